@@ -1,0 +1,38 @@
+AC_PREREQ([2.69])
+AC_INIT([cudacfg], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability tar-ustar])
+AM_SILENT_RULES([yes])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+
+AC_PROG_CC
+AC_PROG_RANLIB
+AC_PROG_AWK
+: "${ARFLAGS=cr}"
+AC_SUBST([ARFLAGS])
+AM_PROG_AR
+AC_SYS_LARGEFILE
+AC_SEARCH_LIBS([dlopen], [dl])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config's macros are missing: install pkg-config])])
+PKG_PROG_PKG_CONFIG
+m4_define([DEPENDENCIES], [libconfig >= 1.5 inih libelf jansson >= 2.11])
+PKG_CHECK_MODULES([DEPS], DEPENDENCIES)
+
+AC_ARG_ENABLE([standalone],
+	[AS_HELP_STRING([--enable-standalone],
+		[link libconfig, inih, libelf and Jansson in, so that the program needs only glibc])])
+AS_IF([test "x$enable_standalone" = xyes], [CUDACFG_LINK_STATICALLY([DEPS], DEPENDENCIES)])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+CUDACFG_WARNING_FLAGS([-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wno-overlength-strings])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

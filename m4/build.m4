@@ -1,0 +1,36 @@
+# Macros for cudacfg's own build. cudacfg.m4 is the one for other projects.
+
+# CUDACFG_WARNING_FLAGS(FLAGS)
+# Substitutes WARNING_CFLAGS with those of FLAGS that the compiler knows.
+AC_DEFUN([CUDACFG_WARNING_FLAGS], [
+	cudacfg_saved_CFLAGS=$CFLAGS
+	for cudacfg_flag in m4_normalize([$1]); do
+		AC_MSG_CHECKING([whether $CC accepts $cudacfg_flag])
+		CFLAGS="$cudacfg_saved_CFLAGS -Werror $cudacfg_flag"
+		AC_COMPILE_IFELSE([AC_LANG_SOURCE([[extern int declared;]])],
+			[AC_MSG_RESULT([yes]); WARNING_CFLAGS="$WARNING_CFLAGS $cudacfg_flag"],
+			[AC_MSG_RESULT([no])])
+	done
+	CFLAGS=$cudacfg_saved_CFLAGS
+	AC_SUBST([WARNING_CFLAGS])
+])
+
+# CUDACFG_LINK_STATICALLY(PREFIX, MODULES)
+# Makes PREFIX_LIBS take the archives of MODULES and of what they need, and leaves glibc shared.
+AC_DEFUN([CUDACFG_LINK_STATICALLY], [
+	cudacfg_archives=
+	cudacfg_shared=
+	for cudacfg_flag in $($PKG_CONFIG --static --libs "$2"); do
+		AS_CASE([$cudacfg_flag],
+			[-lm | -ldl | -lpthread | -pthread], [cudacfg_shared="$cudacfg_shared $cudacfg_flag"],
+			[cudacfg_archives="$cudacfg_archives $cudacfg_flag"])
+	done
+	$1_LIBS="-Wl,-Bstatic$cudacfg_archives -Wl,-Bdynamic$cudacfg_shared"
+
+	AC_MSG_CHECKING([for static libraries])
+	cudacfg_saved_LIBS=$LIBS
+	LIBS="$$1_LIBS $LIBS"
+	AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])],
+		[AC_MSG_ERROR([--enable-standalone needs the static archives of$cudacfg_archives])])
+	LIBS=$cudacfg_saved_LIBS
+])

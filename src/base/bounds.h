@@ -1,0 +1,19 @@
+/* The limits on input, each far above real use. docs/commands.md lists them for users. */
+#ifndef CUDACFG_BASE_BOUNDS_H
+#define CUDACFG_BASE_BOUNDS_H
+
+enum {
+	KIB = 1024,
+	MIB = 1024 * KIB,
+
+	MAX_TEXT_FILE = 1 * MIB, /* rc files, templates, modulefiles, package records */
+	MAX_RC_LINES = 10000,
+	MAX_SETTINGS_FILE = 64 * KIB,
+	MAX_HEADER = 4 * MIB,
+	MAX_REPORT = 16 * MIB, /* one machine's JSON report */
+	MAX_REPORT_STREAM = 128 * MIB,
+	MAX_LOADER_CACHE = 32 * MIB,
+	MAX_SEARCH_DEPTH = 128,
+};
+
+#endif

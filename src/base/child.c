@@ -1,0 +1,202 @@
+#include "base/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/bounds.h"
+#include "base/interrupt.h"
+#include "base/str.h"
+
+enum {
+	POLL_MS = 50,
+	REAP_MS = 1000
+};
+
+struct running {
+	const struct child *child;
+	pid_t pid;
+	int output_fd;
+	long deadline_ms;
+	struct strbuf output;
+	size_t reported; /* how much of the output on_line has seen */
+};
+
+static long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* A failed exec writes errno to `failure_fd`, so a missing program differs from a failing one. */
+static _Noreturn void become_child(const struct child *child, int output_fd, int failure_fd)
+{
+	const struct rlimit no_core = { 0, 0 };
+
+	setpgid(0, 0);
+	setrlimit(RLIMIT_CORE, &no_core);
+	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	dup2(output_fd, STDOUT_FILENO);
+	dup2(output_fd, STDERR_FILENO);
+	for_each (const char, setting, child->settings)
+		putenv(str_dup(setting));
+	if (child->function) {
+		close(failure_fd);
+
+		int status = child->function(child->context);
+
+		fflush(stdout);
+		_exit(status);
+	}
+	execv(child->argv.items[0], (char *const *)(void *)child->argv.items);
+
+	int cause = errno;
+
+	_exit(write(failure_fd, &cause, sizeof(cause)) < 0 ? 126 : 127);
+}
+
+/* Returns 0, or the errno that kept the child from starting. */
+static int start(struct running *running)
+{
+	int output[2];
+	int failure[2];
+	int cause = 0;
+
+	if (pipe2(output, O_CLOEXEC) != 0)
+		return errno;
+	running->output_fd = output[0];
+	if (pipe2(failure, O_CLOEXEC) != 0) {
+		cause = errno;
+		close(output[1]);
+		return cause;
+	}
+	fflush(NULL);
+	running->pid = fork();
+	if (running->pid == 0)
+		become_child(running->child, output[1], failure[1]);
+	if (running->pid < 0)
+		cause = errno;
+	close(output[1]);
+	close(failure[1]);
+	if (running->pid > 0 && read(failure[0], &cause, sizeof(cause)) > 0)
+		waitpid(running->pid, NULL, 0);
+	close(failure[0]);
+	return cause;
+}
+
+static void report_lines(struct running *running)
+{
+	const char *text = strbuf_text(&running->output);
+
+	for (const char *end;
+	     running->child->on_line && (end = strchr(text + running->reported, '\n'));) {
+		const char *line = text + running->reported;
+
+		running->reported = (size_t)(end + 1 - text);
+		running->child->on_line(str_ndup(line, (size_t)(end - line)),
+		                        running->child->context);
+	}
+}
+
+static bool may_go_on(const struct running *running)
+{
+	return now_ms() < running->deadline_ms && !interrupt_pending();
+}
+
+static void collect_output(struct running *running)
+{
+	struct pollfd readable = { .fd = running->output_fd, .events = POLLIN };
+	char block[4 * KIB];
+
+	while (may_go_on(running)) {
+		if (poll(&readable, 1, POLL_MS) <= 0)
+			continue;
+
+		ssize_t length = read(running->output_fd, block, sizeof(block));
+
+		if (length <= 0)
+			return;
+		if (running->output.length < MIB)
+			strbuf_add_bytes(&running->output, block, strnlen(block, (size_t)length));
+		report_lines(running);
+	}
+}
+
+static bool reap(pid_t pid, long deadline_ms, bool interruptible, int *status)
+{
+	const struct timespec pause = { .tv_nsec = 100000 };
+
+	while (waitpid(pid, status, WNOHANG) == 0) {
+		if (now_ms() >= deadline_ms || (interruptible && interrupt_pending()))
+			return false;
+		nanosleep(&pause, NULL);
+	}
+	return true;
+}
+
+static struct child_result finish(struct running *running)
+{
+	int status = 0;
+
+	collect_output(running);
+	if (!reap(running->pid, running->deadline_ms, true, &status)) {
+		kill(-running->pid, SIGKILL);
+		/* A process stuck inside the kernel's driver cannot die, so this wait has a limit
+		 * too. */
+		reap(running->pid, now_ms() + REAP_MS, false, &status);
+		if (!interrupt_pending())
+			return (struct child_result){ CHILD_TIMED_OUT, running->child->seconds,
+				                      NULL };
+		return (struct child_result){ CHILD_KILLED, SIGINT, NULL };
+	}
+	if (WIFSIGNALED(status))
+		return (struct child_result){ CHILD_KILLED, WTERMSIG(status), NULL };
+	return (struct child_result){ CHILD_EXITED, WEXITSTATUS(status), NULL };
+}
+
+struct child_result child_run(const struct child *child)
+{
+	struct running running = { .child = child,
+		                   .output_fd = -1,
+		                   .deadline_ms = now_ms() + 1000L * child->seconds };
+
+	signal(SIGCHLD, SIG_DFL); /* an inherited SIG_IGN would discard the exit status */
+	interrupt_hold();
+
+	int cause = start(&running);
+	struct child_result result =
+		cause ? (struct child_result){ CHILD_NOT_STARTED, cause, NULL } : finish(&running);
+
+	if (running.output_fd >= 0)
+		close(running.output_fd);
+	interrupt_release();
+	result.output = strbuf_text(&running.output);
+	return result;
+}
+
+bool child_succeeded(const struct child_result *result)
+{
+	return result->end == CHILD_EXITED && result->code == 0;
+}
+
+const char *child_end_text(const struct child_result *result)
+{
+	switch (result->end) {
+	case CHILD_EXITED:
+		return str_fmt("exited with status %d", result->code);
+	case CHILD_KILLED:
+		return str_fmt("was killed by signal %d (%s)", result->code,
+		               strsignal(result->code));
+	case CHILD_TIMED_OUT:
+		return str_fmt("timed out after %d s", result->code);
+	default:
+		return str_fmt("could not be started: %s", strerror(result->code));
+	}
+}

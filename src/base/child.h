@@ -1,0 +1,38 @@
+/* Child processes, started from argument vectors and held to a time limit. */
+#ifndef CUDACFG_BASE_CHILD_H
+#define CUDACFG_BASE_CHILD_H
+
+#include "base/list.h"
+
+struct child {
+	/* Either a program, whose first word is a path, or a function to call after fork(). */
+	struct strlist argv;
+	int (*function)(void *context);
+
+	struct strlist settings; /* NAME=value, added to our environment */
+	int seconds;
+	void (*on_line)(const char *line, void *context); /* may be NULL */
+	void *context;
+};
+
+enum child_end {
+	CHILD_EXITED,      /* code: the exit status */
+	CHILD_KILLED,      /* code: the signal */
+	CHILD_TIMED_OUT,   /* code: the limit in seconds */
+	CHILD_NOT_STARTED, /* code: errno */
+};
+
+struct child_result {
+	enum child_end end;
+	int code;
+	const char *output; /* stdout and stderr together, up to a megabyte */
+};
+
+/* Runs the child to its end. At the limit, or on an interrupt, it and its children are killed. */
+struct child_result child_run(const struct child *child);
+
+bool child_succeeded(const struct child_result *result);
+/* The end of a sentence about the child: "exited with status 1". */
+const char *child_end_text(const struct child_result *result);
+
+#endif

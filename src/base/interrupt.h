@@ -1,0 +1,14 @@
+/*
+ * Putting off Ctrl-C and its kin while there is something to clean up. Holds nest; the last
+ * release delivers a signal that came meanwhile, which ends the process as it would have.
+ */
+#ifndef CUDACFG_BASE_INTERRUPT_H
+#define CUDACFG_BASE_INTERRUPT_H
+
+#include <stdbool.h>
+
+void interrupt_hold(void);
+bool interrupt_pending(void);
+void interrupt_release(void);
+
+#endif

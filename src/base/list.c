@@ -1,0 +1,113 @@
+#include "base/list.h"
+
+#include "base/pool.h"
+#include "base/str.h"
+
+enum {
+	FIRST_CAPACITY = 4
+};
+
+/* The capacity is the next power of two above the count, so it need not be stored. */
+void *list_make_room(void *items, size_t count)
+{
+	size_t used = count + 1;
+
+	if (!items)
+		return pool_alloc(FIRST_CAPACITY * sizeof(void *));
+	if (used < FIRST_CAPACITY || (used & (used - 1)))
+		return items;
+	return memcpy(pool_alloc(2 * used * sizeof(void *)), items, count * sizeof(void *));
+}
+
+void strlist_add(struct strlist *list, const char *item)
+{
+	if (item)
+		list_add(list, item);
+}
+
+void strlist_add_new(struct strlist *list, const char *item)
+{
+	if (item && !strlist_has(*list, item))
+		list_add(list, item);
+}
+
+void strlist_add_all(struct strlist *list, struct strlist more)
+{
+	for_each (const char, item, more)
+		list_add(list, item);
+}
+
+void strlist_add_all_new(struct strlist *list, struct strlist more)
+{
+	for_each (const char, item, more)
+		strlist_add_new(list, item);
+}
+
+struct strlist strlist_from(const char *const *items, size_t count)
+{
+	struct strlist list = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		strlist_add(&list, items[i]);
+	return list;
+}
+
+static struct strlist split(const char *text, const char *separators, bool keep_empty)
+{
+	struct strlist list = { 0 };
+
+	while (text) {
+		size_t length = strcspn(text, separators);
+
+		if (length || keep_empty)
+			list_add(&list, str_ndup(text, length));
+		text = text[length] ? text + length + 1 : NULL;
+	}
+	return list;
+}
+
+struct strlist strlist_split(const char *text, const char *separators)
+{
+	return split(text, separators, false);
+}
+
+struct strlist strlist_fields(const char *text, const char *separators)
+{
+	return split(text, separators, true);
+}
+
+bool strlist_has(struct strlist list, const char *item)
+{
+	for_each (const char, candidate, list)
+		if (str_eq(candidate, item))
+			return true;
+	return false;
+}
+
+const char *strlist_first(struct strlist list)
+{
+	return list.count ? list.items[0] : NULL;
+}
+
+const char *strlist_join(struct strlist list, const char *separator)
+{
+	struct strbuf joined = { 0 };
+
+	for (size_t i = 0; i < list.count; i++) {
+		if (i)
+			strbuf_add(&joined, separator);
+		strbuf_add(&joined, list.items[i]);
+	}
+	return strbuf_text(&joined);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strlist_sort(struct strlist *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(const char *), compare_strings);
+}

@@ -1,0 +1,50 @@
+/* Typed lists of pointers. A zeroed list is empty, and a non-empty one ends in NULL, as argv. */
+#ifndef CUDACFG_BASE_LIST_H
+#define CUDACFG_BASE_LIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define LIST_OF(name, type)                                                                        \
+	struct name {                                                                              \
+		type **items;                                                                      \
+		size_t count;                                                                      \
+	}
+
+/* Appends a non-NULL item. A copy of a list shares its items, so append to one of them only. */
+#define list_add(list, item)                                                                       \
+	((list)->items = list_make_room((list)->items, (list)->count),                             \
+	 (list)->items[(list)->count] = (item), (void)(list)->count++)
+
+/* Declares `type *item` and visits each. The list may be the result of a call. */
+#define for_each(type, item, list)                                                                 \
+	for (type *const *item##_at = (list).items, *item; item##_at && (item = *item##_at);       \
+	     item##_at++)
+
+void *list_make_room(void *items, size_t count);
+
+LIST_OF(strlist, const char);
+
+/* The strlist functions that add take NULL for "nothing to add". */
+void strlist_add(struct strlist *list, const char *item);
+void strlist_add_new(struct strlist *list, const char *item);
+void strlist_add_all(struct strlist *list, struct strlist more);
+void strlist_add_all_new(struct strlist *list, struct strlist more);
+
+/* A list of the arguments that are not NULL. */
+#define STRLIST(...)                                                                               \
+	strlist_from((const char *const[]){ __VA_ARGS__ },                                         \
+	             sizeof((const char *const[]){ __VA_ARGS__ }) / sizeof(const char *))
+struct strlist strlist_from(const char *const *items, size_t count);
+
+/* Splits at any of `separators` and drops empty parts. NULL gives the empty list. */
+struct strlist strlist_split(const char *text, const char *separators);
+/* The same, but keeps empty parts. */
+struct strlist strlist_fields(const char *text, const char *separators);
+
+bool strlist_has(struct strlist list, const char *item);
+const char *strlist_first(struct strlist list);
+const char *strlist_join(struct strlist list, const char *separator);
+void strlist_sort(struct strlist *list);
+
+#endif

@@ -1,0 +1,21 @@
+/* A hash table from strings to pointers. A zeroed map is empty. Keys are kept, not copied. */
+#ifndef CUDACFG_BASE_MAP_H
+#define CUDACFG_BASE_MAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct map {
+	struct map_slot *slots;
+	size_t capacity;
+	size_t count;
+};
+
+/* The key's value, or NULL. */
+void *map_get(const struct map *map, const char *key);
+void map_put(struct map *map, const char *key, void *value);
+
+/* Uses the map as a set: adds the key, and says whether it is new. */
+bool map_first_visit(struct map *map, const char *key);
+
+#endif

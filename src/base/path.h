@@ -1,0 +1,21 @@
+/* Paths as text. Nothing here touches the file system. */
+#ifndef CUDACFG_BASE_PATH_H
+#define CUDACFG_BASE_PATH_H
+
+#include <stdbool.h>
+
+/* `name` below `dir`. An absolute name stands alone, and "." is the folder itself. */
+const char *path_join(const char *dir, const char *name);
+const char *path_dir(const char *path);
+const char *path_name(const char *path);
+
+/* Without repeated slashes, "." parts or a final slash. ".." stays: it may follow a link. */
+const char *path_tidy(const char *path);
+
+/* Whether the path is `dir` or lies below it. False if either is NULL. */
+bool path_within(const char *path, const char *dir);
+
+/* The folder D for which the path is D/tail, or NULL. */
+const char *path_without_tail(const char *path, const char *tail);
+
+#endif

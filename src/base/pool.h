@@ -1,0 +1,22 @@
+/*
+ * The rule for ownership: every string, list and struct comes from one pool and lives until
+ * pool_release(). Nothing is freed singly, so any pointer may be kept and shared. What belongs to
+ * the system or to a library (descriptors, json_t, Elf) is released by the function that took it.
+ *
+ * Running out of memory ends the process with status 2; no caller checks for NULL.
+ */
+#ifndef CUDACFG_BASE_POOL_H
+#define CUDACFG_BASE_POOL_H
+
+#include <stddef.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define NEW(type) ((type *)pool_alloc(sizeof(type)))
+
+/* Zeroed memory, aligned for any type. */
+void *pool_alloc(size_t size) __attribute__((malloc, returns_nonnull));
+
+/* Frees everything that was allocated since the last call. */
+void pool_release(void);
+
+#endif

@@ -1,0 +1,235 @@
+#include "base/text.h"
+
+#include <ctype.h>
+
+#include "base/pool.h"
+
+#define UTF8_BOM "\xef\xbb\xbf"
+
+enum encoding text_encoding(const char *bytes, size_t length)
+{
+	if (length >= 3 && memcmp(bytes, UTF8_BOM, 3) == 0)
+		return ENCODING_UTF8_BOM;
+	if (length >= 2 && memcmp(bytes, "\xff\xfe", 2) == 0)
+		return ENCODING_UTF16_LE;
+	if (length >= 2 && memcmp(bytes, "\xfe\xff", 2) == 0)
+		return ENCODING_UTF16_BE;
+	if (length >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3])
+		return ENCODING_UTF16_LE;
+	if (length >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3])
+		return ENCODING_UTF16_BE;
+	return ENCODING_UTF8;
+}
+
+static void add_utf8(struct strbuf *text, unsigned long code)
+{
+	static const unsigned char leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
+	int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	strbuf_add_char(text, (char)(leads[following] | code >> (6 * following)));
+	while (following--)
+		strbuf_add_char(text, (char)(0x80 | (code >> (6 * following) & 0x3f)));
+}
+
+/* Not iconv: slim containers ship glibc without its conversion modules. */
+static struct strbuf from_utf16(const unsigned char *bytes, size_t length, bool big_endian)
+{
+	struct strbuf text = { 0 };
+	unsigned long high = 0;
+
+	for (size_t at = 0; at + 1 < length; at += 2) {
+		unsigned long unit =
+			(unsigned long)bytes[at + !big_endian] << 8 | bytes[at + big_endian];
+
+		if (high && unit >> 10 == 0xdc00 >> 10)
+			add_utf8(&text, 0x10000 + ((high & 0x3ff) << 10) + (unit & 0x3ff));
+		else if (unit >> 10 != 0xd800 >> 10)
+			add_utf8(&text, unit);
+		high = unit >> 10 == 0xd800 >> 10 ? unit : 0;
+	}
+	return text;
+}
+
+const char *text_decode(const char *bytes, size_t length, const char *path, struct error *error)
+{
+	enum encoding encoding = text_encoding(bytes, length);
+
+	if (encoding == ENCODING_UTF16_LE || encoding == ENCODING_UTF16_BE) {
+		struct strbuf utf8 = from_utf16((const unsigned char *)bytes, length,
+		                                encoding == ENCODING_UTF16_BE);
+
+		bytes = strbuf_text(&utf8);
+		length = utf8.length;
+	}
+
+	const char *text = str_ndup(bytes, length);
+
+	if (strlen(text) != length) {
+		fail(error, "%s:%zu: a NUL byte; this is not a text file", path,
+		     strlist_fields(text, "\n").count);
+		return NULL;
+	}
+	return str_or(str_skip(text, UTF8_BOM), text);
+}
+
+size_t text_character_length(const char *bytes, size_t available)
+{
+	static const unsigned long smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	unsigned char lead = (unsigned char)bytes[0];
+
+	if (lead < 0x80)
+		return 1;
+
+	size_t length = 2 + (size_t)(lead >= 0xe0) + (size_t)(lead >= 0xf0);
+	unsigned long code = lead & (0x7fU >> length);
+
+	if (lead < 0xc0 || lead > 0xf4 || length > available)
+		return 0;
+	for (size_t i = 1; i < length; i++) {
+		if (((unsigned char)bytes[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | ((unsigned char)bytes[i] & 0x3f);
+	}
+	return code < smallest[length] || code > 0x10ffff || code >> 11 == 0xd800 >> 11 ? 0
+	                                                                                : length;
+}
+
+static bool is_control(const char *character)
+{
+	unsigned char lead = (unsigned char)character[0];
+
+	if (lead == 0xc2)
+		return (unsigned char)character[1] < 0xa0;
+	return (lead < ' ' && lead != '\n' && lead != '\t') || lead == 0x7f;
+}
+
+static const char *cleaned(const char *text, bool hide_controls)
+{
+	size_t total = strlen(text);
+	char *copy = NULL;
+
+	for (size_t at = 0; at < total;) {
+		size_t length = text_character_length(text + at, total - at);
+
+		if (!length || (hide_controls && is_control(text + at))) {
+			copy = copy ? copy : str_dup(text);
+			copy[at] = '?';
+			length = 1;
+		}
+		at += length;
+	}
+	return copy ? copy : text;
+}
+
+bool text_is_utf8(const char *text)
+{
+	return cleaned(text, false) == text;
+}
+
+const char *text_valid(const char *text)
+{
+	return cleaned(text, false);
+}
+
+const char *text_printable(const char *text)
+{
+	return cleaned(text, true);
+}
+
+const char *shell_quote(const char *word)
+{
+	bool plain = *word;
+
+	for (const char *c = word; *c; c++)
+		plain &= isalnum((unsigned char)*c) || strchr("+,-./:=@_%", *c) || (*c & 0x80);
+	return plain ? word : str_fmt("'%s'", str_replace(word, "'", "'\\''"));
+}
+
+const char *shell_join(struct strlist words)
+{
+	struct strlist quoted = { 0 };
+
+	for_each (const char, word, words)
+		list_add(&quoted, shell_quote(word));
+	return strlist_join(quoted, " ");
+}
+
+static const char *read_word(const char *at, struct strbuf *word)
+{
+	char quote = '\0';
+
+	for (; *at && (quote || !isspace((unsigned char)*at)); at++) {
+		if (*at == quote)
+			quote = '\0';
+		else if (!quote && (*at == '\'' || *at == '"'))
+			quote = *at;
+		else if (*at == '\\' && at[1] &&
+		         (!quote || (quote == '"' && strchr("\"\\$`", at[1]))))
+			strbuf_add_char(word, *++at);
+		else
+			strbuf_add_char(word, *at);
+	}
+	return at;
+}
+
+struct strlist shell_split(const char *line)
+{
+	struct strlist words = { 0 };
+
+	while (line && *(line += strspn(line, " \t\n\v\f\r"))) {
+		struct strbuf word = { 0 };
+
+		line = read_word(line, &word);
+		list_add(&words, strbuf_text(&word));
+	}
+	return words;
+}
+
+enum {
+	LONGEST_TYPO = 48
+};
+
+static size_t smaller(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+/* Insertions, deletions, replacements and swaps of neighbours count one each. */
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t cost[LONGEST_TYPO + 1][LONGEST_TYPO + 1] = { { 0 } };
+	size_t rows = smaller(strlen(a), LONGEST_TYPO);
+	size_t columns = smaller(strlen(b), LONGEST_TYPO);
+
+	for (size_t i = 0; i <= rows; i++) {
+		for (size_t j = 0; j <= columns; j++) {
+			if (!i || !j) {
+				cost[i][j] = i + j;
+				continue;
+			}
+			cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+			                     cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+		}
+	}
+	return cost[rows][columns];
+}
+
+const char *text_suggestion(const char *typed, struct strlist choices)
+{
+	const char *lower = str_lower(typed);
+	const char *nearest = NULL;
+	size_t least = 2 + strlen(typed) / 4;
+
+	for_each (const char, choice, choices) {
+		bool abbreviates = strlen(lower) >= 3 && str_starts(choice, lower);
+		size_t distance = abbreviates ? 1 : edit_distance(lower, choice);
+
+		if (distance < least) {
+			least = distance;
+			nearest = choice;
+		}
+	}
+	return nearest ? str_fmt("; did you mean '%s'?", nearest) : "";
+}

@@ -1,0 +1,39 @@
+/* Other people's text: decoding it, and keeping it harmless in a terminal or a command. */
+#ifndef CUDACFG_BASE_TEXT_H
+#define CUDACFG_BASE_TEXT_H
+
+#include "base/error.h"
+#include "base/list.h"
+
+enum encoding {
+	ENCODING_UTF8,
+	ENCODING_UTF8_BOM,
+	ENCODING_UTF16_LE,
+	ENCODING_UTF16_BE,
+};
+
+/* Judges by a byte-order mark, or by the zero bytes of ASCII text in UTF-16. */
+enum encoding text_encoding(const char *bytes, size_t length);
+
+/* The bytes as UTF-8 with no byte-order mark. Fails on a NUL, naming `path` and the line. */
+const char *text_decode(const char *bytes, size_t length, const char *path, struct error *error);
+
+/* The length of the valid UTF-8 character that starts at `bytes`, or 0. */
+size_t text_character_length(const char *bytes, size_t available);
+bool text_is_utf8(const char *text);
+
+/* With each invalid byte replaced by '?'. */
+const char *text_valid(const char *text);
+/* The same, and for each control character other than a newline or a tab. */
+const char *text_printable(const char *text);
+
+/* As one word of a POSIX shell, quoted only where needed. */
+const char *shell_quote(const char *word);
+const char *shell_join(struct strlist words);
+/* The words of a command line, with quotes and backslashes undone and nothing expanded. */
+struct strlist shell_split(const char *line);
+
+/* "; did you mean 'X'?" for the nearest of `choices`, or "" when none is near. */
+const char *text_suggestion(const char *typed, struct strlist choices);
+
+#endif

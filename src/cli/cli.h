@@ -1,0 +1,83 @@
+/* The commands, their options, and the start that most of them share. */
+#ifndef CUDACFG_CLI_CLI_H
+#define CUDACFG_CLI_CLI_H
+
+#include "cli/output.h"
+#include "diagnose/diagnose.h"
+#include "select/settings.h"
+
+enum status {
+	STATUS_OK = 0,
+	STATUS_FAILED = 1,
+	STATUS_ERROR = 2, /* wrong usage, or a file that cannot be read or written */
+	STATUS_SKIPPED = 77,
+};
+
+/* Every option is a list of the arguments that it was given; a flag gets "" each time. */
+struct options {
+	struct strlist cuda, cudnn, arch, gpu, ccbin, python, theano, search, root, config;
+	struct strlist force_inlines, no_pin, json, verbose, help;
+	struct strlist redact;
+	struct strlist require, strict;
+	struct strlist cflags, libs, nvcc;
+	struct strlist format, template, dry_run, check, force;
+	struct strlist no_gpu, device, timeout, keep, pkg_config, theanorc, all;
+	struct strlist no_scan, id;
+	struct strlist operands;
+};
+
+/* The last argument of an option that counts once, or NULL. */
+const char *last(struct strlist arguments);
+
+struct command {
+	const char *name;
+	int (*run)(const struct options *options);
+	const char *operands; /* for the usage line */
+	size_t least_operands, most_operands;
+	const char *summary;
+	const char *examples;
+};
+
+/* options.c */
+bool options_parse(const struct command *command, int argc, char **argv, struct options *options,
+                   struct error *error);
+void options_print_help(const struct command *command);
+
+int detect_command(const struct options *options);
+int check_command(const struct options *options);
+int flags_command(const struct options *options);
+int write_command(const struct options *options);
+int verify_command(const struct options *options);
+int why_command(const struct options *options);
+int explain_command(const struct options *options);
+int run_command(const struct options *options);
+int diff_command(const struct options *options);
+
+/* context.c */
+struct context {
+	const struct options *options;
+	struct machine *machine;
+	struct settings settings;
+	struct request request; /* the settings', with the options laid over it */
+	struct inventory *inventory;
+};
+
+/* Opens the machine, and reads the settings and the shared options. */
+bool context_open(struct context *context, const struct options *options, struct error *error);
+bool context_scan(struct context *context, struct error *error);
+/* Both of the above. */
+bool context_start(struct context *context, const struct options *options, struct error *error);
+
+/* With --root, a path may be given as the image has it or as the host does. Returns the former. */
+const char *context_path(const struct context *context, const char *path);
+
+/* The whole diagnosis, with the findings in their order and without the silenced ones. */
+struct diagnosis *context_diagnose(const struct context *context);
+
+/* Says why there is no stack, as text or as JSON, and returns STATUS_FAILED. */
+int report_no_stack(const struct context *context, struct selection selection);
+
+/* Prints the error, and returns STATUS_ERROR. */
+int report_error(const struct error *error);
+
+#endif

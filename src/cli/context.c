@@ -1,0 +1,124 @@
+#include "cli/cli.h"
+
+#include "base/path.h"
+#include "scan/gpuname.h"
+#include "theano/release.h"
+
+int report_error(const struct error *error)
+{
+	remark("%s", error->message);
+	return STATUS_ERROR;
+}
+
+const char *context_path(const struct context *context, const char *path)
+{
+	const struct machine *machine = context->machine;
+
+	if (path && machine->root && *machine->root && path_within(path, machine->root))
+		return path_join("/", path + strlen(machine->root));
+	return path;
+}
+
+static bool read_targets(const struct options *options, struct request *request,
+                         struct error *error)
+{
+	if (options->arch.count || options->gpu.count)
+		request->arches = (struct arch_list){ 0 };
+	for_each (const char, list, options->arch)
+		if (!arch_parse(&request->arches, list, error))
+			return false;
+	for_each (const char, name, options->gpu) {
+		int sm = gpu_name_to_sm(name, error);
+
+		if (!sm)
+			return false;
+		arch_add(&request->arches, sm, "");
+	}
+	return true;
+}
+
+static bool read_request(struct context *context, struct error *error)
+{
+	const struct options *options = context->options;
+	struct machine *machine = context->machine;
+	struct request *request = &context->request;
+	const char *cuda = context_path(context, last(options->cuda));
+	const char *cudnn = context_path(context, last(options->cudnn));
+
+	*request = context->settings.request;
+	request->no_pin = options->no_pin.count;
+
+	const char *ccbin = str_or(last(options->ccbin), request->ccbin);
+
+	if (ccbin && !(request->ccbin = compiler_locate(machine, ccbin)))
+		return fail(error, "the host compiler %s is not a program", ccbin);
+	return (!cuda || constraint_set(&request->cuda, machine, cuda, "--cuda", error)) &&
+	       (!cudnn || constraint_set(&request->cudnn, machine, cudnn, "--cudnn", error)) &&
+	       (!options->force_inlines.count ||
+	        force_inlines_parse(last(options->force_inlines), &request->force_inlines,
+	                            error)) &&
+	       read_targets(options, request, error);
+}
+
+bool context_open(struct context *context, const struct options *options, struct error *error)
+{
+	*context = (struct context){ .options = options,
+		                     .machine = machine_open(last(options->root), error) };
+	return context->machine &&
+	       settings_load(&context->settings, context->machine, last(options->config), error) &&
+	       read_request(context, error);
+}
+
+bool context_scan(struct context *context, struct error *error)
+{
+	const struct options *options = context->options;
+	struct request *request = &context->request;
+	struct scan_request scan = { .roots = context->settings.roots,
+		                     .excluded = context->settings.excluded,
+		                     .python = context_path(context, last(options->python)),
+		                     .progress = show_progress };
+
+	scan.named = STRLIST(constraint_is_path(&request->cuda) ? request->cuda.spec : NULL,
+	                     constraint_is_path(&request->cudnn) ? request->cudnn.spec : NULL);
+	for_each (const char, tree, options->search)
+		list_add(&scan.trees, fs_absolute(context->machine, context_path(context, tree)));
+	if (!(context->inventory = inventory_scan(context->machine, &scan, error)))
+		return false;
+
+	const struct python *python = context->inventory->python;
+
+	if (options->theano.count)
+		return (request->theano = theano_named(last(options->theano), python, error));
+	if (!(request->theano = theano_installed(python, false)))
+		request->theano = theano_installed(python, true);
+	return true;
+}
+
+bool context_start(struct context *context, const struct options *options, struct error *error)
+{
+	return context_open(context, options, error) && context_scan(context, error);
+}
+
+struct diagnosis *context_diagnose(const struct context *context)
+{
+	struct diagnosis *diagnosis =
+		diagnose_machine(context->inventory, &context->request,
+	                         select_stack(context->inventory, &context->request));
+
+	diagnosis->findings = findings_for_display(diagnosis->findings, context->settings.silenced);
+	return diagnosis;
+}
+
+int report_no_stack(const struct context *context, struct selection selection)
+{
+	struct finding_list findings = findings_for_display(
+		diagnose_selection(context->inventory, &context->request, selection),
+		(struct strlist){ 0 });
+
+	if (context->options->json.count)
+		print_json(json_pack("{sn so}", "selected", "findings", json_findings(findings)));
+	remark("there is no consistent stack");
+	if (!context->options->json.count)
+		print_findings(stderr, findings, true);
+	return STATUS_FAILED;
+}

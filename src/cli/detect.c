@@ -1,0 +1,21 @@
+#include "cli/redact.h"
+#include "cli/report.h"
+
+int detect_command(const struct options *options)
+{
+	struct context context;
+	struct error error;
+
+	if (!context_start(&context, options, &error))
+		return report_error(&error);
+
+	const struct diagnosis *diagnosis = context_diagnose(&context);
+
+	if (options->redact.count)
+		redact_output(context.inventory);
+	if (options->json.count)
+		print_json(report_json(diagnosis));
+	else
+		report_text(stdout, diagnosis, options->verbose.count);
+	return diagnosis->selection.stack ? STATUS_OK : STATUS_FAILED;
+}

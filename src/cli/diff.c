@@ -1,0 +1,140 @@
+#include "cli/cli.h"
+
+#include "base/bounds.h"
+#include "base/text.h"
+#include "cli/input.h"
+#include "compare/reports.h"
+
+static bool read_reports(const char *path, struct node_list *nodes, struct error *error)
+{
+	struct strbuf bytes = { 0 };
+	struct input input;
+
+	if (!input_open(&input, path,
+	                "waiting for reports of `cudacfg detect --json` on standard input", error))
+		return false;
+
+	bool complete = fd_read_all(input.fd, input.name, MAX_REPORT_STREAM, &bytes, error);
+
+	input_close(&input);
+	if (!complete)
+		return false;
+	/* A crash can leave NULs in one node's output, which must not cost the others. */
+	for (size_t i = 0;
+	     i < bytes.length && text_encoding(bytes.data, bytes.length) <= ENCODING_UTF8_BOM; i++)
+		if (!bytes.data[i])
+			bytes.data[i] = '?';
+
+	const char *text = text_decode(strbuf_text(&bytes), bytes.length, input.name, error);
+
+	if (text)
+		reports_read(text, str_eq(path, "-") ? NULL : path, nodes);
+	return text;
+}
+
+static const char *section_of(const char *fact)
+{
+	return str_ndup(fact, strcspn(fact, ":"));
+}
+
+static struct strlist facts_in(struct strlist facts, const char *section)
+{
+	struct strlist found = { 0 };
+
+	for_each (const char, fact, facts)
+		if (str_eq(section_of(fact), section))
+			list_add(&found, str_after(fact, ": "));
+	return found;
+}
+
+static struct strlist differing_sections(const struct group *group)
+{
+	struct strlist sections = { 0 };
+
+	for_each (const char, section,
+	          STRLIST("host", "driver", "gpus", "installs", "selection", "findings"))
+		if (facts_in(group->lacks, section).count || facts_in(group->adds, section).count)
+			list_add(&sections, section);
+	return sections;
+}
+
+static const char *counted(size_t count)
+{
+	return str_fmt("%zu %s", count, count == 1 ? "report" : "reports");
+}
+
+static void print_groups(struct group_list groups)
+{
+	for_each (struct group, group, groups) {
+		bool is_first = group == groups.items[0];
+
+		say(stdout, "%s", is_first ? "" : "\n");
+		say_in(stdout, STYLE_BOLD, "%s", fold_names(group->names));
+		say(stdout, " (%s): %s\n", counted(group->names.count),
+		    !is_first          ? "differs"
+		    : groups.count > 1 ? "the reference"
+		                       : "no differences");
+		for_each (const char, section, differing_sections(group)) {
+			for_each (const char, fact, facts_in(group->lacks, section))
+				say(stdout, "  %-10s- %s\n", section, fact);
+			for_each (const char, fact, facts_in(group->adds, section))
+				say(stdout, "  %-10s+ %s\n", section, fact);
+		}
+	}
+}
+
+static void print_as_json(struct group_list groups, struct node_list nodes)
+{
+	json_t *list = json_array();
+	json_t *broken = json_array();
+
+	for_each (struct group, group, groups) {
+		json_t *differences = json_array();
+
+		for_each (const char, section, differing_sections(group))
+			json_array_append_new(
+				differences,
+				json_pack("{ss so so}", "section", section, "removed",
+			                  json_texts(facts_in(group->lacks, section)), "added",
+			                  json_texts(facts_in(group->adds, section))));
+		json_array_append_new(list, json_pack("{so so}", "nodes", json_texts(group->names),
+		                                      "differences", differences));
+	}
+	for_each (struct node, node, nodes)
+		if (node->problem)
+			json_array_append_new(broken,
+			                      json_pack("{so so}", "node", json_text(node->name),
+			                                "problem", json_text(node->problem)));
+	print_json(json_pack("{so so}", "groups", list, "broken", broken));
+}
+
+int diff_command(const struct options *options)
+{
+	struct node_list nodes = { 0 };
+	bool any_broken = false;
+	struct error error;
+
+	for_each (const char, path, options->operands.count ? options->operands : STRLIST("-"))
+		if (!read_reports(path, &nodes, &error))
+			return report_error(&error);
+
+	struct group_list groups = reports_group(nodes);
+
+	if (options->json.count)
+		print_as_json(groups, nodes);
+	else
+		print_groups(groups);
+	for_each (struct node, node, nodes) {
+		if (node->problem && !options->json.count) {
+			say(stdout, "%s", groups.count && !any_broken ? "\n" : "");
+			say_in(stdout, STYLE_BAD, "%s", node->name);
+			say(stdout, ": %s\n", node->problem);
+		}
+		any_broken |= node->problem != NULL;
+	}
+	if (!groups.count) {
+		remark("there is no report of `cudacfg detect --json` to compare");
+		return STATUS_ERROR;
+	}
+	return groups.count > 1 || any_broken ? STATUS_FAILED : STATUS_OK;
+}

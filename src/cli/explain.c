@@ -1,0 +1,176 @@
+#include "cli/cli.h"
+
+#include "base/text.h"
+#include "cli/input.h"
+#include "explain/explain.h"
+
+static data_row *finding_row(const char *id)
+{
+	return data_find("findings", "findings", "id", id);
+}
+
+static json_t *json_description(data_row *row)
+{
+	return json_pack("{ss ss ss ss}", "id", row_text(row, "id"), "title",
+	                 row_text(row, "title"), "description", row_text(row, "description"), "fix",
+	                 row_text(row, "fix"));
+}
+
+/* As Markdown, since docs/findings.md is this output. */
+static int describe_findings(const struct options *options)
+{
+	const char *id = last(options->id);
+	json_t *descriptions = json_array();
+	struct strlist ids = { 0 };
+
+	for_each_row (row, "findings", "findings") {
+		list_add(&ids, row_text(row, "id"));
+		if (!str_eq(id, "all") && !str_eq(id, row_text(row, "id")))
+			continue;
+		if (!options->json.count)
+			say(stdout, "%s## %s\n\n%s.\n\n%s\n\nFix: %s\n",
+			    json_array_size(descriptions) ? "\n" : "", row_text(row, "id"),
+			    row_text(row, "title"), row_text(row, "description"),
+			    row_text(row, "fix"));
+		json_array_append_new(descriptions, json_description(row));
+	}
+
+	bool is_known = json_array_size(descriptions);
+
+	if (!is_known)
+		remark("there is no finding '%s'%s", id,
+		       *text_suggestion(id, ids) ? text_suggestion(id, ids)
+		                                 : "; --id all lists them");
+	else if (options->json.count)
+		print_json(json_pack("{sO}", "findings", descriptions));
+	json_decref(descriptions);
+	return is_known ? STATUS_OK : STATUS_ERROR;
+}
+
+static json_t *json_facts(const struct clue *clue)
+{
+	const struct echoed_command *command = &clue->command;
+	json_t *facts = json_object();
+
+	for_each (const char, name, clue->fact_names)
+		json_object_set_new(facts, name, json_text(clue_fact(clue, name)));
+	if (command->include_dirs.count || command->lib_dirs.count || command->rpaths.count)
+		json_object_set_new(facts, "command",
+		                    json_pack("{so so so}", "include_dirs",
+		                              json_texts(command->include_dirs), "lib_dirs",
+		                              json_texts(command->lib_dirs), "rpaths",
+		                              json_texts(command->rpaths)));
+	return facts;
+}
+
+static json_t *json_cause(const struct clue *clue, const struct cause *cause)
+{
+	return json_pack("{ss sI so so so so sI so so so}", "id", cause->id, "line",
+	                 (json_int_t)clue->line, "text", json_text(clue->text), "message",
+	                 json_text(clue->message), "fix", json_text(cause->fix), "confirmed",
+	                 cause->verdict == VERDICT_UNKNOWN
+	                         ? json_null()
+	                         : json_boolean(cause->verdict == VERDICT_CONFIRMED),
+	                 "count", (json_int_t)clue->count, "evidence", json_texts(cause->evidence),
+	                 "tell", json_text(row_text(finding_row(cause->id), "tell")), "facts",
+	                 json_facts(clue));
+}
+
+/* What the machine refutes goes last, whichever message it belongs to. */
+static void print_as_json(struct clue_list clues)
+{
+	json_t *causes = json_array();
+
+	for (int refuted = 0; refuted <= 1; refuted++)
+		for_each (struct clue, clue, clues)
+			for_each (struct cause, cause, clue->causes)
+				if ((cause->verdict == VERDICT_REFUTED) == refuted)
+					json_array_append_new(causes, json_cause(clue, cause));
+	print_json(json_pack("{so}", "causes", causes));
+}
+
+static void print_cause(const struct cause *cause, const char *lead, bool has_rivals)
+{
+	data_row *row = finding_row(cause->id);
+
+	say(stdout, "  ");
+	say_in(stdout, cause->verdict == VERDICT_CONFIRMED ? STYLE_GOOD : STYLE_WARNING, "%s",
+	       lead);
+	say(stdout, " %s [%s]\n", row_text(row, "title"), cause->id);
+	for_each (const char, line, cause->evidence)
+		say(stdout, "      %s\n", line);
+	if (has_rivals && row_text(row, "tell"))
+		say(stdout, "      if so: %s\n", row_text(row, "tell"));
+	say(stdout, "    fix: %s\n", cause->fix);
+}
+
+static void print_clue(const struct clue *clue)
+{
+	const struct cause *first = clue->causes.items[0];
+	const struct echoed_command *command = &clue->command;
+	bool has_rivals = first->verdict == VERDICT_UNKNOWN && clue->causes.count > 1 &&
+	                  clue->causes.items[1]->verdict == VERDICT_UNKNOWN;
+
+	say_in(stdout, STYLE_BOLD, "line %zu%s:", clue->line, clue->count > 1 ? " and later" : "");
+	say(stdout, " %s\n  %s\n", clue->text, clue->message);
+	if (command->include_dirs.count || command->lib_dirs.count)
+		say(stdout, "  The command had -I: %s; -L: %s; rpath: %s\n",
+		    command->include_dirs.count ? strlist_join(command->include_dirs, " ") : "none",
+		    command->lib_dirs.count ? strlist_join(command->lib_dirs, " ") : "none",
+		    command->rpaths.count ? strlist_join(command->rpaths, " ") : "none");
+	for_each (struct cause, cause, clue->causes) {
+		if (cause->verdict == VERDICT_CONFIRMED)
+			print_cause(cause, "confirmed here:", false);
+		else if (cause == first)
+			print_cause(cause,
+			            cause->verdict == VERDICT_REFUTED
+			                    ? "not so here, but where the log was made:"
+			                    : "likeliest:",
+			            has_rivals);
+		else if (has_rivals && cause->verdict == VERDICT_UNKNOWN)
+			print_cause(cause, "or:", true);
+	}
+}
+
+static bool read_clues(const struct options *options, struct clue_list *clues, struct error *error)
+{
+	struct input input;
+
+	if (!input_open(&input, last(options->operands), "paste the log, and end with Ctrl-D",
+	                error))
+		return false;
+
+	bool complete = explain_stream(input.fd, input.name, clues, error);
+
+	input_close(&input);
+	return complete;
+}
+
+int explain_command(const struct options *options)
+{
+	struct clue_list clues = { 0 };
+	struct context context;
+	struct error error;
+
+	if (options->id.count)
+		return describe_findings(options);
+	if (!read_clues(options, &clues, &error))
+		return report_error(&error);
+	if (clues.count && !options->no_scan.count) {
+		if (!context_start(&context, options, &error))
+			return report_error(&error);
+		explain_confirm(clues, context_diagnose(&context));
+	}
+	if (options->json.count) {
+		print_as_json(clues);
+	} else if (!clues.count) {
+		say(stdout, "Nothing in this log is recognised. `cudacfg check` and `cudacfg "
+		            "verify` test the set-up itself.\n");
+	} else {
+		for_each (struct clue, clue, clues) {
+			say(stdout, "%s", clue == clues.items[0] ? "" : "\n");
+			print_clue(clue);
+		}
+	}
+	return clues.count ? STATUS_OK : STATUS_FAILED;
+}

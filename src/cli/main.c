@@ -1,0 +1,117 @@
+#include "cli/cli.h"
+
+#include <fcntl.h>
+#include <stdint.h>
+#include <unistd.h>
+
+#include "base/pool.h"
+#include "base/text.h"
+
+static const struct command commands[] = {
+	{ "detect", detect_command, "", 0, 0,
+	  "List every CUDA toolkit and cuDNN, their conflicts, and the stack to use",
+	  "cudacfg detect\ncudacfg detect --python ./.venv\ncudacfg detect --search /scratch "
+	  "--json" },
+	{ "check", check_command, "", 0, 0,
+	  "Fail unless the requirements are met and the environment is sound",
+	  "cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80\ncudacfg check --require "
+	  "gpu,nvcc --strict" },
+	{ "flags", flags_command, "", 0, 0, "Print the flags that build against the stack",
+	  "cc conv.c $(cudacfg flags)\nnvcc kernel.cu $(cudacfg flags --nvcc --arch sm_90)" },
+	{ "write", write_command, " [PATH]...", 0, SIZE_MAX,
+	  "Write or merge configuration files; the format follows the name",
+	  "cudacfg write ~/.theanorc\ncudacfg write --format pkg-config\ncudacfg write --check "
+	  "cuda.cmake env.sh\neval \"$(cudacfg write --format sh -)\"" },
+	{ "verify", verify_command, "", 0, 0,
+	  "Compile, link, load and run a convolution, and check its numbers",
+	  "cudacfg verify\ncudacfg verify --pkg-config cudnn-env --no-gpu\ncudacfg verify --all" },
+	{ "why", why_command, " FILE", 1, 1,
+	  "Show which CUDA libraries a program or library will load, and why",
+	  "cudacfg why ./train\ncudacfg why --python ./.venv ext.cpython-312-x86_64-linux-gnu.so" },
+	{ "explain", explain_command, " [LOG]", 0, 1, "Name the cause of an error log, and its fix",
+	  "python train.py 2>&1 | cudacfg explain\ncudacfg explain --no-scan build.log\ncudacfg "
+	  "explain --id lib-shadowed" },
+	{ "run", run_command, " -- COMMAND [ARGUMENT]...", 1, SIZE_MAX,
+	  "Run a command in the stack's environment",
+	  "cudacfg run -- python train.py\ncudacfg run --cuda 12 -- make" },
+	{ "diff", diff_command, " [REPORT]...", 0, SIZE_MAX,
+	  "Compare reports of detect --json from several machines or days",
+	  "cudacfg diff monday.json today.json\nsrun --label cudacfg detect --json | cudacfg "
+	  "diff" },
+};
+
+static void print_overview(FILE *stream)
+{
+	say(stream, "Usage: cudacfg COMMAND [OPTION]...\nFind, check and prove the CUDA and cuDNN "
+	            "that this machine will use.\n\nCommands:\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		say(stream, "  %-9s%s\n", commands[i].name, commands[i].summary);
+	say(stream,
+	    "\nExamples:\n  cudacfg detect && cudacfg write ~/.theanorc\n  cudacfg verify\n\n"
+	    "See `cudacfg COMMAND --help` and `man cudacfg`; --version prints the release.\n");
+}
+
+static const struct command *command_named(const char *name, struct error *error)
+{
+	struct strlist names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (str_eq(commands[i].name, name))
+			return &commands[i];
+		list_add(&names, commands[i].name);
+	}
+
+	const char *suggestion = text_suggestion(name + strspn(name, "-"), names);
+
+	if (name[0] == '-' && !*suggestion)
+		fail(error, "the command comes before its options, as in: cudacfg detect %s", name);
+	else
+		fail(error, "there is no command '%s'%s", name,
+		     *suggestion ? suggestion : "; see cudacfg --help");
+	return NULL;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	bool wants_help = argc > 1 && str_matches(argv[1], "help|--help|-h");
+	struct options options = { 0 };
+	struct error error;
+
+	if (argc < 2 || (wants_help && argc == 2)) {
+		print_overview(wants_help ? stdout : stderr);
+		return wants_help ? STATUS_OK : STATUS_ERROR;
+	}
+	if (str_matches(argv[1], "--version|-V")) {
+		say(stdout, "cudacfg %s\n", PACKAGE_VERSION);
+		return STATUS_OK;
+	}
+
+	const struct command *command = command_named(argv[1 + wants_help], &error);
+
+	if (!command ||
+	    (!wants_help && !options_parse(command, argc - 1, argv + 1, &options, &error)))
+		return report_error(&error);
+	if (!wants_help && !options.help.count)
+		return command->run(&options);
+	options_print_help(command);
+	return STATUS_OK;
+}
+
+/* Otherwise the next file opened would become stdout. Opened the wrong way, these still fail. */
+static void occupy_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
+int main(int argc, char **argv)
+{
+	occupy_closed_streams();
+
+	int status = output_finish(dispatch(argc, argv));
+
+	data_release();
+	pool_release();
+	return status;
+}

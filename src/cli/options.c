@@ -1,0 +1,164 @@
+#include "cli/cli.h"
+
+#include <getopt.h>
+#include <stddef.h>
+
+#include "base/pool.h"
+#include "base/text.h"
+
+#define SCANNING "detect|check|flags|write|verify|why|explain|run"
+#define FIELD(name) offsetof(struct options, name)
+
+enum {
+	FIRST_LONG_OPTION = 256
+};
+
+/* Each command's own options come first, as they do in its help. */
+static const struct option_spec {
+	const char *name;
+	const char *argument; /* NULL for a flag */
+	size_t field;
+	const char *commands;
+	const char *help;
+} specs[] = {
+	{ "redact", NULL, FIELD(redact), "detect",
+	  "leave out user and host names, for a bug report" },
+	{ "require", "LIST", FIELD(require), "check", "also demand gpu, nvcc or headers" },
+	{ "strict", NULL, FIELD(strict), "check", "fail on warnings too" },
+	{ "cflags", NULL, FIELD(cflags), "flags", "only the flags for compiling" },
+	{ "libs", NULL, FIELD(libs), "flags", "only the flags for linking" },
+	{ "nvcc", NULL, FIELD(nvcc), "flags", "flags for nvcc, not for gcc or clang" },
+	{ "format", "NAME", FIELD(format), "write", "the format, where the name does not tell it" },
+	{ "template", "FILE", FIELD(template), "write", "use this template for the format" },
+	{ "dry-run", NULL, FIELD(dry_run), "write", "show a diff, and write nothing" },
+	{ "check", NULL, FIELD(check), "write", "write nothing; exit 1 if a file is out of date" },
+	{ "force", NULL, FIELD(force), "write", "replace a file that cudacfg did not write" },
+	{ "no-gpu", NULL, FIELD(no_gpu), "verify", "stop after the load stage, and exit 0" },
+	{ "device", "N", FIELD(device), "verify", "run on this GPU only" },
+	{ "timeout", "SECONDS", FIELD(timeout), "verify", "the probe's time limit (default 300)" },
+	{ "keep", "DIR", FIELD(keep), "verify", "leave a reproducer in DIR" },
+	{ "pkg-config", "NAME", FIELD(pkg_config), "verify",
+	  "prove the flags of this package or .pc file" },
+	{ "theanorc", "FILE", FIELD(theanorc), "verify",
+	  "prove the flags that Theano takes from FILE" },
+	{ "all", NULL, FIELD(all), "verify", "prove every consistent stack" },
+	{ "all", NULL, FIELD(all), "why", "show every library, not only CUDA's" },
+	{ "no-scan", NULL, FIELD(no_scan), "explain", "the log is from another machine" },
+	{ "id", "FINDING", FIELD(id), "explain", "describe a finding, or with 'all' each" },
+	{ "verbose", NULL, FIELD(verbose), "detect|check|verify",
+	  "show more: searches, commands and notes" },
+	{ "cuda", "SPEC", FIELD(cuda), SCANNING,
+	  "a version (12.9), a range ('>=11.2,<13') or a path" },
+	{ "cudnn", "SPEC", FIELD(cudnn), SCANNING, "the same for cuDNN" },
+	{ "arch", "LIST", FIELD(arch), SCANNING, "the target GPUs: sm_86,sm_90 or 8.6" },
+	{ "gpu", "NAME", FIELD(gpu), SCANNING, "the target GPU by name: \"GTX 750 Ti\"" },
+	{ "ccbin", "PATH", FIELD(ccbin), SCANNING, "nvcc's host compiler" },
+	{ "force-inlines", "WHEN", FIELD(force_inlines), "flags|write|verify",
+	  "add -D_FORCE_INLINES: auto, always or never" },
+	{ "no-pin", NULL, FIELD(no_pin), "flags|write|verify",
+	  "link with a plain rpath, which LD_LIBRARY_PATH beats" },
+	{ "python", "PATH", FIELD(python), SCANNING, "the Python whose packages are the consumer" },
+	{ "theano", "VERSION", FIELD(theano), SCANNING,
+	  "the consumer is Theano 0.8, 0.9, 1.0, pymc or aesara" },
+	{ "search", "DIR", FIELD(search), SCANNING, "also look in and below DIR" },
+	{ "root", "DIR", FIELD(root), "detect|check|flags|write|why|explain",
+	  "treat DIR as /: an unpacked image" },
+	{ "config", "FILE", FIELD(config), SCANNING,
+	  "read these settings in place of the usual ones" },
+	{ "json", NULL, FIELD(json), "detect|check|flags|write|verify|why|explain|diff",
+	  "print one JSON document" },
+	{ "help", NULL, FIELD(help), "*", "show this help" },
+};
+
+const char *last(struct strlist arguments)
+{
+	return arguments.count ? arguments.items[arguments.count - 1] : NULL;
+}
+
+void options_print_help(const struct command *command)
+{
+	say(stdout, "Usage: cudacfg %s [OPTION]...%s\n%s.\n\nOptions:\n", command->name,
+	    command->operands, command->summary);
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
+		if (str_matches(command->name, specs[i].commands))
+			say(stdout, "  %-22s%s\n",
+			    str_fmt("--%s %s", specs[i].name, str_or(specs[i].argument, "")),
+			    specs[i].help);
+	say(stdout, "\nExamples:\n");
+	for_each (const char, example, strlist_split(command->examples, "\n"))
+		say(stdout, "  %s\n", example);
+}
+
+static bool fail_on_unknown(const struct command *command, const char *word, struct error *error)
+{
+	const char *name = word + strspn(word, "-");
+	struct strlist names = { 0 };
+
+	name = str_ndup(name, strcspn(name, "="));
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
+		bool is_offered = str_matches(command->name, specs[i].commands);
+
+		if (is_offered && str_eq(name, specs[i].name) && str_starts(word, "--"))
+			return fail(error, "--%s takes no value", name);
+		if (is_offered)
+			list_add(&names, specs[i].name);
+	}
+	return fail(error, "%s has no option %s%s", command->name, word,
+	            str_replace(text_suggestion(name, names), " '", " '--"));
+}
+
+static struct option *long_options_of(const struct command *command)
+{
+	struct option *table = pool_alloc((ARRAY_SIZE(specs) + 1) * sizeof(struct option));
+	struct option *next = table;
+
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
+		if (str_matches(command->name, specs[i].commands))
+			*next++ = (struct option){ specs[i].name,
+				                   specs[i].argument ? required_argument
+				                                     : no_argument,
+				                   NULL, FIRST_LONG_OPTION + (int)i };
+	return table;
+}
+
+static bool check_operands(const struct command *command, struct strlist operands,
+                           struct error *error)
+{
+	if (operands.count > command->most_operands)
+		return fail(error, "%s does not expect '%s'; see cudacfg %s --help", command->name,
+		            operands.items[command->most_operands], command->name);
+	return operands.count >= command->least_operands ||
+	       fail(error, "usage: cudacfg %s [OPTION]...%s", command->name, command->operands);
+}
+
+bool options_parse(const struct command *command, int argc, char **argv, struct options *options,
+                   struct error *error)
+{
+	const struct option *table = long_options_of(command);
+	/* What follows run's command is that command's own. */
+	const char *letters = str_eq(command->name, "run")                        ? "+:h"
+	                      : str_matches(command->name, "detect|check|verify") ? ":hv"
+	                                                                          : ":h";
+
+	opterr = 0;
+	for (int code; (code = getopt_long(argc, argv, letters, table, NULL)) != -1;) {
+		if (code == ':')
+			return fail(error, "%s needs a value", argv[optind - 1]);
+		if (code == '?')
+			return fail_on_unknown(command,
+			                       optopt > 0 && optopt < FIRST_LONG_OPTION
+			                               ? str_fmt("-%c", optopt)
+			                               : argv[optind - 1],
+			                       error);
+
+		size_t field = code == 'h'   ? FIELD(help)
+		               : code == 'v' ? FIELD(verbose)
+		                             : specs[code - FIRST_LONG_OPTION].field;
+
+		strlist_add((struct strlist *)(void *)((char *)options + field),
+		            str_or(optarg, ""));
+	}
+	for (int i = optind; i < argc; i++)
+		list_add(&options->operands, argv[i]);
+	return options->help.count || check_operands(command, options->operands, error);
+}

@@ -1,0 +1,49 @@
+/* Printing. Whatever goes through here has its control characters taken out. */
+#ifndef CUDACFG_CLI_OUTPUT_H
+#define CUDACFG_CLI_OUTPUT_H
+
+#include <jansson.h>
+
+#include "diagnose/finding.h"
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_BOLD,
+	STYLE_GOOD,
+	STYLE_WARNING,
+	STYLE_BAD,
+};
+
+void say(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
+/* In colour on a terminal, unless NO_COLOR is set. */
+void say_in(FILE *stream, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+/* "cudacfg: ..." and a newline, on stderr. */
+void remark(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* From now on, every text that is printed passes through `filter`. */
+void output_filter(const char *(*filter)(const char *text));
+
+/* For struct scan_request: a line on stderr that rewrites itself, on a terminal only. */
+void show_progress(const char *dir, size_t folders);
+
+LIST_OF(table, struct strlist);
+
+void table_add(struct table *table, struct strlist cells);
+/* Aligned, with the first row as the heading. */
+void table_print(FILE *stream, struct table table);
+
+/* Notes take one line each, unless `in_full`. */
+void print_findings(FILE *stream, struct finding_list findings, bool in_full);
+
+/* JSON values. A NULL text is null. */
+json_t *json_text(const char *text);
+json_t *json_texts(struct strlist texts);
+json_t *json_findings(struct finding_list findings);
+
+/* Prints the members as one document with its schema, and takes over the reference. */
+void print_json(json_t *members);
+
+/* Flushes stdout, and turns `status` into an error if anything was lost. */
+int output_finish(int status);
+
+#endif

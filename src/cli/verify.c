@@ -1,0 +1,234 @@
+#include "cli/cli.h"
+
+#include "base/path.h"
+#include "prove/proof.h"
+#include "theano/choice.h"
+
+enum {
+	/* A cuDNN that has to compile its PTX for a newer GPU takes minutes the first time. */
+	DEFAULT_SECONDS = 300
+};
+
+static void print_stage(const struct stage *stage)
+{
+	static const enum style styles[] = { STYLE_WARNING, STYLE_GOOD, STYLE_BAD };
+
+	say(stdout, "%-9s", stage->name);
+	say_in(stdout, styles[stage->status], "%-9s", stage_status_name(stage->status));
+	say(stdout, "%s\n", stage->detail);
+	if (stage->status == STAGE_FAILED && stage->commands.count)
+		say(stdout, "    $ %s\n", last(stage->commands));
+	for_each (const char, line, stage->output)
+		say(stdout, "    %s\n", line);
+	fflush(stdout);
+}
+
+static void print_details(const struct proof *proof)
+{
+	fputc('\n', stdout);
+	for (int i = STAGE_COMPILE; i <= STAGE_LOAD; i++)
+		for_each (const char, command, proof->stages[i].commands)
+			say(stdout, "$ %s\n", command);
+	for_each (const char, path, proof->loaded)
+		say(stdout, "mapped %s\n", path);
+}
+
+static json_t *json_proof(const struct proof *proof)
+{
+	json_t *stages = json_array();
+	json_t *devices = json_array();
+
+	for (const struct stage *stage = proof->stages; stage < proof->stages + STAGE_COUNT;
+	     stage++)
+		json_array_append_new(stages, json_pack("{ss ss so so so}", "name", stage->name,
+		                                        "status", stage_status_name(stage->status),
+		                                        "detail", json_text(stage->detail),
+		                                        "commands", json_texts(stage->commands),
+		                                        "output", json_texts(stage->output)));
+	for_each (struct device_result, device, proof->devices)
+		json_array_append_new(devices, json_pack("{si so sf sf}", "index", device->index,
+		                                         "name", json_text(device->name),
+		                                         "largest_error", device->largest_error,
+		                                         "milliseconds", device->milliseconds));
+	return json_pack("{so so so so so}", "subject", json_text(proof->label), "stages", stages,
+	                 "loaded", json_texts(proof->loaded), "devices", devices, "findings",
+	                 json_findings(proof->findings));
+}
+
+/* The top level is the first failed proof's, or else the first's; `proofs` has them all. */
+static void print_as_json(struct proof_list proofs)
+{
+	const struct proof *shown = proofs.items[0];
+	json_t *all = json_array();
+
+	for_each (struct proof, proof, proofs) {
+		json_array_append_new(all, json_proof(proof));
+		if (proof_failed_stage(proof) && !proof_failed_stage(shown))
+			shown = proof;
+	}
+
+	json_t *document = json_proof(shown);
+
+	json_object_set_new(document, "proofs", all);
+	print_json(document);
+}
+
+static void print_table(struct proof_list proofs)
+{
+	struct table table = { 0 };
+
+	table_add(&table, STRLIST("COMPILE", "LINK", "LOAD", "RUN", "STACK"));
+	for_each (struct proof, proof, proofs) {
+		struct strlist cells = { 0 };
+
+		for (int i = 0; i < STAGE_COUNT; i++)
+			list_add(&cells, stage_status_name(proof->stages[i].status));
+		list_add(&cells, proof->label);
+		table_add(&table, cells);
+	}
+	table_print(stdout, table);
+	for_each (struct proof, proof, proofs) {
+		if (!proof_failed_stage(proof))
+			continue;
+		say(stdout, "\n%s:\n", proof->label);
+		print_stage(proof_failed_stage(proof));
+		print_findings(stdout, proof->findings, true);
+	}
+}
+
+static bool read_proof_options(const struct options *options, struct proof_options *chosen,
+                               struct error *error)
+{
+	*chosen = (struct proof_options){
+		.no_gpu = options->no_gpu.count,
+		.device = str_to_int(last(options->device)),
+		.keep = last(options->keep),
+		.seconds = options->timeout.count ? str_to_int(last(options->timeout))
+		                                  : DEFAULT_SECONDS,
+		.on_stage = options->json.count || options->all.count ? NULL : print_stage
+	};
+	if (options->device.count && chosen->device < 0)
+		return fail(error, "--device takes a GPU's number, not '%s'",
+		            last(options->device));
+	if (chosen->seconds <= 0)
+		return fail(error, "--timeout takes a number of seconds, not '%s'",
+		            last(options->timeout));
+	if (!!options->pkg_config.count + !!options->theanorc.count + !!options->all.count > 1)
+		return fail(error,
+		            "--pkg-config, --theanorc and --all each say what to prove; give one");
+	return true;
+}
+
+static bool add_plan(struct plan_list *plans, struct plan *plan)
+{
+	if (plan)
+		list_add(plans, plan);
+	return plan;
+}
+
+/* Succeeds with no plans when there is no stack. */
+static bool make_plans(const struct context *context, struct plan_list *plans, struct error *error)
+{
+	const struct options *options = context->options;
+	const struct inventory *inventory = context->inventory;
+
+	if (options->pkg_config.count)
+		return add_plan(plans,
+		                plan_for_pkg_config(inventory, last(options->pkg_config), error));
+	if (options->theanorc.count)
+		return add_plan(plans,
+		                plan_for_theanorc(
+					inventory,
+					theano_find(inventory, &context->request,
+		                                    str_ends(last(options->theanorc), "aesararc")),
+					fs_absolute(context->machine, last(options->theanorc)),
+					error));
+	if (options->all.count) {
+		for_each (struct stack, stack, select_all(inventory, &context->request))
+			if (!add_plan(plans, plan_for_stack(stack, error)))
+				return false;
+		return true;
+	}
+	if (options->python.count)
+		*plans = plans_for_frameworks(context_diagnose(context));
+
+	const struct stack *stack =
+		plans->count ? NULL : select_stack(inventory, &context->request).stack;
+
+	return !stack || add_plan(plans, plan_for_stack(stack, error));
+}
+
+static int report_nothing_to_prove(const struct context *context)
+{
+	struct selection selection = select_stack(context->inventory, &context->request);
+	struct proof proof = proof_not_run(NULL, "there is no consistent stack");
+
+	if (!context->options->json.count)
+		return report_no_stack(context, selection);
+	proof.findings = diagnose_selection(context->inventory, &context->request, selection);
+	print_as_json((struct proof_list){ (struct proof *[]){ &proof, NULL }, 1 });
+	return STATUS_FAILED;
+}
+
+static struct proof *prove_and_show(const struct options *options, const struct plan *plan,
+                                    struct proof_options chosen, struct error *error)
+{
+	if (chosen.on_stage)
+		say(stdout, "Proving %s\n", plan->label);
+
+	struct proof *proof = prove(plan, &chosen, error);
+
+	if (!proof || !chosen.on_stage)
+		return proof;
+	if (options->verbose.count)
+		print_details(proof);
+	if (proof->findings.count)
+		fputc('\n', stdout);
+	print_findings(stdout, proof->findings, false);
+	if (chosen.keep)
+		say(stdout, "The reproducer is %s\n", path_join(chosen.keep, "build.sh"));
+	return proof;
+}
+
+static int status_of(struct proof_list proofs)
+{
+	int status = STATUS_OK;
+
+	for_each (struct proof, proof, proofs) {
+		if (proof_failed_stage(proof))
+			return STATUS_FAILED;
+		if (proof->lacks_gpu)
+			status = STATUS_SKIPPED;
+	}
+	return status;
+}
+
+int verify_command(const struct options *options)
+{
+	struct proof_options chosen;
+	struct plan_list plans = { 0 };
+	struct proof_list proofs = { 0 };
+	struct context context;
+	struct error error;
+
+	if (!read_proof_options(options, &chosen, &error) ||
+	    !context_start(&context, options, &error) || !make_plans(&context, &plans, &error))
+		return report_error(&error);
+	if (!plans.count)
+		return report_nothing_to_prove(&context);
+	for_each (struct plan, plan, plans) {
+		if (options->keep.count && plans.count > 1)
+			chosen.keep = str_fmt("%s/%zu", last(options->keep), proofs.count + 1);
+
+		struct proof *proof = prove_and_show(options, plan, chosen, &error);
+
+		if (!proof)
+			return report_error(&error);
+		list_add(&proofs, proof);
+	}
+	if (options->json.count)
+		print_as_json(proofs);
+	else if (options->all.count)
+		print_table(proofs);
+	return status_of(proofs);
+}

@@ -1,0 +1,245 @@
+#include "cli/report.h"
+
+#include "base/atomic.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "emit/format.h"
+#include "emit/unidiff.h"
+#include "theano/choice.h"
+#include "theano/merge.h"
+
+struct target {
+	const char *path; /* "-" for stdout */
+	const struct format *format;
+	const char *content;
+	const char *outcome;
+	const char *backup;
+	struct strlist notes;
+};
+
+LIST_OF(target_list, struct target);
+
+struct job {
+	struct context context;
+	struct machine *host; /* files are written here, also with --root */
+	struct target_list targets;
+	struct selection selection;
+	struct theano_choice theano;
+};
+
+static void add_target(struct job *job, const char *path, const struct format *format)
+{
+	for_each (struct target, known, job->targets)
+		if (str_eq(known->path, path))
+			return;
+	list_add(&job->targets, NEW(struct target));
+	*job->targets.items[job->targets.count - 1] =
+		(struct target){ .path = path, .format = format };
+	/* A conda environment that is activated has to be deactivated too. */
+	if (str_eq(format->name, "conda-activate") && str_ends(path_dir(path), "/activate.d"))
+		add_target(job,
+		           str_fmt("%s/deactivate.d/%s", path_dir(path_dir(path)), path_name(path)),
+		           format_named("conda-deactivate", NULL));
+}
+
+static bool read_targets(struct job *job, struct error *error)
+{
+	const struct options *options = job->context.options;
+	const struct format *named =
+		options->format.count ? format_named(last(options->format), error) : NULL;
+	struct strlist paths = options->operands;
+
+	if (options->format.count && !named)
+		return false;
+	if (!named && (!paths.count || strlist_has(paths, "-")))
+		return fail(error, "give a path such as ~/.theanorc, or --format with one of %s",
+		            strlist_join(format_names(), ", "));
+	if (!paths.count && !(paths = STRLIST(format_usual_path(named, job->host))).count)
+		return fail(error,
+		            "the usual place for %s lies below %s, which is not set; give a path",
+		            named->name, named->usual_path[0] == '@' ? "CONDA_PREFIX" : "HOME");
+	if (options->json.count && strlist_has(paths, "-"))
+		return fail(error, "--json and - both want stdout");
+	for_each (const char, operand, paths) {
+		const char *path = str_eq(operand, "-") ? operand : fs_absolute(job->host, operand);
+		const struct format *format = named ? named : format_of_path(path, error);
+
+		if (!format)
+			return false;
+		if (options->template.count && !format->template)
+			return fail(error, "%s is merged, and has no template", format->name);
+		add_target(job, path, format);
+	}
+	return true;
+}
+
+/* Every file of one call is written from one stack, so Theano's needs narrow the choice for all. */
+static bool choose_stack(struct job *job)
+{
+	const struct context *context = &job->context;
+	const struct format *rc = NULL;
+	bool needs_cudnn = false;
+
+	for_each (struct target, target, job->targets) {
+		rc = target->format->template ? rc : target->format;
+		needs_cudnn |= target->format->template != NULL;
+	}
+	if (rc)
+		job->theano = theano_choose(context->inventory, &context->request,
+		                            str_eq(rc->name, "aesararc"));
+	if (job->theano.stack && job->theano.stack->cudnn)
+		job->selection.stack = job->theano.stack;
+	else
+		job->selection = select_stack(context->inventory, &context->request);
+	return job->selection.stack || (job->theano.stack && !needs_cudnn);
+}
+
+static bool render(struct job *job, struct target *target, struct error *error)
+{
+	const struct stack *stack = job->selection.stack;
+	const char *shortfall = stack_shortfall(stack, false);
+	struct error refusal;
+
+	if (target->format->holds_link_flags && shortfall)
+		list_add(&target->notes,
+		         str_fmt("%s, so this file may not be enough to compile", shortfall));
+	if (target->format->holds_link_flags && stack->toolkit->nvcc)
+		strlist_add(&target->notes,
+		            stack_check_nvcc(stack, &refusal)
+		                    ? stack_assumption(stack)
+		                    : str_fmt("nvcc is left out: %s", refusal.message));
+	target->content =
+		format_render(target->format, stack, last(job->context.options->template), error);
+	return target->content;
+}
+
+static bool merge(struct job *job, struct target *target, const struct strbuf *old,
+                  struct error *error)
+{
+	strlist_add_all(&target->notes, job->theano.notes);
+	target->content = theano_merge(old, target->path, job->theano.theano, job->theano.stack,
+	                               &target->notes, error);
+	return target->content;
+}
+
+static bool update(struct job *job, struct target *target, struct atomic_file *file,
+                   struct error *error)
+{
+	const struct options *options = job->context.options;
+	const char *old = strbuf_text(&file->old);
+
+	if (!target->format->template && !merge(job, target, &file->old, error))
+		return false;
+	if (file->existed && file->old.length == strlen(old) && str_eq(old, target->content)) {
+		target->outcome = "unchanged";
+		return true;
+	}
+	if (target->format->template && file->old.length && !format_is_ours(old) &&
+	    !options->force.count && !options->check.count)
+		return fail(
+			error,
+			"%s was not written by cudacfg; --force replaces it, and keeps a backup",
+			target->path);
+	if (options->dry_run.count && !options->json.count)
+		say(stdout, "%s",
+		    str_replace(unified_diff(old, target->content,
+		                             file->existed ? target->path : "/dev/null",
+		                             target->path),
+		                "\r\n", "\n"));
+	target->outcome = options->dry_run.count || options->check.count ? "outdated"
+	                  : file->existed                                ? "updated"
+	                                                                 : "created";
+	if (!str_eq(target->outcome, "outdated") && !atomic_commit(file, target->content, error))
+		return false;
+	target->backup = file->backup;
+	return true;
+}
+
+static bool deliver(struct job *job, struct target *target, struct error *error)
+{
+	const struct options *options = job->context.options;
+	struct atomic_file file;
+
+	if (str_eq(target->path, "-"))
+		return (target->content || merge(job, target, &(struct strbuf){ 0 }, error)) &&
+		       (fputs(target->content, stdout), true);
+
+	bool done = atomic_begin(&file, target->path,
+	                         !options->dry_run.count && !options->check.count, error) &&
+	            update(job, target, &file, error);
+
+	atomic_end(&file);
+	return done;
+}
+
+static void print_outcome(const struct job *job, const struct target *target)
+{
+	const struct options *options = job->context.options;
+	const struct stack *stack =
+		target->format->template ? job->selection.stack : job->theano.stack;
+
+	if (str_eq(target->outcome, "outdated") && options->check.count)
+		remark("%s is out of date", target->path);
+	else if (target->outcome && !options->dry_run.count && !options->check.count)
+		say(stdout, "%s %s for %s\n", target->outcome, target->path, stack_label(stack));
+	if (target->backup)
+		say(stdout, "the old content is in %s\n", target->backup);
+	for_each (const char, note, target->notes)
+		if (!options->check.count)
+			remark("%s", note);
+}
+
+static json_t *json_targets(struct target_list targets)
+{
+	json_t *files = json_array();
+
+	for_each (struct target, target, targets)
+		json_array_append_new(
+			files,
+			json_pack("{so ss ss so so}", "path", json_text(target->path), "format",
+		                  target->format->name, "status", target->outcome, "backup",
+		                  json_text(target->backup), "notes", json_texts(target->notes)));
+	return files;
+}
+
+static int write_targets(struct job *job)
+{
+	const struct options *options = job->context.options;
+	bool is_outdated = false;
+	struct error error;
+
+	/* Whatever can be refused beforehand is, so that a refusal leaves every file as it was. */
+	for_each (struct target, target, job->targets)
+		if (target->format->template && !render(job, target, &error))
+			return report_error(&error);
+	for_each (struct target, target, job->targets) {
+		if (!deliver(job, target, &error))
+			return report_error(&error);
+		if (!options->operands.count && !options->dry_run.count)
+			strlist_add(&target->notes,
+			            format_placement_note(target->format, job->host, target->path));
+		if (!options->json.count)
+			print_outcome(job, target);
+		is_outdated |= str_eq(target->outcome, "outdated");
+	}
+	if (options->json.count)
+		print_json(json_pack("{so so}", "files", json_targets(job->targets), "selected",
+		                     json_selected(job->theano.stack ? job->theano.stack
+		                                                     : job->selection.stack)));
+	return is_outdated && options->check.count ? STATUS_FAILED : STATUS_OK;
+}
+
+int write_command(const struct options *options)
+{
+	struct job job = { 0 };
+	struct error error;
+
+	if (!context_open(&job.context, options, &error))
+		return report_error(&error);
+	job.host = job.context.machine->root ? machine_open(NULL, &error) : job.context.machine;
+	if (!read_targets(&job, &error) || !context_scan(&job.context, &error))
+		return report_error(&error);
+	return choose_stack(&job) ? write_targets(&job)
+	                          : report_no_stack(&job.context, job.selection);
+}

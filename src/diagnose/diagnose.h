@@ -1,0 +1,69 @@
+/* From an inventory and its replayed searches to findings. */
+#ifndef CUDACFG_DIAGNOSE_DIAGNOSE_H
+#define CUDACFG_DIAGNOSE_DIAGNOSE_H
+
+#include "diagnose/finding.h"
+#include "resolve/build.h"
+#include "resolve/import.h"
+#include "select/select.h"
+
+/* What a build with no flags of its own gets in the present environment. */
+struct searches {
+	const struct lookup *cudnn_header;
+	const struct lookup *cuda_header;
+	const struct lookup *cudnn_link;
+	const struct lookup
+		*nvcc_header; /* the same two through the nvcc on PATH; NULL without one */
+	const struct lookup *nvcc_link;
+	const struct lookup
+		*cudnn_load; /* of the SONAME that was linked, or else selected; or NULL */
+	struct pick_list picks;
+};
+
+struct framework_import {
+	const struct framework *framework;
+	const struct process *process; /* NULL for a CPU build */
+	bool satisfied;
+};
+
+LIST_OF(import_list, struct framework_import);
+
+struct diagnosis {
+	const struct inventory *inventory;
+	const struct request *request;
+	struct selection selection;
+	struct searches searches;
+	struct import_list imports;
+	struct finding_list findings;
+};
+
+/* Runs every rule. */
+struct diagnosis *diagnose_machine(const struct inventory *inventory, const struct request *request,
+                                   struct selection selection);
+
+/* Only why there is no stack. */
+struct finding_list diagnose_selection(const struct inventory *inventory,
+                                       const struct request *request, struct selection selection);
+
+/* Only the driver. */
+struct finding_list diagnose_driver(const struct inventory *inventory);
+
+/* Who runs a process, for the messages and for what counts as its own libraries. */
+struct subject {
+	const char *label;
+	const struct python *python; /* or NULL */
+	struct version cuda;         /* that it was built for, if known */
+	enum severity if_unopened; /* of a library that it asks for by dlopen() and does not get */
+};
+
+/* Adds what is wrong with a replayed process. Returns whether it gets all that it needs. */
+bool diagnose_process(const struct inventory *inventory, const struct process *process,
+                      const struct subject *subject, struct finding_list *findings);
+
+/* The cuDNN majors that added and removed a name; 0 where none is known. */
+struct symbol_history {
+	int added, removed;
+};
+struct symbol_history cudnn_symbol_history(const char *name);
+
+#endif

@@ -1,0 +1,39 @@
+/* The files that cudacfg writes. A new one is a row in format.c and a file in templates/. */
+#ifndef CUDACFG_EMIT_FORMAT_H
+#define CUDACFG_EMIT_FORMAT_H
+
+#include "emit/template.h"
+#include "select/stack.h"
+
+struct format {
+	const char *name;
+	const char *paths;    /* |-separated patterns of the absolute paths that imply it */
+	const char *template; /* NULL for Theano's rc files, which are merged */
+	const struct syntax *syntax;
+	const char *usual_path; /* below ~, $CONDA_PREFIX (@) or the working folder; or NULL */
+	const char *first_line; /* that must come before our mark, or NULL */
+	bool holds_link_flags;
+};
+
+const struct format *format_named(const char *name, struct error *error);
+const struct format *format_of_path(const char *path, struct error *error);
+struct strlist format_names(void);
+
+/* Where such a file goes when no path is given, or NULL. */
+const char *format_usual_path(const struct format *format, const struct machine *machine);
+
+/* A sentence if the file's consumer will not look where it lies; or NULL. */
+const char *format_placement_note(const struct format *format, struct machine *machine,
+                                  const char *path);
+
+/* `template_path` overrides the template; so does a file in the user's templates folder. */
+const char *format_render(const struct format *format, const struct stack *stack,
+                          const char *template_path, struct error *error);
+
+/* Whether a file's text bears the mark that format_render() gives it. */
+bool format_is_ours(const char *text);
+
+/* variables.c: what templates can name. */
+struct map *stack_scope(const struct stack *stack);
+
+#endif

@@ -1,0 +1,303 @@
+#include "explain/logtext.h"
+
+#include <ctype.h>
+
+#define DIGITS "0123456789"
+
+const struct line_mark *logtext_line_at(const struct logtext *log, size_t offset)
+{
+	size_t low = 0;
+
+	for (size_t high = log->mark_count; high - low > 1;) {
+		size_t middle = (low + high) / 2;
+
+		if (log->marks[middle].offset <= offset)
+			low = middle;
+		else
+			high = middle;
+	}
+	return &log->marks[low];
+}
+
+size_t logtext_line_end(const struct logtext *log, const struct line_mark *line)
+{
+	return line + 1 < log->marks + log->mark_count ? line[1].offset : log->length;
+}
+
+/* Hands over all but the last LOG_CONTEXT bytes, and keeps as many again from before them. */
+static void pass_on(struct logtext *log)
+{
+	size_t end = log->length - LOG_CONTEXT;
+	size_t dropped = end - LOG_CONTEXT;
+	const struct line_mark *first = logtext_line_at(log, dropped);
+
+	log->read(log, log->unread, end, log->context);
+	log->mark_count -= (size_t)(first - log->marks);
+	memmove(log->marks, first, log->mark_count * sizeof(*first));
+	for (size_t i = 0; i < log->mark_count; i++)
+		log->marks[i].offset -=
+			log->marks[i].offset < dropped ? log->marks[i].offset : dropped;
+	log->length -= dropped;
+	memmove(log->text, log->text + dropped, log->length + 1);
+	log->unread = LOG_CONTEXT;
+}
+
+/* The length of a terminal's escape sequence: CSI up to its letter, OSC up to its bell. */
+static size_t escape_length(const char *at, size_t available)
+{
+	size_t length = 2;
+
+	if (available < 2)
+		return available;
+	if (at[1] == '[')
+		while (length < available && at[length] >= ' ' && at[length] < '@')
+			length++;
+	else if (at[1] == ']')
+		while (length < available && at[length] != '\a' && at[length] != '\\')
+			length++;
+	else if (at[1] != '(')
+		return length;
+	return length < available ? length + 1 : length;
+}
+
+/* What stands for a character outside ASCII; NULL if it may stay. */
+static const char *plain_form(const char *at, size_t length)
+{
+	const unsigned char *bytes = (const unsigned char *)at;
+
+	if (!length)
+		return "?";
+	if (bytes[0] == 0xc2 && bytes[1] <= 0xa0)
+		return " ";
+	if (length == 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0)
+		return "";
+	if (length != 3 || bytes[0] != 0xe2 || bytes[1] != 0x80)
+		return NULL;
+	if (bytes[2] >= 0x98 && bytes[2] <= 0x9f)
+		return bytes[2] < 0x9c ? "'" : "\"";
+	/* Odd spaces, and the marks that reorder text on a terminal. */
+	return bytes[2] < 0x90 || (bytes[2] >= 0xa8 && bytes[2] <= 0xaf) ? " " : NULL;
+}
+
+/* The text always ends in a space here, and a run of spaces is one. */
+static char *add_char(char *out, char c)
+{
+	*out = c;
+	return out + (c != ' ' || out[-1] != ' ');
+}
+
+static size_t add_unusual(char **out, const char *at, size_t available)
+{
+	bool is_alone = (*out)[-1] == ' ' && (available == 1 || at[1] == ' ');
+
+	if (*at == '\033')
+		return escape_length(at, available);
+	if (*at == '\\' && available > 1 && (at[1] == 'n' || at[1] == '\'')) {
+		*out = add_char(*out,
+		                at[1] == 'n' ? ' ' : '\''); /* as Python's repr() writes them */
+		return 2;
+	}
+	if (!(*at & 0x80)) {
+		/* A lone > is a mail's quote mark, also in a log that was joined into one line. */
+		bool is_space = (unsigned char)*at < ' ' || *at == 0x7f || (*at == '>' && is_alone);
+
+		*out = add_char(*out, (char)(is_space ? ' ' : *at == '`' ? '\'' : *at));
+		return 1;
+	}
+
+	size_t length = text_character_length(at, available);
+	const char *plain = plain_form(at, length);
+
+	if (!plain)
+		*out = mempcpy(*out, at, length);
+	else if (*plain)
+		*out = add_char(*out, *plain);
+	return length ? length : 1;
+}
+
+static char *add_cleaned(char *out, const char *bytes, size_t length)
+{
+	for (size_t at = 0; at < length;) {
+		char c = bytes[at];
+
+		if ((unsigned char)(c - ' ') < 0x7f - ' ' && c != '\\' && c != '>' && c != '`') {
+			out = add_char(out, c);
+			at++;
+		} else {
+			at += add_unusual(&out, bytes + at, length - at);
+		}
+	}
+	return out;
+}
+
+/* [rank3]:, [12:00:01] or (Worker pid=7): short, with a digit, and with no quotes or code in it. */
+static size_t bracketed_prefix(const char *line)
+{
+	size_t length = 1 + strcspn(line + 1, "])'\"[(");
+
+	if (length > 48 || line[length] != (line[0] == '[' ? ']' : ')') ||
+	    strcspn(line, DIGITS) > length || (line[0] == '(' && !memmem(line, length, "pid=", 4)))
+		return 0;
+	return length + 1 + (line[length + 1] == ':');
+}
+
+/* The length of one quote mark, time stamp, rank or node name at the start of a line. */
+static size_t prefix_length(const char *line)
+{
+	if (line[0] == '>' || line[0] == ' ' || line[0] == '|')
+		return 1;
+	if (line[0] == '[' || line[0] == '(')
+		return bracketed_prefix(line);
+	if (line[0] == '#' && isdigit((unsigned char)line[1]))
+		return strspn(line, "#. " DIGITS); /* docker build: "#12 3.456 " */
+
+	size_t stamp = isdigit((unsigned char)line[0]) ? strspn(line, DIGITS "-:.,/+TZ") : 0;
+
+	if (stamp && line[stamp] == ' ' &&
+	    (memchr(line, ':', stamp) ||
+	     (stamp == 10 && !isdigit((unsigned char)line[4]) && line[4] == line[7])))
+		return stamp;
+
+	size_t name = strspn(line, "abcdefghijklmnopqrstuvwxyz-" DIGITS);
+
+	return name && isdigit((unsigned char)line[name - 1]) && line[name] == ':' &&
+	                       line[name + 1] == ' '
+	               ? name + 1
+	               : 0;
+}
+
+/* Theano dumps numbered source, compilers quote it behind "12 |", and tracebacks show a raise. */
+static bool is_listing(struct logtext *log, const char *line)
+{
+	size_t digits = strspn(line, DIGITS);
+	long previous = log->listing_number;
+
+	if (!digits || digits > 6 || line[digits] != ' ')
+		return str_starts(line, "raise ");
+
+	long number = strtol(line, NULL, 10);
+	const char *rest = line + digits + 1;
+
+	if (rest[0] != '|' && rest[0] != '#' && !strpbrk(rest, ";{}") && !str_starts(rest, "//") &&
+	    !str_has(rest, "(\"") && (!previous || number != previous + 1))
+		return false;
+	log->listing_number = number;
+	return true;
+}
+
+static void begin_line(struct logtext *log, char *start, char **end)
+{
+	const char *body = start;
+
+	for (size_t length; (length = prefix_length(body));)
+		body += length;
+	if (body > start) {
+		memmove(start, body, (size_t)(*end - body) + 1);
+		*end -= body - start;
+	}
+	log->lines++;
+	/* An empty line takes no room, so the next one takes over its mark. */
+	if (log->mark_count && log->marks[log->mark_count - 1].offset == log->length)
+		log->mark_count--;
+	log->marks[log->mark_count++] =
+		(struct line_mark){ log->length, log->lines, is_listing(log, start) };
+}
+
+/* Takes a line, or a part of a very long one. */
+static void add_piece(struct logtext *log, const char *bytes, size_t length, bool ends_line)
+{
+	if (log->length + length + 1 > LOG_CAPACITY || log->mark_count == LOG_MARKS)
+		pass_on(log);
+
+	char *start = log->text + log->length;
+	char *end = add_cleaned(start, bytes, length);
+
+	if (ends_line)
+		end = add_char(end, ' ');
+	*end = '\0';
+	if (!log->is_mid_line)
+		begin_line(log, start, &end);
+	log->is_mid_line = !ends_line;
+	log->length = (size_t)(end - log->text);
+}
+
+static void hold(struct logtext *log, const char *bytes, size_t length)
+{
+	if (log->pending_length + length > LOG_BLOCK) {
+		add_piece(log, log->pending, log->pending_length, false);
+		log->pending_length = 0;
+	}
+	memcpy(log->pending + log->pending_length, bytes, length);
+	log->pending_length += length;
+}
+
+/* Takes at most LOG_BLOCK bytes. */
+static void add_bytes(struct logtext *log, const char *bytes, size_t length)
+{
+	const char *end = bytes + length;
+
+	/* A lone CR ends lines only in a log that has no LF; elsewhere it is a progress bar's. */
+	if (!log->newline && length)
+		log->newline = !memchr(bytes, '\n', length) && memchr(bytes, '\r', length - 1)
+		                       ? '\r'
+		                       : '\n';
+	for (const char *newline; (newline = memchr(bytes, log->newline, (size_t)(end - bytes)));
+	     bytes = newline + 1) {
+		if (log->pending_length) {
+			hold(log, bytes, (size_t)(newline - bytes));
+			add_piece(log, log->pending, log->pending_length, true);
+			log->pending_length = 0;
+		} else {
+			add_piece(log, bytes, (size_t)(newline - bytes), true);
+		}
+	}
+	hold(log, bytes, (size_t)(end - bytes));
+}
+
+static void add_utf16(struct logtext *log, const unsigned char *bytes, size_t length)
+{
+	char decoded[LOG_BLOCK / 2 + 1];
+	size_t count = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		if (log->half_unit < 0) {
+			log->half_unit = bytes[i];
+			continue;
+		}
+
+		int unit = log->encoding == ENCODING_UTF16_BE ? log->half_unit << 8 | bytes[i]
+		                                              : bytes[i] << 8 | log->half_unit;
+
+		log->half_unit = -1;
+		if (unit >= 0x2018 && unit <= 0x201f)
+			unit = unit < 0x201c ? '\'' : '"';
+		decoded[count++] = (char)(unit < 0x80                      ? unit
+		                          : unit == 0xfeff || unit == 0xa0 ? ' '
+		                                                           : '?');
+	}
+	add_bytes(log, decoded, count);
+}
+
+void logtext_feed(struct logtext *log, const char *bytes, size_t length)
+{
+	if (!log->has_begun) {
+		log->has_begun = true;
+		log->encoding = text_encoding(bytes, length);
+		log->half_unit = -1;
+		log->text[log->length++] = ' ';
+	}
+	for (size_t part; length; bytes += part, length -= part) {
+		part = length < LOG_BLOCK ? length : LOG_BLOCK;
+		if (log->encoding == ENCODING_UTF16_LE || log->encoding == ENCODING_UTF16_BE)
+			add_utf16(log, (const unsigned char *)bytes, part);
+		else
+			add_bytes(log, bytes, part);
+	}
+}
+
+void logtext_finish(struct logtext *log)
+{
+	logtext_feed(log, "", 0);
+	add_piece(log, log->pending, log->pending_length, true);
+	log->read(log, log->unread, log->length, log->context);
+}

@@ -1,0 +1,55 @@
+/*
+ * A log as people have it, turned into one flat run of clean text in constant memory. Line breaks
+ * become spaces, so a message that a mail program wrapped is whole again; marks keep the lines.
+ */
+#ifndef CUDACFG_EXPLAIN_LOGTEXT_H
+#define CUDACFG_EXPLAIN_LOGTEXT_H
+
+#include "base/bounds.h"
+#include "base/text.h"
+
+enum {
+	LOG_CONTEXT = 4 * KIB, /* what a reader may look at on either side of a place */
+	LOG_BLOCK = 64 * KIB,
+	LOG_CAPACITY = 3 * LOG_BLOCK + 2 * LOG_CONTEXT,
+	LOG_MARKS = 16 * KIB,
+};
+
+struct line_mark {
+	size_t offset; /* in the text */
+	size_t number;
+	bool is_listing; /* a line of source code, not a message */
+};
+
+struct logtext {
+	/* Gets each stretch of the text once, from `start` up to `end`. */
+	void (*read)(const struct logtext *log, size_t start, size_t end, void *context);
+	void *context;
+
+	char text[LOG_CAPACITY + 16];
+	size_t length;
+	struct line_mark marks[LOG_MARKS];
+	size_t mark_count;
+
+	size_t unread;
+	size_t lines;
+	long listing_number;
+	enum encoding encoding;
+	char newline;
+	bool has_begun;
+	bool is_mid_line;
+	int half_unit; /* the first byte of a UTF-16 unit, or -1 */
+	char pending[LOG_BLOCK];
+	size_t pending_length;
+};
+
+/* Feed any number of bytes at a time, and then finish. */
+void logtext_feed(struct logtext *log, const char *bytes, size_t length);
+void logtext_finish(struct logtext *log);
+
+/* The mark of the line that holds that offset. */
+const struct line_mark *logtext_line_at(const struct logtext *log, size_t offset);
+/* The offset at which that line ends. */
+size_t logtext_line_end(const struct logtext *log, const struct line_mark *line);
+
+#endif

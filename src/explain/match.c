@@ -1,0 +1,381 @@
+/*
+ * Finding signatures in a stream. A regular expression is far too slow to run on every line, so
+ * each signature has literal keys: one pass hashes every position against their first bytes, and
+ * the expression runs only on the few hundred bytes around a key.
+ */
+#include "explain/explain.h"
+
+#include <errno.h>
+#include <regex.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/pool.h"
+#include "explain/logtext.h"
+
+enum {
+	HASHED_BYTES = 6, /* so no key may be shorter */
+	HASH_BITS = 13,
+	LOOK_BEHIND = 200,
+	LOOK_AHEAD = 300,
+	MAX_GROUPS = 10,
+	MAX_FACT = 200,
+	MAX_CLUES_PER_SIGNATURE = 8,
+	MAX_TRIES_PER_SIGNATURE = 2000, /* of those that turn out to be no clue */
+	SHOWN_AROUND = 120,
+};
+
+struct signature {
+	data_row *row;
+	struct strlist facts;
+	bool in_listings;
+	bool is_compiled;
+	regex_t match, unless;
+	size_t clues;
+	size_t tries;
+};
+
+struct key {
+	const char *text;
+	size_t length;
+	struct signature *signature;
+	struct key *next;
+};
+
+LIST_OF(signature_list, struct signature);
+
+struct matcher {
+	struct key *buckets[1 << HASH_BITS];
+	struct signature_list signatures;
+	struct map seen; /* signature and facts -> struct clue */
+	struct clue_list clues;
+	struct logtext log;
+};
+
+/* Setting bit 5 folds case. It also merges some punctuation, which the full comparison sorts out.
+ */
+static size_t hash_at(const char *text)
+{
+	uint64_t word;
+
+	memcpy(&word, text, sizeof(word));
+	return (size_t)(((word | 0x2020202020202020U) << (64 - 8 * HASHED_BYTES)) *
+	                        0x9e3779b97f4a7c15U >>
+	                (64 - HASH_BITS));
+}
+
+static void add_signature(struct matcher *matcher, data_row *row)
+{
+	struct signature *signature = NEW(struct signature);
+
+	signature->row = row;
+	signature->facts = strlist_split(row_text(row, "facts"), " ");
+	signature->in_listings = row_flag(row, "in_listings");
+	list_add(&matcher->signatures, signature);
+	for_each (const char, text, row_list(row, "keys")) {
+		struct key *key = NEW(struct key);
+		struct key **last = &matcher->buckets[hash_at(str_fmt("%s  ", text))];
+
+		*key = (struct key){ text, strlen(text), signature, NULL };
+		while (*last)
+			last = &(*last)->next;
+		*last = key;
+	}
+}
+
+static void compile(regex_t *regex, const char *pattern)
+{
+	for_each_row (macro, "signatures", "macros")
+		pattern = str_replace(pattern, row_text(macro, "name"), row_text(macro, "is"));
+	if (regcomp(regex, pattern, REG_EXTENDED | REG_ICASE) != 0) {
+		fprintf(stderr, "cudacfg: bug: bad expression in data/signatures.cfg: %s\n",
+		        pattern);
+		abort();
+	}
+}
+
+/* The text around a key, and where the expression matched in it. */
+struct sighting {
+	char window[LOOK_BEHIND + LOOK_AHEAD + 1];
+	size_t start; /* of the window, in the log's text */
+	size_t key_at;
+	regmatch_t groups[MAX_GROUPS];
+};
+
+/* Only a match that covers the key counts: a neighbouring message has a key of its own. */
+static bool matches_at_key(const regex_t *regex, struct sighting *sighting, size_t group_count)
+{
+	regmatch_t *groups = sighting->groups;
+
+	for (regoff_t from = 0;
+	     regexec(regex, sighting->window + from, group_count, groups, 0) == 0;) {
+		for (size_t i = 0; i < group_count; i++) {
+			groups[i].rm_eo += groups[i].rm_so < 0 ? 0 : from;
+			groups[i].rm_so += groups[i].rm_so < 0 ? 0 : from;
+		}
+		if ((size_t)groups[0].rm_eo > sighting->key_at)
+			return (size_t)groups[0].rm_so <= sighting->key_at;
+		from = groups[0].rm_eo + (groups[0].rm_eo == groups[0].rm_so);
+	}
+	return false;
+}
+
+/* Inside report("...");, wherever the line breaks of the listing have gone. */
+static bool is_in_string_literal(const struct sighting *sighting)
+{
+	const char *key = sighting->window + sighting->key_at;
+	const char *open = memrchr(sighting->window, '"', sighting->key_at);
+	const char *close = strchr(key, '"');
+
+	return open && close && open > sighting->window &&
+	       (open[-1] == '(' ||
+	        (open[-1] == ' ' && open - 1 > sighting->window && open[-2] == ',')) &&
+	       str_starts(close + strcspn(close, ")"), ");") && strcspn(close, ")") < 60;
+}
+
+static bool sight(struct signature *signature, const struct logtext *log, size_t at,
+                  size_t key_length, struct sighting *sighting)
+{
+	const char *match = row_text(signature->row, "match");
+	const char *unless = row_text(signature->row, "unless");
+	size_t end = at + LOOK_AHEAD < log->length ? at + LOOK_AHEAD : log->length;
+
+	if (!signature->is_compiled) {
+		compile(&signature->match, str_or(match, "."));
+		compile(&signature->unless, str_or(unless, "."));
+		signature->is_compiled = true;
+	}
+	sighting->start = at < LOOK_BEHIND ? 0 : at - LOOK_BEHIND;
+	sighting->key_at = at - sighting->start;
+	*(char *)mempcpy(sighting->window, log->text + sighting->start, end - sighting->start) =
+		'\0';
+	if ((!signature->in_listings && is_in_string_literal(sighting)) ||
+	    (unless && matches_at_key(&signature->unless, sighting, 1)))
+		return false;
+	sighting->groups[0] = (regmatch_t){ (regoff_t)sighting->key_at,
+		                            (regoff_t)(sighting->key_at + key_length) };
+	return !match || matches_at_key(&signature->match, sighting, signature->facts.count + 1);
+}
+
+/* The line or lines of the match, cut down where a line is very long. */
+static const char *shown_text(const struct logtext *log, size_t start, size_t end)
+{
+	size_t first = logtext_line_at(log, start)->offset;
+	size_t last = logtext_line_end(log, logtext_line_at(log, end - 1));
+	bool cut_before = start > first + SHOWN_AROUND;
+	bool cut_after = last > end + SHOWN_AROUND;
+
+	first = cut_before ? start - SHOWN_AROUND : first;
+	last = cut_after ? end + SHOWN_AROUND : last;
+	return text_printable(str_fmt("%s%s%s", cut_before ? "..." : "",
+	                              str_trim(str_ndup(log->text + first, last - first)),
+	                              cut_after ? "..." : ""));
+}
+
+static struct echoed_command parse_command(const char *text)
+{
+	struct strlist words = strlist_split(text, " ,'\"[]()");
+	struct echoed_command command = { 0 };
+
+	for (size_t i = 0; i < words.count; i++) {
+		const char *word = text_printable(words.items[i]);
+		const char *rpath =
+			str_eq(word, "-rpath") ? words.items[i + 1] : str_skip(word, "-rpath=");
+
+		if (str_starts(word, "-I/"))
+			strlist_add_new(&command.include_dirs, word + 2);
+		if (str_starts(word, "-L/"))
+			strlist_add_new(&command.lib_dirs, word + 2);
+		if (str_starts(rpath, "/"))
+			strlist_add_new(&command.rpaths, text_printable(rpath));
+	}
+	return command;
+}
+
+static bool line_has_flags(const struct logtext *log, const struct line_mark *line)
+{
+	size_t length = logtext_line_end(log, line) - line->offset;
+
+	for_each (const char, flag, STRLIST("-I/", "-L/", "-rpath"))
+		if (memmem(log->text + line->offset, length, flag, strlen(flag)))
+			return true;
+	return false;
+}
+
+/* Theano echoes the command after the error, and make before it. */
+static struct echoed_command command_near(const struct logtext *log, size_t at)
+{
+	size_t limit = at < LOG_CONTEXT ? 0 : at - LOG_CONTEXT;
+	const char *after = str_ndup(
+		log->text + at, log->length - at < LOG_CONTEXT ? log->length - at : LOG_CONTEXT);
+	const struct line_mark *last = logtext_line_at(log, at);
+
+	if (str_has(after, "for cmd"))
+		return parse_command(str_after(after, "for cmd"));
+	while (last > log->marks && last->offset > limit && !line_has_flags(log, last))
+		last--;
+
+	size_t start = last->offset > limit ? last->offset : limit;
+	size_t end = logtext_line_end(log, last) < at ? logtext_line_end(log, last) : at;
+
+	return parse_command(str_ndup(log->text + start, end > start ? end - start : 0));
+}
+
+static struct clue *new_clue(const struct signature *signature, const struct logtext *log,
+                             const struct sighting *sighting)
+{
+	struct clue *clue = NEW(struct clue);
+	size_t at = sighting->start + sighting->key_at;
+
+	clue->signature = signature->row;
+	clue->line = logtext_line_at(log, at)->number;
+	clue->text = shown_text(log, sighting->start + (size_t)sighting->groups[0].rm_so,
+	                        sighting->start + (size_t)sighting->groups[0].rm_eo);
+	for (size_t i = 0; i < signature->facts.count; i++) {
+		const regmatch_t *group = &sighting->groups[i + 1];
+		const char *name = signature->facts.items[i];
+
+		if (group->rm_so < 0 || str_eq(name, "-"))
+			continue;
+		strlist_add_new(&clue->fact_names, name);
+		map_put(&clue->facts, name,
+		        str_dup(text_printable(str_ndup(sighting->window + group->rm_so,
+		                                        (size_t)(group->rm_eo - group->rm_so)))));
+	}
+	if (row_flag(signature->row, "reads_command"))
+		clue->command = command_near(log, at);
+	return clue;
+}
+
+/* A repeat must cost no memory, so what identifies a clue is put together on the stack. */
+static void identify(const struct signature *signature, const struct sighting *sighting,
+                     char *identity, size_t size)
+{
+	size_t length = (size_t)snprintf(identity, size, "%p", (const void *)signature);
+
+	for (size_t i = 0; i < signature->facts.count && length < size; i++) {
+		const regmatch_t *group = &sighting->groups[i + 1];
+
+		if (group->rm_so >= 0 && !str_eq(signature->facts.items[i], "-"))
+			length += (size_t)snprintf(identity + length, size - length, " %.*s",
+			                           (int)(group->rm_eo - group->rm_so),
+			                           sighting->window + group->rm_so);
+	}
+}
+
+static void try_signature(struct matcher *matcher, const struct key *key, size_t at)
+{
+	struct signature *signature = key->signature;
+	struct sighting sighting;
+	char identity[2 * MAX_FACT];
+
+	if ((!signature->in_listings && logtext_line_at(&matcher->log, at)->is_listing) ||
+	    !sight(signature, &matcher->log, at, key->length, &sighting))
+		return;
+	identify(signature, &sighting, identity, sizeof(identity));
+
+	struct clue *clue = map_get(&matcher->seen, identity);
+
+	if (!clue && signature->clues < MAX_CLUES_PER_SIGNATURE &&
+	    signature->tries++ < MAX_TRIES_PER_SIGNATURE) {
+		clue = new_clue(signature, &matcher->log, &sighting);
+		map_put(&matcher->seen, str_dup(identity), clue);
+		if (clue_interpret(clue)) {
+			signature->clues++;
+			list_add(&matcher->clues, clue);
+		}
+	}
+	if (clue)
+		clue->count++;
+}
+
+static void scan_text(const struct logtext *log, size_t start, size_t end, void *context)
+{
+	struct matcher *matcher = context;
+
+	for (size_t at = start; at < end; at++)
+		for (const struct key *key = matcher->buckets[hash_at(log->text + at)]; key;
+		     key = key->next)
+			if (strncasecmp(log->text + at, key->text, key->length) == 0)
+				try_signature(matcher, key, at);
+}
+
+static struct matcher *matcher_begin(void)
+{
+	struct matcher *matcher = NEW(struct matcher);
+
+	for_each_row (row, "signatures", "signatures")
+		add_signature(matcher, row);
+	matcher->log.read = scan_text;
+	matcher->log.context = matcher;
+	return matcher;
+}
+
+/* Two signatures often see one message: its name and its number, say. */
+static bool repeats(struct clue_list earlier, const struct clue *clue)
+{
+	for_each (struct clue, other, earlier)
+		if (str_eq(other->message, clue->message) ||
+		    (other->line == clue->line && other->signature != clue->signature &&
+		     !clue->fact_names.count &&
+		     str_eq(other->causes.items[0]->id, clue->causes.items[0]->id)))
+			return true;
+	return false;
+}
+
+static struct clue_list matcher_end(struct matcher *matcher)
+{
+	struct clue_list clues = { 0 };
+
+	logtext_finish(&matcher->log);
+	for_each (struct signature, signature, matcher->signatures) {
+		if (signature->is_compiled) {
+			regfree(&signature->match);
+			regfree(&signature->unless);
+		}
+	}
+	clues_sort(matcher->clues);
+	for_each (struct clue, clue, matcher->clues)
+		if (!repeats(clues, clue))
+			list_add(&clues, clue);
+	return clues;
+}
+
+struct clue_list explain_text(const char *bytes, size_t length)
+{
+	struct matcher *matcher = matcher_begin();
+
+	logtext_feed(&matcher->log, bytes, length);
+	return matcher_end(matcher);
+}
+
+/* Whole blocks, so that how a pipe happens to cut the stream changes nothing. */
+static ssize_t read_block(int fd, char *block)
+{
+	ssize_t filled = 0;
+
+	while (filled < LOG_BLOCK) {
+		ssize_t length = read(fd, block + filled, (size_t)(LOG_BLOCK - filled));
+
+		if (length == 0)
+			break;
+		if (length < 0 && errno != EINTR)
+			return -1;
+		filled += length < 0 ? 0 : length;
+	}
+	return filled;
+}
+
+bool explain_stream(int fd, const char *name, struct clue_list *clues, struct error *error)
+{
+	struct matcher *matcher = matcher_begin();
+	char *block = pool_alloc(LOG_BLOCK);
+	ssize_t length;
+
+	while ((length = read_block(fd, block)) > 0)
+		logtext_feed(&matcher->log, block, (size_t)length);
+	if (length < 0)
+		fail_errno(error, "read", name);
+	*clues = matcher_end(matcher);
+	return length == 0;
+}

@@ -1,0 +1,303 @@
+/* Running the probe, and judging what it reports. The lines are those of templates/probe.c. */
+#include "prove/attempt.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "diagnose/blame.h"
+#include "prove/direct.h"
+#include "scan/identity.h"
+#include "select/advice.h"
+
+enum {
+	EXIT_NO_GPU = 77
+};
+
+struct execution {
+	struct attempt *attempt;
+	struct map numbers; /* "cudnn-header" and the like */
+	const char *failure;
+	const char *no_gpu;
+	struct device_result *device; /* that is being run on */
+	struct strbuf other_output;
+	bool ran;
+};
+
+static int number(const struct execution *execution, const char *name)
+{
+	return str_to_int(map_get(&execution->numbers, name));
+}
+
+static bool holds_library(struct machine *machine, struct strlist dirs, const char *stem)
+{
+	for_each (const char, dir, dirs)
+		for_each (const char, name, library_names(machine, dir))
+			if (str_eq(library_stem(name), stem))
+				return true;
+	return false;
+}
+
+/* The driver belongs to no stack, and neither does a library that the toolkit does not ship. */
+static bool is_stray(const struct plan *plan, const char *path)
+{
+	const char *stem = library_stem(path_name(path));
+
+	if (str_starts(stem, "libcudnn"))
+		return !str_eq(path_dir(path), plan->cudnn_dir);
+	if (!str_matches(stem, "libcudart|libcublas*|libnvrtc*|libnvJitLink") ||
+	    strlist_has(plan->toolkit_dirs, path_dir(path)))
+		return false;
+	return holds_library(plan->inventory->machine, plan->toolkit_dirs, stem);
+}
+
+static void blame_loader_path(struct finding *finding, struct machine *machine, const char *stray)
+{
+	for_each (const char, dir, env_dirs(machine, "LD_LIBRARY_PATH"))
+		if (fs_same(machine, path_join(dir, path_name(stray)), stray))
+			blame_search(finding, machine,
+			             &(struct lookup){ .name = stray,
+			                               .path = stray,
+			                               .via = "LD_LIBRARY_PATH",
+			                               .dir = dir });
+}
+
+static const char *check_mapped_files(struct attempt *attempt)
+{
+	const struct plan *plan = attempt->plan;
+	struct strlist strays = { 0 };
+	bool has_own_cudnn = false;
+
+	for_each (const char, path, attempt->proof->loaded) {
+		if (is_stray(plan, path))
+			list_add(&strays, path);
+		else
+			has_own_cudnn |= str_starts(path_name(path), "libcudnn");
+	}
+	if (!strays.count)
+		return has_own_cudnn ? NULL
+		                     : "no cuDNN is among the mapped files (is /proc mounted, and "
+		                       "cuDNN a shared library?)";
+
+	bool mixed = has_own_cudnn && str_starts(path_name(strays.items[0]), "libcudnn");
+	struct finding *finding = finding_add(
+		&attempt->proof->findings, mixed ? "cudnn-sublib-mix" : "lib-shadowed",
+		SEVERITY_ERROR, "the probe mapped files that do not belong to %s", plan->label);
+
+	for_each (const char, path, strays)
+		finding_show(finding, "%s", describe_file(plan->inventory, path));
+	finding->fix =
+		"cudacfg run -- cudacfg verify  # if that passes, start your program the same way";
+	blame_loader_path(finding, plan->inventory->machine, strays.items[0]);
+	return str_fmt("%s is not of this stack", strays.items[0]);
+}
+
+static const char *mismatch(struct attempt *attempt, const char *id, const char *sentence,
+                            const char *fix)
+{
+	struct finding *finding =
+		finding_add(&attempt->proof->findings, id, SEVERITY_ERROR, "%s", sentence);
+
+	strlist_add_all(&finding->evidence, attempt->proof->loaded);
+	finding->fix = fix;
+	return sentence;
+}
+
+static const char *check_versions(const struct execution *execution)
+{
+	const char *rewrite = "cudacfg flags  # these take headers and libraries from one stack; "
+	                      "cudacfg write saves them";
+	struct attempt *attempt = execution->attempt;
+	struct version cudnn = version_from_library(number(execution, "cudnn-library"));
+	struct version header = version_from_library(number(execution, "cudnn-header"));
+	struct version built_for = version_from_cuda(number(execution, "cudnn-built-for"));
+	struct version cuda = version_from_cuda(number(execution, "cuda-library"));
+	struct version cuda_header = version_from_cuda(number(execution, "cuda-header"));
+
+	if (version_differs(header, cudnn, 2))
+		return mismatch(attempt, "header-lib-mismatch",
+		                str_fmt("cudnn.h is %s, but the library is %s",
+		                        version_label(header), version_label(cudnn)),
+		                rewrite);
+	if (version_differs(attempt->plan->cudnn_version, cudnn, 3))
+		return mismatch(attempt, "header-lib-mismatch",
+		                str_fmt("the file is for cuDNN %s, but the library is %s",
+		                        version_label(attempt->plan->cudnn_version),
+		                        version_label(cudnn)),
+		                rewrite);
+	if (version_differs(cuda_header, cuda, 2))
+		return mismatch(attempt, "header-lib-mismatch",
+		                str_fmt("CUDA's headers are %s, but the runtime is %s",
+		                        version_label(cuda_header), version_label(cuda)),
+		                rewrite);
+	if (version_differs(built_for, cuda, 1))
+		return mismatch(attempt, "cudnn-build-incompatible",
+		                str_fmt("cuDNN is built for CUDA %d, but the runtime is %s",
+		                        built_for.part[0], version_label(cuda)),
+		                advice_cudnn_for(cuda));
+	return NULL;
+}
+
+static void judge_load(struct execution *execution)
+{
+	struct attempt *attempt = execution->attempt;
+	const char *problem = check_mapped_files(attempt);
+
+	if (problem || (problem = check_versions(execution)))
+		attempt_end_stage(attempt, STAGE_FAILED, problem);
+	else
+		attempt_end_stage(attempt, STAGE_PASSED,
+		                  str_fmt("cuDNN %s answers; %zu CUDA files are mapped, none from "
+		                          "another install",
+		                          version_label(version_from_library(
+						  number(execution, "cudnn-library"))),
+		                          attempt->proof->loaded.count));
+}
+
+static void read_device_line(struct execution *execution, const char *word, const char *rest)
+{
+	char *end;
+
+	if (str_eq(word, "device")) {
+		execution->device = NEW(struct device_result);
+		execution->device->index = (int)strtol(rest, &end, 10);
+		execution->device->name = str_trim(end);
+	} else if (execution->device) {
+		execution->device->largest_error = strtod(rest, &end);
+		execution->device->milliseconds = strtod(end, NULL);
+		list_add(&execution->attempt->proof->devices, execution->device);
+		execution->device = NULL;
+	}
+}
+
+static void read_line(const char *line, void *context)
+{
+	struct execution *execution = context;
+	const char *word = str_ndup(line, strcspn(line, " "));
+	const char *rest = str_or(str_after(line, " "), "");
+
+	if (str_eq(word, "mapped") && is_cuda_library(rest))
+		strlist_add_new(&execution->attempt->proof->loaded, rest);
+	else if (str_matches(word, "cudnn-*|cuda-*"))
+		map_put(&execution->numbers, word, str_dup(rest));
+	else if (str_eq(line, "loaded") && execution->attempt->current == STAGE_LOAD)
+		judge_load(execution);
+	else if (str_matches(word, "device|result"))
+		read_device_line(execution, word, rest);
+	else if (str_eq(word, "failed"))
+		execution->failure = rest;
+	else if (str_eq(word, "no-gpu"))
+		execution->no_gpu = rest;
+	else if (str_eq(line, "ran"))
+		execution->ran = true;
+	else if (!str_eq(word, "mapped"))
+		strbuf_addf(&execution->other_output, "%s\n", line);
+}
+
+static int probe_directly(void *context)
+{
+	const struct attempt *attempt = ((struct execution *)context)->attempt;
+
+	return direct_probe(attempt->plan->libraries, !attempt->options->no_gpu,
+	                    attempt->options->device);
+}
+
+/* The driver's own faults explain a failure to start better than its error code does. */
+static const char *add_driver_faults(struct attempt *attempt)
+{
+	const char *first = NULL;
+
+	for_each (struct finding, finding, diagnose_driver(attempt->plan->inventory)) {
+		if (finding->severity == SEVERITY_NOTE)
+			continue;
+		finding->severity = SEVERITY_ERROR;
+		list_add(&attempt->proof->findings, finding);
+		first = str_or(first, finding->message);
+	}
+	return first;
+}
+
+static void fail_execution(struct execution *execution, const struct child_result *result)
+{
+	struct attempt *attempt = execution->attempt;
+	const char *detail =
+		str_or(execution->failure, str_fmt("the probe %s", child_end_text(result)));
+
+	if (execution->device)
+		detail = str_fmt("GPU %d (%s): %s", execution->device->index,
+		                 execution->device->name, detail);
+	else if (attempt->current == STAGE_RUN)
+		add_driver_faults(attempt);
+	if (attempt->proof->loaded.count)
+		check_mapped_files(attempt);
+	attempt_fail(attempt, detail, strbuf_text(&execution->other_output));
+}
+
+static void judge_absence(struct execution *execution)
+{
+	struct attempt *attempt = execution->attempt;
+	const char *fault = add_driver_faults(attempt);
+
+	for_each (struct gpu, gpu, attempt->plan->inventory->gpus) {
+		if (fault || !gpu->visible)
+			continue;
+
+		struct finding *finding =
+			finding_add(&attempt->proof->findings, "driver-not-ready", SEVERITY_ERROR,
+		                    "the kernel knows a %s, but %s", gpu->name, execution->no_gpu);
+
+		finding_show(finding, "/proc/driver/nvidia/gpus/%s", str_or(gpu->bus_id, ""));
+		finding->fix = "ls -l /dev/nvidia*  # these must exist, and be open to you: sudo "
+		               "nvidia-modprobe -u -c 0";
+		fault = finding->message;
+	}
+	attempt->proof->lacks_gpu = !fault;
+	attempt_end_stage(attempt, fault ? STAGE_FAILED : STAGE_NOT_RUN,
+	                  str_or(fault, str_fmt("no GPU: %s", execution->no_gpu)));
+}
+
+static void judge_run(struct execution *execution)
+{
+	struct attempt *attempt = execution->attempt;
+	const char *stray = check_mapped_files(attempt);
+	struct strlist results = { 0 };
+
+	for_each (struct device_result, device, attempt->proof->devices)
+		list_add(&results,
+		         str_fmt("GPU %d (%s): largest error %.2g, %.0f ms", device->index,
+		                 device->name, device->largest_error, device->milliseconds));
+	attempt_end_stage(attempt, stray ? STAGE_FAILED : STAGE_PASSED,
+	                  str_or(stray, strlist_join(results, "; ")));
+}
+
+void attempt_execute(struct attempt *attempt)
+{
+	const struct proof_options *options = attempt->options;
+	struct execution execution = { .attempt = attempt };
+	struct child child = { .seconds = options->seconds,
+		               .on_line = read_line,
+		               .context = &execution };
+
+	if (attempt->plan->why_not_compiled)
+		child.function = probe_directly;
+	else
+		child.argv =
+			STRLIST(path_join(attempt->dir, "probe"), options->no_gpu ? "load" : "run",
+		                options->device < 0 ? NULL : str_fmt("%d", options->device));
+	for (int stage = STAGE_LOAD; stage <= STAGE_RUN; stage++)
+		attempt->proof->stages[stage].commands =
+			STRLIST(child.function ? NULL : shell_join(child.argv));
+
+	struct child_result result = child_run(&child);
+	bool finished = child_succeeded(&result) && attempt->current == STAGE_RUN;
+
+	if (proof_failed_stage(attempt->proof))
+		return;
+	if (finished && options->no_gpu)
+		attempt_end_stage(attempt, STAGE_NOT_RUN, "--no-gpu was given");
+	else if (finished && execution.ran && attempt->proof->devices.count)
+		judge_run(&execution);
+	else if (result.end == CHILD_EXITED && result.code == EXIT_NO_GPU && execution.no_gpu)
+		judge_absence(&execution);
+	else
+		fail_execution(&execution, &result);
+}

@@ -1,0 +1,311 @@
+#include "prove/plan.h"
+
+#include "base/bounds.h"
+#include "base/child.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "scan/identity.h"
+#include "theano/build.h"
+#include "theano/review.h"
+
+static struct strlist c_compiler(struct machine *machine)
+{
+	struct strlist words = shell_split(env_get(machine, "CC"));
+
+	/* A CC that is not there stays, so that the compile stage fails over it. */
+	if (words.count) {
+		words.items[0] = str_or(fs_which(machine, words.items[0]), words.items[0]);
+		return words;
+	}
+	for_each (const char, name, STRLIST("cc", "gcc", "clang"))
+		if (fs_which(machine, name))
+			return STRLIST(fs_which(machine, name));
+	return words;
+}
+
+static struct plan *new_plan(const struct inventory *inventory, const char *label)
+{
+	struct plan *plan = NEW(struct plan);
+
+	plan->inventory = inventory;
+	plan->label = label;
+	return plan;
+}
+
+static const char *real_dir(struct machine *machine, const char *path)
+{
+	return fs_exists(machine, path) ? path_dir(fs_real(machine, path)) : NULL;
+}
+
+/* Loading every part by its path first pins them, as the link flags do. */
+static void list_libraries(struct plan *plan, const struct stack *stack)
+{
+	const struct library *libraries[] = { stack->toolkit->cudart, stack->toolkit->cublas_lt,
+		                              stack->toolkit->cublas, stack->cudnn->library };
+
+	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
+		strlist_add(&plan->libraries, libraries[i] ? libraries[i]->path : NULL);
+	for_each (const char, part, stack->pin ? stack->cudnn->parts : (struct strlist){ 0 })
+		list_add(&plan->libraries, path_join(path_dir(stack->cudnn->library->path), part));
+}
+
+struct plan *plan_for_stack(const struct stack *stack, struct error *error)
+{
+	struct machine *machine = stack->inventory->machine;
+	const struct toolkit *toolkit = stack->toolkit;
+	struct plan *plan = new_plan(stack->inventory, stack_label(stack));
+
+	plan->cudnn_dir = real_dir(machine, stack->cudnn->library->path);
+	plan->toolkit_dirs =
+		STRLIST(real_dir(machine, toolkit->cudart->path),
+	                toolkit->cublas ? real_dir(machine, toolkit->cublas->path) : NULL);
+	strlist_add_all_new(&plan->toolkit_dirs, toolkit->install.lib_dirs);
+	plan->why_not_compiled = stack_shortfall(stack, false);
+	if (!plan->why_not_compiled && !(plan->compiler = c_compiler(machine)).count)
+		plan->why_not_compiled = "there is no C compiler on PATH";
+	if (plan->why_not_compiled) {
+		list_libraries(plan, stack);
+		return plan;
+	}
+	plan->cflags = stack_cflags(stack);
+	plan->libs = stack_libs(stack);
+	plan->with_cublas = toolkit->cublas && toolkit->cublas_header;
+	if (stack->compiler && stack_check_nvcc(stack, NULL)) {
+		plan->nvcc = toolkit->nvcc;
+		plan->nvcc_flags = stack_nvcc_cflags(stack);
+	}
+	return stack_check_libs(stack, error) ? plan : NULL;
+}
+
+static const char *linked_dir(const struct plan *plan, const char *stem)
+{
+	struct machine *machine = plan->inventory->machine;
+	struct strlist dirs = flag_dirs(plan->libs, "-L");
+
+	for_each (const char, name, flag_dirs(plan->libs, "-l")) {
+		if (str_eq(name, stem))
+			return real_dir(machine, linker_find(plan->inventory, dirs, stem)->path);
+		if (str_starts(name, str_fmt(":lib%s.so", stem)))
+			return real_dir(machine, linker_find(plan->inventory, dirs, name)->path);
+	}
+	return NULL;
+}
+
+/* Someone else's flags mean the installs that the linker would take. */
+static bool adopt_flags(struct plan *plan, struct error *error)
+{
+	plan->compiler = c_compiler(plan->inventory->machine);
+	plan->cudnn_dir = linked_dir(plan, "cudnn");
+	plan->toolkit_dirs = STRLIST(linked_dir(plan, "cudart"), linked_dir(plan, "cublas"));
+	plan->with_cublas = linked_dir(plan, "cublas") &&
+	                    compiler_find(plan->inventory, LANGUAGE_C,
+	                                  flag_dirs(plan->cflags, "-I"), "cublas_v2.h")
+	                            ->path;
+	return plan->compiler.count ||
+	       fail(error, "proving %s takes a C compiler, and there is none on PATH", plan->label);
+}
+
+/* A compiler passes over a folder that is gone, and might then succeed with another install. */
+static void require_dirs(struct plan *plan, struct strlist dirs, const char *fix)
+{
+	struct finding *finding = NULL;
+
+	for_each (const char, dir, dirs) {
+		if (fs_exists(plan->inventory->machine, dir))
+			continue;
+		if (!finding)
+			finding = finding_add(&plan->findings, "build-path-missing", SEVERITY_ERROR,
+			                      "%s names a folder that does not exist", plan->label);
+		finding_show(finding, "%s", dir);
+		finding->fix = fix;
+	}
+}
+
+static const char *ask_pkg_config(const char *program, const char *option, const char *name,
+                                  struct error *error)
+{
+	struct child child = { .argv = STRLIST(program, option, "--", name), .seconds = 30 };
+	struct child_result result = child_run(&child);
+
+	if (child_succeeded(&result))
+		return str_trim(result.output);
+	fail(error, "pkg-config %s %s %s\n%s", option, name, child_end_text(&result),
+	     str_trim(result.output));
+	return NULL;
+}
+
+struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *name,
+                                 struct error *error)
+{
+	const char *program =
+		fs_which(inventory->machine,
+	                 str_or(env_get(inventory->machine, "PKG_CONFIG"), "pkg-config"));
+	const char *cflags = program ? ask_pkg_config(program, "--cflags", name, error) : NULL;
+	const char *libs = cflags ? ask_pkg_config(program, "--libs", name, error) : NULL;
+	struct plan *plan = new_plan(inventory, str_fmt("pkg-config's %s", name));
+
+	if (!program)
+		fail(error, "there is no pkg-config on PATH");
+	if (!libs)
+		return NULL;
+
+	const char *nvcc = ask_pkg_config(program, "--variable=nvcc", name, NULL);
+	const char *file =
+		str_ends(name, ".pc")
+			? name
+			: path_join(str_or(ask_pkg_config(program, "--variable=pcfiledir", name,
+	                                                  NULL),
+	                                   "."),
+	                            str_fmt("%s.pc", name));
+	struct strlist dirs = flag_dirs(shell_split(cflags), "-I");
+
+	plan->cflags = shell_split(cflags);
+	plan->libs = shell_split(libs);
+	plan->nvcc = nvcc && *nvcc ? nvcc : NULL;
+	plan->nvcc_flags =
+		shell_split(ask_pkg_config(program, "--variable=nvcc_flags", name, NULL));
+	plan->cudnn_version =
+		version_parse(ask_pkg_config(program, "--variable=cudnn_version", name, NULL));
+	strlist_add_all(&dirs, flag_dirs(plan->libs, "-L"));
+	require_dirs(plan, dirs, str_fmt("cudacfg write %s", shell_quote(file)));
+	return adopt_flags(plan, error) ? plan : NULL;
+}
+
+static struct rc *load_rc(struct plan *plan, const struct theano *theano, const char *path,
+                          struct error *error)
+{
+	struct repair_list repairs = { 0 };
+	struct error problem = { 0 };
+	struct strbuf bytes;
+
+	if (!fs_read(plan->inventory->machine, path, MAX_TEXT_FILE, &bytes, error))
+		return NULL;
+
+	struct rc *rc = rc_load(&bytes, path, theano, &repairs, &problem);
+
+	if (rc && !theano->is_assumed)
+		rc_repair_values(rc, theano, &repairs, &problem);
+	if (repairs.count || problem.message) {
+		struct finding *finding = finding_add(&plan->findings, "rc-invalid", SEVERITY_ERROR,
+		                                      "Theano cannot start with %s", path);
+
+		finding_show(finding, "%s",
+		             repairs.count ? repairs.items[0]->problem : problem.message);
+		finding->fix = str_fmt("cudacfg write --format theanorc %s", shell_quote(path));
+	}
+	return rc ? rc : rc_parse("", path, false);
+}
+
+/* The probe builds against any cuDNN, so what only Theano minds is checked beforehand. */
+static void check_for_theano(struct plan *plan, const struct theano_setup *setup, const char *fix)
+{
+	const struct theano *theano = setup->theano;
+	const char *header =
+		compiler_find(plan->inventory, LANGUAGE_C, flag_dirs(plan->cflags, "-I"), "cudnn.h")
+			->path;
+	struct version version = header ? cudnn_header_version(plan->inventory->machine, header)
+	                                : (struct version){ 0 };
+	struct finding *finding = NULL;
+
+	require_dirs(plan, theano_configured_dirs(setup), fix);
+	if (str_eq(theano_get(setup, "dnn.enabled"), "False")) {
+		finding = finding_add(&plan->findings, "component-missing", SEVERITY_ERROR,
+		                      "%s turns cuDNN off, so there is none to prove", plan->label);
+		finding_show(finding, "dnn.enabled = False");
+	} else if (version.count && !version_matches(version, row_text(theano->facts, "cudnn"))) {
+		finding = finding_add(&plan->findings, "cudnn-api-removed",
+		                      theano->is_assumed ? SEVERITY_WARNING : SEVERITY_ERROR,
+		                      "%s cannot compile its convolutions against cuDNN %s",
+		                      theano->label, version_label(version));
+		finding_show(finding, "it would take %s", header);
+	}
+	if (finding)
+		finding->fix = theano_advice(theano);
+}
+
+struct plan *plan_for_theanorc(const struct inventory *inventory, const struct theano *theano,
+                               const char *path, struct error *error)
+{
+	struct plan *plan = new_plan(inventory, path);
+	struct theano_setup setup = { inventory, theano, { 0 } };
+	struct rc *rc = load_rc(plan, theano, path, error);
+
+	if (!rc)
+		return NULL;
+	list_add(&setup.files, rc);
+
+	struct theano_build build = theano_build_of(&setup);
+	const struct toolkit *toolkit = inventory_toolkit_of(inventory, build.cuda_root);
+	struct strlist toolkit_dirs =
+		toolkit ? toolkit->install.lib_dirs
+			: STRLIST(build.cuda_root ? path_join(build.cuda_root, "lib64") : NULL);
+
+	plan->cflags = build.cflags;
+	plan->libs = build.libs;
+	list_add(&plan->libs, "-lcudnn");
+	/* Theano reaches the GPU through libgpuarray; the probe needs cuda.root's runtime instead.
+	 */
+	for_each (const char, dir, toolkit_dirs)
+		strlist_add_all(&plan->libs,
+		                STRLIST(str_fmt("-L%s", dir), str_fmt("-Wl,-rpath,%s", dir)));
+	list_add(&plan->libs, toolkit && toolkit->cudart
+	                              ? str_fmt("-l:%s", path_name(toolkit->cudart->path))
+	                              : "-lcudart");
+	check_for_theano(plan, &setup,
+	                 str_fmt("cudacfg write --format theanorc %s", shell_quote(path)));
+	return adopt_flags(plan, error) ? plan : NULL;
+}
+
+static const char *loaded_path(const struct process *process, const char *pattern)
+{
+	const struct load *load = process_find(process, pattern);
+
+	return load ? load->lookup.path : NULL;
+}
+
+/* A framework that holds its own static runtime borrows one of the same major for the probe. */
+static const char *runtime_for(const struct diagnosis *diagnosis,
+                               const struct framework_import *import)
+{
+	const char *soname = framework_soname(import->framework, "libcudart");
+	const char *path = loaded_path(import->process, "libcudart[.-]*");
+
+	if (!path && soname)
+		path = wheel_library(diagnosis->inventory->machine, diagnosis->inventory->python,
+		                     soname);
+	return path || !soname ? path
+	                       : strlist_first(inventory_copies_of(diagnosis->inventory, soname));
+}
+
+static struct plan *plan_for_import(const struct diagnosis *diagnosis,
+                                    const struct framework_import *import)
+{
+	struct machine *machine = diagnosis->inventory->machine;
+	struct plan *plan = new_plan(diagnosis->inventory, framework_label(import->framework));
+	const char *cudnn = loaded_path(import->process, "libcudnn[.-]*");
+
+	plan->why_not_compiled = "the framework is compiled already";
+	plan->libraries = STRLIST(runtime_for(diagnosis, import),
+	                          loaded_path(import->process, "libcublasLt[.-]*"),
+	                          loaded_path(import->process, "libcublas[.-]*"));
+	for_each (const char, path, plan->libraries)
+		strlist_add_new(&plan->toolkit_dirs, real_dir(machine, path));
+	strlist_add(&plan->libraries,
+	            str_or(cudnn, framework_soname(import->framework, "libcudnn")));
+	plan->cudnn_dir = real_dir(machine, cudnn);
+	for_each (struct finding, finding, diagnosis->findings)
+		if (str_starts(finding->message, plan->label))
+			list_add(&plan->findings, finding);
+	return plan;
+}
+
+struct plan_list plans_for_frameworks(const struct diagnosis *diagnosis)
+{
+	struct plan_list plans = { 0 };
+
+	for_each (struct framework_import, import, diagnosis->imports)
+		if (import->process && import->framework->cudnn.count)
+			list_add(&plans, plan_for_import(diagnosis, import));
+	return plans;
+}

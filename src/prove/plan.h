@@ -1,0 +1,47 @@
+/* What to prove: the flags or files to use, and where the mapped files must then come from. */
+#ifndef CUDACFG_PROVE_PLAN_H
+#define CUDACFG_PROVE_PLAN_H
+
+#include "diagnose/diagnose.h"
+
+struct plan {
+	const struct inventory *inventory;
+	const char *label;
+
+	/* To compile; `compiler` is empty if the libraries are to be loaded directly. */
+	struct strlist compiler;
+	struct strlist cflags;
+	struct strlist libs;
+	bool with_cublas;
+	const char *nvcc; /* NULL for no kernel */
+	struct strlist nvcc_flags;
+
+	/* To load directly. */
+	const char *why_not_compiled;
+	struct strlist libraries;
+
+	const char *cudnn_dir;
+	struct strlist toolkit_dirs;
+	struct version cudnn_version; /* that the configuration states, if it does */
+
+	/* Known before anything runs. An error among them fails the first stage. */
+	struct finding_list findings;
+};
+
+LIST_OF(plan_list, struct plan);
+
+/* With cudacfg's own flags. */
+struct plan *plan_for_stack(const struct stack *stack, struct error *error);
+
+/* With the flags that pkg-config gives for a package's name or a .pc file's path. */
+struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *name,
+                                 struct error *error);
+
+/* With the flags that Theano would derive from an rc file. */
+struct plan *plan_for_theanorc(const struct inventory *inventory, const struct theano *theano,
+                               const char *path, struct error *error);
+
+/* One for each framework that uses cuDNN, with the files that it would load. */
+struct plan_list plans_for_frameworks(const struct diagnosis *diagnosis);
+
+#endif

@@ -1,0 +1,244 @@
+#include "prove/attempt.h"
+
+#include "base/asset.h"
+#include "base/atomic.h"
+#include "base/bounds.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "explain/explain.h"
+#include "prove/scratch.h"
+
+#define REPRODUCER_MARK "#!/bin/sh\n# Builds and runs cudacfg's probe"
+
+enum {
+	BUILD_SECONDS = 600,
+	MAX_RELEVANT_LINES = 12
+};
+
+const char *stage_status_name(enum stage_status status)
+{
+	static const char *const names[] = { "not-run", "passed", "failed" };
+
+	return names[status];
+}
+
+struct proof proof_not_run(const char *label, const char *reason)
+{
+	static const char *const names[] = { "compile", "link", "load", "run" };
+	struct proof proof = { .label = label };
+
+	for (int i = 0; i < STAGE_COUNT; i++)
+		proof.stages[i] = (struct stage){ .name = names[i], .detail = reason };
+	return proof;
+}
+
+const struct stage *proof_failed_stage(const struct proof *proof)
+{
+	for (int i = 0; i < STAGE_COUNT; i++)
+		if (proof->stages[i].status == STAGE_FAILED)
+			return &proof->stages[i];
+	return NULL;
+}
+
+void attempt_end_stage(struct attempt *attempt, enum stage_status status, const char *detail)
+{
+	struct stage *stage = &attempt->proof->stages[attempt->current++];
+
+	stage->status = status;
+	stage->detail = detail;
+	if (attempt->options->on_stage && !interrupt_pending())
+		attempt->options->on_stage(stage);
+}
+
+static struct strlist relevant_lines(const char *output)
+{
+	struct strlist lines = strlist_split(output, "\r\n");
+	struct strlist errors = { 0 };
+
+	for_each (const char, line, lines)
+		if (str_matches(str_lower(line), "*error*|*fatal*|*undefined*|*cannot*"))
+			list_add(&errors, line);
+	if (errors.count && lines.count > MAX_RELEVANT_LINES)
+		lines = errors;
+	return strlist_from(lines.items,
+	                    lines.count < MAX_RELEVANT_LINES ? lines.count : MAX_RELEVANT_LINES);
+}
+
+void attempt_fail(struct attempt *attempt, const char *detail, const char *output)
+{
+	struct proof *proof = attempt->proof;
+
+	proof->stages[attempt->current].output = relevant_lines(output);
+	if (!findings_reach(proof->findings, SEVERITY_ERROR))
+		explain_as_finding(attempt->plan->inventory, str_fmt("%s\n%s", detail, output),
+		                   &proof->findings);
+	attempt_end_stage(attempt, STAGE_FAILED, detail);
+}
+
+LIST_OF(command_list, struct strlist);
+
+static void add_command(struct command_list *commands, struct strlist start, struct strlist middle,
+                        struct strlist end)
+{
+	struct strlist *command = NEW(struct strlist);
+
+	strlist_add_all(command, start);
+	strlist_add_all(command, middle);
+	strlist_add_all(command, end);
+	list_add(commands, command);
+}
+
+static struct command_list commands_for(const struct plan *plan, enum stage_name stage,
+                                        const char *dir)
+{
+	const char *probe = path_join(dir, "probe.o");
+	const char *kernel = plan->nvcc ? path_join(dir, "kernel.o") : NULL;
+	struct command_list commands = { 0 };
+
+	if (stage == STAGE_LINK) {
+		struct strlist rest = STRLIST("-o", path_join(dir, "probe"), probe, kernel);
+
+		strlist_add_all(&rest, plan->libs);
+		add_command(&commands, plan->compiler, rest,
+		            STRLIST(kernel ? "-lstdc++" : NULL, "-lm"));
+		return commands;
+	}
+	add_command(&commands, plan->compiler, plan->cflags,
+	            STRLIST(plan->with_cublas ? "-DPROBE_CUBLAS" : NULL,
+	                    kernel ? "-DPROBE_KERNEL" : NULL, "-c", path_join(dir, "probe.c"), "-o",
+	                    probe));
+	/* Optimised, because glibc's inline functions clash with nvcc only then. */
+	if (kernel)
+		add_command(&commands, STRLIST(plan->nvcc), plan->nvcc_flags,
+		            STRLIST("-O2", "-c", path_join(dir, "kernel.cu"), "-o", kernel));
+	return commands;
+}
+
+static bool build_stage(struct attempt *attempt, const char *detail)
+{
+	struct stage *stage = &attempt->proof->stages[attempt->current];
+
+	for_each (struct strlist, argv,
+	          commands_for(attempt->plan, attempt->current, attempt->dir)) {
+		struct child child = { .argv = *argv,
+			               .settings = STRLIST(str_fmt("TMPDIR=%s", attempt->dir),
+			                                   "LC_ALL=C"),
+			               .seconds = BUILD_SECONDS };
+		struct child_result result = child_run(&child);
+
+		list_add(&stage->commands, shell_join(*argv));
+		if (!child_succeeded(&result)) {
+			attempt_fail(attempt,
+			             str_fmt("%s %s", path_name(argv->items[0]),
+			                     child_end_text(&result)),
+			             result.output);
+			return false;
+		}
+	}
+	attempt_end_stage(attempt, STAGE_PASSED, detail);
+	return true;
+}
+
+static const char *compile_detail(const struct plan *plan)
+{
+	const char *probe =
+		str_fmt("the convolution%s with %s", plan->with_cublas ? " and matrix product" : "",
+	                path_name(plan->compiler.items[0]));
+
+	return plan->nvcc ? str_fmt("%s, a kernel with nvcc", probe)
+	                  : str_fmt("%s; no kernel, for want of a usable nvcc", probe);
+}
+
+static void run_stages(struct attempt *attempt)
+{
+	const struct plan *plan = attempt->plan;
+	struct finding_list known = findings_for_display(plan->findings, (struct strlist){ 0 });
+
+	if (plan->why_not_compiled) {
+		attempt_end_stage(attempt, STAGE_NOT_RUN, plan->why_not_compiled);
+		attempt_end_stage(attempt, STAGE_NOT_RUN,
+		                  "the libraries are loaded directly instead");
+	}
+	if (findings_reach(known, SEVERITY_ERROR))
+		attempt_end_stage(attempt, STAGE_FAILED, known.items[0]->message);
+	else if (plan->why_not_compiled ||
+	         (build_stage(attempt, compile_detail(plan)) &&
+	          build_stage(attempt, "with exactly the flags under test")))
+		attempt_execute(attempt);
+	while (attempt->current < STAGE_COUNT)
+		attempt_end_stage(attempt, STAGE_NOT_RUN, "an earlier stage failed");
+}
+
+static bool write_sources(const char *dir, struct error *error)
+{
+	return write_file(path_join(dir, "probe.c"), asset_text("templates/probe.c"), 0666,
+	                  error) &&
+	       write_file(path_join(dir, "kernel.cu"), asset_text("templates/kernel.cu"), 0666,
+	                  error);
+}
+
+static const char *reproducer_script(const struct plan *plan)
+{
+	struct strbuf script = { 0 };
+
+	strbuf_add(
+		&script, REPRODUCER_MARK
+		". Give it `load` to stop short of the GPU.\nset -ex\ncd \"$(dirname \"$0\")\"\n");
+	if (plan->why_not_compiled) {
+		strbuf_addf(&script, "echo %s\nexit 1\n",
+		            shell_quote(str_fmt("nothing was built: %s; cudacfg loaded %s",
+		                                plan->why_not_compiled,
+		                                strlist_join(plan->libraries, " "))));
+		return strbuf_text(&script);
+	}
+	for (enum stage_name stage = STAGE_COMPILE; stage <= STAGE_LINK; stage++)
+		for_each (struct strlist, argv, commands_for(plan, stage, "."))
+			strbuf_addf(&script, "%s\n", shell_join(*argv));
+	strbuf_add(&script, "./probe \"$@\"\n");
+	return strbuf_text(&script);
+}
+
+static bool keep_reproducer(const struct plan *plan, const char *dir, struct error *error)
+{
+	struct machine *machine = plan->inventory->machine;
+	const char *script = path_join(dir, "build.sh");
+	bool is_ours =
+		str_starts(fs_read_text(machine, script, MAX_TEXT_FILE, NULL), REPRODUCER_MARK);
+
+	for_each (const char, name, STRLIST("probe.c", "kernel.cu", "build.sh"))
+		if (!is_ours && fs_exists(machine, path_join(dir, name)))
+			return fail(
+				error,
+				"%s exists, and is not from cudacfg; give --keep another folder",
+				path_join(dir, name));
+	return make_dirs(dir, error) && write_sources(dir, error) &&
+	       write_file(script, reproducer_script(plan), 0777, error);
+}
+
+struct proof *prove(const struct plan *plan, const struct proof_options *options,
+                    struct error *error)
+{
+	struct proof *proof = NEW(struct proof);
+	struct attempt attempt = { .plan = plan, .options = options, .proof = proof };
+
+	*proof = proof_not_run(plan->label, NULL);
+	for_each (struct finding, finding, plan->findings)
+		list_add(&proof->findings, finding);
+	if (options->keep && !keep_reproducer(plan, options->keep, error))
+		return NULL;
+	if (plan->why_not_compiled) {
+		run_stages(&attempt);
+		return proof;
+	}
+	if (!(attempt.dir = scratch_create(plan->inventory->machine, error)))
+		return NULL;
+
+	bool ready = write_sources(attempt.dir, error);
+
+	if (ready)
+		run_stages(&attempt);
+	scratch_remove(attempt.dir);
+	return ready ? proof : NULL;
+}

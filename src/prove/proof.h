@@ -1,0 +1,67 @@
+/* Carrying out a plan: compile, link, load and run. */
+#ifndef CUDACFG_PROVE_PROOF_H
+#define CUDACFG_PROVE_PROOF_H
+
+#include "prove/plan.h"
+
+enum stage_name {
+	STAGE_COMPILE,
+	STAGE_LINK,
+	STAGE_LOAD,
+	STAGE_RUN,
+	STAGE_COUNT,
+};
+
+enum stage_status {
+	STAGE_NOT_RUN,
+	STAGE_PASSED,
+	STAGE_FAILED,
+};
+
+struct stage {
+	const char *name;
+	enum stage_status status;
+	const char *detail;
+	struct strlist commands; /* quoted for a shell */
+	struct strlist output;   /* the relevant lines of a failure */
+};
+
+struct device_result {
+	int index;
+	const char *name;
+	double largest_error;
+	double milliseconds;
+};
+
+LIST_OF(device_list, struct device_result);
+
+struct proof {
+	const char *label;
+	struct stage stages[STAGE_COUNT];
+	struct strlist loaded;
+	struct device_list devices;
+	struct finding_list findings;
+	bool lacks_gpu; /* plainly: no driver, or a driver with no device */
+};
+
+LIST_OF(proof_list, struct proof);
+
+struct proof_options {
+	bool no_gpu;
+	int device; /* -1 for each */
+	int seconds;
+	const char *keep;                            /* a folder for a reproducer, or NULL */
+	void (*on_stage)(const struct stage *stage); /* as each one ends; may be NULL */
+};
+
+/* Fails only if the proof cannot be attempted; a failed stage is a result. */
+struct proof *prove(const struct plan *plan, const struct proof_options *options,
+                    struct error *error);
+
+/* A proof of which no stage has run, for that reason. */
+struct proof proof_not_run(const char *label, const char *reason);
+
+const struct stage *proof_failed_stage(const struct proof *proof);
+const char *stage_status_name(enum stage_status status);
+
+#endif

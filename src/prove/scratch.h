@@ -1,0 +1,11 @@
+/* A private folder that programs can be run from. */
+#ifndef CUDACFG_PROVE_SCRATCH_H
+#define CUDACFG_PROVE_SCRATCH_H
+
+#include "base/machine.h"
+
+/* Holds off interrupts until scratch_remove(), so that Ctrl-C leaves nothing behind. */
+const char *scratch_create(const struct machine *machine, struct error *error);
+void scratch_remove(const char *dir);
+
+#endif

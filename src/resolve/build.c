@@ -1,0 +1,189 @@
+#include "resolve/build.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "scan/identity.h"
+
+struct strlist flag_dirs(struct strlist words, const char *option)
+{
+	struct strlist dirs = { 0 };
+
+	for (size_t i = 0; i < words.count; i++) {
+		const char *rest = str_skip(words.items[i], option);
+
+		strlist_add(&dirs, rest && !*rest ? words.items[i + 1] : rest);
+	}
+	return dirs;
+}
+
+static void note_candidate(struct machine *machine, struct lookup *lookup, const char *path,
+                           const struct step *step)
+{
+	if (!lookup->path) {
+		lookup->path = path;
+		lookup->via = step->via;
+		lookup->dir = step->dir;
+		return;
+	}
+	for_each (const char, known, lookup->shadowed)
+		if (fs_same(machine, path, known))
+			return;
+	if (!fs_same(machine, path, lookup->path))
+		list_add(&lookup->shadowed, path);
+}
+
+/* GCC drops a -I or CPATH folder that is also a system folder, which so keeps its late place. */
+static struct strlist without(struct machine *machine, struct strlist dirs,
+                              struct route system_dirs)
+{
+	struct strlist kept = { 0 };
+
+	for_each (const char, dir, dirs) {
+		bool is_system = false;
+
+		for_each (struct step, step, system_dirs)
+			is_system |= fs_same(machine, dir, step->dir);
+		if (!is_system)
+			list_add(&kept, dir);
+	}
+	return kept;
+}
+
+const struct lookup *compiler_find(const struct inventory *inventory, enum language language,
+                                   struct strlist flags, const char *header)
+{
+	struct machine *machine = inventory->machine;
+	const char *variable = language == LANGUAGE_C ? "C_INCLUDE_PATH" : "CPLUS_INCLUDE_PATH";
+	struct lookup *lookup = NEW(struct lookup);
+	struct route system_dirs = { 0 };
+	struct route route = { 0 };
+
+	route_add(&system_dirs, env_dirs(machine, variable), variable);
+	route_add(&system_dirs, inventory->platform->include_dirs, "default");
+	route_add(&route, without(machine, flags, system_dirs), "-I");
+	route_add(&route, without(machine, env_dirs(machine, "CPATH"), system_dirs), "CPATH");
+	for_each (struct step, step, system_dirs)
+		list_add(&route, step);
+	lookup->name = header;
+	for_each (struct step, step, route) {
+		const char *path = path_join(step->dir, header);
+
+		if (fs_exists(machine, path) && !fs_is_dir(machine, path))
+			note_candidate(machine, lookup, path, step);
+	}
+	return lookup;
+}
+
+/*
+ * GCC goes through its prefixes twice: first with the suffixes for the word size, then bare. So a
+ * LIBRARY_PATH folder comes before /usr/lib only if it is itself called lib (lib64 on Red Hat).
+ */
+static struct route link_route(const struct inventory *inventory, struct strlist flags)
+{
+	const struct platform *platform = inventory->platform;
+	const char *triplet = platform->processor->triplet;
+	bool is_multiarch = strchr(platform->lib_token, '/');
+	const char *sibling = str_eq(platform->lib_token, "lib64") ? "../lib64" : "../lib";
+	struct strlist dirs = env_dirs(inventory->machine, "LIBRARY_PATH");
+	struct route route = { 0 };
+
+	route_add(&route, flags, "-L");
+	for_each (const char, dir, dirs) {
+		const char *beside = path_join(dir, sibling);
+
+		route_add(&route,
+		          STRLIST(is_multiarch ? path_join(dir, triplet) : NULL,
+		                  fs_same(inventory->machine, beside, dir) ? dir : beside),
+		          "LIBRARY_PATH");
+	}
+	route_add(&route,
+	          STRLIST(path_join("/usr", platform->lib_token), is_multiarch ? "/usr/lib" : NULL),
+	          "default");
+	route_add(&route, platform->library_dirs, "default");
+	route_add(&route, dirs, "LIBRARY_PATH");
+	route_add(&route,
+	          STRLIST("/usr/lib", is_multiarch ? path_join("/usr/local/lib", triplet) : NULL,
+	                  "/usr/local/lib64", "/lib64", "/usr/lib64", "/usr/local/lib"),
+	          "default");
+	return route;
+}
+
+static bool is_linkable(const struct inventory *inventory, const char *path)
+{
+	if (!fs_exists(inventory->machine, path))
+		return false;
+
+	struct elf_file *file = library_open(inventory, path);
+
+	elf_file_close(file);
+	return file->status != ELF_FOREIGN && file->status != ELF_DENIED;
+}
+
+const struct lookup *linker_find(const struct inventory *inventory, struct strlist flags,
+                                 const char *name)
+{
+	struct lookup *lookup = NEW(struct lookup);
+	struct strlist files =
+		name[0] == ':' ? STRLIST(name + 1)
+			       : STRLIST(str_fmt("lib%s.so", name), str_fmt("lib%s.a", name));
+
+	lookup->name = str_fmt("-l%s", name);
+	for_each (struct step, step, link_route(inventory, flags))
+		for_each (const char, file, files)
+			if (is_linkable(inventory, path_join(step->dir, file)))
+				note_candidate(inventory->machine, lookup,
+				               path_join(step->dir, file), step);
+	return lookup;
+}
+
+/* PATH stands for the nvcc on it; a word that starts with a slash is a pattern. */
+static const struct consumer {
+	const char *name;
+	const char *order;
+} consumers[] = {
+	{ "nvcc", "PATH" },
+	{ "PyTorch", "CUDA_HOME CUDA_PATH PATH /usr/local/cuda" },
+	{ "CMake", "CUDACXX CUDAToolkit_ROOT PATH CUDA_PATH /usr/local/cuda /usr/local/cuda-*" },
+	{ "Meson", "CUDA_PATH CUDA_HOME CUDA_ROOT /usr/local/cuda /usr/local/cuda-*" },
+	{ "Theano", "CUDA_ROOT CUDA_PATH PATH" },
+};
+
+static const char *place_named_by(struct machine *machine, const char *word)
+{
+	if (word[0] == '/') {
+		struct strlist matches = fs_glob(machine, "/", word);
+
+		return matches.count ? matches.items[matches.count - 1] : NULL;
+	}
+	if (str_eq(word, "PATH"))
+		return fs_which(machine, "nvcc");
+	return strlist_first(strlist_split(env_get(machine, word), ";"));
+}
+
+struct pick_list consumer_picks(const struct inventory *inventory)
+{
+	struct pick_list picks = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(consumers); i++) {
+		struct pick *pick = NEW(struct pick);
+
+		pick->consumer = consumers[i].name;
+		for_each (const char, word, strlist_split(consumers[i].order, " ")) {
+			pick->path = place_named_by(inventory->machine, word);
+			pick->via = word[0] == '/' ? "default" : word;
+			if (pick->path)
+				break;
+		}
+		pick->toolkit = inventory_toolkit_of(inventory, pick->path);
+		list_add(&picks, pick);
+	}
+	return picks;
+}
+
+const struct pick *pick_of(struct pick_list picks, const char *consumer)
+{
+	for_each (struct pick, pick, picks)
+		if (str_eq(pick->consumer, consumer))
+			return pick;
+	return NULL;
+}

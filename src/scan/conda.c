@@ -1,0 +1,79 @@
+/* Where conda, mamba and their kin keep environments. */
+#include "scan/scan.h"
+
+#include "base/path.h"
+
+static const char *const home_bases[] = { "miniconda3", "miniconda2", "miniconda",
+	                                  "anaconda3",  "anaconda2",  "anaconda",
+	                                  "miniforge3", "mambaforge", "micromamba",
+	                                  ".conda",     ".mamba",     ".local/share/mamba",
+	                                  ".pixi",      NULL };
+static const char *const system_bases[] = { "/opt/conda",           "/opt/miniconda3",
+	                                    "/opt/anaconda3",       "/opt/miniforge3",
+	                                    "/opt/mambaforge",      "/usr/local/miniconda3",
+	                                    "/usr/local/anaconda3", NULL };
+
+struct strlist conda_listed_environments(struct machine *machine)
+{
+	struct strlist prefixes = { 0 };
+
+	for_each (const char, home, home_dirs(machine))
+		for_each (const char, line,
+		          fs_read_lines(machine, path_join(home, ".conda/environments.txt")))
+			if (str_trim(line)[0] == '/')
+				list_add(&prefixes, str_trim(line));
+	return prefixes;
+}
+
+/* The entries of the list `envs_dirs:` in a .condarc. */
+static void add_configured_dirs(struct machine *machine, const char *condarc, struct strlist *dirs)
+{
+	bool in_list = false;
+
+	for_each (const char, line, fs_read_lines(machine, condarc)) {
+		const char *item = str_skip(str_trim(line), "- ");
+
+		if (in_list && item)
+			strlist_add(dirs,
+			            fs_absolute(machine, str_or(strlist_first(strlist_split(
+									str_trim(item), "\"'")),
+			                                        ".")));
+		else if (str_trim(line)[0] != '#')
+			in_list = str_starts(line, "envs_dirs:");
+	}
+}
+
+static struct strlist base_prefixes(struct machine *machine)
+{
+	const char *program = env_get(machine, "CONDA_EXE");
+	const char *active = env_get(machine, "CONDA_PREFIX");
+	struct strlist bases =
+		STRLIST(env_get(machine, "MAMBA_ROOT_PREFIX"), env_get(machine, "CONDA_ROOT"),
+	                program ? path_dir(path_dir(program)) : NULL, active,
+	                active ? path_without_tail(path_dir(active), "envs") : NULL,
+	                path_join(machine->cwd, ".pixi"));
+
+	for_each (const char, home, home_dirs(machine))
+		for (const char *const *name = home_bases; *name; name++)
+			list_add(&bases, path_join(home, *name));
+	for (const char *const *path = system_bases; *path; path++)
+		list_add(&bases, *path);
+	return bases;
+}
+
+struct strlist conda_folder_environments(struct machine *machine)
+{
+	struct strlist prefixes = { 0 };
+	struct strlist folders = env_dirs(machine, "CONDA_ENVS_PATH");
+
+	strlist_add_all(&folders, env_dirs(machine, "CONDA_ENVS_DIRS"));
+	add_configured_dirs(machine, env_home_path(machine, ".condarc"), &folders);
+	for_each (const char, base, base_prefixes(machine)) {
+		if (fs_exists(machine, path_join(base, "conda-meta")))
+			list_add(&prefixes, base);
+		list_add(&folders, path_join(base, "envs"));
+	}
+	for_each (const char, folder, folders)
+		strlist_add_all(&prefixes, fs_glob(machine, folder, "*"));
+	return prefixes;
+}

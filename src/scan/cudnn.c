@@ -1,0 +1,144 @@
+/* Identifying the cuDNNs in a folder: one for each SONAME of libcudnn there. */
+#include "scan/scan.h"
+
+#include "base/data.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "scan/records.h"
+
+static const char *part_soname(const struct cudnn *cudnn, const char *part)
+{
+	return str_fmt("libcudnn_%s.so.%d", part, cudnn->install.version.part[0]);
+}
+
+static void read_core(struct scan *scan, struct cudnn *cudnn, const char *path)
+{
+	struct elf_file *core = library_open(scan->inventory, path);
+	struct version version = library_version(core, str_or(library_stem(path_name(path)), ""));
+
+	cudnn->built_for = cudnn_built_for(core);
+	elf_file_close(core);
+	if (version.count)
+		cudnn->install.version = version;
+	if (core->status != ELF_USABLE && core->status != ELF_ABSENT)
+		list_add(&cudnn->faults, str_fmt("%s %s", path, elf_status_text(core->status)));
+}
+
+/* Sub-libraries go by pattern, because the set keeps growing. */
+static void find_parts(struct scan *scan, struct cudnn *cudnn, const char *dir, data_row *family)
+{
+	struct strlist names = library_names(scan->machine, dir);
+	struct strlist wanted = row_list(family, "opens");
+
+	strlist_add_all(&wanted, row_list(family, "core_opens"));
+	for_each (const char, part, wanted) {
+		const char *soname = part_soname(cudnn, part);
+
+		if (strlist_has(names, soname) && fs_exists(scan->machine, path_join(dir, soname)))
+			list_add(&cudnn->parts, soname);
+		else
+			list_add(&cudnn->faults, str_fmt("%s is missing", path_join(dir, soname)));
+	}
+	for_each (const char, name, names)
+		if (str_matches(name, part_soname(cudnn, "*")) &&
+		    fs_exists(scan->machine, path_join(dir, name)))
+			strlist_add_new(&cudnn->parts, name);
+}
+
+/* The names of archives, Spack prefixes and packages, for a library whose bytes do not say. */
+static struct version built_for_by_name(struct scan *scan, const struct cudnn *cudnn)
+{
+	const struct install *install = &cudnn->install;
+	const struct package *wheel =
+		package_named(install_wheels(scan->machine, install), "nvidia_cudnn*_cu*");
+	const char *name = path_name(install->root);
+
+	if (wheel)
+		return version_parse(strrchr(wheel->name, '_') + strlen("_cu"));
+	if (str_matches(name, "cudnn-*_cuda[0-9]*"))
+		return version_parse(str_after(name, "_cuda"));
+	if (str_matches(name, "*-CUDA-[0-9]*"))
+		return version_parse(str_after(name, "-CUDA-"));
+	if (str_eq(install->layout->name, "spack"))
+		return version_parse(str_after(str_after(name, "cudnn-"), "-"));
+	return conda_cuda_version(scan->machine, install->root);
+}
+
+static void find_header(struct scan *scan, struct cudnn *cudnn, bool has_siblings)
+{
+	struct install *install = &cudnn->install;
+
+	for_each (const char, dir,
+	          layout_dirs(scan->machine, scan->inventory->platform, install->root,
+	                      install->layout->include_dirs)) {
+		const char *header = path_join(dir, "cudnn.h");
+		const char *real = fs_real(scan->machine, header);
+
+		if (!real || (!install->layout->is_link_farm && !path_within(real, install->root)))
+			continue;
+
+		struct version version = cudnn_header_version(scan->machine, header);
+
+		if (has_siblings && !version_agrees(version, install->version, 1))
+			continue;
+		cudnn->header = header;
+		cudnn->header_version = version;
+		cudnn->header_faults = cudnn_header_faults(scan->machine, header);
+		install->include_dirs = STRLIST(dir);
+		return;
+	}
+}
+
+static struct cudnn *identify(struct scan *scan, struct placement placement, const char *dir,
+                              const struct library *library)
+{
+	struct cudnn *cudnn = NEW(struct cudnn);
+	struct install *install = &cudnn->install;
+	data_row *family = data_match("cudnn", "families", "cudnn", library->version);
+
+	cudnn->library = library;
+	install->version = version_first(library->version, 3);
+	install->lib_dirs = STRLIST(dir);
+	install_begin(scan, install, "cuDNN", placement);
+	if (!str_eq(path_name(library->path), library->soname))
+		list_add(&cudnn->faults, str_fmt("%s is missing", path_join(dir, library->soname)));
+	if (family) {
+		find_parts(scan, cudnn, dir, family);
+		read_core(scan, cudnn,
+		          path_join(dir, part_soname(cudnn, row_list(family, "opens").items[0])));
+	} else {
+		read_core(scan, cudnn, library->path);
+	}
+	if (!cudnn->built_for.count)
+		cudnn->built_for = built_for_by_name(scan, cudnn);
+	if (install->version.count < 3)
+		install->version = version_first(
+			wheel_refine(install->version, install_wheels(scan->machine, install),
+		                     "nvidia_cudnn*"),
+			3);
+	return cudnn;
+}
+
+void cudnns_identify(struct scan *scan, struct placement placement, const char *dir,
+                     struct install_list *found)
+{
+	struct library_list libraries = scan_libraries(scan, dir, "libcudnn");
+
+	for_each (struct library, library, libraries) {
+		const char *real = fs_real(scan->machine, library->path);
+
+		/* A link to another folder's library is that install's. */
+		if (!placement.layout->is_link_farm && !path_within(real, dir))
+			continue;
+
+		struct cudnn *cudnn = identify(scan, placement, dir, library);
+
+		find_header(scan, cudnn, libraries.count > 1);
+		if (!cudnn->faults.count)
+			cudnn->install.ability = cudnn->header && !cudnn->header_faults.count
+			                                 ? ABILITY_BUILD_C
+			                                 : ABILITY_RUN;
+		list_add(&scan->inventory->cudnns, cudnn);
+		list_add(found, &cudnn->install);
+	}
+}

@@ -1,0 +1,11 @@
+/* From a GPU's name to its compute capability, by data/gpus.cfg. */
+#ifndef CUDACFG_SCAN_GPUNAME_H
+#define CUDACFG_SCAN_GPUNAME_H
+
+#include "base/error.h"
+
+/* 86 for "GeForce RTX 3090". Returns 0 for an unknown name, or an ambiguous one with its choices.
+ */
+int gpu_name_to_sm(const char *name, struct error *error);
+
+#endif

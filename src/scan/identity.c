@@ -1,0 +1,220 @@
+#include "scan/identity.h"
+
+#include <elf.h>
+
+#include "base/bounds.h"
+#include "base/path.h"
+#include "base/pool.h"
+
+enum {
+	LONGEST_FUNCTION = 1024,
+	CALLEE_START = 32,
+	STUB_STATUS = 34, /* CUDA_ERROR_STUB_LIBRARY */
+	OPCODE_CALL = 0xe8,
+	OPCODE_MOV_EAX = 0xb8,
+};
+
+const struct listing *library_listing(struct machine *machine, const char *dir)
+{
+	return fs_list(machine, dir, "libcu|libnv|libnccl|libnpp|python");
+}
+
+struct strlist library_names(struct machine *machine, const char *dir)
+{
+	return library_listing(machine, dir)->names;
+}
+
+const char *library_stem(const char *name)
+{
+	const char *suffix = strstr(name, ".so");
+
+	if (!suffix || strspn(suffix + 3, ".0123456789") != strlen(suffix + 3))
+		return NULL;
+
+	const char *hash = suffix - name > 9 ? suffix - 9 : NULL;
+
+	if (hash && *hash == '-' && strspn(hash + 1, "0123456789abcdef") == 8)
+		suffix = hash;
+	return str_ndup(name, (size_t)(suffix - name));
+}
+
+struct version library_name_version(const char *path)
+{
+	return version_parse(str_after(path_name(path), ".so."));
+}
+
+bool is_cuda_library(const char *name)
+{
+	return str_matches(
+		path_name(name),
+		"libcud[an]*|libcudss*|libcublas*|libcufft*|libcufile*|libcupti*|libcurand*|"
+		"libcusolver*|libcusparse*|libcutensor*|libnccl*|libnpp*|libnvrtc*|libnvJitLink*|"
+		"libnvvm*|libnvjpeg*|libnvinfer*|libnvToolsExt*|libnvshmem*|libnvidia-*");
+}
+
+struct elf_file *library_open(const struct inventory *inventory, const char *path)
+{
+	return elf_file_open(inventory->machine, path, inventory->platform->processor->elf_machine);
+}
+
+struct version version_refine(struct version sure, struct version more)
+{
+	return more.count > sure.count && !version_differs(sure, more, VERSION_PARTS) ? more : sure;
+}
+
+struct code {
+	uint64_t address;
+	unsigned char bytes[LONGEST_FUNCTION];
+	size_t length;
+};
+
+/* Only x86-64's instructions are known. Elsewhere, data symbols and names have to serve. */
+static bool read_function(struct elf_file *file, const char *name, struct code *code)
+{
+	struct elf_symbol symbol;
+
+	if (file->elf_machine != EM_X86_64 || !elf_file_symbol(file, name, &symbol))
+		return false;
+	code->address = symbol.address;
+	code->length =
+		elf_file_read(file, symbol.address, code->bytes,
+	                      symbol.size < LONGEST_FUNCTION ? symbol.size : LONGEST_FUNCTION);
+	return true;
+}
+
+static int32_t word_at(const unsigned char *bytes)
+{
+	int32_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+/* The one constant within the bounds that a function returns; -1 if none does, or several. */
+static long returned_constant(struct elf_file *file, const char *function, long least, long most)
+{
+	struct code code;
+	long found = -1;
+
+	if (!read_function(file, function, &code))
+		return -1;
+	for (size_t at = 0; at + 5 <= code.length; at++) {
+		long constant = word_at(code.bytes + at + 1);
+
+		if (code.bytes[at] != OPCODE_MOV_EAX || constant < least || constant > most)
+			continue;
+		if (found >= 0 && found != constant)
+			return -1;
+		found = constant;
+	}
+	return found;
+}
+
+/* A CUDA version that the code stores through its first argument (movl $N,(%rdi)), or -1. */
+static long stored_cuda_version(const unsigned char *bytes, size_t length)
+{
+	for (size_t at = 0; at + 6 <= length; at++) {
+		long constant = word_at(bytes + at + 2);
+
+		if (bytes[at] == 0xc7 && bytes[at + 1] == 0x07 && constant >= 5000 &&
+		    constant < 100000 && constant % 10 == 0)
+			return constant;
+	}
+	return -1;
+}
+
+/* cudaRuntimeGetVersion wraps a small unnamed function, which holds the number. */
+static struct version cudart_version(struct elf_file *file)
+{
+	struct code code;
+
+	if (!read_function(file, "cudaRuntimeGetVersion", &code))
+		return (struct version){ 0 };
+
+	long packed = stored_cuda_version(code.bytes, code.length);
+
+	for (size_t at = 0; packed < 0 && at + 5 <= code.length; at++) {
+		unsigned char callee[CALLEE_START];
+		uint64_t target = code.address + at + 5 + (uint64_t)word_at(code.bytes + at + 1);
+
+		if (code.bytes[at] == OPCODE_CALL)
+			packed = stored_cuda_version(
+				callee, elf_file_read(file, target, callee, sizeof(callee)));
+	}
+	return version_from_cuda(packed);
+}
+
+static struct version cublas_lt_version(struct elf_file *file)
+{
+	return version_from_library(returned_constant(file, "cublasLtGetVersion", 10000, 999999));
+}
+
+/* cuDNN 8 and later export their version as data, which reads the same on every processor. */
+static struct version cudnn_version(struct elf_file *file, const char *stem)
+{
+	const char *symbols[] = { str_fmt("%s_version", stem + strlen("lib")),
+		                  str_fmt("%s_infer_version", stem + strlen("lib")) };
+	struct elf_symbol symbol;
+	unsigned char bytes[4];
+
+	for (size_t i = 0; i < ARRAY_SIZE(symbols); i++)
+		if (elf_file_symbol(file, symbols[i], &symbol) &&
+		    elf_file_read(file, symbol.address, bytes, 4) == 4 && bytes[2] && !bytes[3])
+			return (struct version){ { bytes[2], bytes[1], bytes[0] }, 3 };
+	return version_from_library(returned_constant(file, "cudnnGetVersion", 2000, 999999));
+}
+
+struct version library_version(struct elf_file *file, const char *stem)
+{
+	if (str_eq(stem, "libcudart"))
+		return cudart_version(file);
+	if (str_eq(stem, "libcublasLt"))
+		return cublas_lt_version(file);
+	if (str_starts(stem, "libcudnn"))
+		return cudnn_version(file, stem);
+	return (struct version){ 0 };
+}
+
+struct version cudnn_built_for(struct elf_file *file)
+{
+	return version_from_cuda(returned_constant(file, "cudnnGetCudartVersion", 5000, 30000));
+}
+
+bool is_driver_stub(struct elf_file *file)
+{
+	struct elf_symbol init;
+
+	return elf_file_symbol(file, "cuInit", &init) && init.size < 32 &&
+	       returned_constant(file, "cuInit", STUB_STATUS, STUB_STATUS) == STUB_STATUS;
+}
+
+struct version nvcc_version(const struct inventory *inventory, const char *path)
+{
+	struct elf_file *file = library_open(inventory, path);
+	const char *release = elf_file_text_after(file, "tools, release ");
+
+	elf_file_close(file);
+	return version_refine(version_parse(release), version_parse(str_after(release, ", V")));
+}
+
+/* Help texts mention targets too; those of nvcc's table are strings of their own. */
+static bool keep_target(const char *text, bool starts_string, void *context)
+{
+	size_t digits = strspn(text, "0123456789");
+	size_t length = digits + (text[digits] == 'a' || text[digits] == 'f');
+
+	if (starts_string && digits >= 2 && !text[length])
+		strlist_add_new(context, str_ndup(text, length));
+	return true;
+}
+
+struct strlist nvcc_targets(const struct inventory *inventory, const char *path)
+{
+	struct elf_file *file = library_open(inventory, path);
+	struct strlist targets = { 0 };
+
+	elf_file_search(file, "sm_", 128 * (size_t)KIB, keep_target, &targets);
+	elf_file_close(file);
+	/* Every nvcc has more targets than this, so a shorter list is not its table. */
+	return targets.count >= 4 ? targets : (struct strlist){ 0 };
+}

@@ -1,0 +1,48 @@
+/* What a single file is, read from its bytes. Names are believed only where the bytes are silent.
+ */
+#ifndef CUDACFG_SCAN_IDENTITY_H
+#define CUDACFG_SCAN_IDENTITY_H
+
+#include "base/elffile.h"
+#include "scan/inventory.h"
+
+LIST_OF(library_list, struct library);
+
+/* The names in a folder that may be NVIDIA's libraries, or Python's folders. */
+const struct listing *library_listing(struct machine *machine, const char *dir);
+struct strlist library_names(struct machine *machine, const char *dir);
+/* "libcudart" for libcudart.so.12, and for a bundled libcudart-1a2b3c4d.so.12; else NULL. */
+const char *library_stem(const char *name);
+/* What follows ".so." in the last part of a path. */
+struct version library_name_version(const char *path);
+bool is_cuda_library(const char *name);
+struct elf_file *library_open(const struct inventory *inventory, const char *path);
+
+/* A cudart, cuBLAS, cuBLASLt or cuDNN library's own answer; unknown if it cannot be read. */
+struct version library_version(struct elf_file *file, const char *stem);
+struct version cudnn_built_for(struct elf_file *file);
+bool is_driver_stub(struct elf_file *file);
+
+/* `sure` with the further parts of `more`, if the two agree. */
+struct version version_refine(struct version sure, struct version more);
+
+/* Unknown if the file is no nvcc. */
+struct version nvcc_version(const struct inventory *inventory, const char *path);
+/* The targets that it can compile for, as "90" and "90a"; none if they cannot be read. */
+struct strlist nvcc_targets(const struct inventory *inventory, const char *path);
+
+/* The number in `#define NAME 123`, or -1. */
+long header_macro(const char *text, const char *name);
+/* CUDART_VERSION of a cuda_runtime_api.h. */
+struct version cuda_header_version(struct machine *machine, const char *path);
+/* The version behind a cudnn.h, whether stated there or in the cudnn_version.h beside it. */
+struct version cudnn_header_version(struct machine *machine, const char *path);
+/* Sentences about the cuDNN headers that a cudnn.h includes, and that cannot be read. */
+struct strlist cudnn_header_faults(struct machine *machine, const char *path);
+
+struct compiler_limits {
+	int gcc, clang; /* the newest majors that nvcc accepts; 0 if unknown */
+};
+struct compiler_limits host_config_limits(const char *text);
+
+#endif

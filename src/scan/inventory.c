@@ -1,0 +1,181 @@
+#include "scan/inventory.h"
+
+#include "base/elffile.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "resolve/loader.h"
+#include "scan/driver.h"
+#include "scan/python.h"
+#include "scan/scan.h"
+
+const char *install_label(const struct install *install)
+{
+	return str_fmt("%s %s (%s)", install->kind, version_label(install->version), install->root);
+}
+
+const char *ability_name(enum ability ability)
+{
+	static const char *const names[] = { "nothing", "run", "build-c", "build-cuda" };
+
+	return names[ability];
+}
+
+bool cudnn_is_same_build(const struct cudnn *a, const struct cudnn *b)
+{
+	return a && b && version_agrees(a->install.version, b->install.version, 3) &&
+	       !version_differs(a->built_for, b->built_for, 1);
+}
+
+static bool holds(const struct inventory *inventory, const struct install *install,
+                  const char *path)
+{
+	const char *dir = path_dir(path);
+	const char *real = fs_real(inventory->machine, path);
+
+	return real && (strlist_has(install->lib_dirs, path_dir(real)) ||
+	                strlist_has(install->lib_dirs, fs_real(inventory->machine, dir)));
+}
+
+struct cudnn *inventory_cudnn_of(const struct inventory *inventory, const char *path)
+{
+	struct machine *machine = inventory->machine;
+	struct version named = library_name_version(str_or(fs_real(machine, path), ""));
+	struct cudnn *in_same_folder = NULL;
+
+	for_each (struct cudnn, cudnn, inventory->cudnns) {
+		if (fs_same(machine, path, cudnn->library->path) ||
+		    fs_same(machine, path, cudnn->header))
+			return cudnn;
+		if (!in_same_folder && path && holds(inventory, &cudnn->install, path) &&
+		    !version_differs(named, cudnn->install.version, 1))
+			in_same_folder = cudnn;
+	}
+	return in_same_folder;
+}
+
+struct toolkit *inventory_toolkit_of(const struct inventory *inventory, const char *path)
+{
+	const char *real = fs_real(inventory->machine, path);
+
+	if (!real)
+		return NULL;
+	for_each (struct toolkit, toolkit, inventory->toolkits)
+		if (str_eq(real, toolkit->install.root) ||
+		    strlist_has(toolkit->install.reached_from, real) ||
+		    strlist_has(toolkit->install.include_dirs, path_dir(real)) ||
+		    fs_same(inventory->machine, real, toolkit->nvcc) ||
+		    holds(inventory, &toolkit->install, path))
+			return toolkit;
+	return NULL;
+}
+
+struct strlist inventory_copies_of(const struct inventory *inventory, const char *name)
+{
+	struct strlist copies = { 0 };
+	struct strlist seen = { 0 };
+
+	for_each (const char, dir, inventory->library_dirs) {
+		const char *path = path_join(dir, name);
+
+		if (!strlist_has(library_names(inventory->machine, dir), name) ||
+		    strlist_has(seen, fs_real(inventory->machine, path)))
+			continue;
+
+		struct elf_file *file = library_open(inventory, path);
+
+		elf_file_close(file);
+		strlist_add(&seen, fs_real(inventory->machine, path));
+		if (file->status == ELF_USABLE)
+			list_add(&copies, path);
+	}
+	return copies;
+}
+
+struct strlist inventory_other_majors(const struct inventory *inventory, const char *name)
+{
+	const char *stem = library_stem(name);
+	struct strlist paths = { 0 };
+
+	for_each (const char, dir, inventory->library_dirs) {
+		for_each (const char, other, library_names(inventory->machine, dir)) {
+			struct version suffix = library_name_version(other);
+
+			if (suffix.count && suffix.count <= 2 && !str_eq(other, name) &&
+			    str_eq(library_stem(other), stem) &&
+			    fs_exists(inventory->machine, path_join(dir, other)))
+				list_add(&paths, path_join(dir, other));
+		}
+	}
+	return paths;
+}
+
+/* Both lists hold structs that begin with a struct install. */
+static int newest_first(const void *a, const void *b)
+{
+	const struct install *first = *(const struct install *const *)a;
+	const struct install *second = *(const struct install *const *)b;
+	int order = version_compare(second->version, first->version);
+
+	return order ? order : strcmp(first->root, second->root);
+}
+
+static void give_id(struct install *install, struct map *counts)
+{
+	const char *stem = str_fmt("%s-%s", str_lower(install->kind),
+	                           str_or(version_text(install->version), "unknown"));
+	int *count = map_get(counts, stem);
+
+	if (!count)
+		map_put(counts, stem, count = NEW(int));
+	install->id = ++*count == 1 ? stem : str_fmt("%s-%d", stem, *count);
+}
+
+static void put_in_order(struct inventory *inventory)
+{
+	struct map counts = { 0 };
+
+	if (inventory->toolkits.count)
+		qsort(inventory->toolkits.items, inventory->toolkits.count, sizeof(void *),
+		      newest_first);
+	if (inventory->cudnns.count)
+		qsort(inventory->cudnns.items, inventory->cudnns.count, sizeof(void *),
+		      newest_first);
+	for_each (struct toolkit, toolkit, inventory->toolkits)
+		give_id(&toolkit->install, &counts);
+	for_each (struct cudnn, cudnn, inventory->cudnns)
+		give_id(&cudnn->install, &counts);
+}
+
+struct inventory *inventory_begin(struct machine *machine)
+{
+	struct inventory *inventory = NEW(struct inventory);
+
+	inventory->machine = machine;
+	inventory->platform = platform_identify(machine);
+	inventory->loader = loader_prepare(machine, inventory->platform);
+	inventory->in_conda_build =
+		str_eq(env_get(machine, "CONDA_BUILD"), "1") && env_get(machine, "PREFIX");
+	return inventory;
+}
+
+struct inventory *inventory_scan(struct machine *machine, const struct scan_request *request,
+                                 struct error *error)
+{
+	struct inventory *inventory = inventory_begin(machine);
+	struct scan scan = { .inventory = inventory, .machine = machine, .request = request };
+
+	for_each (const char, path, request->excluded)
+		strlist_add(&scan.excluded, fs_real(machine, path));
+	if (request->python) {
+		inventory->python = python_read(inventory, request->python, error);
+		if (!inventory->python)
+			return NULL;
+	} else {
+		inventory->python = python_read_active(inventory);
+	}
+	if (!scan_sources(&scan, error))
+		return NULL;
+	put_in_order(inventory);
+	driver_scan(inventory);
+	return inventory;
+}

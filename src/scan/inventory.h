@@ -1,0 +1,163 @@
+/* What a scan found. Plain facts: nothing here is a judgement about what belongs together. */
+#ifndef CUDACFG_SCAN_INVENTORY_H
+#define CUDACFG_SCAN_INVENTORY_H
+
+#include "base/platform.h"
+#include "base/walk.h"
+
+/* How strongly the user's present environment points at an install, weakest first. */
+enum standing {
+	STANDING_FOUND,
+	STANDING_ON_PATH,
+	STANDING_VARIABLE,
+	STANDING_MODULE,
+	STANDING_ACTIVE,
+	STANDING_CONSUMER,
+};
+
+enum ability {
+	ABILITY_NONE, /* a needed library is missing */
+	ABILITY_RUN,
+	ABILITY_BUILD_C,
+	ABILITY_BUILD_CUDA,
+};
+
+/* What toolkits and cuDNNs have in common. Its paths hold no links up to their last part. */
+struct install {
+	const char *kind; /* "CUDA" or "cuDNN" */
+	const char *id;
+	const char *root;
+	const char
+		*home; /* the environment that holds it, or the root; one pointer for each home */
+	const struct layout *layout;
+	struct version version;
+	enum ability ability;
+	struct strlist include_dirs;
+	struct strlist lib_dirs;
+	struct strlist found_by;
+	struct strlist reached_from; /* the places whose search led here */
+	enum standing standing;
+	const char *standing_source; /* the entry of found_by that gave the standing */
+	bool in_environment;         /* of conda or Python */
+	bool world_writable;
+};
+
+struct library {
+	const char *path; /* by its SONAME where that name exists */
+	const char *soname;
+	struct version version;
+};
+
+/* Any of the pointers may be NULL, but not both nvcc and cudart. */
+struct toolkit {
+	struct install install;
+	const char *nvcc;
+	struct version nvcc_version;
+	const char *header; /* cuda_runtime_api.h */
+	struct version header_version;
+	const char *cublas_header;
+	const struct library *cudart;
+	const struct library *cublas;
+	const struct library *cublas_lt;
+};
+
+struct cudnn {
+	struct install install;
+	const struct library *library;
+	struct version built_for; /* a CUDA version, of which only the major is reliable */
+	const char *header;       /* cudnn.h, or NULL */
+	struct version header_version;
+	struct strlist parts;  /* the SONAMEs of its sub-libraries, the core first */
+	struct strlist faults; /* what keeps it from running, each a sentence */
+	struct strlist header_faults;
+};
+
+enum driver_kind {
+	DRIVER_ABSENT,
+	DRIVER_REAL,
+	DRIVER_STUB,
+	DRIVER_COMPAT,
+	DRIVER_WSL,
+};
+
+struct driver {
+	enum driver_kind kind; /* of the libcuda.so.1 that the loader would take */
+	const char *library;   /* or NULL */
+	const char *library_via;
+	const char *library_version; /* driver versions stay text, for their leading zeros */
+	const char *kernel_version;
+	const char *version; /* the one of those two that decides what CUDA can run, or NULL */
+	struct version cuda; /* the newest CUDA that it supports in full */
+	bool overridden;     /* by CONDA_OVERRIDE_CUDA */
+	const char *trouble; /* what went wrong when it was asked, or NULL */
+};
+
+struct gpu {
+	const char *name;
+	const char *uuid;   /* or NULL */
+	const char *bus_id; /* or NULL */
+	int sm;             /* 86 for compute capability 8.6; 0 if unknown */
+	bool visible;
+};
+
+/* Something that looks like part of an install, but cannot serve as one. */
+struct oddity {
+	const char *path;
+	const char *problem; /* the end of a sentence about the path */
+	const char *source;
+	enum standing standing;
+};
+
+LIST_OF(toolkit_list, struct toolkit);
+LIST_OF(cudnn_list, struct cudnn);
+LIST_OF(gpu_list, struct gpu);
+LIST_OF(oddity_list, struct oddity);
+
+struct inventory {
+	struct machine *machine;
+	const struct platform *platform;
+	const struct loader *loader;
+	struct toolkit_list toolkits; /* newest first */
+	struct cudnn_list cudnns;
+	struct oddity_list oddities;
+	const struct driver *driver; /* or NULL */
+	struct gpu_list gpus;
+	const struct python *python; /* the consumer, or NULL */
+	struct strlist library_dirs; /* every folder seen to hold a library of NVIDIA's */
+	struct strlist sources;      /* where the scan looked, for people */
+	bool in_conda_build;
+};
+
+struct scan_request {
+	struct strlist named; /* paths given as --cuda or --cudnn */
+	struct strlist roots; /* from the settings */
+	struct strlist trees; /* --search */
+	struct strlist excluded;
+	const char *python; /* --python, or NULL for the active environment */
+	void (*progress)(const char *dir, size_t folders);
+};
+
+/* Fails only over what the user asked for: a tree or a Python that is not there. */
+struct inventory *inventory_scan(struct machine *machine, const struct scan_request *request,
+                                 struct error *error);
+
+/* An inventory of nothing, for callers that need only the platform and the loader. */
+struct inventory *inventory_begin(struct machine *machine);
+
+/* "CUDA 12.9 (/usr/local/cuda-12.9)" */
+const char *install_label(const struct install *install);
+const char *ability_name(enum ability ability);
+
+/* Whether both are one release for one CUDA major. False if either is NULL. */
+bool cudnn_is_same_build(const struct cudnn *a, const struct cudnn *b);
+
+/* The install that a file belongs to, or NULL. */
+struct cudnn *inventory_cudnn_of(const struct inventory *inventory, const char *path);
+struct toolkit *inventory_toolkit_of(const struct inventory *inventory, const char *path);
+
+/* Every usable file of that name in library_dirs. */
+struct strlist inventory_copies_of(const struct inventory *inventory, const char *name);
+/* The SONAMEs under which the same library is present: libcudnn.so.8 for libcudnn.so.9. */
+struct strlist inventory_other_majors(const struct inventory *inventory, const char *name);
+
+#endif

@@ -1,0 +1,256 @@
+#include "scan/python.h"
+
+#include <ctype.h>
+
+#include "base/bounds.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "scan/identity.h"
+
+const char *framework_label(const struct framework *framework)
+{
+	return str_fmt("%s %s", framework->name, framework->package->version);
+}
+
+const char *framework_soname(const struct framework *framework, const char *stem)
+{
+	struct version cuda = framework->cuda;
+
+	if (str_eq(stem, "libcudnn"))
+		return framework->cudnn.count ? str_fmt("libcudnn.so.%d", framework->cudnn.part[0])
+		                              : NULL;
+	/* A build for "any CUDA 11" means the SONAMEs that 11.2 froze. */
+	if (cuda.count == 1)
+		cuda = (struct version){ { cuda.part[0], 2 }, 2 };
+
+	const char *suffix = row_text(data_match("cuda", "sonames", "cuda", cuda), stem);
+
+	if (!suffix)
+		return NULL;
+	suffix = str_replace(suffix, "X", str_fmt("%d", cuda.part[0]));
+	return str_fmt("%s.so.%s", stem, str_replace(suffix, "Y", str_fmt("%d", cuda.part[1])));
+}
+
+/* The version in `key = '1.2'`, `key: T = '1.2'`, `'key': '1.2'` or `('key', '1.2')`. */
+static struct version stated_version(const char *text, const char *key)
+{
+	for (const char *at = text; key && at && (at = strstr(at, key)); at += strlen(key)) {
+		const char *after = at + strlen(key);
+
+		if ((at > text && (isalnum((unsigned char)at[-1]) || at[-1] == '_')) || !*after ||
+		    !strchr(" :='\"", *after))
+			continue;
+		after += *after == '\'' || *after == '"';
+
+		const char *quote = after + strcspn(after, "'\"\n");
+		struct version version = version_parse(*quote && *quote != '\n' ? quote + 1 : NULL);
+
+		if (version.count)
+			return version;
+	}
+	return (struct version){ 0 };
+}
+
+/* The lowest cuDNN that the package's METADATA asks pip for. */
+static struct version required_cudnn(struct machine *machine, const struct package *package)
+{
+	const char *text =
+		fs_read_text(machine, path_join(package->record, "METADATA"), MAX_TEXT_FILE, NULL);
+	const char *line = str_after(text, "\nRequires-Dist: nvidia-cudnn-cu");
+	const char *bounds = line ? str_ndup(line, strcspn(line, ";\n")) : NULL;
+
+	for_each (const char, relation, STRLIST("==", ">=", "~="))
+		if (str_has(bounds, relation))
+			return version_first(version_parse(str_trim(str_after(bounds, relation))),
+			                     2);
+	return (struct version){ 0 };
+}
+
+static void read_linked_versions(const struct inventory *inventory, struct framework *framework)
+{
+	for_each (const char, path, framework->libraries) {
+		struct elf_file *file = library_open(inventory, path);
+
+		elf_file_close(file);
+		for_each (const char, name, file->needed) {
+			struct version major = version_first(library_name_version(name), 1);
+
+			if (str_starts(name, "libcudnn.so."))
+				framework->cudnn = version_refine(major, framework->cudnn);
+			if (str_matches(name, "libcudart.so.*|libcublas.so.*"))
+				framework->cuda = version_refine(major, framework->cuda);
+		}
+	}
+}
+
+static data_row *release_row(const struct framework *framework)
+{
+	data_row *table = config_setting_get_member(framework->facts, "releases");
+
+	for (data_row *row = table ? data_next(table, NULL) : NULL; row;
+	     row = data_next(table, row))
+		if (version_matches(version_parse(framework->package->version),
+		                    row_text(row, "version")))
+			return row;
+	return NULL;
+}
+
+/* cupy_cuda12x, cupy_cuda102, jax_cuda12_plugin, or a version that ends in +cuda11.cudnn82. */
+static struct version cuda_in_name(const struct package *package)
+{
+	const char *digits =
+		str_or(str_after(package->name, "_cuda"), str_after(package->version, "+cuda"));
+	int number = version_parse(digits).part[0];
+
+	if (number >= 80)
+		return (struct version){ { number / 10, number % 10 }, 2 };
+	return version_first(version_parse(digits), 1);
+}
+
+/* The table speaks first, and each surer source then corrects it. */
+static void read_needs(const struct inventory *inventory, struct framework *framework)
+{
+	data_row *facts = framework->facts;
+	data_row *release = release_row(framework);
+	const char *info_name = row_text(facts, "info");
+	const char *info = info_name ? fs_read_text(inventory->machine,
+	                                            path_join(framework->site_dir, info_name),
+	                                            MAX_TEXT_FILE, NULL)
+	                             : NULL;
+	struct version cudnn = required_cudnn(inventory->machine, framework->package);
+
+	framework->cuda = row_version(release, "cuda");
+	framework->cudnn = cudnn.count ? cudnn : row_version(release, "cudnn");
+	if (row_flag(facts, "cuda_in_name"))
+		framework->cuda = cuda_in_name(framework->package);
+	if (info)
+		framework->cuda =
+			version_first(stated_version(info, row_text(facts, "cuda_key")), 2);
+	cudnn = stated_version(info, row_text(facts, "cudnn_key"));
+	if (cudnn.count)
+		framework->cudnn = version_refine(cudnn, framework->cudnn);
+	read_linked_versions(inventory, framework);
+	if (!framework->cuda.count)
+		framework->cudnn = (struct version){ 0 };
+}
+
+static void find_frameworks(const struct inventory *inventory, struct python *python)
+{
+	for_each_row (facts, "python", "frameworks") {
+		const struct package *package =
+			package_named(python->packages, row_text(facts, "packages"));
+		struct framework *framework = NEW(struct framework);
+
+		if (!package)
+			continue;
+		*framework = (struct framework){ .name = row_text(facts, "name"),
+			                         .package = package,
+			                         .facts = facts,
+			                         .site_dir = path_dir(package->record) };
+		for_each (const char, pattern, row_list(facts, "libraries"))
+			strlist_add_all(&framework->libraries,
+			                fs_glob(inventory->machine, framework->site_dir, pattern));
+		read_needs(inventory, framework);
+		list_add(&python->frameworks, framework);
+	}
+}
+
+/* `wanted` is the version in an executable's name, to choose among a prefix's several Pythons. */
+static void add_site_dirs(struct machine *machine, struct python *python, const char *prefix,
+                          struct version wanted)
+{
+	for_each (const char, lib, STRLIST(path_join(prefix, "lib"), path_join(prefix, "lib64"))) {
+		for_each (const char, name, library_names(machine, lib)) {
+			const char *dir = fs_real(machine, path_join(lib, name));
+			struct version version =
+				version_parse(dir ? str_skip(path_name(dir), "python") : NULL);
+
+			if (!version.count || version_differs(version, wanted, 2))
+				continue;
+			python->version = version_refine(python->version, version);
+			for_each (const char, site, STRLIST("site-packages", "dist-packages"))
+				strlist_add_new(&python->site_dirs,
+				                fs_real(machine, path_join(dir, site)));
+		}
+	}
+}
+
+/* A venv stands alone unless it asks otherwise; any other Python reads the user's site first. */
+static void find_site_dirs(struct machine *machine, struct python *python, struct version wanted)
+{
+	const char *config =
+		fs_read_text(machine, path_join(python->prefix, "pyvenv.cfg"), MAX_TEXT_FILE, NULL);
+	const char *home = str_after(config, "home = ");
+	struct python user = { 0 };
+
+	if (str_eq(python->prefix, "/usr"))
+		add_site_dirs(machine, python, "/usr/local", wanted);
+	add_site_dirs(machine, python, python->prefix, wanted);
+	if (home && str_has(config, "include-system-site-packages = true"))
+		add_site_dirs(machine, python, path_dir(str_ndup(home, strcspn(home, "\r\n"))),
+		              python->version);
+	if (config || !python->version.count || !env_get(machine, "HOME") ||
+	    env_get(machine, "PYTHONNOUSERSITE"))
+		return;
+	add_site_dirs(machine, &user, env_home_path(machine, ".local"), python->version);
+	strlist_add_all_new(&user.site_dirs, python->site_dirs);
+	python->site_dirs = user.site_dirs;
+}
+
+static void locate(struct machine *machine, struct python *python, const char *path)
+{
+	const char *python_lib = strstr(path, "/lib/python");
+
+	if (!fs_is_dir(machine, path)) {
+		/* A venv's python is a link out of it, so the link's own folder counts. */
+		bool in_venv = fs_exists(machine, path_join(path_dir(path), "../pyvenv.cfg"));
+		const char *real = fs_real(machine, path);
+
+		python->executable = path;
+		python->prefix = fs_real(machine, path_dir(path_dir(in_venv ? path : real)));
+		find_site_dirs(machine, python, version_parse(str_skip(path_name(real), "python")));
+		return;
+	}
+	if (str_ends(path, "-packages"))
+		python->site_dirs = STRLIST(fs_real(machine, path));
+	if (python->site_dirs.count && python_lib)
+		path = str_fmt("%.*s/", (int)(python_lib - path), path);
+	python->prefix = fs_real(machine, path);
+	python->executable = fs_which(machine, path_join(path, "bin/python"));
+	find_site_dirs(machine, python, (struct version){ 0 });
+}
+
+const struct python *python_read(const struct inventory *inventory, const char *path,
+                                 struct error *error)
+{
+	struct machine *machine = inventory->machine;
+	struct python *python = NEW(struct python);
+	const char *absolute = fs_absolute(machine, path);
+
+	if (!fs_exists(machine, absolute) && fs_which(machine, path))
+		absolute = fs_which(machine, path);
+	if (!fs_exists(machine, absolute)) {
+		fail_errno(error, "read the Python environment", path);
+		return NULL;
+	}
+	locate(machine, python, absolute);
+	if (!python->site_dirs.count &&
+	    !fs_exists(machine, path_join(python->prefix, "conda-meta"))) {
+		fail(error, "%s is no Python environment: it has no lib/python*/site-packages",
+		     python->prefix);
+		return NULL;
+	}
+	for_each (const char, dir, python->site_dirs)
+		for_each (struct package, package, packages_in(machine, dir))
+			list_add(&python->packages, package);
+	find_frameworks(inventory, python);
+	return python;
+}
+
+const struct python *python_read_active(const struct inventory *inventory)
+{
+	const char *prefix = str_or(env_get(inventory->machine, "VIRTUAL_ENV"),
+	                            env_get(inventory->machine, "CONDA_PREFIX"));
+
+	return prefix && !inventory->in_conda_build ? python_read(inventory, prefix, NULL) : NULL;
+}

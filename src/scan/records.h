@@ -1,0 +1,31 @@
+/* Package records of conda and pip, for the parts of a version that a file does not hold. */
+#ifndef CUDACFG_SCAN_RECORDS_H
+#define CUDACFG_SCAN_RECORDS_H
+
+#include "scan/inventory.h"
+
+struct package {
+	const char *name;    /* in lower case, with underscores for hyphens */
+	const char *version; /* as written */
+	const char *record;  /* its dist-info folder */
+};
+
+LIST_OF(package_list, struct package);
+
+/* The packages recorded in a site-packages folder. */
+struct package_list packages_in(struct machine *machine, const char *dir);
+
+/* The first of them whose name matches one of the |-separated patterns, or NULL. */
+const struct package *package_named(struct package_list packages, const char *patterns);
+
+/* The wheels recorded for an install, in its site-packages or in a dist-info folder of its own. */
+struct package_list install_wheels(struct machine *machine, const struct install *install);
+
+/* The version with the further parts that a matching wheel's record gives, if the two agree. */
+struct version wheel_refine(struct version version, struct package_list wheels,
+                            const char *pattern);
+
+/* The CUDA version that a conda environment pins, or unknown. */
+struct version conda_cuda_version(struct machine *machine, const char *root);
+
+#endif

@@ -1,0 +1,59 @@
+/* The inside of a scan: sources.c says where to look, probe.c looks, and the rest identify. */
+#ifndef CUDACFG_SCAN_SCAN_H
+#define CUDACFG_SCAN_SCAN_H
+
+#include "scan/identity.h"
+#include "scan/layout.h"
+
+struct scan {
+	struct inventory *inventory;
+	struct machine *machine;
+	const struct scan_request *request;
+	struct strlist excluded;
+	struct map installs_by_root; /* kind, device and inode of the root -> struct install_list */
+	struct map installs_by_dir;  /* real folder of libraries -> struct install_list */
+	struct map homes;
+	struct map odd_paths;
+	struct strlist split_roots; /* prefixes that together hold one toolkit */
+
+	/* The source being followed, which is credited with whatever turns up. */
+	const char *source;
+	enum standing standing;
+	const char *place;
+};
+
+LIST_OF(install_list, struct install);
+
+/* sources.c */
+bool scan_sources(struct scan *scan, struct error *error);
+/* $HOME; in an image, every home folder. */
+struct strlist home_dirs(struct machine *machine);
+
+/* conda.c, modules.c: the prefixes that those systems know of. */
+struct strlist conda_listed_environments(struct machine *machine);
+struct strlist conda_folder_environments(struct machine *machine);
+struct strlist module_files_available(struct machine *machine);
+bool module_is_relevant(const char *name);
+struct strlist module_file_paths(struct machine *machine, const char *path);
+
+/* probe.c: each looks in one place, and credits scan->source with what is there. */
+void probe_prefix(struct scan *scan, const char *prefix);
+void probe_site_packages(struct scan *scan, const char *dir);
+void probe_library_dir(struct scan *scan, const char *dir);
+void probe_nvcc(struct scan *scan, const char *path);
+/* Takes a prefix, or a folder or file inside an install. */
+void probe_anything(struct scan *scan, const char *path);
+
+/* probe.c, for toolkit.c and cudnn.c */
+void scan_note_oddity(struct scan *scan, const char *path, const char *problem);
+void install_begin(struct scan *scan, struct install *install, const char *kind,
+                   struct placement placement);
+/* The usable libraries of one stem in a real folder, one for each SONAME. */
+struct library_list scan_libraries(struct scan *scan, const char *dir, const char *stem);
+
+/* toolkit.c, cudnn.c: add the installs at a root to the inventory, and to `found`. */
+void toolkits_identify(struct scan *scan, struct placement placement, struct install_list *found);
+void cudnns_identify(struct scan *scan, struct placement placement, const char *dir,
+                     struct install_list *found);
+
+#endif

@@ -1,0 +1,285 @@
+/* Where to look. The table at the end lists the sources, the strongest first. */
+#include "scan/scan.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "resolve/loader.h"
+#include "scan/python.h"
+#include "scan/variables.h"
+
+static void follow(struct scan *scan, const char *source, enum standing standing)
+{
+	scan->source = source;
+	scan->standing = standing;
+}
+
+static void probe_each(struct scan *scan, struct strlist paths,
+                       void (*probe)(struct scan *, const char *))
+{
+	for_each (const char, path, paths)
+		probe(scan, fs_absolute(scan->machine, path));
+}
+
+struct strlist home_dirs(struct machine *machine)
+{
+	struct strlist homes = STRLIST(env_home_path(machine, "."));
+
+	if (machine->root)
+		strlist_add_all(&homes, fs_glob(machine, "/home", "*"));
+	return homes;
+}
+
+static void from_options(struct scan *scan)
+{
+	const struct python *python = scan->inventory->python;
+
+	follow(scan, "option", STANDING_FOUND);
+	probe_each(scan, scan->request->named, probe_anything);
+	follow(scan, "settings", STANDING_FOUND);
+	probe_each(scan, scan->request->roots, probe_anything);
+	if (scan->request->python) {
+		follow(scan, "--python", STANDING_CONSUMER);
+		probe_prefix(scan, python->prefix);
+		probe_each(scan, python->site_dirs, probe_site_packages);
+	}
+}
+
+static void from_active_environments(struct scan *scan)
+{
+	for_each (const char, name, STRLIST("VIRTUAL_ENV", "CONDA_PREFIX")) {
+		follow(scan, name, STANDING_ACTIVE);
+		probe_each(scan, STRLIST(env_get(scan->machine, name)), probe_prefix);
+	}
+}
+
+static void probe_module(struct scan *scan, const char *file)
+{
+	probe_each(scan, module_file_paths(scan->machine, file), probe_anything);
+}
+
+static void from_modules(struct scan *scan)
+{
+	follow(scan, "_LMFILES_", STANDING_MODULE);
+	for_each (const char, file, env_dirs(scan->machine, "_LMFILES_"))
+		if (module_is_relevant(path_name(path_dir(file))) ||
+		    module_is_relevant(path_name(file)))
+			probe_module(scan, file);
+	follow(scan, "modulefile", STANDING_FOUND);
+	probe_each(scan, module_files_available(scan->machine), probe_module);
+}
+
+static struct strlist places_in_list(struct machine *machine, const char *value)
+{
+	struct strlist places = { 0 };
+
+	for_each (const char, entry, strlist_split(value, value[0] == '-' ? " " : ":;,")) {
+		const char *path = str_matches(entry, "-[IL]/*") ? entry + 2 : entry;
+
+		if (path[0] == '/')
+			strlist_add_all(&places, fs_glob(machine, "/", path));
+	}
+	return places;
+}
+
+static struct strlist places_in_variable(struct machine *machine, const struct variable *variable)
+{
+	const char *value = env_get(machine, variable->name);
+
+	if (!value)
+		return (struct strlist){ 0 };
+	if (variable->form == NAMES_SEVERAL)
+		return places_in_list(machine, value);
+	if (variable->form == NAMES_SDK)
+		return fs_glob(machine, value, "cuda/[0-9]*");
+	if (variable->form == NAMES_COMPILER)
+		return STRLIST(fs_which(machine, value));
+	/* A list here is a mistake, but the installs in it are real. */
+	return fs_exists(machine, value) ? STRLIST(value) : strlist_split(value, ":");
+}
+
+static void from_variables(struct scan *scan)
+{
+	for (const struct variable *variable = install_variables; variable->name; variable++) {
+		follow(scan, variable->name, variable->standing);
+		probe_each(scan, places_in_variable(scan->machine, variable), probe_anything);
+	}
+}
+
+static void from_search_paths(struct scan *scan)
+{
+	struct machine *machine = scan->machine;
+
+	follow(scan, "PATH", STANDING_ON_PATH);
+	for_each (const char, dir, env_dirs(machine, "PATH"))
+		probe_nvcc(scan, path_join(dir, "nvcc"));
+	for_each (const char, name,
+	          STRLIST("LD_LIBRARY_PATH", "LIBRARY_PATH", "CRAY_LD_LIBRARY_PATH")) {
+		follow(scan, name, STANDING_ON_PATH);
+		probe_each(scan, env_dirs(machine, name), probe_library_dir);
+	}
+	follow(scan, "LD_PRELOAD", STANDING_ON_PATH);
+	for_each (const char, path, strlist_split(env_get(machine, "LD_PRELOAD"), ": "))
+		if (strchr(path, '/') && is_cuda_library(path))
+			probe_library_dir(scan, path_dir(path));
+	for_each (const char, name, STRLIST("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")) {
+		follow(scan, name, STANDING_ON_PATH);
+		for_each (const char, dir, env_dirs(machine, name))
+			probe_prefix(scan, path_dir(dir));
+	}
+	follow(scan, "PKG_CONFIG_PATH", STANDING_FOUND);
+	for_each (const char, dir, env_dirs(machine, "PKG_CONFIG_PATH"))
+		probe_library_dir(scan, path_dir(dir));
+}
+
+static void from_loader(struct scan *scan)
+{
+	follow(scan, "ld.so.cache", STANDING_ON_PATH);
+	probe_each(scan, loader_cached_dirs(scan->inventory->loader, "libcu"), probe_library_dir);
+	follow(scan, "ld.so.conf", STANDING_FOUND);
+	probe_each(scan, loader_configured_dirs(scan->machine), probe_library_dir);
+}
+
+static const struct usual_place {
+	const char *source;
+	const char *patterns; /* separated by spaces; ~ is each home folder */
+} usual_places[] = {
+	{ "usual place",
+	  "/usr/local/cud* /opt/cud* /opt/nvidia/cud* /usr/cuda* /usr/lib/cuda /usr/share/cuda "
+	  "/usr/lib/nvidia-cuda-toolkit /usr /usr/local ~/cud[an]*" },
+	{ "HPC SDK", "/opt/nvidia/hpc_sdk/Linux_*/*/cuda/[0-9]*" },
+	{ "Spack",
+	  "/opt/spack/opt/spack/*/cud* /opt/spack/opt/spack/*/*/cud* ~/spack/opt/spack/*/cud* "
+	  "~/spack/opt/spack/*/*/cud* $SPACK_ROOT/opt/spack/*/cud* "
+	  "$SPACK_ROOT/opt/spack/*/*/cud*" },
+	{ "EasyBuild", "~/.local/easybuild/software/[Cc][Uu]D[AN]*/* "
+	               "$EASYBUILD_PREFIX/software/[Cc][Uu]D[AN]*/* "
+	               "$EASYBUILD_INSTALLPATH/software/[Cc][Uu]D[AN]*/*" },
+	{ "venv", "./.venv ./venv /opt/venv ~/.venv ~/.virtualenvs/* $WORKON_HOME/*" },
+	{ "pyenv", "~/.pyenv/versions/* $PYENV_ROOT/versions/*" },
+	{ "user site", "~/.local $PYTHONUSERBASE/." },
+};
+
+static struct strlist expand_place(struct machine *machine, const char *pattern)
+{
+	const char *rest = strchr(pattern, '/') + 1;
+	struct strlist tops = STRLIST(pattern[0] == '/' ? "/" : machine->cwd);
+	struct strlist paths = { 0 };
+
+	if (pattern[0] == '~')
+		tops = home_dirs(machine);
+	if (pattern[0] == '$')
+		tops = STRLIST(
+			env_get(machine, str_ndup(pattern + 1, (size_t)(rest - pattern) - 2)));
+	for_each (const char, top, tops)
+		strlist_add_all(&paths, fs_glob(machine, top, rest));
+	return paths;
+}
+
+static void probe_usual_place(struct scan *scan, const char *path)
+{
+	(str_starts(path_name(path), "cud") ? probe_anything : probe_prefix)(scan, path);
+}
+
+static void from_usual_places(struct scan *scan)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(usual_places); i++) {
+		follow(scan, usual_places[i].source, STANDING_FOUND);
+		for_each (const char, pattern, strlist_split(usual_places[i].patterns, " "))
+			probe_each(scan, expand_place(scan->machine, pattern), probe_usual_place);
+	}
+	follow(scan, "usual place", STANDING_FOUND);
+	probe_each(scan, scan->inventory->platform->library_dirs, probe_library_dir);
+	probe_nvcc(scan, "/usr/lib/nvidia-cuda-toolkit/bin/nvcc");
+}
+
+static void from_conda(struct scan *scan)
+{
+	follow(scan, "environments.txt", STANDING_FOUND);
+	probe_each(scan, conda_listed_environments(scan->machine), probe_prefix);
+	follow(scan, "conda envs", STANDING_FOUND);
+	probe_each(scan, conda_folder_environments(scan->machine), probe_prefix);
+}
+
+/* A recipe must not come to depend on what the build host happens to have. */
+static void from_conda_build(struct scan *scan)
+{
+	for_each (const char, name, STRLIST("PREFIX", "BUILD_PREFIX")) {
+		follow(scan, name, STANDING_ACTIVE);
+		probe_each(scan, STRLIST(env_get(scan->machine, name)), probe_prefix);
+	}
+}
+
+static const struct source {
+	const char *description;
+	void (*look)(struct scan *scan);
+	bool in_conda_build;
+} sources[] = {
+	{ "the conda build's PREFIX and BUILD_PREFIX", from_conda_build, true },
+	{ "the active conda environment or venv", from_active_environments, false },
+	{ "CUDA_HOME, CUDA_PATH, CUDNN_ROOT and their kin", from_variables, false },
+	{ "PATH, LD_LIBRARY_PATH, LIBRARY_PATH and CPATH", from_search_paths, false },
+	{ "ld.so.cache and ld.so.conf", from_loader, false },
+	{ "/usr/local/cuda*, /opt/cuda*, /usr, the HPC SDK, Spack, EasyBuild, pyenv, ./.venv and "
+	  "~/.local",
+	  from_usual_places, false },
+	{ "conda's environments.txt and envs folders", from_conda, false },
+	{ "modulefiles on MODULEPATH", from_modules, false },
+};
+
+static void visit_entry(void *context, const char *dir, const char *name, bool is_link)
+{
+	struct scan *scan = context;
+
+	if (str_starts(name, "libcud") && str_matches(name, "libcudart[.-]*|libcudnn[.-]*"))
+		probe_library_dir(scan, str_dup(dir));
+	else if (str_eq(name, "nvcc"))
+		probe_nvcc(scan, path_join(dir, name));
+	else if (is_link && str_starts(name, "cud") && !strchr(name, '_'))
+		probe_prefix(scan, path_join(dir, name));
+}
+
+static void visit_unreadable(void *context, const char *dir)
+{
+	scan_note_oddity(context, str_dup(dir), elf_status_text(ELF_DENIED));
+}
+
+static bool from_trees(struct scan *scan, struct error *error)
+{
+	struct walker walker = { visit_entry, visit_unreadable, scan->request->progress, scan,
+		                 STRLIST("/proc", "/sys", "/dev") };
+
+	strlist_add_all(&walker.skip, scan->excluded);
+	follow(scan, "--search", STANDING_FOUND);
+	for_each (const char, tree, scan->request->trees) {
+		if (!fs_walk(scan->machine, tree, &walker, error))
+			return false;
+		list_add(&scan->inventory->sources, tree);
+	}
+	return true;
+}
+
+/* A conda build keeps nvcc apart from the libraries, and Nix keeps every component apart. */
+static void find_split_roots(struct scan *scan)
+{
+	struct machine *machine = scan->machine;
+	struct strlist prefixes = strlist_split(env_get(machine, "CUDAToolkit_ROOT"), ";");
+
+	if (scan->inventory->in_conda_build)
+		prefixes = STRLIST(env_get(machine, "PREFIX"), env_get(machine, "BUILD_PREFIX"));
+	for_each (const char, prefix, prefixes)
+		if (scan->inventory->in_conda_build || str_starts(prefix, "/nix/store/"))
+			strlist_add_new(&scan->split_roots, fs_real(machine, prefix));
+}
+
+bool scan_sources(struct scan *scan, struct error *error)
+{
+	find_split_roots(scan);
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		if (sources[i].in_conda_build != scan->inventory->in_conda_build)
+			continue;
+		sources[i].look(scan);
+		list_add(&scan->inventory->sources, sources[i].description);
+	}
+	from_options(scan);
+	return from_trees(scan, error);
+}

@@ -1,0 +1,233 @@
+/* Identifying the toolkits at a root: one for each cudart there, and one for an nvcc with none. */
+#include "scan/scan.h"
+
+#include <jansson.h>
+
+#include "base/bounds.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "scan/records.h"
+
+static struct strlist dirs_of(struct scan *scan, struct placement placement, const char *list)
+{
+	bool is_split = strlist_has(scan->split_roots, placement.root);
+	struct strlist dirs = { 0 };
+
+	for_each (const char, root, is_split ? scan->split_roots : STRLIST(placement.root))
+		strlist_add_all_new(
+			&dirs, layout_dirs(scan->machine, scan->inventory->platform, root, list));
+	return dirs;
+}
+
+static const char *first_existing(struct machine *machine, struct strlist dirs, const char *name)
+{
+	for_each (const char, dir, dirs)
+		if (fs_exists(machine, path_join(dir, name)))
+			return path_join(dir, name);
+	return NULL;
+}
+
+/* The first folder that has any counts: later ones mostly hold links to the same files. */
+static struct library_list libraries_in(struct scan *scan, struct strlist dirs, const char *stem)
+{
+	struct library_list libraries = { 0 };
+
+	for (size_t i = 0; i < dirs.count && !libraries.count; i++)
+		libraries = scan_libraries(scan, dirs.items[i], stem);
+	return libraries;
+}
+
+static struct library *library_for(struct scan *scan, struct strlist dirs, const char *stem,
+                                   struct version cuda)
+{
+	for_each (struct library, library, libraries_in(scan, dirs, stem))
+		if (!version_differs(library_name_version(library->soname), cuda, 1))
+			return library;
+	return NULL;
+}
+
+static void find_cublas(struct scan *scan, struct toolkit *toolkit, struct strlist dirs,
+                        struct package_list wheels)
+{
+	struct version cuda = toolkit->install.version;
+	struct library *cublas = library_for(scan, dirs, "libcublas", cuda);
+
+	/* The debs of CUDA 10.1 and 10.2 put cuBLAS in the system's folders. */
+	if (!cublas && version_matches(cuda, "10.1|10.2")) {
+		dirs = scan->inventory->platform->library_dirs;
+		cublas = library_for(scan, dirs, "libcublas", cuda);
+	}
+	if (!cublas)
+		return;
+	toolkit->cublas = cublas;
+	toolkit->cublas_lt = library_for(scan, dirs, "libcublasLt", cuda);
+	/* cuBLAS answers for its version by asking cuBLASLt. */
+	if (toolkit->cublas_lt && toolkit->cublas_lt->version.count > 1)
+		cublas->version = version_refine(toolkit->cublas_lt->version, cublas->version);
+	cublas->version = wheel_refine(cublas->version, wheels, "nvidia_cublas*");
+}
+
+static struct version version_in_files(struct machine *machine, const char *root)
+{
+	const char *json_path = path_join(root, "version.json");
+	const char *text_path = path_join(root, "version.txt");
+
+	if (!fs_exists(machine, json_path)) {
+		const char *text = fs_exists(machine, text_path)
+		                           ? fs_read_text(machine, text_path, MAX_TEXT_FILE, NULL)
+		                           : NULL;
+
+		return version_parse(str_after(text, "CUDA Version "));
+	}
+
+	json_t *json = json_loads(str_or(fs_read_text(machine, json_path, MAX_TEXT_FILE, NULL), ""),
+	                          0, NULL);
+	struct version version = version_parse(
+		json_string_value(json_object_get(json_object_get(json, "cuda"), "version")));
+
+	json_decref(json);
+	return version;
+}
+
+/* The runtime decides. The others speak only where it is absent or tells just its major. */
+static struct version release_of(struct scan *scan, const struct toolkit *toolkit)
+{
+	struct version release = { 0 };
+
+	if (toolkit->cudart)
+		release = version_first(toolkit->cudart->version, 2);
+	release = version_refine(release, version_first(toolkit->nvcc_version, 2));
+	release = version_refine(release, toolkit->header_version);
+	return version_refine(release, version_in_files(scan->machine, toolkit->install.root));
+}
+
+static void keep_used_dirs(struct machine *machine, struct toolkit *toolkit,
+                           struct strlist lib_dirs, struct strlist include_dirs)
+{
+	struct install *install = &toolkit->install;
+	const struct library *libraries[] = { toolkit->cudart, toolkit->cublas };
+
+	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
+		if (libraries[i])
+			strlist_add_new(&install->lib_dirs,
+			                fs_real(machine, path_dir(libraries[i]->path)));
+	for_each (const char, dir, lib_dirs)
+		if (str_matches(dir, "*/cuda_nvrtc/lib|*/nvjitlink/lib"))
+			strlist_add_new(&install->lib_dirs, dir);
+	if (!toolkit->header)
+		return;
+	for_each (const char, dir, include_dirs) {
+		for_each (const char, sign,
+		          STRLIST("cuda_runtime_api.h", "crt", "cublas_v2.h", "nv/target"))
+			if (fs_exists(machine, path_join(dir, sign)))
+				strlist_add_new(&install->include_dirs, dir);
+		strlist_add_new(&install->include_dirs, fs_real(machine, path_join(dir, "cccl")));
+	}
+}
+
+static enum ability ability_of(struct machine *machine, const struct toolkit *toolkit)
+{
+	struct strlist dirs = toolkit->install.include_dirs;
+
+	if (!toolkit->cudart)
+		return ABILITY_NONE;
+	/* The runtime's wheel has cuda_runtime.h, but the headers that it includes come with
+	 * nvcc's. */
+	if (!toolkit->header || (str_eq(toolkit->install.layout->name, "pip") &&
+	                         !first_existing(machine, dirs, "crt/host_config.h")))
+		return ABILITY_RUN;
+	return toolkit->nvcc ? ABILITY_BUILD_CUDA : ABILITY_BUILD_C;
+}
+
+/* What a root holds, before it is shared out among the toolkits there. */
+struct contents {
+	struct placement placement;
+	struct strlist lib_dirs;
+	struct strlist include_dirs;
+	struct toolkit parts;
+	bool holds_several;
+};
+
+static void read_contents(struct scan *scan, struct contents *contents)
+{
+	struct toolkit *parts = &contents->parts;
+	struct placement placement = contents->placement;
+	const char *nvcc = first_existing(
+		scan->machine, dirs_of(scan, placement, placement.layout->programs), "nvcc");
+
+	contents->lib_dirs = dirs_of(scan, placement, placement.layout->lib_dirs);
+	contents->include_dirs = dirs_of(scan, placement, placement.layout->include_dirs);
+	if (nvcc)
+		parts->nvcc_version = nvcc_version(scan->inventory, nvcc);
+	if (parts->nvcc_version.count ||
+	    fs_exists(scan->machine, nvcc ? str_fmt("%s.profile", nvcc) : NULL))
+		parts->nvcc = nvcc;
+	parts->header = first_existing(scan->machine, contents->include_dirs, "cuda_runtime_api.h");
+	if (!parts->header)
+		parts->header = first_existing(scan->machine, contents->include_dirs, "cuda.h");
+	if (parts->header) {
+		parts->header_version = cuda_header_version(scan->machine, parts->header);
+		parts->cublas_header =
+			first_existing(scan->machine, contents->include_dirs, "cublas_v2.h");
+	}
+}
+
+static struct toolkit *assemble(struct scan *scan, const struct contents *contents,
+                                struct library *cudart)
+{
+	struct toolkit *toolkit = NEW(struct toolkit);
+	struct install *install = &toolkit->install;
+
+	*toolkit = contents->parts;
+	toolkit->cudart = cudart;
+	/* Beside a runtime of their own major, nvcc and the headers belong to that one. */
+	if (cudart && contents->holds_several &&
+	    version_differs(cudart->version, toolkit->nvcc_version, 1)) {
+		toolkit->nvcc = NULL;
+		toolkit->nvcc_version = (struct version){ 0 };
+	}
+	if (cudart && contents->holds_several &&
+	    version_differs(cudart->version, toolkit->header_version, 1)) {
+		toolkit->header = toolkit->cublas_header = NULL;
+		toolkit->header_version = (struct version){ 0 };
+	}
+	install->root = contents->placement.root;
+
+	struct package_list wheels = install_wheels(scan->machine, install);
+
+	if (cudart)
+		cudart->version = wheel_refine(cudart->version, wheels, "nvidia_cuda_runtime*");
+	install->version = release_of(scan, toolkit);
+	find_cublas(scan, toolkit, contents->lib_dirs, wheels);
+	keep_used_dirs(scan->machine, toolkit, contents->lib_dirs, contents->include_dirs);
+	install_begin(scan, install, "CUDA", contents->placement);
+	install->ability = ability_of(scan->machine, toolkit);
+	return toolkit;
+}
+
+static void add_toolkit(struct scan *scan, struct toolkit *toolkit, struct install_list *found)
+{
+	list_add(&scan->inventory->toolkits, toolkit);
+	list_add(found, &toolkit->install);
+}
+
+void toolkits_identify(struct scan *scan, struct placement placement, struct install_list *found)
+{
+	struct contents contents = { .placement = placement };
+
+	read_contents(scan, &contents);
+
+	struct library_list runtimes = libraries_in(scan, contents.lib_dirs, "libcudart");
+
+	contents.holds_several = runtimes.count > 1;
+	for_each (struct library, cudart, runtimes) {
+		const char *real = fs_real(scan->machine, cudart->path);
+
+		/* A link to another toolkit's runtime does not make this root a toolkit. */
+		if (placement.layout->is_link_farm || path_within(real, placement.root) ||
+		    contents.parts.nvcc)
+			add_toolkit(scan, assemble(scan, &contents, cudart), found);
+	}
+	if (!runtimes.count && contents.parts.nvcc)
+		add_toolkit(scan, assemble(scan, &contents, NULL), found);
+}

@@ -1,0 +1,133 @@
+#include "select/advice.h"
+
+#include "base/data.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "scan/identity.h"
+#include "scan/layout.h"
+
+#define CONDA_INSTALL "conda install -c conda-forge "
+#define TOOLKIT_PACKAGES " cuda-nvcc cuda-cudart-dev libcublas-dev"
+
+static const char *package_spec(const char *package, const char *spec)
+{
+	if (!spec)
+		return package;
+	return shell_quote(str_fmt("%s%s%s", package, strchr("<>=!~", spec[0]) ? "" : "=", spec));
+}
+
+/* conda-forge split the toolkit into components at CUDA 12. */
+static const char *toolkit_packages(const char *spec)
+{
+	bool is_split = !spec;
+
+	for_each_row (row, "cuda", "toolkits")
+		is_split |= row_version(row, "cuda").part[0] >= 12 &&
+		            version_matches(row_version(row, "cuda"), spec);
+	if (!is_split && version_parse(spec + strspn(spec, "<>=!~ ")).part[0] <= 12)
+		return package_spec("cudatoolkit", spec);
+	return str_fmt("%s" TOOLKIT_PACKAGES, package_spec("cuda-version", spec));
+}
+
+const char *advice_install(const char *kind, const char *spec)
+{
+	return str_fmt(CONDA_INSTALL "%s",
+	               str_eq(kind, "CUDA") ? toolkit_packages(spec) : package_spec("cudnn", spec));
+}
+
+const char *advice_whole_stack(const struct driver *driver)
+{
+	const char *spec =
+		driver && driver->cuda.count ? str_fmt("<=%s", version_text(driver->cuda)) : NULL;
+
+	return str_fmt("conda create -n cuda -c conda-forge %s cudnn", toolkit_packages(spec));
+}
+
+const char *advice_cudnn_for(struct version cuda)
+{
+	if (cuda.part[0] < 11)
+		return str_fmt(CONDA_INSTALL "cudnn %s",
+		               package_spec("cudatoolkit", version_text(version_first(cuda, 2))));
+	return str_fmt(CONDA_INSTALL "cudnn cuda-version=%d  # or: pip install nvidia-cudnn-cu%d",
+	               cuda.part[0], cuda.part[0]);
+}
+
+const char *advice_cudnn_for_sm(int sm)
+{
+	const char *spec = NULL;
+
+	for_each_row (row, "cudnn", "releases")
+		if (row_int(row, "lowest_sm") <= sm)
+			spec = row_text(row, "cudnn");
+	return advice_install("cuDNN", spec);
+}
+
+const char *advice_for_old_driver(const struct driver *driver)
+{
+	return str_fmt("%s  # or update the driver", advice_whole_stack(driver));
+}
+
+const char *advice_compiler(int gcc)
+{
+	return str_fmt("sudo apt install g++-%d  # or: " CONDA_INSTALL "gxx=%d", gcc, gcc);
+}
+
+static const char *into(const struct install *install, const char *packages)
+{
+	if (str_eq(install->layout->name, "conda"))
+		return str_fmt(CONDA_INSTALL "-p %s %s", shell_quote(install->root), packages);
+	return str_fmt(CONDA_INSTALL "%s", packages);
+}
+
+const char *advice_part(const struct install *install, const char *part)
+{
+	const char *release = version_text(version_first(install->version, 2));
+
+	if (!str_eq(install->kind, "CUDA"))
+		return into(install, package_spec("cudnn", release));
+	if (install->version.part[0] < 12)
+		return str_fmt("# conda-forge has no %s for CUDA %s: install NVIDIA's toolkit of "
+		               "that release",
+		               part, version_label(install->version));
+	return into(install, toolkit_packages(release));
+}
+
+const char *advice_reinstall(const struct install *install)
+{
+	bool is_cudnn = !str_eq(install->kind, "CUDA");
+
+	if (str_eq(install->layout->name, "conda"))
+		return into(install, is_cudnn ? "--force-reinstall cudnn"
+		                              : "--force-reinstall" TOOLKIT_PACKAGES);
+	if (str_eq(install->layout->name, "pip"))
+		return str_fmt("%s/bin/pip freeze | grep '^nvidia' | xargs %s/bin/pip install "
+		               "--force-reinstall --no-deps",
+		               shell_quote(install->home), shell_quote(install->home));
+	if (is_cudnn)
+		return str_fmt(
+			"cp -P ARCHIVE/include/cudnn*.h %s; cp -P ARCHIVE/lib*/libcudnn* %s  # all "
+		        "from one cuDNN archive",
+			shell_quote(str_or(strlist_first(install->include_dirs), install->root)),
+			shell_quote(install->lib_dirs.items[0]));
+	return advice_install("CUDA", version_text(version_first(install->version, 2)));
+}
+
+const char *advice_library(const char *soname, struct version cuda)
+{
+	const char *stem = str_lower(str_or(str_skip(library_stem(soname), "lib"), soname));
+	int major = library_name_version(soname).part[0];
+
+	if (str_starts(stem, "cudnn"))
+		return major >= 8 ? str_fmt("pip install 'nvidia-cudnn-cu%d==%d.*'  # "
+		                            "or: " CONDA_INSTALL "cudnn=%d",
+		                            cuda.part[0] >= 11 ? cuda.part[0] : 12, major, major)
+		                  : advice_install("cuDNN", major ? str_fmt("%d", major) : NULL);
+	if (!str_matches(stem, "cudart|cublas*|nvrtc*|nvjitlink") || !major)
+		return str_fmt("%s %s", CONDA_INSTALL "cuda-libraries",
+		               package_spec("cuda-version", version_text(version_first(cuda, 1))));
+	if (major < 12)
+		return advice_install("CUDA", major < 11 ? version_text(version_first(
+								   library_name_version(soname), 2))
+		                                         : "11");
+	return str_fmt(CONDA_INSTALL "cuda-libraries cuda-version=%d", major);
+}

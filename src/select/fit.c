@@ -1,0 +1,304 @@
+#include "select/fit.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "scan/driver.h"
+#include "select/advice.h"
+#include "theano/release.h"
+
+struct rejection *reject(const struct install *install, const char *finding, const char *reason,
+                         const char *fix)
+{
+	struct rejection *rejection = NEW(struct rejection);
+
+	*rejection = (struct rejection){ install, finding, reason, fix, false };
+	return rejection;
+}
+
+static struct rejection *unwanted(const struct install *install, const char *reason,
+                                  const char *fix)
+{
+	struct rejection *rejection = reject(install, "component-missing", reason, fix);
+
+	rejection->by_request = true;
+	return rejection;
+}
+
+static bool is_named_by(const struct fitting *fitting, const struct constraint *constraint,
+                        const struct install *install)
+{
+	const char *path = constraint_is_path(constraint)
+	                           ? fs_real(fitting->inventory->machine, constraint->spec)
+	                           : NULL;
+
+	return path && (strlist_has(install->reached_from, path) || str_eq(install->root, path) ||
+	                (path_within(install->root, path) && !str_matches(path, "/|/usr")));
+}
+
+static struct rejection *constraint_misfit(const struct fitting *fitting,
+                                           const struct constraint *constraint,
+                                           const struct install *install, struct version exact)
+{
+	const struct request *request = fitting->request;
+	bool is_path = constraint_is_path(constraint);
+	const char *fix = advice_install(install->kind, is_path ? NULL : constraint->spec);
+
+	/* A toolkit also answers to the full version of its nvcc. */
+	if (constraint->spec && !is_named_by(fitting, constraint, install) &&
+	    (is_path || (!version_matches(install->version, constraint->spec) &&
+	                 !str_eq(version_text(exact), constraint->spec))))
+		return unwanted(install,
+		                str_fmt("%s asks for %s", constraint->origin, constraint->spec),
+		                fix);
+	if (install->world_writable && install->standing < STANDING_VARIABLE &&
+	    !is_named_by(fitting, &request->cuda, install) &&
+	    !is_named_by(fitting, &request->cudnn, install))
+		return reject(install, "install-unsafe",
+		              "anyone may write to it, so it is chosen only when named",
+		              str_fmt("chmod -R o-w %s", shell_quote(install->root)));
+	if (request->needs_headers && install->ability == ABILITY_RUN)
+		return unwanted(install, "headers are required, and it has none or not all",
+		                advice_part(install, "headers"));
+	return NULL;
+}
+
+static struct rejection *incoherent(const struct toolkit *toolkit)
+{
+	const struct install *install = &toolkit->install;
+
+	if (!toolkit->cudart)
+		return reject(install, "component-missing", "it has no libcudart",
+		              advice_part(install, "libcudart"));
+
+	struct version runtime = toolkit->cudart->version;
+
+	if (version_differs(runtime, toolkit->header_version, 2))
+		return reject(install, "header-lib-mismatch",
+		              str_fmt("%s is of CUDA %s, but %s is %s", toolkit->header,
+		                      version_label(toolkit->header_version), toolkit->cudart->path,
+		                      version_label(runtime)),
+		              advice_reinstall(install));
+	if (version_differs(runtime, toolkit->nvcc_version, 1))
+		return reject(install, "wrong-toolkit-selected",
+		              str_fmt("its nvcc is %s, but its libcudart is %s",
+		                      version_label(toolkit->nvcc_version), version_label(runtime)),
+		              advice_reinstall(install));
+	return NULL;
+}
+
+const char *driver_shortfall(const struct driver *driver, struct version cuda)
+{
+	if (!driver || !driver->cuda.count || !cuda.count)
+		return NULL;
+
+	const char *needed = driver_needed_by(cuda);
+	bool too_old = cuda.part[0] >= 11
+	                       ? driver->cuda.part[0] < cuda.part[0]
+	                       : version_compare(driver->cuda, version_first(cuda, 2)) < 0;
+
+	/* The tables cannot know what a driver newer than themselves supports. */
+	if (!needed && !driver->overridden &&
+	    version_parse(driver->version).part[0] > version_parse(driver_newest_known()).part[0])
+		return NULL;
+	if (needed && driver->version)
+		too_old =
+			version_compare(version_parse(driver->version), version_parse(needed)) < 0;
+	if (!too_old)
+		return NULL;
+	if (driver->overridden)
+		return str_fmt("CONDA_OVERRIDE_CUDA says that the driver supports CUDA %s",
+		               version_label(driver->cuda));
+	return str_fmt("driver %s supports CUDA up to %s%s", str_or(driver->version, "here"),
+	               version_label(driver->cuda),
+	               needed ? str_fmt("; this needs %s or later", needed) : "");
+}
+
+static struct rejection *arch_misfit(const struct install *install, const struct arch *arch,
+                                     const char *whose)
+{
+	const char *toolkits = arch_toolkits(arch);
+
+	return reject(install, "gpu-arch-unsupported",
+	              str_fmt("it cannot target sm_%d%s%s, %s", arch->sm, arch->suffix, whose,
+	                      toolkits ? str_fmt("which takes CUDA %s", toolkits)
+	                               : "which no known CUDA has"),
+	              advice_install("CUDA", toolkits));
+}
+
+/* Code for an earlier GPU of the same generation runs as it is; for an earlier one, through PTX. */
+static struct rejection *choose_arches(const struct fitting *fitting, struct candidate *candidate)
+{
+	const struct install *install = &candidate->toolkit->install;
+
+	if (!fitting->request->arches.count && !fitting->inventory->gpus.count)
+		return NULL;
+
+	struct targets targets = targets_of(fitting->inventory, candidate->toolkit);
+
+	candidate->arches = fitting->request->arches;
+	for_each (struct arch, arch, fitting->request->arches)
+		if (targets_support(&targets, arch) == UNSUPPORTED)
+			return arch_misfit(install, arch, "");
+	for_each (struct gpu, gpu, fitting->inventory->gpus) {
+		struct arch own = { gpu->sm, "" };
+
+		if (fitting->request->arches.count || !gpu->visible || !gpu->sm)
+			continue;
+
+		int sm = targets_support(&targets, &own) == UNSUPPORTED
+		                 ? targets_best_for(&targets, gpu->sm)
+		                 : gpu->sm;
+
+		candidate->needs_ptx |= sm / 10 != gpu->sm / 10;
+		if (!sm || (candidate->needs_ptx && install->version.part[0] < 12))
+			return arch_misfit(install, &own, str_fmt(" (%s)", gpu->name));
+		arch_add(&candidate->arches, sm, "");
+	}
+	return NULL;
+}
+
+static struct rejection *choose_compiler(const struct fitting *fitting, struct candidate *candidate)
+{
+	const struct inventory *inventory = fitting->inventory;
+	const struct toolkit *toolkit = candidate->toolkit;
+	const struct compiler *usual = fitting->compiler;
+
+	candidate->compiler = usual;
+	if (!toolkit->nvcc)
+		return NULL;
+
+	struct compiler_rule rule = compiler_rule_of(inventory->machine, toolkit);
+	bool accepted = usual && compiler_is_accepted(usual, rule);
+	int safe_gcc = row_int(host_clash(inventory, toolkit, usual), "safe_gcc");
+	struct compiler_rule safe = { safe_gcc ? safe_gcc : rule.gcc, rule.clang, false };
+
+	if (accepted && !safe_gcc)
+		return NULL;
+	if (!fitting->request->ccbin) {
+		for_each (struct compiler, other,
+		          compiler_alternatives(inventory->machine, toolkit)) {
+			if (other->version.count && compiler_is_accepted(other, safe)) {
+				candidate->compiler = other;
+				return NULL;
+			}
+		}
+	}
+	if (!usual || accepted || rule.doubtful)
+		return NULL;
+	return reject(
+		&toolkit->install, "host-toolchain-too-new",
+		str_fmt("its nvcc accepts %s up to %d, and %s %s",
+	                usual->is_clang ? "Clang" : "GCC", usual->is_clang ? rule.clang : rule.gcc,
+	                fitting->request->ccbin ? "it was given" : "the only compiler here is",
+	                compiler_label(usual)),
+		advice_compiler(safe.gcc));
+}
+
+struct rejection *toolkit_misfit(const struct fitting *fitting, struct candidate *candidate)
+{
+	const struct toolkit *toolkit = candidate->toolkit;
+	const struct install *install = &toolkit->install;
+	const struct driver *driver = fitting->inventory->driver;
+	const char *too_old = driver_shortfall(driver, install->version);
+	struct rejection *rejection =
+		constraint_misfit(fitting, &fitting->request->cuda, install, toolkit->nvcc_version);
+
+	if (!rejection && fitting->request->needs_nvcc && !toolkit->nvcc)
+		rejection = unwanted(install, "nvcc is required, and it has none",
+		                     advice_part(install, "nvcc"));
+	if (!rejection)
+		rejection = incoherent(toolkit);
+	if (!rejection && too_old)
+		rejection =
+			reject(install, "driver-too-old", too_old, advice_for_old_driver(driver));
+	if (!rejection)
+		rejection = choose_arches(fitting, candidate);
+	return rejection ? rejection : choose_compiler(fitting, candidate);
+}
+
+int cudnn_lowest_sm(const struct cudnn *cudnn)
+{
+	return row_int(data_match("cudnn", "releases", "cudnn", cudnn->install.version),
+	               "lowest_sm");
+}
+
+static struct rejection *too_new_for_gpu(const struct fitting *fitting, const struct cudnn *cudnn)
+{
+	struct arch_list arches = fitting->request->arches;
+
+	for_each (struct gpu, gpu, fitting->inventory->gpus)
+		if (!fitting->request->arches.count && gpu->visible && gpu->sm)
+			arch_add(&arches, gpu->sm, "");
+	if (!arches.count || cudnn->install.version.count < 2)
+		return NULL;
+
+	data_row *release = data_match("cudnn", "releases", "cudnn", cudnn->install.version);
+	int oldest = arches.items[0]->sm;
+
+	if (row_flag(release, "doubtful") || oldest >= row_int(release, "lowest_sm"))
+		return NULL;
+	return reject(&cudnn->install, "gpu-arch-unsupported",
+	              str_fmt("it needs sm_%d or later, not sm_%d", row_int(release, "lowest_sm"),
+	                      oldest),
+	              advice_cudnn_for_sm(oldest));
+}
+
+struct rejection *cudnn_misfit(const struct fitting *fitting, const struct cudnn *cudnn)
+{
+	const struct request *request = fitting->request;
+	const struct install *install = &cudnn->install;
+	struct rejection *rejection =
+		constraint_misfit(fitting, &request->cudnn, install, cudnn->library->version);
+	const char *for_theano = request->for_theano ? theano_objection(fitting->inventory->machine,
+	                                                                request->theano, cudnn)
+	                                             : NULL;
+
+	if (rejection)
+		return rejection;
+	if (cudnn->faults.count)
+		return reject(install, "component-missing", strlist_join(cudnn->faults, "; "),
+		              advice_reinstall(install));
+	if (version_differs(cudnn->header_version, install->version, 2))
+		return reject(install, "header-lib-mismatch",
+		              str_fmt("%s is of cuDNN %s, but %s is %s", cudnn->header,
+		                      version_label(cudnn->header_version), cudnn->library->path,
+		                      version_label(install->version)),
+		              advice_reinstall(install));
+	if (for_theano)
+		return unwanted(install, for_theano, theano_advice(request->theano));
+	return too_new_for_gpu(fitting, cudnn);
+}
+
+bool cudnn_is_built_for(const struct cudnn *cudnn, struct version cuda)
+{
+	if (cudnn->built_for.count)
+		return !cuda.count || cudnn->built_for.part[0] == cuda.part[0];
+
+	data_row *release =
+		cudnn->install.version.count < 2
+			? NULL
+			: data_match("cudnn", "releases", "cudnn", cudnn->install.version);
+
+	return !release || !cuda.count || row_flag(release, "doubtful") ||
+	       version_matches(cuda, row_text(release, "cuda"));
+}
+
+struct rejection *pair_misfit(const struct candidate *candidate, const struct cudnn *cudnn)
+{
+	const struct install *toolkit = &candidate->toolkit->install;
+
+	if (!cudnn_is_built_for(cudnn, toolkit->version))
+		return reject(&cudnn->install, "cudnn-build-incompatible",
+		              str_fmt("it is %s, not for %s",
+		                      cudnn->built_for.count ? str_fmt("built for CUDA %d",
+		                                                       cudnn->built_for.part[0])
+		                                             : "for another CUDA",
+		                      install_label(toolkit)),
+		              advice_cudnn_for(toolkit->version));
+	if (candidate->needs_ptx && cudnn->install.version.part[0] < 9)
+		return reject(&cudnn->install, "gpu-arch-unsupported",
+		              "a GPU here is of a later generation, and only cuDNN 9 runs on those",
+		              advice_install("cuDNN", ">=9"));
+	return NULL;
+}

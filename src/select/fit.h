@@ -1,0 +1,33 @@
+/* The inside of selection: whether an install can be part of a stack at all. */
+#ifndef CUDACFG_SELECT_FIT_H
+#define CUDACFG_SELECT_FIT_H
+
+#include "select/select.h"
+
+struct fitting {
+	const struct inventory *inventory;
+	const struct request *request;
+	const struct compiler *compiler; /* --ccbin, or nvcc's default; may be NULL */
+};
+
+/* A toolkit with what follows from choosing it. */
+struct candidate {
+	const struct toolkit *toolkit;
+	struct arch_list arches;
+	bool needs_ptx; /* a GPU here is of a later generation than it knows */
+	const struct compiler *compiler;
+};
+
+/* Each returns what rules the install or the pair out, or NULL. */
+struct rejection *toolkit_misfit(const struct fitting *fitting, struct candidate *candidate);
+struct rejection *cudnn_misfit(const struct fitting *fitting, const struct cudnn *cudnn);
+struct rejection *pair_misfit(const struct candidate *candidate, const struct cudnn *cudnn);
+
+/* pair_misfit()'s first test, without the cost of a sentence. */
+bool cudnn_is_built_for(const struct cudnn *cudnn, struct version cuda);
+int cudnn_lowest_sm(const struct cudnn *cudnn);
+
+struct rejection *reject(const struct install *install, const char *finding, const char *reason,
+                         const char *fix);
+
+#endif

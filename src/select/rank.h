@@ -1,0 +1,27 @@
+/* The inside of selection: which of two consistent pairs is the better. */
+#ifndef CUDACFG_SELECT_RANK_H
+#define CUDACFG_SELECT_RANK_H
+
+#include "select/fit.h"
+
+struct pair {
+	const struct request *request;
+	const struct python *python;
+	const struct candidate *candidate;
+	const struct install *toolkit;
+	const struct cudnn *cudnn;
+	const int *scores;
+	size_t order; /* of discovery, which settles a tie the same way every time */
+};
+
+LIST_OF(ranking, struct pair);
+
+void ranking_add(struct ranking *ranking, const struct fitting *fitting,
+                 const struct candidate *candidate, const struct cudnn *cudnn);
+/* Puts the best first. */
+void ranking_sort(struct ranking *ranking);
+
+/* Why one pair beats another; NULL if it is because the environment points to it. */
+const char *ranking_reason(const struct pair *winner, const struct pair *loser);
+
+#endif

@@ -1,0 +1,245 @@
+#include "select/select.h"
+
+#include "base/pool.h"
+#include "select/advice.h"
+#include "select/rank.h"
+
+LIST_OF(candidate_list, struct candidate);
+
+struct chooser {
+	struct fitting fitting;
+	struct candidate_list candidates;
+	struct cudnn_list cudnns;
+	struct rejection_list rejections;
+	struct rejection_list clashes; /* of pairs that were tried */
+};
+
+/* An inactive environment's install is first tried only with its own and with prominent ones. */
+static bool is_prominent(const struct install *install)
+{
+	return !install->in_environment || install->standing > STANDING_FOUND;
+}
+
+static void add_pairs(const struct chooser *chooser, struct ranking *ranking,
+                      const struct candidate *candidate, const struct cudnn_list *cudnns)
+{
+	for (size_t i = 0; cudnns && i < cudnns->count; i++)
+		if (cudnn_is_built_for(cudnns->items[i], candidate->toolkit->install.version) &&
+		    !pair_misfit(candidate, cudnns->items[i]))
+			ranking_add(ranking, &chooser->fitting, candidate, cudnns->items[i]);
+}
+
+/* Without `every_pair` this is linear in the number of environments. */
+static struct ranking rank_pairs(const struct chooser *chooser, bool every_pair)
+{
+	struct ranking ranking = { 0 };
+	struct cudnn_list prominent = { 0 };
+	struct map others_by_home = { 0 };
+
+	for_each (struct cudnn, cudnn, chooser->cudnns) {
+		struct cudnn_list *list = is_prominent(&cudnn->install)
+		                                  ? &prominent
+		                                  : map_get(&others_by_home, cudnn->install.home);
+
+		if (!list)
+			map_put(&others_by_home, cudnn->install.home,
+			        list = NEW(struct cudnn_list));
+		list_add(list, cudnn);
+	}
+	for_each (struct candidate, candidate, chooser->candidates) {
+		const struct install *toolkit = &candidate->toolkit->install;
+
+		if (every_pair || is_prominent(toolkit)) {
+			add_pairs(chooser, &ranking, candidate, &chooser->cudnns);
+		} else {
+			add_pairs(chooser, &ranking, candidate, &prominent);
+			add_pairs(chooser, &ranking, candidate,
+			          map_get(&others_by_home, toolkit->home));
+		}
+	}
+	ranking_sort(&ranking);
+	return ranking;
+}
+
+static struct chooser sift(const struct inventory *inventory, const struct request *request)
+{
+	struct machine *machine = inventory->machine;
+	struct chooser chooser = { .fitting = { inventory, request, NULL } };
+
+	if (request->ccbin)
+		chooser.fitting.compiler = compiler_identify(machine, request->ccbin, true);
+	else if (inventory->toolkits.count)
+		chooser.fitting.compiler = compiler_default(machine);
+	for_each (struct toolkit, toolkit, inventory->toolkits) {
+		struct candidate *candidate = NEW(struct candidate);
+
+		candidate->toolkit = toolkit;
+
+		struct rejection *rejection = toolkit_misfit(&chooser.fitting, candidate);
+
+		if (rejection)
+			list_add(&chooser.rejections, rejection);
+		else
+			list_add(&chooser.candidates, candidate);
+	}
+	for_each (struct cudnn, cudnn, inventory->cudnns) {
+		struct rejection *rejection = cudnn_misfit(&chooser.fitting, cudnn);
+
+		if (rejection)
+			list_add(&chooser.rejections, rejection);
+		else
+			list_add(&chooser.cudnns, cudnn);
+	}
+	return chooser;
+}
+
+static void assume_arch(struct stack *stack)
+{
+	struct targets targets = { .cuda = stack->toolkit->install.version };
+	int sm = targets_oldest_from(&targets, stack->cudnn ? cudnn_lowest_sm(stack->cudnn) : 0);
+
+	stack->arch_is_assumed = true;
+	if (sm && cuda_is_known(targets.cuda))
+		arch_add(&stack->arches, sm, "");
+}
+
+/* Returns NULL, and notes why, if the two installs' folders get in each other's way. */
+static struct stack *build_stack(struct chooser *chooser, const struct pair *pair)
+{
+	const struct request *request = pair->request;
+	const struct candidate *candidate = pair->candidate;
+	struct stack *stack = NEW(struct stack);
+
+	*stack = (struct stack){ .inventory = chooser->fitting.inventory,
+		                 .toolkit = candidate->toolkit,
+		                 .cudnn = pair->cudnn->library ? pair->cudnn : NULL,
+		                 .arches = candidate->arches,
+		                 .compiler = candidate->compiler,
+		                 .pin = !request->no_pin };
+
+	const char *clash = stack_arrange(stack);
+
+	if (clash) {
+		list_add(&chooser->clashes, reject(&pair->cudnn->install, "header-lib-mismatch",
+		                                   str_fmt("it cannot be used with %s: %s",
+		                                           install_label(pair->toolkit), clash),
+		                                   advice_cudnn_for(pair->toolkit->version)));
+		return NULL;
+	}
+	if (!stack->arches.count)
+		assume_arch(stack);
+	stack->needs_ccbin =
+		stack->compiler && (request->ccbin || stack->compiler != chooser->fitting.compiler);
+	stack->force_inlines =
+		request->force_inlines == FORCE_INLINES_AUTO
+			? row_flag(host_clash(stack->inventory, stack->toolkit, stack->compiler),
+	                           "force_inlines")
+			: request->force_inlines == FORCE_INLINES_ALWAYS;
+	return stack;
+}
+
+static const char *standing_reason(const struct constraint *constraint,
+                                   const struct install *install)
+{
+	if (constraint->spec)
+		return str_fmt("%s asks for %s", constraint->origin, constraint->spec);
+	if (install->standing > STANDING_ON_PATH)
+		return str_fmt("%s points to it", install->standing_source);
+	return NULL;
+}
+
+static void give_reasons(const struct chooser *chooser, struct stack *stack, struct ranking ranking,
+                         size_t winner)
+{
+	const struct request *request = chooser->fitting.request;
+	const struct cudnn *cudnn = stack->cudnn;
+	struct strlist *reasons = &stack->reasons;
+
+	strlist_add_new(reasons, standing_reason(&request->cuda, &stack->toolkit->install));
+	strlist_add_new(reasons, standing_reason(&request->cudnn, &cudnn->install));
+	if (winner + 1 == ranking.count)
+		list_add(reasons, "no other stack fits");
+	else
+		strlist_add(reasons,
+		            ranking_reason(ranking.items[winner], ranking.items[winner + 1]));
+	if (cudnn->built_for.count)
+		list_add(reasons,
+		         str_fmt("this cuDNN is built for CUDA %d", cudnn->built_for.part[0]));
+	else
+		list_add(reasons, "which CUDA this cuDNN is built for is unknown");
+	if (stack->needs_ccbin && !request->ccbin)
+		list_add(reasons, str_fmt("nvcc gets %s, as the default compiler will not do",
+		                          compiler_label(stack->compiler)));
+	if (!cuda_is_known(stack->toolkit->install.version))
+		list_add(reasons, "this CUDA is unknown to cudacfg's tables, so only what it says "
+		                  "of itself was checked");
+}
+
+static const struct stack *best_stack(struct chooser *chooser, struct ranking ranking)
+{
+	for (size_t i = 0; i < ranking.count; i++) {
+		struct stack *stack = build_stack(chooser, ranking.items[i]);
+
+		if (stack) {
+			give_reasons(chooser, stack, ranking, i);
+			return stack;
+		}
+	}
+	return NULL;
+}
+
+/* One line for each cuDNN, against the newest toolkit that is left, says enough. */
+static void reject_pairs(struct chooser *chooser)
+{
+	for_each (struct cudnn, cudnn, chooser->cudnns) {
+		struct rejection *rejection =
+			chooser->candidates.count ? pair_misfit(chooser->candidates.items[0], cudnn)
+						  : NULL;
+
+		if (rejection)
+			list_add(&chooser->rejections, rejection);
+	}
+	for_each (struct rejection, clash, chooser->clashes)
+		list_add(&chooser->rejections, clash);
+}
+
+struct selection select_stack(const struct inventory *inventory, const struct request *request)
+{
+	struct chooser chooser = sift(inventory, request);
+	const struct stack *stack = best_stack(&chooser, rank_pairs(&chooser, false));
+
+	if (!stack) {
+		chooser.clashes = (struct rejection_list){ 0 };
+		stack = best_stack(&chooser, rank_pairs(&chooser, true));
+	}
+	if (!stack)
+		reject_pairs(&chooser);
+	return (struct selection){ stack, chooser.rejections };
+}
+
+const struct stack *select_toolkit_alone(const struct inventory *inventory,
+                                         const struct request *request)
+{
+	static const struct cudnn no_cudnn;
+	struct chooser chooser = sift(inventory, request);
+	struct ranking ranking = { 0 };
+
+	for_each (struct candidate, candidate, chooser.candidates)
+		ranking_add(&ranking, &chooser.fitting, candidate, &no_cudnn);
+	ranking_sort(&ranking);
+	return ranking.count ? build_stack(&chooser, ranking.items[0]) : NULL;
+}
+
+struct stack_list select_all(const struct inventory *inventory, const struct request *request)
+{
+	struct chooser chooser = sift(inventory, request);
+	struct stack_list stacks = { 0 };
+
+	for_each (struct pair, pair, rank_pairs(&chooser, true)) {
+		struct stack *stack = build_stack(&chooser, pair);
+
+		if (stack)
+			list_add(&stacks, stack);
+	}
+	return stacks;
+}

@@ -1,0 +1,35 @@
+/* Constraints in, one stack out. */
+#ifndef CUDACFG_SELECT_SELECT_H
+#define CUDACFG_SELECT_SELECT_H
+
+#include "select/stack.h"
+
+struct rejection {
+	const struct install *install;
+	const char *finding; /* the id that it is reported under */
+	const char *reason;
+	const char *fix;
+	bool by_request; /* nothing is wrong with it, but something else was asked for */
+};
+
+LIST_OF(rejection_list, struct rejection);
+
+struct selection {
+	const struct stack *stack; /* or NULL */
+	/* Installs that could not serve; when there is no stack, also the pairs that could not. */
+	struct rejection_list rejections;
+};
+
+struct selection select_stack(const struct inventory *inventory, const struct request *request);
+
+/* A stack with the best toolkit and no cuDNN, or NULL. */
+const struct stack *select_toolkit_alone(const struct inventory *inventory,
+                                         const struct request *request);
+
+/* Every consistent stack, the best first. */
+struct stack_list select_all(const struct inventory *inventory, const struct request *request);
+
+/* Why the driver cannot run that CUDA at all, or NULL if it can or nobody knows. */
+const char *driver_shortfall(const struct driver *driver, struct version cuda);
+
+#endif

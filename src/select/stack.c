@@ -1,0 +1,133 @@
+#include "select/stack.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+
+static bool is_among(struct machine *machine, const char *dir, struct strlist dirs)
+{
+	for_each (const char, candidate, dirs)
+		if (fs_same(machine, dir, candidate))
+			return true;
+	return false;
+}
+
+/* A search of `dirs` must give each of `files` for its name. Returns one that intrudes, or NULL. */
+static const char *intruder(struct machine *machine, struct strlist dirs, struct strlist files)
+{
+	for_each (const char, file, files) {
+		for_each (const char, dir, dirs) {
+			const char *candidate = path_join(dir, path_name(file));
+
+			if (fs_same(machine, candidate, file))
+				break;
+			if (fs_exists(machine, candidate))
+				return candidate;
+		}
+	}
+	return NULL;
+}
+
+struct arrangement {
+	struct strlist cudnn_dirs, toolkit_dirs, default_dirs;
+	struct strlist files;
+};
+
+static const char *arrange(struct machine *machine, struct arrangement parts,
+                           struct strlist *result)
+{
+	const struct strlist orders[2][2] = { { parts.cudnn_dirs, parts.toolkit_dirs },
+		                              { parts.toolkit_dirs, parts.cudnn_dirs } };
+	const char *wrong = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(orders); i++) {
+		struct strlist searched = { 0 };
+
+		*result = (struct strlist){ 0 };
+		for (size_t j = 0; j < 2; j++)
+			for_each (const char, dir, orders[i][j])
+				if (!is_among(machine, dir, parts.default_dirs))
+					strlist_add_new(result, dir);
+		strlist_add_all(&searched, *result);
+		strlist_add_all(&searched, parts.default_dirs);
+		wrong = intruder(machine, searched, parts.files);
+		if (!wrong)
+			break;
+	}
+	return wrong;
+}
+
+static const char *path_of(const struct library *library)
+{
+	return library ? library->path : NULL;
+}
+
+const char *stack_arrange(struct stack *stack)
+{
+	static const struct cudnn no_cudnn;
+	const struct platform *platform = stack->inventory->platform;
+	const struct toolkit *toolkit = stack->toolkit;
+	const struct cudnn *cudnn = stack->cudnn ? stack->cudnn : &no_cudnn;
+	struct arrangement headers = { cudnn->install.include_dirs, toolkit->install.include_dirs,
+		                       platform->include_dirs,
+		                       STRLIST(cudnn->header, toolkit->header) };
+	struct arrangement libraries = {
+		cudnn->install.lib_dirs, toolkit->install.lib_dirs, platform->library_dirs,
+		STRLIST(path_of(cudnn->library), path_of(toolkit->cudart), path_of(toolkit->cublas))
+	};
+	const char *wrong_header =
+		arrange(stack->inventory->machine, headers, &stack->include_dirs);
+	const char *wrong_library = arrange(stack->inventory->machine, libraries, &stack->lib_dirs);
+	const char *wrong = str_or(wrong_library, wrong_header);
+
+	return wrong ? str_fmt("in any order of their folders, another install's file wins, such "
+	                       "as %s",
+	                       wrong)
+	             : NULL;
+}
+
+enum ability stack_ability(const struct stack *stack)
+{
+	if (stack->cudnn && stack->cudnn->install.ability < ABILITY_BUILD_C)
+		return ABILITY_RUN;
+	return stack->toolkit->install.ability;
+}
+
+const char *stack_label(const struct stack *stack)
+{
+	const struct install *toolkit = &stack->toolkit->install;
+
+	if (!stack->cudnn)
+		return install_label(toolkit);
+	if (!str_eq(toolkit->root, stack->cudnn->install.root))
+		return str_fmt("%s + %s", install_label(toolkit),
+		               install_label(&stack->cudnn->install));
+	return str_fmt("CUDA %s + %s", version_label(toolkit->version),
+	               install_label(&stack->cudnn->install));
+}
+
+const char *stack_shortfall(const struct stack *stack, bool with_nvcc)
+{
+	const struct install *toolkit = &stack->toolkit->install;
+
+	if (toolkit->ability < ABILITY_BUILD_C)
+		return str_fmt("%s has no complete set of headers", install_label(toolkit));
+	if (stack_ability(stack) < ABILITY_BUILD_C)
+		return str_fmt("%s has no complete set of headers",
+		               install_label(&stack->cudnn->install));
+	if (with_nvcc && !stack->toolkit->nvcc)
+		return str_fmt("%s has no nvcc", install_label(toolkit));
+	return NULL;
+}
+
+const char *stack_assumption(const struct stack *stack)
+{
+	if (!stack->arch_is_assumed)
+		return NULL;
+	if (!stack->arches.count)
+		return "no GPU is known and no --arch was given, so nvcc's default architecture is "
+		       "assumed";
+	return str_fmt("no GPU is known and no --arch was given, so sm_%d is assumed: the oldest "
+	               "that this "
+	               "stack supports, with PTX for newer GPUs",
+	               stack->arches.items[0]->sm);
+}

@@ -1,0 +1,62 @@
+#include "theano/choice.h"
+
+#include "scan/python.h"
+
+const struct theano *theano_find(const struct inventory *inventory, const struct request *request,
+                                 bool aesara)
+{
+	const struct theano *theano = request->theano;
+
+	if (theano && row_flag(theano->facts, "is_aesara") == aesara)
+		return theano;
+	theano = theano_installed(inventory->python, aesara);
+	for_each (const char, name, STRLIST("python", "python3", "python2")) {
+		const char *program =
+			theano || inventory->python ? NULL : fs_which(inventory->machine, name);
+
+		if (program)
+			theano = theano_installed(python_read(inventory, program, NULL), aesara);
+	}
+	return theano ? theano : theano_assumed(aesara);
+}
+
+static void note_why_off(struct theano_choice *choice, struct rejection_list rejections)
+{
+	const struct theano *theano = choice->theano;
+
+	list_add(&choice->notes, str_fmt("cuDNN is turned off: %s needs cuDNN %s and a toolkit "
+	                                 "with headers to match, and there is no such pair here",
+	                                 theano->label, row_text(theano->facts, "cudnn")));
+	for_each (struct rejection, rejection, rejections)
+		if (str_eq(rejection->install->kind, "cuDNN"))
+			list_add(&choice->notes,
+			         str_fmt("  %s: %s", install_label(rejection->install),
+			                 rejection->reason));
+	list_add(&choice->notes, str_fmt("to get one: %s", theano_advice(theano)));
+	list_add(&choice->notes, "the next `cudacfg write` then turns it on");
+}
+
+struct theano_choice theano_choose(const struct inventory *inventory, const struct request *request,
+                                   bool aesara)
+{
+	struct theano_choice choice = { .theano = theano_find(inventory, request, aesara) };
+	struct request wanted = *request;
+
+	if (choice.theano->is_assumed)
+		list_add(&choice.notes,
+		         str_fmt("found no %s, so this is for %s; --theano or --python names "
+		                 "another",
+		                 row_text(choice.theano->facts, "name"), choice.theano->label));
+	wanted.theano = choice.theano;
+	wanted.for_theano = wanted.needs_headers = true;
+
+	struct selection selection = select_stack(inventory, &wanted);
+
+	choice.stack = selection.stack;
+	if (choice.stack)
+		return choice;
+	wanted.for_theano = wanted.needs_headers = false;
+	choice.stack = select_toolkit_alone(inventory, &wanted);
+	note_why_off(&choice, selection.rejections);
+	return choice;
+}

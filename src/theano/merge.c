@@ -1,0 +1,334 @@
+#include "theano/merge.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "scan/python.h"
+#include "theano/review.h"
+
+/* These comments are how a later run tells our part of a key from the user's. */
+#define ADDED_MARK "# cudacfg added to %s: "
+#define OFF_MARK "# cudacfg turned %s off; it was: "
+#define WAS_UNSET "unset"
+
+struct merge {
+	struct rc *rc;
+	const struct theano *theano;
+	const struct stack *stack;
+	struct strlist owned;
+	struct strlist *notes;
+	struct error *error;
+};
+
+bool stack_serves_theano(const struct stack *stack, const struct theano *theano)
+{
+	return stack && !stack_shortfall(stack, false) &&
+	       !theano_objection(stack->inventory->machine, theano, stack->cudnn);
+}
+
+static void note(const struct merge *merge, const char *text)
+{
+	list_add(merge->notes, text);
+}
+
+static void set(struct merge *merge, const char *key, const char *value)
+{
+	const char *override =
+		theano_flag(merge->stack->inventory->machine, merge->theano, str_lower(key));
+
+	strlist_add_new(&merge->owned, str_lower(key));
+	rc_set(merge->rc, key, value);
+	if (override && !str_eq(override, value))
+		note(merge, str_fmt("%s overrides %s with '%s'", merge->theano->flags_variable,
+		                    str_or(str_skip(key, "global."), key), override));
+}
+
+static void unset(struct merge *merge, const char *key)
+{
+	strlist_add_new(&merge->owned, key);
+	if (rc_find(merge->rc, key))
+		rc_remove(merge->rc, rc_find(merge->rc, key));
+}
+
+static bool set_path(struct merge *merge, const char *key, const char *path)
+{
+	if (strpbrk(path, "\r\n") || !text_is_utf8(path) || !str_eq(str_trim(path), path) ||
+	    (merge->rc->python2 && str_has(path, " ;")))
+		return fail(merge->error,
+		            "Python's parser cannot read back the path %s from an rc file", path);
+	set(merge, key, str_replace(path, "%", "%%"));
+	return true;
+}
+
+static struct rc_line *find_mark(const struct merge *merge, const char *mark)
+{
+	for_each (struct rc_line, line, merge->rc->lines)
+		if (line->kind == RC_COMMENT && str_starts(line->text + line->indent, mark))
+			return line;
+	return NULL;
+}
+
+/* What follows the mark, or NULL. */
+static const char *read_mark(const struct merge *merge, const char *mark)
+{
+	return find_mark(merge, mark) ? str_trim(str_after(find_mark(merge, mark)->text, mark))
+	                              : NULL;
+}
+
+/* A NULL text removes the mark. */
+static void write_mark(struct merge *merge, const char *mark, const char *key, const char *text)
+{
+	if (str_eq(read_mark(merge, mark), text))
+		return;
+	if (find_mark(merge, mark))
+		rc_remove(merge->rc, find_mark(merge, mark));
+	if (text)
+		rc_insert_before(merge->rc, rc_find(merge->rc, key), str_fmt("%s%s", mark, text));
+}
+
+static struct strlist users_flags(struct merge *merge, const char *key, struct strlist earlier)
+{
+	struct rc_line *line = rc_find(merge->rc, key);
+	struct strlist flags = { 0 };
+
+	if (line)
+		rc_lift_comment(merge->rc, line);
+	else
+		line = rc_find(merge->rc, str_fmt("DEFAULT%s", strrchr(key, '.')));
+	for_each (const char, flag, strlist_split(line ? rc_value(merge->rc, line) : NULL, " \t\n"))
+		if (!strlist_has(earlier, flag))
+			list_add(&flags, flag);
+	return flags;
+}
+
+/* Ours go first, so that they win a search; the user's stay, and ours from an earlier stack go. */
+static void share_flags(struct merge *merge, const char *key, struct strlist wanted)
+{
+	const char *mark = str_fmt(ADDED_MARK, key);
+	struct strlist ours = { 0 };
+	struct strlist all = { 0 };
+
+	if (!wanted.count && !find_mark(merge, mark))
+		return;
+
+	struct strlist theirs = users_flags(merge, key, strlist_split(read_mark(merge, mark), " "));
+
+	for_each (const char, flag, wanted) {
+		const char *escaped = str_replace(flag, "%", "%%");
+
+		if (str_starts(flag, "-arch=") && str_has(strlist_join(theirs, " "), "-arch=") &&
+		    !strlist_has(theirs, flag))
+			note(merge,
+			     str_fmt("%s has an -arch of your own, which stays in place of %s", key,
+			             flag));
+		else if (!strlist_has(theirs, escaped))
+			list_add(&ours, escaped);
+	}
+	strlist_add_all(&all, ours);
+	strlist_add_all(&all, theirs);
+	if (all.count)
+		set(merge, key, strlist_join(all, " "));
+	else
+		unset(merge, key);
+	write_mark(merge, mark, key, ours.count ? strlist_join(ours, " ") : NULL);
+}
+
+/* Turns a key off, or puts back what it was before we did. A False of the user's own stays. */
+static void switch_key(struct merge *merge, const char *key, bool on)
+{
+	const char *mark = str_fmt(OFF_MARK, key);
+	const char *before = read_mark(merge, mark);
+	const char *now = rc_get(merge->rc, key);
+
+	if (!on && !str_eq(now, "False")) {
+		set(merge, key, "False");
+		write_mark(merge, mark, key, now && *now && !strchr(now, '\n') ? now : WAS_UNSET);
+	} else if (on && before) {
+		if (str_eq(now, "False") && str_matches(before, "auto|True|no_check"))
+			set(merge, key, before);
+		else if (str_eq(now, "False"))
+			unset(merge, key);
+		write_mark(merge, mark, key, NULL);
+	}
+}
+
+/* With cuDNN off, this tag makes every GPU function an error. */
+static void drop_cudnn_optimizer(struct merge *merge)
+{
+	const char *key = "global.optimizer_including";
+	const struct rc_line *line = rc_find(merge->rc, key);
+	struct strlist tags = strlist_split(line ? rc_value(merge->rc, line) : NULL, ":");
+	struct strlist kept = { 0 };
+
+	if (!strlist_has(tags, "cudnn"))
+		return;
+	for_each (const char, tag, tags)
+		if (!str_eq(tag, "cudnn"))
+			list_add(&kept, tag);
+	set(merge, key, strlist_join(kept, ":"));
+	note(merge, "optimizer_including demanded cuDNN, which is off; took 'cudnn' out of it");
+}
+
+static bool python_has_other_cudnn(const struct merge *merge)
+{
+	struct machine *machine = merge->stack->inventory->machine;
+	const struct python *python = merge->theano->python;
+	const char *library = python ? path_join(python->prefix, "lib/libcudnn.so") : NULL;
+
+	return fs_exists(machine, library) &&
+	       !fs_same(machine, library, merge->stack->cudnn->library->path);
+}
+
+/* Theano puts Python's prefix ahead of the dnn paths, and only gcc.cxxflags comes earlier still. */
+static bool add_cudnn_flags(struct merge *merge, struct strlist *flags)
+{
+	const char *include_dir = path_dir(merge->stack->cudnn->header);
+	const char *lib_dir = merge->stack->cudnn->install.lib_dirs.items[0];
+
+	if (strpbrk(include_dir, " \t") || strpbrk(lib_dir, " \t,:"))
+		return !python_has_other_cudnn(merge) ||
+		       fail(merge->error,
+		            "Python's prefix has a cuDNN of its own, which only gcc.cxxflags can "
+		            "outrank, "
+		            "and that key cannot hold the path %s: Theano splits it at spaces",
+		            lib_dir);
+	if (strlist_has(merge->stack->include_dirs, include_dir))
+		list_add(flags, str_fmt("-I%s", include_dir));
+	if (strlist_has(merge->stack->lib_dirs, lib_dir) || python_has_other_cudnn(merge))
+		strlist_add_all(flags, STRLIST(str_fmt("-L%s", lib_dir), "-Wl,--disable-new-dtags",
+		                               str_fmt("-Wl,-rpath,%s", lib_dir)));
+	return true;
+}
+
+static bool set_cudnn_paths(struct merge *merge, bool old_back_end)
+{
+	const struct cudnn *cudnn = merge->stack->cudnn;
+	const char *lib_dir = cudnn->install.lib_dirs.items[0];
+
+	/* The old back end drops a -L that is spelled exactly <cuda.root>/lib64; a slash keeps it.
+	 */
+	return set_path(merge, "dnn.include_path", path_dir(cudnn->header)) &&
+	       set_path(merge, "dnn.library_path",
+	                old_back_end ? str_fmt("%s/", lib_dir) : lib_dir) &&
+	       (merge->theano->version.part[0] < 1 || set_path(merge, "dnn.bin_path", lib_dir));
+}
+
+static bool merge_old_back_end(struct merge *merge, struct strlist *nvcc_flags)
+{
+	const struct stack *stack = merge->stack;
+
+	/* It reads one -arch, and without one asks the GPU itself. */
+	if (!stack->arch_is_assumed)
+		list_add(nvcc_flags,
+		         str_fmt("-arch=%s", arch_names(stack->arches, "sm_").items[0]));
+	if (stack->force_inlines)
+		list_add(nvcc_flags, "-D_FORCE_INLINES");
+	if (!stack->toolkit->nvcc || !version_matches(stack->toolkit->install.version,
+	                                              row_text(merge->theano->facts, "nvcc")))
+		note(merge,
+		     str_fmt("%s needs the nvcc of a CUDA %s, so with %s it will run on the CPU",
+		             merge->theano->label, row_text(merge->theano->facts, "nvcc"),
+		             install_label(&stack->toolkit->install)));
+	return !stack->needs_ccbin ||
+	       set_path(merge, "nvcc.compiler_bindir", stack->compiler->path);
+}
+
+static bool merge_new_back_end(struct merge *merge, struct strlist *cxx_flags)
+{
+	const char *header = merge->stack->toolkit->header;
+
+	if (merge->stack->cudnn && !add_cudnn_flags(merge, cxx_flags))
+		return false;
+	if (!header)
+		return true;
+	if (merge->theano->version.part[0] >= 1)
+		return set_path(merge, "cuda.include_path", path_dir(header));
+	/* 0.9 has no key for CUDA's headers. */
+	if (strpbrk(header, " \t"))
+		return fail(merge->error,
+		            "gcc.cxxflags cannot hold the path %s: Theano splits it at spaces",
+		            path_dir(header));
+	strlist_add_new(cxx_flags, str_fmt("-I%s", path_dir(header)));
+	return true;
+}
+
+static bool merge_keys(struct merge *merge, bool is_new_file)
+{
+	const struct stack *stack = merge->stack;
+	struct strlist cxx_flags = { 0 };
+	struct strlist nvcc_flags = { 0 };
+
+	/* These two are the user's: they get a value only where there is none. */
+	if (!rc_get(merge->rc, "global.device") && !rc_find(merge->rc, "DEFAULT.device"))
+		set(merge, "global.device", row_text(merge->theano->facts, "device"));
+	if (is_new_file)
+		set(merge, "global.floatX", "float32");
+
+	bool old_back_end =
+		theano_uses_old_back_end(merge->theano, rc_get(merge->rc, "global.device"));
+
+	if (!set_path(merge, "cuda.root", stack->toolkit->install.root) ||
+	    !(old_back_end ? merge_old_back_end(merge, &nvcc_flags)
+	                   : merge_new_back_end(merge, &cxx_flags)) ||
+	    (stack->cudnn && !set_cudnn_paths(merge, old_back_end)))
+		return false;
+	/* 0.9's new back end imports the old one, which compiles itself whenever it finds an nvcc.
+	 */
+	switch_key(merge, "cuda.enabled",
+	           old_back_end || !row_flag(merge->theano->facts, "has_both_back_ends"));
+	switch_key(merge, "dnn.enabled", stack->cudnn);
+	share_flags(merge, "gcc.cxxflags", cxx_flags);
+	share_flags(merge, "nvcc.flags", nvcc_flags);
+	if (!stack->cudnn)
+		drop_cudnn_optimizer(merge);
+	else if (str_eq(rc_get(merge->rc, "dnn.enabled"), "False"))
+		note(merge,
+		     "your own dnn.enabled = False stays, so Theano will not use this cuDNN");
+	return true;
+}
+
+static void note_surroundings(const struct merge *merge)
+{
+	const struct theano *theano = merge->theano;
+	const struct inventory *inventory = merge->stack->inventory;
+	struct strlist read = theano_rc_paths(inventory->machine, theano);
+	const char *path = fs_absolute(inventory->machine, merge->rc->path);
+	const char *last = read.count ? read.items[read.count - 1] : NULL;
+	const char *stale =
+		theano_stale_cache(inventory, theano, rc_get(merge->rc, "global.base_compiledir"),
+	                           merge->stack->cudnn);
+
+	if (env_get_raw(inventory->machine, theano->rc_variable) && !str_eq(last, path) &&
+	    !fs_same(inventory->machine, last, path))
+		note(merge, strlist_has(read, path)
+		                    ? str_fmt("%s lists %s after this file, and its keys win",
+		                              theano->rc_variable, last)
+		                    : str_fmt("%s is set and does not list this file, so Theano "
+		                              "will not read it",
+		                              theano->rc_variable));
+	if (stale)
+		note(merge, str_fmt("the compile cache is stale: %s; clear it with: %s", stale,
+		                    theano_purge_command(theano)));
+	strlist_add_all(merge->notes, rc_ignored_keys(merge->rc, theano));
+}
+
+const char *theano_merge(const struct strbuf *old, const char *path, const struct theano *theano,
+                         const struct stack *stack, struct strlist *notes, struct error *error)
+{
+	struct repair_list repairs = { 0 };
+	struct merge merge = {
+		rc_load(old, path, theano, &repairs, error), theano, stack, { 0 }, notes, error
+	};
+
+	if (!merge.rc || !rc_repair_values(merge.rc, theano, &repairs, error))
+		return NULL;
+
+	const char *repaired = rc_render(merge.rc);
+
+	for_each (struct repair, repair, repairs)
+		note(&merge, str_fmt("%s; %s", repair->problem, repair->action));
+	if (!merge_keys(&merge, !old->length) ||
+	    !rc_crosscheck(repaired, merge.rc, merge.owned, error))
+		return NULL;
+	note_surroundings(&merge);
+	return rc_render(merge.rc);
+}

@@ -1,0 +1,23 @@
+/* Putting a stack into a user's .theanorc. */
+#ifndef CUDACFG_THEANO_MERGE_H
+#define CUDACFG_THEANO_MERGE_H
+
+#include "select/stack.h"
+#include "theano/release.h"
+
+/* Whether Theano can compile its convolutions against the stack, which may be NULL. */
+bool stack_serves_theano(const struct stack *stack, const struct theano *theano);
+
+/*
+ * The new text of the file whose bytes are `old`. Without a cuDNN in the stack, cuDNN is turned
+ * off. `notes` gets what the user should know. Merging the result again changes nothing.
+ */
+const char *theano_merge(const struct strbuf *old, const char *path, const struct theano *theano,
+                         const struct stack *stack, struct strlist *notes, struct error *error);
+
+/* A sentence on compiled modules that would bring back another cuDNN than this one; or NULL. */
+const char *theano_stale_cache(const struct inventory *inventory, const struct theano *theano,
+                               const char *compile_dir, const struct cudnn *cudnn);
+const char *theano_purge_command(const struct theano *theano);
+
+#endif

@@ -1,0 +1,111 @@
+#include "theano/release.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "scan/python.h"
+
+static struct theano *release(const char *package, struct version version,
+                              const struct python *python)
+{
+	for_each_row (row, "theano", "releases") {
+		if (!str_eq(row_text(row, "package"), package) ||
+		    !version_matches(version, row_text(row, "version")))
+			continue;
+
+		struct theano *theano = NEW(struct theano);
+		bool is_aesara = row_flag(row, "is_aesara");
+
+		theano->facts = row;
+		theano->version = version;
+		theano->label = str_fmt("%s %s", row_text(row, "name"), version_text(version));
+		theano->python = python;
+		theano->on_python2 = python && python->version.part[0] == 2;
+		theano->rc_name = is_aesara ? ".aesararc" : ".theanorc";
+		theano->rc_variable = is_aesara ? "AESARARC" : "THEANORC";
+		theano->flags_variable = is_aesara ? "AESARA_FLAGS" : "THEANO_FLAGS";
+		return theano;
+	}
+	return NULL;
+}
+
+const struct theano *theano_installed(const struct python *python, bool aesara)
+{
+	const struct package *package =
+		python ? package_named(python->packages, aesara ? "aesara" : "theano|theano_pymc")
+		       : NULL;
+
+	return package ? release(package->name, version_parse(package->version), python) : NULL;
+}
+
+const struct theano *theano_named(const char *name, const struct python *python,
+                                  struct error *error)
+{
+	static const struct {
+		const char *names, *package, *version;
+	} successors[] = { { "pymc|theano-pymc|1.1*", "theano_pymc", "1.1" },
+		           { "aesara|2|2.[0-5]|2.[0-5].*", "aesara", "2.5" } };
+	const struct theano *theano = release("theano", version_parse(name), python);
+
+	for (size_t i = 0; i < ARRAY_SIZE(successors); i++)
+		if (str_matches(str_lower(name), successors[i].names))
+			theano = release(successors[i].package,
+			                 version_parse(successors[i].version), python);
+	if (!theano)
+		fail(error,
+		     "--theano takes 0.8, 0.9, 1.0, pymc or aesara (before 2.6, the last with a "
+		     "GPU back end), not '%s'",
+		     name);
+	return theano;
+}
+
+const struct theano *theano_assumed(bool aesara)
+{
+	struct theano *theano =
+		release(aesara ? "aesara" : "theano", version_parse(aesara ? "2.5" : "1.0"), NULL);
+
+	theano->is_assumed = true;
+	return theano;
+}
+
+const char *theano_objection(struct machine *machine, const struct theano *theano,
+                             const struct cudnn *cudnn)
+{
+	const char *range = row_text(theano->facts, "cudnn");
+
+	if (!version_matches(cudnn->install.version, range))
+		return str_fmt("%s compiles only against cuDNN %s", theano->label, range);
+	if (!fs_same(machine, path_join(cudnn->install.lib_dirs.items[0], "libcudnn.so"),
+	             cudnn->library->path))
+		return str_fmt("%s needs a link called libcudnn.so beside it", theano->label);
+	return NULL;
+}
+
+const char *theano_advice(const struct theano *theano)
+{
+	return row_text(theano->facts, "get");
+}
+
+struct strlist theano_rc_paths(const struct machine *machine, const struct theano *theano)
+{
+	const char *list = env_get_raw(machine, theano->rc_variable);
+	struct strlist paths = STRLIST(list ? NULL : env_home_path(machine, theano->rc_name));
+
+	for_each (const char, path, strlist_split(list, ":"))
+		list_add(&paths, fs_absolute(machine, path));
+	return paths;
+}
+
+const char *theano_flag(const struct machine *machine, const struct theano *theano, const char *key)
+{
+	const char *wanted = str_or(str_skip(key, "global."), key);
+	const char *value = NULL;
+
+	for_each (const char, flag, strlist_split(env_get(machine, theano->flags_variable), ",")) {
+		const char *name = str_trim(str_ndup(flag, strcspn(flag, "=")));
+
+		if (strchr(flag, '=') && str_eq(str_lower(str_replace(name, "__", ".")), wanted))
+			value = str_trim(
+				str_replace(str_replace(strchr(flag, '=') + 1, "'", ""), "\"", ""));
+	}
+	return value;
+}

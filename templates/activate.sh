@@ -1,0 +1,12 @@
+# The script of the same name in ../deactivate.d undoes this one.
+
+if [ -z "${_CUDACFG_ACTIVE-}" ]; then
+	export _CUDACFG_ACTIVE=1
+{{#variables}}
+	[ -z "${{{name}}+set}" ] || export _CUDACFG_OLD_{{name}}="${{name}}"
+	export {{name}}={{value|list}}
+{{/variables}}
+{{#search_paths}}
+	export {{name}}={{value}}"${{{name}}:+:${{name}}}"
+{{/search_paths}}
+fi

@@ -1,0 +1,18 @@
+# Source this file; a second time changes nothing.
+
+function __cudacfg_prepend --argument-names name dir
+    set --local rest
+    for entry in (string split --no-empty : -- $$name)
+        test "$entry" = "$dir"; or set --append rest $entry
+    end
+    set --global --export --path $name $dir $rest
+end
+
+{{#variables}}
+set --global --export {{name}} {{value|list}}
+{{/variables}}
+{{#search_paths}}
+__cudacfg_prepend {{name}} {{value}}
+{{/search_paths}}
+
+functions --erase __cudacfg_prepend
