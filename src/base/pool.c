@@ -4,15 +4,29 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* One malloc per allocation, so that the sanitizers see every boundary. */
+/* Under AddressSanitizer each allocation is a block of its own, so that every boundary is guarded.
+ */
+#if defined(__SANITIZE_ADDRESS__)
+#define SHARED_BLOCK 0
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SHARED_BLOCK 0
+#endif
+#endif
+#ifndef SHARED_BLOCK
+#define SHARED_BLOCK (256 * 1024)
+#endif
+
 union block {
 	union block *previous;
-	long double alignment;
+	max_align_t alignment;
 };
 
 static union block *newest;
+static char *unused;
+static size_t unused_size;
 
-void *pool_alloc(size_t size)
+static void *new_block(size_t size)
 {
 	union block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof(*block) + size) : NULL;
 
@@ -25,6 +39,22 @@ void *pool_alloc(size_t size)
 	return block + 1;
 }
 
+void *pool_alloc(size_t size)
+{
+	const size_t shared = (size_t)SHARED_BLOCK;
+
+	if (!size || size > shared / 8)
+		return new_block(size);
+	size += -size % _Alignof(uint64_t);
+	if (size > unused_size) {
+		unused = new_block(shared);
+		unused_size = shared;
+	}
+	unused += size;
+	unused_size -= size;
+	return unused - size;
+}
+
 void pool_release(void)
 {
 	while (newest) {
@@ -33,4 +63,5 @@ void pool_release(void)
 		free(newest);
 		newest = previous;
 	}
+	unused_size = 0;
 }

@@ -13,7 +13,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define NEW(type) ((type *)pool_alloc(sizeof(type)))
 
-/* Zeroed memory, aligned for any type. */
+/* Zeroed memory, aligned for pointers, doubles and 64-bit integers. */
 void *pool_alloc(size_t size) __attribute__((malloc, returns_nonnull));
 
 /* Frees everything that was allocated since the last call. */

@@ -43,7 +43,7 @@ static void require_gpu(struct diagnosis *diagnosis)
 		             has_driver ? "the driver lists no GPU that this process may use"
 		                        : "no NVIDIA kernel module is loaded");
 		finding->fix = "nvidia-smi  # if this fails too, run on a machine with a GPU and "
-		               "its driver";
+			       "its driver";
 	}
 	diagnosis->findings = findings_for_display(diagnosis->findings, (struct strlist){ 0 });
 }

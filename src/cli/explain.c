@@ -104,7 +104,8 @@ static void print_cause(const struct cause *cause, const char *lead, bool has_ri
 	say(stdout, "    fix: %s\n", cause->fix);
 }
 
-static void print_clue(const struct clue *clue)
+/* What only follows from an error above needs no causes of its own. */
+static void print_clue(const struct clue *clue, bool follows_another)
 {
 	const struct cause *first = clue->causes.items[0];
 	const struct echoed_command *command = &clue->command;
@@ -113,6 +114,8 @@ static void print_clue(const struct clue *clue)
 
 	say_in(stdout, STYLE_BOLD, "line %zu%s:", clue->line, clue->count > 1 ? " and later" : "");
 	say(stdout, " %s\n  %s\n", clue->text, clue->message);
+	if (follows_another && str_eq(row_text(clue->signature, "rank"), "consequence"))
+		return;
 	if (command->include_dirs.count || command->lib_dirs.count)
 		say(stdout, "  The command had -I: %s; -L: %s; rpath: %s\n",
 		    command->include_dirs.count ? strlist_join(command->include_dirs, " ") : "none",
@@ -169,7 +172,7 @@ int explain_command(const struct options *options)
 	} else {
 		for_each (struct clue, clue, clues) {
 			say(stdout, "%s", clue == clues.items[0] ? "" : "\n");
-			print_clue(clue);
+			print_clue(clue, clue != clues.items[0]);
 		}
 	}
 	return clues.count ? STATUS_OK : STATUS_FAILED;

@@ -142,7 +142,7 @@ static void check_readiness(struct diagnosis *diagnosis, const struct driver *dr
 	           !fs_exists(machine, "/dev/nvidia-uvm") &&
 	           !fs_which(machine, "nvidia-modprobe")) {
 		evidence = "/dev/nvidia-uvm is missing, and so is nvidia-modprobe, which would "
-		           "create it";
+			   "create it";
 		fix = "sudo apt install nvidia-modprobe && nvidia-modprobe -u -c 0";
 	}
 	if (!evidence)

@@ -169,7 +169,7 @@ static void check_driver(struct examination *exam)
 		finding_show(finding, "%s needs %s", load->needed_by->file->path,
 		             load->lookup.name);
 		finding->fix = "nvidia-smi  # if this fails, install NVIDIA's driver or run on a "
-		               "machine with a GPU";
+			       "machine with a GPU";
 	} else if (driver_library_kind(exam->inventory, load->lookup.path) == DRIVER_STUB) {
 		finding = report(exam, "wrong-libcuda", SEVERITY_ERROR,
 		                 "would load the link-time stub in place of the driver");
@@ -327,7 +327,7 @@ static struct finding *report_symbol(struct examination *exam, const char *name)
 		finding = report(exam, "wrong-python-package", SEVERITY_ERROR,
 		                 "was built for another release of PyTorch");
 		finding->fix = "pip install --force-reinstall --no-deps --no-cache-dir "
-		               "--no-build-isolation --no-binary :all: PACKAGE";
+			       "--no-build-isolation --no-binary :all: PACKAGE";
 	} else if (history.removed && major >= history.removed) {
 		finding =
 			report(exam, "cudnn-api-removed", SEVERITY_ERROR,
@@ -340,7 +340,7 @@ static struct finding *report_symbol(struct examination *exam, const char *name)
 		                                 ? str_fmt(" (cuDNN %d added it)", history.added)
 		                                 : ""));
 		finding->fix = "cudacfg flags  # rebuild with these, so that headers and libraries "
-		               "come from one install";
+			       "come from one install";
 	}
 	return finding;
 }

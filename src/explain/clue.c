@@ -67,11 +67,11 @@ static bool read_cudnn_name(struct clue *clue, struct reading *reading)
 			list_add(&reading->ids, "header-lib-mismatch");
 	} else if (history.added && str_eq(row_text(clue->signature, "stage"), "compile")) {
 		reading->says = "The code uses {symbol}, which came with cuDNN {added_in}; the "
-		                "cudnn.h that was found is older.";
+				"cudnn.h that was found is older.";
 		reading->ids = STRLIST("header-lib-mismatch", "cudnn-build-incompatible");
 	} else if (history.added) {
 		reading->says = "{symbol} came with cuDNN {added_in}: the code was compiled "
-		                "against that or later, and got an older library.";
+				"against that or later, and got an older library.";
 		reading->ids = STRLIST("header-lib-mismatch", "lib-shadowed");
 	}
 	return true;
@@ -85,7 +85,7 @@ static bool read_link_failure(struct clue *clue, struct reading *reading)
 			continue;
 		set_fact(clue, "folder", dir);
 		reading->says = "The linker cannot find -l{name}: the command has an rpath to "
-		                "{folder}, but no -L for it.";
+				"{folder}, but no -L for it.";
 		reading->ids = STRLIST("build-path-missing", "component-missing");
 		break;
 	}

@@ -28,13 +28,14 @@ static int number(const struct execution *execution, const char *name)
 	return str_to_int(map_get(&execution->numbers, name));
 }
 
-static bool holds_library(struct machine *machine, struct strlist dirs, const char *stem)
+/* The toolkit's file of that stem, or NULL. */
+static const char *own_library(const struct plan *plan, const char *stem)
 {
-	for_each (const char, dir, dirs)
-		for_each (const char, name, library_names(machine, dir))
+	for_each (const char, dir, plan->toolkit_dirs)
+		for_each (const char, name, library_names(plan->inventory->machine, dir))
 			if (str_eq(library_stem(name), stem))
-				return true;
-	return false;
+				return path_join(dir, name);
+	return NULL;
 }
 
 /* The driver belongs to no stack, and neither does a library that the toolkit does not ship. */
@@ -47,7 +48,34 @@ static bool is_stray(const struct plan *plan, const char *path)
 	if (!str_matches(stem, "libcudart|libcublas*|libnvrtc*|libnvJitLink") ||
 	    strlist_has(plan->toolkit_dirs, path_dir(path)))
 		return false;
-	return holds_library(plan->inventory->machine, plan->toolkit_dirs, stem);
+	return own_library(plan, stem);
+}
+
+/*
+ * cuBLASLt 12.0 opens NVRTC by its bare name, which conda's runtime package lacks, and so takes any
+ * other toolkit's. No link flag can prevent that, and the probe's calls do not go through it.
+ */
+static bool warn_of_bare_nvrtc(struct attempt *attempt, const char *path)
+{
+	const char *own = str_starts(path_name(path), "libnvrtc.so")
+	                          ? own_library(attempt->plan, "libnvrtc")
+	                          : NULL;
+
+	if (!own || !version_differs(library_name_version(own), library_name_version(path), 1))
+		return false;
+	if (finding_with_cause(attempt->proof->findings, path))
+		return true;
+
+	struct finding *finding =
+		finding_add(&attempt->proof->findings, "lib-shadowed", SEVERITY_WARNING,
+	                    "a library of this stack opens libnvrtc.so by that bare name, and got "
+	                    "another toolkit's");
+
+	finding_show(finding, "%s", describe_file(attempt->plan->inventory, path));
+	finding->cause = path;
+	finding->fix = str_fmt("ln -s %s %s", shell_quote(path_name(own)),
+	                       shell_quote(path_join(path_dir(own), "libnvrtc.so")));
+	return true;
 }
 
 static void blame_loader_path(struct finding *finding, struct machine *machine, const char *stray)
@@ -68,10 +96,10 @@ static const char *check_mapped_files(struct attempt *attempt)
 	bool has_own_cudnn = false;
 
 	for_each (const char, path, attempt->proof->loaded) {
-		if (is_stray(plan, path))
-			list_add(&strays, path);
-		else
+		if (!is_stray(plan, path))
 			has_own_cudnn |= str_starts(path_name(path), "libcudnn");
+		else if (!warn_of_bare_nvrtc(attempt, path))
+			list_add(&strays, path);
 	}
 	if (!strays.count)
 		return has_own_cudnn ? NULL
@@ -105,7 +133,7 @@ static const char *mismatch(struct attempt *attempt, const char *id, const char 
 static const char *check_versions(const struct execution *execution)
 {
 	const char *rewrite = "cudacfg flags  # these take headers and libraries from one stack; "
-	                      "cudacfg write saves them";
+			      "cudacfg write saves them";
 	struct attempt *attempt = execution->attempt;
 	struct version cudnn = version_from_library(number(execution, "cudnn-library"));
 	struct version header = version_from_library(number(execution, "cudnn-header"));
@@ -129,6 +157,8 @@ static const char *check_versions(const struct execution *execution)
 		                str_fmt("CUDA's headers are %s, but the runtime is %s",
 		                        version_label(cuda_header), version_label(cuda)),
 		                rewrite);
+	if (attempt->plan->cuda_release.count)
+		cuda = attempt->plan->cuda_release;
 	if (version_differs(built_for, cuda, 1))
 		return mismatch(attempt, "cudnn-build-incompatible",
 		                str_fmt("cuDNN is built for CUDA %d, but the runtime is %s",
@@ -146,8 +176,8 @@ static void judge_load(struct execution *execution)
 		attempt_end_stage(attempt, STAGE_FAILED, problem);
 	else
 		attempt_end_stage(attempt, STAGE_PASSED,
-		                  str_fmt("cuDNN %s answers; %zu CUDA files are mapped, none from "
-		                          "another install",
+		                  str_fmt("cuDNN %s answers, and of %zu mapped files every one of "
+		                          "cuDNN, cudart and cuBLAS is this stack's",
 		                          version_label(version_from_library(
 						  number(execution, "cudnn-library"))),
 		                          attempt->proof->loaded.count));
@@ -247,7 +277,7 @@ static void judge_absence(struct execution *execution)
 
 		finding_show(finding, "/proc/driver/nvidia/gpus/%s", str_or(gpu->bus_id, ""));
 		finding->fix = "ls -l /dev/nvidia*  # these must exist, and be open to you: sudo "
-		               "nvidia-modprobe -u -c 0";
+			       "nvidia-modprobe -u -c 0";
 		fault = finding->message;
 	}
 	attempt->proof->lacks_gpu = !fault;

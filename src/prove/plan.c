@@ -236,15 +236,21 @@ struct plan *plan_for_theanorc(const struct inventory *inventory, const struct t
 	list_add(&setup.files, rc);
 
 	struct theano_build build = theano_build_of(&setup);
-	const struct toolkit *toolkit = inventory_toolkit_of(inventory, build.cuda_root);
+	const struct toolkit *root = inventory_toolkit_of(inventory, build.cuda_root);
+	const struct toolkit *toolkit = inventory_toolkit_of(
+		inventory, compiler_find(inventory, LANGUAGE_C, flag_dirs(build.cflags, "-I"),
+	                                 "cuda_runtime_api.h")
+				   ->path);
 	struct strlist toolkit_dirs =
 		toolkit ? toolkit->install.lib_dirs
 			: STRLIST(build.cuda_root ? path_join(build.cuda_root, "lib64") : NULL);
 
+	if (root)
+		plan->cuda_release = root->install.version;
 	plan->cflags = build.cflags;
 	plan->libs = build.libs;
 	list_add(&plan->libs, "-lcudnn");
-	/* Theano reaches the GPU through libgpuarray; the probe needs cuda.root's runtime instead.
+	/* Theano reaches the GPU through libgpuarray; the probe needs the runtime of its headers.
 	 */
 	for_each (const char, dir, toolkit_dirs)
 		strlist_add_all(&plan->libs,

@@ -23,6 +23,7 @@ struct plan {
 	const char *cudnn_dir;
 	struct strlist toolkit_dirs;
 	struct version cudnn_version; /* that the configuration states, if it does */
+	struct version cuda_release;  /* that cuDNN must be built for, if not the probe's runtime */
 
 	/* Known before anything runs. An error among them fails the first stage. */
 	struct finding_list findings;

@@ -48,7 +48,11 @@ static const char *expand_tokens(const struct loader *loader, const char *text, 
 			strbuf_add_char(&expanded, *text);
 		text = end ? end : text + 1;
 	}
-	return path_tidy(path_join(loader->machine->cwd, strbuf_text(&expanded)));
+	const char *path = path_tidy(path_join(loader->machine->cwd, strbuf_text(&expanded)));
+	const char *climb = str_after(path, "/../");
+
+	/* Only for readers: a folder behind ".." is the same one under its real name. */
+	return climb && fs_is_dir(loader->machine, path) ? fs_real(loader->machine, path) : path;
 }
 
 struct search {

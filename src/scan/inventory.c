@@ -133,6 +133,8 @@ static void give_id(struct install *install, struct map *counts)
 static void put_in_order(struct inventory *inventory)
 {
 	struct map counts = { 0 };
+	struct map seen = { 0 };
+	struct strlist dirs = { 0 };
 
 	if (inventory->toolkits.count)
 		qsort(inventory->toolkits.items, inventory->toolkits.count, sizeof(void *),
@@ -140,10 +142,19 @@ static void put_in_order(struct inventory *inventory)
 	if (inventory->cudnns.count)
 		qsort(inventory->cudnns.items, inventory->cudnns.count, sizeof(void *),
 		      newest_first);
-	for_each (struct toolkit, toolkit, inventory->toolkits)
+	for_each (struct toolkit, toolkit, inventory->toolkits) {
 		give_id(&toolkit->install, &counts);
-	for_each (struct cudnn, cudnn, inventory->cudnns)
+		strlist_add_all(&dirs, toolkit->install.lib_dirs);
+	}
+	for_each (struct cudnn, cudnn, inventory->cudnns) {
 		give_id(&cudnn->install, &counts);
+		strlist_add_all(&dirs, cudnn->install.lib_dirs);
+	}
+	strlist_add_all(&dirs, inventory->library_dirs);
+	inventory->library_dirs = (struct strlist){ 0 };
+	for_each (const char, dir, dirs)
+		if (map_first_visit(&seen, dir))
+			list_add(&inventory->library_dirs, dir);
 }
 
 struct inventory *inventory_begin(struct machine *machine)

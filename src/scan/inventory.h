@@ -123,7 +123,7 @@ struct inventory {
 	const struct driver *driver; /* or NULL */
 	struct gpu_list gpus;
 	const struct python *python; /* the consumer, or NULL */
-	struct strlist library_dirs; /* every folder seen to hold a library of NVIDIA's */
+	struct strlist library_dirs; /* each that holds a library of NVIDIA's, the newest first */
 	struct strlist sources;      /* where the scan looked, for people */
 	bool in_conda_build;
 };

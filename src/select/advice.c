@@ -106,7 +106,7 @@ const char *advice_reinstall(const struct install *install)
 	if (is_cudnn)
 		return str_fmt(
 			"cp -P ARCHIVE/include/cudnn*.h %s; cp -P ARCHIVE/lib*/libcudnn* %s  # all "
-		        "from one cuDNN archive",
+			"from one cuDNN archive",
 			shell_quote(str_or(strlist_first(install->include_dirs), install->root)),
 			shell_quote(install->lib_dirs.items[0]));
 	return advice_install("CUDA", version_text(version_first(install->version, 2)));

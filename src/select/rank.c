@@ -36,11 +36,10 @@ static int theano_served(const struct pair *pair)
 
 	if (!theano)
 		return 0;
-	return 2 * (version_matches(pair->cudnn->install.version,
-	                            row_text(theano->facts, "cudnn")) &&
-	            pair->toolkit->ability >= ABILITY_BUILD_C) +
-	       (pair->candidate->toolkit->nvcc &&
-	        version_matches(pair->toolkit->version, row_text(theano->facts, "nvcc")));
+	return 4 * version_matches(pair->cudnn->install.version, row_text(theano->facts, "cudnn")) +
+	       2 * (pair->candidate->toolkit->nvcc &&
+	            version_matches(pair->toolkit->version, row_text(theano->facts, "nvcc"))) +
+	       (pair->request->for_theano && pair->toolkit->ability >= ABILITY_BUILD_C);
 }
 
 static int native_code(const struct pair *pair)

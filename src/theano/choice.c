@@ -1,6 +1,7 @@
 #include "theano/choice.h"
 
 #include "scan/python.h"
+#include "theano/merge.h"
 
 const struct theano *theano_find(const struct inventory *inventory, const struct request *request,
                                  bool aesara)
@@ -20,14 +21,16 @@ const struct theano *theano_find(const struct inventory *inventory, const struct
 	return theano ? theano : theano_assumed(aesara);
 }
 
-static void note_why_off(struct theano_choice *choice, struct rejection_list rejections)
+static void note_why_off(struct theano_choice *choice, struct selection selection)
 {
 	const struct theano *theano = choice->theano;
 
 	list_add(&choice->notes, str_fmt("cuDNN is turned off: %s needs cuDNN %s and a toolkit "
 	                                 "with headers to match, and there is no such pair here",
 	                                 theano->label, row_text(theano->facts, "cudnn")));
-	for_each (struct rejection, rejection, rejections)
+	if (selection.stack)
+		list_add(&choice->notes, str_fmt("  %s", stack_shortfall(selection.stack, false)));
+	for_each (struct rejection, rejection, selection.rejections)
 		if (str_eq(rejection->install->kind, "cuDNN"))
 			list_add(&choice->notes,
 			         str_fmt("  %s: %s", install_label(rejection->install),
@@ -48,15 +51,16 @@ struct theano_choice theano_choose(const struct inventory *inventory, const stru
 		                 "another",
 		                 row_text(choice.theano->facts, "name"), choice.theano->label));
 	wanted.theano = choice.theano;
-	wanted.for_theano = wanted.needs_headers = true;
+	wanted.for_theano = true;
 
 	struct selection selection = select_stack(inventory, &wanted);
 
-	choice.stack = selection.stack;
-	if (choice.stack)
+	if (stack_serves_theano(selection.stack, choice.theano)) {
+		choice.stack = selection.stack;
 		return choice;
-	wanted.for_theano = wanted.needs_headers = false;
+	}
+	wanted.for_theano = false;
 	choice.stack = select_toolkit_alone(inventory, &wanted);
-	note_why_off(&choice, selection.rejections);
+	note_why_off(&choice, selection);
 	return choice;
 }

@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "diagnose/blame.h"
+#include "resolve/loader.h"
 #include "scan/python.h"
 #include "theano/review.h"
 
@@ -19,10 +21,25 @@ struct merge {
 	struct error *error;
 };
 
+const char *theano_cuda_header(const struct stack *stack, const struct theano *theano)
+{
+	const char *oldest = NULL;
+
+	if (stack->toolkit->install.ability >= ABILITY_BUILD_C)
+		return stack->toolkit->header;
+	for_each (struct toolkit, toolkit, stack->inventory->toolkits)
+		if (toolkit->install.ability >= ABILITY_BUILD_C &&
+		    !toolkit->install.world_writable &&
+		    fs_exists(stack->inventory->machine,
+		              path_join(path_dir(toolkit->header), "crt")))
+			oldest = toolkit->header;
+	return theano->version.part[0] >= 1 ? oldest : NULL;
+}
+
 bool stack_serves_theano(const struct stack *stack, const struct theano *theano)
 {
-	return stack && !stack_shortfall(stack, false) &&
-	       !theano_objection(stack->inventory->machine, theano, stack->cudnn);
+	return stack && !theano_objection(stack->inventory->machine, theano, stack->cudnn) &&
+	       theano_cuda_header(stack, theano);
 }
 
 static void note(const struct merge *merge, const char *text)
@@ -232,14 +249,37 @@ static bool merge_old_back_end(struct merge *merge, struct strlist *nvcc_flags)
 	       set_path(merge, "nvcc.compiler_bindir", stack->compiler->path);
 }
 
+/* No key tells libgpuarray where these are: it opens them by their bare names. */
+static void note_unreachable_libraries(const struct merge *merge)
+{
+	const struct inventory *inventory = merge->stack->inventory;
+	const struct install *toolkit = &merge->stack->toolkit->install;
+	const struct python *python = merge->theano->python;
+	const char *found = loader_find(inventory->loader, "libnvrtc.so")->path;
+
+	if (python && fs_exists(inventory->machine, path_join(python->prefix, "lib/libnvrtc.so")))
+		return;
+	if (inventory_toolkit_of(inventory, found) != merge->stack->toolkit)
+		note(merge, str_fmt("libgpuarray finds NVRTC and cuBLAS only through the loader, "
+		                    "which %s; before starting Theano: %s",
+		                    found ? "takes another toolkit's" : "does not see them",
+		                    fix_by_prepending("LD_LIBRARY_PATH", toolkit->lib_dirs)));
+}
+
 static bool merge_new_back_end(struct merge *merge, struct strlist *cxx_flags)
 {
-	const char *header = merge->stack->toolkit->header;
+	const char *header = theano_cuda_header(merge->stack, merge->theano);
 
+	note_unreachable_libraries(merge);
 	if (merge->stack->cudnn && !add_cudnn_flags(merge, cxx_flags))
 		return false;
 	if (!header)
 		return true;
+	if (header != merge->stack->toolkit->header)
+		note(merge,
+		     str_fmt("%s has no headers, so Theano gets those in %s; it takes only type "
+		             "names from them",
+		             install_label(&merge->stack->toolkit->install), path_dir(header)));
 	if (merge->theano->version.part[0] >= 1)
 		return set_path(merge, "cuda.include_path", path_dir(header));
 	/* 0.9 has no key for CUDA's headers. */

@@ -5,6 +5,12 @@
 #include "select/stack.h"
 #include "theano/release.h"
 
+/*
+ * The CUDA header that Theano compiles with, or NULL. conda's old toolkits have none; Theano 1.0
+ * takes only type names from them and links no cudart, so for it the oldest other toolkit's serve.
+ */
+const char *theano_cuda_header(const struct stack *stack, const struct theano *theano);
+
 /* Whether Theano can compile its convolutions against the stack, which may be NULL. */
 bool stack_serves_theano(const struct stack *stack, const struct theano *theano);
 

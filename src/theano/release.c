@@ -74,6 +74,8 @@ const char *theano_objection(struct machine *machine, const struct theano *thean
 
 	if (!version_matches(cudnn->install.version, range))
 		return str_fmt("%s compiles only against cuDNN %s", theano->label, range);
+	if (cudnn->install.ability < ABILITY_BUILD_C)
+		return str_fmt("%s needs its headers", theano->label);
 	if (!fs_same(machine, path_join(cudnn->install.lib_dirs.items[0], "libcudnn.so"),
 	             cudnn->library->path))
 		return str_fmt("%s needs a link called libcudnn.so beside it", theano->label);
