@@ -224,7 +224,7 @@ const char *text_suggestion(const char *typed, struct strlist choices)
 
 	for_each (const char, choice, choices) {
 		bool abbreviates = strlen(lower) >= 3 && str_starts(choice, lower);
-		size_t distance = abbreviates ? 1 : edit_distance(lower, choice);
+		size_t distance = abbreviates ? 0 : edit_distance(lower, choice);
 
 		if (distance < least) {
 			least = distance;

@@ -5,6 +5,7 @@
 
 #include "base/pool.h"
 #include "base/text.h"
+#include "emit/format.h"
 
 #define SCANNING "detect|check|flags|write|verify|why|explain|run"
 #define FIELD(name) offsetof(struct options, name)
@@ -84,6 +85,8 @@ void options_print_help(const struct command *command)
 			say(stdout, "  %-22s%s\n",
 			    str_fmt("--%s %s", specs[i].name, str_or(specs[i].argument, "")),
 			    specs[i].help);
+	if (str_eq(command->name, "write"))
+		say(stdout, "\nFormats: %s\n", strlist_join(format_names(), ", "));
 	say(stdout, "\nExamples:\n");
 	for_each (const char, example, strlist_split(command->examples, "\n"))
 		say(stdout, "  %s\n", example);

@@ -59,13 +59,15 @@ static const char *quote_libconfig(const char *text)
 	return str_fmt("\"%s\"", escaped(text, "\"\\"));
 }
 
+/* The loader splits LD_LIBRARY_PATH at both : and ;, so the formats that set it can hold neither.
+ */
 static const struct syntax pkg_config = { "pkg-config", quote_pkg_config, " ", "$\\" };
-static const struct syntax shell = { "shell", shell_quote, " ", ":" };
-static const struct syntax fish = { "fish", quote_fish, " ", ":" };
+static const struct syntax shell = { "shell", shell_quote, " ", ":;" };
+static const struct syntax fish = { "fish", quote_fish, " ", ":;" };
 static const struct syntax cmake = { "CMake", quote_cmake, " ", ";" };
 static const struct syntax meson = { "Meson", quote_meson, ", ", "'\\" };
 static const struct syntax make = { "Make", quote_make, " ", "\\" };
-static const struct syntax tcl = { "modulefile", quote_tcl, " ", ":\"\\$`" };
+static const struct syntax tcl = { "modulefile", quote_tcl, " ", ":;\"\\$`" };
 static const struct syntax libconfig = { "settings", quote_libconfig, ", ", "" };
 
 /* For a path, the first row that matches counts. */

@@ -69,7 +69,8 @@ struct strlist conda_folder_environments(struct machine *machine)
 	strlist_add_all(&folders, env_dirs(machine, "CONDA_ENVS_DIRS"));
 	add_configured_dirs(machine, env_home_path(machine, ".condarc"), &folders);
 	for_each (const char, base, base_prefixes(machine)) {
-		if (fs_exists(machine, path_join(base, "conda-meta")))
+		if (!str_eq(base, env_get(machine, "CONDA_PREFIX")) &&
+		    fs_exists(machine, path_join(base, "conda-meta")))
 			list_add(&prefixes, base);
 		list_add(&folders, path_join(base, "envs"));
 	}

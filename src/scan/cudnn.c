@@ -67,10 +67,10 @@ static struct version built_for_by_name(struct scan *scan, const struct cudnn *c
 static void find_header(struct scan *scan, struct cudnn *cudnn, bool has_siblings)
 {
 	struct install *install = &cudnn->install;
+	struct placement placement = { install->layout, install->root };
 
 	for_each (const char, dir,
-	          layout_dirs(scan->machine, scan->inventory->platform, install->root,
-	                      install->layout->include_dirs)) {
+	          scan_layout_dirs(scan, placement, install->layout->include_dirs)) {
 		const char *header = path_join(dir, "cudnn.h");
 		const char *real = fs_real(scan->machine, header);
 

@@ -52,6 +52,17 @@ static const char *home_of(struct scan *scan, const char *root)
 	return map_get(&scan->homes, home);
 }
 
+struct strlist scan_layout_dirs(struct scan *scan, struct placement placement, const char *list)
+{
+	bool is_split = strlist_has(scan->split_roots, placement.root);
+	struct strlist dirs = { 0 };
+
+	for_each (const char, root, is_split ? scan->split_roots : STRLIST(placement.root))
+		strlist_add_all_new(
+			&dirs, layout_dirs(scan->machine, scan->inventory->platform, root, list));
+	return dirs;
+}
+
 static bool anyone_may_write(struct machine *machine, const char *path)
 {
 	struct stat status;
@@ -301,7 +312,7 @@ static void note_lone_header(struct scan *scan, const char *prefix, struct strli
 {
 	const char *header = fs_real(scan->machine, path_join(prefix, "include/cudnn.h"));
 
-	if (!header || !path_within(header, prefix))
+	if (!header || !path_within(header, prefix) || strlist_has(scan->split_roots, prefix))
 		return;
 	for_each (const char, dir, lib_dirs)
 		for_each (const char, name, library_names(scan->machine, dir))

@@ -48,6 +48,8 @@ void probe_anything(struct scan *scan, const char *path);
 void scan_note_oddity(struct scan *scan, const char *path, const char *problem);
 void install_begin(struct scan *scan, struct install *install, const char *kind,
                    struct placement placement);
+/* layout_dirs() for a root, and for the other prefixes that it shares an install with. */
+struct strlist scan_layout_dirs(struct scan *scan, struct placement placement, const char *list);
 /* The usable libraries of one stem in a real folder, one for each SONAME. */
 struct library_list scan_libraries(struct scan *scan, const char *dir, const char *stem);
 

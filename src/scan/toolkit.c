@@ -8,17 +8,6 @@
 #include "base/pool.h"
 #include "scan/records.h"
 
-static struct strlist dirs_of(struct scan *scan, struct placement placement, const char *list)
-{
-	bool is_split = strlist_has(scan->split_roots, placement.root);
-	struct strlist dirs = { 0 };
-
-	for_each (const char, root, is_split ? scan->split_roots : STRLIST(placement.root))
-		strlist_add_all_new(
-			&dirs, layout_dirs(scan->machine, scan->inventory->platform, root, list));
-	return dirs;
-}
-
 static const char *first_existing(struct machine *machine, struct strlist dirs, const char *name)
 {
 	for_each (const char, dir, dirs)
@@ -153,10 +142,11 @@ static void read_contents(struct scan *scan, struct contents *contents)
 	struct toolkit *parts = &contents->parts;
 	struct placement placement = contents->placement;
 	const char *nvcc = first_existing(
-		scan->machine, dirs_of(scan, placement, placement.layout->programs), "nvcc");
+		scan->machine, scan_layout_dirs(scan, placement, placement.layout->programs),
+		"nvcc");
 
-	contents->lib_dirs = dirs_of(scan, placement, placement.layout->lib_dirs);
-	contents->include_dirs = dirs_of(scan, placement, placement.layout->include_dirs);
+	contents->lib_dirs = scan_layout_dirs(scan, placement, placement.layout->lib_dirs);
+	contents->include_dirs = scan_layout_dirs(scan, placement, placement.layout->include_dirs);
 	if (nvcc)
 		parts->nvcc_version = nvcc_version(scan->inventory, nvcc);
 	if (parts->nvcc_version.count ||

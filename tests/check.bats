@@ -1,0 +1,310 @@
+#!/usr/bin/env bats
+# Findings, why and run. Each fault is made to fail for real, is flagged, and is cured by its fix.
+load helpers
+
+CONV=$BATS_TEST_DIRNAME/../examples/conv.c
+
+# link OUTPUT INSTALL FLAG...: against a conda install, with the given way of finding it again.
+link() {
+	cc "$CONV" -o "$1" -I"$2/include" -I"$2/targets/x86_64-linux/include" -L"$2/lib" -lcudnn "${@:3}"
+}
+
+# The cuDNN files that `why` predicts include every one that the program really maps.
+predicts() {
+	local predicted line
+	predicted=$(cudacfg why --json "$1" | jq -r '.libraries[].path // empty' | xargs realpath)
+	while read -r _ line; do
+		grep -qxF "$line" <<<"$predicted" || fail "not predicted: $line" "$predicted"
+	done < <("$1" 2>&1 | grep '^mapped')
+}
+
+@test "healthy machines raise no alarm" {
+	need bwrap
+	install_real "$CU92" "$CU118" "$CU120" "$CU129" "$CU130" "$WHEELS12"
+	while read -ra settings; do
+		expect 0 isolated env "${settings[@]}" cudacfg check --strict
+		equal "$output$stderr" ""
+	done <<-END
+		A=1
+		CONDA_PREFIX=$CU118
+		CONDA_PREFIX=$CU129 PATH=$CU129/bin:$PATH LD_LIBRARY_PATH=$CU129/lib
+		VIRTUAL_ENV=$WHEELS12 CUDA_HOME=$CU130
+		CUDA_HOME=$CU130 PATH=$CU130/bin:$PATH LD_LIBRARY_PATH=$CU130/lib64
+		LIBRARY_PATH=$CU129/targets/x86_64-linux/lib/stubs
+		CUDA_HOME=$CU130 LD_LIBRARY_PATH=$CU118/lib
+	END
+}
+
+@test "check says what was required, what was found and what to do" {
+	install_real "$CU118" "$CU129"
+	expect 0 cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80 --require nvcc,headers
+	expect 1 cudacfg check --cuda '>=13' --arch sm_80
+	says "Required: CUDA >=13, cuDNN to match, sm_80" "CUDA 12.9" "fix: conda install"
+	expect 1 cudacfg check --cuda 11 --require nvcc
+	says "nvcc is required, and it has none"
+	expect 1 cudacfg check --cuda 11 --require headers
+	CUDA_VISIBLE_DEVICES='' expect 1 cudacfg check --require gpu
+	says "a GPU is required"
+	fake_stack "$R/usr/local/cuda" 12.4 9.1.0
+	fake_driver 550.54.14 "Tesla T4"
+	expect 0 cudacfg check --root "$R" --require gpu --strict
+	expect 0 cudacfg check --root "$R" --arch sm_90
+	expect 1 cudacfg check --root "$R" --arch sm_90 --strict
+	says "will not run on this machine's GPU"
+}
+
+@test "LD_LIBRARY_PATH to another cuDNN is one finding, with the line that sets it" {
+	need bwrap "$CU129" "$CU130"
+	put "$HOME/.bashrc" "# export LD_LIBRARY_PATH=$CU129/lib" "export LD_LIBRARY_PATH=/opt/x" "export LD_LIBRARY_PATH=$CU129/lib:\$LD_LIBRARY_PATH"
+	export CUDA_HOME=$CU130 CPATH=$CU130/include LIBRARY_PATH=$CU130/lib LD_LIBRARY_PATH=$CU129/lib:$CU130/lib
+	isolated cc "$CONV" -lcudnn
+	expect 1 ./a.out
+	expect 1 isolated cudacfg check --json
+	faults error:lib-shadowed
+	says "$HOME/.bashrc:3: export"
+	apply_fix
+	expect 0 ./a.out
+	expect 0 isolated cudacfg check --strict
+}
+
+@test "a header of one cuDNN and the library of another" {
+	need bwrap "$CU120" "$CU130"
+	export CUDA_HOME=$CU130 CPATH=$CU120/include:$CU130/include LIBRARY_PATH=$CU130/lib LD_LIBRARY_PATH=$CU130/lib
+	isolated cc "$CONV" -lcudnn
+	expect 1 ./a.out
+	expect 1 isolated cudacfg check --json
+	faults error:header-lib-mismatch
+	apply_fix
+	isolated cc "$CONV" -lcudnn
+	expect 0 ./a.out
+}
+
+@test "LD_LIBRARY_PATH does nothing for -lcudnn" {
+	need bwrap "$CU130"
+	export CPATH=$CU130/include LD_LIBRARY_PATH=$CU130/lib
+	expect 1 isolated cc "$CONV" -lcudnn
+	expect 1 isolated cudacfg check --json --strict
+	faults warning:build-path-missing
+	apply_fix
+	isolated cc "$CONV" -lcudnn
+	expect 0 isolated cudacfg check --strict
+	unset LD_LIBRARY_PATH
+	expect 1 isolated cudacfg check --json --strict
+	faults warning:lib-not-on-loader-path
+}
+
+@test "malformed variables" {
+	fake_stack "$TMP/cuda" 12.4 9.1.0
+	put "$HOME/.profile" "CUDA_HOME=\$CUDA_HOME:$TMP/cuda"
+	for value in ":$TMP/cuda" "$TMP/cuda/bin" "$TMP/gone"; do
+		export CUDA_HOME=$value
+		expect 1 cudacfg check --json --search "$TMP/cuda"
+		json '.findings[] | select(.severity == "error").id' env-malformed
+		says .profile:1
+		apply_fix
+		equal "$CUDA_HOME" "$TMP/cuda"
+	done
+	CUDACXX=$TMP/gone/nvcc expect 1 cudacfg check
+	says "CUDACXX names no program [build-path-missing]"
+}
+
+@test "build tools that would pick different toolkits; real CMake picks as predicted" {
+	need bwrap cmake "$CU129" "$CU130"
+	export CUDA_HOME=$CU130 CUDA_ROOT=$CU130 PATH=$CU129/bin:$PATH
+	expect 1 isolated cudacfg check --json --strict
+	faults warning:wrong-toolkit-selected
+	json '.searches.picks | .PyTorch.via, .CMake.via, .Meson.via, .Theano.via, .CMake.path' "CUDA_HOME PATH CUDA_HOME CUDA_ROOT $CU129/bin/nvcc"
+	fix=$output
+	# shellcheck disable=SC2016
+	put ./CMakeLists.txt 'cmake_minimum_required(VERSION 3.18)' 'project(p C)' 'find_package(CUDAToolkit)' 'message(STATUS "took ${CUDAToolkit_NVCC_EXECUTABLE}")'
+	expect 0 isolated cmake -B b
+	says "took $CU129/bin/nvcc"
+	output=$fix apply_fix
+	expect 0 isolated cudacfg check --strict
+}
+
+@test "the real stub on the loader's path" {
+	need "$CU129"
+	mkdir lib
+	cp "$CU129/targets/x86_64-linux/lib/stubs/libcuda.so" lib/libcuda.so.1
+	CONDA_PREFIX=$CU129 LD_LIBRARY_PATH=$PWD/lib expect 1 cudacfg check --json --strict
+	json '.driver.kind, .findings[0].id, .findings[0].fix' "stub wrong-libcuda unset LD_LIBRARY_PATH"
+}
+
+@test "why: an RPATH alone mixes two cuDNN 9s, and two cuDNN 8s" {
+	install_real "$CU118" "$CU120" "$CU129" "$CU130"
+	while read -r own other; do
+		link app "$own" -Wl,--disable-new-dtags,-rpath,"$own/lib"
+		export LD_LIBRARY_PATH=$other/lib
+		output=$(./app 2>&1 || true)
+		says "mapped $own/lib/libcudnn.so" "mapped $other/lib/libcudnn_"
+		predicts ./app
+		expect 1 cudacfg why --json app
+		faults error:cudnn-sublib-mix
+		apply_fix
+		expect 0 ./app
+		cudnn_mapped_from "$own"
+		expect 0 cudacfg why app
+	done <<-END
+		$CU129 $CU130
+		$CU120 $CU118
+	END
+}
+
+@test "why: a RUNPATH loses to LD_LIBRARY_PATH, and the loser is shown" {
+	install_real "$CU129" "$CU130"
+	link app "$CU129" -Wl,--enable-new-dtags,-rpath,"$CU129/lib"
+	export LD_LIBRARY_PATH=$CU130/lib
+	expect 1 ./app
+	predicts ./app
+	expect 1 cudacfg why --json app
+	faults error:lib-shadowed
+	json '.libraries[0] | .name, .path, .via, .needed_by, .shadowed[0]' "libcudnn.so.9 $CU130/lib/libcudnn.so.9 LD_LIBRARY_PATH $PWD/app $CU129/lib/libcudnn.so.9"
+	json 'any(.libraries[]; .name == "libc.so.6")' true
+	expect 1 cudacfg why app
+	never_says libc.so.6
+	expect 1 cudacfg why --all app
+	says libc.so.6 "passed over"
+}
+
+@test "why: a sub-library that one install lacks comes from another" {
+	need "$CU129" "$CU130"
+	mkdir lib
+	cp "$CU130"/lib/libcudnn{,_graph,_cnn}.so.9 lib
+	cc "$CONV" -I"$CU130/include" lib/libcudnn.so.9 -Wl,-rpath,"$PWD/lib" -o app
+	LD_LIBRARY_PATH=$PWD/lib:$CU129/lib expect 1 cudacfg why --json app
+	faults error:cudnn-sublib-mix
+	LD_LIBRARY_PATH=$PWD/lib:$CU129/lib predicts ./app
+}
+
+@test "why: off the path, the wrong major, or absent" {
+	need bwrap "$CU120" "$CU129"
+	link app "$CU120"
+	expect 127 isolated ./app
+	expect 1 isolated cudacfg why --json app
+	faults error:component-missing
+	install_real "$CU129"
+	expect 1 isolated cudacfg why --json app
+	faults error:soname-major-mismatch
+	install_real "$CU120"
+	expect 1 isolated cudacfg why --json app
+	faults error:lib-not-on-loader-path
+	apply_fix
+	expect 0 isolated ./app
+}
+
+@test "why: symbols that will be undefined" {
+	need "$CU129" "$CU130" "$WHEELS12"
+	put ./new.c 'int cudnnBackendPopulateCudaGraph(void);' 'int main(void) { return cudnnBackendPopulateCudaGraph == 0; }'
+	cc new.c -no-pie -L"$CU129/lib" -lcudnn -Wl,-z,now -o app
+	LD_LIBRARY_PATH=$(echo "$WHEELS12"/lib/*/site-packages/nvidia/cudnn/lib)
+	export LD_LIBRARY_PATH
+	expect 127 ./app
+	expect 1 cudacfg why --json app
+	faults error:header-lib-mismatch
+	json '.undefined_symbols[].name' cudnnBackendPopulateCudaGraph
+	put ./old.c 'int cudnnGetConvolutionForwardAlgorithm(void);' 'int f(void) { return cudnnGetConvolutionForwardAlgorithm(); }'
+	cc -shared -fPIC old.c -Wl,--no-as-needed -L"$CU129/lib" -lcudnn -o old.so
+	expect 1 cudacfg why --json old.so
+	faults error:cudnn-api-removed
+}
+
+@test "why: a cuDNN for another CUDA under the right SONAME" {
+	install_real "$CU118" "$CU120"
+	link app "$CU120" -Wl,--no-as-needed -lcudart -Wl,-rpath,"$CU120/targets/x86_64-linux/lib"
+	LD_LIBRARY_PATH=$CU118/lib expect 1 cudacfg why --json app
+	faults error:cudnn-build-incompatible
+}
+
+# An environment whose frameworks are tiny, but whose NVIDIA wheels are the real ones.
+make_env() {
+	need bwrap "$WHEELS12"
+	fake_package "$TMP/env" pip 24.0
+	put "$TMP/env/pyvenv.cfg" "home = /usr/bin"
+	ln -s "$WHEELS12"/lib/*/site-packages/nvidia "$SP"
+	NEEDS=("-Wl,--no-as-needed" "$SP/nvidia/cudnn/lib/libcudnn.so.9" "$SP/nvidia/cuda_runtime/lib/libcudart.so.12")
+}
+
+@test "--python: PyTorch gets its wheels, unless LD_LIBRARY_PATH gets in first" {
+	make_env
+	need "$CU130"
+	fake_package "$TMP/env" torch 2.5.1
+	put "$SP/torch/version.py" "__version__ = '2.5.1+cu124'" "cuda: Optional[str] = '12.4'" "hip = None"
+	fake "$SP/torch/lib/libtorch_cuda.so" "${NEEDS[@]}" \
+		"-Wl,--enable-new-dtags,-rpath,\$ORIGIN/../../nvidia/cudnn/lib:\$ORIGIN/../../nvidia/cuda_runtime/lib"
+	VIRTUAL_ENV=$TMP/env expect 0 isolated cudacfg check --json --strict
+	json '.python.frameworks[] | .name, .cuda, .cudnn, .satisfied' "PyTorch 12.4 9 true"
+	LD_LIBRARY_PATH=$CU130/lib expect 1 isolated cudacfg check --json --python "$TMP/env"
+	faults error:lib-shadowed
+	says "PyTorch 2.5.1 would load another libcudnn.so.9"
+	put "$SP/torch-2.5.1.dist-info/METADATA" "Name: torch" "Requires-Dist: nvidia-cudnn-cu12==9.5.1.17; x"
+	expect 1 isolated cudacfg check --json --python "$TMP/env"
+	faults error:cudnn-build-incompatible
+}
+
+@test "--python: ONNX Runtime does not look in the wheels, and its CPU package overwrites it" {
+	make_env
+	fake_package "$TMP/env" onnxruntime_gpu 1.20.1
+	fake "$SP/onnxruntime/capi/libonnxruntime_providers_cuda.so" "${NEEDS[@]}"
+	expect 1 isolated cudacfg check --json --python "$TMP/env"
+	faults error:lib-not-on-loader-path
+	apply_fix
+	expect 0 isolated cudacfg check --python "$TMP/env"
+	expect 77 isolated cudacfg verify --python "$TMP/env" --json
+	json '.subject, .stages[].status' "ONNX Runtime 1.20.1 not-run not-run passed not-run"
+	unset LD_LIBRARY_PATH
+	expect 1 isolated cudacfg verify --python "$TMP/env" --json
+	faults error:lib-not-on-loader-path
+	fake_package "$TMP/env" onnxruntime 1.20.1
+	expect 1 isolated cudacfg check --python "$TMP/env"
+	says "overwrite each other's files [wrong-python-package]"
+}
+
+@test "--python: what TensorFlow, JAX, CTranslate2 and CuPy need" {
+	make_env
+	fake_package "$TMP/env" tensorflow 2.15.0
+	put "$SP/tensorflow/python/platform/build_info.py" \
+		"build_info = collections.OrderedDict([('cuda_compute_capabilities', ['sm_50']), ('cuda_version', '12.2'), ('cudnn_version', '8')])"
+	fake_package "$TMP/env" jax_cuda12_plugin 0.4.35
+	fake_package "$TMP/env" ctranslate2 4.4.0
+	fake_package "$TMP/env" cupy_cuda11x 13.3.0
+	expect 1 isolated cudacfg check --json --python "$TMP/env"
+	json '.python.frameworks[] | "\(.name):\(.cuda):\(.cudnn):\(.satisfied)"' \
+		"TensorFlow:12.2:8.9:false JAX:12:9.1:true CTranslate2:12:8:false CuPy:11:null:false"
+	says "TensorFlow 2.15.0 needs libcudnn.so.8, and only another major" "CuPy 13.3.0 needs libnvrtc.so.11.2"
+}
+
+@test "--python: a CPU build beside a GPU, and a wheel too new for the driver" {
+	fake_stack "$R/usr/local/cuda" 12.4 9.1.0
+	fake_driver 550.54.14 "Tesla T4"
+	fake_package "$R/env" torch 2.5.1+cpu
+	put "$SP/torch/version.py" "cuda: Optional[str] = None" "git_version = '1234'"
+	expect 0 cudacfg check --json --root "$R" --python /env
+	faults warning:wrong-python-package
+	put "$SP/torch/version.py" "cuda = '13.0'"
+	expect 1 cudacfg check --json --root "$R" --python /env
+	json '.findings[] | select(.severity == "error").id' driver-too-old
+}
+
+@test "run: the stack's folders come first, and conflicting entries are gone" {
+	need bwrap "$CU129" "$CU130"
+	mkdir other
+	export LD_LIBRARY_PATH=$CU130/lib:$PWD/other:$CU129/targets/x86_64-linux/lib/stubs CPATH=$CU130/include \
+		CUDA_HOME=$CU130 PATH=$CU130/bin:$PATH CUDNN_INSTALL_PATH=$CU130 KEPT=yes
+	expect 0 cudacfg run --cuda "$CU129" -- env
+	says "CUDA_HOME=$CU129" "LD_LIBRARY_PATH=$CU129/lib:$CU129/targets/x86_64-linux/lib:$PWD/other"$'\n' KEPT=yes
+	never_says "$CU130"
+	expect 0 isolated cudacfg run --cuda "$CU129" -- sh -c "cc $CONV -lcudnn && ./a.out && nvcc --version && cudacfg check --strict"
+	cudnn_mapped_from "$CU129"
+	says "release 12.9"
+}
+
+@test "run: exit status, signals and arguments pass through" {
+	fake_stack "$HOME/cuda" 12.4 9.1.0
+	expect 42 cudacfg run sh -c 'exit 42'
+	expect 143 cudacfg run -- sh -c 'kill -TERM $$'
+	expect 0 cudacfg run printf '[%s]' --json '' 'a b'
+	equal "$output" "[--json][][a b]"
+	expect 127 cudacfg run -- no-such-command
+	expect 126 cudacfg run -- /etc/passwd
+}

@@ -1,0 +1,263 @@
+# What every test file shares: a clean environment, assertions, real installs and generated trees.
+# shellcheck shell=bash disable=SC2034,SC2154
+
+bats_require_minimum_version 1.5.0
+
+SOURCE=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
+CUDACFG=${CUDACFG:-$SOURCE/build/cudacfg}
+INSTALLS=${CUDACFG_TEST_INSTALLS:-${XDG_CACHE_HOME:-$HOME/.cache}/cudacfg-tests}
+ORIGINAL_PATH=$PATH
+ORIGINAL_HOME=$HOME
+
+CU92=$INSTALLS/cu92-dnn7
+CU102=$INSTALLS/cu102-dnn7
+CU102_HEADERS=$INSTALLS/cu102-headers
+CU118=$INSTALLS/cu118-dnn8
+CU120=$INSTALLS/cu120-dnn8
+CU129=$INSTALLS/cu129-dnn9
+CU130=$INSTALLS/cu130-dnn9
+WHEELS12=$INSTALLS/wheels-cu12
+WHEELS13=$INSTALLS/wheels-cu13
+THEANO105=$INSTALLS/theano105
+THEANO082=$INSTALLS/theano082
+
+# The settings hide the machine's own installs from cudacfg; `isolated` hides them from every tool.
+setup() {
+	local name
+	for name in $(compgen -e); do
+		case $name in
+		BATS_* | CUDACFG_TEST_* | *SAN_OPTIONS | PATH | *_CA_BUNDLE | SSL_CERT_*) ;;
+		*) export -n "${name?}" ;;
+		esac
+	done
+	unset CUDA_HOME LD_LIBRARY_PATH LIBRARY_PATH CONDA_PREFIX VIRTUAL_ENV
+	TMP=$(realpath "$BATS_TEST_TMPDIR")
+	R=$TMP/root
+	export HOME=$TMP/home LC_ALL=C.UTF-8 PATH=$TMP/bin:/usr/bin:/bin:/usr/sbin:/sbin:$BATS_LIBEXEC
+	# The tests expect no GPU; tests/check-gpu is for a machine that has one.
+	[[ ! -e /dev/nvidiactl ]] || export CUDA_VISIBLE_DEVICES=
+	mkdir -p "$HOME/.config/cudacfg" "$TMP/bin" "$TMP/work" "$R"
+	echo 'exclude = [ "/usr", "/opt" ];' >"$HOME/.config/cudacfg/cudacfg.conf"
+	ln -s "$CUDACFG" "$TMP/bin/cudacfg"
+	cd "$TMP/work" || return
+}
+
+# Under .ci/run, where everything is installed, a skip is a failure.
+missing() {
+	[[ -z ${CUDACFG_TEST_STRICT-} ]] || fail "needs $1"
+	skip "needs $1"
+}
+
+# Each argument is a real install's path, or a program's name.
+need() {
+	local thing
+	for thing; do
+		if [[ $thing == /* ]]; then
+			[[ -e $thing/.complete ]] || missing "the real install ${thing##*/}: run tests/make-installs"
+		elif [[ $thing == bwrap ]]; then
+			bwrap --dev-bind / / true 2>/dev/null || missing "a working bwrap"
+		else
+			command -v "$thing" >/dev/null || missing "$thing"
+		fi
+	done
+}
+
+# Lists real installs in conda's environments.txt, as if the user had made them.
+install_real() {
+	need "$@"
+	mkdir -p "$HOME/.conda"
+	printf '%s\n' "$@" >>"$HOME/.conda/environments.txt"
+}
+
+isolated() {
+	bwrap --dev-bind / / --tmpfs /usr/local --bind "$TMP" "$TMP" "$@"
+}
+
+is_sanitized() {
+	grep -q __asan_init "$CUDACFG"
+}
+
+fail() {
+	printf '%s\n' "$@" >&2
+	return 1
+}
+
+# expect STATUS COMMAND...: runs it, with stdout in $output and stderr in $stderr.
+expect() {
+	local wanted=$1
+	shift
+	status=0
+	output=$("$@" 2>"$TMP/stderr") || status=$?
+	stderr=$(<"$TMP/stderr")
+	[[ $status == "$wanted" ]] || fail "exit status $status, not $wanted: $*" "$output" "$stderr"
+}
+
+says() {
+	local part
+	for part; do
+		[[ $output$'\n'$stderr == *"$part"* ]] || fail "missing: $part" "$output" "$stderr"
+	done
+}
+
+never_says() {
+	[[ $output$'\n'$stderr != *"$1"* ]] || fail "unexpected: $1" "$output" "$stderr"
+}
+
+equal() {
+	[[ $1 == "$2" ]] || fail "got:    $1" "wanted: $2"
+}
+
+# json FILTER WANTED: the filter's results on $output, joined by spaces.
+json() {
+	equal "$(jq -r "[$1 | tostring] | join(\" \")" <<<"$output")" "$2" || fail "for: $1" "$output"
+}
+
+# The findings above a note, as SEVERITY:ID.
+faults() {
+	json '.findings[] | select(.severity != "note") | "\(.severity):\(.id)"' "$*"
+}
+
+apply_fix() {
+	eval "$(jq -r '.findings[0].fix' <<<"$output")"
+}
+
+# Every cuDNN file in the "mapped" lines of $output lies below that folder, and there is one.
+cudnn_mapped_from() {
+	local line count=0
+	while read -r line; do
+		[[ $line == "mapped $1/"* ]] || fail "not from $1: $line" "$output"
+		count=$((count + 1))
+	done < <(grep '^mapped .*/libcudnn' <<<"$output")
+	((count)) || fail "no cuDNN is mapped" "$output"
+}
+
+# fake PATH CC-ARGUMENT...: a tiny library from support/fake.c, whose SONAME is its name.
+fake() {
+	local path=$1 built
+	shift
+	built=$BATS_RUN_TMPDIR/fake-$(cksum <<<"${path##*/} $*" | tr ' ' -)
+	[[ -e $built ]] || cc -O1 -shared -nostdlib -fPIC -o "$built" -Wl,-soname,"${path##*/}" \
+		"$SOURCE/tests/support/fake.c" "$@"
+	mkdir -p "${path%/*}"
+	cp "$built" "$path"
+}
+
+packed_cuda() {
+	echo $((${1%.*} * 1000 + ${1#*.} * 10))
+}
+
+# The generated pieces of an install. Each takes its folder and its version.
+fake_runtime() {
+	fake "$1/libcudart.so.${2%.*}" -DCUDART="$(packed_cuda "$2")"
+	ln -sf "libcudart.so.${2%.*}" "$1/libcudart.so"
+}
+
+fake_cublas() {
+	fake "$1/libcublas.so.${2%.*}"
+}
+
+fake_cuda_headers() {
+	mkdir -p "$1/crt"
+	echo "#define CUDART_VERSION $(packed_cuda "$2")" >"$1/cuda_runtime_api.h"
+	touch "$1/cuda_runtime.h" "$1/driver_types.h" "$1/crt/host_config.h"
+}
+
+fake_nvcc() {
+	fake "$1/nvcc" -DNVCC="$2"
+	touch "$1/ptxas"
+}
+
+# fake_cudnn_libraries DIR VERSION CUDA
+fake_cudnn_libraries() {
+	local major minor patch part flags parts=()
+	IFS=. read -r major minor patch <<<"$2"
+	flags=(-DCUDNN=$((major * (major < 9 ? 1000 : 10000) + minor * 100 + patch))
+		-DBUILT_FOR="$(packed_cuda "$3")" "-Wl,--enable-new-dtags,-rpath,\$ORIGIN")
+	((major != 8)) || parts=({ops,cnn,adv}_{infer,train})
+	((major < 9)) || parts=(graph ops cnn adv heuristic engines_{pre,runtime_}compiled)
+	fake "$1/libcudnn.so.$major" "${flags[@]}"
+	for part in "${parts[@]}"; do
+		fake "$1/libcudnn_$part.so.$major" "${flags[@]}"
+	done
+	ln -sf "libcudnn.so.$major" "$1/libcudnn.so"
+}
+
+fake_cudnn_header() {
+	local major minor patch
+	IFS=. read -r major minor patch <<<"$2"
+	mkdir -p "$1"
+	printf '#define CUDNN_%s %s\n' MAJOR "$major" MINOR "$minor" PATCHLEVEL "$patch" >"$1/cudnn.h"
+}
+
+# fake_toolkit ROOT VERSION, and fake_cudnn ROOT VERSION CUDA: whole installs.
+fake_toolkit() {
+	fake_runtime "$1/lib64" "$2"
+	fake_cublas "$1/lib64" "$2"
+	fake_cuda_headers "$1/include" "$2"
+	fake_nvcc "$1/bin" "$2"
+	mkdir -p "$1/nvvm/libdevice"
+}
+
+fake_cudnn() {
+	fake_cudnn_libraries "$1/lib64" "$2" "$3"
+	fake_cudnn_header "$1/include" "$2"
+}
+
+# fake_stack ROOT CUDA CUDNN
+fake_stack() {
+	fake_toolkit "$1" "$2"
+	fake_cudnn "$1" "$3" "$2"
+}
+
+put() {
+	mkdir -p "${1%/*}"
+	printf '%s\n' "${@:2}" >"$1"
+}
+
+# fake_driver VERSION GPU...: in the image at $R.
+fake_driver() {
+	local version=$1 index=0 name
+	put "$R/proc/driver/nvidia/version" \
+		"NVRM version: NVIDIA UNIX x86_64 Kernel Module  $version  Thu Apr  3 01:14:19 UTC 2025"
+	fake "$R/usr/lib/x86_64-linux-gnu/libcuda.so.$version"
+	ln -sf "libcuda.so.$version" "$R/usr/lib/x86_64-linux-gnu/libcuda.so.1"
+	for name in "${@:2}"; do
+		put "$R/proc/driver/nvidia/gpus/0000:0$index:00.0/information" $'Model: \t\t '"$name" \
+			$'GPU UUID: \t GPU-'"$index"'dfee158-11c1' $'Device Minor: \t '"$index"
+		index=$((index + 1))
+	done
+}
+
+# fake_gcc NAME MAJOR: a compiler in the image at $R, known by its name.
+fake_gcc() {
+	fake "$R/usr/bin/$1-$2"
+	[[ $1 != gcc ]] || ln -sf "gcc-$2" "$R/usr/bin/gcc"
+}
+
+# fake_glibc VERSION
+fake_glibc() {
+	echo "const char banner[] = \"GNU C Library (GNU libc) stable release version $1.\";" >"$TMP/libc.c"
+	mkdir -p "$R/usr/lib/x86_64-linux-gnu"
+	cc -shared -nostdlib -o "$R/usr/lib/x86_64-linux-gnu/libc.so.6" "$TMP/libc.c"
+}
+
+# fake_package ENV NAME VERSION: a record in the environment's site-packages, which $SP then names.
+fake_package() {
+	SP=$1/lib/python3.11/site-packages
+	mkdir -p "$SP/$2-$3.dist-info"
+}
+
+# The toolkits and the cuDNNs in $output, as LAYOUT:VERSION:ABILITY:ROOT.
+toolkits() {
+	json '.toolkits[] | "\(.layout):\(.version):\(.can):\(.root)"' "$*"
+}
+
+cudnns() {
+	json '.cudnns[] | "\(.layout):\(.version):\(.can):\(.root)"' "$*"
+}
+
+# selected CUDA CUDNN, by version.
+selected() {
+	# shellcheck disable=SC2016
+	json '.selected as $s | (.toolkits[], .cudnns[]) | select(.id == $s.toolkit or .id == $s.cudnn) | .version' "$*"
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env bats
+# Seeded property tests, in which the real tools are the judges.
+load helpers
+
+SEED=${CUDACFG_TEST_SEED:-1}
+
+@test "why predicts what glibc maps" {
+	need python3 bwrap ldconfig
+	[[ $(uname -m) == x86_64 ]] || missing x86-64
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0 python3 "$SOURCE/tests/loader_property.py" "$SEED" 150
+}
+
+@test "detect predicts cc -H and ld --trace" {
+	need python3 bwrap
+	isolated python3 "$SOURCE/tests/build_property.py" "$SEED" 150
+}
+
+@test "the rc merge agrees with configparser" {
+	need python3
+	fake_stack "$R/usr/local/cuda" 10.2 7.6.5
+	python3 "$SOURCE/tests/rc_property.py" "$SEED" 600 "$R"
+}
