@@ -42,6 +42,8 @@ libcudacfg_a_SOURCES = \
 	src/base/data.h \
 	src/base/elffile.c \
 	src/base/elffile.h \
+	src/base/elfreader.h \
+	src/base/elfsymbols.c \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/interrupt.c \
@@ -204,8 +206,62 @@ assets = \
 assets.c: $(assets) build-aux/embed Makefile
 	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed $(srcdir) $(assets) >$@.new && mv $@.new $@
 
+dist_man_MANS = man/cudacfg.1 man/cudacfg.conf.5
+
 aclocaldir = $(datadir)/aclocal
 dist_aclocal_DATA = m4/cudacfg.m4
 
-CLEANFILES = assets.c
-EXTRA_DIST = $(assets) LICENSE build-aux/embed
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = completions/cudacfg.bash
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = completions/_cudacfg
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+dist_fishcompletion_DATA = completions/cudacfg.fish
+
+bats_tests = \
+	tests/check.bats \
+	tests/cli.bats \
+	tests/detect.bats \
+	tests/diff.bats \
+	tests/explain.bats \
+	tests/faults.bats \
+	tests/layouts.bats \
+	tests/package.bats \
+	tests/property.bats \
+	tests/select.bats \
+	tests/theano.bats \
+	tests/verify.bats \
+	tests/write.bats
+
+TESTS = $(bats_tests)
+TEST_EXTENSIONS = .bats
+AM_TESTS_ENVIRONMENT = CUDACFG='$(abs_builddir)/cudacfg'; export CUDACFG;
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+BATS_LOG_DRIVER = $(LOG_DRIVER)
+BATS_LOG_COMPILER = bats --tap
+
+if HAVE_CMOCKA
+check_PROGRAMS = tests/unit/unit
+TESTS += tests/unit/unit
+tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+tests_unit_unit_LDADD = $(cudacfg_LDADD) $(CMOCKA_LIBS)
+endif
+
+# Built by tests/fuzz/run, with clang.
+EXTRA_PROGRAMS = tests/fuzz/fuzz
+tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_fuzz_LDADD = $(cudacfg_LDADD)
+
+check-gpu: cudacfg
+	$(SHELL) $(srcdir)/tests/check-gpu ./cudacfg
+
+bench: cudacfg
+	python3 $(srcdir)/bench/bench.py ./cudacfg
+
+.PHONY: check-gpu bench
+
+CLEANFILES = assets.c $(EXTRA_PROGRAMS)
+EXTRA_DIST = $(assets) $(bats_tests) LICENSE README.md bench/bench.py bootstrap build-aux/embed \
+	docs examples recipe tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
+	tests/helpers.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
+	tests/support

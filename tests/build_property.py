@@ -30,7 +30,11 @@ def scatter(rng, top):
 
 def variables(rng, top):
     chosen = {}
-    for name, folders in (("CPATH", INCLUDES), ("C_INCLUDE_PATH", INCLUDES), ("LIBRARY_PATH", LIBS)):
+    for name, folders in (
+        ("CPATH", INCLUDES),
+        ("C_INCLUDE_PATH", INCLUDES),
+        ("LIBRARY_PATH", LIBS),
+    ):
         entries = [str(top / folder) for folder in folders] + ["", "../a/lib", str(top / "gone")]
         if rng.random() < 0.8:
             chosen[name] = ":".join(rng.sample(entries, rng.randint(2, 4)))
@@ -53,7 +57,9 @@ def check(seed):
     header = next((line[2:] for line in headers.splitlines() if line.startswith(". ")), None)
     trace = output_of("cc", "-shared", BASE / "empty.o", "-Wl,--trace", "-lcudnn").stdout
     opened = [top / "c" / line for line in trace.splitlines() if "libcudnn" in line]
-    library = next((p for p in opened if p.read_bytes() != (BASE / "foreign.so").read_bytes()), None)
+    library = next(
+        (p for p in opened if p.read_bytes() != (BASE / "foreign.so").read_bytes()), None
+    )
     searches = json.loads(output_of("cudacfg", "detect", "--json").stdout)["searches"]
 
     for real, lookup in ((header, searches["cudnn_header"]), (library, searches["cudnn_link"])):

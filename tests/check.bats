@@ -79,6 +79,17 @@ predicts() {
 	expect 0 ./a.out
 }
 
+@test "CUDA's headers of one major and its library of another" {
+	need bwrap
+	fake_stack "$TMP/a" 12.4 9.1.0
+	fake_toolkit "$TMP/b" 11.8
+	export CUDA_HOME=$TMP/a CPATH=$TMP/b/include:$TMP/a/include LIBRARY_PATH=$TMP/a/lib64 LD_LIBRARY_PATH=$TMP/a/lib64
+	expect 1 isolated cudacfg check --json --strict
+	faults warning:header-lib-mismatch
+	apply_fix
+	expect 0 isolated cudacfg check --strict
+}
+
 @test "LD_LIBRARY_PATH does nothing for -lcudnn" {
 	need bwrap "$CU130"
 	export CPATH=$CU130/include LD_LIBRARY_PATH=$CU130/lib
@@ -100,7 +111,7 @@ predicts() {
 		export CUDA_HOME=$value
 		expect 1 cudacfg check --json --search "$TMP/cuda"
 		json '.findings[] | select(.severity == "error").id' env-malformed
-		says .profile:1
+		says "$HOME/.profile:1"
 		apply_fix
 		equal "$CUDA_HOME" "$TMP/cuda"
 	done
@@ -195,8 +206,8 @@ predicts() {
 
 @test "why: symbols that will be undefined" {
 	need "$CU129" "$CU130" "$WHEELS12"
-	put ./new.c 'int cudnnBackendPopulateCudaGraph(void);' 'int main(void) { return cudnnBackendPopulateCudaGraph == 0; }'
-	cc new.c -no-pie -L"$CU129/lib" -lcudnn -Wl,-z,now -o app
+	put ./new.c 'int cudnnBackendPopulateCudaGraph(void);' 'int main(void) { return cudnnBackendPopulateCudaGraph(); }'
+	cc new.c -L"$CU129/lib" -lcudnn -Wl,-z,now -o app
 	LD_LIBRARY_PATH=$(echo "$WHEELS12"/lib/*/site-packages/nvidia/cudnn/lib)
 	export LD_LIBRARY_PATH
 	expect 127 ./app

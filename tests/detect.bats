@@ -12,12 +12,13 @@ load helpers
 		cudart=$(find "$install" -name 'libcudart.so.*' | head -1)
 		cublas=$(find "$install" -name 'libcublas.so.*' | head -1)
 		cudnn=$(find "$install" -name 'libcudnn.so.?' | head -1)
-		truth=$(python3 "$SOURCE/tests/support/ask_library.py" "$cudart" "$cublas" "$cudnn")
+		truth=$(LD_LIBRARY_PATH=${cublas%/*} python3 "$SOURCE/tests/support/ask_library.py" "$cudart" "$cublas" "$cudnn")
 		output=$(jq --arg root "$install" --argjson truth "$truth" '{ truth: $truth,
 			toolkit: (.toolkits[] | select(.root | startswith($root))),
 			cudnn: (.cudnns[] | select(.root | startswith($root))) }' <<<"$report")
 		json '.cudnn.version == .truth.cudnn, .cudnn.header_version == .truth.cudnn, .cudnn.cuda_major == .truth.cuda_major' "true true true"
-		json '.toolkit.version == (.truth.cudart // "9.2")' true
+		recorded=$(find "$install" -maxdepth 2 -name 'cudatoolkit-*' | sed -E 's/.*cudatoolkit-([0-9]+\.[0-9]+).*/\1/')
+		json ".toolkit.version == (.truth.cudart // \"$recorded\")" true
 		# cuBLAS 9 reports its patch level as 0; its file name has the real one.
 		json '.toolkit.components.cublas == "9.2.148" or ((.toolkit.components.cublas | split(".")[:3] | join(".")) == .truth.cublas)' true
 	done
@@ -94,6 +95,7 @@ load helpers
 	[[ -x /usr/local/cuda/bin/nvcc && -e /usr/local/cuda/include/cudnn.h ]] || missing "CUDA and cuDNN in /usr/local/cuda"
 	rm "$HOME/.config/cudacfg/cudacfg.conf"
 	expect 0 cudacfg detect --json --cuda /usr/local/cuda
+	# shellcheck disable=SC2016
 	json '.selected.toolkit as $id | .toolkits[] | select(.id == $id) | .root' "$(realpath /usr/local/cuda)"
 	faults ""
 }

@@ -1,5 +1,5 @@
 # What every test file shares: a clean environment, assertions, real installs and generated trees.
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2034
 
 bats_require_minimum_version 1.5.0
 

@@ -255,6 +255,15 @@ targets_toolkit() {
 	json '.toolkits[] | .root, .found_by[]' "$TMP/tree/a/b/c/d/e/f/g/odd name --search"
 }
 
+@test "--search shows progress on a terminal only" {
+	need script
+	mkdir -p tree/{1..50}/{1..50}
+	expect 1 env TERM=xterm script -qec "cudacfg detect --search tree" /dev/null
+	says "searching: 2048 folders"
+	expect 1 cudacfg detect --search tree
+	equal "$stderr" ""
+}
+
 @test "--root: nothing of the host leaks in" {
 	fake_stack "$TMP/host" 13.0 9.19.0
 	mkdir -p "$R/usr/local"

@@ -107,8 +107,9 @@ def add_program(rng, top):
 
 def add_cache(rng, top):
     (top / "conf").write_text("".join(f"{top}/{d}\n" for d in rng.sample(DIRS[:4], 3)))
-    # The old formats cannot tell which entry is for which CPU, so ldconfig does not offer them all.
-    form = rng.choice(["new", "new", "compat"])
+    # ldconfig 2.36 aborts when it has to put CPU-specific entries into an older format.
+    has_subdirs = any(top.glob("?/tls")) or any(top.glob("?/x86_64")) or any(top.glob("?/glibc*"))
+    form = "new" if has_subdirs else rng.choice(["new", "compat", "old"])
     run("ldconfig", "-X", "-i", "-c", form, "-f", top / "conf", "-C", top / "cache")
     for stale in rng.sample(sorted(top.glob("?/libp*")), rng.randint(0, 1)):
         stale.unlink()

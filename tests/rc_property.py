@@ -32,7 +32,9 @@ def random_file(rng):
     lines = ["# mine"]
     for _ in range(rng.randint(0, 5)):
         indent = rng.choice(["", "", "", "  ", "\t"])
-        lines.append(rng.choice(["", "", indent]) + f"[{rng.choice(SECTIONS)}]" + rng.choice(["", " ; c"]))
+        lines.append(
+            rng.choice(["", "", indent]) + f"[{rng.choice(SECTIONS)}]" + rng.choice(["", " ; c"])
+        )
         lines += [random_line(rng, indent) for _ in range(rng.randint(0, 4))]
     ending = rng.choice(["\n", "\n", "\r\n", "\r"])
     return rng.choice([""] * 9 + ["\ufeff"]) + ending.join(lines) + rng.choice([ending, ""])

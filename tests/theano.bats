@@ -77,6 +77,7 @@ theano_says() {
 	cc -O1 -shared -fPIC old.c -Wl,-soname,libcudnn.so.6 -o "$prefix/lib/libcudnn.so.6"
 	ln -s libcudnn.so.6 "$prefix/lib/libcudnn.so"
 	put "$HOME/.theanorc" "[global]" "device = cuda" "[cuda]" "root = $CU102_HEADERS"
+	export LD_LIBRARY_PATH=$prefix/lib
 
 	expect 1 theano "$prefix" theano_conv.py
 	says "undefined symbol: cudnnGetConvolutionGroupCount"
@@ -98,10 +99,13 @@ theano_says() {
 	old=$TMP/cuda-7.5
 	fake_stack "$old" 7.5 5.1.10
 	rm "$old"/include/{cuda_runtime,driver_types}.h "$old"/include/crt/host_config.h "$old"/lib64/libcudart.so
-	echo '#include_next <cuda_runtime_api.h>' >>"$old/include/cuda_runtime_api.h"
-	sed -i '1s/.*/#if 0\n&\n#endif/' "$old/include/cuda_runtime_api.h"
+	put "$old/include/cuda_runtime_api.h" '#if 0' '#define CUDART_VERSION 7050' '#endif' '#include_next <cuda_runtime_api.h>'
 	echo 'extern "C" unsigned long cudnnGetVersion();' >>"$old/include/cudnn.h"
-	export PATH=$CU120/bin:$PATH LD_LIBRARY_PATH=$old/lib64
+	# Theano reads the version from nvcc's last line, where later releases have another.
+	put "$TMP/bin/nvcc" '#!/bin/sh' "[ \"\$1\" = --version ] && echo 'Cuda compilation tools, release 7.5, V7.5.17' && exit" \
+		"exec $CU120/bin/nvcc \"\$@\""
+	chmod +x "$TMP/bin/nvcc"
+	export LD_LIBRARY_PATH=$old/lib64
 	put "$HOME/.theanorc" "[global]" "device = gpu" "[cuda]" "root = $old" "[nvcc]" "flags = -DMINE"
 
 	expect 1 theano "$THEANO082" theano_nvcc.py ,force_device=True

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -41,6 +42,7 @@ static _Noreturn void become_child(const struct child *child, int output_fd, int
 	const struct rlimit no_core = { 0, 0 };
 
 	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setrlimit(RLIMIT_CORE, &no_core);
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	dup2(output_fd, STDOUT_FILENO);
@@ -110,13 +112,27 @@ static bool may_go_on(const struct running *running)
 	return now_ms() < running->deadline_ms && !interrupt_pending();
 }
 
+static bool has_ended(pid_t pid)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid;
+}
+
 static void collect_output(struct running *running)
 {
 	struct pollfd readable = { .fd = running->output_fd, .events = POLLIN };
 	char block[4 * KIB];
 
 	while (may_go_on(running)) {
-		if (poll(&readable, 1, POLL_MS) <= 0)
+		/* A daemon that the child started, such as a compiler cache's, keeps the pipe open.
+		 */
+		bool ended = has_ended(running->pid);
+		bool is_quiet = poll(&readable, 1, POLL_MS) <= 0;
+
+		if (is_quiet && ended)
+			return;
+		if (is_quiet)
 			continue;
 
 		ssize_t length = read(running->output_fd, block, sizeof(block));

@@ -1,4 +1,4 @@
-#include "base/elffile.h"
+#include "base/elfreader.h"
 
 #include <errno.h>
 #include <gelf.h>
@@ -13,8 +13,6 @@ enum {
 	MAX_SEGMENTS = 16,
 	MAX_DYNAMIC_SECTION = 64 * KIB,
 	MAX_STRING = 64 * KIB,
-	MAX_SYMBOLS = 1 << 20,
-	MAX_CHAIN = 4096,
 	MAX_SEARCHED = 8 * MIB,
 	SEARCH_BLOCK = 32 * KIB,
 	SEARCH_TEXT = 96,
@@ -32,16 +30,6 @@ struct blocks {
 		char bytes[BLOCK_SIZE];
 	} block[BLOCKS];
 	size_t loads;
-};
-
-struct elf_reader {
-	struct machine *machine;
-	int fd;
-	struct blocks *blocks; /* from malloc, while the file is open */
-	struct segment *segments;
-	size_t segment_count;
-	uint64_t symbols, strings, gnu_hash, sysv_hash;
-	bool is_fixed_executable;
 };
 
 const char *elf_status_text(enum elf_status status)
@@ -135,12 +123,7 @@ size_t elf_file_read(struct elf_file *file, uint64_t address, void *bytes, size_
 	return 0;
 }
 
-static bool read_exactly(struct elf_file *file, uint64_t address, void *bytes, size_t size)
-{
-	return elf_file_read(file, address, bytes, size) == size;
-}
-
-static const char *read_string(struct elf_file *file, uint64_t address)
+const char *elf_file_string(struct elf_file *file, uint64_t address)
 {
 	struct strbuf text = { 0 };
 	char part[128];
@@ -177,13 +160,13 @@ static void note_name(struct elf_file *file, const GElf_Dyn *entry)
 	uint64_t address = file->reader->strings + entry->d_un.d_val;
 
 	if (entry->d_tag == DT_NEEDED)
-		list_add(&file->needed, read_string(file, address));
+		list_add(&file->needed, elf_file_string(file, address));
 	else if (entry->d_tag == DT_SONAME)
-		file->soname = read_string(file, address);
+		file->soname = elf_file_string(file, address);
 	else if (entry->d_tag == DT_RPATH)
-		file->rpath = read_string(file, address);
+		file->rpath = elf_file_string(file, address);
 	else if (entry->d_tag == DT_RUNPATH)
-		file->runpath = read_string(file, address);
+		file->runpath = elf_file_string(file, address);
 }
 
 static void read_dynamic(struct elf_file *file, Elf *elf, const GElf_Phdr *segment)
@@ -223,7 +206,7 @@ static enum elf_status read_segments(struct elf_file *file, Elf *elf, size_t cou
 			(struct segment){ segment.p_vaddr, segment.p_offset, segment.p_filesz };
 	}
 	if (interpreter.p_type)
-		file->interpreter = read_string(file, interpreter.p_vaddr);
+		file->interpreter = elf_file_string(file, interpreter.p_vaddr);
 	if (dynamic.p_type && dynamic.p_offset < size)
 		read_dynamic(file, elf, &dynamic);
 	return reader->segment_count ? ELF_USABLE : ELF_INVALID;
@@ -294,122 +277,6 @@ struct elf_file *elf_file_open(struct machine *machine, const char *path, int el
 	if (file->status != ELF_USABLE)
 		elf_file_close(file);
 	return file;
-}
-
-static bool read_word(struct elf_file *file, uint64_t table, uint64_t index, uint32_t *word)
-{
-	return read_exactly(file, table + index * sizeof(*word), word, sizeof(*word));
-}
-
-static bool read_symbol(struct elf_file *file, uint64_t index, Elf64_Sym *entry)
-{
-	return read_exactly(file, file->reader->symbols + index * sizeof(*entry), entry,
-	                    sizeof(*entry));
-}
-
-static bool symbol_is(struct elf_file *file, uint64_t index, const char *name,
-                      struct elf_symbol *symbol)
-{
-	Elf64_Sym entry;
-
-	if (!read_symbol(file, index, &entry) || entry.st_shndx == SHN_UNDEF ||
-	    !str_eq(read_string(file, file->reader->strings + entry.st_name), name))
-		return false;
-	if (symbol)
-		*symbol = (struct elf_symbol){ entry.st_value, entry.st_size };
-	return true;
-}
-
-struct gnu_hash_header {
-	uint32_t buckets, first_hashed, bloom_words, bloom_shift;
-};
-
-static bool find_by_gnu_hash(struct elf_file *file, const char *name, struct elf_symbol *symbol)
-{
-	struct gnu_hash_header header;
-	uint32_t hash = (uint32_t)elf_gnu_hash(name);
-	uint32_t first;
-	uint32_t link = 0;
-
-	if (!read_exactly(file, file->reader->gnu_hash, &header, sizeof(header)) || !header.buckets)
-		return false;
-
-	uint64_t buckets =
-		file->reader->gnu_hash + sizeof(header) + 8 * (uint64_t)header.bloom_words;
-	uint64_t chains = buckets + 4 * (uint64_t)header.buckets;
-
-	if (!read_word(file, buckets, hash % header.buckets, &first) || first < header.first_hashed)
-		return false;
-	for (uint64_t i = first; first && !(link & 1) && i - first < MAX_CHAIN; i++) {
-		if (!read_word(file, chains, i - header.first_hashed, &link))
-			return false;
-		if ((link | 1) == (hash | 1) && symbol_is(file, i, name, symbol))
-			return true;
-	}
-	return false;
-}
-
-static bool find_by_sysv_hash(struct elf_file *file, const char *name, struct elf_symbol *symbol)
-{
-	uint64_t table = file->reader->sysv_hash;
-	uint32_t buckets;
-	uint32_t index;
-
-	if (!read_word(file, table, 0, &buckets) || !buckets ||
-	    !read_word(file, table, 2 + elf_hash(name) % buckets, &index))
-		return false;
-	for (int steps = 0; index && steps < MAX_CHAIN; steps++) {
-		if (symbol_is(file, index, name, symbol))
-			return true;
-		if (!read_word(file, table, 2 + (uint64_t)buckets + index, &index))
-			return false;
-	}
-	return false;
-}
-
-bool elf_file_symbol(struct elf_file *file, const char *name, struct elf_symbol *symbol)
-{
-	if (file->reader->gnu_hash)
-		return find_by_gnu_hash(file, name, symbol);
-	return file->reader->sysv_hash && find_by_sysv_hash(file, name, symbol);
-}
-
-/*
- * Undefined symbols stand before the hashed ones, which spares reading the many that a library
- * exports. A fixed-address program may hash some, and one that exports nothing hides their number:
- * there the table ends where the strings begin.
- */
-static uint64_t import_bound(struct elf_file *file)
-{
-	const struct elf_reader *reader = file->reader;
-	uint64_t table = reader->gnu_hash ? reader->gnu_hash : reader->sysv_hash;
-	uint32_t bound;
-
-	if (!table || !read_word(file, table, 1, &bound))
-		return 0;
-	if (reader->gnu_hash && (reader->is_fixed_executable || bound <= 1) &&
-	    reader->strings > reader->symbols)
-		return (reader->strings - reader->symbols) / sizeof(Elf64_Sym);
-	return bound;
-}
-
-struct strlist elf_file_imports(struct elf_file *file, bool (*wanted)(const char *name))
-{
-	struct strlist names = { 0 };
-	uint64_t bound = import_bound(file);
-	Elf64_Sym entry;
-
-	for (uint64_t i = 1; i < bound && i < MAX_SYMBOLS && read_symbol(file, i, &entry); i++) {
-		uint64_t address = file->reader->strings + entry.st_name;
-		char start[32] = { 0 };
-
-		if (entry.st_shndx != SHN_UNDEF || ELF64_ST_BIND(entry.st_info) != STB_GLOBAL)
-			continue;
-		elf_file_read(file, address, start, sizeof(start) - 1);
-		if (wanted(start))
-			list_add(&names, read_string(file, address));
-	}
-	return names;
 }
 
 /* Without section headers, the search covers the start of the file. */

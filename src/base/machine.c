@@ -203,9 +203,17 @@ bool fs_same(struct machine *machine, const char *a, const char *b)
 
 bool fs_stat(struct machine *machine, const char *path, struct stat *status)
 {
-	const char *host_path = fs_host_path(machine, path);
+	const char *real = fs_real(machine, path);
+	struct stat *known = real ? map_get(&machine->statuses, real) : NULL;
 
-	return host_path && stat(host_path, status) == 0;
+	if (!known) {
+		if (!real || stat(on_host(machine, real), status) != 0)
+			return false;
+		map_put(&machine->statuses, real, known = NEW(struct stat));
+		*known = *status;
+	}
+	*status = *known;
+	return true;
 }
 
 bool fs_is_dir(struct machine *machine, const char *path)
@@ -219,8 +227,8 @@ bool fs_is_program(struct machine *machine, const char *path)
 {
 	struct stat status;
 
-	return fs_exists(machine, path) && fs_stat(machine, path, &status) &&
-	       S_ISREG(status.st_mode) && (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
+	return fs_stat(machine, path, &status) && S_ISREG(status.st_mode) &&
+	       (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
 }
 
 int fs_open(struct machine *machine, const char *path, struct stat *status)
@@ -248,15 +256,21 @@ static bool fail_too_large(const char *name, size_t limit, struct error *error)
 
 bool fd_read_all(int fd, const char *name, size_t limit, struct strbuf *bytes, struct error *error)
 {
+	struct stat status;
+	size_t size =
+		fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
 	char block[16 * KIB];
 
+	if (size > limit)
+		return fail_too_large(name, limit, error);
+	*bytes = (struct strbuf){ .data = pool_alloc(size + 1), .capacity = size + 1 };
 	for (;;) {
 		ssize_t length = read(fd, block, sizeof(block));
 
-		if (length < 0 && errno != EINTR)
-			return fail_errno(error, "read", name);
 		if (length == 0)
 			return true;
+		if (length < 0 && errno != EINTR)
+			return fail_errno(error, "read", name);
 		if (length > 0 && bytes->length + (size_t)length > limit)
 			return fail_too_large(name, limit, error);
 		if (length > 0)
@@ -275,13 +289,6 @@ bool fs_read(struct machine *machine, const char *path, size_t limit, struct str
 		return fail(error, "cannot read %s: not a regular file", path);
 	if (fd < 0)
 		return fail_errno(error, "read", str_or(path, "a file"));
-	if ((size_t)status.st_size > limit) {
-		close(fd);
-		return fail_too_large(path, limit, error);
-	}
-	bytes->capacity = (size_t)status.st_size + 1;
-	bytes->data = pool_alloc(bytes->capacity);
-
 	bool complete = fd_read_all(fd, path, limit, bytes, error);
 
 	close(fd);

@@ -20,6 +20,7 @@ struct machine {
 	const char *cwd;
 	struct strlist environment; /* NAME=value */
 	struct map names;           /* path -> struct resolution */
+	struct map statuses;
 	struct map listings;
 };
 

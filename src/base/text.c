@@ -72,24 +72,31 @@ const char *text_decode(const char *bytes, size_t length, const char *path, stru
 	return str_or(str_skip(text, UTF8_BOM), text);
 }
 
+unsigned long text_code_point(const char *bytes, size_t length)
+{
+	unsigned long code = (unsigned char)bytes[0] & (length == 1 ? 0x7fU : 0x7fU >> length);
+
+	for (size_t i = 1; i < length; i++)
+		code = code << 6 | ((unsigned char)bytes[i] & 0x3f);
+	return code;
+}
+
 size_t text_character_length(const char *bytes, size_t available)
 {
 	static const unsigned long smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	unsigned char lead = (unsigned char)bytes[0];
+	size_t length = 2 + (size_t)(lead >= 0xe0) + (size_t)(lead >= 0xf0);
 
 	if (lead < 0x80)
 		return 1;
-
-	size_t length = 2 + (size_t)(lead >= 0xe0) + (size_t)(lead >= 0xf0);
-	unsigned long code = lead & (0x7fU >> length);
-
 	if (lead < 0xc0 || lead > 0xf4 || length > available)
 		return 0;
-	for (size_t i = 1; i < length; i++) {
+	for (size_t i = 1; i < length; i++)
 		if (((unsigned char)bytes[i] & 0xc0) != 0x80)
 			return 0;
-		code = code << 6 | ((unsigned char)bytes[i] & 0x3f);
-	}
+
+	unsigned long code = text_code_point(bytes, length);
+
 	return code < smallest[length] || code > 0x10ffff || code >> 11 == 0xd800 >> 11 ? 0
 	                                                                                : length;
 }
@@ -138,11 +145,20 @@ const char *text_printable(const char *text)
 
 const char *shell_quote(const char *word)
 {
-	bool plain = *word;
+	size_t plain = 0;
 
-	for (const char *c = word; *c; c++)
-		plain &= isalnum((unsigned char)*c) || strchr("+,-./:=@_%", *c) || (*c & 0x80);
-	return plain ? word : str_fmt("'%s'", str_replace(word, "'", "'\\''"));
+	while (word[plain] && (isalnum((unsigned char)word[plain]) ||
+	                       strchr("+,-./:=@_%", word[plain]) || (word[plain] & 0x80)))
+		plain++;
+	if (plain && !word[plain])
+		return word;
+
+	/* An option's name stays outside the quotes: CMake tells flags from libraries by the dash.
+	 */
+	size_t option = word[0] == '-' ? strcspn(word, "/") : 0;
+
+	option = option < plain ? option : plain;
+	return str_fmt("%.*s'%s'", (int)option, word, str_replace(word + option, "'", "'\\''"));
 }
 
 const char *shell_join(struct strlist words)

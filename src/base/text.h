@@ -20,6 +20,7 @@ const char *text_decode(const char *bytes, size_t length, const char *path, stru
 
 /* The length of the valid UTF-8 character that starts at `bytes`, or 0. */
 size_t text_character_length(const char *bytes, size_t available);
+unsigned long text_code_point(const char *bytes, size_t length);
 bool text_is_utf8(const char *text);
 
 /* With each invalid byte replaced by '?'. */

@@ -30,22 +30,24 @@ static bool assigns(const char *line, const char *variable)
 	                   str_replace("@=*|@+=*|*[ \t;]@=*|*[ \t;]@+=*|set* @ *", "@", variable));
 }
 
-/* The line spells the path out, or builds it from a variable or ~ and the path's last part. */
-static int likeness(const char *line, const char *part)
+/* 2 if the assignment spells the text out; 1 if it may build it from a variable or ~; else 0. */
+static int likeness(const char *line, const char *variable, const char *part)
 {
-	const char *value = str_or(strpbrk(line, "= "), line);
+	const char *value =
+		str_or(str_after(line, str_fmt("%s=", variable)), str_after(line, variable));
+	bool is_list = str_matches(variable, "PATH|*LIBRARY_PATH|*INCLUDE_PATH|CPATH|LD_PRELOAD");
 
-	if (!part || str_has(value, part))
+	if (str_has(value, part))
 		return 2;
-	return strpbrk(value, "$~") && str_has(value, str_fmt("/%s", path_name(part)));
+	return strpbrk(value, "$~") &&
+	       (!is_list || str_has(value, str_fmt("/%s", path_name(part))));
 }
 
 void blame_variable(struct finding *finding, struct machine *machine, const char *variable,
                     const char *part)
 {
-	bool is_list = str_matches(variable, "PATH|*LIBRARY_PATH|*INCLUDE_PATH|CPATH|LD_PRELOAD");
 	const char *best = NULL;
-	int best_likeness = is_list ? 0 : -1;
+	int best_likeness = 0;
 
 	for_each (const char, file, startup_files(machine)) {
 		struct strlist lines =
@@ -54,8 +56,9 @@ void blame_variable(struct finding *finding, struct machine *machine, const char
 		for (size_t i = 0; i < lines.count; i++) {
 			const char *line = str_trim(lines.items[i]);
 
-			if (assigns(line, variable) && likeness(line, part) > best_likeness) {
-				best_likeness = likeness(line, part);
+			if (assigns(line, variable) &&
+			    likeness(line, variable, part) > best_likeness) {
+				best_likeness = likeness(line, variable, part);
 				best = str_fmt("%s:%zu: %s", file, i + 1, line);
 			}
 		}

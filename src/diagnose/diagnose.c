@@ -7,11 +7,22 @@
 /* Causes come before their consequences, since a rule keeps quiet about a cause already reported.
  */
 static void (*const rules[])(struct diagnosis *diagnosis) = {
-	rule_malformed_variables, rule_driver,          rule_no_stack,
-	rule_unfit_installs,      rule_oddities,        rule_incomplete_stack,
-	rule_host_clash,          rule_target_fits_gpu, rule_frameworks,
-	rule_shadowed_stack,      rule_mixed_parts,     rule_theano,
-	rule_searches_disagree,   rule_half_visible,    rule_picks_disagree,
+	rule_malformed_variables,
+	rule_driver,
+	rule_no_stack,
+	rule_unfit_installs,
+	rule_oddities,
+	rule_incomplete_stack,
+	rule_host_clash,
+	rule_target_fits_gpu,
+	rule_frameworks,
+	rule_shadowed_stack,
+	rule_mixed_parts,
+	rule_theano,
+	rule_searches_disagree,
+	rule_runtime_disagrees,
+	rule_half_visible,
+	rule_picks_disagree,
 	rule_several_installs,
 };
 

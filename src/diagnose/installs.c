@@ -263,34 +263,37 @@ enum {
 	MAX_LISTED = 12
 };
 
-static void note_several(struct diagnosis *diagnosis, const char *id, struct strlist labels,
-                         const char *what, const char *fix)
+static void note_several(struct diagnosis *diagnosis, const char *id, struct install_list installs,
+                         const char *what)
 {
-	if (labels.count < 2)
+	struct strlist versions = { 0 };
+
+	if (installs.count < 2)
 		return;
+	for_each (struct install, install, installs)
+		strlist_add_new(&versions, version_label(install->version));
 
-	struct finding *finding =
-		finding_add(&diagnosis->findings, id, SEVERITY_NOTE,
-	                    "%zu %s are installed side by side", labels.count, what);
+	struct finding *finding = finding_add(&diagnosis->findings, id, SEVERITY_NOTE,
+	                                      "%zu %s are installed side by side: %s",
+	                                      installs.count, what, strlist_join(versions, ", "));
 
-	finding->evidence =
-		strlist_from(labels.items, labels.count < MAX_LISTED ? labels.count : MAX_LISTED);
-	if (labels.count > MAX_LISTED)
-		finding_show(finding, "and %zu more", labels.count - MAX_LISTED);
-	finding->fix = fix;
+	for (size_t i = 0; i < installs.count && i < MAX_LISTED; i++)
+		finding_show(finding, "%s", install_label(installs.items[i]));
+	if (installs.count > MAX_LISTED)
+		finding_show(finding, "and %zu more", installs.count - MAX_LISTED);
+	finding->fix = "cudacfg write cudacfg.conf  # pins the selected versions for this folder";
 }
 
 void rule_several_installs(struct diagnosis *diagnosis)
 {
-	const char *fix =
-		"cudacfg write cudacfg.conf  # pins the selected versions for this folder";
-	struct strlist toolkits = { 0 };
-	struct strlist cudnns = { 0 };
+
+	struct install_list toolkits = { 0 };
+	struct install_list cudnns = { 0 };
 
 	for_each (struct toolkit, toolkit, diagnosis->inventory->toolkits)
-		list_add(&toolkits, install_label(&toolkit->install));
+		list_add(&toolkits, &toolkit->install);
 	for_each (struct cudnn, cudnn, diagnosis->inventory->cudnns)
-		list_add(&cudnns, install_label(&cudnn->install));
-	note_several(diagnosis, "multiple-toolkits", toolkits, "toolkits", fix);
-	note_several(diagnosis, "multiple-cudnns", cudnns, "cuDNNs", fix);
+		list_add(&cudnns, &cudnn->install);
+	note_several(diagnosis, "multiple-toolkits", toolkits, "toolkits");
+	note_several(diagnosis, "multiple-cudnns", cudnns, "cuDNNs");
 }

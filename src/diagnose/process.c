@@ -228,7 +228,7 @@ bool check_cudnn_parts(const struct inventory *inventory, const struct process *
 	struct finding *finding =
 		finding_add(findings, "cudnn-sublib-mix",
 	                    a != b && cudnn_is_same_build(a, b) ? SEVERITY_WARNING : SEVERITY_ERROR,
-	                    "%s would load parts of two cuDNNs", label);
+	                    "%s can load parts of two cuDNNs", label);
 
 	finding_show(finding, "%s, by %s", describe_file(inventory, first->lookup.path),
 	             first->lookup.via);
@@ -255,14 +255,14 @@ static const char *displaced_copy(const struct examination *exam, const struct l
 	return fs_same(exam->inventory->machine, own, load->lookup.path) ? NULL : own;
 }
 
-static void check_shadowing(struct examination *exam)
+static void check_shadowing(struct examination *exam, bool mix_is_reported)
 {
 	const struct inventory *inventory = exam->inventory;
 
 	for_each (struct load, load, exam->process->loads) {
 		const char *own = displaced_copy(exam, load);
 
-		if (!own)
+		if (!own || (mix_is_reported && str_starts(path_name(own), "libcudnn")))
 			continue;
 
 		bool breaks =
@@ -376,7 +376,7 @@ bool diagnose_process(const struct inventory *inventory, const struct process *p
 
 	bool mixed = check_cudnn_parts(inventory, process, subject->label, findings);
 
-	check_shadowing(&exam);
+	check_shadowing(&exam, mixed);
 	if (!mixed)
 		check_cudnn_build(&exam);
 	check_symbols(&exam, process->undefined);

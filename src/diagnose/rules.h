@@ -19,6 +19,7 @@ void rule_malformed_variables(struct diagnosis *diagnosis);
 void rule_shadowed_stack(struct diagnosis *diagnosis);
 void rule_mixed_parts(struct diagnosis *diagnosis);
 void rule_searches_disagree(struct diagnosis *diagnosis);
+void rule_runtime_disagrees(struct diagnosis *diagnosis);
 void rule_half_visible(struct diagnosis *diagnosis);
 void rule_picks_disagree(struct diagnosis *diagnosis);
 

@@ -7,6 +7,8 @@
 #include "scan/variables.h"
 #include "select/advice.h"
 
+#define ADOPT_STACK "eval \"$(cudacfg write --format sh -)\"  # or build under: cudacfg run"
+
 static const char *what_is_wrong(struct machine *machine, const struct variable *variable,
                                  const char *value)
 {
@@ -150,7 +152,7 @@ static struct version header_version(const struct inventory *inventory, const st
 
 	if (cudnn && fs_same(inventory->machine, cudnn->header, header->path))
 		return cudnn->header_version;
-	return cudnn_header_version(inventory->machine, header->path);
+	return cudnn_header_version(inventory->machine, header->path, NULL);
 }
 
 /* From cuDNN 7, a later minor release serves a program that was compiled with an earlier one. */
@@ -209,7 +211,7 @@ static bool check_agreement(struct diagnosis *diagnosis, const char *tool,
 	if (load->path)
 		finding_show(finding, "loader: %s, by %s", describe_file(inventory, load->path),
 		             load->via);
-	finding->fix = "eval \"$(cudacfg write --format sh -)\"  # or build with $(cudacfg flags)";
+	finding->fix = ADOPT_STACK;
 	if (stray)
 		blame_search(finding, inventory->machine, stray);
 	return true;
@@ -223,6 +225,32 @@ void rule_searches_disagree(struct diagnosis *diagnosis)
 	if (!diagnosis->inventory->in_conda_build &&
 	    !check_agreement(diagnosis, "cc", searches->cudnn_header, searches->cudnn_link))
 		check_agreement(diagnosis, "nvcc", searches->nvcc_header, searches->nvcc_link);
+}
+
+void rule_runtime_disagrees(struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const struct lookup *header = diagnosis->searches.cuda_header;
+	const struct toolkit *compiled = inventory_toolkit_of(inventory, header->path);
+
+	if (!compiled || inventory->toolkits.count < 2 || inventory->in_conda_build ||
+	    finding_with_id(diagnosis->findings, "header-lib-mismatch"))
+		return;
+
+	const struct lookup *link = linker_find(inventory, (struct strlist){ 0 }, "cudart");
+	const struct toolkit *linked = inventory_toolkit_of(inventory, link->path);
+
+	if (!linked || !version_differs(compiled->install.version, linked->install.version, 1))
+		return;
+
+	struct finding *finding =
+		finding_add(&diagnosis->findings, "header-lib-mismatch", SEVERITY_WARNING,
+	                    "cc would compile against one CUDA major and link another");
+
+	finding_show(finding, "compiler: %s, by %s", describe_file(inventory, header->path),
+	             header->via);
+	finding_show(finding, "linker: %s, by %s", describe_file(inventory, link->path), link->via);
+	finding->fix = ADOPT_STACK;
 }
 
 static bool was_found(const struct lookup *by_cc, const struct lookup *by_nvcc)
@@ -362,7 +390,8 @@ void rule_picks_disagree(struct diagnosis *diagnosis)
 			strlist_add_new(&variables, pick->via);
 	}
 	for_each (const char, variable, variables)
-		blame_variable(finding, diagnosis->inventory->machine, variable, NULL);
+		blame_variable(finding, diagnosis->inventory->machine, variable,
+		               env_get(diagnosis->inventory->machine, variable));
 	finding->fix = fails_torch && !disagree ? advice_install("CUDA", version_text(torch->cuda))
-	                                        : "eval \"$(cudacfg write --format sh -)\"";
+	                                        : ADOPT_STACK;
 }

@@ -107,7 +107,7 @@ static bool check_agreement(const struct review *review, const struct theano_bui
 	const struct inventory *inventory = review->setup.inventory;
 	const struct lookup *probe = linker_find(inventory, build->probe_lib_dirs, "cudnn");
 	const struct cudnn *linked = inventory_cudnn_of(inventory, link->path);
-	struct version compiled = cudnn_header_version(inventory->machine, header->path);
+	struct version compiled = cudnn_header_version(inventory->machine, header->path, NULL);
 	bool probe_differs =
 		probe->path && !fs_same(inventory->machine, probe->path, link->path) &&
 		!cudnn_is_same_build(linked, inventory_cudnn_of(inventory, probe->path));
@@ -131,7 +131,7 @@ static bool check_release(const struct review *review, const struct lookup *head
 {
 	const struct theano *theano = review->setup.theano;
 	struct version compiled =
-		cudnn_header_version(review->setup.inventory->machine, header->path);
+		cudnn_header_version(review->setup.inventory->machine, header->path, NULL);
 
 	if (!compiled.count || version_matches(compiled, row_text(theano->facts, "cudnn")))
 		return true;

@@ -49,9 +49,23 @@ static const char *quote_make(const char *text)
 	return str_replace(escaped(shell_quote(text), "#"), "$", "$$");
 }
 
+/* Lmod reads a Tcl file as Latin-1, so letters outside ASCII go in by their numbers. */
 static const char *quote_tcl(const char *text)
 {
-	return shell_quote(text) == text ? text : str_fmt("\"%s\"", escaped(text, "\"\\$[]"));
+	struct strbuf ascii = { 0 };
+
+	for (const char *at = escaped(text, "\"\\$[]"); *at;) {
+		size_t length = text_character_length(at, strlen(at));
+
+		if (length == 2 || length == 3)
+			strbuf_addf(&ascii, "\\u%04lx", text_code_point(at, length));
+		else
+			strbuf_add_bytes(&ascii, at, length += !length);
+		at += length;
+	}
+	return shell_quote(strbuf_text(&ascii)) == ascii.data
+	               ? ascii.data
+	               : str_fmt("\"%s\"", strbuf_text(&ascii));
 }
 
 static const char *quote_libconfig(const char *text)

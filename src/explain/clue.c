@@ -93,6 +93,15 @@ static bool read_link_failure(struct clue *clue, struct reading *reading)
 	                                               clue_fact(clue, "name"))));
 }
 
+/* cuDNN is a download of its own and often absent; whoever includes CUDA's headers has a toolkit.
+ */
+static bool read_header(struct clue *clue, struct reading *reading)
+{
+	if (str_starts(clue_fact(clue, "header"), "cudnn"))
+		reading->ids = STRLIST("component-missing", "build-path-missing");
+	return true;
+}
+
 /* An error's number means what the signature for its name says. */
 static bool read_code(struct clue *clue, struct reading *reading)
 {
@@ -113,9 +122,8 @@ static const struct {
 	const char *name;
 	bool (*read)(struct clue *clue, struct reading *reading);
 } readers[] = {
-	{ "library", read_library },
-	{ "cudnn-name", read_cudnn_name },
-	{ "link", read_link_failure },
+	{ "library", read_library },   { "cudnn-name", read_cudnn_name },
+	{ "link", read_link_failure }, { "header", read_header },
 	{ "code", read_code },
 };
 

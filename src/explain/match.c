@@ -98,11 +98,11 @@ static void compile(regex_t *regex, const char *pattern)
 struct sighting {
 	char window[LOOK_BEHIND + LOOK_AHEAD + 1];
 	size_t start; /* of the window, in the log's text */
-	size_t key_at;
+	size_t key_at, key_end;
 	regmatch_t groups[MAX_GROUPS];
 };
 
-/* Only a match that covers the key counts: a neighbouring message has a key of its own. */
+/* Only a match that touches the key counts: a neighbouring message has a key of its own. */
 static bool matches_at_key(const regex_t *regex, struct sighting *sighting, size_t group_count)
 {
 	regmatch_t *groups = sighting->groups;
@@ -114,7 +114,7 @@ static bool matches_at_key(const regex_t *regex, struct sighting *sighting, size
 			groups[i].rm_so += groups[i].rm_so < 0 ? 0 : from;
 		}
 		if ((size_t)groups[0].rm_eo > sighting->key_at)
-			return (size_t)groups[0].rm_so <= sighting->key_at;
+			return (size_t)groups[0].rm_so < sighting->key_end;
 		from = groups[0].rm_eo + (groups[0].rm_eo == groups[0].rm_so);
 	}
 	return false;
@@ -147,13 +147,14 @@ static bool sight(struct signature *signature, const struct logtext *log, size_t
 	}
 	sighting->start = at < LOOK_BEHIND ? 0 : at - LOOK_BEHIND;
 	sighting->key_at = at - sighting->start;
+	sighting->key_end = sighting->key_at + key_length;
 	*(char *)mempcpy(sighting->window, log->text + sighting->start, end - sighting->start) =
 		'\0';
 	if ((!signature->in_listings && is_in_string_literal(sighting)) ||
 	    (unless && matches_at_key(&signature->unless, sighting, 1)))
 		return false;
-	sighting->groups[0] = (regmatch_t){ (regoff_t)sighting->key_at,
-		                            (regoff_t)(sighting->key_at + key_length) };
+	sighting->groups[0] =
+		(regmatch_t){ (regoff_t)sighting->key_at, (regoff_t)sighting->key_end };
 	return !match || matches_at_key(&signature->match, sighting, signature->facts.count + 1);
 }
 

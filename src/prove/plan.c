@@ -204,8 +204,9 @@ static void check_for_theano(struct plan *plan, const struct theano_setup *setup
 	const char *header =
 		compiler_find(plan->inventory, LANGUAGE_C, flag_dirs(plan->cflags, "-I"), "cudnn.h")
 			->path;
-	struct version version = header ? cudnn_header_version(plan->inventory->machine, header)
-	                                : (struct version){ 0 };
+	struct version version =
+		header ? cudnn_header_version(plan->inventory->machine, header, NULL)
+		       : (struct version){ 0 };
 	struct finding *finding = NULL;
 
 	require_dirs(plan, theano_configured_dirs(setup), fix);

@@ -217,10 +217,16 @@ static void open_parts_of(struct process *process, const struct object *object)
 
 	struct dispatcher cudnn = { process, family,
 		                    dispatcher_version(process, object, parts.items[0]) };
+
+	/*
+	 * The order is that of the program's calls. Where there are long names, the worse case has
+	 * the core last: the other parts then need it by its SONAME, which may lead elsewhere.
+	 */
+	for (size_t i = row_flag(family, "long_names"); i < parts.count; i++)
+		open_part(&cudnn, object, parts.items[i], false);
+
 	const struct object *core = open_part(&cudnn, object, parts.items[0], false);
 
-	for (size_t i = 1; i < parts.count; i++)
-		open_part(&cudnn, object, parts.items[i], false);
 	if (!core)
 		return;
 	for_each (const char, part, row_list(family, "core_opens"))

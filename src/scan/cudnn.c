@@ -77,13 +77,14 @@ static void find_header(struct scan *scan, struct cudnn *cudnn, bool has_sibling
 		if (!real || (!install->layout->is_link_farm && !path_within(real, install->root)))
 			continue;
 
-		struct version version = cudnn_header_version(scan->machine, header);
+		struct strlist faults;
+		struct version version = cudnn_header_version(scan->machine, header, &faults);
 
 		if (has_siblings && !version_agrees(version, install->version, 1))
 			continue;
 		cudnn->header = header;
 		cudnn->header_version = version;
-		cudnn->header_faults = cudnn_header_faults(scan->machine, header);
+		cudnn->header_faults = faults;
 		install->include_dirs = STRLIST(dir);
 		return;
 	}

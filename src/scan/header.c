@@ -47,34 +47,42 @@ long header_macro(const char *text, const char *name)
 	return -1;
 }
 
-/* Fills `start` with the whole lines among the file's first bytes. True if it has more. */
-static bool read_start(struct machine *machine, const char *path, char start[HEADER_START])
+struct header_start {
+	char text[HEADER_START]; /* the whole lines among its first bytes */
+	off_t size;
+	int error;
+};
+
+static void read_start(struct machine *machine, const char *path, struct header_start *start)
 {
 	struct stat status;
 	int fd = fs_open(machine, path, &status);
-	ssize_t length = fd < 0 ? 0 : read(fd, start, HEADER_START - 1);
+	ssize_t length = fd < 0 ? -1 : read(fd, start->text, HEADER_START - 1);
 
+	start->error = length < 0 ? errno : 0;
+	start->size = length < 0 ? 0 : status.st_size;
+	start->text[length < 0 ? 0 : length] = '\0';
 	if (fd >= 0)
 		close(fd);
-	start[length < 0 ? 0 : length] = '\0';
-	if (length < HEADER_START - 1)
-		return false;
 
-	char *last_newline = strrchr(start, '\n');
+	char *last_newline = strrchr(start->text, '\n');
 
-	*(last_newline ? last_newline : start) = '\0';
-	return true;
+	if (start->size >= HEADER_START)
+		*(last_newline ? last_newline : start->text) = '\0';
 }
 
-static struct version read_version(struct machine *machine, const char *path,
-                                   struct version (*parse)(const char *text))
+static struct version version_in(struct machine *machine, const char *path,
+                                 struct header_start *start,
+                                 struct version (*parse)(const char *text))
 {
-	char start[HEADER_START];
-	bool has_more = read_start(machine, path, start);
-	struct version version = parse(start);
 	struct strbuf whole;
 
-	if (version.count || !has_more || !fs_read(machine, path, MAX_HEADER, &whole, NULL))
+	read_start(machine, path, start);
+
+	struct version version = parse(start->text);
+
+	if (version.count || start->size < HEADER_START ||
+	    !fs_read(machine, path, MAX_HEADER, &whole, NULL))
 		return version;
 	return parse(strbuf_text(&whole));
 }
@@ -99,48 +107,45 @@ static struct version parse_cudnn(const char *text)
 
 struct version cuda_header_version(struct machine *machine, const char *path)
 {
-	return read_version(machine, path, parse_cuda);
+	struct header_start start;
+
+	return version_in(machine, path, &start, parse_cuda);
 }
 
-struct version cudnn_header_version(struct machine *machine, const char *path)
+static struct strlist faults_of(struct machine *machine, const char *path,
+                                const struct header_start *start)
 {
-	struct version version = read_version(machine, path, parse_cudnn);
+	struct strlist faults = { 0 };
 
-	if (version.count)
-		return version;
-	return read_version(machine, path_join(path_dir(path), "cudnn_version.h"), parse_cudnn);
-}
+	if (start->error)
+		list_add(&faults, str_fmt("%s cannot be read: %s", path, strerror(start->error)));
+	if (start->size > MAX_HEADER)
+		list_add(&faults,
+		         str_fmt("%s is larger than the limit of %d MiB", path, MAX_HEADER / MIB));
+	for (const char *at = start->text; (at = next_directive(at, "include"));) {
+		const char *name = str_starts(at, "\"cudnn")
+		                           ? str_ndup(at + 1, strcspn(at + 1, "\"\n"))
+		                           : NULL;
 
-static const char *header_fault(struct machine *machine, const char *path)
-{
-	struct stat status;
-	int fd = fs_open(machine, path, &status);
-
-	if (fd < 0)
-		return str_fmt("%s %s", path, errno == ENOENT ? "is missing" : "cannot be read");
-	close(fd);
-	return status.st_size > MAX_HEADER
-	               ? str_fmt("%s is larger than the limit of %d MiB", path, MAX_HEADER / MIB)
-	               : NULL;
-}
-
-struct strlist cudnn_header_faults(struct machine *machine, const char *path)
-{
-	struct strlist faults = STRLIST(header_fault(machine, path));
-	char start[HEADER_START];
-
-	read_start(machine, path, start);
-	for (const char *at = start; (at = next_directive(at, "include"));) {
-		if (!str_starts(at, "\"cudnn"))
-			continue;
-
-		const char *part =
-			path_join(path_dir(path), str_ndup(at + 1, strcspn(at + 1, "\"\n")));
-
-		if (!fs_exists(machine, part))
-			list_add(&faults, str_fmt("%s is missing", part));
+		if (name && !fs_exists(machine, path_join(path_dir(path), name)))
+			list_add(&faults,
+			         str_fmt("%s is missing", path_join(path_dir(path), name)));
 	}
 	return faults;
+}
+
+struct version cudnn_header_version(struct machine *machine, const char *path,
+                                    struct strlist *faults)
+{
+	struct header_start start;
+	struct version version = version_in(machine, path, &start, parse_cudnn);
+
+	if (faults)
+		*faults = faults_of(machine, path, &start);
+	if (version.count)
+		return version;
+	return version_in(machine, path_join(path_dir(path), "cudnn_version.h"), &start,
+	                  parse_cudnn);
 }
 
 /* The newest major that passes the first test of the form `MACRO > N` or `MACRO >= N`. */

@@ -35,10 +35,12 @@ struct strlist nvcc_targets(const struct inventory *inventory, const char *path)
 long header_macro(const char *text, const char *name);
 /* CUDART_VERSION of a cuda_runtime_api.h. */
 struct version cuda_header_version(struct machine *machine, const char *path);
-/* The version behind a cudnn.h, whether stated there or in the cudnn_version.h beside it. */
-struct version cudnn_header_version(struct machine *machine, const char *path);
-/* Sentences about the cuDNN headers that a cudnn.h includes, and that cannot be read. */
-struct strlist cudnn_header_faults(struct machine *machine, const char *path);
+/*
+ * The version behind a cudnn.h, whether stated there or in the cudnn_version.h beside it. `faults`,
+ * unless NULL, gets a sentence on each header of the set that is missing or cannot be read.
+ */
+struct version cudnn_header_version(struct machine *machine, const char *path,
+                                    struct strlist *faults);
 
 struct compiler_limits {
 	int gcc, clang; /* the newest majors that nvcc accepts; 0 if unknown */

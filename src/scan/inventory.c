@@ -93,14 +93,18 @@ struct strlist inventory_copies_of(const struct inventory *inventory, const char
 
 struct strlist inventory_other_majors(const struct inventory *inventory, const char *name)
 {
-	const char *stem = library_stem(name);
+	/* cuDNN's parts have other names in other majors, so there the front library stands for
+	 * them. */
+	bool is_part = str_starts(name, "libcudnn_") && library_name_version(name).count;
+	const char *stem = is_part ? "libcudnn" : library_stem(name);
 	struct strlist paths = { 0 };
 
 	for_each (const char, dir, inventory->library_dirs) {
 		for_each (const char, other, library_names(inventory->machine, dir)) {
 			struct version suffix = library_name_version(other);
 
-			if (suffix.count && suffix.count <= 2 && !str_eq(other, name) &&
+			if (suffix.count && suffix.count <= 2 &&
+			    version_compare(suffix, library_name_version(name)) != 0 &&
 			    str_eq(library_stem(other), stem) &&
 			    fs_exists(inventory->machine, path_join(dir, other)))
 				list_add(&paths, path_join(dir, other));

@@ -108,6 +108,7 @@ struct oddity {
 	enum standing standing;
 };
 
+LIST_OF(install_list, struct install);
 LIST_OF(toolkit_list, struct toolkit);
 LIST_OF(cudnn_list, struct cudnn);
 LIST_OF(gpu_list, struct gpu);

@@ -112,14 +112,14 @@ static const char *read_lua_line(const char *line, struct map *variables)
 	return evaluate_lua(strchr(statement, ',') + 1, variables);
 }
 
-struct strlist module_file_paths(struct machine *machine, const char *path)
+struct strlist module_paths_in(const char *text, bool is_lua)
 {
 	struct strlist paths = { 0 };
 	struct map variables = { 0 };
 
-	for_each (const char, line, fs_read_lines(machine, path)) {
-		const char *value = (str_ends(path, ".lua") ? read_lua_line : read_tcl_line)(
-			str_trim(line), &variables);
+	for_each (const char, line, strlist_split(text, "\r\n")) {
+		const char *value =
+			(is_lua ? read_lua_line : read_tcl_line)(str_trim(line), &variables);
 
 		for_each (const char, entry, strlist_split(value, ":"))
 			if (entry[0] == '/' &&

@@ -90,7 +90,9 @@ static struct library *read_library(struct scan *scan, const char *dir, const ch
 	struct elf_file *file = library_open(scan->inventory, path);
 	struct library *library = NEW(struct library);
 
-	library->version = library_version(file, stem);
+	/* Which of its files knows cuDNN's version depends on the major, so cudnn.c reads that. */
+	if (!str_eq(stem, "libcudnn"))
+		library->version = library_version(file, stem);
 	elf_file_close(file);
 	if (file->status != ELF_USABLE) {
 		scan_note_oddity(scan, path, elf_status_text(file->status));
@@ -258,7 +260,9 @@ static void look_in_library_dir(struct scan *scan, const char *dir)
 /* The program that a two-line wrapper script starts, or the path itself. */
 static const char *behind_wrapper(struct machine *machine, const char *real)
 {
-	const char *script = fs_read_text(machine, real, 4 * (size_t)KIB, NULL);
+	struct stat status;
+	bool is_small = fs_stat(machine, real, &status) && status.st_size < 4 * KIB;
+	const char *script = is_small ? fs_read_text(machine, real, MAX_TEXT_FILE, NULL) : NULL;
 
 	if (!str_starts(script, "#!"))
 		return real;

@@ -22,8 +22,6 @@ struct scan {
 	const char *place;
 };
 
-LIST_OF(install_list, struct install);
-
 /* sources.c */
 bool scan_sources(struct scan *scan, struct error *error);
 /* $HOME; in an image, every home folder. */
@@ -34,7 +32,7 @@ struct strlist conda_listed_environments(struct machine *machine);
 struct strlist conda_folder_environments(struct machine *machine);
 struct strlist module_files_available(struct machine *machine);
 bool module_is_relevant(const char *name);
-struct strlist module_file_paths(struct machine *machine, const char *path);
+struct strlist module_paths_in(const char *text, bool is_lua);
 
 /* probe.c: each looks in one place, and credits scan->source with what is there. */
 void probe_prefix(struct scan *scan, const char *prefix);

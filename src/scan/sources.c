@@ -1,6 +1,7 @@
 /* Where to look. The table at the end lists the sources, the strongest first. */
 #include "scan/scan.h"
 
+#include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "resolve/loader.h"
@@ -54,7 +55,9 @@ static void from_active_environments(struct scan *scan)
 
 static void probe_module(struct scan *scan, const char *file)
 {
-	probe_each(scan, module_file_paths(scan->machine, file), probe_anything);
+	const char *text = fs_read_text(scan->machine, file, MAX_TEXT_FILE, NULL);
+
+	probe_each(scan, module_paths_in(text, str_ends(file, ".lua")), probe_anything);
 }
 
 static void from_modules(struct scan *scan)

@@ -73,10 +73,13 @@ struct strlist stack_libs(const struct stack *stack)
 {
 	struct strlist flags = { 0 };
 
-	add_each(&flags, "-L", stack->lib_dirs);
+	/* pkgconf joins neighbouring -Wl flags and then forgets their quoting, so a -L parts them.
+	 */
+	for_each (const char, dir, stack->lib_dirs)
+		strlist_add_all(&flags,
+		                STRLIST(str_fmt("-Wl,-rpath,%s", dir), str_fmt("-L%s", dir)));
 	if (stack->pin && stack->lib_dirs.count)
 		list_add(&flags, "-Wl,--disable-new-dtags");
-	add_each(&flags, "-Wl,-rpath,", stack->lib_dirs);
 	if (stack->pin)
 		list_add(&flags, "-Wl," PIN_BEGIN);
 	strlist_add_all(&flags, pinned_libraries(stack));

@@ -11,6 +11,7 @@ struct feed {
 
 /*
  * Hands inih the lines in the form on which it agrees with Python: only continuations indented,
+ * no key that starts like a section,
  * and cut to its line limit, past which it would take the rest for a new line.
  */
 static char *next_line(char *buffer, int size, void *stream)
@@ -21,11 +22,13 @@ static char *next_line(char *buffer, int size, void *stream)
 		return NULL;
 
 	const struct rc_line *line = feed->rc->lines.items[feed->next++];
-	bool is_text =
-		line->kind == RC_KEY || line->kind == RC_SECTION || line->kind == RC_CONTINUATION;
+	const char *text = str_replace(line->text + line->indent, "\xc2\xa0", " ");
+	const char *start = line->kind == RC_CONTINUATION          ? " "
+	                    : line->kind == RC_KEY && *text == '[' ? "_"
+	                                                           : "";
 
-	snprintf(buffer, (size_t)size, "%s%.*s\n", line->kind == RC_CONTINUATION ? " " : "",
-	         size - 4, is_text ? str_replace(line->text + line->indent, "\xc2\xa0", " ") : "");
+	snprintf(buffer, (size_t)size, "%s%.*s\n", start, size - 4,
+	         line->key || line->kind == RC_SECTION ? text : "");
 	return buffer;
 }
 

@@ -49,21 +49,14 @@ static void note(const struct merge *merge, const char *text)
 
 static void set(struct merge *merge, const char *key, const char *value)
 {
-	const char *override =
-		theano_flag(merge->stack->inventory->machine, merge->theano, str_lower(key));
-
 	strlist_add_new(&merge->owned, str_lower(key));
 	rc_set(merge->rc, key, value);
-	if (override && !str_eq(override, value))
-		note(merge, str_fmt("%s overrides %s with '%s'", merge->theano->flags_variable,
-		                    str_or(str_skip(key, "global."), key), override));
 }
 
 static void unset(struct merge *merge, const char *key)
 {
 	strlist_add_new(&merge->owned, key);
-	if (rc_find(merge->rc, key))
-		rc_remove(merge->rc, rc_find(merge->rc, key));
+	rc_unset(merge->rc, key);
 }
 
 static bool set_path(struct merge *merge, const char *key, const char *path)
@@ -96,8 +89,7 @@ static void write_mark(struct merge *merge, const char *mark, const char *key, c
 {
 	if (str_eq(read_mark(merge, mark), text))
 		return;
-	if (find_mark(merge, mark))
-		rc_remove(merge->rc, find_mark(merge, mark));
+	rc_remove_comments(merge->rc, mark);
 	if (text)
 		rc_insert_before(merge->rc, rc_find(merge->rc, key), str_fmt("%s%s", mark, text));
 }
@@ -107,9 +99,9 @@ static struct strlist users_flags(struct merge *merge, const char *key, struct s
 	struct rc_line *line = rc_find(merge->rc, key);
 	struct strlist flags = { 0 };
 
-	if (line)
+	if (line && !earlier.count)
 		rc_lift_comment(merge->rc, line);
-	else
+	if (!line)
 		line = rc_find(merge->rc, str_fmt("DEFAULT%s", strrchr(key, '.')));
 	for_each (const char, flag, strlist_split(line ? rc_value(merge->rc, line) : NULL, " \t\n"))
 		if (!strlist_has(earlier, flag))
@@ -173,7 +165,7 @@ static void drop_cudnn_optimizer(struct merge *merge)
 {
 	const char *key = "global.optimizer_including";
 	const struct rc_line *line = rc_find(merge->rc, key);
-	struct strlist tags = strlist_split(line ? rc_value(merge->rc, line) : NULL, ":");
+	struct strlist tags = strlist_split(line ? rc_value(merge->rc, line) : NULL, ":\n");
 	struct strlist kept = { 0 };
 
 	if (!strlist_has(tags, "cudnn"))
@@ -326,6 +318,22 @@ static bool merge_keys(struct merge *merge, bool is_new_file)
 	return true;
 }
 
+static void note_overrides(const struct merge *merge)
+{
+	struct strlist keys = STRLIST("global.device", "dnn.enabled");
+
+	strlist_add_all_new(&keys, merge->owned);
+	for_each (const char, key, keys) {
+		const char *override =
+			theano_flag(merge->stack->inventory->machine, merge->theano, key);
+
+		if (override && !str_eq(override, rc_get(merge->rc, key)))
+			note(merge,
+			     str_fmt("%s overrides %s with '%s'", merge->theano->flags_variable,
+			             str_or(str_skip(key, "global."), key), override));
+	}
+}
+
 static void note_surroundings(const struct merge *merge)
 {
 	const struct theano *theano = merge->theano;
@@ -369,6 +377,7 @@ const char *theano_merge(const struct strbuf *old, const char *path, const struc
 	if (!merge_keys(&merge, !old->length) ||
 	    !rc_crosscheck(repaired, merge.rc, merge.owned, error))
 		return NULL;
+	note_overrides(&merge);
 	note_surroundings(&merge);
 	return rc_render(merge.rc);
 }

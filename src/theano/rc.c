@@ -192,13 +192,18 @@ static void insert(struct rc *rc, size_t at, struct strlist texts)
 	splice(rc, at, at, lines);
 }
 
+/* "conv.algo" under [dnn] is not "algo" under [dnn.conv]. */
+static bool is_line_of(const struct rc_line *line, const char *key)
+{
+	return str_eq(line->key, key) && strrchr(key, '.') == key + strlen(line->section);
+}
+
 struct rc_line *rc_find(const struct rc *rc, const char *key)
 {
 	struct rc_line *found = NULL;
 
 	for_each (struct rc_line, line, rc->lines)
-		if (line->kind == RC_KEY && str_eq(line->key, key) &&
-		    strrchr(key, '.') == key + strlen(line->section))
+		if (line->kind == RC_KEY && is_line_of(line, key))
 			found = line;
 	return found;
 }
@@ -257,6 +262,26 @@ void rc_remove(struct rc *rc, const struct rc_line *line)
 	size_t end = end_of_key(rc, start);
 
 	splice(rc, start, end, comments_among(rc, start + 1, end));
+}
+
+void rc_unset(struct rc *rc, const char *key)
+{
+	struct rc_lines kept = { 0 };
+
+	for_each (struct rc_line, line, rc->lines)
+		if (!is_line_of(line, key))
+			list_add(&kept, line);
+	splice(rc, 0, rc->lines.count, kept);
+}
+
+void rc_remove_comments(struct rc *rc, const char *prefix)
+{
+	struct rc_lines kept = { 0 };
+
+	for_each (struct rc_line, line, rc->lines)
+		if (line->kind != RC_COMMENT || !str_starts(line->text + line->indent, prefix))
+			list_add(&kept, line);
+	rc->lines = kept;
 }
 
 void rc_insert_before(struct rc *rc, const struct rc_line *line, const char *text)

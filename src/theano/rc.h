@@ -52,8 +52,11 @@ const char *rc_get(const struct rc *rc, const char *key);
 
 /* `key` may spell its option in any case. An unchanged value leaves the line as it is. */
 void rc_set(struct rc *rc, const char *key, const char *value);
+/* Removes every line of the key: under Python 2 it may stand several times. */
+void rc_unset(struct rc *rc, const char *key);
 /* Removes a line; for a key, its continuation lines too. */
 void rc_remove(struct rc *rc, const struct rc_line *line);
+void rc_remove_comments(struct rc *rc, const char *prefix);
 void rc_insert_before(struct rc *rc, const struct rc_line *line, const char *text);
 /* Moves a comment that trails the value to a line of its own. False if there is none. */
 bool rc_lift_comment(struct rc *rc, struct rc_line *line);

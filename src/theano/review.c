@@ -209,7 +209,7 @@ static void retire_key(struct rc *rc, const struct theano *theano, const char *k
 	            str_fmt("%s refuses any value for %s", theano->label, key),
 	            "made the line a comment");
 	rc_insert_before(rc, line, str_fmt("# %s", line->text + line->indent));
-	rc_remove(rc, line);
+	rc_unset(rc, key);
 }
 
 /* Theano's successors write [dnn__conv] for [dnn.conv]. */

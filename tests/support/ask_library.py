@@ -19,7 +19,7 @@ def properties(function):
 
 cudart, cublas, cudnn = (ctypes.CDLL(path) for path in sys.argv[1:])
 runtime = ctypes.c_int()
-# CUDA 9's runtime answers only when there is a driver.
+# Before CUDA 11, the runtime answers only when there is a driver.
 answered = cudart.cudaRuntimeGetVersion(ctypes.byref(runtime)) == 0
 release = f"{runtime.value // 1000}.{runtime.value % 1000 // 10}"
 print(

@@ -1,0 +1,250 @@
+"""Measure cudacfg beside its peers, on the real installs, and print Markdown tables.
+
+Usage: bench.py CUDACFG [SECTION...]
+
+Commands that are compared run in turn, so that a busy moment slows them alike. Each figure is the
+median wall time of a whole process, with the file system's cache warm.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cudacfg-tests"
+INSTALLS = Path(os.environ.get("CUDACFG_TEST_INSTALLS", CACHE))
+STACKS = ["cu92-dnn7", "cu102-dnn7", "cu118-dnn8", "cu120-dnn8", "cu129-dnn9"]
+PATHFINDER = """
+from cuda.pathfinder import find_nvidia_header_directory, load_nvidia_dynamic_lib
+find_nvidia_header_directory("cudart")
+load_nvidia_dynamic_lib("cudart")
+load_nvidia_dynamic_lib("cudnn")
+"""
+
+Word = str | Path
+
+
+@dataclass
+class Bench:
+    cudacfg: Path
+    work: Path
+    environment: dict[str, str] = field(default_factory=dict)
+
+    def output(self, *command: Word) -> str:
+        return subprocess.run(
+            command, env=self.environment, cwd=self.work, capture_output=True, text=True
+        ).stdout
+
+    def once(self, command: Sequence[Word]) -> float:
+        words = [str(word) for word in command]
+        quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+        start = time.perf_counter()
+        process = os.posix_spawnp(words[0], words, self.environment, file_actions=quiet)
+        status = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
+        elapsed = time.perf_counter() - start
+        if status not in (0, 1, 77):
+            sys.exit(f"bench: status {status} from {shlex.join(words)}")
+        return elapsed * 1000
+
+    def times(self, rounds: int, *commands: Sequence[Word]) -> list[float]:
+        """The median milliseconds of each command, after one round to warm the cache."""
+        samples = [[self.once(command) for command in commands] for _ in range(rounds + 1)]
+        return [statistics.median(column) for column in zip(*samples[1:], strict=True)]
+
+    def file_calls(self, *command: Word) -> int:
+        log = self.work / "calls"
+        self.output("strace", "-fqq", "-e", "trace=%file,%desc", "-o", log, *command)
+        return sum("resumed" not in line for line in log.read_text().splitlines())
+
+    def resident_mb(self, *command: Word) -> float:
+        log = self.work / "resident"
+        self.output("/usr/bin/time", "-q", "-f", "%M", "-o", log, *command)
+        return int(log.read_text()) / 1024
+
+    def make_home(self, name: str, prefixes: Sequence[Path]) -> str:
+        listing = self.work / name / ".conda/environments.txt"
+        listing.parent.mkdir(parents=True)
+        listing.write_text("".join(f"{prefix}\n" for prefix in prefixes))
+        return str(self.work / name)
+
+
+def table(*rows: Sequence[str]) -> None:
+    for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]]:
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)
+
+
+def peers(bench: Bench) -> None:
+    project = bench.work / "cmake"
+    project.mkdir()
+    (project / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.24)\nproject(p C)\nfind_package(CUDAToolkit REQUIRED)\n"
+    )
+    offline: list[Word] = ["unshare", "--map-root-user", "--net"]
+    commands: dict[str, Sequence[Word]] = {
+        "`cudacfg detect`": [bench.cudacfg, "detect"],
+        "`cudacfg flags`": [bench.cudacfg, "flags"],
+        "`cudacfg check`": [bench.cudacfg, "check"],
+        "cuda-pathfinder": [INSTALLS / "peers/bin/python", "-c", PATHFINDER],
+        "`env-doctor cuda-info`": [*offline, INSTALLS / "peers/bin/env-doctor", "cuda-info"],
+        "CMake's FindCUDAToolkit": ["cmake", "--fresh", "-S", project, "-B", project / "build"],
+    }
+    report = json.loads(bench.output(bench.cudacfg, "detect", "--json"))
+    print(f"{len(report['toolkits'])} toolkits and {len(report['cudnns'])} cuDNNs:\n")
+    times = bench.times(21, *commands.values())
+    table(
+        ["Command", "ms", "Times `detect`", "Resident MB", "File-system calls"],
+        *(
+            [
+                name,
+                f"{ms:.1f}",
+                f"{ms / times[0]:.2f}",
+                f"{bench.resident_mb(*command):.1f}",
+                str(bench.file_calls(*command)),
+            ]
+            for (name, command), ms in zip(commands.items(), times, strict=True)
+        ),
+    )
+
+
+def compared(work: str, other: str, times: Sequence[float]) -> list[str]:
+    return [work, f"{times[0]:.1f}", other, f"{times[1]:.1f}", f"{times[0] / times[1]:.2f}"]
+
+
+def why_beside_ldd(bench: Bench) -> list[str]:
+    flags = shlex.split(bench.output(bench.cudacfg, "flags", "--cuda", "12.9"))
+    program = bench.work / "conv"
+    subprocess.run(["cc", SOURCE / "examples/conv.c", "-o", program, *flags], check=True)
+    times = bench.times(101, [bench.cudacfg, "why", program], ["ldd", program])
+    return compared("`why` on a cuDNN program", "`ldd`", times)
+
+
+def search_beside_find(bench: Bench) -> list[str]:
+    find = ["find", "/usr", "-name", "libcud*", "-o", "-name", "nvcc"]
+    files = bench.output("find", "/usr").count("\n")
+    times = bench.times(9, [bench.cudacfg, "detect", "--search", "/usr"], find)
+    return compared(f"`detect --search /usr` ({files:,} entries)", "`find`", times)
+
+
+def verify_beside_compilers(bench: Bench) -> list[str]:
+    kept = bench.work / "kept"
+    bench.output(bench.cudacfg, "verify", "--keep", kept)
+    script = kept / "build.sh"
+    script.write_text(script.read_text().replace('./probe "$@"\n', ""))
+    times = bench.times(7, [bench.cudacfg, "verify"], [script])
+    return compared("`verify`, up to the GPU", "its compiler commands", times)
+
+
+def tools(bench: Bench) -> None:
+    rows = [row(bench) for row in (why_beside_ldd, search_beside_find, verify_beside_compilers)]
+    table(["Work", "ms", "Beside", "ms", "Ratio"], *rows)
+
+
+def make_environment(prefix: Path, with_cuda: bool) -> None:
+    """Like conda, this links files from one place. Its lib folder has an ordinary size."""
+    model = INSTALLS / "cu118-dnn8"
+    for folder in ("bin", "conda-meta", "include", "lib/python3.12/site-packages"):
+        (prefix / folder).mkdir(parents=True)
+    for index in range(150):
+        (prefix / f"lib/libother{index}.so").touch()
+    for pattern in ("lib/libcud[an]*", "lib/libcublas*", "include/cudnn*") if with_cuda else ():
+        for path in model.glob(pattern):
+            os.link(path, prefix / path.relative_to(model), follow_symlinks=False)
+
+
+def environments(bench: Bench) -> None:
+    rows = []
+    for every in (10, 1):
+        prefixes = [bench.work / f"envs{every}/env{index}" for index in range(1000)]
+        for index, prefix in enumerate(prefixes):
+            make_environment(prefix, index % every == 0)
+        commands: list[list[Word]] = [
+            [
+                "env",
+                f"HOME={bench.make_home(f'{every}-{n}', prefixes[:n])}",
+                bench.cudacfg,
+                "detect",
+            ]
+            for n in (100, 1000)
+        ]
+        few, many = bench.times(9, *commands)
+        calls = bench.file_calls(*commands[1])
+        rows.append([f"1 in {every}", f"{few:.0f}", f"{many:.0f}", f"{many / few:.1f}", str(calls)])
+    table(["With CUDA and cuDNN", "100: ms", "1,000: ms", "Ratio", "1,000: calls"], *rows)
+
+
+def explain_a_build_log(bench: Bench) -> list[str]:
+    log = bench.work / "build.log"
+    lines = (
+        "[{0}/900000] /usr/local/cuda/bin/nvcc -O3 -I/usr/local/cuda/include -I/src/include "
+        "-gencode arch=compute_90,code=sm_90 -c /src/ops/kernel_{0}.cu -o kernel_{0}.o\n"
+        "/src/ops/kernel_{0}.cu({0}): \x1b[35mwarning\x1b[0m #177-D: variable \u2018n\u2019 was "
+        "declared but never referenced\n  {0} |   int n = cudaGetLastError();\n"
+    )
+    with log.open("w") as stream:
+        stream.writelines(lines.format(index) for index in range(900_000))
+        stream.write("/usr/bin/ld: cannot find -lcudnn\n")
+    command: list[Word] = [bench.cudacfg, "explain", "--no-scan", log]
+    assert "line 2700001" in bench.output(*command)
+    megabytes, (ms,) = log.stat().st_size / 1e6, bench.times(3, command)
+    return [
+        f"`explain` on a build log of {megabytes:.0f} MB",
+        f"{ms:.0f}",
+        f"{megabytes / ms * 1000:.0f} MB/s, {bench.resident_mb(*command):.1f} MB resident",
+    ]
+
+
+def diff_a_cluster(bench: Bench) -> list[str]:
+    report = bench.output(bench.cudacfg, "detect", "--json")
+    stream = bench.work / "cluster"
+    with stream.open("w") as labelled:
+        for node in range(2000):
+            text = report if node % 100 else report.replace('"12.9"', '"12.8"')
+            labelled.writelines(f"node{node:04}: {line}\n" for line in text.splitlines())
+    assert "(1980 reports)" in bench.output(bench.cudacfg, "diff", stream)
+    (ms,) = bench.times(3, [bench.cudacfg, "diff", stream])
+    return [
+        "`diff` on 2,000 labelled reports",
+        f"{ms:.0f}",
+        f"{stream.stat().st_size / 1e6:.0f} MB",
+    ]
+
+
+def streams(bench: Bench) -> None:
+    table(["Work", "ms", "Note"], explain_a_build_log(bench), diff_a_cluster(bench))
+
+
+SECTIONS: list[Callable[[Bench], None]] = [peers, tools, environments, streams]
+
+
+def main() -> None:
+    for program in ("cmake", "strace", "/usr/bin/time", "/usr/local/cuda/bin/nvcc"):
+        if not shutil.which(program):
+            sys.exit(f"bench: needs {program}")
+    subprocess.run([SOURCE / "tests/make-installs", *STACKS, "peers"], check=True)
+    cudacfg = Path(sys.argv[1]).resolve()
+    # Beside the installs, because hard links cannot leave their file system.
+    with tempfile.TemporaryDirectory(dir=INSTALLS) as work:
+        os.chdir(work)
+        bench = Bench(cudacfg, Path(work))
+        bench.environment = {
+            "HOME": bench.make_home("home", [INSTALLS / name for name in STACKS]),
+            "PATH": "/usr/local/cuda/bin:/usr/bin:/bin",
+            "CUDA_HOME": "/usr/local/cuda",
+            "LANG": "C.UTF-8",
+        }
+        for section in SECTIONS:
+            if section.__name__ in sys.argv[2:] or not sys.argv[2:]:
+                section(bench)
+
+
+main()

@@ -1,0 +1,202 @@
+/* libFuzzer targets for the parsers that cudacfg has of its own. $FUZZ_TARGET chooses one. */
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/pool.h"
+#include "base/text.h"
+#include "compare/reports.h"
+#include "emit/template.h"
+#include "emit/unidiff.h"
+#include "explain/explain.h"
+#include "scan/identity.h"
+#include "scan/scan.h"
+#include "theano/merge.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define REQUIRE(condition)                                                                         \
+	((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), abort()))
+
+/* A machine with no environment, so that the host's plays no part. */
+static struct machine *bare_machine(void)
+{
+	struct machine *machine = NEW(struct machine);
+
+	machine->cwd = "/";
+	return machine;
+}
+
+static const char *as_file(const struct strbuf *input)
+{
+	static int fd = -1;
+
+	if (fd < 0)
+		fd = memfd_create("input", 0);
+	REQUIRE(ftruncate(fd, 0) == 0 &&
+	        pwrite(fd, input->data, input->length, 0) == (ssize_t)input->length);
+	return str_fmt("/proc/self/fd/%d", fd);
+}
+
+static const struct stack *made_up_stack(bool with_cudnn)
+{
+	struct inventory *inventory = NEW(struct inventory);
+	struct loader *loader = NEW(struct loader);
+	struct toolkit *toolkit = NEW(struct toolkit);
+	struct cudnn *cudnn = NEW(struct cudnn);
+	struct stack *stack = NEW(struct stack);
+	static const struct platform platform;
+	static const struct library library = { .path = "/none/dnn/lib/libcudnn.so.7",
+		                                .soname = "libcudnn.so.7" };
+
+	*loader = (struct loader){ .machine = bare_machine(), .platform = &platform };
+	*inventory = (struct inventory){ .machine = loader->machine,
+		                         .platform = &platform,
+		                         .loader = loader };
+	*toolkit = (struct toolkit){
+		.install = { .kind = "CUDA", .root = "/none/cuda", .ability = ABILITY_BUILD_C },
+		.header = "/none/cuda/include/cuda.h"
+	};
+	*cudnn = (struct cudnn){ .install.lib_dirs = STRLIST("/none/dnn/lib"),
+		                 .library = &library,
+		                 .header = "/none/dnn/include/cudnn.h" };
+	*stack = (struct stack){ .inventory = inventory,
+		                 .toolkit = toolkit,
+		                 .cudnn = with_cudnn ? cudnn : NULL,
+		                 .force_inlines = true,
+		                 .arch_is_assumed = true,
+		                 .lib_dirs = cudnn->install.lib_dirs };
+	return stack;
+}
+
+/* A merge either refuses, or gives a file that a second merge leaves alone. */
+static void fuzz_rc(const struct strbuf *input)
+{
+	struct theano theano = *theano_named(input->length % 2 ? "1.0" : "0.9", NULL, NULL);
+	const struct stack *stack = made_up_stack(input->length % 3);
+	struct strlist notes = { 0 };
+	struct strbuf merged = { 0 };
+	struct error error;
+
+	theano.on_python2 = input->length % 5 == 0;
+
+	const char *once = theano_merge(input, "/rc", &theano, stack, &notes, &error);
+
+	REQUIRE(once || !str_starts(error.message, "/rc: the merged file"));
+	if (!once)
+		return;
+	strbuf_add(&merged, once);
+
+	const char *twice = theano_merge(&merged, "/rc", &theano, stack, &notes, &error);
+
+	fputs(twice ? unified_diff(once, twice, "once", "twice") : error.message, stderr);
+	REQUIRE(str_eq(twice, once));
+	REQUIRE(unified_diff(input->data, once, "old", "new"));
+}
+
+static void fuzz_ldcache(const struct strbuf *input)
+{
+	struct ldcache cache = ldcache_parse(input->data, input->length);
+
+	for (size_t i = 0; i < cache.count; i++)
+		REQUIRE(strlen(cache.entries[i].name) < input->length &&
+		        strlen(cache.entries[i].path) < input->length &&
+		        strlen(str_or(cache.entries[i].hwcaps, "")) < input->length);
+}
+
+static void fuzz_elf(const struct strbuf *input)
+{
+	struct elf_file *file = elf_file_open(bare_machine(), as_file(input), 0);
+
+	for_each (const char, stem,
+	          STRLIST("libcudart", "libcublasLt", "libcudnn", "libcudnn_graph"))
+		REQUIRE(library_version(file, stem).count <= 3);
+	cudnn_built_for(file);
+	is_driver_stub(file);
+	elf_file_imports(file, is_cuda_library);
+	elf_file_text_after(file, "release ");
+	elf_file_close(file);
+}
+
+static void fuzz_header(const struct strbuf *input)
+{
+	const char *path = as_file(input);
+
+	REQUIRE(cudnn_header_version(bare_machine(), path, &(struct strlist){ 0 }).count % 3 == 0);
+	cuda_header_version(bare_machine(), path);
+	host_config_limits(input->data);
+}
+
+static void fuzz_spec(const struct strbuf *input)
+{
+	struct arch_list arches = { 0 };
+
+	REQUIRE(version_spec_check(input->data, NULL) ||
+	        !version_matches(version_parse("12.4.1"), input->data));
+	arch_parse(&arches, input->data, NULL);
+	REQUIRE(str_eq(strlist_first(shell_split(shell_quote(input->data))), input->data));
+}
+
+static void fuzz_template(const struct strbuf *input)
+{
+	const struct syntax syntax = { "shell", shell_quote, " ", ":" };
+	struct map scope = { 0 };
+	struct error error = { 0 };
+
+	scope_set(&scope, "a", STRLIST("one", "t w o", "3"));
+	scope_set(&scope, "b", (struct strlist){ 0 });
+	scope_set(&scope, "c", STRLIST("x:y"));
+	REQUIRE(template_render(input->data, "t", &scope, &syntax, &error) || error.message);
+}
+
+static void fuzz_log(const struct strbuf *input)
+{
+	struct strbuf log = *input;
+
+	/* Now and then long enough for the reader to move its window. */
+	for (int i = 0; input->length % 64 == 63 && log.length < 300000; i++)
+		strbuf_addf(&log, "%s%*s", i % 50 ? "" : input->data, 1 + i % 2000,
+		            i % 3 ? "x\n" : "y");
+	for_each (struct clue, clue, explain_text(log.data, log.length))
+		REQUIRE(text_printable(clue->text) == clue->text &&
+		        text_printable(clue->message) == clue->message && clue->causes.count);
+}
+
+static void fuzz_reports(const struct strbuf *input)
+{
+	struct node_list nodes = { 0 };
+
+	reports_read(input->data, NULL, &nodes);
+	for_each (struct group, group, reports_group(nodes))
+		REQUIRE(fold_names(group->names));
+}
+
+static void fuzz_modulefile(const struct strbuf *input)
+{
+	for (int is_lua = 0; is_lua <= 1; is_lua++)
+		for_each (const char, path, module_paths_in(input->data, is_lua))
+			REQUIRE(path[0] == '/');
+}
+
+static const struct {
+	const char *name;
+	void (*run)(const struct strbuf *input);
+} targets[] = {
+	{ "rc", fuzz_rc },         { "ldcache", fuzz_ldcache }, { "elf", fuzz_elf },
+	{ "header", fuzz_header }, { "spec", fuzz_spec },       { "template", fuzz_template },
+	{ "log", fuzz_log },       { "reports", fuzz_reports }, { "modulefile", fuzz_modulefile },
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	/* With no room to spare, so that reading past the end is caught. */
+	const struct strbuf input = { str_ndup((const char *)data, size), size, size + 1 };
+	size_t i = 0;
+
+	while (i < ARRAY_SIZE(targets) && !str_eq(targets[i].name, getenv("FUZZ_TARGET")))
+		i++;
+	REQUIRE(i < ARRAY_SIZE(targets));
+	targets[i].run(&input);
+	pool_release();
+	return 0;
+}

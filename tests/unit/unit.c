@@ -1,0 +1,216 @@
+/* Unit tests of the parts that have no machine behind them. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#undef fail /* base/error.h has its own */
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "compare/reports.h"
+#include "emit/template.h"
+#include "emit/unidiff.h"
+#include "explain/explain.h"
+#include "scan/identity.h"
+#include "theano/rc.h"
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+TEST(version_specs_follow_conda)
+{
+	static const struct {
+		const char *spec, *matching, *others;
+	} cases[] = {
+		{ "12", "12 12.0 12.9.1", "1.2 120 11.8" },
+		{ "12.1", "12.1 12.1.5", "12.10 12" },
+		{ "12.*", "12.0 12.9", "13.0" },
+		{ " >= 11.2 , <13", "11.2 11.10 12.9.9", "11.1.9 13.0" },
+		{ "==9.1", "9.1 9.1.0", "9.1.1" },
+		{ "!=12.*", "11.8 13", "12.4" },
+		{ "~=9.1", "9.1 9.19.0", "9.0.9 10.0" },
+		{ "8|>=9.1,<9.3", "8.9.7 9.2", "9.0 9.3" },
+		{ "*", "1 13.0", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		for_each (const char, text, strlist_split(cases[i].matching, " "))
+			assert_true(version_matches(version_parse(text), cases[i].spec));
+		for_each (const char, text, strlist_split(cases[i].others, " "))
+			assert_false(version_matches(version_parse(text), cases[i].spec));
+	}
+	for_each (const char, spec,
+	          STRLIST("", "12.", ">=", "12,", "v12", "12 13", "1.2.3.4.5", ">*", "99999999999"))
+		assert_false(version_spec_check(spec, NULL));
+}
+
+TEST(packed_versions_change_their_scale_with_cudnn_9)
+{
+	assert_string_equal(version_text(version_from_library(8907)), "8.9.7");
+	assert_string_equal(version_text(version_from_library(91002)), "9.10.2");
+	assert_string_equal(version_text(version_from_cuda(12090)), "12.9");
+	assert_null(version_text(version_from_cuda(-1)));
+}
+
+TEST(paths_are_handled_as_text)
+{
+	assert_string_equal(path_tidy("//a/./b//../c/."), "/a/b/../c");
+	assert_string_equal(path_tidy("/"), "/");
+	assert_string_equal(path_without_tail("/usr/lib64", "lib64"), "/usr");
+	assert_null(path_without_tail("/usr/xlib64", "lib64"));
+	assert_true(path_within("/usr/local/cuda/lib", "/usr/local/cuda"));
+	assert_false(path_within("/usr/local/cuda-12", "/usr/local/cuda"));
+}
+
+TEST(quoting_survives_splitting)
+{
+	struct strlist words =
+		STRLIST("plain", "", "a b", "-I/it's", "-x y", "\"$(x)\"\\", "\n", "é");
+	struct strlist again = shell_split(shell_join(words));
+
+	assert_int_equal(again.count, words.count);
+	for (size_t i = 0; i < words.count; i++)
+		assert_string_equal(again.items[i], words.items[i]);
+}
+
+TEST(text_is_decoded_and_cleaned)
+{
+	assert_string_equal(text_decode("\xff\xfe"
+	                                "a\0\xe9\0\x3d\xd8\x00\xde",
+	                                10, "f", NULL),
+	                    "aé\xf0\x9f\x98\x80");
+	assert_string_equal(text_printable("\033[1m\xc2\x9b\xc0\xaf\xed\xa0\x80é\n"),
+	                    "?[1m???????é\n");
+}
+
+TEST(headers_give_their_macros_and_limits)
+{
+	assert_int_equal(header_macro("#define AB 1\n  #  define\tA  (7)\r\n", "A"), 7);
+	assert_int_equal(header_macro("#define A B\n", "A"), -1);
+
+	struct compiler_limits limits =
+		host_config_limits("#if X && (__clang_major__ > 99)\n#if __GNUC__ > 14\n#if "
+	                           "(__clang_major__ >= 20) || y\n");
+
+	assert_int_equal(limits.gcc, 14);
+	assert_int_equal(limits.clang, 19);
+}
+
+TEST(the_two_pythons_read_an_rc_differently)
+{
+	const char *text = "[a]\nk = v ; c\n[b]\n  x = 1\n  y = 2\n";
+
+	assert_string_equal(rc_get(rc_parse(text, "f", false), "a.k"), "v ; c");
+	assert_string_equal(rc_get(rc_parse(text, "f", true), "a.k"), "v");
+	assert_string_equal(rc_get(rc_parse(text, "f", false), "b.y"), "2");
+	assert_int_equal(rc_parse(text, "f", true)->lines.items[3]->kind, RC_BAD);
+}
+
+TEST(the_crosscheck_notices_a_change_to_the_users_key)
+{
+	const char *before = "[a]\nours = 1\ntheirs = 2\n";
+	struct rc *rc = rc_parse(before, "f", false);
+
+	rc_set(rc, "a.ours", "3");
+	assert_true(rc_crosscheck(before, rc, STRLIST("a.ours"), NULL));
+	rc_set(rc, "a.theirs", "4");
+	assert_false(rc_crosscheck(before, rc, STRLIST("a.ours"), NULL));
+}
+
+TEST(templates_quote_and_refuse)
+{
+	const struct syntax syntax = { "test", shell_quote, ",", "%" };
+	struct map scope = { 0 };
+	struct error error;
+
+	scope_set(&scope, "list", STRLIST("a", "b c"));
+	scope_set(&scope, "bad", STRLIST("100%"));
+	assert_string_equal(
+		template_render("{{list}} ${{{list|list}}}\n{{#list}}\n<{{.}}>\n{{/list}}\n", "t",
+	                        &scope, &syntax, NULL),
+		"a,'b c' ${'a;b c'}\n<a>\n<'b c'>\n");
+	for_each (const char, template,
+	          STRLIST("{{bad}}", "{{#list}}", "{{/list}}", "{{list", "{{list|x}}",
+	                  "{{#list}}{{/bad}}"))
+		assert_null(template_render(template, "t", &scope, &syntax, &error));
+}
+
+TEST(diffs_have_hunks_with_context)
+{
+	assert_string_equal(unified_diff("1\n2\n3\n4\n5\n6\n7\n8\n9",
+	                                 "0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n", "a", "b"),
+	                    "--- a\n+++ b\n@@ -1,3 +1,4 @@\n+0\n 1\n 2\n 3\n@@ -6,4 +7,4 @@\n 6\n "
+	                    "7\n 8\n-9\n\\ No newline at end of file\n+9\n");
+}
+
+TEST(node_names_fold_into_ranges)
+{
+	assert_string_equal(fold_names(STRLIST("gpu08", "gpu09", "gpu10", "gpu12", "login", "n1")),
+	                    "gpu[08-10,12],login,n1");
+}
+
+TEST(every_signature_explains_its_sample)
+{
+	for_each_row (row, "signatures", "signatures") {
+		const char *sample = row_text(row, "sample");
+		struct clue_list clues = explain_text(sample, strlen(sample));
+		struct strlist causes = row_list(row, "causes");
+
+		if (!clues.count ||
+		    (clues.items[0]->signature != row && !str_eq(row_text(row, "kind"), "code")))
+			print_error("not explained by its own signature: %s\n", sample);
+		assert_true(clues.count);
+		assert_true(clues.items[0]->signature == row ||
+		            str_eq(row_text(row, "kind"), "code"));
+		assert_true(strlist_has(causes, clues.items[0]->causes.items[0]->id));
+		assert_null(strchr(clues.items[0]->message, '{'));
+		for_each (const char, key, row_list(row, "keys"))
+			assert_true(strlen(key) >= 6);
+		for_each (const char, id, causes)
+			assert_non_null(data_find("findings", "findings", "id", id));
+	}
+}
+
+TEST(every_range_in_the_tables_is_valid)
+{
+	static const char *const columns[][3] = {
+		{ "cuda", "toolkits", "cuda" },     { "cuda", "oldest_drivers", "cuda" },
+		{ "cuda", "targets", "cuda" },      { "cuda", "sonames", "cuda" },
+		{ "cuda", "host_clashes", "cuda" }, { "cudnn", "releases", "cudnn" },
+		{ "cudnn", "releases", "cuda" },    { "cudnn", "families", "cudnn" },
+		{ "theano", "releases", "cudnn" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		for_each_row (row, columns[i][0], columns[i][1])
+			assert_true(version_spec_check(row_text(row, columns[i][2]), NULL));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(version_specs_follow_conda),
+		cmocka_unit_test(packed_versions_change_their_scale_with_cudnn_9),
+		cmocka_unit_test(paths_are_handled_as_text),
+		cmocka_unit_test(quoting_survives_splitting),
+		cmocka_unit_test(text_is_decoded_and_cleaned),
+		cmocka_unit_test(headers_give_their_macros_and_limits),
+		cmocka_unit_test(the_two_pythons_read_an_rc_differently),
+		cmocka_unit_test(the_crosscheck_notices_a_change_to_the_users_key),
+		cmocka_unit_test(templates_quote_and_refuse),
+		cmocka_unit_test(diffs_have_hunks_with_context),
+		cmocka_unit_test(node_names_fold_into_ranges),
+		cmocka_unit_test(every_signature_explains_its_sample),
+		cmocka_unit_test(every_range_in_the_tables_is_valid),
+	};
+
+	cmocka_set_message_output(CM_OUTPUT_TAP);
+
+	int failures = cmocka_run_group_tests(tests, NULL, NULL);
+
+	data_release();
+	pool_release();
+	return failures;
+}
