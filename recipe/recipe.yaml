@@ -22,7 +22,10 @@ requirements:
   host:
     - elfutils
     - jansson
-    - libconfig
+    - libconfig 1.7.*
+  run:
+    # The other two add themselves.
+    - libconfig 1.7.*
 
 tests:
   - script:

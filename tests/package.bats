@@ -50,7 +50,7 @@ rattler_build() {
 }
 
 conda_create() {
-	CONDA_PKGS_DIRS=$TMP/packages "$INSTALLS/tools/bin/conda" create --yes --quiet --offline --override-channels \
+	CONDA_PKGS_DIRS=$TMP/packages "$INSTALLS/tools/bin/conda" create --yes --quiet --override-channels \
 		--channel "file://$TMP/channel" --prefix "$@"
 }
 

@@ -94,6 +94,7 @@ void import_framework(const struct inventory *inventory, struct process *process
 	struct import import = { inventory, process, python, WHEELS_NEVER };
 	const struct object *first = NULL;
 
+	process->asks_version_first = true;
 	find_wheel_policy(&import, framework);
 	for_each (const char, path, framework->libraries) {
 		preload_wheels(&import, path, first && import.wheels == WHEELS_FIRST);

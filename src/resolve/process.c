@@ -222,7 +222,8 @@ static void open_parts_of(struct process *process, const struct object *object)
 	 * The order is that of the program's calls. Where there are long names, the worse case has
 	 * the core last: the other parts then need it by its SONAME, which may lead elsewhere.
 	 */
-	for (size_t i = row_flag(family, "long_names"); i < parts.count; i++)
+	for (size_t i = row_flag(family, "long_names") && !process->asks_version_first;
+	     i < parts.count; i++)
 		open_part(&cudnn, object, parts.items[i], false);
 
 	const struct object *core = open_part(&cudnn, object, parts.items[0], false);

@@ -26,9 +26,11 @@ struct process {
 	struct object_list objects; /* in the order of loading; the first is the program */
 	struct load_list loads;
 	struct undefined_list undefined;
-	size_t expanded;        /* how many objects have had their dependencies loaded */
-	bool all_shadowed;      /* list the losers for every library, not only for CUDA's */
-	bool follows_only_cuda; /* skip the dependencies that are not CUDA's, for speed */
+	size_t expanded;         /* how many objects have had their dependencies loaded */
+	bool all_shadowed;       /* list the losers for every library, not only for CUDA's */
+	bool follows_only_cuda;  /* skip the dependencies that are not CUDA's, for speed */
+	bool asks_version_first; /* as frameworks do, which loads cuDNN's core before its other
+	                            parts */
 	struct object *interpreter;
 };
 

@@ -9,6 +9,16 @@ struct feed {
 	struct strlist entries; /* "section.option=value", one for each line of a value */
 };
 
+/* Python has a few more kinds of space than inih. */
+static const char *with_plain_spaces(const struct rc *rc, const char *text)
+{
+	char *plain = str_dup(rc->python2 ? text : str_replace(text, "\xc2\xa0", " "));
+
+	for (char *at = plain; (at = strpbrk(at, "\x1c\x1d\x1e\x1f"));)
+		*at = ' ';
+	return plain;
+}
+
 /*
  * Hands inih the lines in the form on which it agrees with Python: only continuations indented,
  * no key that starts like a section,
@@ -22,7 +32,7 @@ static char *next_line(char *buffer, int size, void *stream)
 		return NULL;
 
 	const struct rc_line *line = feed->rc->lines.items[feed->next++];
-	const char *text = str_replace(line->text + line->indent, "\xc2\xa0", " ");
+	const char *text = with_plain_spaces(feed->rc, line->text + line->indent);
 	const char *start = line->kind == RC_CONTINUATION          ? " "
 	                    : line->kind == RC_KEY && *text == '[' ? "_"
 	                                                           : "";
@@ -71,7 +81,7 @@ static bool reads_as_set(const struct rc *rc, struct strlist entries, const char
 
 	for_each (const char, entry, entries)
 		if (str_starts(entry, prefix) && line &&
-		    str_starts(str_trim(str_replace(rc_value(rc, line), "\xc2\xa0", " ")),
+		    str_starts(str_trim(with_plain_spaces(rc, rc_value(rc, line))),
 		               entry + strlen(prefix)))
 			return true;
 	return !line;
