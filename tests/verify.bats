@@ -9,7 +9,7 @@ stages() {
 standin() {
 	need "$CU130"
 	STANDIN=$BATS_RUN_TMPDIR/standin.so
-	[[ -e $STANDIN ]] || cc -shared -fPIC -I"$CU130/include" "$SOURCE/tests/support/standin.c" -o "$STANDIN"
+	[[ -e $STANDIN ]] || cc -D_GNU_SOURCE -shared -fPIC -I"$CU130/include" "$SOURCE/tests/support/standin.c" -o "$STANDIN"
 	export ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0
 }
 

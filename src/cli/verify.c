@@ -58,16 +58,16 @@ static json_t *json_proof(const struct proof *proof)
 /* The top level is the first failed proof's, or else the first's; `proofs` has them all. */
 static void print_as_json(struct proof_list proofs)
 {
-	const struct proof *shown = proofs.items[0];
+	const struct proof *shown = NULL;
 	json_t *all = json_array();
 
 	for_each (struct proof, proof, proofs) {
 		json_array_append_new(all, json_proof(proof));
-		if (proof_failed_stage(proof) && !proof_failed_stage(shown))
+		if (!shown || (proof_failed_stage(proof) && !proof_failed_stage(shown)))
 			shown = proof;
 	}
 
-	json_t *document = json_proof(shown);
+	json_t *document = shown ? json_proof(shown) : json_object();
 
 	json_object_set_new(document, "proofs", all);
 	print_json(document);

@@ -128,14 +128,26 @@ void rule_shadowed_stack(struct diagnosis *diagnosis)
 		check_shadowing(diagnosis, stack->toolkit->cublas);
 }
 
+static bool loader_may_reach_another(const struct inventory *inventory,
+                                     const struct cudnn *selected)
+{
+	for_each (struct cudnn, cudnn, inventory->cudnns)
+		if (cudnn != selected &&
+		    str_eq(cudnn->library->soname, selected->library->soname) &&
+		    (cudnn->install.standing > STANDING_FOUND ||
+		     str_matches(cudnn->install.root, "/|/usr")))
+			return true;
+	return inventory->loader->library_path;
+}
+
 /* Loading the selected cuDNN by its path is the best case; if its parts mix even so, all do. */
 void rule_mixed_parts(struct diagnosis *diagnosis)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	const struct stack *stack = diagnosis->selection.stack;
-	bool has_other_source = inventory->cudnns.count > 1 || inventory->loader->library_path;
 
-	if (!stack || !stack->cudnn->parts.count || !has_other_source ||
+	if (!stack || !stack->cudnn->parts.count ||
+	    !loader_may_reach_another(inventory, stack->cudnn) ||
 	    finding_with_id(diagnosis->findings, "cudnn-sublib-mix"))
 		return;
 

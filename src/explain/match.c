@@ -103,11 +103,13 @@ struct sighting {
 };
 
 /* Only a match that touches the key counts: a neighbouring message has a key of its own. */
-static bool matches_at_key(const regex_t *regex, struct sighting *sighting, size_t group_count)
+static bool matches_at_key(const regex_t *regex, struct sighting *sighting, size_t group_count,
+                           bool from_key)
 {
 	regmatch_t *groups = sighting->groups;
+	regoff_t first = from_key ? (regoff_t)sighting->key_at : 0;
 
-	for (regoff_t from = 0;
+	for (regoff_t from = first;
 	     regexec(regex, sighting->window + from, group_count, groups, 0) == 0;) {
 		for (size_t i = 0; i < group_count; i++) {
 			groups[i].rm_eo += groups[i].rm_so < 0 ? 0 : from;
@@ -151,11 +153,12 @@ static bool sight(struct signature *signature, const struct logtext *log, size_t
 	*(char *)mempcpy(sighting->window, log->text + sighting->start, end - sighting->start) =
 		'\0';
 	if ((!signature->in_listings && is_in_string_literal(sighting)) ||
-	    (unless && matches_at_key(&signature->unless, sighting, 1)))
+	    (unless && matches_at_key(&signature->unless, sighting, 1, false)))
 		return false;
 	sighting->groups[0] =
 		(regmatch_t){ (regoff_t)sighting->key_at, (regoff_t)sighting->key_end };
-	return !match || matches_at_key(&signature->match, sighting, signature->facts.count + 1);
+	return !match || matches_at_key(&signature->match, sighting, signature->facts.count + 1,
+	                                *match == '^');
 }
 
 /* The line or lines of the match, cut down where a line is very long. */

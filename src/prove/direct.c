@@ -86,7 +86,6 @@ enum {
 				const float *, int, const float *, float *, int))
 /* clang-format on */
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration */
 #define DECLARE(result, name, parameters) static result(*name) parameters;
 FUNCTIONS(DECLARE)
 

@@ -19,12 +19,12 @@ static const char *package_spec(const char *package, const char *spec)
 /* conda-forge split the toolkit into components at CUDA 12. */
 static const char *toolkit_packages(const char *spec)
 {
-	bool is_split = !spec;
+	bool is_split = false;
 
 	for_each_row (row, "cuda", "toolkits")
 		is_split |= row_version(row, "cuda").part[0] >= 12 &&
 		            version_matches(row_version(row, "cuda"), spec);
-	if (!is_split && version_parse(spec + strspn(spec, "<>=!~ ")).part[0] <= 12)
+	if (spec && !is_split && version_parse(spec + strspn(spec, "<>=!~ ")).part[0] <= 12)
 		return package_spec("cudatoolkit", spec);
 	return str_fmt("%s" TOOLKIT_PACKAGES, package_spec("cuda-version", spec));
 }

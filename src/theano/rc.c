@@ -147,7 +147,7 @@ static size_t index_of(const struct rc *rc, const struct rc_line *line)
 {
 	size_t i = 0;
 
-	while (rc->lines.items[i] != line)
+	while (i < rc->lines.count && rc->lines.items[i] != line)
 		i++;
 	return i;
 }

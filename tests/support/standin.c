@@ -10,7 +10,6 @@
  *wrong, nan, untouched, flipped, error, crash, hang or stray (loads $STANDIN_STRAY) STANDIN_ON the
  *only GPU on which the fault happens
  */
-#define _GNU_SOURCE
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <cudnn.h>
@@ -32,7 +31,9 @@ static cudaError_t launch_status;
 
 static int setting(const char *name, int fallback)
 {
-	return getenv(name) ? (int)strtol(getenv(name), NULL, 10) : fallback;
+	const char *value = getenv(name);
+
+	return value ? (int)strtol(value, NULL, 10) : fallback;
 }
 
 static float *on_host(const void *device)
@@ -42,10 +43,11 @@ static float *on_host(const void *device)
 
 static int fault_is(const char *call, const char *how)
 {
+	const char *fault = getenv("STANDIN_FAULT");
 	char wanted[64];
 
 	snprintf(wanted, sizeof(wanted), "%s:%s", call, how);
-	return getenv("STANDIN_FAULT") && strcmp(getenv("STANDIN_FAULT"), wanted) == 0 &&
+	return fault && strcmp(fault, wanted) == 0 &&
 	       setting("STANDIN_ON", current_device) == current_device;
 }
 
