@@ -125,6 +125,7 @@ libcudacfg_a_SOURCES = \
 	src/scan/cudnn.c \
 	src/scan/driver.c \
 	src/scan/driver.h \
+	src/scan/facts.c \
 	src/scan/gpuname.c \
 	src/scan/gpuname.h \
 	src/scan/header.c \

@@ -122,3 +122,16 @@ load helpers
 	END
 	((checked > 40))
 }
+
+@test "a library that environments share by hard links is read once, and each is listed" {
+	need strace "$CU118"
+	dir=$(mktemp -d "$INSTALLS/shared.XXXXXX")
+	for name in a b c; do
+		mkdir -p "$dir/$name/lib"
+		ln -L "$CU118"/lib/libcudnn*.so.8 "$dir/$name/lib"
+	done
+	ASAN_OPTIONS=detect_leaks=0 expect 1 strace -e trace=openat -o calls cudacfg detect --json --search "$dir"
+	rm -r "$dir"
+	json '.cudnns[] | .version, .cuda_major' "8.9.7 11 8.9.7 11 8.9.7 11"
+	[ "$(grep -c "$dir/./lib/libcudnn_ops_infer" calls)" = 1 ]
+}

@@ -13,13 +13,12 @@ static const char *part_soname(const struct cudnn *cudnn, const char *part)
 
 static void read_core(struct scan *scan, struct cudnn *cudnn, const char *path)
 {
-	struct elf_file *core = library_open(scan->inventory, path);
-	struct version version = library_version(core, str_or(library_stem(path_name(path)), ""));
+	const struct library_facts *core =
+		scan_library_facts(scan, path, str_or(library_stem(path_name(path)), "libcudnn"));
 
-	cudnn->built_for = cudnn_built_for(core);
-	elf_file_close(core);
-	if (version.count)
-		cudnn->install.version = version;
+	cudnn->built_for = core->built_for;
+	if (core->version.count)
+		cudnn->install.version = core->version;
 	if (core->status != ELF_USABLE && core->status != ELF_ABSENT)
 		list_add(&cudnn->faults, str_fmt("%s %s", path, elf_status_text(core->status)));
 }

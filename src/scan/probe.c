@@ -87,13 +87,11 @@ static struct library *read_library(struct scan *scan, const char *dir, const ch
                                     const char *stem)
 {
 	const char *path = path_join(dir, name);
-	struct elf_file *file = library_open(scan->inventory, path);
+	/* Which of its files knows cuDNN's version depends on the major, so cudnn.c reads that. */
+	const struct library_facts *file =
+		scan_library_facts(scan, path, str_eq(stem, "libcudnn") ? "" : stem);
 	struct library *library = NEW(struct library);
 
-	/* Which of its files knows cuDNN's version depends on the major, so cudnn.c reads that. */
-	if (!str_eq(stem, "libcudnn"))
-		library->version = library_version(file, stem);
-	elf_file_close(file);
 	if (file->status != ELF_USABLE) {
 		scan_note_oddity(scan, path, elf_status_text(file->status));
 		return NULL;
@@ -105,7 +103,7 @@ static struct library *read_library(struct scan *scan, const char *dir, const ch
 	struct version by_soname = version_first(library_name_version(library->soname), 1);
 
 	/* A file's name adds the parts that its bytes lack, as long as the two agree. */
-	library->version = version_refine(library->version, library_name_version(real));
+	library->version = version_refine(file->version, library_name_version(real));
 	if (!library->version.count || version_differs(library->version, by_soname, 1))
 		library->version = by_soname;
 	return library;

@@ -12,6 +12,7 @@ struct scan {
 	struct strlist excluded;
 	struct map installs_by_root; /* kind, device and inode of the root -> struct install_list */
 	struct map installs_by_dir;  /* real folder of libraries -> struct install_list */
+	struct map facts_by_file;    /* stem and identity of a file -> struct library_facts */
 	struct map homes;
 	struct map odd_paths;
 	struct strlist split_roots; /* prefixes that together hold one toolkit */
@@ -21,6 +22,18 @@ struct scan {
 	enum standing standing;
 	const char *place;
 };
+
+/* What a scan needs of a library's bytes. The versions are unknown where those are silent. */
+struct library_facts {
+	enum elf_status status;
+	const char *soname; /* or NULL */
+	struct version version;
+	struct version built_for; /* cuDNN only */
+};
+
+/* facts.c: reads a file once, however many names it has. A `stem` of "" asks for no versions. */
+const struct library_facts *scan_library_facts(struct scan *scan, const char *path,
+                                               const char *stem);
 
 /* sources.c */
 bool scan_sources(struct scan *scan, struct error *error);

@@ -173,8 +173,9 @@ static void splice(struct rc *rc, size_t start, size_t end, struct rc_lines repl
 {
 	struct rc_lines lines = { 0 };
 
-	for (size_t i = 0; i < start; i++)
-		list_add(&lines, rc->lines.items[i]);
+	for_each (struct rc_line, line, rc->lines)
+		if (lines.count < start)
+			list_add(&lines, line);
 	for_each (struct rc_line, line, replacement)
 		list_add(&lines, line);
 	for (size_t i = end; i < rc->lines.count; i++)
