@@ -28,7 +28,7 @@ static unsigned char type_of(int dir_fd, const struct dirent64 *entry)
 
 	if (entry->d_type == DT_UNKNOWN &&
 	    fstatat(dir_fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-		return IFTODT(status.st_mode);
+		return (unsigned char)IFTODT(status.st_mode);
 	return entry->d_type;
 }
 
