@@ -166,10 +166,11 @@ with_driver() {
 
 @test "CUDA_VISIBLE_DEVICES" {
 	need bwrap
-	! is_sanitized || export ASAN_OPTIONS=detect_leaks=0
 	fake_stack "$HOME/cuda" 12.4 9.1.0
 	fake_driver 550.54.14 "Tesla T4" "NVIDIA L4" "NVIDIA H200"
-	mkdir "$TMP/wsl"
+	mkdir "$TMP/wsl" "$R/proc/self"
+	# LeakSanitizer needs a real /proc, and reads its options from this one.
+	printf 'ASAN_OPTIONS=detect_leaks=0\0' >"$R/proc/self/environ"
 	while IFS='|' read -r setting wanted; do
 		CUDA_VISIBLE_DEVICES=$setting expect 0 with_driver --bind "$R/proc" /proc /cudacfg detect --json
 		json '.gpus[].visible' "$wanted"
