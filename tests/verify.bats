@@ -6,8 +6,17 @@ stages() {
 	json '.stages[].status' "$*"
 }
 
+# AddressSanitizer wraps dlopen, so cuBLASLt loses the RPATH that leads to its own NVRTC.
+restore_nvrtc_path() {
+	is_sanitized || return 0
+	mkdir "$TMP/nvrtc"
+	ln -s "$CU118"/lib/libnvrtc.so "$TMP/nvrtc"
+	export LD_LIBRARY_PATH=$TMP/nvrtc
+}
+
 standin() {
 	need "$CU130"
+	restore_nvrtc_path
 	STANDIN=$BATS_RUN_TMPDIR/standin.so
 	[[ -e $STANDIN ]] || cc -D_GNU_SOURCE -shared -fPIC -I"$CU130/include" "$SOURCE/tests/support/standin.c" -o "$STANDIN"
 	export ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0
@@ -37,6 +46,7 @@ with_standin() {
 
 @test "a stack without headers or without a compiler is loaded directly" {
 	install_real "$CU92" "$CU102" "$CU118"
+	restore_nvrtc_path
 	expect 77 cudacfg verify --all --json
 	json '.proofs[] | .stages[2].status' "passed passed passed"
 	stages not-run not-run passed not-run
