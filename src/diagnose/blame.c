@@ -55,10 +55,10 @@ void blame_variable(struct finding *finding, struct machine *machine, const char
 
 		for (size_t i = 0; i < lines.count; i++) {
 			const char *line = str_trim(lines.items[i]);
+			int score = assigns(line, variable) ? likeness(line, variable, part) : 0;
 
-			if (assigns(line, variable) &&
-			    likeness(line, variable, part) > best_likeness) {
-				best_likeness = likeness(line, variable, part);
+			if (score > best_likeness) {
+				best_likeness = score;
 				best = str_fmt("%s:%zu: %s", file, i + 1, line);
 			}
 		}

@@ -57,10 +57,12 @@ static const char *quote_tcl(const char *text)
 	for (const char *at = escaped(text, "\"\\$[]"); *at;) {
 		size_t length = text_character_length(at, strlen(at));
 
+		if (!length)
+			length = 1; /* a byte that is no UTF-8 passes as it is */
 		if (length == 2 || length == 3)
 			strbuf_addf(&ascii, "\\u%04lx", text_code_point(at, length));
 		else
-			strbuf_add_bytes(&ascii, at, length += !length);
+			strbuf_add_bytes(&ascii, at, length);
 		at += length;
 	}
 	return shell_quote(strbuf_text(&ascii)) == ascii.data

@@ -31,7 +31,7 @@ struct library_facts {
 	struct version built_for; /* cuDNN only */
 };
 
-/* facts.c: reads a file once, however many names it has. A `stem` of "" asks for no versions. */
+/* facts.c: reads a hard-linked file once in a scan. A `stem` of "" asks for no versions. */
 const struct library_facts *scan_library_facts(struct scan *scan, const char *path,
                                                const char *stem);
 
