@@ -227,6 +227,15 @@ predicts() {
 	faults error:cudnn-build-incompatible
 }
 
+@test "why: a program that links only a part of such a cuDNN" {
+	fake_runtime "$TMP/lib" 12.4
+	fake_cudnn_libraries "$TMP/lib" 9.1.0 11.8
+	fake "$TMP/plugin.so" -Wl,--no-as-needed,-rpath,"$TMP/lib" "$TMP"/lib/{libcudart.so,libcudnn_graph.so.9}
+	expect 1 cudacfg why --json "$TMP/plugin.so"
+	faults error:cudnn-build-incompatible
+	says "$TMP/lib/libcudnn_graph.so.9"
+}
+
 # An environment whose frameworks are tiny, but whose NVIDIA wheels are the real ones.
 make_env() {
 	need bwrap "$WHEELS12"

@@ -309,6 +309,8 @@ static void check_cudnn_build(struct examination *exam)
 	                       cuda_of(exam).part[0], built_for.part[0]));
 	const struct load *front = process_find(exam->process, "libcudnn.so*");
 
+	if (!front || !front->object)
+		front = core;
 	finding_show(finding, "%s, by %s", describe_file(exam->inventory, front->lookup.path),
 	             front->lookup.via);
 	finding->fix = advice_cudnn_for(cuda_of(exam));
