@@ -255,6 +255,17 @@ use_modules() {
 	done
 }
 
+@test "when one of several files is refused, none is written" {
+	fake_stack "$HOME/cuda" 10.2 7.6.5
+	echo mine >env.sh
+	echo 'device = cuda' >.theanorc
+	for refused in env.sh .theanorc; do
+		expect 2 cudacfg write new/first.pc "$refused"
+		says "$refused"
+		equal "$(ls -A)" .theanorc$'\n'env.sh
+	done
+}
+
 @test "with no path it takes the usual place, and says if pkg-config will not look there" {
 	need pkg-config
 	fake_stack "$HOME/cuda" 12.4 9.1.0

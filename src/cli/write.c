@@ -123,24 +123,58 @@ static bool merge(struct job *job, struct target *target, const struct strbuf *o
 	return target->content;
 }
 
+static bool is_current(const struct target *target, const struct atomic_file *file)
+{
+	const char *old = strbuf_text(&file->old);
+
+	return file->existed && file->old.length == strlen(old) && str_eq(old, target->content);
+}
+
+/* Completes the target's content from the file that is there, or refuses to replace that file. */
+static bool reconcile(struct job *job, struct target *target, const struct atomic_file *file,
+                      struct error *error)
+{
+	const struct options *options = job->context.options;
+
+	if (!target->format->template)
+		return merge(job, target, &file->old, error);
+	if (!file->old.length || format_is_ours(strbuf_text(&file->old)) ||
+	    is_current(target, file) || options->force.count || options->check.count)
+		return true;
+	return fail(error, "%s was not written by cudacfg; --force replaces it, and keeps a backup",
+	            target->path);
+}
+
+/* Meets every refusal that writing the target would, and touches nothing. */
+static bool rehearse(struct job *job, const struct target *target, struct error *error)
+{
+	struct target trial = { .path = target->path,
+		                .format = target->format,
+		                .content = target->content };
+	struct atomic_file file;
+
+	if (str_eq(target->path, "-"))
+		return true;
+
+	bool accepted = atomic_begin(&file, target->path, false, error) &&
+	                reconcile(job, &trial, &file, error);
+
+	atomic_end(&file);
+	return accepted;
+}
+
 static bool update(struct job *job, struct target *target, struct atomic_file *file,
                    struct error *error)
 {
 	const struct options *options = job->context.options;
 	const char *old = strbuf_text(&file->old);
 
-	if (!target->format->template && !merge(job, target, &file->old, error))
+	if (!reconcile(job, target, file, error))
 		return false;
-	if (file->existed && file->old.length == strlen(old) && str_eq(old, target->content)) {
+	if (is_current(target, file)) {
 		target->outcome = "unchanged";
 		return true;
 	}
-	if (target->format->template && file->old.length && !format_is_ours(old) &&
-	    !options->force.count && !options->check.count)
-		return fail(
-			error,
-			"%s was not written by cudacfg; --force replaces it, and keeps a backup",
-			target->path);
 	if (options->dry_run.count && !options->json.count)
 		say(stdout, "%s",
 		    str_replace(unified_diff(old, target->content,
@@ -161,9 +195,12 @@ static bool deliver(struct job *job, struct target *target, struct error *error)
 	const struct options *options = job->context.options;
 	struct atomic_file file;
 
-	if (str_eq(target->path, "-"))
-		return (target->content || merge(job, target, &(struct strbuf){ 0 }, error)) &&
-		       (fputs(target->content, stdout), true);
+	if (str_eq(target->path, "-")) {
+		if (!target->content && !merge(job, target, &(struct strbuf){ 0 }, error))
+			return false;
+		fputs(target->content, stdout);
+		return true;
+	}
 
 	bool done = atomic_begin(&file, target->path,
 	                         !options->dry_run.count && !options->check.count, error) &&
@@ -211,7 +248,8 @@ static int write_targets(struct job *job)
 
 	/* Whatever can be refused beforehand is, so that a refusal leaves every file as it was. */
 	for_each (struct target, target, job->targets)
-		if (target->format->template && !render(job, target, &error))
+		if ((target->format->template && !render(job, target, &error)) ||
+		    (job->targets.count > 1 && !rehearse(job, target, &error)))
 			return report_error(&error);
 	for_each (struct target, target, job->targets) {
 		if (!deliver(job, target, &error))
