@@ -206,6 +206,18 @@ theano_says() {
 	equal "$(ls -A)" "$RC"$'\n'before
 }
 
+@test "verify's fix for an rc file that cannot be read is one that works" {
+	fake_stack "$HOME/cuda" 10.2 7.6.5
+	printf '\xef\xbb\xbf[global]\n' >.aesararc
+	expect 1 cudacfg verify --json --theanorc .aesararc
+	json '.findings[0] | .id, .fix' "rc-invalid cudacfg write --format aesararc $PWD/.aesararc"
+	apply_fix
+	equal "$(RC=.aesararc value dnn include_path)" "$HOME/cuda/include"
+	echo 'device = cuda' >"$RC"
+	expect 1 cudacfg verify --json --theanorc "$RC"
+	json '.findings[0] | .id, .fix' "rc-invalid \"\${EDITOR:-vi}\" $PWD/$RC"
+}
+
 @test "UTF-16 is repaired, and overriding variables are pointed out" {
 	need python3
 	fake_stack "$HOME/cuda" 10.2 7.6.5

@@ -37,6 +37,12 @@ void strlist_add_all(struct strlist *list, struct strlist more)
 		list_add(list, item);
 }
 
+void strlist_add_prefixed(struct strlist *list, const char *prefix, struct strlist more)
+{
+	for_each (const char, item, more)
+		list_add(list, str_fmt("%s%s", prefix, item));
+}
+
 void strlist_add_all_new(struct strlist *list, struct strlist more)
 {
 	for_each (const char, item, more)

@@ -30,6 +30,8 @@ void strlist_add(struct strlist *list, const char *item);
 void strlist_add_new(struct strlist *list, const char *item);
 void strlist_add_all(struct strlist *list, struct strlist more);
 void strlist_add_all_new(struct strlist *list, struct strlist more);
+/* Adds each of `more` with `prefix` before it, as in -I/some/folder. */
+void strlist_add_prefixed(struct strlist *list, const char *prefix, struct strlist more);
 
 /* A list of the arguments that are not NULL. */
 #define STRLIST(...)                                                                               \

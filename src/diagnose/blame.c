@@ -78,6 +78,11 @@ const char *fix_by_setting(const char *variable, const char *value)
 	                       : str_fmt("unset %s", variable);
 }
 
+const char *fix_by_editing(const char *path)
+{
+	return str_fmt("\"${EDITOR:-vi}\" %s", shell_quote(path));
+}
+
 const char *fix_by_prepending(const char *variable, struct strlist dirs)
 {
 	return str_fmt("export %s=%s\"${%s:+:$%s}\"", variable,

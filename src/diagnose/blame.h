@@ -18,6 +18,7 @@ void blame_search(struct finding *finding, struct machine *machine, const struct
 
 const char *fix_by_prepending(const char *variable, struct strlist dirs);
 const char *fix_by_setting(const char *variable, const char *value);
+const char *fix_by_editing(const char *path);
 
 /* "PATH (cuDNN 9.1.0 for CUDA 12)", or only the path if it belongs to no known install. */
 const char *describe_file(const struct inventory *inventory, const char *path);

@@ -24,6 +24,7 @@ struct framework_import {
 	const struct framework *framework;
 	const struct process *process; /* NULL for a CPU build */
 	bool satisfied;
+	struct finding_list findings; /* those of the diagnosis that this import raised */
 };
 
 LIST_OF(import_list, struct framework_import);

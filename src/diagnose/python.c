@@ -121,6 +121,7 @@ static void check_import(struct diagnosis *diagnosis, struct framework_import *i
 	struct subject subject = { framework_label(framework), inventory->python, framework->cuda,
 		                   if_unopened(inventory, framework) };
 	struct process *process = process_new(inventory->loader);
+	size_t earlier = diagnosis->findings.count;
 
 	import_start(inventory, process, inventory->python);
 	import_framework(inventory, process, inventory->python, framework);
@@ -129,6 +130,8 @@ static void check_import(struct diagnosis *diagnosis, struct framework_import *i
 	import->satisfied = diagnose_process(inventory, process, &subject, &diagnosis->findings) &&
 	                    check_cudnn_minor(diagnosis, framework, process) &&
 	                    check_gpus(diagnosis, framework);
+	for (size_t i = earlier; i < diagnosis->findings.count; i++)
+		list_add(&import->findings, diagnosis->findings.items[i]);
 }
 
 void rule_frameworks(struct diagnosis *diagnosis)

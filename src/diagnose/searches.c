@@ -158,15 +158,6 @@ void rule_mixed_parts(struct diagnosis *diagnosis)
 	                  &diagnosis->findings);
 }
 
-static struct version header_version(const struct inventory *inventory, const struct lookup *header)
-{
-	const struct cudnn *cudnn = inventory_cudnn_of(inventory, header->path);
-
-	if (cudnn && fs_same(inventory->machine, cudnn->header, header->path))
-		return cudnn->header_version;
-	return cudnn_header_version(inventory->machine, header->path, NULL);
-}
-
 /* From cuDNN 7, a later minor release serves a program that was compiled with an earlier one. */
 static bool cannot_serve(const struct cudnn *cudnn, struct version compiled)
 {
@@ -201,7 +192,7 @@ static bool check_agreement(struct diagnosis *diagnosis, const char *tool,
 
 	const struct lookup *load = loader_find(inventory->loader, linked->library->soname);
 	const struct cudnn *loaded = load->path ? inventory_cudnn_of(inventory, load->path) : NULL;
-	struct version compiled = header_version(inventory, header);
+	struct version compiled = inventory_header_version(inventory, header->path);
 	bool breaks = cannot_serve(linked, compiled) || cannot_serve(loaded, compiled);
 
 	if ((!breaks && !version_differs(compiled, linked->install.version, 2)) ||

@@ -3,8 +3,6 @@
 
 #include "base/bounds.h"
 #include "base/path.h"
-#include "base/text.h"
-#include "scan/identity.h"
 #include "theano/build.h"
 #include "theano/merge.h"
 #include "theano/review.h"
@@ -35,11 +33,9 @@ static bool read_file(struct review *review, const char *path)
 	struct strbuf bytes;
 	struct rc *rc =
 		fs_read(review->setup.inventory->machine, path, MAX_TEXT_FILE, &bytes, &error)
-			? rc_load(&bytes, path, theano, &repairs, &error)
+			? rc_examine(&bytes, path, theano, &repairs, &error)
 			: NULL;
 
-	if (rc && !theano->is_assumed)
-		rc_repair_values(rc, theano, &repairs, &error);
 	if (repairs.count || error.message) {
 		struct finding *finding =
 			report(review, "rc-invalid",
@@ -50,7 +46,7 @@ static bool read_file(struct review *review, const char *path)
 			finding_show(finding, "%s", repair->problem);
 		strlist_add(&finding->evidence, error.message);
 		if (error.message)
-			finding->fix = str_fmt("\"${EDITOR:-vi}\" %s", shell_quote(path));
+			finding->fix = fix_by_editing(path);
 	}
 	if (!rc)
 		return false;
@@ -64,7 +60,7 @@ static bool read_file(struct review *review, const char *path)
 		               str_fmt("ignores keys in %s", path));
 
 		finding->evidence = ignored;
-		finding->fix = str_fmt("\"${EDITOR:-vi}\" %s", shell_quote(path));
+		finding->fix = fix_by_editing(path);
 	}
 	list_add(&review->setup.files, rc);
 	return true;
@@ -107,7 +103,7 @@ static bool check_agreement(const struct review *review, const struct theano_bui
 	const struct inventory *inventory = review->setup.inventory;
 	const struct lookup *probe = linker_find(inventory, build->probe_lib_dirs, "cudnn");
 	const struct cudnn *linked = inventory_cudnn_of(inventory, link->path);
-	struct version compiled = cudnn_header_version(inventory->machine, header->path, NULL);
+	struct version compiled = inventory_header_version(inventory, header->path);
 	bool probe_differs =
 		probe->path && !fs_same(inventory->machine, probe->path, link->path) &&
 		!cudnn_is_same_build(linked, inventory_cudnn_of(inventory, probe->path));
@@ -130,8 +126,7 @@ static bool check_agreement(const struct review *review, const struct theano_bui
 static bool check_release(const struct review *review, const struct lookup *header)
 {
 	const struct theano *theano = review->setup.theano;
-	struct version compiled =
-		cudnn_header_version(review->setup.inventory->machine, header->path, NULL);
+	struct version compiled = inventory_header_version(review->setup.inventory, header->path);
 
 	if (!compiled.count || version_matches(compiled, row_text(theano->facts, "cudnn")))
 		return true;
@@ -209,14 +204,9 @@ void rule_theano(struct diagnosis *diagnosis)
 	struct strlist paths = theano_rc_paths(inventory->machine, review.setup.theano);
 	bool readable = true;
 
-	review.fix = str_fmt("cudacfg write%s --format %s %s",
-	                     known && known->python
-	                             ? str_fmt(" --python %s", shell_quote(known->python->prefix))
-	                     : known ? str_fmt(" --theano %s", version_text(known->version))
-	                             : "",
-	                     review.setup.theano->rc_name + 1,
-	                     shell_quote(paths.count ? paths.items[paths.count - 1]
-	                                             : review.setup.theano->rc_name));
+	review.fix = theano_write_command(review.setup.theano,
+	                                  paths.count ? paths.items[paths.count - 1]
+	                                              : review.setup.theano->rc_name);
 	for_each (const char, path, paths)
 		if (fs_exists(inventory->machine, path))
 			readable &= read_file(&review, path);

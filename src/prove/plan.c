@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "scan/identity.h"
+#include "diagnose/blame.h"
 #include "theano/build.h"
 #include "theano/review.h"
 
@@ -182,17 +182,17 @@ static struct rc *load_rc(struct plan *plan, const struct theano *theano, const 
 	if (!fs_read(plan->inventory->machine, path, MAX_TEXT_FILE, &bytes, error))
 		return NULL;
 
-	struct rc *rc = rc_load(&bytes, path, theano, &repairs, &problem);
+	struct rc *rc = rc_examine(&bytes, path, theano, &repairs, &problem);
 
-	if (rc && !theano->is_assumed)
-		rc_repair_values(rc, theano, &repairs, &problem);
 	if (repairs.count || problem.message) {
 		struct finding *finding = finding_add(&plan->findings, "rc-invalid", SEVERITY_ERROR,
 		                                      "Theano cannot start with %s", path);
 
-		finding_show(finding, "%s",
-		             repairs.count ? repairs.items[0]->problem : problem.message);
-		finding->fix = str_fmt("cudacfg write --format theanorc %s", shell_quote(path));
+		for_each (struct repair, repair, repairs)
+			finding_show(finding, "%s", repair->problem);
+		strlist_add(&finding->evidence, problem.message);
+		finding->fix =
+			problem.message ? fix_by_editing(path) : theano_write_command(theano, path);
 	}
 	return rc ? rc : rc_parse("", path, false);
 }
@@ -204,9 +204,7 @@ static void check_for_theano(struct plan *plan, const struct theano_setup *setup
 	const char *header =
 		compiler_find(plan->inventory, LANGUAGE_C, flag_dirs(plan->cflags, "-I"), "cudnn.h")
 			->path;
-	struct version version =
-		header ? cudnn_header_version(plan->inventory->machine, header, NULL)
-		       : (struct version){ 0 };
+	struct version version = inventory_header_version(plan->inventory, header);
 	struct finding *finding = NULL;
 
 	require_dirs(plan, theano_configured_dirs(setup), fix);
@@ -259,8 +257,7 @@ struct plan *plan_for_theanorc(const struct inventory *inventory, const struct t
 	list_add(&plan->libs, toolkit && toolkit->cudart
 	                              ? str_fmt("-l:%s", path_name(toolkit->cudart->path))
 	                              : "-lcudart");
-	check_for_theano(plan, &setup,
-	                 str_fmt("cudacfg write --format theanorc %s", shell_quote(path)));
+	check_for_theano(plan, &setup, theano_write_command(theano, path));
 	return adopt_flags(plan, error) ? plan : NULL;
 }
 
@@ -301,9 +298,8 @@ static struct plan *plan_for_import(const struct diagnosis *diagnosis,
 	strlist_add(&plan->libraries,
 	            str_or(cudnn, framework_soname(import->framework, "libcudnn")));
 	plan->cudnn_dir = real_dir(machine, cudnn);
-	for_each (struct finding, finding, diagnosis->findings)
-		if (str_starts(finding->message, plan->label))
-			list_add(&plan->findings, finding);
+	for_each (struct finding, finding, import->findings)
+		list_add(&plan->findings, finding);
 	return plan;
 }
 

@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "resolve/loader.h"
 #include "scan/driver.h"
+#include "scan/identity.h"
 #include "scan/python.h"
 #include "scan/scan.h"
 
@@ -51,6 +52,18 @@ struct cudnn *inventory_cudnn_of(const struct inventory *inventory, const char *
 			in_same_folder = cudnn;
 	}
 	return in_same_folder;
+}
+
+struct version inventory_header_version(const struct inventory *inventory, const char *path)
+{
+	if (!path)
+		return (struct version){ 0 };
+
+	const struct cudnn *cudnn = inventory_cudnn_of(inventory, path);
+
+	if (cudnn && fs_same(inventory->machine, cudnn->header, path))
+		return cudnn->header_version;
+	return cudnn_header_version(inventory->machine, path, NULL);
 }
 
 struct toolkit *inventory_toolkit_of(const struct inventory *inventory, const char *path)

@@ -156,6 +156,9 @@ bool cudnn_is_same_build(const struct cudnn *a, const struct cudnn *b);
 struct cudnn *inventory_cudnn_of(const struct inventory *inventory, const char *path);
 struct toolkit *inventory_toolkit_of(const struct inventory *inventory, const char *path);
 
+/* The version behind a cudnn.h, which may belong to no install. Unknown for NULL. */
+struct version inventory_header_version(const struct inventory *inventory, const char *path);
+
 /* Every usable file of that name in library_dirs. */
 struct strlist inventory_copies_of(const struct inventory *inventory, const char *name);
 /* The SONAMEs under which the same library is present: libcudnn.so.8 for libcudnn.so.9. */

@@ -14,17 +14,11 @@
 #define PIN_BEGIN "--push-state,--no-as-needed"
 #define PIN_END "--pop-state"
 
-static void add_each(struct strlist *flags, const char *prefix, struct strlist values)
-{
-	for_each (const char, value, values)
-		list_add(flags, str_fmt("%s%s", prefix, value));
-}
-
 struct strlist stack_cflags(const struct stack *stack)
 {
 	struct strlist flags = { 0 };
 
-	add_each(&flags, "-I", stack->include_dirs);
+	strlist_add_prefixed(&flags, "-I", stack->include_dirs);
 	if (stack->force_inlines)
 		list_add(&flags, "-D_FORCE_INLINES");
 	return flags;
@@ -127,7 +121,7 @@ struct strlist stack_nvcc_libs(const struct stack *stack)
 {
 	struct strlist flags = { 0 };
 
-	add_each(&flags, "-L", stack->lib_dirs);
+	strlist_add_prefixed(&flags, "-L", stack->lib_dirs);
 	if (stack->pin && stack->lib_dirs.count)
 		add_for_linker(&flags, "--disable-new-dtags");
 	for_each (const char, dir, stack->lib_dirs)

@@ -47,12 +47,6 @@ static const char *below(const char *dir, const char *name)
 	return dir ? path_join(dir, name) : NULL;
 }
 
-static void add_flags(struct strlist *flags, const char *prefix, struct strlist values)
-{
-	for_each (const char, value, values)
-		list_add(flags, str_fmt("%s%s", prefix, value));
-}
-
 /* The user's flags stand before all others. */
 static void add_users_flags(struct theano_build *build, const char *flags)
 {
@@ -75,14 +69,15 @@ static void add_old_back_end(const struct theano_setup *setup, struct theano_bui
 	if (str_eq(lib_dir, below(root, "lib")) || str_eq(lib_dir, below(root, "lib64")))
 		build->dropped_dir = lib_dir;
 	else
-		add_flags(&build->libs, "-L", STRLIST(lib_dir));
-	add_flags(&build->libs, "-L",
-	          STRLIST(below(setup->theano->python ? setup->theano->python->prefix : NULL,
-	                        "lib")));
-	add_flags(&build->libs, "-Wl,-rpath,", STRLIST(lib_dir));
+		strlist_add_prefixed(&build->libs, "-L", STRLIST(lib_dir));
+	strlist_add_prefixed(
+		&build->libs, "-L",
+		STRLIST(below(setup->theano->python ? setup->theano->python->prefix : NULL,
+	                      "lib")));
+	strlist_add_prefixed(&build->libs, "-Wl,-rpath,", STRLIST(lib_dir));
 	if (nvcc) {
-		add_flags(&build->cflags, "-I", nvcc->install.include_dirs);
-		add_flags(&build->libs, "-L", nvcc->install.lib_dirs);
+		strlist_add_prefixed(&build->cflags, "-I", nvcc->install.include_dirs);
+		strlist_add_prefixed(&build->libs, "-L", nvcc->install.lib_dirs);
 	}
 }
 
@@ -110,7 +105,7 @@ struct theano_build theano_build_of(const struct theano_setup *setup)
 	                theano_get(setup, build.old_back_end ? "nvcc.flags" : "gcc.cxxflags"));
 	build.probe_lib_dirs = flag_dirs(build.libs, "-L");
 	strlist_add(&build.probe_lib_dirs, lib_dir);
-	add_flags(
+	strlist_add_prefixed(
 		&build.cflags, "-I",
 		STRLIST(below(prefix, "include"),
 	                str_or(theano_get_path(setup, "dnn.include_path"), below(base, "include")),
@@ -119,10 +114,10 @@ struct theano_build theano_build_of(const struct theano_setup *setup)
 		add_old_back_end(setup, &build, root, lib_dir);
 		return build;
 	}
-	add_flags(&build.libs, "-L", STRLIST(below(prefix, "lib"), lib_dir));
+	strlist_add_prefixed(&build.libs, "-L", STRLIST(below(prefix, "lib"), lib_dir));
 	if (is_1_0)
-		add_flags(&build.libs, "-Wl,-rpath,",
-		          STRLIST(str_or(theano_get_path(setup, "dnn.bin_path"),
-		                         base ? lib_dir : NULL)));
+		strlist_add_prefixed(&build.libs, "-Wl,-rpath,",
+		                     STRLIST(str_or(theano_get_path(setup, "dnn.bin_path"),
+		                                    base ? lib_dir : NULL)));
 	return build;
 }

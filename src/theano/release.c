@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/pool.h"
+#include "base/text.h"
 #include "scan/python.h"
 
 static struct theano *release(const char *package, struct version version,
@@ -44,13 +45,15 @@ const struct theano *theano_named(const char *name, const struct python *python,
 		const char *names, *package, *version;
 	} successors[] = { { "pymc|theano-pymc|1.1*", "theano_pymc", "1.1" },
 		           { "aesara|2|2.[0-5]|2.[0-5].*", "aesara", "2.5" } };
-	const struct theano *theano = release("theano", version_parse(name), python);
+	struct theano *theano = release("theano", version_parse(name), python);
 
 	for (size_t i = 0; i < ARRAY_SIZE(successors); i++)
 		if (str_matches(str_lower(name), successors[i].names))
 			theano = release(successors[i].package,
 			                 version_parse(successors[i].version), python);
-	if (!theano)
+	if (theano)
+		theano->is_named = true;
+	else
 		fail(error,
 		     "--theano takes 0.8, 0.9, 1.0, pymc or aesara (before 2.6, the last with a "
 		     "GPU back end), not '%s'",
@@ -85,6 +88,18 @@ const char *theano_objection(struct machine *machine, const struct theano *thean
 const char *theano_advice(const struct theano *theano)
 {
 	return row_text(theano->facts, "get");
+}
+
+const char *theano_write_command(const struct theano *theano, const char *path)
+{
+	struct strlist words = STRLIST("cudacfg", "write");
+
+	if (theano->python)
+		strlist_add_all(&words, STRLIST("--python", theano->python->prefix));
+	if (theano->is_named)
+		strlist_add_all(&words, STRLIST("--theano", version_text(theano->version)));
+	strlist_add_all(&words, STRLIST("--format", theano->rc_name + 1, path));
+	return shell_join(words);
 }
 
 struct strlist theano_rc_paths(const struct machine *machine, const struct theano *theano)

@@ -10,6 +10,7 @@ struct theano {
 	struct version version;
 	const char *label;           /* "Theano 1.0.5" */
 	const struct python *python; /* that it is installed in, or NULL */
+	bool is_named;               /* by --theano */
 	bool is_assumed;             /* neither installed nor named */
 	bool on_python2;
 	const char *rc_name;     /* ".theanorc" */
@@ -30,6 +31,8 @@ const char *theano_objection(struct machine *machine, const struct theano *thean
                              const struct cudnn *cudnn);
 /* A command that gets a cuDNN which it can. */
 const char *theano_advice(const struct theano *theano);
+/* The command that writes that rc file for it. */
+const char *theano_write_command(const struct theano *theano, const char *path);
 
 /* The rc files that it reads, in order, whether or not they exist. */
 struct strlist theano_rc_paths(const struct machine *machine, const struct theano *theano);

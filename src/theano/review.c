@@ -237,6 +237,16 @@ bool rc_repair_values(struct rc *rc, const struct theano *theano, struct repair_
 	return true;
 }
 
+struct rc *rc_examine(const struct strbuf *bytes, const char *path, const struct theano *theano,
+                      struct repair_list *repairs, struct error *error)
+{
+	struct rc *rc = rc_load(bytes, path, theano, repairs, error);
+
+	if (rc && !theano->is_assumed)
+		rc_repair_values(rc, theano, repairs, error);
+	return rc;
+}
+
 static const char *where_it_belongs(const char *key)
 {
 	const char *option = strrchr(key, '.') + 1;

@@ -23,6 +23,10 @@ struct rc *rc_load(const struct strbuf *bytes, const char *path, const struct th
 bool rc_repair_values(struct rc *rc, const struct theano *theano, struct repair_list *repairs,
                       struct error *error);
 
+/* Both steps, for a file that is only judged. For an assumed Theano, values are not. */
+struct rc *rc_examine(const struct strbuf *bytes, const char *path, const struct theano *theano,
+                      struct repair_list *repairs, struct error *error);
+
 /* The keys that this Theano ignores without a word. */
 struct strlist rc_ignored_keys(const struct rc *rc, const struct theano *theano);
 
