@@ -122,6 +122,7 @@ libcudacfg_a_SOURCES = \
 	src/resolve/process.c \
 	src/resolve/process.h \
 	src/scan/conda.c \
+	src/scan/condarc.c \
 	src/scan/cudnn.c \
 	src/scan/driver.c \
 	src/scan/driver.h \

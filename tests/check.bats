@@ -240,7 +240,7 @@ predicts() {
 make_env() {
 	need bwrap "$WHEELS12"
 	fake_package "$TMP/env" pip 24.0
-	put "$TMP/env/pyvenv.cfg" "home = /usr/bin"
+	put "$TMP/env/pyvenv.cfg" "home = /usr/bin" "include-system-site-packages = false"
 	ln -s "$WHEELS12"/lib/*/site-packages/nvidia "$SP"
 	NEEDS=("-Wl,--no-as-needed" "$SP/nvidia/cudnn/lib/libcudnn.so.9" "$SP/nvidia/cuda_runtime/lib/libcudart.so.12")
 }
@@ -292,6 +292,28 @@ make_env() {
 	json '.python.frameworks[] | "\(.name):\(.cuda):\(.cudnn):\(.satisfied)"' \
 		"TensorFlow:12.2:8.9:false JAX:12:9.1:true CTranslate2:12:8:false CuPy:11:null:false"
 	says "TensorFlow 2.15.0 needs libcudnn.so.8, and only another major" "CuPy 13.3.0 needs libnvrtc.so.11.2"
+}
+
+@test "--python: the copy of a package that real Python would import" {
+	need python3
+	python3 -m venv --without-pip "$TMP/env"
+	site=lib/$(ls "$TMP/env/lib")/site-packages
+	agrees_on() {
+		equal "$("$TMP/env/bin/python" -c 'import importlib.metadata as m
+print(*[d.version for d in m.distributions(name="torch")][:1])')" "$1"
+		run cudacfg detect --json --python "$TMP/env"
+		json '.python.frameworks[].version' "$1"
+	}
+	put "$HOME/.local/$site/torch-1.0.dist-info/METADATA" "Version: 1.0"
+	agrees_on ""
+	printf 'Include-System-Site-Packages=True\r\n' >>"$TMP/env/pyvenv.cfg"
+	agrees_on 1.0
+	put "$TMP/base/$site/torch-1.5.dist-info/METADATA" "Version: 1.5"
+	PYTHONUSERBASE=$TMP/base agrees_on 1.5
+	put "$TMP/env/$site/torch-2.0.dist-info/METADATA" "Version: 2.0"
+	agrees_on 2.0
+	put "$TMP/target/torch-2.5.dist-info/METADATA" "Version: 2.5"
+	PYTHONPATH=$TMP/target agrees_on 2.5
 }
 
 @test "--python: a CPU build beside a GPU, and a wheel too new for the driver" {

@@ -109,6 +109,32 @@ targets_toolkit() {
 	cudnns "conda:8.9.7:run:$base/envs/a"
 }
 
+@test "conda: envs_dirs in each file and spelling, with real conda as the judge" {
+	need "$INSTALLS/tools"
+	export GROUP=g CONDARC=$TMP/named.yml
+	for name in a "b #1" c d,e g/f home/h i unlisted; do
+		mkdir -p "$TMP/$name/env/conda-meta"
+		fake_runtime "$TMP/$name/env/lib" 11.8
+	done
+	put "$HOME/.condarc" $'envs_dirs:  # mine\r' "- $TMP/a  # fast" "# - $TMP/unlisted" "- '$TMP/b #1'" \
+		"pkgs_dirs:" "- $TMP/unlisted"
+	put "$HOME/.config/conda/condarc" "envs_dirs: [$TMP/c, \"$TMP/d,e\"," "  ]" "pkgs_dirs: [$TMP/unlisted]"
+	put "$HOME/.conda/condarc.d/site.yaml" "envs_path :" "  - $TMP/\${GROUP}/f" "  - ~/h"
+	put "$CONDARC" "envs_dirs: [ $TMP/i ]"
+	wanted=$("$INSTALLS/tools/bin/conda" config --show envs_dirs --json |
+		jq -r --arg tmp "$TMP" '.envs_dirs[] | select(startswith($tmp) and (endswith("/envs") | not)) + "/env"' | sort)
+	equal "$(wc -l <<<"$wanted")" 7
+	expect 1 cudacfg detect --json
+	equal "$(jq -r '.toolkits[].root' <<<"$output" | sort)" "$wanted"
+}
+
+@test "wheels that pip put into a folder on PYTHONPATH" {
+	fake_runtime "$TMP/target/nvidia/cuda_runtime/lib" 12.4
+	fake_cudnn_libraries "$TMP/target/nvidia/cudnn/lib" 9.1.0 12.4
+	PYTHONPATH=$TMP/target run cudacfg detect --json
+	json '.toolkits[], .cudnns[] | .version, .found_by[]' "12.4 PYTHONPATH 9.1.0 PYTHONPATH"
+}
+
 @test "a conda build's two prefixes are one toolkit, and the host's is not seen" {
 	mkdir -p host/conda-meta build/conda-meta
 	fake_runtime host/targets/x86_64-linux/lib 12.4

@@ -25,24 +25,6 @@ struct strlist conda_listed_environments(struct machine *machine)
 	return prefixes;
 }
 
-/* The entries of the list `envs_dirs:` in a .condarc. */
-static void add_configured_dirs(struct machine *machine, const char *condarc, struct strlist *dirs)
-{
-	bool in_list = false;
-
-	for_each (const char, line, fs_read_lines(machine, condarc)) {
-		const char *item = str_skip(str_trim(line), "- ");
-
-		if (in_list && item)
-			strlist_add(dirs,
-			            fs_absolute(machine, str_or(strlist_first(strlist_split(
-									str_trim(item), "\"'")),
-			                                        ".")));
-		else if (str_trim(line)[0] != '#')
-			in_list = str_starts(line, "envs_dirs:");
-	}
-}
-
 static struct strlist base_prefixes(struct machine *machine)
 {
 	const char *program = env_get(machine, "CONDA_EXE");
@@ -64,11 +46,12 @@ static struct strlist base_prefixes(struct machine *machine)
 struct strlist conda_folder_environments(struct machine *machine)
 {
 	struct strlist prefixes = { 0 };
+	struct strlist bases = base_prefixes(machine);
 	struct strlist folders = env_dirs(machine, "CONDA_ENVS_PATH");
 
 	strlist_add_all(&folders, env_dirs(machine, "CONDA_ENVS_DIRS"));
-	add_configured_dirs(machine, env_home_path(machine, ".condarc"), &folders);
-	for_each (const char, base, base_prefixes(machine)) {
+	strlist_add_all(&folders, condarc_envs_dirs(machine, bases));
+	for_each (const char, base, bases) {
 		if (!str_eq(base, env_get(machine, "CONDA_PREFIX")) &&
 		    fs_exists(machine, path_join(base, "conda-meta")))
 			list_add(&prefixes, base);

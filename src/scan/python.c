@@ -175,26 +175,62 @@ static void add_site_dirs(struct machine *machine, struct python *python, const 
 	}
 }
 
-/* A venv stands alone unless it asks otherwise; any other Python reads the user's site first. */
+/* A pyvenv.cfg's value for the key, as Python's site module reads it; or NULL. */
+static const char *venv_value(struct strlist lines, const char *key)
+{
+	const char *value = NULL;
+
+	for_each (const char, line, lines)
+		if (strchr(line, '=') &&
+		    str_eq(str_lower(str_trim(str_ndup(line, strcspn(line, "=")))), key))
+			value = str_trim(strchr(line, '=') + 1);
+	return value;
+}
+
+static void add_system_site_dirs(struct machine *machine, struct python *python, const char *prefix,
+                                 struct version wanted)
+{
+	if (str_eq(prefix, "/usr"))
+		add_site_dirs(machine, python, "/usr/local", wanted);
+	add_site_dirs(machine, python, prefix, wanted);
+}
+
+static void add_user_site_dirs(struct machine *machine, struct python *python)
+{
+	const char *base =
+		str_or(env_get(machine, "PYTHONUSERBASE"), env_home_path(machine, ".local"));
+
+	if (base && python->version.count && !env_get(machine, "PYTHONNOUSERSITE"))
+		add_site_dirs(machine, python, base, python->version);
+}
+
+/* A venv's own come first. Unless it stands alone, the user's follow, and then the system's. */
 static void find_site_dirs(struct machine *machine, struct python *python, struct version wanted)
 {
-	const char *config =
-		fs_read_text(machine, path_join(python->prefix, "pyvenv.cfg"), MAX_TEXT_FILE, NULL);
-	const char *home = str_after(config, "home = ");
-	struct python user = { 0 };
+	struct strlist venv = fs_read_lines(machine, path_join(python->prefix, "pyvenv.cfg"));
+	const char *sharing = str_or(venv_value(venv, "include-system-site-packages"), "true");
+	const char *home = venv_value(venv, "home");
+	struct python system = { 0 };
 
-	if (str_eq(python->prefix, "/usr"))
-		add_site_dirs(machine, python, "/usr/local", wanted);
-	add_site_dirs(machine, python, python->prefix, wanted);
-	if (home && str_has(config, "include-system-site-packages = true"))
-		add_site_dirs(machine, python, path_dir(str_ndup(home, strcspn(home, "\r\n"))),
-		              python->version);
-	if (config || !python->version.count || !env_get(machine, "HOME") ||
-	    env_get(machine, "PYTHONNOUSERSITE"))
+	if (venv.count)
+		add_site_dirs(machine, python, python->prefix, wanted);
+	if (!str_eq(str_lower(sharing), "true"))
 		return;
-	add_site_dirs(machine, &user, env_home_path(machine, ".local"), python->version);
-	strlist_add_all_new(&user.site_dirs, python->site_dirs);
-	python->site_dirs = user.site_dirs;
+	add_system_site_dirs(machine, &system, home ? path_dir(home) : python->prefix,
+	                     python->version.count ? python->version : wanted);
+	python->version = version_refine(python->version, system.version);
+	add_user_site_dirs(machine, python);
+	strlist_add_all_new(&python->site_dirs, system.site_dirs);
+}
+
+static void prepend_python_path(struct machine *machine, struct python *python)
+{
+	struct strlist dirs = { 0 };
+
+	for_each (const char, dir, env_dirs(machine, "PYTHONPATH"))
+		strlist_add_new(&dirs, fs_real(machine, dir));
+	strlist_add_all_new(&dirs, python->site_dirs);
+	python->site_dirs = dirs;
 }
 
 static void locate(struct machine *machine, struct python *python, const char *path)
@@ -240,6 +276,7 @@ const struct python *python_read(const struct inventory *inventory, const char *
 		     python->prefix);
 		return NULL;
 	}
+	prepend_python_path(machine, python);
 	for_each (const char, dir, python->site_dirs)
 		for_each (struct package, package, packages_in(machine, dir))
 			list_add(&python->packages, package);

@@ -43,6 +43,8 @@ struct strlist home_dirs(struct machine *machine);
 /* conda.c, modules.c: the prefixes that those systems know of. */
 struct strlist conda_listed_environments(struct machine *machine);
 struct strlist conda_folder_environments(struct machine *machine);
+/* `bases` are the prefixes, ~/.conda among them, that may hold a configuration file. */
+struct strlist condarc_envs_dirs(struct machine *machine, struct strlist bases);
 struct strlist module_files_available(struct machine *machine);
 bool module_is_relevant(const char *name);
 struct strlist module_paths_in(const char *text, bool is_lua);

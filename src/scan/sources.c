@@ -129,6 +129,8 @@ static void from_search_paths(struct scan *scan)
 		for_each (const char, dir, env_dirs(machine, name))
 			probe_prefix(scan, path_dir(dir));
 	}
+	follow(scan, "PYTHONPATH", STANDING_FOUND);
+	probe_each(scan, env_dirs(machine, "PYTHONPATH"), probe_site_packages);
 	follow(scan, "PKG_CONFIG_PATH", STANDING_FOUND);
 	for_each (const char, dir, env_dirs(machine, "PKG_CONFIG_PATH"))
 		probe_library_dir(scan, path_dir(dir));

@@ -178,13 +178,23 @@ static void fuzz_modulefile(const struct strbuf *input)
 			REQUIRE(path[0] == '/');
 }
 
+static void fuzz_condarc(const struct strbuf *input)
+{
+	struct machine *machine = bare_machine();
+
+	machine->environment = STRLIST(str_fmt("CONDARC=%s", as_file(input)), "A=a");
+	for_each (const char, dir, condarc_envs_dirs(machine, (struct strlist){ 0 }))
+		REQUIRE(dir[0] == '/');
+}
+
 static const struct {
 	const char *name;
 	void (*run)(const struct strbuf *input);
 } targets[] = {
-	{ "rc", fuzz_rc },         { "ldcache", fuzz_ldcache }, { "elf", fuzz_elf },
-	{ "header", fuzz_header }, { "spec", fuzz_spec },       { "template", fuzz_template },
-	{ "log", fuzz_log },       { "reports", fuzz_reports }, { "modulefile", fuzz_modulefile },
+	{ "rc", fuzz_rc },           { "ldcache", fuzz_ldcache }, { "elf", fuzz_elf },
+	{ "header", fuzz_header },   { "spec", fuzz_spec },       { "template", fuzz_template },
+	{ "log", fuzz_log },         { "reports", fuzz_reports }, { "modulefile", fuzz_modulefile },
+	{ "condarc", fuzz_condarc },
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
