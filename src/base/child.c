@@ -125,8 +125,7 @@ static void collect_output(struct running *running)
 	char block[4 * KIB];
 
 	while (may_go_on(running)) {
-		/* A daemon that the child started, such as a compiler cache's, keeps the pipe open.
-		 */
+		/* A daemon that it started, such as a compiler cache, keeps the pipe open. */
 		bool ended = has_ended(running->pid);
 		bool is_quiet = poll(&readable, 1, POLL_MS) <= 0;
 
@@ -164,8 +163,7 @@ static struct child_result finish(struct running *running)
 	collect_output(running);
 	if (!reap(running->pid, running->deadline_ms, true, &status)) {
 		kill(-running->pid, SIGKILL);
-		/* A process stuck inside the kernel's driver cannot die, so this wait has a limit
-		 * too. */
+		/* A process stuck in the driver cannot die, so this wait has a limit. */
 		reap(running->pid, now_ms() + REAP_MS, false, &status);
 		if (!interrupt_pending())
 			return (struct child_result){ CHILD_TIMED_OUT, running->child->seconds,

@@ -4,8 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Under AddressSanitizer each allocation is a block of its own, so that every boundary is guarded.
- */
+/* Under AddressSanitizer each allocation is its own block, so every boundary is guarded. */
 #if defined(__SANITIZE_ADDRESS__)
 #define SHARED_BLOCK 0
 #elif defined(__has_feature)

@@ -153,8 +153,7 @@ const char *shell_quote(const char *word)
 	if (plain && !word[plain])
 		return word;
 
-	/* An option's name stays outside the quotes: CMake tells flags from libraries by the dash.
-	 */
+	/* An option's name stays unquoted: CMake tells flags from libraries by the dash. */
 	size_t option = word[0] == '-' ? strcspn(word, "/") : 0;
 
 	option = option < plain ? option : plain;

@@ -10,34 +10,43 @@
 static const struct command commands[] = {
 	{ "detect", detect_command, "", 0, 0,
 	  "List every CUDA toolkit and cuDNN, their conflicts, and the stack to use",
-	  "cudacfg detect\ncudacfg detect --python ./.venv\ncudacfg detect --search /scratch "
-	  "--json" },
+	  "cudacfg detect\n"
+	  "cudacfg detect --python ./.venv\n"
+	  "cudacfg detect --search /scratch --json" },
 	{ "check", check_command, "", 0, 0,
 	  "Fail unless the requirements are met and the environment is sound",
-	  "cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80\ncudacfg check --require "
-	  "gpu,nvcc --strict" },
+	  "cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80\n"
+	  "cudacfg check --require gpu,nvcc --strict" },
 	{ "flags", flags_command, "", 0, 0, "Print the flags that build against the stack",
-	  "cc conv.c $(cudacfg flags)\nnvcc kernel.cu $(cudacfg flags --nvcc --arch sm_90)" },
+	  "cc conv.c $(cudacfg flags)\n"
+	  "nvcc kernel.cu $(cudacfg flags --nvcc --arch sm_90)" },
 	{ "write", write_command, " [PATH]...", 0, SIZE_MAX,
 	  "Write or merge configuration files; the format follows the name",
-	  "cudacfg write ~/.theanorc\ncudacfg write --format pkg-config\ncudacfg write --check "
-	  "cuda.cmake env.sh\neval \"$(cudacfg write --format sh -)\"" },
+	  "cudacfg write ~/.theanorc\n"
+	  "cudacfg write --format pkg-config\n"
+	  "cudacfg write --check cuda.cmake env.sh\n"
+	  "eval \"$(cudacfg write --format sh -)\"" },
 	{ "verify", verify_command, "", 0, 0,
 	  "Compile, link, load and run a convolution, and check its numbers",
-	  "cudacfg verify\ncudacfg verify --pkg-config cudnn-env --no-gpu\ncudacfg verify --all" },
+	  "cudacfg verify\n"
+	  "cudacfg verify --pkg-config cudnn-env --no-gpu\n"
+	  "cudacfg verify --all" },
 	{ "why", why_command, " FILE", 1, 1,
 	  "Show which CUDA libraries a program or library will load, and why",
-	  "cudacfg why ./train\ncudacfg why --python ./.venv ext.cpython-312-x86_64-linux-gnu.so" },
+	  "cudacfg why ./train\n"
+	  "cudacfg why --python ./.venv ext.cpython-312-x86_64-linux-gnu.so" },
 	{ "explain", explain_command, " [LOG]", 0, 1, "Name the cause of an error log, and its fix",
-	  "python train.py 2>&1 | cudacfg explain\ncudacfg explain --no-scan build.log\ncudacfg "
-	  "explain --id lib-shadowed" },
+	  "python train.py 2>&1 | cudacfg explain\n"
+	  "cudacfg explain --no-scan build.log\n"
+	  "cudacfg explain --id lib-shadowed" },
 	{ "run", run_command, " -- COMMAND [ARGUMENT]...", 1, SIZE_MAX,
 	  "Run a command in the stack's environment",
-	  "cudacfg run -- python train.py\ncudacfg run --cuda 12 -- make" },
+	  "cudacfg run -- python train.py\n"
+	  "cudacfg run --cuda 12 -- make" },
 	{ "diff", diff_command, " [REPORT]...", 0, SIZE_MAX,
 	  "Compare reports of detect --json from several machines or days",
-	  "cudacfg diff monday.json today.json\nsrun --label cudacfg detect --json | cudacfg "
-	  "diff" },
+	  "cudacfg diff monday.json today.json\n"
+	  "srun --label cudacfg detect --json | cudacfg diff" },
 };
 
 static void print_overview(FILE *stream)

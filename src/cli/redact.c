@@ -20,8 +20,7 @@ static bool is_word_character(char c)
 	return isalnum((unsigned char)c) || (c & 0x80);
 }
 
-/* A name that is also an ordinary word, such as root or cuda, is replaced only where it is a name.
- */
+/* A name that is also an ordinary word, such as root, is replaced only where it is a name. */
 static bool is_ordinary_word(const char *name)
 {
 	return strlen(name) < 3 ||

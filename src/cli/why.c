@@ -151,8 +151,7 @@ static void remark_on_limits(struct machine *machine, const struct elf_file *fil
 		remark("LD_AUDIT is set; an auditor can change any search, which is not modelled");
 }
 
-/* The machine is scanned only when there is something to explain, which keeps the usual case fast.
- */
+/* The machine is scanned only when there is something to explain, for speed. */
 static bool judge(struct context *context, const struct process *process,
                   const struct subject *subject, struct finding_list *findings, struct error *error)
 {

@@ -4,8 +4,7 @@
 #include "base/pool.h"
 #include "scan/identity.h"
 
-/* Causes come before their consequences, since a rule keeps quiet about a cause already reported.
- */
+/* Causes come before consequences, since a rule keeps quiet about a cause already reported. */
 static void (*const rules[])(struct diagnosis *diagnosis) = {
 	rule_malformed_variables,
 	rule_driver,

@@ -12,11 +12,9 @@ struct searches {
 	const struct lookup *cudnn_header;
 	const struct lookup *cuda_header;
 	const struct lookup *cudnn_link;
-	const struct lookup
-		*nvcc_header; /* the same two through the nvcc on PATH; NULL without one */
+	const struct lookup *nvcc_header; /* these two through the nvcc on PATH, or NULL */
 	const struct lookup *nvcc_link;
-	const struct lookup
-		*cudnn_load; /* of the SONAME that was linked, or else selected; or NULL */
+	const struct lookup *cudnn_load; /* of the linked or else selected SONAME, or NULL */
 	struct pick_list picks;
 };
 

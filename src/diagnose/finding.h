@@ -18,8 +18,7 @@ struct finding {
 	const char *message;
 	struct strlist evidence;
 	const char *fix;   /* one line for a shell; a remark stands behind a # */
-	const char *cause; /* the folder or variable at fault, by which later rules see it is
-	                      reported */
+	const char *cause; /* the folder or variable at fault, which is reported only once */
 };
 
 LIST_OF(finding_list, struct finding);

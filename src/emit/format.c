@@ -75,8 +75,7 @@ static const char *quote_libconfig(const char *text)
 	return str_fmt("\"%s\"", escaped(text, "\"\\"));
 }
 
-/* The loader splits LD_LIBRARY_PATH at both : and ;, so the formats that set it can hold neither.
- */
+/* The loader splits LD_LIBRARY_PATH at : and ;, so the formats that set it can hold neither. */
 static const struct syntax pkg_config = { "pkg-config", quote_pkg_config, " ", "$\\" };
 static const struct syntax shell = { "shell", shell_quote, " ", ":;" };
 static const struct syntax fish = { "fish", quote_fish, " ", ":;" };

@@ -38,20 +38,20 @@ static void add_edit(struct strlist *edits, char sign, const char *line)
 }
 
 /* common[i * width + j] is the length of the longest common subsequence of the two tails. */
-static const uint16_t *common_lengths(struct span old, struct span new)
+static const uint16_t *common_lengths(struct span before, struct span after)
 {
-	size_t width = new.count + 1;
+	size_t width = after.count + 1;
 
-	if ((old.count + 1) * width > MAX_TABLE_CELLS)
+	if ((before.count + 1) * width > MAX_TABLE_CELLS)
 		return NULL;
 
-	uint16_t *common = pool_alloc((old.count + 1) * width * sizeof(uint16_t));
+	uint16_t *common = pool_alloc((before.count + 1) * width * sizeof(uint16_t));
 
-	for (size_t i = old.count; i--;) {
-		for (size_t j = new.count; j--;) {
+	for (size_t i = before.count; i--;) {
+		for (size_t j = after.count; j--;) {
 			uint16_t *cell = &common[i * width + j];
 
-			if (str_eq(old.lines[i], new.lines[j]))
+			if (str_eq(before.lines[i], after.lines[j]))
 				*cell = (uint16_t)(cell[width + 1] + 1);
 			else
 				*cell = cell[width] > cell[1] ? cell[width] : cell[1];
@@ -60,21 +60,22 @@ static const uint16_t *common_lengths(struct span old, struct span new)
 	return common;
 }
 
-static void add_changed_part(struct strlist *edits, struct span old, struct span new)
+static void add_changed_part(struct strlist *edits, struct span before, struct span after)
 {
-	const uint16_t *common = common_lengths(old, new);
-	size_t width = new.count + 1;
+	const uint16_t *common = common_lengths(before, after);
+	size_t width = after.count + 1;
 
-	for (size_t i = 0, j = 0; i < old.count || j < new.count;) {
-		if (i < old.count && j < new.count &&str_eq(old.lines[i], new.lines[j])) {
-			add_edit(edits, ' ', old.lines[i++]);
+	for (size_t i = 0, j = 0; i < before.count || j < after.count;) {
+		if (i < before.count && j < after.count &&
+		    str_eq(before.lines[i], after.lines[j])) {
+			add_edit(edits, ' ', before.lines[i++]);
 			j++;
-		} else if (i < old.count &&
-		           (j == new.count || !common ||
+		} else if (i < before.count &&
+		           (j == after.count || !common ||
 		            common[(i + 1) * width + j] >= common[i * width + j + 1])) {
-			add_edit(edits, '-', old.lines[i++]);
+			add_edit(edits, '-', before.lines[i++]);
 		} else {
-			add_edit(edits, '+', new.lines[j++]);
+			add_edit(edits, '+', after.lines[j++]);
 		}
 	}
 }

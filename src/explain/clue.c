@@ -56,8 +56,7 @@ static bool read_cudnn_name(struct clue *clue, struct reading *reading)
 	if (history.removed)
 		set_fact(clue, "removed_in", str_fmt("%d", history.removed));
 	if (row_flag(clue->signature, "in_listings")) {
-		/* A call in a listing proves little, and what cuDNN 9 removed is in much healthy
-		 * code. */
+		/* A listed call proves little, and healthy code has what cuDNN 9 removed. */
 		return history.removed && history.removed <= 8;
 	}
 	if (history.removed) {
@@ -93,8 +92,7 @@ static bool read_link_failure(struct clue *clue, struct reading *reading)
 	                                               clue_fact(clue, "name"))));
 }
 
-/* cuDNN is a download of its own and often absent; whoever includes CUDA's headers has a toolkit.
- */
+/* cuDNN is a separate download and often absent; whoever uses CUDA's headers has a toolkit. */
 static bool read_header(struct clue *clue, struct reading *reading)
 {
 	if (str_starts(clue_fact(clue, "header"), "cudnn"))

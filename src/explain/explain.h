@@ -24,8 +24,7 @@ struct echoed_command {
 	struct strlist include_dirs, lib_dirs, rpaths;
 };
 
-/* One recognised message, however often it is repeated. Its texts are free of control characters.
- */
+/* One recognised message, however often repeated. Its texts hold no control characters. */
 struct clue {
 	data_row *signature;
 	size_t line;

@@ -52,8 +52,7 @@ struct matcher {
 	struct logtext log;
 };
 
-/* Setting bit 5 folds case. It also merges some punctuation, which the full comparison sorts out.
- */
+/* Setting bit 5 folds case. The full comparison sorts out the punctuation that it merges. */
 static size_t hash_at(const char *text)
 {
 	uint64_t word;

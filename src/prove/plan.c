@@ -249,8 +249,7 @@ struct plan *plan_for_theanorc(const struct inventory *inventory, const struct t
 	plan->cflags = build.cflags;
 	plan->libs = build.libs;
 	list_add(&plan->libs, "-lcudnn");
-	/* Theano reaches the GPU through libgpuarray; the probe needs the runtime of its headers.
-	 */
+	/* Theano goes through libgpuarray; the probe needs the runtime of its headers. */
 	for_each (const char, dir, toolkit_dirs)
 		strlist_add_all(&plan->libs,
 		                STRLIST(str_fmt("-L%s", dir), str_fmt("-Wl,-rpath,%s", dir)));

@@ -205,8 +205,7 @@ static void try_everywhere(struct search *search, const struct object *requester
 	const struct object *program = requester;
 	const char *runpath = requester ? requester->file->runpath : NULL;
 
-	/* RPATH is inherited, but RUNPATH cancels its owner's RPATH, and on the requester all of
-	 * them. */
+	/* RPATH is inherited. RUNPATH cancels its owner's, and the requester's cancels all. */
 	for (const struct object *object = requester; object; object = object->parent) {
 		if (!runpath && !object->file->runpath)
 			try_list(search, object->file->rpath, ":", object->origin, "rpath");

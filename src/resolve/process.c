@@ -278,8 +278,7 @@ static bool is_defined(const struct process *process, const char *name)
 	return false;
 }
 
-/* A missing library explains its missing symbols, and cuDNN's parts are judged by their versions.
- */
+/* A missing library explains its missing symbols, and cuDNN's parts are judged by version. */
 static bool is_worth_checking(const struct process *process, const struct object *object)
 {
 	bool uses_cuda = object == process->objects.items[0];

@@ -29,8 +29,7 @@ struct process {
 	size_t expanded;         /* how many objects have had their dependencies loaded */
 	bool all_shadowed;       /* list the losers for every library, not only for CUDA's */
 	bool follows_only_cuda;  /* skip the dependencies that are not CUDA's, for speed */
-	bool asks_version_first; /* as frameworks do, which loads cuDNN's core before its other
-	                            parts */
+	bool asks_version_first; /* as frameworks do, which loads cuDNN's core first */
 	struct object *interpreter;
 };
 

@@ -107,8 +107,7 @@ static const char *information(struct strlist lines, const char *key)
 
 static void read_gpus(struct machine *machine, struct gpu_list *gpus)
 {
-	/* A container sees every GPU of its host in /proc, but has device files only for its own.
-	 */
+	/* A container sees all its host's GPUs in /proc, but only its own in /dev. */
 	bool has_devices = fs_exists(machine, "/dev/nvidiactl");
 
 	for_each (const char, path, fs_glob(machine, "/proc/driver/nvidia/gpus", "*/information")) {

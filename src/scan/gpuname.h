@@ -4,8 +4,7 @@
 
 #include "base/error.h"
 
-/* 86 for "GeForce RTX 3090". Returns 0 for an unknown name, or an ambiguous one with its choices.
- */
+/* 86 for "GeForce RTX 3090". 0 for an unknown name, or an ambiguous one with its choices. */
 int gpu_name_to_sm(const char *name, struct error *error);
 
 #endif

@@ -1,5 +1,4 @@
-/* What a single file is, read from its bytes. Names are believed only where the bytes are silent.
- */
+/* What a single file is, read from its bytes. Its name counts only where they are silent. */
 #ifndef CUDACFG_SCAN_IDENTITY_H
 #define CUDACFG_SCAN_IDENTITY_H
 

@@ -106,8 +106,7 @@ struct strlist inventory_copies_of(const struct inventory *inventory, const char
 
 struct strlist inventory_other_majors(const struct inventory *inventory, const char *name)
 {
-	/* cuDNN's parts have other names in other majors, so there the front library stands for
-	 * them. */
+	/* cuDNN's parts have other names in other majors, so the front library stands in. */
 	bool is_part = str_starts(name, "libcudnn_") && library_name_version(name).count;
 	const char *stem = is_part ? "libcudnn" : library_stem(name);
 	struct strlist paths = { 0 };

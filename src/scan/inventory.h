@@ -27,8 +27,7 @@ struct install {
 	const char *kind; /* "CUDA" or "cuDNN" */
 	const char *id;
 	const char *root;
-	const char
-		*home; /* the environment that holds it, or the root; one pointer for each home */
+	const char *home; /* its environment, or else the root; one pointer for each */
 	const struct layout *layout;
 	struct version version;
 	enum ability ability;

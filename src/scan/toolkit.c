@@ -120,8 +120,7 @@ static enum ability ability_of(struct machine *machine, const struct toolkit *to
 
 	if (!toolkit->cudart)
 		return ABILITY_NONE;
-	/* The runtime's wheel has cuda_runtime.h, but the headers that it includes come with
-	 * nvcc's. */
+	/* The runtime's wheel has cuda_runtime.h, but what that includes comes with nvcc's. */
 	if (!toolkit->header || (str_eq(toolkit->install.layout->name, "pip") &&
 	                         !first_existing(machine, dirs, "crt/host_config.h")))
 		return ABILITY_RUN;

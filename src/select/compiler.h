@@ -39,8 +39,7 @@ struct compiler_rule {
 struct compiler_rule compiler_rule_of(struct machine *machine, const struct toolkit *toolkit);
 bool compiler_is_accepted(const struct compiler *compiler, struct compiler_rule rule);
 
-/* The row of host_clashes in data/cuda.cfg that this host meets, or NULL. `compiler` may be NULL.
- */
+/* The row of host_clashes in data/cuda.cfg that applies, or NULL. `compiler` may be NULL. */
 data_row *host_clash(const struct inventory *inventory, const struct toolkit *toolkit,
                      const struct compiler *compiler);
 

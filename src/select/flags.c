@@ -67,8 +67,7 @@ struct strlist stack_libs(const struct stack *stack)
 {
 	struct strlist flags = { 0 };
 
-	/* pkgconf joins neighbouring -Wl flags and then forgets their quoting, so a -L parts them.
-	 */
+	/* pkgconf joins neighbouring -Wl flags and loses their quoting, so a -L parts them. */
 	for_each (const char, dir, stack->lib_dirs)
 		strlist_add_all(&flags,
 		                STRLIST(str_fmt("-Wl,-rpath,%s", dir), str_fmt("-L%s", dir)));

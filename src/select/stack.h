@@ -1,5 +1,4 @@
-/* One toolkit and one cuDNN that belong together, and the flags that make a build use just those.
- */
+/* A toolkit and a cuDNN that belong together, and the flags that make a build use just those. */
 #ifndef CUDACFG_SELECT_STACK_H
 #define CUDACFG_SELECT_STACK_H
 
@@ -18,8 +17,7 @@ struct stack {
 	bool force_inlines;
 	bool pin;
 
-	/* In the order that gives each file from its own install, and without the system's folders.
-	 */
+	/* Ordered so that each file comes from its own install; no system folders. */
 	struct strlist include_dirs;
 	struct strlist lib_dirs;
 

@@ -7,9 +7,8 @@
 
 struct theano_choice {
 	const struct theano *theano;
-	const struct stack
-		*stack;       /* without a cuDNN if none fits; NULL if no toolkit does either */
-	struct strlist notes; /* what was assumed, what is off, and how to turn it on */
+	const struct stack *stack; /* without a cuDNN if none fits; NULL if no toolkit does */
+	struct strlist notes;      /* what was assumed, what is off, and how to turn it on */
 };
 
 /* The request's Theano; or that of the python on PATH; or else 1.0, or Aesara. */

@@ -21,8 +21,8 @@ static const char *with_plain_spaces(const struct rc *rc, const char *text)
 
 /*
  * Hands inih the lines in the form on which it agrees with Python: only continuations indented,
- * no key that starts like a section,
- * and cut to its line limit, past which it would take the rest for a new line.
+ * no key that starts like a section, and cut to its line limit, past which it would take the rest
+ * for a new line.
  */
 static char *next_line(char *buffer, int size, void *stream)
 {

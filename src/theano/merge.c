@@ -213,8 +213,7 @@ static bool set_cudnn_paths(struct merge *merge, bool old_back_end)
 	const struct cudnn *cudnn = merge->stack->cudnn;
 	const char *lib_dir = cudnn->install.lib_dirs.items[0];
 
-	/* The old back end drops a -L that is spelled exactly <cuda.root>/lib64; a slash keeps it.
-	 */
+	/* The old back end drops a -L spelled exactly <cuda.root>/lib64; a slash keeps it. */
 	return set_path(merge, "dnn.include_path", path_dir(cudnn->header)) &&
 	       set_path(merge, "dnn.library_path",
 	                old_back_end ? str_fmt("%s/", lib_dir) : lib_dir) &&
@@ -303,8 +302,7 @@ static bool merge_keys(struct merge *merge, bool is_new_file)
 	                   : merge_new_back_end(merge, &cxx_flags)) ||
 	    (stack->cudnn && !set_cudnn_paths(merge, old_back_end)))
 		return false;
-	/* 0.9's new back end imports the old one, which compiles itself whenever it finds an nvcc.
-	 */
+	/* 0.9's new back end imports the old one, which compiles itself if it finds an nvcc. */
 	switch_key(merge, "cuda.enabled",
 	           old_back_end || !row_flag(merge->theano->facts, "has_both_back_ends"));
 	switch_key(merge, "dnn.enabled", stack->cudnn);

@@ -305,8 +305,7 @@ bool rc_lift_comment(struct rc *rc, struct rc_line *line)
 	return false;
 }
 
-/* Where a section's next key goes, and the indentation at which it neither continues nor swallows.
- */
+/* Where a section's next key goes, indented so that it neither continues nor swallows. */
 static size_t place_for_key(const struct rc *rc, const struct rc_line *header, const char **indent)
 {
 	size_t at = index_of(rc, header) + 1;
