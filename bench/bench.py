@@ -247,4 +247,5 @@ def main() -> None:
                 section(bench)
 
 
-main()
+if __name__ == "__main__":
+    main()
