@@ -292,6 +292,28 @@ make_env() {
 	json '.python.frameworks[] | "\(.name):\(.cuda):\(.cudnn):\(.satisfied)"' \
 		"TensorFlow:12.2:8.9:false JAX:12:9.1:true CTranslate2:12:8:false CuPy:11:null:false"
 	says "TensorFlow 2.15.0 needs libcudnn.so.8, and only another major" "CuPy 13.3.0 needs libnvrtc.so.11.2"
+	says "/bin/python -m pip install 'nvidia-cudnn-cu12==8.*'" "install 'cuda-toolkit[nvrtc,cublas]==11.*'"
+}
+
+@test "--python: a TensorFlow that states no CUDA version, and a JAX that prefers its wheels" {
+	make_env
+	fake_package "$TMP/env" tensorflow 2.22.0
+	info=$SP/tensorflow/python/platform/build_info.py
+	put "$info" "build_info = collections.OrderedDict([('is_cuda_build', True), ('is_rocm_build', False)])"
+	put "$SP/tensorflow-2.22.0.dist-info/METADATA" "Name: tensorflow" \
+		'Requires-Dist: nvidia-cudnn-cu12<10.0,>=9.10.2.21; extra == "and-cuda"'
+	run isolated cudacfg check --json --python "$TMP/env"
+	json '.python.frameworks[] | .cuda, .cudnn' "12 9.10"
+	sed -i 's/True/False/' "$info"
+	fake_package "$TMP/env" jax_cuda12_plugin 0.4.35
+	fake_runtime "$TMP/other" 12.1
+	export LD_LIBRARY_PATH=$TMP/other
+	run isolated cudacfg check --json --python "$TMP/env"
+	json '.python.frameworks[] | .cuda' "null 12"
+	says "JAX 0.4.35 would load another libcudart.so.12"
+	put "$SP/jax_plugins/xla_cuda12/__init__.py" "  _load_nvidia_libraries()"
+	run isolated cudacfg check --json --python "$TMP/env"
+	json '.python.frameworks[1].satisfied' true
 }
 
 @test "--python: the copy of a package that real Python would import" {

@@ -149,8 +149,10 @@ static bool make_plans(const struct context *context, struct plan_list *plans, s
 				return false;
 		return true;
 	}
-	if (options->python.count)
-		*plans = plans_for_frameworks(context_diagnose(context));
+	if (options->python.count &&
+	    !(*plans = plans_for_frameworks(context_diagnose(context))).count)
+		remark("no framework in %s loads cuDNN, so the selected stack is proved instead",
+		       inventory->python->prefix);
 
 	const struct stack *stack =
 		plans->count ? NULL : select_stack(inventory, &context->request).stack;

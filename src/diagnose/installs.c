@@ -72,8 +72,8 @@ static void report_rejection(struct diagnosis *diagnosis, const struct rejection
 	else if (!finding && rejection->by_request)
 		finding = finding_add(&diagnosis->findings, rejection->finding, severity,
 		                      severity == SEVERITY_ERROR
-		                              ? "no %s is what was asked for"
-		                              : "other installs of %s are not what was asked for",
+		                              ? "no %s meets the requirement"
+		                              : "other installs of %s do not meet the requirement",
 		                      install->kind);
 	else if (!finding)
 		finding = finding_add(&diagnosis->findings, rejection->finding, severity,

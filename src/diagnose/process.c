@@ -104,9 +104,15 @@ static void classify_absence(const struct examination *exam, const struct load *
 static const char *fix_for_absence(const struct examination *exam, const struct absence *absence)
 {
 	const char *name = absence->names.items[0];
+	const struct python *python = exam->subject->python;
+	bool uses_pip = python && !fs_exists(exam->inventory->machine,
+	                                     path_join(python->prefix, "conda-meta"));
+	const char *wheels = uses_pip ? advice_wheels(python, absence->names, cuda_of(exam)) : NULL;
 
 	if (absence->dirs.count)
 		return fix_by_prepending("LD_LIBRARY_PATH", absence->dirs);
+	if (wheels)
+		return wheels;
 	if (is_cuda_library(name))
 		return advice_library(name, cuda_of(exam));
 	return str_fmt("apt-file search %s  # names the package that has it",

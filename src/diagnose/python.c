@@ -6,12 +6,6 @@
 #include "base/text.h"
 #include "select/advice.h"
 
-static const char *pip_of(const struct python *python)
-{
-	return str_fmt("%s -m pip", shell_quote(str_or(python->executable,
-	                                               path_join(python->prefix, "bin/python"))));
-}
-
 static void check_variants(struct diagnosis *diagnosis, const struct framework *framework)
 {
 	const struct python *python = diagnosis->inventory->python;
@@ -34,8 +28,8 @@ static void check_variants(struct diagnosis *diagnosis, const struct framework *
 	                    "%s overwrite each other's files", strlist_join(names, " and "));
 
 	finding->evidence = records;
-	finding->fix = str_fmt("%s uninstall -y %s && %s install %s", pip_of(python),
-	                       shell_join(names), pip_of(python),
+	finding->fix = str_fmt("%s uninstall -y %s && %s install %s", advice_pip(python),
+	                       shell_join(names), advice_pip(python),
 	                       shell_quote(str_replace(framework->package->name, "_", "-")));
 }
 
@@ -48,7 +42,7 @@ static void report_cpu_build(struct diagnosis *diagnosis, const struct framework
 
 	finding_show(finding, "%s", framework->package->record);
 	finding->fix =
-		str_fmt("%s install --force-reinstall %s", pip_of(diagnosis->inventory->python),
+		str_fmt("%s install --force-reinstall %s", advice_pip(diagnosis->inventory->python),
 	                row_text(framework->facts, "gpu_package"));
 }
 
@@ -72,7 +66,7 @@ static bool check_cudnn_minor(struct diagnosis *diagnosis, const struct framewor
 
 	finding_show(finding, "%s, by %s", load->lookup.path, load->lookup.via);
 	finding->fix = str_fmt("%s install 'nvidia-cudnn-cu%d>=%s,<%d'",
-	                       pip_of(diagnosis->inventory->python), framework->cuda.part[0],
+	                       advice_pip(diagnosis->inventory->python), framework->cuda.part[0],
 	                       version_label(framework->cudnn), framework->cudnn.part[0] + 1);
 	return false;
 }
@@ -98,7 +92,7 @@ static bool check_gpus(struct diagnosis *diagnosis, const struct framework *fram
 
 		finding_show(finding, "%s is sm_%d", gpu->name, gpu->sm);
 		finding->fix = str_fmt("%s index versions %s  # then install a build for CUDA %s",
-		                       pip_of(diagnosis->inventory->python),
+		                       advice_pip(diagnosis->inventory->python),
 		                       shell_quote(framework->package->name),
 		                       str_or(toolkits, "of this GPU's time"));
 		return false;

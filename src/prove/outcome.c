@@ -176,8 +176,8 @@ static void judge_load(struct execution *execution)
 		attempt_end_stage(attempt, STAGE_FAILED, problem);
 	else
 		attempt_end_stage(attempt, STAGE_PASSED,
-		                  str_fmt("cuDNN %s answers, and of %zu mapped files every one of "
-		                          "cuDNN, cudart and cuBLAS is this stack's",
+		                  str_fmt("cuDNN %s answers; no cuDNN, cudart or cuBLAS among the "
+		                          "%zu mapped files is another stack's",
 		                          version_label(version_from_library(
 						  number(execution, "cudnn-library"))),
 		                          attempt->proof->loaded.count));

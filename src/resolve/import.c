@@ -37,11 +37,11 @@ struct import {
 
 static void find_wheel_policy(struct import *import, const struct framework *framework)
 {
-	const char *file = row_text(framework->facts, "wheels_file");
-	const char *source =
-		file ? fs_read_text(import->inventory->machine,
-	                            path_join(framework->site_dir, file), MAX_TEXT_FILE, NULL)
-		     : NULL;
+	struct machine *machine = import->inventory->machine;
+	const char *pattern = row_text(framework->facts, "wheels_file");
+	const char *file =
+		pattern ? strlist_first(fs_glob(machine, framework->site_dir, pattern)) : NULL;
+	const char *source = file ? fs_read_text(machine, file, MAX_TEXT_FILE, NULL) : NULL;
 
 	if (source && str_has(source, row_text(framework->facts, "wheels_first_if")))
 		import->wheels = WHEELS_FIRST;

@@ -51,14 +51,18 @@ static struct version stated_version(const char *text, const char *key)
 	return (struct version){ 0 };
 }
 
-/* The lowest cuDNN that the package's METADATA asks pip for. */
-static struct version required_cudnn(struct machine *machine, const struct package *package)
+/* "12<10.0,>=9.8" if the package's METADATA asks pip for nvidia-cudnn-cu12<10.0,>=9.8; or NULL. */
+static const char *cudnn_requirement(struct machine *machine, const struct package *package)
 {
 	const char *text =
 		fs_read_text(machine, path_join(package->record, "METADATA"), MAX_TEXT_FILE, NULL);
 	const char *line = str_after(text, "\nRequires-Dist: nvidia-cudnn-cu");
-	const char *bounds = line ? str_ndup(line, strcspn(line, ";\n")) : NULL;
 
+	return line ? str_ndup(line, strcspn(line, ";\n")) : NULL;
+}
+
+static struct version lowest_version(const char *bounds)
+{
 	for_each (const char, relation, STRLIST("==", ">=", "~="))
 		if (str_has(bounds, relation))
 			return version_first(version_parse(str_trim(str_after(bounds, relation))),
@@ -117,7 +121,9 @@ static void read_needs(const struct inventory *inventory, struct framework *fram
 	                                            path_join(framework->site_dir, info_name),
 	                                            MAX_TEXT_FILE, NULL)
 	                             : NULL;
-	struct version cudnn = required_cudnn(inventory->machine, framework->package);
+	const char *cuda_build_sign = row_text(facts, "cuda_build_if");
+	const char *requirement = cudnn_requirement(inventory->machine, framework->package);
+	struct version cudnn = lowest_version(requirement);
 
 	framework->cuda = row_version(release, "cuda");
 	framework->cudnn = cudnn.count ? cudnn : row_version(release, "cudnn");
@@ -126,6 +132,9 @@ static void read_needs(const struct inventory *inventory, struct framework *fram
 	if (info)
 		framework->cuda =
 			version_first(stated_version(info, row_text(facts, "cuda_key")), 2);
+	if (!framework->cuda.count && cuda_build_sign && str_has(info, cuda_build_sign))
+		framework->cuda = version_refine(version_first(version_parse(requirement), 1),
+		                                 row_version(release, "cuda"));
 	cudnn = stated_version(info, row_text(facts, "cudnn_key"));
 	if (cudnn.count)
 		framework->cudnn = version_refine(cudnn, framework->cudnn);

@@ -1,10 +1,12 @@
 #include "select/advice.h"
 
 #include "base/data.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "scan/identity.h"
 #include "scan/layout.h"
+#include "scan/python.h"
 
 #define CONDA_INSTALL "conda install -c conda-forge "
 #define TOOLKIT_PACKAGES " cuda-nvcc cuda-cudart-dev libcublas-dev"
@@ -112,16 +114,32 @@ const char *advice_reinstall(const struct install *install)
 	return advice_install("CUDA", version_text(version_first(install->version, 2)));
 }
 
+static const char *advice_cudnn_major(struct version cudnn, struct version cuda)
+{
+	int last_cuda = row_int(data_match("cudnn", "families", "cudnn", cudnn), "last_cuda");
+	int wheel_cuda = cuda.part[0] >= 11 ? cuda.part[0] : 12;
+
+	if (cudnn.part[0] < 8)
+		return advice_install("cuDNN", version_text(cudnn));
+	if (last_cuda && wheel_cuda > last_cuda)
+		wheel_cuda = last_cuda;
+	return str_fmt("pip install 'nvidia-cudnn-cu%d==%d.*'  # or: " CONDA_INSTALL "cudnn=%d",
+	               wheel_cuda, cudnn.part[0], cudnn.part[0]);
+}
+
+/* "cublaslt" for libcublasLt.so.12 */
+static const char *short_name(const char *soname)
+{
+	return str_lower(str_or(str_skip(library_stem(soname), "lib"), soname));
+}
+
 const char *advice_library(const char *soname, struct version cuda)
 {
-	const char *stem = str_lower(str_or(str_skip(library_stem(soname), "lib"), soname));
+	const char *stem = short_name(soname);
 	int major = library_name_version(soname).part[0];
 
 	if (str_starts(stem, "cudnn"))
-		return major >= 8 ? str_fmt("pip install 'nvidia-cudnn-cu%d==%d.*'  # "
-		                            "or: " CONDA_INSTALL "cudnn=%d",
-		                            cuda.part[0] >= 11 ? cuda.part[0] : 12, major, major)
-		                  : advice_install("cuDNN", major ? str_fmt("%d", major) : NULL);
+		return advice_cudnn_major(version_first(library_name_version(soname), 1), cuda);
 	if (!str_matches(stem, "cudart|cublas*|nvrtc*|nvjitlink") || !major)
 		return str_fmt("%s %s", CONDA_INSTALL "cuda-libraries",
 		               package_spec("cuda-version", version_text(version_first(cuda, 1))));
@@ -130,4 +148,47 @@ const char *advice_library(const char *soname, struct version cuda)
 								   library_name_version(soname), 2))
 		                                         : "11");
 	return str_fmt(CONDA_INSTALL "cuda-libraries cuda-version=%d", major);
+}
+
+const char *advice_pip(const struct python *python)
+{
+	return str_fmt("%s -m pip", shell_quote(str_or(python->executable,
+	                                               path_join(python->prefix, "bin/python"))));
+}
+
+/* The extra of NVIDIA's cuda-toolkit package on PyPI that brings this library, or NULL. */
+static const char *toolkit_extra(const char *soname)
+{
+	static const char *const extras[] = { "cudart",   "cublas",    "cufft",
+		                              "cupti",    "curand",    "cusolver",
+		                              "cusparse", "nvjitlink", "nvrtc" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(extras); i++)
+		if (str_matches(short_name(soname), str_fmt("%s|%s-*", extras[i], extras[i])))
+			return extras[i];
+	return str_eq(short_name(soname), "cublaslt") ? "cublas" : NULL;
+}
+
+const char *advice_wheels(const struct python *python, struct strlist sonames, struct version cuda)
+{
+	struct strlist extras = { 0 };
+	struct strlist packages = { 0 };
+
+	if (cuda.part[0] < 11)
+		return NULL;
+	for_each (const char, soname, sonames) {
+		int major = library_name_version(soname).part[0];
+
+		if (str_starts(soname, "libcudnn") && major >= 8)
+			strlist_add_new(&packages,
+			                str_fmt("nvidia-cudnn-cu%d==%d.*", cuda.part[0], major));
+		else if (toolkit_extra(soname))
+			strlist_add_new(&extras, toolkit_extra(soname));
+		else
+			return NULL;
+	}
+	if (extras.count)
+		list_add(&packages, str_fmt("cuda-toolkit[%s]==%d.*", strlist_join(extras, ","),
+		                            cuda.part[0]));
+	return str_fmt("%s install %s", advice_pip(python), shell_join(packages));
 }

@@ -17,4 +17,9 @@ const char *advice_reinstall(const struct install *install);
 /* For a library by its SONAME. */
 const char *advice_library(const char *soname, struct version cuda);
 
+/* The words that start that Python's pip. */
+const char *advice_pip(const struct python *python);
+/* For libraries that it lacks; NULL unless NVIDIA's wheels hold them all. */
+const char *advice_wheels(const struct python *python, struct strlist sonames, struct version cuda);
+
 #endif
