@@ -63,7 +63,11 @@ explain() {
 }
 
 @test "a driver's error is confirmed or refuted by the driver here" {
+	explain 0 --root "$R" <<<"CUDA error 35"
+	json '.causes[] | .id, .confirmed' "libcuda-not-found true driver-too-old false"
 	fake_driver 550.54.14 "Tesla T4"
+	explain 0 --root "$R" <<<"CUDA error 35"
+	json '.causes[].id' "driver-too-old libcuda-not-found"
 	explain 0 --root "$R" <<<"CUDA error 803"
 	json '.causes[].confirmed' "false false"
 	put "$R/sys/module/nvidia/version" 535.216.03

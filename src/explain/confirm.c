@@ -210,6 +210,15 @@ static void confirm_arch(struct clue *clue, const struct diagnosis *diagnosis)
 	       str_or(fix, advice_install("CUDA", arch_toolkits(arches.items[0]))));
 }
 
+/* Having no driver is healthy on a build host, and so no finding, but it explains such a log. */
+static void confirm_driver(struct clue *clue, const struct diagnosis *diagnosis)
+{
+	const struct cause *cause = cause_named(clue, "libcuda-not-found");
+
+	if (cause && cause->verdict == VERDICT_UNKNOWN && !diagnosis->inventory->driver)
+		settle(clue, cause->id, "there is no NVIDIA driver here", cause->fix);
+}
+
 /* Where the machine's rules see everything, their silence refutes. */
 static bool silence_refutes(const char *id, const struct diagnosis *diagnosis)
 {
@@ -271,6 +280,7 @@ void explain_confirm(struct clue_list clues, const struct diagnosis *diagnosis)
 		for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
 			if (clue_fact(clue, checks[i].fact))
 				checks[i].confirm(clue, diagnosis);
+		confirm_driver(clue, diagnosis);
 		confirm_by_findings(clue, diagnosis);
 		order_causes(clue);
 	}
