@@ -114,17 +114,21 @@ const char *advice_reinstall(const struct install *install)
 	return advice_install("CUDA", version_text(version_first(install->version, 2)));
 }
 
-static const char *advice_cudnn_major(struct version cudnn, struct version cuda)
+/* pip's name for a cuDNN major, built for that CUDA major or else for the last that it knew. */
+static const char *cudnn_wheel(struct version cudnn, int cuda)
 {
 	int last_cuda = row_int(data_match("cudnn", "families", "cudnn", cudnn), "last_cuda");
-	int wheel_cuda = cuda.part[0] >= 11 ? cuda.part[0] : 12;
 
+	return str_fmt("nvidia-cudnn-cu%d==%d.*", last_cuda && cuda > last_cuda ? last_cuda : cuda,
+	               cudnn.part[0]);
+}
+
+static const char *advice_cudnn_major(struct version cudnn, struct version cuda)
+{
 	if (cudnn.part[0] < 8)
 		return advice_install("cuDNN", version_text(cudnn));
-	if (last_cuda && wheel_cuda > last_cuda)
-		wheel_cuda = last_cuda;
-	return str_fmt("pip install 'nvidia-cudnn-cu%d==%d.*'  # or: " CONDA_INSTALL "cudnn=%d",
-	               wheel_cuda, cudnn.part[0], cudnn.part[0]);
+	return str_fmt("pip install '%s'  # or: " CONDA_INSTALL "cudnn=%d",
+	               cudnn_wheel(cudnn, cuda.part[0] >= 11 ? cuda.part[0] : 12), cudnn.part[0]);
 }
 
 /* "cublaslt" for libcublasLt.so.12 */
@@ -177,13 +181,13 @@ const char *advice_wheels(const struct python *python, struct strlist sonames, s
 	if (cuda.part[0] < 11)
 		return NULL;
 	for_each (const char, soname, sonames) {
-		int major = library_name_version(soname).part[0];
+		struct version version = library_name_version(soname);
+		const char *extra = toolkit_extra(soname);
 
-		if (str_starts(soname, "libcudnn") && major >= 8)
-			strlist_add_new(&packages,
-			                str_fmt("nvidia-cudnn-cu%d==%d.*", cuda.part[0], major));
-		else if (toolkit_extra(soname))
-			strlist_add_new(&extras, toolkit_extra(soname));
+		if (str_starts(soname, "libcudnn") && version.part[0] >= 8)
+			strlist_add_new(&packages, cudnn_wheel(version, cuda.part[0]));
+		else if (extra)
+			strlist_add_new(&extras, extra);
 		else
 			return NULL;
 	}
