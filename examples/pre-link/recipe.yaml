@@ -1,5 +1,5 @@
 # A package that uses the machine's own CUDA, and refuses to be installed where that does not fit.
-# docs/conda.md has the caveats.
+# docs/install.md has the caveats.
 package:
   name: needs-cudnn
   version: "1.0"

@@ -5,10 +5,9 @@
  * computes by im2col and matrix products, which is not how the probe's reference does. Its device
  * pointers cannot be dereferenced, and a host pointer in their place is refused.
  *
- *	STANDIN_GPUS   how many it reports (1)
- *	STANDIN_FAULT  CALL:HOW, where CALL is forward, data, filter, gemm or kernel, and HOW is
- *wrong, nan, untouched, flipped, error, crash, hang or stray (loads $STANDIN_STRAY) STANDIN_ON the
- *only GPU on which the fault happens
+ * STANDIN_GPUS is how many it reports (1). STANDIN_FAULT is CALL:HOW, where CALL is forward, data,
+ * filter, gemm or kernel, and HOW is wrong, nan, untouched, flipped, error, crash, hang or stray
+ * (loads $STANDIN_STRAY). STANDIN_ON is the only GPU on which the fault happens.
  */
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
