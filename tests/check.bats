@@ -2,8 +2,6 @@
 # Findings, why and run. Each fault is made to fail for real, is flagged, and is cured by its fix.
 load helpers
 
-CONV=$BATS_TEST_DIRNAME/../examples/conv.c
-
 # link OUTPUT INSTALL FLAG...: against a conda install, with the given way of finding it again.
 link() {
 	cc "$CONV" -o "$1" -I"$2/include" -I"$2/targets/x86_64-linux/include" -L"$2/lib" -lcudnn "${@:3}"

@@ -6,6 +6,7 @@ bats_require_minimum_version 1.5.0
 SOURCE=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
 CUDACFG=${CUDACFG:-$SOURCE/build/cudacfg}
 INSTALLS=${CUDACFG_TEST_INSTALLS:-${XDG_CACHE_HOME:-$HOME/.cache}/cudacfg-tests}
+CONV=$SOURCE/examples/conv.c
 ORIGINAL_PATH=$PATH
 ORIGINAL_HOME=$HOME
 
@@ -90,6 +91,11 @@ expect() {
 	output=$("$@" 2>"$TMP/stderr") || status=$?
 	stderr=$(<"$TMP/stderr")
 	[[ $status == "$wanted" ]] || fail "exit status $status, not $wanted: $*" "$output" "$stderr"
+}
+
+# scan [STATUS [OPTION...]]: detect --json on the image at $R.
+scan() {
+	expect "${1:-0}" cudacfg detect --json --root "$R" "${@:2}"
 }
 
 says() {

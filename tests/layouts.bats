@@ -4,10 +4,6 @@ load helpers
 
 M=x86_64-linux-gnu
 
-scan() {
-	expect "${1:-0}" cudacfg detect --json --root "$R" "${@:2}"
-}
-
 # NVIDIA's own shape: everything below targets/, and links at the top.
 targets_toolkit() {
 	fake_runtime "$1/targets/$3/lib" "$2"

@@ -2,10 +2,6 @@
 # Selection, the driver, the settings, and the flags that follow.
 load helpers
 
-scan() {
-	expect "${1:-0}" cudacfg detect --json --root "$R" "${@:2}"
-}
-
 three_stacks() {
 	fake_stack "$R/usr/local/cuda-11.8" 11.8 8.9.7
 	fake_stack "$R/usr/local/cuda-12.4" 12.4 9.1.0

@@ -2,8 +2,6 @@
 # Each format is used by its real consumer, with another cuDNN first on LD_LIBRARY_PATH.
 load helpers
 
-CONV=$BATS_TEST_DIRNAME/../examples/conv.c
-
 # The real CUDA 12.9 is to be used, and the real CUDA 13 lies in wait.
 ambush() {
 	install_real "$CU129" "$CU130"

@@ -201,6 +201,14 @@ bool fs_same(struct machine *machine, const char *a, const char *b)
 	return str_eq(fs_real(machine, a), fs_real(machine, b));
 }
 
+bool fs_is_among(struct machine *machine, const char *path, struct strlist paths)
+{
+	for_each (const char, other, paths)
+		if (fs_same(machine, path, other))
+			return true;
+	return false;
+}
+
 bool fs_stat(struct machine *machine, const char *path, struct stat *status)
 {
 	const char *real = fs_real(machine, path);

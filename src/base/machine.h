@@ -44,6 +44,7 @@ const char *fs_absolute(const struct machine *machine, const char *path);
 const char *fs_real(struct machine *machine, const char *path);
 bool fs_exists(struct machine *machine, const char *path);
 bool fs_same(struct machine *machine, const char *a, const char *b);
+bool fs_is_among(struct machine *machine, const char *path, struct strlist paths);
 bool fs_stat(struct machine *machine, const char *path, struct stat *status);
 bool fs_is_dir(struct machine *machine, const char *path);
 bool fs_is_program(struct machine *machine, const char *path);

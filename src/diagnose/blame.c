@@ -112,6 +112,16 @@ void blame_search(struct finding *finding, struct machine *machine, const struct
 	finding->fix = fix_by_setting(lookup->via, strlist_join(kept, ":"));
 }
 
+void blame_rc(struct finding *finding, const char *path, struct repair_list repairs,
+              const char *refusal)
+{
+	for_each (struct repair, repair, repairs)
+		finding_show(finding, "%s", repair->problem);
+	strlist_add(&finding->evidence, refusal);
+	if (refusal)
+		finding->fix = fix_by_editing(path);
+}
+
 const char *describe_file(const struct inventory *inventory, const char *path)
 {
 	bool is_cudnn = str_has(path_name(path), "cudnn");

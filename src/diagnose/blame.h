@@ -1,10 +1,11 @@
-/* Evidence and fixes for a variable that is at fault. */
+/* Evidence and fixes for a variable or a file that is at fault. */
 #ifndef CUDACFG_DIAGNOSE_BLAME_H
 #define CUDACFG_DIAGNOSE_BLAME_H
 
 #include "diagnose/finding.h"
 #include "resolve/lookup.h"
 #include "scan/inventory.h"
+#include "theano/review.h"
 
 /* Adds the line of a shell start-up file that puts `part` into the variable, if one does. */
 void blame_variable(struct finding *finding, struct machine *machine, const char *variable,
@@ -15,6 +16,10 @@ bool won_by_variable(const struct lookup *lookup);
 
 /* Makes that variable's entry the finding's cause, and taking it out the fix. */
 void blame_search(struct finding *finding, struct machine *machine, const struct lookup *lookup);
+
+/* Lists what stops Theano in an rc file. What `write` would refuse makes editing it the fix. */
+void blame_rc(struct finding *finding, const char *path, struct repair_list repairs,
+              const char *refusal);
 
 const char *fix_by_prepending(const char *variable, struct strlist dirs);
 const char *fix_by_setting(const char *variable, const char *value);

@@ -105,12 +105,14 @@ static const char *fix_for_absence(const struct examination *exam, const struct 
 {
 	const char *name = absence->names.items[0];
 	const struct python *python = exam->subject->python;
+
+	if (absence->dirs.count)
+		return fix_by_prepending("LD_LIBRARY_PATH", absence->dirs);
+
 	bool uses_pip = python && !fs_exists(exam->inventory->machine,
 	                                     path_join(python->prefix, "conda-meta"));
 	const char *wheels = uses_pip ? advice_wheels(python, absence->names, cuda_of(exam)) : NULL;
 
-	if (absence->dirs.count)
-		return fix_by_prepending("LD_LIBRARY_PATH", absence->dirs);
 	if (wheels)
 		return wheels;
 	if (is_cuda_library(name))

@@ -42,11 +42,7 @@ static bool read_file(struct review *review, const char *path)
 		               theano->is_assumed ? SEVERITY_WARNING : SEVERITY_ERROR,
 		               str_fmt("cannot start with %s", path));
 
-		for_each (struct repair, repair, repairs)
-			finding_show(finding, "%s", repair->problem);
-		strlist_add(&finding->evidence, error.message);
-		if (error.message)
-			finding->fix = fix_by_editing(path);
+		blame_rc(finding, path, repairs, error.message);
 	}
 	if (!rc)
 		return false;

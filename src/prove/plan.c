@@ -188,11 +188,8 @@ static struct rc *load_rc(struct plan *plan, const struct theano *theano, const 
 		struct finding *finding = finding_add(&plan->findings, "rc-invalid", SEVERITY_ERROR,
 		                                      "Theano cannot start with %s", path);
 
-		for_each (struct repair, repair, repairs)
-			finding_show(finding, "%s", repair->problem);
-		strlist_add(&finding->evidence, problem.message);
-		finding->fix =
-			problem.message ? fix_by_editing(path) : theano_write_command(theano, path);
+		finding->fix = theano_write_command(theano, path);
+		blame_rc(finding, path, repairs, problem.message);
 	}
 	return rc ? rc : rc_parse("", path, false);
 }

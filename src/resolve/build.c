@@ -25,10 +25,7 @@ static void note_candidate(struct machine *machine, struct lookup *lookup, const
 		lookup->dir = step->dir;
 		return;
 	}
-	for_each (const char, known, lookup->shadowed)
-		if (fs_same(machine, path, known))
-			return;
-	if (!fs_same(machine, path, lookup->path))
+	if (!fs_is_among(machine, path, lookup->shadowed) && !fs_same(machine, path, lookup->path))
 		list_add(&lookup->shadowed, path);
 }
 

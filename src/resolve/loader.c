@@ -75,10 +75,8 @@ static void note_loser(struct search *search, const char *path, const char *via)
 		return;
 	if (!search->lookup->displaced && str_matches(via, "rpath|runpath"))
 		search->lookup->displaced = path;
-	for_each (const char, known, search->lookup->shadowed)
-		if (fs_same(machine, path, known))
-			return;
-	list_add(&search->lookup->shadowed, path);
+	if (!fs_is_among(machine, path, search->lookup->shadowed))
+		list_add(&search->lookup->shadowed, path);
 }
 
 static enum elf_status try_file(struct search *search, const char *path, struct step step)

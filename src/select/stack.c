@@ -3,14 +3,6 @@
 #include "base/path.h"
 #include "base/pool.h"
 
-static bool is_among(struct machine *machine, const char *dir, struct strlist dirs)
-{
-	for_each (const char, candidate, dirs)
-		if (fs_same(machine, dir, candidate))
-			return true;
-	return false;
-}
-
 /* A search of `dirs` must give each of `files` for its name. Returns one that intrudes, or NULL. */
 static const char *intruder(struct machine *machine, struct strlist dirs, struct strlist files)
 {
@@ -45,7 +37,7 @@ static const char *arrange(struct machine *machine, struct arrangement parts,
 		*result = (struct strlist){ 0 };
 		for (size_t j = 0; j < 2; j++)
 			for_each (const char, dir, orders[i][j])
-				if (!is_among(machine, dir, parts.default_dirs))
+				if (!fs_is_among(machine, dir, parts.default_dirs))
 					strlist_add_new(result, dir);
 		strlist_add_all(&searched, *result);
 		strlist_add_all(&searched, parts.default_dirs);
