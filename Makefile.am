@@ -223,14 +223,19 @@ dist_fishcompletion_DATA = completions/cudacfg.fish
 bats_tests = \
 	tests/check.bats \
 	tests/cli.bats \
+	tests/compat.bats \
+	tests/consumers.bats \
 	tests/detect.bats \
 	tests/diff.bats \
 	tests/explain.bats \
 	tests/faults.bats \
+	tests/fixes.bats \
+	tests/layers.bats \
 	tests/layouts.bats \
 	tests/package.bats \
 	tests/property.bats \
 	tests/select.bats \
+	tests/target.bats \
 	tests/theano.bats \
 	tests/verify.bats \
 	tests/write.bats
@@ -266,4 +271,4 @@ CLEANFILES = assets.c $(EXTRA_PROGRAMS)
 EXTRA_DIST = $(assets) $(bats_tests) LICENSE README.md bench/bench.py bootstrap build-aux/embed \
 	docs examples recipe tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
-	tests/support
+	tests/released tests/support

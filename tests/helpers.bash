@@ -19,6 +19,9 @@ CU129=$INSTALLS/cu129-dnn9
 CU130=$INSTALLS/cu130-dnn9
 WHEELS12=$INSTALLS/wheels-cu12
 WHEELS13=$INSTALLS/wheels-cu13
+TORCH216=$INSTALLS/torch216
+TORCH241=$INSTALLS/torch241
+TORCH_CONDA=$INSTALLS/torch-conda
 THEANO105=$INSTALLS/theano105
 THEANO082=$INSTALLS/theano082
 
@@ -41,6 +44,22 @@ setup() {
 	echo 'exclude = [ "/usr", "/opt" ];' >"$HOME/.config/cudacfg/cudacfg.conf"
 	ln -s "$CUDACFG" "$TMP/bin/cudacfg"
 	cd "$TMP/work" || return
+}
+
+teardown() {
+	[[ -z ${VARIANT-} ]] || rm -rf "$VARIANT"
+}
+
+# variant VENV: a copy to break, in $ENV with its site-packages in $SP. It is made of hard links, so
+# replace a file there and never write into one. uv is on PATH, and installs from its cache.
+variant() {
+	need "$1" "$INSTALLS/uv"
+	VARIANT=${VARIANT:-$(mktemp -d "$INSTALLS/variant.XXXXXX")}
+	ENV=$VARIANT/${1##*/}
+	cp -al "$1" "$ENV"
+	SP=$(echo "$ENV"/lib/python3*/site-packages)
+	ln -sf "$INSTALLS/uv/bin/uv" "$TMP/bin/uv"
+	export UV_CACHE_DIR=$INSTALLS/.uv UV_OFFLINE=1 UV_NO_PROGRESS=1
 }
 
 # Under .ci/run, where everything is installed, a skip is a failure.
@@ -125,6 +144,21 @@ faults() {
 
 apply_fix() {
 	eval "$(jq -r '.findings[0].fix' <<<"$output")"
+}
+
+# Those of every warning and error, as a user would paste them one after the other.
+apply_fixes() {
+	eval "$(jq -r '.findings[] | select(.severity != "note").fix' <<<"$output")"
+}
+
+# verdicts NAME:OK...
+verdicts() {
+	json '.consumers[] | "\(.name):\(.ok)"' "$*"
+}
+
+# real_torch ENV: imports PyTorch, makes cuDNN load its parts, and prints "mapped" lines.
+real_torch() {
+	isolated "$1/bin/python" -W ignore "$SOURCE/tests/support/torch_maps.py"
 }
 
 # Every cuDNN file in the "mapped" lines of $output lies below that folder, and there is one.

@@ -1,0 +1,18 @@
+#!/usr/bin/env bats
+# The shape of the source. The table in docs/architecture.md gives the order of the folders.
+load helpers
+
+@test "each folder includes only those above it in the architecture page" {
+	# shellcheck disable=SC2016
+	mapfile -t folders < <(sed -n 's/^| `\([a-z]*\)\/` |.*/\1/p' "$SOURCE/docs/architecture.md")
+	equal "$(printf '%s\n' "${folders[@]}" | sort)" "$(ls "$SOURCE/src")"
+	allowed=../../templates
+	for folder in "${folders[@]}"; do
+		allowed+="|$folder"
+		equal "$(grep -r '^#include "' "$SOURCE/src/$folder" | grep -vE "#include \"($allowed)/")" ""
+	done
+}
+
+@test "only its own folder and the command line name Theano" {
+	equal "$(grep -rliE 'theano|aesara' "$SOURCE/src" --exclude-dir=theano --exclude-dir=cli)" ""
+}
