@@ -12,18 +12,19 @@ cudacfg_SOURCES = \
 	src/cli/diff.c \
 	src/cli/explain.c \
 	src/cli/flags.c \
+	src/cli/formats.c \
+	src/cli/formats.h \
 	src/cli/input.c \
 	src/cli/input.h \
 	src/cli/main.c \
 	src/cli/options.c \
 	src/cli/output.c \
 	src/cli/output.h \
-	src/cli/redact.c \
-	src/cli/redact.h \
 	src/cli/report.h \
-	src/cli/report_json.c \
 	src/cli/report_text.c \
 	src/cli/run.c \
+	src/cli/settings.c \
+	src/cli/settings.h \
 	src/cli/verify.c \
 	src/cli/why.c \
 	src/cli/write.c
@@ -38,26 +39,18 @@ libcudacfg_a_SOURCES = \
 	src/base/bounds.h \
 	src/base/child.c \
 	src/base/child.h \
-	src/base/data.c \
-	src/base/data.h \
-	src/base/elffile.c \
-	src/base/elffile.h \
-	src/base/elfreader.h \
-	src/base/elfsymbols.c \
 	src/base/error.c \
 	src/base/error.h \
+	src/base/file.c \
+	src/base/file.h \
 	src/base/interrupt.c \
 	src/base/interrupt.h \
 	src/base/list.c \
 	src/base/list.h \
-	src/base/machine.c \
-	src/base/machine.h \
 	src/base/map.c \
 	src/base/map.h \
 	src/base/path.c \
 	src/base/path.h \
-	src/base/platform.c \
-	src/base/platform.h \
 	src/base/pool.c \
 	src/base/pool.h \
 	src/base/str.c \
@@ -66,24 +59,34 @@ libcudacfg_a_SOURCES = \
 	src/base/text.h \
 	src/base/version.c \
 	src/base/version.h \
-	src/base/walk.c \
-	src/base/walk.h \
-	src/compare/group.c \
-	src/compare/reports.c \
-	src/compare/reports.h \
-	src/diagnose/blame.c \
-	src/diagnose/blame.h \
+	src/catalog/arch.c \
+	src/catalog/arch.h \
+	src/catalog/components.c \
+	src/catalog/components.h \
+	src/catalog/cuda.c \
+	src/catalog/cuda.h \
+	src/catalog/cudnn.c \
+	src/catalog/cudnn.h \
+	src/catalog/findings.c \
+	src/catalog/findings.h \
+	src/catalog/frameworks.c \
+	src/catalog/frameworks.h \
+	src/catalog/gpus.c \
+	src/catalog/gpus.h \
+	src/catalog/table.c \
+	src/catalog/table.h \
 	src/diagnose/diagnose.c \
 	src/diagnose/diagnose.h \
 	src/diagnose/driver.c \
-	src/diagnose/finding.c \
-	src/diagnose/finding.h \
 	src/diagnose/installs.c \
 	src/diagnose/process.c \
 	src/diagnose/python.c \
 	src/diagnose/rules.h \
 	src/diagnose/searches.c \
-	src/diagnose/theano.c \
+	src/emit/environment.c \
+	src/emit/environment.h \
+	src/emit/flags.c \
+	src/emit/flags.h \
 	src/emit/format.c \
 	src/emit/format.h \
 	src/emit/template.c \
@@ -97,6 +100,28 @@ libcudacfg_a_SOURCES = \
 	src/explain/logtext.c \
 	src/explain/logtext.h \
 	src/explain/match.c \
+	src/explain/signatures.c \
+	src/explain/signatures.h \
+	src/host/elffile.c \
+	src/host/elffile.h \
+	src/host/elfreader.h \
+	src/host/elfsymbols.c \
+	src/host/hwcaps.c \
+	src/host/hwcaps.h \
+	src/host/ldcache.c \
+	src/host/ldcache.h \
+	src/host/loader.c \
+	src/host/loader.h \
+	src/host/lookup.c \
+	src/host/lookup.h \
+	src/host/machine.c \
+	src/host/machine.h \
+	src/host/platform.c \
+	src/host/platform.h \
+	src/host/toolchain.c \
+	src/host/toolchain.h \
+	src/host/walk.c \
+	src/host/walk.h \
 	src/prove/attempt.h \
 	src/prove/direct.c \
 	src/prove/direct.h \
@@ -107,28 +132,33 @@ libcudacfg_a_SOURCES = \
 	src/prove/proof.h \
 	src/prove/scratch.c \
 	src/prove/scratch.h \
-	src/resolve/build.c \
-	src/resolve/build.h \
-	src/resolve/hwcaps.c \
-	src/resolve/hwcaps.h \
+	src/remedy/advice.c \
+	src/remedy/advice.h \
+	src/remedy/blame.c \
+	src/remedy/blame.h \
+	src/remedy/finding.c \
+	src/remedy/finding.h \
+	src/report/document.c \
+	src/report/document.h \
+	src/report/group.c \
+	src/report/json.c \
+	src/report/json.h \
+	src/report/redact.c \
+	src/report/redact.h \
+	src/report/reports.c \
+	src/report/reports.h \
 	src/resolve/import.c \
 	src/resolve/import.h \
-	src/resolve/ldcache.c \
-	src/resolve/ldcache.h \
-	src/resolve/loader.c \
-	src/resolve/loader.h \
-	src/resolve/lookup.c \
-	src/resolve/lookup.h \
 	src/resolve/process.c \
 	src/resolve/process.h \
+	src/scan/compiler.c \
+	src/scan/compiler.h \
 	src/scan/conda.c \
 	src/scan/condarc.c \
 	src/scan/cudnn.c \
 	src/scan/driver.c \
 	src/scan/driver.h \
 	src/scan/facts.c \
-	src/scan/gpuname.c \
-	src/scan/gpuname.h \
 	src/scan/header.c \
 	src/scan/identity.c \
 	src/scan/identity.h \
@@ -136,8 +166,10 @@ libcudacfg_a_SOURCES = \
 	src/scan/inventory.h \
 	src/scan/layout.c \
 	src/scan/layout.h \
+	src/scan/look.c \
 	src/scan/modules.c \
-	src/scan/probe.c \
+	src/scan/picks.c \
+	src/scan/picks.h \
 	src/scan/python.c \
 	src/scan/python.h \
 	src/scan/query.c \
@@ -148,24 +180,16 @@ libcudacfg_a_SOURCES = \
 	src/scan/toolkit.c \
 	src/scan/variables.c \
 	src/scan/variables.h \
-	src/select/advice.c \
-	src/select/advice.h \
-	src/select/arch.c \
-	src/select/arch.h \
-	src/select/compiler.c \
-	src/select/compiler.h \
-	src/select/environment.c \
 	src/select/fit.c \
 	src/select/fit.h \
-	src/select/flags.c \
+	src/select/need.c \
+	src/select/need.h \
 	src/select/rank.c \
 	src/select/rank.h \
 	src/select/request.c \
 	src/select/request.h \
 	src/select/select.c \
 	src/select/select.h \
-	src/select/settings.c \
-	src/select/settings.h \
 	src/select/stack.c \
 	src/select/stack.h \
 	src/theano/build.c \
@@ -174,16 +198,23 @@ libcudacfg_a_SOURCES = \
 	src/theano/choice.c \
 	src/theano/choice.h \
 	src/theano/crosscheck.c \
+	src/theano/diagnose.c \
+	src/theano/diagnose.h \
 	src/theano/merge.c \
 	src/theano/merge.h \
+	src/theano/plan.c \
+	src/theano/plan.h \
 	src/theano/rc.c \
 	src/theano/rc.h \
 	src/theano/release.c \
 	src/theano/release.h \
 	src/theano/review.c \
-	src/theano/review.h
+	src/theano/review.h \
+	src/theano/tables.c \
+	src/theano/tables.h
 
 assets = \
+	data/components.cfg \
 	data/cuda.cfg \
 	data/cudnn.cfg \
 	data/findings.cfg \

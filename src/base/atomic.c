@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
+#include "base/file.h"
 #include "base/interrupt.h"
-#include "base/machine.h"
 #include "base/path.h"
 
 /* The tilde keeps module systems and run-parts from taking a backup for the real thing. */

@@ -3,7 +3,7 @@
  * or NULL after putting a whole sentence there that names the path and the cause. Only cli/ prints
  * it. A caller that does not care why may pass NULL.
  *
- * What is wrong with the machine is not an error but a finding (diagnose/finding.h).
+ * What is wrong with the machine is not an error but a finding (remedy/finding.h).
  */
 #ifndef CUDACFG_BASE_ERROR_H
 #define CUDACFG_BASE_ERROR_H

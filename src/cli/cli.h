@@ -3,8 +3,9 @@
 #define CUDACFG_CLI_CLI_H
 
 #include "cli/output.h"
+#include "cli/settings.h"
 #include "diagnose/diagnose.h"
-#include "select/settings.h"
+#include "theano/release.h"
 
 enum status {
 	STATUS_OK = 0,
@@ -60,6 +61,7 @@ struct context {
 	struct settings settings;
 	struct request request; /* the settings', with the options laid over it */
 	struct inventory *inventory;
+	const struct theano *theano; /* named, or installed in the Python; or NULL */
 };
 
 /* Opens the machine, and reads the settings and the shared options. */

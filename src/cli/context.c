@@ -1,8 +1,8 @@
 #include "cli/cli.h"
 
 #include "base/path.h"
-#include "scan/gpuname.h"
-#include "theano/release.h"
+#include "catalog/gpus.h"
+#include "theano/diagnose.h"
 
 int report_error(const struct error *error)
 {
@@ -87,10 +87,13 @@ bool context_scan(struct context *context, struct error *error)
 
 	const struct python *python = context->inventory->python;
 
-	if (options->theano.count)
-		return (request->theano = theano_named(last(options->theano), python, error));
-	if (!(request->theano = theano_installed(python, false)))
-		request->theano = theano_installed(python, true);
+	if (options->theano.count) {
+		if (!(context->theano = theano_named(last(options->theano), python, error)))
+			return false;
+	} else if (!(context->theano = theano_installed(python, false))) {
+		context->theano = theano_installed(python, true);
+	}
+	request->need = context->theano ? theano_need(context->theano) : NULL;
 	return true;
 }
 
@@ -103,7 +106,8 @@ struct diagnosis *context_diagnose(const struct context *context)
 {
 	struct diagnosis *diagnosis =
 		diagnose_machine(context->inventory, &context->request,
-	                         select_stack(context->inventory, &context->request));
+	                         select_stack(context->inventory, &context->request),
+	                         (struct outside_rule){ theano_rule, context->theano });
 
 	diagnosis->findings = findings_for_display(diagnosis->findings, context->settings.silenced);
 	return diagnosis;

@@ -1,5 +1,5 @@
-#include "cli/redact.h"
 #include "cli/report.h"
+#include "report/redact.h"
 
 int detect_command(const struct options *options)
 {
@@ -12,7 +12,7 @@ int detect_command(const struct options *options)
 	const struct diagnosis *diagnosis = context_diagnose(&context);
 
 	if (options->redact.count)
-		redact_output(context.inventory);
+		redact_begin(context.inventory);
 	if (options->json.count)
 		print_json(report_json(diagnosis));
 	else

@@ -1,9 +1,10 @@
 #include "cli/cli.h"
 
 #include "base/bounds.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/input.h"
-#include "compare/reports.h"
+#include "report/reports.h"
 
 static bool read_reports(const char *path, struct node_list *nodes, struct error *error)
 {

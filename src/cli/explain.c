@@ -1,19 +1,14 @@
 #include "cli/cli.h"
 
 #include "base/text.h"
+#include "catalog/findings.h"
 #include "cli/input.h"
 #include "explain/explain.h"
 
-static data_row *finding_row(const char *id)
+static json_t *json_description(const struct finding_kind *row)
 {
-	return data_find("findings", "findings", "id", id);
-}
-
-static json_t *json_description(data_row *row)
-{
-	return json_pack("{ss ss ss ss}", "id", row_text(row, "id"), "title",
-	                 row_text(row, "title"), "description", row_text(row, "description"), "fix",
-	                 row_text(row, "fix"));
+	return json_pack("{ss ss ss ss}", "id", row->id, "title", row->title, "description",
+	                 row->description, "fix", row->fix);
 }
 
 /* As Markdown, since docs/findings.md is this output. */
@@ -21,17 +16,15 @@ static int describe_findings(const struct options *options)
 {
 	const char *id = last(options->id);
 	json_t *descriptions = json_array();
-	struct strlist ids = { 0 };
+	struct strlist ids = finding_ids();
 
-	for_each_row (row, "findings", "findings") {
-		list_add(&ids, row_text(row, "id"));
-		if (!str_eq(id, "all") && !str_eq(id, row_text(row, "id")))
+	for_each (const struct finding_kind, row, finding_kinds()) {
+		if (!str_eq(id, "all") && !str_eq(id, row->id))
 			continue;
 		if (!options->json.count)
 			say(stdout, "%s## %s\n\n%s.\n\n%s\n\nFix: %s\n",
-			    json_array_size(descriptions) ? "\n" : "", row_text(row, "id"),
-			    row_text(row, "title"), row_text(row, "description"),
-			    row_text(row, "fix"));
+			    json_array_size(descriptions) ? "\n" : "", row->id, row->title,
+			    row->description, row->fix);
 		json_array_append_new(descriptions, json_description(row));
 	}
 
@@ -68,11 +61,11 @@ static json_t *json_cause(const struct clue *clue, const struct cause *cause)
 	return json_pack("{ss sI so so so so sI so so so}", "id", cause->id, "line",
 	                 (json_int_t)clue->line, "text", json_text(clue->text), "message",
 	                 json_text(clue->message), "fix", json_text(cause->fix), "confirmed",
-	                 cause->verdict == VERDICT_UNKNOWN
+	                 cause->confirmation == CAUSE_UNKNOWN
 	                         ? json_null()
-	                         : json_boolean(cause->verdict == VERDICT_CONFIRMED),
+	                         : json_boolean(cause->confirmation == CAUSE_CONFIRMED),
 	                 "count", (json_int_t)clue->count, "evidence", json_texts(cause->evidence),
-	                 "tell", json_text(row_text(finding_row(cause->id), "tell")), "facts",
+	                 "tell", json_text(finding_kind_of(cause->id)->tell), "facts",
 	                 json_facts(clue));
 }
 
@@ -84,23 +77,23 @@ static void print_as_json(struct clue_list clues)
 	for (int refuted = 0; refuted <= 1; refuted++)
 		for_each (struct clue, clue, clues)
 			for_each (struct cause, cause, clue->causes)
-				if ((cause->verdict == VERDICT_REFUTED) == refuted)
+				if ((cause->confirmation == CAUSE_REFUTED) == refuted)
 					json_array_append_new(causes, json_cause(clue, cause));
 	print_json(json_pack("{so}", "causes", causes));
 }
 
 static void print_cause(const struct cause *cause, const char *lead, bool has_rivals)
 {
-	data_row *row = finding_row(cause->id);
+	const struct finding_kind *row = finding_kind_of(cause->id);
 
 	say(stdout, "  ");
-	say_in(stdout, cause->verdict == VERDICT_CONFIRMED ? STYLE_GOOD : STYLE_WARNING, "%s",
+	say_in(stdout, cause->confirmation == CAUSE_CONFIRMED ? STYLE_GOOD : STYLE_WARNING, "%s",
 	       lead);
-	say(stdout, " %s [%s]\n", row_text(row, "title"), cause->id);
+	say(stdout, " %s [%s]\n", row->title, cause->id);
 	for_each (const char, line, cause->evidence)
 		say(stdout, "      %s\n", line);
-	if (has_rivals && row_text(row, "tell"))
-		say(stdout, "      if so: %s\n", row_text(row, "tell"));
+	if (has_rivals && row->tell)
+		say(stdout, "      if so: %s\n", row->tell);
 	say(stdout, "    fix: %s\n", cause->fix);
 }
 
@@ -109,12 +102,12 @@ static void print_clue(const struct clue *clue, bool follows_another)
 {
 	const struct cause *first = clue->causes.items[0];
 	const struct echoed_command *command = &clue->command;
-	bool has_rivals = first->verdict == VERDICT_UNKNOWN && clue->causes.count > 1 &&
-	                  clue->causes.items[1]->verdict == VERDICT_UNKNOWN;
+	bool has_rivals = first->confirmation == CAUSE_UNKNOWN && clue->causes.count > 1 &&
+	                  clue->causes.items[1]->confirmation == CAUSE_UNKNOWN;
 
 	say_in(stdout, STYLE_BOLD, "line %zu%s:", clue->line, clue->count > 1 ? " and later" : "");
 	say(stdout, " %s\n  %s\n", clue->text, clue->message);
-	if (follows_another && str_eq(row_text(clue->signature, "rank"), "consequence"))
+	if (follows_another && str_eq(clue->signature->rank, "consequence"))
 		return;
 	if (command->include_dirs.count || command->lib_dirs.count)
 		say(stdout, "  The command had -I: %s; -L: %s; rpath: %s\n",
@@ -122,15 +115,15 @@ static void print_clue(const struct clue *clue, bool follows_another)
 		    command->lib_dirs.count ? strlist_join(command->lib_dirs, " ") : "none",
 		    command->rpaths.count ? strlist_join(command->rpaths, " ") : "none");
 	for_each (struct cause, cause, clue->causes) {
-		if (cause->verdict == VERDICT_CONFIRMED)
+		if (cause->confirmation == CAUSE_CONFIRMED)
 			print_cause(cause, "confirmed here:", false);
 		else if (cause == first)
 			print_cause(cause,
-			            cause->verdict == VERDICT_REFUTED
+			            cause->confirmation == CAUSE_REFUTED
 			                    ? "not so here, but where the log was made:"
 			                    : "likeliest:",
 			            has_rivals);
-		else if (has_rivals && cause->verdict == VERDICT_UNKNOWN)
+		else if (has_rivals && cause->confirmation == CAUSE_UNKNOWN)
 			print_cause(cause, "or:", true);
 	}
 }

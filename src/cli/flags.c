@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "base/text.h"
+#include "emit/flags.h"
 
 static bool gather(const struct options *options, const struct stack *stack, struct strlist *flags,
                    struct error *error)

@@ -120,7 +120,6 @@ int main(int argc, char **argv)
 
 	int status = output_finish(dispatch(argc, argv));
 
-	data_release();
 	pool_release();
 	return status;
 }

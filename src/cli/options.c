@@ -5,7 +5,7 @@
 
 #include "base/pool.h"
 #include "base/text.h"
-#include "emit/format.h"
+#include "cli/formats.h"
 
 #define SCANNING "detect|check|flags|write|verify|why|explain|run"
 #define FIELD(name) offsetof(struct options, name)

@@ -5,18 +5,7 @@
 
 #include "base/pool.h"
 #include "base/text.h"
-
-static const char *(*text_filter)(const char *text);
-
-void output_filter(const char *(*filter)(const char *text))
-{
-	text_filter = filter;
-}
-
-static const char *filtered(const char *text)
-{
-	return text_filter ? text_filter(text) : text;
-}
+#include "report/redact.h"
 
 static bool is_terminal(FILE *stream)
 {
@@ -33,7 +22,7 @@ static void print_styled(FILE *stream, enum style style, const char *text)
 	static const char *const codes[] = { NULL, "1", "1;32", "1;33", "1;31" };
 	const char *no_color = getenv("NO_COLOR");
 
-	text = text_printable(filtered(text));
+	text = text_printable(redacted(text));
 	if (codes[style] && !(no_color && *no_color) && is_terminal(stream))
 		fprintf(stream, "\033[%sm%s\033[m", codes[style], text);
 	else
@@ -82,7 +71,7 @@ void table_add(struct table *table, struct strlist cells)
 	struct strlist *row = NEW(struct strlist);
 
 	for_each (const char, cell, cells)
-		list_add(row, str_replace(filtered(cell), "\n", "?"));
+		list_add(row, str_replace(redacted(cell), "\n", "?"));
 	list_add(table, row);
 }
 
@@ -132,33 +121,6 @@ void print_findings(FILE *stream, struct finding_list findings, bool in_full)
 		say_in(stream, STYLE_BOLD, "  fix:");
 		say(stream, " %s\n", finding->fix);
 	}
-}
-
-json_t *json_text(const char *text)
-{
-	return text ? json_string_nocheck(text_valid(filtered(text))) : json_null();
-}
-
-json_t *json_texts(struct strlist texts)
-{
-	json_t *array = json_array();
-
-	for_each (const char, text, texts)
-		json_array_append_new(array, json_text(text));
-	return array;
-}
-
-json_t *json_findings(struct finding_list findings)
-{
-	json_t *array = json_array();
-
-	for_each (struct finding, finding, findings)
-		json_array_append_new(array, json_pack("{ss ss so so so}", "id", finding->id,
-		                                       "severity", severity_name(finding->severity),
-		                                       "message", json_text(finding->message),
-		                                       "evidence", json_texts(finding->evidence),
-		                                       "fix", json_text(finding->fix)));
-	return array;
 }
 
 void print_json(json_t *members)

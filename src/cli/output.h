@@ -2,9 +2,7 @@
 #ifndef CUDACFG_CLI_OUTPUT_H
 #define CUDACFG_CLI_OUTPUT_H
 
-#include <jansson.h>
-
-#include "diagnose/finding.h"
+#include "report/json.h"
 
 enum style {
 	STYLE_PLAIN,
@@ -20,9 +18,6 @@ void say_in(FILE *stream, enum style style, const char *format, ...) PRINTF_LIKE
 /* "cudacfg: ..." and a newline, on stderr. */
 void remark(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* From now on, every text that is printed passes through `filter`. */
-void output_filter(const char *(*filter)(const char *text));
-
 /* For struct scan_request: a line on stderr that rewrites itself, on a terminal only. */
 void show_progress(const char *dir, size_t folders);
 
@@ -34,11 +29,6 @@ void table_print(FILE *stream, struct table table);
 
 /* Notes take one line each, unless `in_full`. */
 void print_findings(FILE *stream, struct finding_list findings, bool in_full);
-
-/* JSON values. A NULL text is null. */
-json_t *json_text(const char *text);
-json_t *json_texts(struct strlist texts);
-json_t *json_findings(struct finding_list findings);
 
 /* Prints the members as one document with its schema, and takes over the reference. */
 void print_json(json_t *members);

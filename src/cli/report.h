@@ -3,11 +3,9 @@
 #define CUDACFG_CLI_REPORT_H
 
 #include "cli/cli.h"
+#include "report/document.h"
 
 void report_installs(FILE *stream, const struct diagnosis *diagnosis, bool verbose);
 void report_text(FILE *stream, const struct diagnosis *diagnosis, bool verbose);
-
-json_t *report_json(const struct diagnosis *diagnosis);
-json_t *json_selected(const struct stack *stack);
 
 #endif

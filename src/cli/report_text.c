@@ -1,9 +1,8 @@
 #include "cli/report.h"
 
-#include "diagnose/blame.h"
+#include "remedy/blame.h"
 #include "scan/driver.h"
 #include "scan/layout.h"
-#include "theano/merge.h"
 
 static void add_install(struct table *table, const struct install *install, bool is_selected,
                         const char *detail, bool verbose)
@@ -11,7 +10,7 @@ static void add_install(struct table *table, const struct install *install, bool
 	struct strlist sources = install->found_by;
 	const char *found_by =
 		verbose ? strlist_join(sources, ", ")
-			: str_fmt("%s%s", install->standing_source,
+			: str_fmt("%s%s", install->reach_source,
 	                          sources.count > 1 ? str_fmt(" +%zu", sources.count - 1) : "");
 
 	table_add(table, STRLIST(str_fmt("%s %s %s", is_selected ? "*" : " ", install->kind,
@@ -140,7 +139,7 @@ static void print_searches(FILE *stream, const struct diagnosis *diagnosis)
 	print_lookup(stream, diagnosis->inventory, "nvcc", searches->nvcc_link);
 	print_lookup(stream, diagnosis->inventory, "loader", searches->cudnn_load);
 	for_each (struct pick, pick, searches->picks)
-		print_field(stream, pick->consumer,
+		print_field(stream, pick->tool,
 		            pick->path
 		                    ? str_fmt("picks %s, by %s",
 		                              pick->toolkit ? install_label(&pick->toolkit->install)
@@ -152,17 +151,18 @@ static void print_searches(FILE *stream, const struct diagnosis *diagnosis)
 void report_text(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
 {
 	const struct stack *stack = diagnosis->selection.stack;
-	const struct theano *theano = diagnosis->request->theano;
 
 	report_installs(stream, diagnosis, verbose);
 	print_hardware(stream, diagnosis->inventory);
 	print_frameworks(stream, diagnosis);
-	if (theano)
+	if (diagnosis->compiler_of_own_code.name)
 		print_field(stream, "Python",
-		            str_fmt("%s needs cuDNN %s: the selected stack %s", theano->label,
-		                    row_text(theano->facts, "cudnn"),
-		                    stack_serves_theano(stack, theano) ? "serves it"
-		                                                       : "does not serve it"));
+		            str_fmt("%s needs cuDNN %s: the selected stack %s",
+		                    diagnosis->compiler_of_own_code.label,
+		                    diagnosis->compiler_of_own_code.cudnn,
+		                    diagnosis->compiler_of_own_code.is_served
+		                            ? "serves it"
+		                            : "does not serve it"));
 	print_field(stream, "Selected",
 	            stack ? stack_label(stack) : "nothing: there is no consistent stack");
 	if (stack)

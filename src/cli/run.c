@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "emit/environment.h"
+
 enum {
 	STATUS_CANNOT_EXECUTE = 126, /* as a shell reports them */
 	STATUS_NOT_FOUND = 127,

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "prove/proof.h"
 #include "theano/choice.h"
+#include "theano/plan.h"
 
 enum {
 	/* A cuDNN that has to compile its PTX for a newer GPU takes minutes the first time. */
@@ -139,7 +140,7 @@ static bool make_plans(const struct context *context, struct plan_list *plans, s
 		return add_plan(plans,
 		                plan_for_theanorc(
 					inventory,
-					theano_find(inventory, &context->request,
+					theano_find(inventory, context->theano,
 		                                    str_ends(last(options->theanorc), "aesararc")),
 					fs_absolute(context->machine, last(options->theanorc)),
 					error));

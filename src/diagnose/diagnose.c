@@ -1,8 +1,12 @@
 #include "diagnose/rules.h"
 
-#include "base/data.h"
 #include "base/pool.h"
 #include "scan/identity.h"
+
+static void rule_outside(struct diagnosis *diagnosis)
+{
+	diagnosis->outside.judge(diagnosis, diagnosis->outside.context);
+}
 
 /* Causes come before consequences, since a rule keeps quiet about a cause already reported. */
 static void (*const rules[])(struct diagnosis *diagnosis) = {
@@ -10,14 +14,14 @@ static void (*const rules[])(struct diagnosis *diagnosis) = {
 	rule_driver,
 	rule_no_stack,
 	rule_unfit_installs,
-	rule_oddities,
+	rule_unusable_files,
 	rule_incomplete_stack,
 	rule_host_clash,
 	rule_target_fits_gpu,
 	rule_frameworks,
 	rule_shadowed_stack,
 	rule_mixed_parts,
-	rule_theano,
+	rule_outside,
 	rule_searches_disagree,
 	rule_runtime_disagrees,
 	rule_half_visible,
@@ -37,17 +41,19 @@ static struct searches replay_searches(const struct inventory *inventory, const 
 {
 	struct strlist none = { 0 };
 	struct searches searches = {
-		.cudnn_header = compiler_find(inventory, LANGUAGE_C, none, "cudnn.h"),
-		.cuda_header = compiler_find(inventory, LANGUAGE_C, none, "cuda_runtime.h"),
-		.cudnn_link = linker_find(inventory, none, "cudnn"),
-		.picks = consumer_picks(inventory),
+		.cudnn_header = compiler_find(inventory->platform, LANGUAGE_C, none, "cudnn.h"),
+		.cuda_header =
+			compiler_find(inventory->platform, LANGUAGE_C, none, "cuda_runtime.h"),
+		.cudnn_link = linker_find(inventory->platform, none, "cudnn"),
+		.picks = build_tool_picks(inventory),
 	};
 	const struct toolkit *nvcc = pick_of(searches.picks, "nvcc")->toolkit;
 
 	if (nvcc) {
-		searches.nvcc_header = compiler_find(inventory, LANGUAGE_CXX,
+		searches.nvcc_header = compiler_find(inventory->platform, LANGUAGE_CXX,
 		                                     nvcc->install.include_dirs, "cudnn.h");
-		searches.nvcc_link = linker_find(inventory, nvcc->install.lib_dirs, "cudnn");
+		searches.nvcc_link =
+			linker_find(inventory->platform, nvcc->install.lib_dirs, "cudnn");
 	}
 
 	const char *soname = str_or(linked_soname(inventory, searches.cudnn_link),
@@ -60,13 +66,14 @@ static struct searches replay_searches(const struct inventory *inventory, const 
 }
 
 struct diagnosis *diagnose_machine(const struct inventory *inventory, const struct request *request,
-                                   struct selection selection)
+                                   struct selection selection, struct outside_rule outside)
 {
 	struct diagnosis *diagnosis = NEW(struct diagnosis);
 
 	*diagnosis = (struct diagnosis){ .inventory = inventory,
 		                         .request = request,
 		                         .selection = selection,
+		                         .outside = outside,
 		                         .searches = replay_searches(inventory, selection.stack) };
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		rules[i](diagnosis);
@@ -90,13 +97,4 @@ struct finding_list diagnose_driver(const struct inventory *inventory)
 
 	rule_driver(&diagnosis);
 	return diagnosis.findings;
-}
-
-struct symbol_history cudnn_symbol_history(const char *name)
-{
-	for_each_row (row, "symbols", "symbols")
-		if (str_matches(name, row_text(row, "names")))
-			return (struct symbol_history){ row_int(row, "added"),
-				                        row_int(row, "removed") };
-	return (struct symbol_history){ 0 };
 }

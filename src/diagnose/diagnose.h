@@ -2,9 +2,10 @@
 #ifndef CUDACFG_DIAGNOSE_DIAGNOSE_H
 #define CUDACFG_DIAGNOSE_DIAGNOSE_H
 
-#include "diagnose/finding.h"
-#include "resolve/build.h"
+#include "host/toolchain.h"
+#include "remedy/finding.h"
 #include "resolve/import.h"
+#include "scan/picks.h"
 #include "select/select.h"
 
 /* What a build with no flags of its own gets in the present environment. */
@@ -27,18 +28,32 @@ struct framework_import {
 
 LIST_OF(import_list, struct framework_import);
 
+struct diagnosis;
+
+/* The rule for a consumer that has a folder of its own. */
+struct outside_rule {
+	void (*judge)(struct diagnosis *diagnosis, const void *context);
+	const void *context;
+};
+
 struct diagnosis {
+	struct outside_rule outside;
 	const struct inventory *inventory;
 	const struct request *request;
 	struct selection selection;
 	struct searches searches;
 	struct import_list imports;
+	struct {
+		const char *name, *label, *cudnn;
+		struct version version;
+		bool is_served;
+	} compiler_of_own_code;
 	struct finding_list findings;
 };
 
 /* Runs every rule. */
 struct diagnosis *diagnose_machine(const struct inventory *inventory, const struct request *request,
-                                   struct selection selection);
+                                   struct selection selection, struct outside_rule outside);
 
 /* Only why there is no stack. */
 struct finding_list diagnose_selection(const struct inventory *inventory,
@@ -58,11 +73,5 @@ struct subject {
 /* Adds what is wrong with a replayed process. Returns whether it gets all that it needs. */
 bool diagnose_process(const struct inventory *inventory, const struct process *process,
                       const struct subject *subject, struct finding_list *findings);
-
-/* The cuDNN majors that added and removed a name; 0 where none is known. */
-struct symbol_history {
-	int added, removed;
-};
-struct symbol_history cudnn_symbol_history(const char *name);
 
 #endif

@@ -3,8 +3,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "remedy/advice.h"
 #include "scan/layout.h"
-#include "select/advice.h"
 
 static size_t count_rejected(const struct diagnosis *diagnosis, const char *kind,
                              bool only_by_request)
@@ -111,7 +111,7 @@ void rule_unfit_installs(struct diagnosis *diagnosis)
 		const struct install *install = rejection->install;
 		bool misses_target = str_eq(rejection->finding, "gpu-arch-unsupported") &&
 		                     diagnosis->request->arches.count;
-		bool is_reached = install->standing > STANDING_ON_PATH ||
+		bool is_reached = install->reach > REACH_ON_PATH ||
 		                  strlist_has(install->found_by, "PATH") ||
 		                  strlist_has(install->found_by, "LD_LIBRARY_PATH");
 
@@ -122,32 +122,32 @@ void rule_unfit_installs(struct diagnosis *diagnosis)
 	}
 }
 
-void rule_oddities(struct diagnosis *diagnosis)
+void rule_unusable_files(struct diagnosis *diagnosis)
 {
-	for_each (struct oddity, oddity, diagnosis->inventory->oddities) {
-		bool is_denied = str_eq(oddity->problem, elf_status_text(ELF_DENIED));
-		bool is_foreign = str_eq(oddity->problem, elf_status_text(ELF_FOREIGN));
-		enum severity severity = oddity->standing > STANDING_FOUND && !is_foreign
+	for_each (struct unusable_file, unusable, diagnosis->inventory->unusable_files) {
+		bool is_denied = str_eq(unusable->problem, elf_status_text(ELF_DENIED));
+		bool is_foreign = str_eq(unusable->problem, elf_status_text(ELF_FOREIGN));
+		enum severity severity = unusable->reach > REACH_FOUND && !is_foreign
 		                                 ? SEVERITY_WARNING
 		                                 : SEVERITY_NOTE;
-		const char *cause = str_fmt("%s %d", oddity->problem, severity);
+		const char *cause = str_fmt("%s %d", unusable->problem, severity);
 		struct finding *finding = finding_with_cause(diagnosis->findings, cause);
 
 		/* A folder of other people's that merely lay on the way is nobody's concern. */
-		if (is_denied && !str_has(str_lower(oddity->path), "cud") &&
-		    oddity->standing < STANDING_VARIABLE && !str_eq(oddity->source, "--search"))
+		if (is_denied && !str_has(str_lower(unusable->path), "cud") &&
+		    unusable->reach < REACH_VARIABLE && !str_eq(unusable->source, "--search"))
 			continue;
 		if (!finding) {
 			finding = finding_add(&diagnosis->findings, "component-missing", severity,
-			                      "%s %s", oddity->path, oddity->problem);
+			                      "%s %s", unusable->path, unusable->problem);
 			finding->cause = cause;
 			finding->fix = is_denied ? str_fmt("sudo chmod -R a+rX %s",
-			                                   shell_quote(oddity->path))
+			                                   shell_quote(unusable->path))
 			                         : str_fmt("ls -lL %s  # then copy it again with "
 			                                   "cp -P, or remove it",
-			                                   shell_quote(oddity->path));
+			                                   shell_quote(unusable->path));
 		}
-		finding_show(finding, "%s (reached by %s)", oddity->path, oddity->source);
+		finding_show(finding, "%s (reached by %s)", unusable->path, unusable->source);
 	}
 }
 
@@ -203,27 +203,27 @@ void rule_host_clash(struct diagnosis *diagnosis)
 		return;
 
 	const struct inventory *inventory = diagnosis->inventory;
-	data_row *clash = host_clash(inventory, stack->toolkit, stack->compiler);
+	struct host_clash clash = host_clash(inventory, stack->toolkit, stack->compiler);
 	struct compiler_rule rule = compiler_rule_of(inventory->machine, stack->toolkit);
 	bool too_new = stack->compiler && !compiler_is_accepted(stack->compiler, rule);
 
-	if (!too_new && !row_text(clash, "symptom"))
+	if (!too_new && !clash.symptom)
 		return;
 
 	struct finding *finding =
 		finding_add(&diagnosis->findings, "host-toolchain-too-new", SEVERITY_WARNING,
 	                    "the nvcc of %s probably cannot compile on this host",
 	                    install_label(&stack->toolkit->install));
-	int gcc = too_new ? rule.gcc : row_int(clash, "safe_gcc");
+	int gcc = too_new ? rule.gcc : clash.safe_gcc;
 
 	finding_show(finding, "%s",
 	             too_new ? str_fmt("it is said to accept GCC up to %d", rule.gcc)
-	                     : row_text(clash, "symptom"));
+	                     : clash.symptom);
 	finding_show(finding, "this host has glibc %s and %s",
 	             version_label(inventory->platform->glibc),
 	             stack->compiler ? compiler_label(stack->compiler) : "no compiler");
 	finding_show(finding, "cudacfg verify --no-gpu settles it");
-	finding->fix = gcc ? advice_compiler(gcc) : advice_install("CUDA", row_text(clash, "cure"));
+	finding->fix = gcc ? advice_compiler(gcc) : advice_install("CUDA", clash.cure);
 }
 
 static bool runs_on(const struct arch *arch, int sm)

@@ -4,9 +4,10 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "catalog/cudnn.h"
+#include "remedy/advice.h"
 #include "scan/driver.h"
 #include "scan/identity.h"
-#include "select/advice.h"
 
 struct examination {
 	const struct inventory *inventory;

@@ -4,12 +4,12 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "select/advice.h"
+#include "remedy/advice.h"
 
 static void check_variants(struct diagnosis *diagnosis, const struct framework *framework)
 {
 	const struct python *python = diagnosis->inventory->python;
-	const char *patterns = row_text(framework->facts, "variants");
+	const char *patterns = framework->facts->variants;
 	struct strlist names = { 0 };
 	struct strlist records = { 0 };
 
@@ -43,7 +43,7 @@ static void report_cpu_build(struct diagnosis *diagnosis, const struct framework
 	finding_show(finding, "%s", framework->package->record);
 	finding->fix =
 		str_fmt("%s install --force-reinstall %s", advice_pip(diagnosis->inventory->python),
-	                row_text(framework->facts, "gpu_package"));
+	                framework->facts->gpu_package);
 }
 
 static bool check_cudnn_minor(struct diagnosis *diagnosis, const struct framework *framework,
@@ -54,8 +54,7 @@ static bool check_cudnn_minor(struct diagnosis *diagnosis, const struct framewor
 		load && load->object ? inventory_cudnn_of(diagnosis->inventory, load->lookup.path)
 				     : NULL;
 
-	if (!cudnn || !row_flag(framework->facts, "checks_cudnn_minor") ||
-	    cudnn->install.version.count < 2 ||
+	if (!cudnn || !framework->facts->checks_cudnn_minor || cudnn->install.version.count < 2 ||
 	    version_compare(version_first(cudnn->install.version, 2), framework->cudnn) >= 0)
 		return true;
 
@@ -74,10 +73,10 @@ static bool check_cudnn_minor(struct diagnosis *diagnosis, const struct framewor
 /* A wheel can cover no more than its toolkit did, and may cover less. */
 static bool check_gpus(struct diagnosis *diagnosis, const struct framework *framework)
 {
-	struct targets targets = { .cuda = framework->cuda };
+	struct toolkit_arches targets = { .cuda = framework->cuda };
 
 	for_each (struct gpu, gpu, diagnosis->inventory->gpus) {
-		int best = targets_best_for(&targets, gpu->sm);
+		int best = arches_best_for(&targets, gpu->sm);
 
 		if (!gpu->visible || !gpu->sm || best / 10 == gpu->sm / 10 ||
 		    (best && framework->cuda.count < 2))
@@ -103,9 +102,9 @@ static bool check_gpus(struct diagnosis *diagnosis, const struct framework *fram
 static enum severity if_unopened(const struct inventory *inventory,
                                  const struct framework *framework)
 {
-	if (row_flag(framework->facts, "runs_on_cpu"))
+	if (framework->facts->runs_on_cpu)
 		return inventory->gpus.count ? SEVERITY_WARNING : SEVERITY_NOTE;
-	return row_flag(framework->facts, "opens_on_demand") ? SEVERITY_WARNING : SEVERITY_ERROR;
+	return framework->facts->opens_on_demand ? SEVERITY_WARNING : SEVERITY_ERROR;
 }
 
 static void check_import(struct diagnosis *diagnosis, struct framework_import *import)
@@ -140,7 +139,7 @@ void rule_frameworks(struct diagnosis *diagnosis)
 		check_variants(diagnosis, framework);
 		if (framework->cuda.count)
 			check_import(diagnosis, import);
-		else if (row_text(framework->facts, "gpu_package"))
+		else if (framework->facts->gpu_package)
 			report_cpu_build(diagnosis, framework);
 	}
 }

@@ -2,13 +2,13 @@
 #ifndef CUDACFG_DIAGNOSE_RULES_H
 #define CUDACFG_DIAGNOSE_RULES_H
 
-#include "diagnose/blame.h"
 #include "diagnose/diagnose.h"
+#include "remedy/blame.h"
 
 /* installs.c */
 void rule_no_stack(struct diagnosis *diagnosis);
 void rule_unfit_installs(struct diagnosis *diagnosis);
-void rule_oddities(struct diagnosis *diagnosis);
+void rule_unusable_files(struct diagnosis *diagnosis);
 void rule_incomplete_stack(struct diagnosis *diagnosis);
 void rule_host_clash(struct diagnosis *diagnosis);
 void rule_target_fits_gpu(struct diagnosis *diagnosis);
@@ -28,9 +28,6 @@ void rule_driver(struct diagnosis *diagnosis);
 
 /* python.c */
 void rule_frameworks(struct diagnosis *diagnosis);
-
-/* theano.c */
-void rule_theano(struct diagnosis *diagnosis);
 
 /* process.c: returns whether it found a mix. */
 bool check_cudnn_parts(const struct inventory *inventory, const struct process *process,

@@ -3,9 +3,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "remedy/advice.h"
 #include "scan/identity.h"
 #include "scan/variables.h"
-#include "select/advice.h"
 
 #define ADOPT_STACK "eval \"$(cudacfg write --format sh -)\"  # or build under: cudacfg run"
 
@@ -90,7 +90,7 @@ static struct process *plain_program_needing(const struct inventory *inventory, 
 	return process;
 }
 
-static void check_shadowing(struct diagnosis *diagnosis, const struct library *library)
+static void check_shadowing(struct diagnosis *diagnosis, const struct copy *library)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	const struct stack *stack = diagnosis->selection.stack;
@@ -134,7 +134,7 @@ static bool loader_may_reach_another(const struct inventory *inventory,
 	for_each (struct cudnn, cudnn, inventory->cudnns)
 		if (cudnn != selected &&
 		    str_eq(cudnn->library->soname, selected->library->soname) &&
-		    (cudnn->install.standing > STANDING_FOUND ||
+		    (cudnn->install.reach > REACH_FOUND ||
 		     str_matches(cudnn->install.root, "/|/usr")))
 			return true;
 	return inventory->loader->library_path;
@@ -240,7 +240,8 @@ void rule_runtime_disagrees(struct diagnosis *diagnosis)
 	    finding_with_id(diagnosis->findings, "header-lib-mismatch"))
 		return;
 
-	const struct lookup *link = linker_find(inventory, (struct strlist){ 0 }, "cudart");
+	const struct lookup *link =
+		linker_find(inventory->platform, (struct strlist){ 0 }, "cudart");
 	const struct toolkit *linked = inventory_toolkit_of(inventory, link->path);
 
 	if (!linked || !version_differs(compiled->install.version, linked->install.version, 1))
@@ -387,7 +388,7 @@ void rule_picks_disagree(struct diagnosis *diagnosis)
 
 	for_each (struct pick, pick, diagnosis->searches.picks) {
 		if (pick->toolkit)
-			finding_show(finding, "%s: %s, by %s", pick->consumer,
+			finding_show(finding, "%s: %s, by %s", pick->tool,
 			             install_label(&pick->toolkit->install), pick->via);
 		if (pick->toolkit && !str_matches(pick->via, "default|PATH"))
 			strlist_add_new(&variables, pick->via);

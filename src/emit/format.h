@@ -8,16 +8,17 @@
 struct format {
 	const char *name;
 	const char *paths;    /* |-separated patterns of the absolute paths that imply it */
-	const char *template; /* NULL for Theano's rc files, which are merged */
+	const char *template; /* NULL for a file of the user's that is merged */
 	const struct syntax *syntax;
 	const char *usual_path; /* below ~, $CONDA_PREFIX (@) or the working folder; or NULL */
 	const char *first_line; /* that must come before our mark, or NULL */
+	const char *aliases;    /* other names, separated by |; or NULL */
 	bool holds_link_flags;
 };
 
-const struct format *format_named(const char *name, struct error *error);
-const struct format *format_of_path(const char *path, struct error *error);
-struct strlist format_names(void);
+LIST_OF(format_list, const struct format);
+
+struct format_list template_formats(void);
 
 /* Where such a file goes when no path is given, or NULL. */
 const char *format_usual_path(const struct format *format, const struct machine *machine);

@@ -2,6 +2,8 @@
 #include "emit/format.h"
 
 #include "base/pool.h"
+#include "emit/environment.h"
+#include "emit/flags.h"
 
 static struct scope_list records_of(struct assignment_list assignments)
 {

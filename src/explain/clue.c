@@ -2,6 +2,8 @@
 #include "explain/explain.h"
 
 #include "base/pool.h"
+#include "catalog/cudnn.h"
+#include "catalog/findings.h"
 #include "scan/identity.h"
 
 const char *clue_fact(const struct clue *clue, const char *name)
@@ -55,16 +57,16 @@ static bool read_cudnn_name(struct clue *clue, struct reading *reading)
 		set_fact(clue, "added_in", str_fmt("%d", history.added));
 	if (history.removed)
 		set_fact(clue, "removed_in", str_fmt("%d", history.removed));
-	if (row_flag(clue->signature, "in_listings")) {
+	if (clue->signature->in_listings) {
 		/* A listed call proves little, and healthy code has what cuDNN 9 removed. */
 		return history.removed && history.removed <= 8;
 	}
 	if (history.removed) {
 		reading->says = "The code uses {symbol}, which cuDNN {removed_in} removed.";
 		reading->ids = STRLIST("cudnn-api-removed");
-		if (!str_eq(row_text(clue->signature, "stage"), "compile"))
+		if (!str_eq(clue->signature->stage, "compile"))
 			list_add(&reading->ids, "header-lib-mismatch");
-	} else if (history.added && str_eq(row_text(clue->signature, "stage"), "compile")) {
+	} else if (history.added && str_eq(clue->signature->stage, "compile")) {
 		reading->says = "The code uses {symbol}, which came with cuDNN {added_in}; the "
 				"cudnn.h that was found is older.";
 		reading->ids = STRLIST("header-lib-mismatch", "cudnn-build-incompatible");
@@ -105,11 +107,10 @@ static bool read_code(struct clue *clue, struct reading *reading)
 {
 	int code = str_to_int(clue_fact(clue, "code"));
 
-	for_each_row (row, "signatures", "signatures") {
-		if (code > 0 && row_int(row, "code") == code) {
+	for_each (const struct signature, row, signature_tables()->signatures) {
+		if (code > 0 && row->code == code) {
 			clue->signature = row;
-			*reading =
-				(struct reading){ row_text(row, "says"), row_list(row, "causes") };
+			*reading = (struct reading){ row->says, row->causes };
 			return true;
 		}
 	}
@@ -134,9 +135,8 @@ static const char *with_facts(const struct clue *clue, const char *text)
 
 bool clue_interpret(struct clue *clue)
 {
-	struct reading reading = { row_text(clue->signature, "says"),
-		                   row_list(clue->signature, "causes") };
-	const char *kind = row_text(clue->signature, "kind");
+	struct reading reading = { clue->signature->says, clue->signature->causes };
+	const char *kind = clue->signature->kind;
 
 	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
 		if (str_eq(kind, readers[i].name) && !readers[i].read(clue, &reading))
@@ -144,14 +144,11 @@ bool clue_interpret(struct clue *clue)
 	clue->message = with_facts(clue, reading.says);
 	for_each (const char, id, reading.ids) {
 		struct cause *cause = NEW(struct cause);
-		const char *own_fix = clue->causes.count ? NULL : row_text(clue->signature, "fix");
+		const char *own_fix = clue->causes.count ? NULL : clue->signature->fix;
 
-		*cause = (struct cause){
-			.id = id,
-			.verdict = VERDICT_UNKNOWN,
-			.fix = str_or(own_fix, row_text(data_find("findings", "findings", "id", id),
-			                                "fix"))
-		};
+		*cause = (struct cause){ .id = id,
+			                 .confirmation = CAUSE_UNKNOWN,
+			                 .fix = str_or(own_fix, finding_kind_of(id)->fix) };
 		list_add(&clue->causes, cause);
 	}
 	return true;
@@ -163,9 +160,9 @@ static int rank_of(const struct clue *clue)
 	int rank = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(ranks); i++)
-		if (str_eq(row_text(clue->signature, "rank"), ranks[i]))
+		if (str_eq(clue->signature->rank, ranks[i]))
 			rank = (int)i;
-	return 2 * rank + (clue->causes.items[0]->verdict == VERDICT_REFUTED);
+	return 2 * rank + (clue->causes.items[0]->confirmation == CAUSE_REFUTED);
 }
 
 static int likeliest_first(const void *first, const void *second)
@@ -178,7 +175,7 @@ static int likeliest_first(const void *first, const void *second)
 	if (a->line != b->line)
 		return a->line < b->line ? -1 : 1;
 	if (a->signature != b->signature)
-		return config_setting_index(a->signature) - config_setting_index(b->signature);
+		return signature_index(a->signature) < signature_index(b->signature) ? -1 : 1;
 	return strcmp(a->message, b->message);
 }
 

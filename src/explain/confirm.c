@@ -4,9 +4,9 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "diagnose/blame.h"
+#include "remedy/advice.h"
+#include "remedy/blame.h"
 #include "scan/identity.h"
-#include "select/advice.h"
 
 static struct cause *cause_named(const struct clue *clue, const char *id)
 {
@@ -24,8 +24,8 @@ static void settle(struct clue *clue, const char *id, const char *evidence, cons
 	if (!shown)
 		return;
 	for_each (struct cause, cause, clue->causes)
-		cause->verdict = VERDICT_REFUTED;
-	*shown = (struct cause){ id, VERDICT_CONFIRMED, fix, STRLIST(evidence) };
+		cause->confirmation = CAUSE_REFUTED;
+	*shown = (struct cause){ id, CAUSE_CONFIRMED, fix, STRLIST(evidence) };
 }
 
 static struct version cuda_here(const struct diagnosis *diagnosis)
@@ -61,9 +61,9 @@ static void confirm_library(struct clue *clue, const struct diagnosis *diagnosis
 	if (visible) {
 		/* Then the program ran elsewhere, or in another environment than this one. */
 		for_each (struct cause, cause, clue->causes)
-			cause->verdict = str_eq(cause->id, "lib-not-on-loader-path")
-			                         ? VERDICT_UNKNOWN
-			                         : VERDICT_REFUTED;
+			cause->confirmation = str_eq(cause->id, "lib-not-on-loader-path")
+			                              ? CAUSE_UNKNOWN
+			                              : CAUSE_REFUTED;
 		list_add(&clue->causes.items[0]->evidence,
 		         str_fmt("in this environment the loader does find %s", visible));
 	} else if (cause_named(clue, "libcuda-not-found")) {
@@ -194,9 +194,9 @@ static void confirm_arch(struct clue *clue, const struct diagnosis *diagnosis)
 	if (!used || !arch_parse(&arches, clue_fact(clue, "arch"), NULL))
 		return;
 	for_each (struct toolkit, toolkit, diagnosis->inventory->toolkits) {
-		struct targets targets = targets_of(diagnosis->inventory, toolkit);
+		struct toolkit_arches known = toolkit_arches_of(diagnosis->inventory, toolkit);
 
-		if (!toolkit->nvcc || targets_support(&targets, arches.items[0]) == UNSUPPORTED)
+		if (!toolkit->nvcc || arches_support(&known, arches.items[0]) == UNSUPPORTED)
 			continue;
 		if (toolkit == used)
 			return;
@@ -215,7 +215,7 @@ static void confirm_driver(struct clue *clue, const struct diagnosis *diagnosis)
 {
 	const struct cause *cause = cause_named(clue, "libcuda-not-found");
 
-	if (cause && cause->verdict == VERDICT_UNKNOWN && !diagnosis->inventory->driver)
+	if (cause && cause->confirmation == CAUSE_UNKNOWN && !diagnosis->inventory->driver)
 		settle(clue, cause->id, "there is no NVIDIA driver here", cause->fix);
 }
 
@@ -238,15 +238,15 @@ static void confirm_by_findings(struct clue *clue, const struct diagnosis *diagn
 			cause->id);
 
 		/* That something is missing here does not show that this is what the log missed. */
-		if (cause->verdict != VERDICT_UNKNOWN ||
+		if (cause->confirmation != CAUSE_UNKNOWN ||
 		    str_matches(cause->id, "component-missing|build-path-missing"))
 			continue;
 		if (finding && finding->severity > SEVERITY_NOTE) {
-			*cause = (struct cause){ cause->id, VERDICT_CONFIRMED, finding->fix,
+			*cause = (struct cause){ cause->id, CAUSE_CONFIRMED, finding->fix,
 				                 STRLIST(finding->message) };
 			strlist_add_all(&cause->evidence, finding->evidence);
 		} else if (silence_refutes(cause->id, diagnosis)) {
-			cause->verdict = VERDICT_REFUTED;
+			cause->confirmation = CAUSE_REFUTED;
 		}
 	}
 }
@@ -267,9 +267,9 @@ static void order_causes(struct clue *clue)
 {
 	struct cause_list ordered = { 0 };
 
-	for (int verdict = VERDICT_CONFIRMED; verdict >= VERDICT_REFUTED; verdict--)
+	for (int confirmation = CAUSE_CONFIRMED; confirmation >= CAUSE_REFUTED; confirmation--)
 		for_each (struct cause, cause, clue->causes)
-			if ((int)cause->verdict == verdict)
+			if ((int)cause->confirmation == confirmation)
 				list_add(&ordered, cause);
 	clue->causes = ordered;
 }

@@ -3,16 +3,17 @@
 #define CUDACFG_EXPLAIN_EXPLAIN_H
 
 #include "diagnose/diagnose.h"
+#include "explain/signatures.h"
 
-enum verdict {
-	VERDICT_REFUTED,
-	VERDICT_UNKNOWN,
-	VERDICT_CONFIRMED,
+enum confirmation {
+	CAUSE_REFUTED,
+	CAUSE_UNKNOWN,
+	CAUSE_CONFIRMED,
 };
 
 struct cause {
 	const char *id;
-	enum verdict verdict;
+	enum confirmation confirmation;
 	const char *fix;
 	struct strlist evidence; /* from the machine */
 };
@@ -26,7 +27,7 @@ struct echoed_command {
 
 /* One recognised message, however often repeated. Its texts hold no control characters. */
 struct clue {
-	data_row *signature;
+	const struct signature *signature;
 	size_t line;
 	size_t count;
 	const char *text;

@@ -166,7 +166,8 @@ static size_t prefix_length(const char *line)
 	               : 0;
 }
 
-/* Theano dumps numbered source, compilers quote it behind "12 |", and tracebacks show a raise. */
+/* Code generators dump numbered source, compilers quote it behind "12 |", and tracebacks show a
+ * raise. */
 static bool is_listing(struct logtext *log, const char *line)
 {
 	size_t digits = strspn(line, DIGITS);

@@ -25,8 +25,9 @@ enum {
 	SHOWN_AROUND = 120,
 };
 
-struct signature {
-	data_row *row;
+/* What one run knows about one signature. */
+struct tracker {
+	const struct signature *row;
 	struct strlist facts;
 	bool in_listings;
 	bool is_compiled;
@@ -38,15 +39,15 @@ struct signature {
 struct key {
 	const char *text;
 	size_t length;
-	struct signature *signature;
+	struct tracker *tracker;
 	struct key *next;
 };
 
-LIST_OF(signature_list, struct signature);
+LIST_OF(tracker_list, struct tracker);
 
 struct matcher {
 	struct key *buckets[1 << HASH_BITS];
-	struct signature_list signatures;
+	struct tracker_list trackers;
 	struct map seen; /* signature and facts -> struct clue */
 	struct clue_list clues;
 	struct logtext log;
@@ -63,19 +64,19 @@ static size_t hash_at(const char *text)
 	                (64 - HASH_BITS));
 }
 
-static void add_signature(struct matcher *matcher, data_row *row)
+static void add_signature(struct matcher *matcher, const struct signature *row)
 {
-	struct signature *signature = NEW(struct signature);
+	struct tracker *tracker = NEW(struct tracker);
 
-	signature->row = row;
-	signature->facts = strlist_split(row_text(row, "facts"), " ");
-	signature->in_listings = row_flag(row, "in_listings");
-	list_add(&matcher->signatures, signature);
-	for_each (const char, text, row_list(row, "keys")) {
+	tracker->row = row;
+	tracker->facts = strlist_split(row->facts, " ");
+	tracker->in_listings = row->in_listings;
+	list_add(&matcher->trackers, tracker);
+	for_each (const char, text, row->keys) {
 		struct key *key = NEW(struct key);
 		struct key **last = &matcher->buckets[hash_at(str_fmt("%s  ", text))];
 
-		*key = (struct key){ text, strlen(text), signature, NULL };
+		*key = (struct key){ text, strlen(text), tracker, NULL };
 		while (*last)
 			last = &(*last)->next;
 		*last = key;
@@ -84,8 +85,8 @@ static void add_signature(struct matcher *matcher, data_row *row)
 
 static void compile(regex_t *regex, const char *pattern)
 {
-	for_each_row (macro, "signatures", "macros")
-		pattern = str_replace(pattern, row_text(macro, "name"), row_text(macro, "is"));
+	for_each (const struct signature_macro, macro, signature_tables()->macros)
+		pattern = str_replace(pattern, macro->name, macro->is);
 	if (regcomp(regex, pattern, REG_EXTENDED | REG_ICASE) != 0) {
 		fprintf(stderr, "cudacfg: bug: bad expression in data/signatures.cfg: %s\n",
 		        pattern);
@@ -134,30 +135,30 @@ static bool is_in_string_literal(const struct sighting *sighting)
 	       str_starts(close + strcspn(close, ")"), ");") && strcspn(close, ")") < 60;
 }
 
-static bool sight(struct signature *signature, const struct logtext *log, size_t at,
-                  size_t key_length, struct sighting *sighting)
+static bool sight(struct tracker *tracker, const struct logtext *log, size_t at, size_t key_length,
+                  struct sighting *sighting)
 {
-	const char *match = row_text(signature->row, "match");
-	const char *unless = row_text(signature->row, "unless");
+	const char *match = tracker->row->match;
+	const char *unless = tracker->row->unless;
 	size_t end = at + LOOK_AHEAD < log->length ? at + LOOK_AHEAD : log->length;
 
-	if (!signature->is_compiled) {
-		compile(&signature->match, str_or(match, "."));
-		compile(&signature->unless, str_or(unless, "."));
-		signature->is_compiled = true;
+	if (!tracker->is_compiled) {
+		compile(&tracker->match, str_or(match, "."));
+		compile(&tracker->unless, str_or(unless, "."));
+		tracker->is_compiled = true;
 	}
 	sighting->start = at < LOOK_BEHIND ? 0 : at - LOOK_BEHIND;
 	sighting->key_at = at - sighting->start;
 	sighting->key_end = sighting->key_at + key_length;
 	*(char *)mempcpy(sighting->window, log->text + sighting->start, end - sighting->start) =
 		'\0';
-	if ((!signature->in_listings && is_in_string_literal(sighting)) ||
-	    (unless && matches_at_key(&signature->unless, sighting, 1, false)))
+	if ((!tracker->in_listings && is_in_string_literal(sighting)) ||
+	    (unless && matches_at_key(&tracker->unless, sighting, 1, false)))
 		return false;
 	sighting->groups[0] =
 		(regmatch_t){ (regoff_t)sighting->key_at, (regoff_t)sighting->key_end };
-	return !match || matches_at_key(&signature->match, sighting, signature->facts.count + 1,
-	                                *match == '^');
+	return !match ||
+	       matches_at_key(&tracker->match, sighting, tracker->facts.count + 1, *match == '^');
 }
 
 /* The line or lines of the match, cut down where a line is very long. */
@@ -205,7 +206,7 @@ static bool line_has_flags(const struct logtext *log, const struct line_mark *li
 	return false;
 }
 
-/* Theano echoes the command after the error, and make before it. */
+/* Make echoes the command before the error; a Python tool may add it after "for cmd". */
 static struct echoed_command command_near(const struct logtext *log, size_t at)
 {
 	size_t limit = at < LOG_CONTEXT ? 0 : at - LOG_CONTEXT;
@@ -224,19 +225,19 @@ static struct echoed_command command_near(const struct logtext *log, size_t at)
 	return parse_command(str_ndup(log->text + start, end > start ? end - start : 0));
 }
 
-static struct clue *new_clue(const struct signature *signature, const struct logtext *log,
+static struct clue *new_clue(const struct tracker *tracker, const struct logtext *log,
                              const struct sighting *sighting)
 {
 	struct clue *clue = NEW(struct clue);
 	size_t at = sighting->start + sighting->key_at;
 
-	clue->signature = signature->row;
+	clue->signature = tracker->row;
 	clue->line = logtext_line_at(log, at)->number;
 	clue->text = shown_text(log, sighting->start + (size_t)sighting->groups[0].rm_so,
 	                        sighting->start + (size_t)sighting->groups[0].rm_eo);
-	for (size_t i = 0; i < signature->facts.count; i++) {
+	for (size_t i = 0; i < tracker->facts.count; i++) {
 		const regmatch_t *group = &sighting->groups[i + 1];
-		const char *name = signature->facts.items[i];
+		const char *name = tracker->facts.items[i];
 
 		if (group->rm_so < 0 || str_eq(name, "-"))
 			continue;
@@ -245,21 +246,21 @@ static struct clue *new_clue(const struct signature *signature, const struct log
 		        str_dup(text_printable(str_ndup(sighting->window + group->rm_so,
 		                                        (size_t)(group->rm_eo - group->rm_so)))));
 	}
-	if (row_flag(signature->row, "reads_command"))
+	if (tracker->row->reads_command)
 		clue->command = command_near(log, at);
 	return clue;
 }
 
 /* A repeat must cost no memory, so what identifies a clue is put together on the stack. */
-static void identify(const struct signature *signature, const struct sighting *sighting,
-                     char *identity, size_t size)
+static void identify(const struct tracker *tracker, const struct sighting *sighting, char *identity,
+                     size_t size)
 {
-	size_t length = (size_t)snprintf(identity, size, "%p", (const void *)signature);
+	size_t length = (size_t)snprintf(identity, size, "%p", (const void *)tracker);
 
-	for (size_t i = 0; i < signature->facts.count && length < size; i++) {
+	for (size_t i = 0; i < tracker->facts.count && length < size; i++) {
 		const regmatch_t *group = &sighting->groups[i + 1];
 
-		if (group->rm_so >= 0 && !str_eq(signature->facts.items[i], "-"))
+		if (group->rm_so >= 0 && !str_eq(tracker->facts.items[i], "-"))
 			length += (size_t)snprintf(identity + length, size - length, " %.*s",
 			                           (int)(group->rm_eo - group->rm_so),
 			                           sighting->window + group->rm_so);
@@ -268,23 +269,23 @@ static void identify(const struct signature *signature, const struct sighting *s
 
 static void try_signature(struct matcher *matcher, const struct key *key, size_t at)
 {
-	struct signature *signature = key->signature;
+	struct tracker *tracker = key->tracker;
 	struct sighting sighting;
 	char identity[2 * MAX_FACT];
 
-	if ((!signature->in_listings && logtext_line_at(&matcher->log, at)->is_listing) ||
-	    !sight(signature, &matcher->log, at, key->length, &sighting))
+	if ((!tracker->in_listings && logtext_line_at(&matcher->log, at)->is_listing) ||
+	    !sight(tracker, &matcher->log, at, key->length, &sighting))
 		return;
-	identify(signature, &sighting, identity, sizeof(identity));
+	identify(tracker, &sighting, identity, sizeof(identity));
 
 	struct clue *clue = map_get(&matcher->seen, identity);
 
-	if (!clue && signature->clues < MAX_CLUES_PER_SIGNATURE &&
-	    signature->tries++ < MAX_TRIES_PER_SIGNATURE) {
-		clue = new_clue(signature, &matcher->log, &sighting);
+	if (!clue && tracker->clues < MAX_CLUES_PER_SIGNATURE &&
+	    tracker->tries++ < MAX_TRIES_PER_SIGNATURE) {
+		clue = new_clue(tracker, &matcher->log, &sighting);
 		map_put(&matcher->seen, str_dup(identity), clue);
 		if (clue_interpret(clue)) {
-			signature->clues++;
+			tracker->clues++;
 			list_add(&matcher->clues, clue);
 		}
 	}
@@ -307,7 +308,7 @@ static struct matcher *matcher_begin(void)
 {
 	struct matcher *matcher = NEW(struct matcher);
 
-	for_each_row (row, "signatures", "signatures")
+	for_each (const struct signature, row, signature_tables()->signatures)
 		add_signature(matcher, row);
 	matcher->log.read = scan_text;
 	matcher->log.context = matcher;
@@ -331,10 +332,10 @@ static struct clue_list matcher_end(struct matcher *matcher)
 	struct clue_list clues = { 0 };
 
 	logtext_finish(&matcher->log);
-	for_each (struct signature, signature, matcher->signatures) {
-		if (signature->is_compiled) {
-			regfree(&signature->match);
-			regfree(&signature->unless);
+	for_each (struct tracker, tracker, matcher->trackers) {
+		if (tracker->is_compiled) {
+			regfree(&tracker->match);
+			regfree(&tracker->unless);
 		}
 	}
 	clues_sort(matcher->clues);

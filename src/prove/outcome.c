@@ -4,10 +4,10 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "diagnose/blame.h"
 #include "prove/direct.h"
+#include "remedy/advice.h"
+#include "remedy/blame.h"
 #include "scan/identity.h"
-#include "select/advice.h"
 
 enum {
 	EXIT_NO_GPU = 77

@@ -1,13 +1,11 @@
 #include "prove/plan.h"
 
-#include "base/bounds.h"
 #include "base/child.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "diagnose/blame.h"
-#include "theano/build.h"
-#include "theano/review.h"
+#include "emit/flags.h"
+#include "remedy/blame.h"
 
 static struct strlist c_compiler(struct machine *machine)
 {
@@ -24,7 +22,7 @@ static struct strlist c_compiler(struct machine *machine)
 	return words;
 }
 
-static struct plan *new_plan(const struct inventory *inventory, const char *label)
+struct plan *plan_new(const struct inventory *inventory, const char *label)
 {
 	struct plan *plan = NEW(struct plan);
 
@@ -41,8 +39,8 @@ static const char *real_dir(struct machine *machine, const char *path)
 /* Loading every part by its path first pins them, as the link flags do. */
 static void list_libraries(struct plan *plan, const struct stack *stack)
 {
-	const struct library *libraries[] = { stack->toolkit->cudart, stack->toolkit->cublas_lt,
-		                              stack->toolkit->cublas, stack->cudnn->library };
+	const struct copy *libraries[] = { stack->toolkit->cudart, stack->toolkit->cublas_lt,
+		                           stack->toolkit->cublas, stack->cudnn->library };
 
 	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
 		strlist_add(&plan->libraries, libraries[i] ? libraries[i]->path : NULL);
@@ -54,7 +52,7 @@ struct plan *plan_for_stack(const struct stack *stack, struct error *error)
 {
 	struct machine *machine = stack->inventory->machine;
 	const struct toolkit *toolkit = stack->toolkit;
-	struct plan *plan = new_plan(stack->inventory, stack_label(stack));
+	struct plan *plan = plan_new(stack->inventory, stack_label(stack));
 
 	plan->cudnn_dir = real_dir(machine, stack->cudnn->library->path);
 	plan->toolkit_dirs =
@@ -85,21 +83,23 @@ static const char *linked_dir(const struct plan *plan, const char *stem)
 
 	for_each (const char, name, flag_dirs(plan->libs, "-l")) {
 		if (str_eq(name, stem))
-			return real_dir(machine, linker_find(plan->inventory, dirs, stem)->path);
+			return real_dir(machine,
+			                linker_find(plan->inventory->platform, dirs, stem)->path);
 		if (str_starts(name, str_fmt(":lib%s.so", stem)))
-			return real_dir(machine, linker_find(plan->inventory, dirs, name)->path);
+			return real_dir(machine,
+			                linker_find(plan->inventory->platform, dirs, name)->path);
 	}
 	return NULL;
 }
 
 /* Someone else's flags mean the installs that the linker would take. */
-static bool adopt_flags(struct plan *plan, struct error *error)
+bool plan_adopt_flags(struct plan *plan, struct error *error)
 {
 	plan->compiler = c_compiler(plan->inventory->machine);
 	plan->cudnn_dir = linked_dir(plan, "cudnn");
 	plan->toolkit_dirs = STRLIST(linked_dir(plan, "cudart"), linked_dir(plan, "cublas"));
 	plan->with_cublas = linked_dir(plan, "cublas") &&
-	                    compiler_find(plan->inventory, LANGUAGE_C,
+	                    compiler_find(plan->inventory->platform, LANGUAGE_C,
 	                                  flag_dirs(plan->cflags, "-I"), "cublas_v2.h")
 	                            ->path;
 	return plan->compiler.count ||
@@ -107,7 +107,7 @@ static bool adopt_flags(struct plan *plan, struct error *error)
 }
 
 /* A compiler passes over a folder that is gone, and might then succeed with another install. */
-static void require_dirs(struct plan *plan, struct strlist dirs, const char *fix)
+void plan_require_dirs(struct plan *plan, struct strlist dirs, const char *fix)
 {
 	struct finding *finding = NULL;
 
@@ -143,7 +143,7 @@ struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *
 	                 str_or(env_get(inventory->machine, "PKG_CONFIG"), "pkg-config"));
 	const char *cflags = program ? ask_pkg_config(program, "--cflags", name, error) : NULL;
 	const char *libs = cflags ? ask_pkg_config(program, "--libs", name, error) : NULL;
-	struct plan *plan = new_plan(inventory, str_fmt("pkg-config's %s", name));
+	struct plan *plan = plan_new(inventory, str_fmt("pkg-config's %s", name));
 
 	if (!program)
 		fail(error, "there is no pkg-config on PATH");
@@ -168,93 +168,8 @@ struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *
 	plan->cudnn_version =
 		version_parse(ask_pkg_config(program, "--variable=cudnn_version", name, NULL));
 	strlist_add_all(&dirs, flag_dirs(plan->libs, "-L"));
-	require_dirs(plan, dirs, str_fmt("cudacfg write %s", shell_quote(file)));
-	return adopt_flags(plan, error) ? plan : NULL;
-}
-
-static struct rc *load_rc(struct plan *plan, const struct theano *theano, const char *path,
-                          struct error *error)
-{
-	struct repair_list repairs = { 0 };
-	struct error problem = { 0 };
-	struct strbuf bytes;
-
-	if (!fs_read(plan->inventory->machine, path, MAX_TEXT_FILE, &bytes, error))
-		return NULL;
-
-	struct rc *rc = rc_examine(&bytes, path, theano, &repairs, &problem);
-
-	if (repairs.count || problem.message) {
-		struct finding *finding = finding_add(&plan->findings, "rc-invalid", SEVERITY_ERROR,
-		                                      "Theano cannot start with %s", path);
-
-		finding->fix = theano_write_command(theano, path);
-		blame_rc(finding, path, repairs, problem.message);
-	}
-	return rc ? rc : rc_parse("", path, false);
-}
-
-/* The probe builds against any cuDNN, so what only Theano minds is checked beforehand. */
-static void check_for_theano(struct plan *plan, const struct theano_setup *setup, const char *fix)
-{
-	const struct theano *theano = setup->theano;
-	const char *header =
-		compiler_find(plan->inventory, LANGUAGE_C, flag_dirs(plan->cflags, "-I"), "cudnn.h")
-			->path;
-	struct version version = inventory_header_version(plan->inventory, header);
-	struct finding *finding = NULL;
-
-	require_dirs(plan, theano_configured_dirs(setup), fix);
-	if (str_eq(theano_get(setup, "dnn.enabled"), "False")) {
-		finding = finding_add(&plan->findings, "component-missing", SEVERITY_ERROR,
-		                      "%s turns cuDNN off, so there is none to prove", plan->label);
-		finding_show(finding, "dnn.enabled = False");
-	} else if (version.count && !version_matches(version, row_text(theano->facts, "cudnn"))) {
-		finding = finding_add(&plan->findings, "cudnn-api-removed",
-		                      theano->is_assumed ? SEVERITY_WARNING : SEVERITY_ERROR,
-		                      "%s cannot compile its convolutions against cuDNN %s",
-		                      theano->label, version_label(version));
-		finding_show(finding, "it would take %s", header);
-	}
-	if (finding)
-		finding->fix = theano_advice(theano);
-}
-
-struct plan *plan_for_theanorc(const struct inventory *inventory, const struct theano *theano,
-                               const char *path, struct error *error)
-{
-	struct plan *plan = new_plan(inventory, path);
-	struct theano_setup setup = { inventory, theano, { 0 } };
-	struct rc *rc = load_rc(plan, theano, path, error);
-
-	if (!rc)
-		return NULL;
-	list_add(&setup.files, rc);
-
-	struct theano_build build = theano_build_of(&setup);
-	const struct toolkit *root = inventory_toolkit_of(inventory, build.cuda_root);
-	const struct toolkit *toolkit = inventory_toolkit_of(
-		inventory, compiler_find(inventory, LANGUAGE_C, flag_dirs(build.cflags, "-I"),
-	                                 "cuda_runtime_api.h")
-				   ->path);
-	struct strlist toolkit_dirs =
-		toolkit ? toolkit->install.lib_dirs
-			: STRLIST(build.cuda_root ? path_join(build.cuda_root, "lib64") : NULL);
-
-	if (root)
-		plan->cuda_release = root->install.version;
-	plan->cflags = build.cflags;
-	plan->libs = build.libs;
-	list_add(&plan->libs, "-lcudnn");
-	/* Theano goes through libgpuarray; the probe needs the runtime of its headers. */
-	for_each (const char, dir, toolkit_dirs)
-		strlist_add_all(&plan->libs,
-		                STRLIST(str_fmt("-L%s", dir), str_fmt("-Wl,-rpath,%s", dir)));
-	list_add(&plan->libs, toolkit && toolkit->cudart
-	                              ? str_fmt("-l:%s", path_name(toolkit->cudart->path))
-	                              : "-lcudart");
-	check_for_theano(plan, &setup, theano_write_command(theano, path));
-	return adopt_flags(plan, error) ? plan : NULL;
+	plan_require_dirs(plan, dirs, str_fmt("cudacfg write %s", shell_quote(file)));
+	return plan_adopt_flags(plan, error) ? plan : NULL;
 }
 
 static const char *loaded_path(const struct process *process, const char *pattern)
@@ -282,7 +197,7 @@ static struct plan *plan_for_import(const struct diagnosis *diagnosis,
                                     const struct framework_import *import)
 {
 	struct machine *machine = diagnosis->inventory->machine;
-	struct plan *plan = new_plan(diagnosis->inventory, framework_label(import->framework));
+	struct plan *plan = plan_new(diagnosis->inventory, framework_label(import->framework));
 	const char *cudnn = loaded_path(import->process, "libcudnn[.-]*");
 
 	plan->why_not_compiled = "the framework is compiled already";

@@ -38,11 +38,13 @@ struct plan *plan_for_stack(const struct stack *stack, struct error *error);
 struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *name,
                                  struct error *error);
 
-/* With the flags that Theano would derive from an rc file. */
-struct plan *plan_for_theanorc(const struct inventory *inventory, const struct theano *theano,
-                               const char *path, struct error *error);
-
 /* One for each framework that uses cuDNN, with the files that it would load. */
 struct plan_list plans_for_frameworks(const struct diagnosis *diagnosis);
+
+/* For a plan with someone else's flags: start one, fill in `cflags` and `libs`, then adopt them. */
+struct plan *plan_new(const struct inventory *inventory, const char *label);
+bool plan_adopt_flags(struct plan *plan, struct error *error);
+/* Adds an error, with that fix, if any of the folders is gone. */
+void plan_require_dirs(struct plan *plan, struct strlist dirs, const char *fix);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef CUDACFG_PROVE_SCRATCH_H
 #define CUDACFG_PROVE_SCRATCH_H
 
-#include "base/machine.h"
+#include "host/machine.h"
 
 /* Holds off interrupts until scratch_remove(), so that Ctrl-C leaves nothing behind. */
 const char *scratch_create(const struct machine *machine, struct error *error);

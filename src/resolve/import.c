@@ -38,14 +38,14 @@ struct import {
 static void find_wheel_policy(struct import *import, const struct framework *framework)
 {
 	struct machine *machine = import->inventory->machine;
-	const char *pattern = row_text(framework->facts, "wheels_file");
+	const char *pattern = framework->facts->wheels_file;
 	const char *file =
 		pattern ? strlist_first(fs_glob(machine, framework->site_dir, pattern)) : NULL;
 	const char *source = file ? fs_read_text(machine, file, MAX_TEXT_FILE, NULL) : NULL;
 
-	if (source && str_has(source, row_text(framework->facts, "wheels_first_if")))
+	if (source && str_has(source, framework->facts->wheels_first_if))
 		import->wheels = WHEELS_FIRST;
-	else if (row_flag(framework->facts, "falls_back_on_wheels"))
+	else if (framework->facts->falls_back_on_wheels)
 		import->wheels = WHEELS_AS_FALLBACK;
 }
 
@@ -103,7 +103,7 @@ void import_framework(const struct inventory *inventory, struct process *process
 
 		first = first ? first : object;
 	}
-	for_each (const char, stem, row_list(framework->facts, "opens")) {
+	for_each (const char, stem, framework->facts->opens) {
 		const char *name = framework_soname(framework, stem);
 
 		/* A copy that is bundled under a name of its own serves too. */

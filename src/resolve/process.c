@@ -1,8 +1,8 @@
 #include "resolve/process.h"
 
-#include "base/data.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "catalog/cudnn.h"
 #include "scan/identity.h"
 
 struct process *process_new(const struct loader *loader)
@@ -152,14 +152,14 @@ struct object *process_open(struct process *process, const struct object *reques
 
 struct dispatcher {
 	struct process *process;
-	data_row *family;
+	const struct cudnn_family *family;
 	struct version version;
 };
 
 static struct object *open_part(const struct dispatcher *cudnn, const struct object *requester,
                                 const char *part, bool optional)
 {
-	int parts = row_flag(cudnn->family, "long_names") ? cudnn->version.count : 1;
+	int parts = cudnn->family->long_names ? cudnn->version.count : 1;
 	struct object *object = NULL;
 
 	for (; parts && !object; parts--) {
@@ -208,13 +208,13 @@ static void open_if_mentioned(const struct dispatcher *cudnn, const struct objec
 
 static void open_parts_of(struct process *process, const struct object *object)
 {
-	data_row *family = data_match("cudnn", "families", "cudnn",
-	                              library_name_version(object->file->soname));
-	struct strlist parts = row_list(family, "opens");
+	const struct cudnn_family *family =
+		cudnn_family_of(library_name_version(object->file->soname));
 
-	if (!parts.count)
+	if (!family)
 		return;
 
+	struct strlist parts = family->opens;
 	struct dispatcher cudnn = { process, family,
 		                    dispatcher_version(process, object, parts.items[0]) };
 
@@ -222,17 +222,16 @@ static void open_parts_of(struct process *process, const struct object *object)
 	 * The order is that of the program's calls. Where there are long names, the worse case has
 	 * the core last: the other parts then need it by its SONAME, which may lead elsewhere.
 	 */
-	for (size_t i = row_flag(family, "long_names") && !process->asks_version_first;
-	     i < parts.count; i++)
+	for (size_t i = family->long_names && !process->asks_version_first; i < parts.count; i++)
 		open_part(&cudnn, object, parts.items[i], false);
 
 	const struct object *core = open_part(&cudnn, object, parts.items[0], false);
 
 	if (!core)
 		return;
-	for_each (const char, part, row_list(family, "core_opens"))
+	for_each (const char, part, family->core_opens)
 		open_part(&cudnn, core, part, false);
-	for_each (const char, part, row_list(family, "may_open")) {
+	for_each (const char, part, family->may_open) {
 		open_if_mentioned(&cudnn, object, part);
 		open_if_mentioned(&cudnn, core, part);
 	}
@@ -256,9 +255,7 @@ const struct load *process_find(const struct process *process, const char *patte
 
 static bool is_checked_symbol(const char *name)
 {
-	return (name[0] == 'c' || name[0] == 'n' || name[0] == '_') &&
-	       str_matches(name, "cu[A-Z]*|cuda*|cudnn*|cublas*|cufft*|curand*|cusolver*|cusparse*|"
-	                         "nccl*|nvrtc*|nvJitLink*|__nvJitLink*|__cuda*|_ZN3c10*");
+	return component_of_symbol(name) || str_starts(name, "_ZN3c10");
 }
 
 static bool provides_checked_symbols(const char *name)

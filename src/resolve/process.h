@@ -2,7 +2,7 @@
 #ifndef CUDACFG_RESOLVE_PROCESS_H
 #define CUDACFG_RESOLVE_PROCESS_H
 
-#include "resolve/loader.h"
+#include "host/loader.h"
 
 /* The first request for one name. */
 struct load {

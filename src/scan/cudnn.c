@@ -1,9 +1,9 @@
 /* Identifying the cuDNNs in a folder: one for each SONAME of libcudnn there. */
 #include "scan/scan.h"
 
-#include "base/data.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "catalog/cudnn.h"
 #include "scan/records.h"
 
 static const char *part_soname(const struct cudnn *cudnn, const char *part)
@@ -24,12 +24,14 @@ static void read_core(struct scan *scan, struct cudnn *cudnn, const char *path)
 }
 
 /* Sub-libraries go by pattern, because the set keeps growing. */
-static void find_parts(struct scan *scan, struct cudnn *cudnn, const char *dir, data_row *family)
+static void find_parts(struct scan *scan, struct cudnn *cudnn, const char *dir,
+                       const struct cudnn_family *family)
 {
 	struct strlist names = library_names(scan->machine, dir);
-	struct strlist wanted = row_list(family, "opens");
+	struct strlist wanted = { 0 };
 
-	strlist_add_all(&wanted, row_list(family, "core_opens"));
+	strlist_add_all(&wanted, family->opens);
+	strlist_add_all(&wanted, family->core_opens);
 	for_each (const char, part, wanted) {
 		const char *soname = part_soname(cudnn, part);
 
@@ -90,11 +92,11 @@ static void find_header(struct scan *scan, struct cudnn *cudnn, bool has_sibling
 }
 
 static struct cudnn *identify(struct scan *scan, struct placement placement, const char *dir,
-                              const struct library *library)
+                              const struct copy *library)
 {
 	struct cudnn *cudnn = NEW(struct cudnn);
 	struct install *install = &cudnn->install;
-	data_row *family = data_match("cudnn", "families", "cudnn", library->version);
+	const struct cudnn_family *family = cudnn_family_of(library->version);
 
 	cudnn->library = library;
 	install->version = version_first(library->version, 3);
@@ -104,8 +106,7 @@ static struct cudnn *identify(struct scan *scan, struct placement placement, con
 		list_add(&cudnn->faults, str_fmt("%s is missing", path_join(dir, library->soname)));
 	if (family) {
 		find_parts(scan, cudnn, dir, family);
-		read_core(scan, cudnn,
-		          path_join(dir, part_soname(cudnn, row_list(family, "opens").items[0])));
+		read_core(scan, cudnn, path_join(dir, part_soname(cudnn, family->opens.items[0])));
 	} else {
 		read_core(scan, cudnn, library->path);
 	}
@@ -122,9 +123,9 @@ static struct cudnn *identify(struct scan *scan, struct placement placement, con
 void cudnns_identify(struct scan *scan, struct placement placement, const char *dir,
                      struct install_list *found)
 {
-	struct library_list libraries = scan_libraries(scan, dir, "libcudnn");
+	struct copy_list libraries = scan_libraries(scan, dir, "libcudnn");
 
-	for_each (struct library, library, libraries) {
+	for_each (struct copy, library, libraries) {
 		const char *real = fs_real(scan->machine, library->path);
 
 		/* A link to another folder's library is that install's. */

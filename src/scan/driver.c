@@ -1,10 +1,9 @@
 #include "scan/driver.h"
 
-#include "base/data.h"
 #include "base/path.h"
 #include "base/pool.h"
-#include "resolve/loader.h"
-#include "scan/gpuname.h"
+#include "catalog/gpus.h"
+#include "host/loader.h"
 #include "scan/identity.h"
 #include "scan/layout.h"
 
@@ -52,32 +51,6 @@ const char *driver_installed_library(const struct inventory *inventory)
 			return path_join(dir, "libcuda.so.1");
 	}
 	return NULL;
-}
-
-const char *driver_needed_by(struct version cuda)
-{
-	data_row *row = data_match("cuda", "oldest_drivers", "cuda", cuda);
-
-	return row_text(row ? row : data_match("cuda", "toolkits", "cuda", cuda), "driver");
-}
-
-const char *driver_newest_known(void)
-{
-	const char *newest = NULL;
-
-	for_each_row (row, "cuda", "toolkits")
-		newest = row_text(row, "driver");
-	return newest;
-}
-
-static struct version cuda_supported_by(const char *driver_version)
-{
-	struct version newest = { 0 };
-
-	for_each_row (row, "cuda", "toolkits")
-		if (row_version(row, "driver").part[0] <= version_parse(driver_version).part[0])
-			newest = row_version(row, "cuda");
-	return newest;
 }
 
 /* Driver versions have three digits and then a dot, unlike the "1.1" of WSL's file name. */

@@ -16,12 +16,6 @@ const char *driver_kind_name(enum driver_kind kind);
 /* A real libcuda.so.1 in one of the places where drivers are put, or NULL. */
 const char *driver_installed_library(const struct inventory *inventory);
 
-/* The oldest driver that runs a toolkit's programs at all, or NULL if it is unknown. */
-const char *driver_needed_by(struct version cuda);
-
-/* The driver of the newest CUDA in the tables. */
-const char *driver_newest_known(void);
-
 /* query.c: asks libcuda, and adds what it says to the driver and the GPUs. */
 void driver_ask(const char *library, struct driver *driver, struct gpu_list *gpus);
 

@@ -16,40 +16,16 @@ enum {
 
 const struct listing *library_listing(struct machine *machine, const char *dir)
 {
-	return fs_list(machine, dir, "libcu|libnv|libnccl|libnpp|python");
+	static char prefixes[128];
+
+	if (!*prefixes)
+		snprintf(prefixes, sizeof(prefixes), "%s|python", component_file_prefixes());
+	return fs_list(machine, dir, prefixes);
 }
 
 struct strlist library_names(struct machine *machine, const char *dir)
 {
 	return library_listing(machine, dir)->names;
-}
-
-const char *library_stem(const char *name)
-{
-	const char *suffix = strstr(name, ".so");
-
-	if (!suffix || strspn(suffix + 3, ".0123456789") != strlen(suffix + 3))
-		return NULL;
-
-	const char *hash = suffix - name > 9 ? suffix - 9 : NULL;
-
-	if (hash && *hash == '-' && strspn(hash + 1, "0123456789abcdef") == 8)
-		suffix = hash;
-	return str_ndup(name, (size_t)(suffix - name));
-}
-
-struct version library_name_version(const char *path)
-{
-	return version_parse(str_after(path_name(path), ".so."));
-}
-
-bool is_cuda_library(const char *name)
-{
-	return str_matches(
-		path_name(name),
-		"libcud[an]*|libcudss*|libcublas*|libcufft*|libcufile*|libcupti*|libcurand*|"
-		"libcusolver*|libcusparse*|libcutensor*|libnccl*|libnpp*|libnvrtc*|libnvJitLink*|"
-		"libnvvm*|libnvjpeg*|libnvinfer*|libnvToolsExt*|libnvshmem*|libnvidia-*");
 }
 
 struct elf_file *library_open(const struct inventory *inventory, const char *path)
@@ -197,8 +173,8 @@ struct version nvcc_version(const struct inventory *inventory, const char *path)
 	return version_refine(version_parse(release), version_parse(str_after(release, ", V")));
 }
 
-/* Help texts mention targets too; those of nvcc's table are strings of their own. */
-static bool keep_target(const char *text, bool starts_string, void *context)
+/* Help texts mention arches too; those of nvcc's table are strings of their own. */
+static bool keep_arch(const char *text, bool starts_string, void *context)
 {
 	size_t digits = strspn(text, "0123456789");
 	size_t length = digits + (text[digits] == 'a' || text[digits] == 'f');
@@ -208,13 +184,23 @@ static bool keep_target(const char *text, bool starts_string, void *context)
 	return true;
 }
 
-struct strlist nvcc_targets(const struct inventory *inventory, const char *path)
+static struct strlist nvcc_arches(const struct inventory *inventory, const char *path)
 {
 	struct elf_file *file = library_open(inventory, path);
-	struct strlist targets = { 0 };
+	struct strlist arches = { 0 };
 
-	elf_file_search(file, "sm_", 128 * (size_t)KIB, keep_target, &targets);
+	elf_file_search(file, "sm_", 128 * (size_t)KIB, keep_arch, &arches);
 	elf_file_close(file);
-	/* Every nvcc has more targets than this, so a shorter list is not its table. */
-	return targets.count >= 4 ? targets : (struct strlist){ 0 };
+	/* Every nvcc has more arches than this, so a shorter list is not its table. */
+	return arches.count >= 4 ? arches : (struct strlist){ 0 };
+}
+
+struct toolkit_arches toolkit_arches_of(const struct inventory *inventory,
+                                        const struct toolkit *toolkit)
+{
+	struct toolkit_arches arches = { .cuda = toolkit->install.version };
+
+	if (toolkit->nvcc)
+		arches.stated = nvcc_arches(inventory, toolkit->nvcc);
+	return arches;
 }

@@ -2,19 +2,15 @@
 #ifndef CUDACFG_SCAN_IDENTITY_H
 #define CUDACFG_SCAN_IDENTITY_H
 
-#include "base/elffile.h"
+#include "catalog/arch.h"
+#include "host/elffile.h"
 #include "scan/inventory.h"
 
-LIST_OF(library_list, struct library);
+LIST_OF(copy_list, struct copy);
 
 /* The names in a folder that may be NVIDIA's libraries, or Python's folders. */
 const struct listing *library_listing(struct machine *machine, const char *dir);
 struct strlist library_names(struct machine *machine, const char *dir);
-/* "libcudart" for libcudart.so.12, and for a bundled libcudart-1a2b3c4d.so.12; else NULL. */
-const char *library_stem(const char *name);
-/* What follows ".so." in the last part of a path. */
-struct version library_name_version(const char *path);
-bool is_cuda_library(const char *name);
 struct elf_file *library_open(const struct inventory *inventory, const char *path);
 
 /* A cudart, cuBLAS, cuBLASLt or cuDNN library's own answer; unknown if it cannot be read. */
@@ -27,8 +23,9 @@ struct version version_refine(struct version sure, struct version more);
 
 /* Unknown if the file is no nvcc. */
 struct version nvcc_version(const struct inventory *inventory, const char *path);
-/* The targets that it can compile for, as "90" and "90a"; none if they cannot be read. */
-struct strlist nvcc_targets(const struct inventory *inventory, const char *path);
+/* What a toolkit can compile for, from its nvcc if it has one. */
+struct toolkit_arches toolkit_arches_of(const struct inventory *inventory,
+                                        const struct toolkit *toolkit);
 
 /* The number in `#define NAME 123`, or -1. */
 long header_macro(const char *text, const char *name);

@@ -1,9 +1,9 @@
 #include "scan/inventory.h"
 
-#include "base/elffile.h"
 #include "base/path.h"
 #include "base/pool.h"
-#include "resolve/loader.h"
+#include "host/elffile.h"
+#include "host/loader.h"
 #include "scan/driver.h"
 #include "scan/identity.h"
 #include "scan/python.h"

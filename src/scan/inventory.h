@@ -2,17 +2,18 @@
 #ifndef CUDACFG_SCAN_INVENTORY_H
 #define CUDACFG_SCAN_INVENTORY_H
 
-#include "base/platform.h"
-#include "base/walk.h"
+#include "catalog/components.h"
+#include "host/platform.h"
+#include "host/walk.h"
 
 /* How strongly the user's present environment points at an install, weakest first. */
-enum standing {
-	STANDING_FOUND,
-	STANDING_ON_PATH,
-	STANDING_VARIABLE,
-	STANDING_MODULE,
-	STANDING_ACTIVE,
-	STANDING_CONSUMER,
+enum reach {
+	REACH_FOUND,
+	REACH_ON_PATH,
+	REACH_VARIABLE,
+	REACH_MODULE,
+	REACH_ACTIVE,
+	REACH_CONSUMER,
 };
 
 enum ability {
@@ -35,13 +36,13 @@ struct install {
 	struct strlist lib_dirs;
 	struct strlist found_by;
 	struct strlist reached_from; /* the places whose search led here */
-	enum standing standing;
-	const char *standing_source; /* the entry of found_by that gave the standing */
-	bool in_environment;         /* of conda or Python */
+	enum reach reach;
+	const char *reach_source; /* the entry of found_by that gave the reach */
+	bool in_environment;      /* of conda or Python */
 	bool world_writable;
 };
 
-struct library {
+struct copy {
 	const char *path; /* by its SONAME where that name exists */
 	const char *soname;
 	struct version version;
@@ -55,14 +56,14 @@ struct toolkit {
 	const char *header; /* cuda_runtime_api.h */
 	struct version header_version;
 	const char *cublas_header;
-	const struct library *cudart;
-	const struct library *cublas;
-	const struct library *cublas_lt;
+	const struct copy *cudart;
+	const struct copy *cublas;
+	const struct copy *cublas_lt;
 };
 
 struct cudnn {
 	struct install install;
-	const struct library *library;
+	const struct copy *library;
 	struct version built_for; /* a CUDA version, of which only the major is reliable */
 	const char *header;       /* cudnn.h, or NULL */
 	struct version header_version;
@@ -100,18 +101,18 @@ struct gpu {
 };
 
 /* Something that looks like part of an install, but cannot serve as one. */
-struct oddity {
+struct unusable_file {
 	const char *path;
 	const char *problem; /* the end of a sentence about the path */
 	const char *source;
-	enum standing standing;
+	enum reach reach;
 };
 
 LIST_OF(install_list, struct install);
 LIST_OF(toolkit_list, struct toolkit);
 LIST_OF(cudnn_list, struct cudnn);
 LIST_OF(gpu_list, struct gpu);
-LIST_OF(oddity_list, struct oddity);
+LIST_OF(unusable_list, struct unusable_file);
 
 struct inventory {
 	struct machine *machine;
@@ -119,7 +120,7 @@ struct inventory {
 	const struct loader *loader;
 	struct toolkit_list toolkits; /* newest first */
 	struct cudnn_list cudnns;
-	struct oddity_list oddities;
+	struct unusable_list unusable_files;
 	const struct driver *driver; /* or NULL */
 	struct gpu_list gpus;
 	const struct python *python; /* the consumer, or NULL */

@@ -2,7 +2,7 @@
 #ifndef CUDACFG_SCAN_LAYOUT_H
 #define CUDACFG_SCAN_LAYOUT_H
 
-#include "base/platform.h"
+#include "host/platform.h"
 
 /*
  * The last three are lists of paths below the root, separated by spaces. In them $T is a name

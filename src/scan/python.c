@@ -14,21 +14,9 @@ const char *framework_label(const struct framework *framework)
 
 const char *framework_soname(const struct framework *framework, const char *stem)
 {
-	struct version cuda = framework->cuda;
-
-	if (str_eq(stem, "libcudnn"))
-		return framework->cudnn.count ? str_fmt("libcudnn.so.%d", framework->cudnn.part[0])
-		                              : NULL;
-	/* A build for "any CUDA 11" means the SONAMEs that 11.2 froze. */
-	if (cuda.count == 1)
-		cuda = (struct version){ { cuda.part[0], 2 }, 2 };
-
-	const char *suffix = row_text(data_match("cuda", "sonames", "cuda", cuda), stem);
-
-	if (!suffix)
-		return NULL;
-	suffix = str_replace(suffix, "X", str_fmt("%d", cuda.part[0]));
-	return str_fmt("%s.so.%s", stem, str_replace(suffix, "Y", str_fmt("%d", cuda.part[1])));
+	if (!str_eq(stem, "libcudnn"))
+		return component_soname(component_of(stem), framework->cuda);
+	return framework->cudnn.count ? str_fmt("libcudnn.so.%d", framework->cudnn.part[0]) : NULL;
 }
 
 /* The version in `key = '1.2'`, `key: T = '1.2'`, `'key': '1.2'` or `('key', '1.2')`. */
@@ -87,16 +75,12 @@ static void read_linked_versions(const struct inventory *inventory, struct frame
 	}
 }
 
-static data_row *release_row(const struct framework *framework)
+static struct framework_release known_release(const struct framework *framework)
 {
-	data_row *table = config_setting_get_member(framework->facts, "releases");
-
-	for (data_row *row = table ? data_next(table, NULL) : NULL; row;
-	     row = data_next(table, row))
-		if (version_matches(version_parse(framework->package->version),
-		                    row_text(row, "version")))
-			return row;
-	return NULL;
+	for_each (const struct framework_release, release, framework->facts->releases)
+		if (version_matches(version_parse(framework->package->version), release->version))
+			return *release;
+	return (struct framework_release){ 0 };
 }
 
 /* cupy_cuda12x, cupy_cuda102, jax_cuda12_plugin, or a version that ends in +cuda11.cudnn82. */
@@ -114,28 +98,27 @@ static struct version cuda_in_name(const struct package *package)
 /* The table speaks first, and each surer source then corrects it. */
 static void read_needs(const struct inventory *inventory, struct framework *framework)
 {
-	data_row *facts = framework->facts;
-	data_row *release = release_row(framework);
-	const char *info_name = row_text(facts, "info");
+	const struct framework_facts *facts = framework->facts;
+	struct framework_release release = known_release(framework);
+	const char *info_name = facts->info;
 	const char *info = info_name ? fs_read_text(inventory->machine,
 	                                            path_join(framework->site_dir, info_name),
 	                                            MAX_TEXT_FILE, NULL)
 	                             : NULL;
-	const char *cuda_build_sign = row_text(facts, "cuda_build_if");
+	const char *cuda_build_sign = facts->cuda_build_if;
 	const char *requirement = cudnn_requirement(inventory->machine, framework->package);
 	struct version cudnn = lowest_version(requirement);
 
-	framework->cuda = row_version(release, "cuda");
-	framework->cudnn = cudnn.count ? cudnn : row_version(release, "cudnn");
-	if (row_flag(facts, "cuda_in_name"))
+	framework->cuda = release.cuda;
+	framework->cudnn = cudnn.count ? cudnn : release.cudnn;
+	if (facts->cuda_in_name)
 		framework->cuda = cuda_in_name(framework->package);
 	if (info)
-		framework->cuda =
-			version_first(stated_version(info, row_text(facts, "cuda_key")), 2);
+		framework->cuda = version_first(stated_version(info, facts->cuda_key), 2);
 	if (!framework->cuda.count && cuda_build_sign && str_has(info, cuda_build_sign))
-		framework->cuda = version_refine(version_first(version_parse(requirement), 1),
-		                                 row_version(release, "cuda"));
-	cudnn = stated_version(info, row_text(facts, "cudnn_key"));
+		framework->cuda =
+			version_refine(version_first(version_parse(requirement), 1), release.cuda);
+	cudnn = stated_version(info, facts->cudnn_key);
 	if (cudnn.count)
 		framework->cudnn = version_refine(cudnn, framework->cudnn);
 	read_linked_versions(inventory, framework);
@@ -145,18 +128,17 @@ static void read_needs(const struct inventory *inventory, struct framework *fram
 
 static void find_frameworks(const struct inventory *inventory, struct python *python)
 {
-	for_each_row (facts, "python", "frameworks") {
-		const struct package *package =
-			package_named(python->packages, row_text(facts, "packages"));
+	for_each (const struct framework_facts, facts, known_frameworks()) {
+		const struct package *package = package_named(python->packages, facts->packages);
 		struct framework *framework = NEW(struct framework);
 
 		if (!package)
 			continue;
-		*framework = (struct framework){ .name = row_text(facts, "name"),
+		*framework = (struct framework){ .name = facts->name,
 			                         .package = package,
 			                         .facts = facts,
 			                         .site_dir = path_dir(package->record) };
-		for_each (const char, pattern, row_list(facts, "libraries"))
+		for_each (const char, pattern, facts->libraries)
 			strlist_add_all(&framework->libraries,
 			                fs_glob(inventory->machine, framework->site_dir, pattern));
 		read_needs(inventory, framework);

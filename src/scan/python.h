@@ -2,13 +2,13 @@
 #ifndef CUDACFG_SCAN_PYTHON_H
 #define CUDACFG_SCAN_PYTHON_H
 
-#include "base/data.h"
+#include "catalog/frameworks.h"
 #include "scan/records.h"
 
 struct framework {
 	const char *name;
 	const struct package *package;
-	data_row *facts;      /* its row in data/python.cfg */
+	const struct framework_facts *facts;
 	const char *site_dir; /* the site-packages that holds it */
 	struct strlist libraries;
 	struct version cuda;  /* what it was built for; unknown for a CPU build */
@@ -36,7 +36,7 @@ const struct python *python_read_active(const struct inventory *inventory);
 /* "PyTorch 2.4.0" */
 const char *framework_label(const struct framework *framework);
 
-/* The SONAME under which it asks for libcudart, libcublas, libnvrtc or libcudnn, or NULL. */
+/* The SONAME under which it asks for a component's library, such as "libcudart"; or NULL. */
 const char *framework_soname(const struct framework *framework, const char *stem);
 
 #endif

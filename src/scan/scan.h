@@ -1,4 +1,4 @@
-/* The inside of a scan: sources.c says where to look, probe.c looks, and the rest identify. */
+/* The inside of a scan: sources.c says where to look, look.c looks, and the rest identify. */
 #ifndef CUDACFG_SCAN_SCAN_H
 #define CUDACFG_SCAN_SCAN_H
 
@@ -14,12 +14,12 @@ struct scan {
 	struct map installs_by_dir;  /* real folder of libraries -> struct install_list */
 	struct map facts_by_file;    /* stem and identity of a file -> struct library_facts */
 	struct map homes;
-	struct map odd_paths;
+	struct map unusable_paths;
 	struct strlist split_roots; /* prefixes that together hold one toolkit */
 
 	/* The source being followed, which is credited with whatever turns up. */
 	const char *source;
-	enum standing standing;
+	enum reach reach;
 	const char *place;
 };
 
@@ -49,22 +49,22 @@ struct strlist module_files_available(struct machine *machine);
 bool module_is_relevant(const char *name);
 struct strlist module_paths_in(const char *text, bool is_lua);
 
-/* probe.c: each looks in one place, and credits scan->source with what is there. */
-void probe_prefix(struct scan *scan, const char *prefix);
-void probe_site_packages(struct scan *scan, const char *dir);
-void probe_library_dir(struct scan *scan, const char *dir);
-void probe_nvcc(struct scan *scan, const char *path);
+/* look.c: each looks in one place, and credits scan->source with what is there. */
+void scan_prefix(struct scan *scan, const char *prefix);
+void scan_site_packages(struct scan *scan, const char *dir);
+void scan_library_dir(struct scan *scan, const char *dir);
+void scan_nvcc(struct scan *scan, const char *path);
 /* Takes a prefix, or a folder or file inside an install. */
-void probe_anything(struct scan *scan, const char *path);
+void scan_anything(struct scan *scan, const char *path);
 
-/* probe.c, for toolkit.c and cudnn.c */
-void scan_note_oddity(struct scan *scan, const char *path, const char *problem);
+/* look.c, for toolkit.c and cudnn.c */
+void scan_note_unusable(struct scan *scan, const char *path, const char *problem);
 void install_begin(struct scan *scan, struct install *install, const char *kind,
                    struct placement placement);
 /* layout_dirs() for a root, and for the other prefixes that it shares an install with. */
 struct strlist scan_layout_dirs(struct scan *scan, struct placement placement, const char *list);
 /* The usable libraries of one stem in a real folder, one for each SONAME. */
-struct library_list scan_libraries(struct scan *scan, const char *dir, const char *stem);
+struct copy_list scan_libraries(struct scan *scan, const char *dir, const char *stem);
 
 /* toolkit.c, cudnn.c: add the installs at a root to the inventory, and to `found`. */
 void toolkits_identify(struct scan *scan, struct placement placement, struct install_list *found);

@@ -4,21 +4,21 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
-#include "resolve/loader.h"
+#include "host/loader.h"
 #include "scan/python.h"
 #include "scan/variables.h"
 
-static void follow(struct scan *scan, const char *source, enum standing standing)
+static void follow(struct scan *scan, const char *source, enum reach reach)
 {
 	scan->source = source;
-	scan->standing = standing;
+	scan->reach = reach;
 }
 
-static void probe_each(struct scan *scan, struct strlist paths,
-                       void (*probe)(struct scan *, const char *))
+static void scan_each(struct scan *scan, struct strlist paths,
+                      void (*look)(struct scan *, const char *))
 {
 	for_each (const char, path, paths)
-		probe(scan, fs_absolute(scan->machine, path));
+		look(scan, fs_absolute(scan->machine, path));
 }
 
 struct strlist home_dirs(struct machine *machine)
@@ -34,41 +34,41 @@ static void from_options(struct scan *scan)
 {
 	const struct python *python = scan->inventory->python;
 
-	follow(scan, "option", STANDING_FOUND);
-	probe_each(scan, scan->request->named, probe_anything);
-	follow(scan, "settings", STANDING_FOUND);
-	probe_each(scan, scan->request->roots, probe_anything);
+	follow(scan, "option", REACH_FOUND);
+	scan_each(scan, scan->request->named, scan_anything);
+	follow(scan, "settings", REACH_FOUND);
+	scan_each(scan, scan->request->roots, scan_anything);
 	if (scan->request->python) {
-		follow(scan, "--python", STANDING_CONSUMER);
-		probe_prefix(scan, python->prefix);
-		probe_each(scan, python->site_dirs, probe_site_packages);
+		follow(scan, "--python", REACH_CONSUMER);
+		scan_prefix(scan, python->prefix);
+		scan_each(scan, python->site_dirs, scan_site_packages);
 	}
 }
 
 static void from_active_environments(struct scan *scan)
 {
 	for_each (const char, name, STRLIST("VIRTUAL_ENV", "CONDA_PREFIX")) {
-		follow(scan, name, STANDING_ACTIVE);
-		probe_each(scan, STRLIST(env_get(scan->machine, name)), probe_prefix);
+		follow(scan, name, REACH_ACTIVE);
+		scan_each(scan, STRLIST(env_get(scan->machine, name)), scan_prefix);
 	}
 }
 
-static void probe_module(struct scan *scan, const char *file)
+static void scan_module(struct scan *scan, const char *file)
 {
 	const char *text = fs_read_text(scan->machine, file, MAX_TEXT_FILE, NULL);
 
-	probe_each(scan, module_paths_in(text, str_ends(file, ".lua")), probe_anything);
+	scan_each(scan, module_paths_in(text, str_ends(file, ".lua")), scan_anything);
 }
 
 static void from_modules(struct scan *scan)
 {
-	follow(scan, "_LMFILES_", STANDING_MODULE);
+	follow(scan, "_LMFILES_", REACH_MODULE);
 	for_each (const char, file, env_dirs(scan->machine, "_LMFILES_"))
 		if (module_is_relevant(path_name(path_dir(file))) ||
 		    module_is_relevant(path_name(file)))
-			probe_module(scan, file);
-	follow(scan, "modulefile", STANDING_FOUND);
-	probe_each(scan, module_files_available(scan->machine), probe_module);
+			scan_module(scan, file);
+	follow(scan, "modulefile", REACH_FOUND);
+	scan_each(scan, module_files_available(scan->machine), scan_module);
 }
 
 static struct strlist places_in_list(struct machine *machine, const char *value)
@@ -103,8 +103,8 @@ static struct strlist places_in_variable(struct machine *machine, const struct v
 static void from_variables(struct scan *scan)
 {
 	for (const struct variable *variable = install_variables; variable->name; variable++) {
-		follow(scan, variable->name, variable->standing);
-		probe_each(scan, places_in_variable(scan->machine, variable), probe_anything);
+		follow(scan, variable->name, variable->reach);
+		scan_each(scan, places_in_variable(scan->machine, variable), scan_anything);
 	}
 }
 
@@ -112,36 +112,36 @@ static void from_search_paths(struct scan *scan)
 {
 	struct machine *machine = scan->machine;
 
-	follow(scan, "PATH", STANDING_ON_PATH);
+	follow(scan, "PATH", REACH_ON_PATH);
 	for_each (const char, dir, env_dirs(machine, "PATH"))
-		probe_nvcc(scan, path_join(dir, "nvcc"));
+		scan_nvcc(scan, path_join(dir, "nvcc"));
 	for_each (const char, name,
 	          STRLIST("LD_LIBRARY_PATH", "LIBRARY_PATH", "CRAY_LD_LIBRARY_PATH")) {
-		follow(scan, name, STANDING_ON_PATH);
-		probe_each(scan, env_dirs(machine, name), probe_library_dir);
+		follow(scan, name, REACH_ON_PATH);
+		scan_each(scan, env_dirs(machine, name), scan_library_dir);
 	}
-	follow(scan, "LD_PRELOAD", STANDING_ON_PATH);
+	follow(scan, "LD_PRELOAD", REACH_ON_PATH);
 	for_each (const char, path, strlist_split(env_get(machine, "LD_PRELOAD"), ": "))
 		if (strchr(path, '/') && is_cuda_library(path))
-			probe_library_dir(scan, path_dir(path));
+			scan_library_dir(scan, path_dir(path));
 	for_each (const char, name, STRLIST("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")) {
-		follow(scan, name, STANDING_ON_PATH);
+		follow(scan, name, REACH_ON_PATH);
 		for_each (const char, dir, env_dirs(machine, name))
-			probe_prefix(scan, path_dir(dir));
+			scan_prefix(scan, path_dir(dir));
 	}
-	follow(scan, "PYTHONPATH", STANDING_FOUND);
-	probe_each(scan, env_dirs(machine, "PYTHONPATH"), probe_site_packages);
-	follow(scan, "PKG_CONFIG_PATH", STANDING_FOUND);
+	follow(scan, "PYTHONPATH", REACH_FOUND);
+	scan_each(scan, env_dirs(machine, "PYTHONPATH"), scan_site_packages);
+	follow(scan, "PKG_CONFIG_PATH", REACH_FOUND);
 	for_each (const char, dir, env_dirs(machine, "PKG_CONFIG_PATH"))
-		probe_library_dir(scan, path_dir(dir));
+		scan_library_dir(scan, path_dir(dir));
 }
 
 static void from_loader(struct scan *scan)
 {
-	follow(scan, "ld.so.cache", STANDING_ON_PATH);
-	probe_each(scan, loader_cached_dirs(scan->inventory->loader, "libcu"), probe_library_dir);
-	follow(scan, "ld.so.conf", STANDING_FOUND);
-	probe_each(scan, loader_configured_dirs(scan->machine), probe_library_dir);
+	follow(scan, "ld.so.cache", REACH_ON_PATH);
+	scan_each(scan, loader_cached_dirs(scan->inventory->loader, "libcu"), scan_library_dir);
+	follow(scan, "ld.so.conf", REACH_FOUND);
+	scan_each(scan, loader_configured_dirs(scan->machine), scan_library_dir);
 }
 
 static const struct usual_place {
@@ -180,37 +180,37 @@ static struct strlist expand_place(struct machine *machine, const char *pattern)
 	return paths;
 }
 
-static void probe_usual_place(struct scan *scan, const char *path)
+static void scan_usual_place(struct scan *scan, const char *path)
 {
-	(str_starts(path_name(path), "cud") ? probe_anything : probe_prefix)(scan, path);
+	(str_starts(path_name(path), "cud") ? scan_anything : scan_prefix)(scan, path);
 }
 
 static void from_usual_places(struct scan *scan)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(usual_places); i++) {
-		follow(scan, usual_places[i].source, STANDING_FOUND);
+		follow(scan, usual_places[i].source, REACH_FOUND);
 		for_each (const char, pattern, strlist_split(usual_places[i].patterns, " "))
-			probe_each(scan, expand_place(scan->machine, pattern), probe_usual_place);
+			scan_each(scan, expand_place(scan->machine, pattern), scan_usual_place);
 	}
-	follow(scan, "usual place", STANDING_FOUND);
-	probe_each(scan, scan->inventory->platform->library_dirs, probe_library_dir);
-	probe_nvcc(scan, "/usr/lib/nvidia-cuda-toolkit/bin/nvcc");
+	follow(scan, "usual place", REACH_FOUND);
+	scan_each(scan, scan->inventory->platform->library_dirs, scan_library_dir);
+	scan_nvcc(scan, "/usr/lib/nvidia-cuda-toolkit/bin/nvcc");
 }
 
 static void from_conda(struct scan *scan)
 {
-	follow(scan, "environments.txt", STANDING_FOUND);
-	probe_each(scan, conda_listed_environments(scan->machine), probe_prefix);
-	follow(scan, "conda envs", STANDING_FOUND);
-	probe_each(scan, conda_folder_environments(scan->machine), probe_prefix);
+	follow(scan, "environments.txt", REACH_FOUND);
+	scan_each(scan, conda_listed_environments(scan->machine), scan_prefix);
+	follow(scan, "conda envs", REACH_FOUND);
+	scan_each(scan, conda_folder_environments(scan->machine), scan_prefix);
 }
 
 /* A recipe must not come to depend on what the build host happens to have. */
 static void from_conda_build(struct scan *scan)
 {
 	for_each (const char, name, STRLIST("PREFIX", "BUILD_PREFIX")) {
-		follow(scan, name, STANDING_ACTIVE);
-		probe_each(scan, STRLIST(env_get(scan->machine, name)), probe_prefix);
+		follow(scan, name, REACH_ACTIVE);
+		scan_each(scan, STRLIST(env_get(scan->machine, name)), scan_prefix);
 	}
 }
 
@@ -236,16 +236,16 @@ static void visit_entry(void *context, const char *dir, const char *name, bool i
 	struct scan *scan = context;
 
 	if (str_starts(name, "libcud") && str_matches(name, "libcudart[.-]*|libcudnn[.-]*"))
-		probe_library_dir(scan, str_dup(dir));
+		scan_library_dir(scan, str_dup(dir));
 	else if (str_eq(name, "nvcc"))
-		probe_nvcc(scan, path_join(dir, name));
+		scan_nvcc(scan, path_join(dir, name));
 	else if (is_link && str_starts(name, "cud") && !strchr(name, '_'))
-		probe_prefix(scan, path_join(dir, name));
+		scan_prefix(scan, path_join(dir, name));
 }
 
 static void visit_unreadable(void *context, const char *dir)
 {
-	scan_note_oddity(context, str_dup(dir), elf_status_text(ELF_DENIED));
+	scan_note_unusable(context, str_dup(dir), elf_status_text(ELF_DENIED));
 }
 
 static bool from_trees(struct scan *scan, struct error *error)
@@ -254,7 +254,7 @@ static bool from_trees(struct scan *scan, struct error *error)
 		                 STRLIST("/proc", "/sys", "/dev") };
 
 	strlist_add_all(&walker.skip, scan->excluded);
-	follow(scan, "--search", STANDING_FOUND);
+	follow(scan, "--search", REACH_FOUND);
 	for_each (const char, tree, scan->request->trees) {
 		if (!fs_walk(scan->machine, tree, &walker, error))
 			return false;

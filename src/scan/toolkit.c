@@ -17,19 +17,19 @@ static const char *first_existing(struct machine *machine, struct strlist dirs, 
 }
 
 /* The first folder that has any counts: later ones mostly hold links to the same files. */
-static struct library_list libraries_in(struct scan *scan, struct strlist dirs, const char *stem)
+static struct copy_list libraries_in(struct scan *scan, struct strlist dirs, const char *stem)
 {
-	struct library_list libraries = { 0 };
+	struct copy_list libraries = { 0 };
 
 	for (size_t i = 0; i < dirs.count && !libraries.count; i++)
 		libraries = scan_libraries(scan, dirs.items[i], stem);
 	return libraries;
 }
 
-static struct library *library_for(struct scan *scan, struct strlist dirs, const char *stem,
-                                   struct version cuda)
+static struct copy *library_for(struct scan *scan, struct strlist dirs, const char *stem,
+                                struct version cuda)
 {
-	for_each (struct library, library, libraries_in(scan, dirs, stem))
+	for_each (struct copy, library, libraries_in(scan, dirs, stem))
 		if (!version_differs(library_name_version(library->soname), cuda, 1))
 			return library;
 	return NULL;
@@ -39,7 +39,7 @@ static void find_cublas(struct scan *scan, struct toolkit *toolkit, struct strli
                         struct package_list wheels)
 {
 	struct version cuda = toolkit->install.version;
-	struct library *cublas = library_for(scan, dirs, "libcublas", cuda);
+	struct copy *cublas = library_for(scan, dirs, "libcublas", cuda);
 
 	/* The debs of CUDA 10.1 and 10.2 put cuBLAS in the system's folders. */
 	if (!cublas && version_matches(cuda, "10.1|10.2")) {
@@ -94,7 +94,7 @@ static void keep_used_dirs(struct machine *machine, struct toolkit *toolkit,
                            struct strlist lib_dirs, struct strlist include_dirs)
 {
 	struct install *install = &toolkit->install;
-	const struct library *libraries[] = { toolkit->cudart, toolkit->cublas };
+	const struct copy *libraries[] = { toolkit->cudart, toolkit->cublas };
 
 	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
 		if (libraries[i])
@@ -162,7 +162,7 @@ static void read_contents(struct scan *scan, struct contents *contents)
 }
 
 static struct toolkit *assemble(struct scan *scan, const struct contents *contents,
-                                struct library *cudart)
+                                struct copy *cudart)
 {
 	struct toolkit *toolkit = NEW(struct toolkit);
 	struct install *install = &toolkit->install;
@@ -206,10 +206,10 @@ void toolkits_identify(struct scan *scan, struct placement placement, struct ins
 
 	read_contents(scan, &contents);
 
-	struct library_list runtimes = libraries_in(scan, contents.lib_dirs, "libcudart");
+	struct copy_list runtimes = libraries_in(scan, contents.lib_dirs, "libcudart");
 
 	contents.holds_several = runtimes.count > 1;
-	for_each (struct library, cudart, runtimes) {
+	for_each (struct copy, cudart, runtimes) {
 		const char *real = fs_real(scan->machine, cudart->path);
 
 		/* A link to another toolkit's runtime does not make this root a toolkit. */

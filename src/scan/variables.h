@@ -15,7 +15,7 @@ enum variable_form {
 struct variable {
 	const char *name;
 	enum variable_form form;
-	enum standing standing;
+	enum reach reach;
 };
 
 /* Ends with a NULL name. */

@@ -3,9 +3,10 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "catalog/cudnn.h"
+#include "remedy/advice.h"
 #include "scan/driver.h"
-#include "select/advice.h"
-#include "theano/release.h"
+#include "scan/identity.h"
 
 struct rejection *reject(const struct install *install, const char *finding, const char *reason,
                          const char *fix)
@@ -36,9 +37,9 @@ static bool is_named_by(const struct fitting *fitting, const struct constraint *
 	                (path_within(install->root, path) && !str_matches(path, "/|/usr")));
 }
 
-static struct rejection *constraint_misfit(const struct fitting *fitting,
-                                           const struct constraint *constraint,
-                                           const struct install *install, struct version exact)
+static struct rejection *constraint_rejection(const struct fitting *fitting,
+                                              const struct constraint *constraint,
+                                              const struct install *install, struct version exact)
 {
 	const struct request *request = fitting->request;
 	bool is_path = constraint_is_path(constraint);
@@ -51,7 +52,7 @@ static struct rejection *constraint_misfit(const struct fitting *fitting,
 		return unwanted(install,
 		                str_fmt("%s asks for %s", constraint->origin, constraint->spec),
 		                fix);
-	if (install->world_writable && install->standing < STANDING_VARIABLE &&
+	if (install->world_writable && install->reach < REACH_VARIABLE &&
 	    !is_named_by(fitting, &request->cuda, install) &&
 	    !is_named_by(fitting, &request->cudnn, install))
 		return reject(install, "install-unsafe",
@@ -99,7 +100,8 @@ const char *driver_shortfall(const struct driver *driver, struct version cuda)
 
 	/* The tables cannot know what a driver newer than themselves supports. */
 	if (!needed && !driver->overridden &&
-	    version_parse(driver->version).part[0] > version_parse(driver_newest_known()).part[0])
+	    version_parse(driver->version).part[0] >
+	            version_parse(cuda_newest_release()->driver).part[0])
 		return NULL;
 	if (needed && driver->version)
 		too_old =
@@ -114,8 +116,8 @@ const char *driver_shortfall(const struct driver *driver, struct version cuda)
 	               needed ? str_fmt("; this needs %s or later", needed) : "");
 }
 
-static struct rejection *arch_misfit(const struct install *install, const struct arch *arch,
-                                     const char *whose)
+static struct rejection *arch_rejection(const struct install *install, const struct arch *arch,
+                                        const char *whose)
 {
 	const char *toolkits = arch_toolkits(arch);
 
@@ -134,25 +136,25 @@ static struct rejection *choose_arches(const struct fitting *fitting, struct can
 	if (!fitting->request->arches.count && !fitting->inventory->gpus.count)
 		return NULL;
 
-	struct targets targets = targets_of(fitting->inventory, candidate->toolkit);
+	struct toolkit_arches known = toolkit_arches_of(fitting->inventory, candidate->toolkit);
 
 	candidate->arches = fitting->request->arches;
 	for_each (struct arch, arch, fitting->request->arches)
-		if (targets_support(&targets, arch) == UNSUPPORTED)
-			return arch_misfit(install, arch, "");
+		if (arches_support(&known, arch) == UNSUPPORTED)
+			return arch_rejection(install, arch, "");
 	for_each (struct gpu, gpu, fitting->inventory->gpus) {
 		struct arch own = { gpu->sm, "" };
 
 		if (fitting->request->arches.count || !gpu->visible || !gpu->sm)
 			continue;
 
-		int sm = targets_support(&targets, &own) == UNSUPPORTED
-		                 ? targets_best_for(&targets, gpu->sm)
+		int sm = arches_support(&known, &own) == UNSUPPORTED
+		                 ? arches_best_for(&known, gpu->sm)
 		                 : gpu->sm;
 
 		candidate->needs_ptx |= sm / 10 != gpu->sm / 10;
 		if (!sm || (candidate->needs_ptx && install->version.part[0] < 12))
-			return arch_misfit(install, &own, str_fmt(" (%s)", gpu->name));
+			return arch_rejection(install, &own, str_fmt(" (%s)", gpu->name));
 		arch_add(&candidate->arches, sm, "");
 	}
 	return NULL;
@@ -170,7 +172,7 @@ static struct rejection *choose_compiler(const struct fitting *fitting, struct c
 
 	struct compiler_rule rule = compiler_rule_of(inventory->machine, toolkit);
 	bool accepted = usual && compiler_is_accepted(usual, rule);
-	int safe_gcc = row_int(host_clash(inventory, toolkit, usual), "safe_gcc");
+	int safe_gcc = host_clash(inventory, toolkit, usual).safe_gcc;
 	struct compiler_rule safe = { safe_gcc ? safe_gcc : rule.gcc, rule.clang, false };
 
 	if (accepted && !safe_gcc)
@@ -195,14 +197,14 @@ static struct rejection *choose_compiler(const struct fitting *fitting, struct c
 		advice_compiler(safe.gcc));
 }
 
-struct rejection *toolkit_misfit(const struct fitting *fitting, struct candidate *candidate)
+struct rejection *toolkit_rejection(const struct fitting *fitting, struct candidate *candidate)
 {
 	const struct toolkit *toolkit = candidate->toolkit;
 	const struct install *install = &toolkit->install;
 	const struct driver *driver = fitting->inventory->driver;
 	const char *too_old = driver_shortfall(driver, install->version);
-	struct rejection *rejection =
-		constraint_misfit(fitting, &fitting->request->cuda, install, toolkit->nvcc_version);
+	struct rejection *rejection = constraint_rejection(fitting, &fitting->request->cuda,
+	                                                   install, toolkit->nvcc_version);
 
 	if (!rejection && fitting->request->needs_nvcc && !toolkit->nvcc)
 		rejection = unwanted(install, "nvcc is required, and it has none",
@@ -217,12 +219,6 @@ struct rejection *toolkit_misfit(const struct fitting *fitting, struct candidate
 	return rejection ? rejection : choose_compiler(fitting, candidate);
 }
 
-int cudnn_lowest_sm(const struct cudnn *cudnn)
-{
-	return row_int(data_match("cudnn", "releases", "cudnn", cudnn->install.version),
-	               "lowest_sm");
-}
-
 static struct rejection *too_new_for_gpu(const struct fitting *fitting, const struct cudnn *cudnn)
 {
 	struct arch_list arches = fitting->request->arches;
@@ -233,26 +229,26 @@ static struct rejection *too_new_for_gpu(const struct fitting *fitting, const st
 	if (!arches.count || cudnn->install.version.count < 2)
 		return NULL;
 
-	data_row *release = data_match("cudnn", "releases", "cudnn", cudnn->install.version);
+	int lowest = cudnn_lowest_sm(cudnn->install.version, true);
 	int oldest = arches.items[0]->sm;
 
-	if (row_flag(release, "doubtful") || oldest >= row_int(release, "lowest_sm"))
+	if (oldest >= lowest)
 		return NULL;
 	return reject(&cudnn->install, "gpu-arch-unsupported",
-	              str_fmt("it needs sm_%d or later, not sm_%d", row_int(release, "lowest_sm"),
-	                      oldest),
+	              str_fmt("it needs sm_%d or later, not sm_%d", lowest, oldest),
 	              advice_cudnn_for_sm(oldest));
 }
 
-struct rejection *cudnn_misfit(const struct fitting *fitting, const struct cudnn *cudnn)
+struct rejection *cudnn_rejection(const struct fitting *fitting, const struct cudnn *cudnn)
 {
 	const struct request *request = fitting->request;
 	const struct install *install = &cudnn->install;
 	struct rejection *rejection =
-		constraint_misfit(fitting, &request->cudnn, install, cudnn->library->version);
-	const char *for_theano = request->for_theano ? theano_objection(fitting->inventory->machine,
-	                                                                request->theano, cudnn)
-	                                             : NULL;
+		constraint_rejection(fitting, &request->cudnn, install, cudnn->library->version);
+	const char *objection =
+		request->need && request->need->is_binding
+			? need_objection(fitting->inventory->machine, request->need, cudnn)
+			: NULL;
 
 	if (rejection)
 		return rejection;
@@ -265,8 +261,8 @@ struct rejection *cudnn_misfit(const struct fitting *fitting, const struct cudnn
 		                      version_label(cudnn->header_version), cudnn->library->path,
 		                      version_label(install->version)),
 		              advice_reinstall(install));
-	if (for_theano)
-		return unwanted(install, for_theano, theano_advice(request->theano));
+	if (objection)
+		return unwanted(install, objection, request->need->fix);
 	return too_new_for_gpu(fitting, cudnn);
 }
 
@@ -275,16 +271,13 @@ bool cudnn_is_built_for(const struct cudnn *cudnn, struct version cuda)
 	if (cudnn->built_for.count)
 		return !cuda.count || cudnn->built_for.part[0] == cuda.part[0];
 
-	data_row *release =
-		cudnn->install.version.count < 2
-			? NULL
-			: data_match("cudnn", "releases", "cudnn", cudnn->install.version);
+	const struct cudnn_release *release =
+		cudnn->install.version.count < 2 ? NULL : cudnn_release_of(cudnn->install.version);
 
-	return !release || !cuda.count || row_flag(release, "doubtful") ||
-	       version_matches(cuda, row_text(release, "cuda"));
+	return !release || !cuda.count || release->doubtful || version_matches(cuda, release->cuda);
 }
 
-struct rejection *pair_misfit(const struct candidate *candidate, const struct cudnn *cudnn)
+struct rejection *pair_rejection(const struct candidate *candidate, const struct cudnn *cudnn)
 {
 	const struct install *toolkit = &candidate->toolkit->install;
 

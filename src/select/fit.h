@@ -19,13 +19,12 @@ struct candidate {
 };
 
 /* Each returns what rules the install or the pair out, or NULL. */
-struct rejection *toolkit_misfit(const struct fitting *fitting, struct candidate *candidate);
-struct rejection *cudnn_misfit(const struct fitting *fitting, const struct cudnn *cudnn);
-struct rejection *pair_misfit(const struct candidate *candidate, const struct cudnn *cudnn);
+struct rejection *toolkit_rejection(const struct fitting *fitting, struct candidate *candidate);
+struct rejection *cudnn_rejection(const struct fitting *fitting, const struct cudnn *cudnn);
+struct rejection *pair_rejection(const struct candidate *candidate, const struct cudnn *cudnn);
 
-/* pair_misfit()'s first test, without the cost of a sentence. */
+/* pair_rejection()'s first test, without the cost of a sentence. */
 bool cudnn_is_built_for(const struct cudnn *cudnn, struct version cuda);
-int cudnn_lowest_sm(const struct cudnn *cudnn);
 
 struct rejection *reject(const struct install *install, const char *finding, const char *reason,
                          const char *fix);

@@ -2,7 +2,6 @@
 
 #include "base/pool.h"
 #include "scan/python.h"
-#include "theano/release.h"
 
 static int named_together(const struct pair *pair)
 {
@@ -30,16 +29,16 @@ static int frameworks_served(const struct pair *pair)
 	return served;
 }
 
-static int theano_served(const struct pair *pair)
+static int need_served(const struct pair *pair)
 {
-	const struct theano *theano = pair->request->theano;
+	const struct need *need = pair->request->need;
 
-	if (!theano)
+	if (!need)
 		return 0;
-	return 4 * version_matches(pair->cudnn->install.version, row_text(theano->facts, "cudnn")) +
+	return 4 * version_matches(pair->cudnn->install.version, need->cudnn) +
 	       2 * (pair->candidate->toolkit->nvcc &&
-	            version_matches(pair->toolkit->version, row_text(theano->facts, "nvcc"))) +
-	       (pair->request->for_theano && pair->toolkit->ability >= ABILITY_BUILD_C);
+	            version_matches(pair->toolkit->version, need->nvcc)) +
+	       (need->is_binding && pair->toolkit->ability >= ABILITY_BUILD_C);
 }
 
 static int native_code(const struct pair *pair)
@@ -50,10 +49,9 @@ static int native_code(const struct pair *pair)
 /* Being on a search path says too little to outrank a newer release; it only breaks ties. */
 static int pointed_at(const struct pair *pair)
 {
-	int toolkit = pair->toolkit->standing > STANDING_ON_PATH ? (int)pair->toolkit->standing : 0;
-	int cudnn = pair->cudnn->install.standing > STANDING_ON_PATH
-	                    ? (int)pair->cudnn->install.standing
-	                    : 0;
+	int toolkit = pair->toolkit->reach > REACH_ON_PATH ? (int)pair->toolkit->reach : 0;
+	int cudnn =
+		pair->cudnn->install.reach > REACH_ON_PATH ? (int)pair->cudnn->install.reach : 0;
 
 	return 10 * (toolkit > cudnn ? toolkit : cudnn) + (toolkit > cudnn ? cudnn : toolkit);
 }
@@ -104,8 +102,8 @@ static int newer_cudnn(const struct pair *pair)
 
 static int on_search_paths(const struct pair *pair)
 {
-	return 2 * (pair->toolkit->standing > STANDING_FOUND) +
-	       (pair->cudnn->install.standing > STANDING_FOUND);
+	return 2 * (pair->toolkit->reach > REACH_FOUND) +
+	       (pair->cudnn->install.reach > REACH_FOUND);
 }
 
 /* The first criterion on which two pairs differ decides between them. */
@@ -116,9 +114,9 @@ static const struct criterion {
 	{ named_together, "both are in the place that was named" },
 	{ preferred, "the settings prefer these versions" },
 	{ frameworks_served, "it is what the Python environment's frameworks need" },
-	{ theano_served, "it is what Theano can compile against" },
+	{ need_served, "it is what the Python environment can compile against" },
 	{ native_code, "it has native code for the GPU" },
-	{ pointed_at, NULL }, /* the installs' own standing says it better */
+	{ pointed_at, NULL }, /* the installs' own reach says it better */
 	{ completeness, "it is the most complete" },
 	{ neighbours, "it mixes no environments" },
 	{ newer_toolkit, "it has the newest CUDA that fits" },

@@ -2,7 +2,9 @@
 #ifndef CUDACFG_SELECT_REQUEST_H
 #define CUDACFG_SELECT_REQUEST_H
 
-#include "select/arch.h"
+#include "catalog/arch.h"
+#include "scan/inventory.h"
+#include "select/need.h"
 
 enum force_inlines {
 	FORCE_INLINES_AUTO,
@@ -26,9 +28,7 @@ struct request {
 	bool needs_nvcc;
 	bool needs_headers;
 
-	/* Prefer what this Theano can use; with `for_theano`, take no other cuDNN. */
-	const struct theano *theano;
-	bool for_theano;
+	const struct need *need; /* or NULL */
 };
 
 /* Takes a --cuda or --cudnn argument: a spec, or a path that must exist. */

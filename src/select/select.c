@@ -1,7 +1,8 @@
 #include "select/select.h"
 
 #include "base/pool.h"
-#include "select/advice.h"
+#include "catalog/cudnn.h"
+#include "remedy/advice.h"
 #include "select/rank.h"
 
 LIST_OF(candidate_list, struct candidate);
@@ -17,7 +18,7 @@ struct chooser {
 /* An inactive environment's install is first tried only with its own and with prominent ones. */
 static bool is_prominent(const struct install *install)
 {
-	return !install->in_environment || install->standing > STANDING_FOUND;
+	return !install->in_environment || install->reach > REACH_FOUND;
 }
 
 static void add_pairs(const struct chooser *chooser, struct ranking *ranking,
@@ -25,7 +26,7 @@ static void add_pairs(const struct chooser *chooser, struct ranking *ranking,
 {
 	for (size_t i = 0; cudnns && i < cudnns->count; i++)
 		if (cudnn_is_built_for(cudnns->items[i], candidate->toolkit->install.version) &&
-		    !pair_misfit(candidate, cudnns->items[i]))
+		    !pair_rejection(candidate, cudnns->items[i]))
 			ranking_add(ranking, &chooser->fitting, candidate, cudnns->items[i]);
 }
 
@@ -61,7 +62,8 @@ static struct ranking rank_pairs(const struct chooser *chooser, bool every_pair)
 	return ranking;
 }
 
-static struct chooser sift(const struct inventory *inventory, const struct request *request)
+static struct chooser gather_candidates(const struct inventory *inventory,
+                                        const struct request *request)
 {
 	struct machine *machine = inventory->machine;
 	struct chooser chooser = { .fitting = { inventory, request, NULL } };
@@ -75,7 +77,7 @@ static struct chooser sift(const struct inventory *inventory, const struct reque
 
 		candidate->toolkit = toolkit;
 
-		struct rejection *rejection = toolkit_misfit(&chooser.fitting, candidate);
+		struct rejection *rejection = toolkit_rejection(&chooser.fitting, candidate);
 
 		if (rejection)
 			list_add(&chooser.rejections, rejection);
@@ -83,7 +85,7 @@ static struct chooser sift(const struct inventory *inventory, const struct reque
 			list_add(&chooser.candidates, candidate);
 	}
 	for_each (struct cudnn, cudnn, inventory->cudnns) {
-		struct rejection *rejection = cudnn_misfit(&chooser.fitting, cudnn);
+		struct rejection *rejection = cudnn_rejection(&chooser.fitting, cudnn);
 
 		if (rejection)
 			list_add(&chooser.rejections, rejection);
@@ -95,11 +97,12 @@ static struct chooser sift(const struct inventory *inventory, const struct reque
 
 static void assume_arch(struct stack *stack)
 {
-	struct targets targets = { .cuda = stack->toolkit->install.version };
-	int sm = targets_oldest_from(&targets, stack->cudnn ? cudnn_lowest_sm(stack->cudnn) : 0);
+	struct toolkit_arches known = { .cuda = stack->toolkit->install.version };
+	int sm = arches_oldest_from(
+		&known, stack->cudnn ? cudnn_lowest_sm(stack->cudnn->install.version, false) : 0);
 
 	stack->arch_is_assumed = true;
-	if (sm && cuda_is_known(targets.cuda))
+	if (sm && cuda_is_known(known.cuda))
 		arch_add(&stack->arches, sm, "");
 }
 
@@ -132,19 +135,18 @@ static struct stack *build_stack(struct chooser *chooser, const struct pair *pai
 		stack->compiler && (request->ccbin || stack->compiler != chooser->fitting.compiler);
 	stack->force_inlines =
 		request->force_inlines == FORCE_INLINES_AUTO
-			? row_flag(host_clash(stack->inventory, stack->toolkit, stack->compiler),
-	                           "force_inlines")
+			? host_clash(stack->inventory, stack->toolkit, stack->compiler)
+				  .force_inlines
 			: request->force_inlines == FORCE_INLINES_ALWAYS;
 	return stack;
 }
 
-static const char *standing_reason(const struct constraint *constraint,
-                                   const struct install *install)
+static const char *reach_reason(const struct constraint *constraint, const struct install *install)
 {
 	if (constraint->spec)
 		return str_fmt("%s asks for %s", constraint->origin, constraint->spec);
-	if (install->standing > STANDING_ON_PATH)
-		return str_fmt("%s points to it", install->standing_source);
+	if (install->reach > REACH_ON_PATH)
+		return str_fmt("%s points to it", install->reach_source);
 	return NULL;
 }
 
@@ -155,8 +157,8 @@ static void give_reasons(const struct chooser *chooser, struct stack *stack, str
 	const struct cudnn *cudnn = stack->cudnn;
 	struct strlist *reasons = &stack->reasons;
 
-	strlist_add_new(reasons, standing_reason(&request->cuda, &stack->toolkit->install));
-	strlist_add_new(reasons, standing_reason(&request->cudnn, &cudnn->install));
+	strlist_add_new(reasons, reach_reason(&request->cuda, &stack->toolkit->install));
+	strlist_add_new(reasons, reach_reason(&request->cudnn, &cudnn->install));
 	if (winner + 1 == ranking.count)
 		list_add(reasons, "no other stack fits");
 	else
@@ -193,8 +195,9 @@ static void reject_pairs(struct chooser *chooser)
 {
 	for_each (struct cudnn, cudnn, chooser->cudnns) {
 		struct rejection *rejection =
-			chooser->candidates.count ? pair_misfit(chooser->candidates.items[0], cudnn)
-						  : NULL;
+			chooser->candidates.count
+				? pair_rejection(chooser->candidates.items[0], cudnn)
+				: NULL;
 
 		if (rejection)
 			list_add(&chooser->rejections, rejection);
@@ -205,7 +208,7 @@ static void reject_pairs(struct chooser *chooser)
 
 struct selection select_stack(const struct inventory *inventory, const struct request *request)
 {
-	struct chooser chooser = sift(inventory, request);
+	struct chooser chooser = gather_candidates(inventory, request);
 	const struct stack *stack = best_stack(&chooser, rank_pairs(&chooser, false));
 
 	if (!stack) {
@@ -221,7 +224,7 @@ const struct stack *select_toolkit_alone(const struct inventory *inventory,
                                          const struct request *request)
 {
 	static const struct cudnn no_cudnn;
-	struct chooser chooser = sift(inventory, request);
+	struct chooser chooser = gather_candidates(inventory, request);
 	struct ranking ranking = { 0 };
 
 	for_each (struct candidate, candidate, chooser.candidates)
@@ -232,7 +235,7 @@ const struct stack *select_toolkit_alone(const struct inventory *inventory,
 
 struct stack_list select_all(const struct inventory *inventory, const struct request *request)
 {
-	struct chooser chooser = sift(inventory, request);
+	struct chooser chooser = gather_candidates(inventory, request);
 	struct stack_list stacks = { 0 };
 
 	for_each (struct pair, pair, rank_pairs(&chooser, true)) {

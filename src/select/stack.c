@@ -48,7 +48,7 @@ static const char *arrange(struct machine *machine, struct arrangement parts,
 	return wrong;
 }
 
-static const char *path_of(const struct library *library)
+static const char *path_of(const struct copy *library)
 {
 	return library ? library->path : NULL;
 }

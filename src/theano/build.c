@@ -1,7 +1,8 @@
 #include "theano/build.h"
 
 #include "base/path.h"
-#include "resolve/build.h"
+#include "host/toolchain.h"
+#include "scan/picks.h"
 #include "scan/python.h"
 #include "theano/review.h"
 
@@ -34,7 +35,7 @@ struct strlist theano_configured_dirs(const struct theano_setup *setup)
 
 static const char *cuda_root(const struct theano_setup *setup)
 {
-	const struct pick *pick = pick_of(consumer_picks(setup->inventory), "Theano");
+	const struct pick *pick = pick_of(build_tool_picks(setup->inventory), "Theano");
 
 	if (theano_get(setup, "cuda.root"))
 		return theano_get_path(setup, "cuda.root");

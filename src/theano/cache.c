@@ -38,8 +38,7 @@ const char *theano_stale_cache(const struct inventory *inventory, const struct t
 		str_or(theano_flag(machine, theano, "global.base_compiledir"), compile_dir);
 
 	dir = dir ? fs_absolute(machine, dir)
-	          : env_home_path(machine,
-	                          row_flag(theano->facts, "is_aesara") ? ".aesara" : ".theano");
+	          : env_home_path(machine, theano->facts->is_aesara ? ".aesara" : ".theano");
 	if (!dir || !cudnn)
 		return NULL;
 	for_each (const char, module, fs_glob(machine, dir, "compiledir*/*/*.so")) {
@@ -55,5 +54,5 @@ const char *theano_stale_cache(const struct inventory *inventory, const struct t
 const char *theano_purge_command(const struct theano *theano)
 {
 	return str_fmt("%s=device=cpu %s-cache purge", theano->flags_variable,
-	               row_flag(theano->facts, "is_aesara") ? "aesara" : "theano");
+	               theano->facts->is_aesara ? "aesara" : "theano");
 }

@@ -3,12 +3,12 @@
 #include "scan/python.h"
 #include "theano/merge.h"
 
-const struct theano *theano_find(const struct inventory *inventory, const struct request *request,
+const struct theano *theano_find(const struct inventory *inventory, const struct theano *known,
                                  bool aesara)
 {
-	const struct theano *theano = request->theano;
+	const struct theano *theano = known;
 
-	if (theano && row_flag(theano->facts, "is_aesara") == aesara)
+	if (theano && theano->facts->is_aesara == aesara)
 		return theano;
 	theano = theano_installed(inventory->python, aesara);
 	for_each (const char, name, STRLIST("python", "python3", "python2")) {
@@ -27,7 +27,7 @@ static void note_why_off(struct theano_choice *choice, struct selection selectio
 
 	list_add(&choice->notes, str_fmt("cuDNN is turned off: %s needs cuDNN %s and a toolkit "
 	                                 "with headers to match, and there is no such pair here",
-	                                 theano->label, row_text(theano->facts, "cudnn")));
+	                                 theano->label, theano->facts->cudnn));
 	if (selection.stack)
 		list_add(&choice->notes, str_fmt("  %s", stack_shortfall(selection.stack, false)));
 	for_each (struct rejection, rejection, selection.rejections)
@@ -40,18 +40,19 @@ static void note_why_off(struct theano_choice *choice, struct selection selectio
 }
 
 struct theano_choice theano_choose(const struct inventory *inventory, const struct request *request,
-                                   bool aesara)
+                                   const struct theano *known, bool aesara)
 {
-	struct theano_choice choice = { .theano = theano_find(inventory, request, aesara) };
+	struct theano_choice choice = { .theano = theano_find(inventory, known, aesara) };
 	struct request wanted = *request;
+	struct need *need = theano_need(choice.theano);
 
 	if (choice.theano->is_assumed)
 		list_add(&choice.notes,
 		         str_fmt("found no %s, so this is for %s; --theano or --python names "
 		                 "another",
-		                 row_text(choice.theano->facts, "name"), choice.theano->label));
-	wanted.theano = choice.theano;
-	wanted.for_theano = true;
+		                 choice.theano->facts->name, choice.theano->label));
+	wanted.need = need;
+	need->is_binding = true;
 
 	struct selection selection = select_stack(inventory, &wanted);
 
@@ -59,7 +60,7 @@ struct theano_choice theano_choose(const struct inventory *inventory, const stru
 		choice.stack = selection.stack;
 		return choice;
 	}
-	wanted.for_theano = false;
+	need->is_binding = false;
 	choice.stack = select_toolkit_alone(inventory, &wanted);
 	note_why_off(&choice, selection);
 	return choice;

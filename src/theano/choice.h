@@ -11,11 +11,11 @@ struct theano_choice {
 	struct strlist notes;      /* what was assumed, what is off, and how to turn it on */
 };
 
-/* The request's Theano; or that of the python on PATH; or else 1.0, or Aesara. */
-const struct theano *theano_find(const struct inventory *inventory, const struct request *request,
+/* The `known` Theano, which may be NULL; or that of the python on PATH; or else 1.0, or Aesara. */
+const struct theano *theano_find(const struct inventory *inventory, const struct theano *known,
                                  bool aesara);
 
 struct theano_choice theano_choose(const struct inventory *inventory, const struct request *request,
-                                   bool aesara);
+                                   const struct theano *known, bool aesara);
 
 #endif

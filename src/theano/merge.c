@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "diagnose/blame.h"
-#include "resolve/loader.h"
+#include "host/loader.h"
+#include "remedy/blame.h"
 #include "scan/python.h"
 #include "theano/review.h"
 
@@ -11,6 +11,11 @@
 #define ADDED_MARK "# cudacfg added to %s: "
 #define OFF_MARK "# cudacfg turned %s off; it was: "
 #define WAS_UNSET "unset"
+
+const struct format theanorc_format = { "theanorc", "*theanorc|*theanorc.txt|*/theano.rc",
+	                                .usual_path = "~/.theanorc", .aliases = "theano" };
+const struct format aesararc_format = { "aesararc", "*aesararc", .usual_path = "~/.aesararc",
+	                                .aliases = "aesara" };
 
 struct merge {
 	struct rc *rc;
@@ -38,7 +43,8 @@ const char *theano_cuda_header(const struct stack *stack, const struct theano *t
 
 bool stack_serves_theano(const struct stack *stack, const struct theano *theano)
 {
-	return stack && !theano_objection(stack->inventory->machine, theano, stack->cudnn) &&
+	return stack &&
+	       !need_objection(stack->inventory->machine, theano_need(theano), stack->cudnn) &&
 	       theano_cuda_header(stack, theano);
 }
 
@@ -230,11 +236,11 @@ static bool merge_old_back_end(struct merge *merge, struct strlist *nvcc_flags)
 		         str_fmt("-arch=%s", arch_names(stack->arches, "sm_").items[0]));
 	if (stack->force_inlines)
 		list_add(nvcc_flags, "-D_FORCE_INLINES");
-	if (!stack->toolkit->nvcc || !version_matches(stack->toolkit->install.version,
-	                                              row_text(merge->theano->facts, "nvcc")))
+	if (!stack->toolkit->nvcc ||
+	    !version_matches(stack->toolkit->install.version, merge->theano->facts->nvcc))
 		note(merge,
 		     str_fmt("%s needs the nvcc of a CUDA %s, so with %s it will run on the CPU",
-		             merge->theano->label, row_text(merge->theano->facts, "nvcc"),
+		             merge->theano->label, merge->theano->facts->nvcc,
 		             install_label(&stack->toolkit->install)));
 	return !stack->needs_ccbin ||
 	       set_path(merge, "nvcc.compiler_bindir", stack->compiler->path);
@@ -290,7 +296,7 @@ static bool merge_keys(struct merge *merge, bool is_new_file)
 
 	/* These two are the user's: they get a value only where there is none. */
 	if (!rc_get(merge->rc, "global.device") && !rc_find(merge->rc, "DEFAULT.device"))
-		set(merge, "global.device", row_text(merge->theano->facts, "device"));
+		set(merge, "global.device", merge->theano->facts->device);
 	if (is_new_file)
 		set(merge, "global.floatX", "float32");
 
@@ -304,7 +310,7 @@ static bool merge_keys(struct merge *merge, bool is_new_file)
 		return false;
 	/* 0.9's new back end imports the old one, which compiles itself if it finds an nvcc. */
 	switch_key(merge, "cuda.enabled",
-	           old_back_end || !row_flag(merge->theano->facts, "has_both_back_ends"));
+	           old_back_end || !merge->theano->facts->has_both_back_ends);
 	switch_key(merge, "dnn.enabled", stack->cudnn);
 	share_flags(merge, "gcc.cxxflags", cxx_flags);
 	share_flags(merge, "nvcc.flags", nvcc_flags);

@@ -2,8 +2,10 @@
 #ifndef CUDACFG_THEANO_MERGE_H
 #define CUDACFG_THEANO_MERGE_H
 
-#include "select/stack.h"
+#include "emit/format.h"
 #include "theano/release.h"
+
+extern const struct format theanorc_format, aesararc_format;
 
 /*
  * The CUDA header that Theano compiles with, or NULL. conda's old toolkits have none; Theano 1.0

@@ -8,17 +8,16 @@
 static struct theano *release(const char *package, struct version version,
                               const struct python *python)
 {
-	for_each_row (row, "theano", "releases") {
-		if (!str_eq(row_text(row, "package"), package) ||
-		    !version_matches(version, row_text(row, "version")))
+	for_each (const struct theano_release, row, theano_tables()->releases) {
+		if (!str_eq(row->package, package) || !version_matches(version, row->version))
 			continue;
 
 		struct theano *theano = NEW(struct theano);
-		bool is_aesara = row_flag(row, "is_aesara");
+		bool is_aesara = row->is_aesara;
 
 		theano->facts = row;
 		theano->version = version;
-		theano->label = str_fmt("%s %s", row_text(row, "name"), version_text(version));
+		theano->label = str_fmt("%s %s", row->name, version_text(version));
 		theano->python = python;
 		theano->on_python2 = python && python->version.part[0] == 2;
 		theano->rc_name = is_aesara ? ".aesararc" : ".theanorc";
@@ -70,24 +69,20 @@ const struct theano *theano_assumed(bool aesara)
 	return theano;
 }
 
-const char *theano_objection(struct machine *machine, const struct theano *theano,
-                             const struct cudnn *cudnn)
+struct need *theano_need(const struct theano *theano)
 {
-	const char *range = row_text(theano->facts, "cudnn");
+	struct need *need = NEW(struct need);
 
-	if (!version_matches(cudnn->install.version, range))
-		return str_fmt("%s compiles only against cuDNN %s", theano->label, range);
-	if (cudnn->install.ability < ABILITY_BUILD_C)
-		return str_fmt("%s needs its headers", theano->label);
-	if (!fs_same(machine, path_join(cudnn->install.lib_dirs.items[0], "libcudnn.so"),
-	             cudnn->library->path))
-		return str_fmt("%s needs a link called libcudnn.so beside it", theano->label);
-	return NULL;
+	*need = (struct need){ .consumer = theano->label,
+		               .cudnn = theano->facts->cudnn,
+		               .nvcc = theano->facts->nvcc,
+		               .fix = theano_advice(theano) };
+	return need;
 }
 
 const char *theano_advice(const struct theano *theano)
 {
-	return row_text(theano->facts, "get");
+	return theano->facts->get;
 }
 
 const char *theano_write_command(const struct theano *theano, const char *path)

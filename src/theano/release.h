@@ -2,11 +2,11 @@
 #ifndef CUDACFG_THEANO_RELEASE_H
 #define CUDACFG_THEANO_RELEASE_H
 
-#include "base/data.h"
-#include "scan/inventory.h"
+#include "select/need.h"
+#include "theano/tables.h"
 
 struct theano {
-	data_row *facts; /* its row in data/theano.cfg */
+	const struct theano_release *facts;
 	struct version version;
 	const char *label;           /* "Theano 1.0.5" */
 	const struct python *python; /* that it is installed in, or NULL */
@@ -26,9 +26,8 @@ const struct theano *theano_named(const char *name, const struct python *python,
 /* Theano 1.0, or Aesara. */
 const struct theano *theano_assumed(bool aesara);
 
-/* Why this Theano cannot compile against that cuDNN, or NULL. */
-const char *theano_objection(struct machine *machine, const struct theano *theano,
-                             const struct cudnn *cudnn);
+/* What it asks of a stack. The need only ranks stacks; the caller may make it binding. */
+struct need *theano_need(const struct theano *theano);
 /* A command that gets a cuDNN which it can. */
 const char *theano_advice(const struct theano *theano);
 /* The command that writes that rc file for it. */

@@ -128,8 +128,8 @@ struct rc *rc_load(const struct strbuf *bytes, const char *path, const struct th
 
 bool theano_uses_old_back_end(const struct theano *theano, const char *device)
 {
-	return str_eq(row_text(theano->facts, "device"), "gpu") &&
-	       !(row_flag(theano->facts, "has_both_back_ends") && str_starts(device, "cuda"));
+	return str_eq(theano->facts->device, "gpu") &&
+	       !(theano->facts->has_both_back_ends && str_starts(device, "cuda"));
 }
 
 /* The value as it was surely meant, if the rule accepts that; or NULL. */
@@ -185,11 +185,11 @@ static void repair_device(struct rc *rc, const struct theano *theano, const char
                           struct repair_list *repairs)
 {
 	const struct rc_line *line = rc_find(rc, key);
-	const char *wanted = row_text(theano->facts, "device");
+	const char *wanted = theano->facts->device;
 	const char *unit =
 		line ? str_skip(rc_value(rc, line), str_eq(wanted, "gpu") ? "cuda" : "gpu") : NULL;
 
-	if (!unit || row_flag(theano->facts, "has_both_back_ends"))
+	if (!unit || theano->facts->has_both_back_ends)
 		return;
 	note_repair(
 		repairs, rc, line->number,
@@ -223,13 +223,13 @@ static const char *spelled_for(const struct theano *theano, const char *key)
 bool rc_repair_values(struct rc *rc, const struct theano *theano, struct repair_list *repairs,
                       struct error *error)
 {
-	for_each_row (row, "theano", "keys") {
-		const char *key = spelled_for(theano, row_text(row, "key"));
-		const char *patterns = row_text(row, "values");
+	for_each (const struct theano_key, row, theano_tables()->keys) {
+		const char *key = spelled_for(theano, row->key);
+		const char *patterns = row->values;
 
 		if (patterns && !repair_value(rc, key, patterns, repairs, error))
 			return false;
-		if (version_matches(theano->version, row_text(row, "retired_in")))
+		if (version_matches(theano->version, row->retired_in))
 			retire_key(rc, theano, key, repairs);
 	}
 	repair_device(rc, theano, "global.device", repairs);
@@ -263,16 +263,15 @@ static const char *why_ignored(const struct theano *theano, const struct rc_line
 	const char *misplaced = NULL;
 	struct strlist siblings = { 0 };
 
-	for_each_row (row, "theano", "keys") {
-		const char *key = spelled_for(theano, row_text(row, "key"));
-		const char *read_by = row_text(row, "read_by");
+	for_each (const struct theano_key, row, theano_tables()->keys) {
+		const char *key = spelled_for(theano, row->key);
+		const char *read_by = row->read_by;
 		bool is_read =
 			!read_by || theano->is_assumed || version_matches(theano->version, read_by);
 
 		if (str_eq(key, line->key) && !strchr(option, '.'))
 			return is_read ? NULL : str_fmt("%s does not read it", theano->label);
-		if (str_eq(key, meant) || str_eq(row_text(row, "key"), meant) ||
-		    str_eq(key, option) ||
+		if (str_eq(key, meant) || str_eq(row->key, meant) || str_eq(key, option) ||
 		    (!misplaced && str_eq(strrchr(key, '.') + 1, option) &&
 		     str_matches(line->section, "global|cuda|dnn|nvcc|gcc|lib|gpuarray")))
 			misplaced = where_it_belongs(key);

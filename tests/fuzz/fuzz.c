@@ -5,10 +5,10 @@
 
 #include "base/pool.h"
 #include "base/text.h"
-#include "compare/reports.h"
 #include "emit/template.h"
 #include "emit/unidiff.h"
 #include "explain/explain.h"
+#include "report/reports.h"
 #include "scan/identity.h"
 #include "scan/scan.h"
 #include "theano/merge.h"
@@ -46,8 +46,8 @@ static const struct stack *made_up_stack(bool with_cudnn)
 	struct cudnn *cudnn = NEW(struct cudnn);
 	struct stack *stack = NEW(struct stack);
 	static const struct platform platform;
-	static const struct library library = { .path = "/none/dnn/lib/libcudnn.so.7",
-		                                .soname = "libcudnn.so.7" };
+	static const struct copy library = { .path = "/none/dnn/lib/libcudnn.so.7",
+		                             .soname = "libcudnn.so.7" };
 
 	*loader = (struct loader){ .machine = bare_machine(), .platform = &platform };
 	*inventory = (struct inventory){ .machine = loader->machine,

@@ -7,15 +7,21 @@
 #include <cmocka.h>
 #undef fail /* base/error.h has its own */
 
+#include "base/asset.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "compare/reports.h"
+#include "catalog/cudnn.h"
+#include "catalog/findings.h"
+#include "catalog/frameworks.h"
+#include "catalog/gpus.h"
 #include "emit/template.h"
 #include "emit/unidiff.h"
 #include "explain/explain.h"
+#include "report/reports.h"
 #include "scan/identity.h"
 #include "theano/rc.h"
+#include "theano/tables.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
@@ -153,39 +159,73 @@ TEST(node_names_fold_into_ranges)
 
 TEST(every_signature_explains_its_sample)
 {
-	for_each_row (row, "signatures", "signatures") {
-		const char *sample = row_text(row, "sample");
+	for_each (const struct signature, row, signature_tables()->signatures) {
+		const char *sample = row->sample;
 		struct clue_list clues = explain_text(sample, strlen(sample));
-		struct strlist causes = row_list(row, "causes");
+		struct strlist causes = row->causes;
 
 		if (!clues.count ||
-		    (clues.items[0]->signature != row && !str_eq(row_text(row, "kind"), "code")))
+		    (clues.items[0]->signature != row && !str_eq(row->kind, "code")))
 			print_error("not explained by its own signature: %s\n", sample);
 		assert_true(clues.count);
-		assert_true(clues.items[0]->signature == row ||
-		            str_eq(row_text(row, "kind"), "code"));
+		assert_true(clues.items[0]->signature == row || str_eq(row->kind, "code"));
 		assert_true(strlist_has(causes, clues.items[0]->causes.items[0]->id));
 		assert_null(strchr(clues.items[0]->message, '{'));
-		for_each (const char, key, row_list(row, "keys"))
+		for_each (const char, key, row->keys)
 			assert_true(strlen(key) >= 6);
 		for_each (const char, id, causes)
-			assert_non_null(data_find("findings", "findings", "id", id));
+			assert_non_null(finding_kind_of(id));
 	}
 }
 
-TEST(every_range_in_the_tables_is_valid)
-{
-	static const char *const columns[][3] = {
-		{ "cuda", "toolkits", "cuda" },     { "cuda", "oldest_drivers", "cuda" },
-		{ "cuda", "targets", "cuda" },      { "cuda", "sonames", "cuda" },
-		{ "cuda", "host_clashes", "cuda" }, { "cudnn", "releases", "cudnn" },
-		{ "cudnn", "releases", "cuda" },    { "cudnn", "families", "cudnn" },
-		{ "theano", "releases", "cudnn" },
-	};
+static struct data_file *const data_files[] = {
+	&components_file, &cuda_file,       &cudnn_file,   &findings_file, &frameworks_file,
+	&gpus_file,       &signatures_file, &symbols_file, &theano_file,
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		for_each_row (row, columns[i][0], columns[i][1])
-			assert_true(version_spec_check(row_text(row, columns[i][2]), NULL));
+TEST(every_data_file_has_its_columns)
+{
+	size_t count = 0;
+
+	for (const struct asset *asset = assets; asset->name; asset++)
+		count += str_starts(asset->name, "data/");
+	assert_int_equal(count, ARRAY_SIZE(data_files));
+	for (size_t i = 0; i < ARRAY_SIZE(data_files); i++)
+		assert_non_null(data_load(data_files[i]));
+}
+
+/* Misspells each key in turn, wherever it appears, in the tables at every depth. */
+static size_t refusals(const struct data_file *file, const struct column *columns)
+{
+	const char *text = asset_text(file->name);
+	size_t count = 0;
+
+	for (const struct column *column = columns; column->key; column++) {
+		const char *key = str_fmt("%s = ", column->key);
+		struct error error;
+
+		assert_true(str_has(text, key));
+		assert_null(data_parse(file, str_replace(text, key, str_fmt("%ss = ", column->key)),
+		                       &error));
+		assert_true(str_has(error.message, "is not a key"));
+		count += 1 + (column->columns ? refusals(file, column->columns) : 0);
+	}
+	return count;
+}
+
+TEST(a_misspelt_key_in_any_table_is_refused)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(data_files); i++)
+		assert_true(refusals(data_files[i], data_files[i]->columns) > 2);
+}
+
+TEST(a_value_of_the_wrong_kind_is_refused)
+{
+	assert_non_null(data_parse(&cuda_file, "arches = ({ sm = 90; cuda = \">=12\"; });", NULL));
+	for_each (const char, text,
+	          STRLIST("arches = ({ sm = \"90\"; });", "arches = ({ cuda = \"=>12\"; });",
+	                  "arches = (\"90\");", "toolkits = ({ cuda = \"twelve\"; });"))
+		assert_null(data_parse(&cuda_file, text, NULL));
 }
 
 int main(void)
@@ -203,14 +243,15 @@ int main(void)
 		cmocka_unit_test(diffs_have_hunks_with_context),
 		cmocka_unit_test(node_names_fold_into_ranges),
 		cmocka_unit_test(every_signature_explains_its_sample),
-		cmocka_unit_test(every_range_in_the_tables_is_valid),
+		cmocka_unit_test(a_misspelt_key_in_any_table_is_refused),
+		cmocka_unit_test(every_data_file_has_its_columns),
+		cmocka_unit_test(a_value_of_the_wrong_kind_is_refused),
 	};
 
 	cmocka_set_message_output(CM_OUTPUT_TAP);
 
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);
 
-	data_release();
 	pool_release();
 	return failures;
 }

@@ -1,0 +1,46 @@
+/* GPU architectures, and which of them a toolkit can compile for. */
+#ifndef CUDACFG_CATALOG_ARCH_H
+#define CUDACFG_CATALOG_ARCH_H
+
+#include "catalog/cuda.h"
+
+struct arch {
+	int sm;             /* 90 */
+	const char *suffix; /* "", "a" or "f" */
+};
+
+LIST_OF(arch_list, struct arch);
+
+/* Keeps the list in rising order and free of repeats. */
+void arch_add(struct arch_list *list, int sm, const char *suffix);
+/* Adds each of a list such as "sm_86,sm_90a", "8.6;9.0" or "compute_75". */
+bool arch_parse(struct arch_list *list, const char *text, struct error *error);
+
+/* "90a" for each, after `prefix`. */
+struct strlist arch_names(struct arch_list list, const char *prefix);
+
+enum support {
+	UNSUPPORTED,
+	SUPPORTED,
+	SUPPORT_UNKNOWN, /* the toolkit is newer than the tables, and does not say */
+};
+
+struct toolkit_arches {
+	struct version cuda;
+	struct strlist stated; /* by its nvcc; empty if the table has to serve */
+};
+
+enum support arches_support(const struct toolkit_arches *toolkit, const struct arch *arch);
+/* The newest architecture that is no newer than `sm`, or 0. */
+int arches_best_for(const struct toolkit_arches *toolkit, int sm);
+/* The oldest architecture that is no older than `sm`, or 0. */
+int arches_oldest_from(const struct toolkit_arches *toolkit, int sm);
+
+/* The toolkits that can target it, as a spec; or NULL if the tables do not know it. */
+const char *arch_toolkits(const struct arch *arch);
+/* Its row in the tables, or NULL. */
+const struct known_arch *arch_facts(int sm);
+/* The first driver branch that knows such a GPU, or 0. */
+int arch_first_driver(int sm);
+
+#endif

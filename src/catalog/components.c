@@ -1,0 +1,191 @@
+#include "catalog/components.h"
+
+#include "base/path.h"
+#include "catalog/cuda.h"
+
+enum {
+	/* From this major, the toolkit's wheels have no -cuNN in their names, and share a folder.
+	 */
+	FIRST_CUDA_IN_ONE_FOLDER = 13,
+	PREFIX_LENGTH = 5,
+};
+
+struct component_tables {
+	struct component_list components;
+};
+
+static const struct column soname_columns[] = {
+	SPEC_COLUMN(soname_rule, cuda),
+	COLUMN(soname_rule, suffix),
+	{ 0 },
+};
+
+static const struct column component_columns[] = {
+	COLUMN(component, name),
+	COLUMN(component, library),
+	COLUMN(component, parts),
+	COLUMN(component, headers),
+	COLUMN(component, symbols),
+	COLUMN(component, wheel),
+	COLUMN(component, wheel_dir),
+	SPEC_COLUMN(component, wheel_cuda),
+	COLUMN(component, wheel_pin),
+	COLUMN(component, conda),
+	COLUMN(component, in_toolkit),
+	COLUMN(component, in_stack),
+	COLUMN(component, pinned),
+	ROWS_COLUMN(component, sonames, soname_columns),
+	{ 0 },
+};
+
+static const struct column tables[] = {
+	ROWS_COLUMN(component_tables, components, component_columns), { 0 }
+};
+
+struct data_file components_file = { "data/components.cfg", tables, sizeof(struct component_tables),
+	                             NULL };
+
+struct component_list components(void)
+{
+	return ((const struct component_tables *)data_load(&components_file))->components;
+}
+
+const struct component *component_of(const char *path)
+{
+	const char *name = path_name(path);
+
+	for_each (const struct component, component, components()) {
+		if (str_starts(name, component->library))
+			return component;
+		for_each (const char, part, component->parts)
+			if (str_starts(name, part))
+				return component;
+	}
+	return NULL;
+}
+
+bool is_cuda_library(const char *path)
+{
+	return component_of(path);
+}
+
+bool is_library_of(const char *path, const char *library)
+{
+	const struct component *component = component_of(path);
+
+	return component && str_eq(component->library, library);
+}
+
+const struct component *component_of_header(const char *name)
+{
+	for_each (const struct component, component, components())
+		if (component->headers && str_matches(name, component->headers))
+			return component;
+	return NULL;
+}
+
+const struct component *component_of_symbol(const char *name)
+{
+	/* Most of a library's imports are C++ names, which start with one underscore. */
+	name = str_or(str_skip(name, "__"), name);
+	for_each (const struct component, component, components())
+		if (component->symbols && name[0] == component->symbols[0] &&
+		    str_matches(name, component->symbols))
+			return component;
+	return NULL;
+}
+
+const char *component_file_prefixes(void)
+{
+	struct strlist prefixes = { 0 };
+
+	for_each (const struct component, component, components()) {
+		strlist_add_new(&prefixes, str_ndup(component->library, PREFIX_LENGTH));
+		for_each (const char, part, component->parts)
+			strlist_add_new(&prefixes, str_ndup(part, PREFIX_LENGTH));
+	}
+	return strlist_join(prefixes, "|");
+}
+
+static const char *suffix_in(const struct soname_rule *rule, struct version cuda)
+{
+	return str_replace(str_replace(rule->suffix, "X", str_fmt("%d", cuda.part[0])), "Y",
+	                   str_fmt("%d", cuda.part[1]));
+}
+
+const char *component_soname(const struct component *component, struct version cuda)
+{
+	if (cuda.count == 1 && cuda_newest_matching(version_text(cuda)).count)
+		cuda = cuda_newest_matching(version_text(cuda));
+	for_each (const struct soname_rule, rule, component->sonames)
+		if (version_matches(cuda, rule->cuda))
+			return str_fmt("%s.so.%s", component->library, suffix_in(rule, cuda));
+	return NULL;
+}
+
+static bool comes_with(const struct component *component, const char *soname, struct version cuda)
+{
+	const char *suffix = str_after(soname, ".so.");
+
+	/* A part such as libnvrtc-builtins bears the release itself. */
+	if (component->in_toolkit && !str_eq(library_stem(soname), component->library) &&
+	    str_eq(suffix, version_text(cuda)))
+		return true;
+	for_each (const struct soname_rule, rule, component->sonames)
+		if (version_matches(cuda, rule->cuda) &&
+		    (!suffix || str_eq(suffix, suffix_in(rule, cuda))))
+			return true;
+	return false;
+}
+
+struct version component_cuda_for(const struct component *component, const char *soname,
+                                  struct version preferred)
+{
+	struct version found = { 0 };
+
+	for_each (const struct cuda_release, release, cuda_tables()->toolkits)
+		if (comes_with(component, soname, release->cuda) &&
+		    (!version_agrees(found, preferred, 1) ||
+		     version_agrees(release->cuda, preferred, 1)))
+			found = release->cuda;
+	return found;
+}
+
+static bool is_in_shared_folder(const struct component *component, struct version cuda)
+{
+	return component->in_toolkit && cuda.part[0] >= FIRST_CUDA_IN_ONE_FOLDER;
+}
+
+const char *component_wheel(const struct component *component, struct version cuda)
+{
+	if (!component->wheel || !version_matches(cuda, str_or(component->wheel_cuda, ">=11.7")))
+		return NULL;
+	return str_replace(component->wheel, "-cuX",
+	                   is_in_shared_folder(component, cuda) ? ""
+	                                                        : str_fmt("-cu%d", cuda.part[0]));
+}
+
+const char *component_wheel_dir(const struct component *component, struct version cuda)
+{
+	return is_in_shared_folder(component, cuda) ? str_fmt("nvidia/cu%d/lib", cuda.part[0])
+	                                            : component->wheel_dir;
+}
+
+const char *library_stem(const char *name)
+{
+	const char *suffix = strstr(name, ".so");
+
+	if (!suffix || strspn(suffix + 3, ".0123456789") != strlen(suffix + 3))
+		return NULL;
+
+	const char *hash = suffix - name > 9 ? suffix - 9 : NULL;
+
+	if (hash && *hash == '-' && strspn(hash + 1, "0123456789abcdef") == 8)
+		suffix = hash;
+	return str_ndup(name, (size_t)(suffix - name));
+}
+
+struct version library_name_version(const char *path)
+{
+	return version_parse(str_after(path_name(path), ".so."));
+}

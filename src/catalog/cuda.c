@@ -1,0 +1,95 @@
+#include "catalog/cuda.h"
+
+static const struct column release_columns[] = {
+	COLUMN(cuda_release, cuda),  COLUMN(cuda_release, driver),   COLUMN(cuda_release, gcc),
+	COLUMN(cuda_release, clang), COLUMN(cuda_release, doubtful), { 0 },
+};
+
+static const struct column driver_columns[] = {
+	SPEC_COLUMN(oldest_driver, cuda),
+	COLUMN(oldest_driver, driver),
+	{ 0 },
+};
+
+static const struct column arch_columns[] = {
+	COLUMN(known_arch, sm),     SPEC_COLUMN(known_arch, cuda),   SPEC_COLUMN(known_arch, a),
+	SPEC_COLUMN(known_arch, f), COLUMN(known_arch, last_driver), { 0 },
+};
+
+static const struct column clash_columns[] = {
+	SPEC_COLUMN(host_clash, cuda),     SPEC_COLUMN(host_clash, glibc),
+	SPEC_COLUMN(host_clash, gcc),      COLUMN(host_clash, processor),
+	COLUMN(host_clash, patched),       COLUMN(host_clash, symptom),
+	SPEC_COLUMN(host_clash, cure),     COLUMN(host_clash, safe_gcc),
+	COLUMN(host_clash, force_inlines), { 0 },
+};
+
+static const struct column tool_columns[] = {
+	COLUMN(build_tool, name),
+	COLUMN(build_tool, order),
+	{ 0 },
+};
+
+static const struct column tables[] = {
+	ROWS_COLUMN(cuda_tables, toolkits, release_columns),
+	ROWS_COLUMN(cuda_tables, oldest_drivers, driver_columns),
+	ROWS_COLUMN(cuda_tables, arches, arch_columns),
+	ROWS_COLUMN(cuda_tables, host_clashes, clash_columns),
+	ROWS_COLUMN(cuda_tables, build_tools, tool_columns),
+	{ 0 },
+};
+
+struct data_file cuda_file = { "data/cuda.cfg", tables, sizeof(struct cuda_tables), NULL };
+
+const struct cuda_tables *cuda_tables(void)
+{
+	return data_load(&cuda_file);
+}
+
+const struct cuda_release *cuda_release_of(struct version cuda)
+{
+	for_each (const struct cuda_release, release, cuda_tables()->toolkits)
+		if (version_agrees(release->cuda, cuda, 2))
+			return release;
+	return NULL;
+}
+
+const struct cuda_release *cuda_newest_release(void)
+{
+	return cuda_tables()->toolkits.items[cuda_tables()->toolkits.count - 1];
+}
+
+bool cuda_is_known(struct version cuda)
+{
+	return cuda.count &&
+	       version_compare(version_first(cuda, 2), cuda_newest_release()->cuda) <= 0;
+}
+
+struct version cuda_newest_matching(const char *spec)
+{
+	struct version newest = { 0 };
+
+	/* A row without a compiler limit stands for a driver that had no toolkit. */
+	for_each (const struct cuda_release, release, cuda_tables()->toolkits)
+		if (release->gcc && version_matches(release->cuda, str_or(spec, "*")))
+			newest = release->cuda;
+	return newest;
+}
+
+const char *driver_needed_by(struct version cuda)
+{
+	for_each (const struct oldest_driver, row, cuda_tables()->oldest_drivers)
+		if (version_matches(cuda, row->cuda))
+			return row->driver;
+	return cuda_release_of(cuda) ? cuda_release_of(cuda)->driver : NULL;
+}
+
+struct version cuda_supported_by(const char *driver)
+{
+	struct version newest = { 0 };
+
+	for_each (const struct cuda_release, release, cuda_tables()->toolkits)
+		if (version_parse(release->driver).part[0] <= version_parse(driver).part[0])
+			newest = release->cuda;
+	return newest;
+}

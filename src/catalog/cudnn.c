@@ -1,0 +1,97 @@
+#include "catalog/cudnn.h"
+
+struct cudnn_tables {
+	LIST_OF(cudnn_release_list, const struct cudnn_release) releases;
+	LIST_OF(cudnn_family_list, const struct cudnn_family) families;
+};
+
+struct symbol_tables {
+	LIST_OF(symbol_history_list, const struct symbol_history) symbols;
+};
+
+static const struct column release_columns[] = {
+	SPEC_COLUMN(cudnn_release, cudnn),
+	SPEC_COLUMN(cudnn_release, cuda),
+	COLUMN(cudnn_release, lowest_sm),
+	COLUMN(cudnn_release, doubtful),
+	{ 0 },
+};
+
+static const struct column family_columns[] = {
+	SPEC_COLUMN(cudnn_family, cudnn), COLUMN(cudnn_family, opens),
+	COLUMN(cudnn_family, core_opens), COLUMN(cudnn_family, may_open),
+	COLUMN(cudnn_family, long_names), { 0 },
+};
+
+static const struct column symbol_columns[] = {
+	COLUMN(symbol_history, names),
+	COLUMN(symbol_history, added),
+	COLUMN(symbol_history, removed),
+	{ 0 },
+};
+
+static const struct column cudnn_columns[] = {
+	ROWS_COLUMN(cudnn_tables, releases, release_columns),
+	ROWS_COLUMN(cudnn_tables, families, family_columns),
+	{ 0 },
+};
+
+static const struct column symbols_columns[] = {
+	ROWS_COLUMN(symbol_tables, symbols, symbol_columns),
+	{ 0 },
+};
+
+struct data_file cudnn_file = { "data/cudnn.cfg", cudnn_columns, sizeof(struct cudnn_tables),
+	                        NULL };
+struct data_file symbols_file = { "data/symbols.cfg", symbols_columns, sizeof(struct symbol_tables),
+	                          NULL };
+
+static const struct cudnn_tables *tables(void)
+{
+	return data_load(&cudnn_file);
+}
+
+const struct cudnn_release *cudnn_release_of(struct version cudnn)
+{
+	for_each (const struct cudnn_release, release, tables()->releases)
+		if (version_matches(cudnn, release->cudnn))
+			return release;
+	return NULL;
+}
+
+const struct cudnn_family *cudnn_family_of(struct version cudnn)
+{
+	for_each (const struct cudnn_family, family, tables()->families)
+		if (version_matches(cudnn, family->cudnn))
+			return family;
+	return NULL;
+}
+
+int cudnn_lowest_sm(struct version cudnn, bool only_if_sure)
+{
+	const struct cudnn_release *release = cudnn_release_of(cudnn);
+
+	if (!release || (only_if_sure && (release->doubtful || cudnn.count < 2)))
+		return 0;
+	return release->lowest_sm;
+}
+
+const char *cudnn_newest_for_sm(int sm)
+{
+	const char *spec = NULL;
+
+	for_each (const struct cudnn_release, release, tables()->releases)
+		if (release->lowest_sm <= sm)
+			spec = release->cudnn;
+	return spec;
+}
+
+struct symbol_history cudnn_symbol_history(const char *name)
+{
+	const struct symbol_tables *table = data_load(&symbols_file);
+
+	for_each (const struct symbol_history, history, table->symbols)
+		if (str_matches(name, history->names))
+			return *history;
+	return (struct symbol_history){ 0 };
+}

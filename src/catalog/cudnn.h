@@ -1,0 +1,37 @@
+/* cuDNN releases and the history of its API. data/cudnn.cfg and symbols.cfg explain the columns. */
+#ifndef CUDACFG_CATALOG_CUDNN_H
+#define CUDACFG_CATALOG_CUDNN_H
+
+#include "catalog/table.h"
+
+struct cudnn_release {
+	const char *cudnn, *cuda;
+	int lowest_sm;
+	bool doubtful;
+};
+
+struct cudnn_family {
+	const char *cudnn;
+	struct strlist opens, core_opens, may_open;
+	bool long_names;
+};
+
+struct symbol_history {
+	const char *names;
+	int added, removed; /* cuDNN majors; 0 where none is known */
+};
+
+extern struct data_file cudnn_file, symbols_file;
+
+/* The row for that version, or NULL. Versions before 8 have no family. */
+const struct cudnn_release *cudnn_release_of(struct version cudnn);
+const struct cudnn_family *cudnn_family_of(struct version cudnn);
+
+/* The oldest GPU that it runs on, or 0. With `only_if_sure`, a doubtful row gives 0 too. */
+int cudnn_lowest_sm(struct version cudnn, bool only_if_sure);
+/* A spec for the newest cuDNNs that run on that GPU, or NULL. */
+const char *cudnn_newest_for_sm(int sm);
+
+struct symbol_history cudnn_symbol_history(const char *name);
+
+#endif

@@ -1,0 +1,59 @@
+#include "catalog/frameworks.h"
+
+struct framework_tables {
+	struct framework_facts_list frameworks;
+};
+
+static const struct column release_columns[] = {
+	SPEC_COLUMN(framework_release, version),
+	COLUMN(framework_release, cuda),
+	COLUMN(framework_release, cudnn),
+	{ 0 },
+};
+
+static const struct column build_columns[] = {
+	COLUMN(framework_build, requirement),
+	COLUMN(framework_build, cuda),
+	COLUMN(framework_build, glibc),
+	SPEC_COLUMN(framework_build, python),
+	COLUMN(framework_build, lowest_sm),
+	COLUMN(framework_build, highest_sm),
+	{ 0 },
+};
+
+static const struct column framework_columns[] = {
+	COLUMN(framework_facts, name),
+	COLUMN(framework_facts, packages),
+	COLUMN(framework_facts, variants),
+	COLUMN(framework_facts, companions),
+	COLUMN(framework_facts, gpu_package),
+	COLUMN(framework_facts, conda_gpu_package),
+	COLUMN(framework_facts, info),
+	COLUMN(framework_facts, cuda_key),
+	COLUMN(framework_facts, cudnn_key),
+	COLUMN(framework_facts, cuda_build_if),
+	COLUMN(framework_facts, wheels_file),
+	COLUMN(framework_facts, wheels_first_if),
+	COLUMN(framework_facts, libraries),
+	COLUMN(framework_facts, opens),
+	COLUMN(framework_facts, cuda_in_name),
+	COLUMN(framework_facts, checks_cudnn_minor),
+	COLUMN(framework_facts, falls_back_on_wheels),
+	COLUMN(framework_facts, opens_on_demand),
+	COLUMN(framework_facts, runs_on_cpu),
+	ROWS_COLUMN(framework_facts, releases, release_columns),
+	ROWS_COLUMN(framework_facts, builds, build_columns),
+	{ 0 },
+};
+
+static const struct column tables[] = {
+	ROWS_COLUMN(framework_tables, frameworks, framework_columns), { 0 }
+};
+
+struct data_file frameworks_file = { "data/python.cfg", tables, sizeof(struct framework_tables),
+	                             NULL };
+
+struct framework_facts_list known_frameworks(void)
+{
+	return ((const struct framework_tables *)data_load(&frameworks_file))->frameworks;
+}

@@ -1,0 +1,36 @@
+/* The Python frameworks that use CUDA. data/python.cfg explains the columns. */
+#ifndef CUDACFG_CATALOG_FRAMEWORKS_H
+#define CUDACFG_CATALOG_FRAMEWORKS_H
+
+#include "catalog/table.h"
+
+struct framework_release {
+	const char *version;
+	struct version cuda, cudnn;
+};
+
+struct framework_build {
+	const char *requirement;
+	struct version cuda, glibc;
+	const char *python;
+	int lowest_sm, highest_sm;
+};
+
+struct framework_facts {
+	const char *name;
+	const char *packages, *variants, *companions;
+	const char *gpu_package, *conda_gpu_package;
+	const char *info, *cuda_key, *cudnn_key, *cuda_build_if;
+	const char *wheels_file, *wheels_first_if;
+	struct strlist libraries, opens;
+	bool cuda_in_name, checks_cudnn_minor, falls_back_on_wheels, opens_on_demand, runs_on_cpu;
+	LIST_OF(framework_release_list, const struct framework_release) releases;
+	LIST_OF(framework_build_list, const struct framework_build) builds;
+};
+
+LIST_OF(framework_facts_list, const struct framework_facts);
+
+extern struct data_file frameworks_file;
+struct framework_facts_list known_frameworks(void);
+
+#endif

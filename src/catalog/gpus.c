@@ -1,0 +1,102 @@
+#include "catalog/gpus.h"
+
+struct gpu_names {
+	int sm;
+	struct strlist names;
+};
+
+struct gpu_tables {
+	LIST_OF(gpu_names_list, const struct gpu_names) gpus;
+};
+
+static const struct column gpu_columns[] = { COLUMN(gpu_names, sm),
+	                                     COLUMN(gpu_names, names),
+	                                     { 0 } };
+static const struct column tables[] = { ROWS_COLUMN(gpu_tables, gpus, gpu_columns), { 0 } };
+
+struct data_file gpus_file = { "data/gpus.cfg", tables, sizeof(struct gpu_tables), NULL };
+
+/* In lower case, with "RTX3090" and "1080Ti" parted as the table writes them. */
+static struct strlist words_of(const char *name)
+{
+	struct strlist words = { 0 };
+
+	for_each (const char, word, strlist_split(str_lower(name), " \t-_()[],/")) {
+		size_t brand =
+			str_matches(word, "[gr]tx[0-9a]*|gt[0-9]*") ? 2 + (word[2] == 'x') : 0;
+		size_t length = strlen(word);
+
+		if (str_matches(word, "*[0-9]ti"))
+			length -= 2;
+		if (brand)
+			list_add(&words, str_ndup(word, brand));
+		list_add(&words, str_ndup(word + brand, length - brand));
+	}
+	return words;
+}
+
+static bool appear_in_order(struct strlist part, struct strlist whole)
+{
+	size_t matched = 0;
+
+	for_each (const char, word, whole)
+		matched += matched < part.count && str_eq(word, part.items[matched]);
+	return part.count && matched == part.count;
+}
+
+static struct strlist without_fillers(struct strlist words)
+{
+	struct strlist kept = { 0 };
+
+	for_each (const char, word, words)
+		if (!str_matches(word, "nvidia|geforce|tesla|ti|super"))
+			list_add(&kept, word);
+	return kept;
+}
+
+struct matches {
+	int sm;
+	bool disagree;
+	size_t length;
+	struct strlist choices;
+};
+
+static void add_match(struct matches *matches, const char *name, int sm, size_t length)
+{
+	if (length < matches->length)
+		return;
+	if (length > matches->length)
+		*matches = (struct matches){ .sm = sm, .length = length };
+	matches->disagree |= sm != matches->sm;
+	list_add(&matches->choices, str_fmt("%s (sm_%d)", name, sm));
+}
+
+int gpu_name_to_sm(const char *name, struct error *error)
+{
+	const struct gpu_tables *table = data_load(&gpus_file);
+	struct strlist given = words_of(name);
+	struct strlist abbreviation = without_fillers(given);
+	struct matches full = { 0 };
+	struct matches abbreviated = { 0 };
+
+	for_each (const struct gpu_names, row, table->gpus) {
+		for_each (const char, known, row->names) {
+			struct strlist words = words_of(known);
+
+			if (appear_in_order(words, given))
+				add_match(&full, known, row->sm, words.count);
+			else if (appear_in_order(abbreviation, words))
+				add_match(&abbreviated, known, row->sm, 1);
+		}
+	}
+
+	const struct matches *matches = full.sm ? &full : &abbreviated;
+
+	if (!matches->sm)
+		return fail(error, "no GPU called '%s' is known; give its architecture with --arch",
+		            name);
+	if (matches->disagree)
+		return fail(error, "'%s' could be %s; say which", name,
+		            strlist_join(matches->choices, ", "));
+	return matches->sm;
+}

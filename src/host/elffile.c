@@ -1,0 +1,351 @@
+#include "host/elfreader.h"
+
+#include <errno.h>
+#include <gelf.h>
+#include <unistd.h>
+
+#include "base/bounds.h"
+#include "base/pool.h"
+
+enum {
+	BLOCK_SIZE = 4 * KIB,
+	BLOCKS = 4,
+	MAX_SEGMENTS = 16,
+	MAX_DYNAMIC_SECTION = 64 * KIB,
+	MAX_STRING = 64 * KIB,
+	MAX_SEARCHED = 8 * MIB,
+	SEARCH_BLOCK = 32 * KIB,
+	SEARCH_TEXT = 96,
+};
+
+struct segment {
+	uint64_t address, offset, size;
+};
+
+/* A lookup alternates between a few tables, so a few blocks spare most reads. */
+struct blocks {
+	struct block {
+		uint64_t offset;
+		size_t length;
+		char bytes[BLOCK_SIZE];
+	} block[BLOCKS];
+	size_t loads;
+};
+
+const char *elf_status_text(enum elf_status status)
+{
+	static const char *const texts[] = {
+		[ELF_USABLE] = "is usable",
+		[ELF_ABSENT] = "is missing, or a link to nothing",
+		[ELF_DENIED] = "may not be read by this user",
+		[ELF_UNOPENABLE] = "cannot be opened (a loop of links?)",
+		[ELF_FOREIGN] = "is built for another processor",
+		[ELF_NOT_ELF] = "is not an ELF file",
+		[ELF_TRUNCATED] = "is cut short",
+		[ELF_INVALID] = "is not a program or library that Linux can load",
+	};
+
+	return texts[status];
+}
+
+static bool reopen(struct elf_file *file)
+{
+	struct elf_reader *reader = file->reader;
+	struct stat status;
+
+	if (file->status != ELF_USABLE)
+		return false;
+	if (reader->fd < 0)
+		reader->fd = fs_open(reader->machine, file->path, &status);
+	if (!reader->blocks && (reader->blocks = malloc(sizeof(struct blocks))))
+		reader->blocks->loads = 0;
+	return reader->fd >= 0 && reader->blocks;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	struct elf_reader *reader = file->reader;
+
+	if (reader->fd >= 0)
+		close(reader->fd);
+	free(reader->blocks);
+	reader->fd = -1;
+	reader->blocks = NULL;
+}
+
+static const struct block *block_at(struct elf_reader *reader, uint64_t offset)
+{
+	struct blocks *blocks = reader->blocks;
+
+	offset -= offset % BLOCK_SIZE;
+	for (size_t i = 0; i < BLOCKS && i < blocks->loads; i++)
+		if (blocks->block[i].offset == offset)
+			return &blocks->block[i];
+
+	struct block *block = &blocks->block[blocks->loads++ % BLOCKS];
+	ssize_t length = pread(reader->fd, block->bytes, BLOCK_SIZE, (off_t)offset);
+
+	block->offset = offset;
+	block->length = length < 0 ? 0 : (size_t)length;
+	return block;
+}
+
+static size_t read_at(struct elf_reader *reader, uint64_t offset, char *bytes, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		const struct block *block = block_at(reader, offset + done);
+		size_t start = (offset + done) % BLOCK_SIZE;
+
+		if (start >= block->length)
+			break;
+
+		size_t length =
+			block->length - start < size - done ? block->length - start : size - done;
+
+		memcpy(bytes + done, block->bytes + start, length);
+		done += length;
+	}
+	return done;
+}
+
+size_t elf_file_read(struct elf_file *file, uint64_t address, void *bytes, size_t size)
+{
+	for (size_t i = 0; reopen(file) && i < file->reader->segment_count; i++) {
+		const struct segment *segment = &file->reader->segments[i];
+		uint64_t start = address - segment->address;
+
+		if (address >= segment->address && start < segment->size)
+			return read_at(file->reader, segment->offset + start, bytes,
+			               segment->size - start < size ? segment->size - start : size);
+	}
+	return 0;
+}
+
+const char *elf_file_string(struct elf_file *file, uint64_t address)
+{
+	struct strbuf text = { 0 };
+	char part[128];
+
+	while (text.length < MAX_STRING) {
+		size_t got = elf_file_read(file, address + text.length, part, sizeof(part));
+		size_t length = strnlen(part, got);
+
+		strbuf_add_bytes(&text, part, length);
+		if (length < sizeof(part))
+			break;
+	}
+	return strbuf_text(&text);
+}
+
+static void note_table(struct elf_file *file, const GElf_Dyn *entry)
+{
+	struct elf_reader *reader = file->reader;
+
+	if (entry->d_tag == DT_STRTAB)
+		reader->strings = entry->d_un.d_ptr;
+	else if (entry->d_tag == DT_SYMTAB)
+		reader->symbols = entry->d_un.d_ptr;
+	else if (entry->d_tag == DT_GNU_HASH)
+		reader->gnu_hash = entry->d_un.d_ptr;
+	else if (entry->d_tag == DT_HASH)
+		reader->sysv_hash = entry->d_un.d_ptr;
+	else if (entry->d_tag == DT_FLAGS_1)
+		file->no_default_dirs = entry->d_un.d_val & DF_1_NODEFLIB;
+}
+
+static void note_name(struct elf_file *file, const GElf_Dyn *entry)
+{
+	uint64_t address = file->reader->strings + entry->d_un.d_val;
+
+	if (entry->d_tag == DT_NEEDED)
+		list_add(&file->needed, elf_file_string(file, address));
+	else if (entry->d_tag == DT_SONAME)
+		file->soname = elf_file_string(file, address);
+	else if (entry->d_tag == DT_RPATH)
+		file->rpath = elf_file_string(file, address);
+	else if (entry->d_tag == DT_RUNPATH)
+		file->runpath = elf_file_string(file, address);
+}
+
+static void read_dynamic(struct elf_file *file, Elf *elf, const GElf_Phdr *segment)
+{
+	size_t size =
+		segment->p_filesz < MAX_DYNAMIC_SECTION ? segment->p_filesz : MAX_DYNAMIC_SECTION;
+	Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, size, ELF_T_DYN);
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+		note_table(file, &entry);
+	for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+		note_name(file, &entry);
+}
+
+static enum elf_status read_segments(struct elf_file *file, Elf *elf, size_t count, uint64_t size)
+{
+	struct elf_reader *reader = file->reader;
+	GElf_Phdr segment;
+	GElf_Phdr dynamic = { 0 };
+	GElf_Phdr interpreter = { 0 };
+
+	reader->segments =
+		pool_alloc((count < MAX_SEGMENTS ? count : MAX_SEGMENTS) * sizeof(struct segment));
+	for (size_t i = 0; i < count; i++) {
+		if (!gelf_getphdr(elf, (int)i, &segment))
+			return ELF_TRUNCATED;
+		if (segment.p_type == PT_DYNAMIC)
+			dynamic = segment;
+		if (segment.p_type == PT_INTERP)
+			interpreter = segment;
+		if (segment.p_type != PT_LOAD || reader->segment_count == MAX_SEGMENTS)
+			continue;
+		if (segment.p_offset > size || segment.p_filesz > size - segment.p_offset)
+			return ELF_TRUNCATED;
+		reader->segments[reader->segment_count++] =
+			(struct segment){ segment.p_vaddr, segment.p_offset, segment.p_filesz };
+	}
+	if (interpreter.p_type)
+		file->interpreter = elf_file_string(file, interpreter.p_vaddr);
+	if (dynamic.p_type && dynamic.p_offset < size)
+		read_dynamic(file, elf, &dynamic);
+	return reader->segment_count ? ELF_USABLE : ELF_INVALID;
+}
+
+/* The order of these tests is glibc's: it passes over a foreign file, and stops at the others. */
+static enum elf_status read_headers(struct elf_file *file, Elf *elf, int elf_machine, uint64_t size)
+{
+	GElf_Ehdr header;
+	char magic[SELFMAG];
+
+	if (!elf || elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &header)) {
+		bool has_magic = pread(file->reader->fd, magic, SELFMAG, 0) == SELFMAG &&
+		                 memcmp(magic, ELFMAG, SELFMAG) == 0;
+
+		return has_magic || !size ? ELF_TRUNCATED : ELF_NOT_ELF;
+	}
+	if (header.e_ident[EI_CLASS] != ELFCLASS64)
+		return ELF_FOREIGN;
+	if (header.e_ident[EI_DATA] != ELFDATA2LSB ||
+	    (header.e_ident[EI_OSABI] != ELFOSABI_SYSV && header.e_ident[EI_OSABI] != ELFOSABI_GNU))
+		return ELF_INVALID;
+	if (elf_machine && header.e_machine != elf_machine)
+		return ELF_FOREIGN;
+	if (header.e_type != ET_DYN && header.e_type != ET_EXEC)
+		return ELF_INVALID;
+	file->elf_machine = header.e_machine;
+	file->reader->is_fixed_executable = header.e_type == ET_EXEC;
+	return read_segments(file, elf, header.e_phnum, size);
+}
+
+static enum elf_status status_of_errno(int cause)
+{
+	if (cause == ENOENT || cause == ENOTDIR)
+		return ELF_ABSENT;
+	if (cause == EISDIR || cause == EMEDIUMTYPE)
+		return ELF_NOT_ELF;
+	return cause == EACCES ? ELF_DENIED : ELF_UNOPENABLE;
+}
+
+static Elf *begin(const struct elf_reader *reader)
+{
+	elf_version(EV_CURRENT);
+	return elf_begin(reader->fd, ELF_C_READ, NULL);
+}
+
+struct elf_file *elf_file_open(struct machine *machine, const char *path, int elf_machine)
+{
+	struct elf_file *file = NEW(struct elf_file);
+	struct stat status;
+
+	file->path = path;
+	file->reader = NEW(struct elf_reader);
+	file->reader->machine = machine;
+	file->reader->fd = fs_open(machine, path, &status);
+	if (file->reader->fd < 0) {
+		file->status = status_of_errno(errno);
+		return file;
+	}
+	file->device = status.st_dev;
+	file->inode = status.st_ino;
+	file->mode = status.st_mode;
+
+	Elf *elf = begin(file->reader);
+
+	file->status = read_headers(file, elf, elf_machine, (uint64_t)status.st_size);
+	elf_end(elf);
+	if (file->status != ELF_USABLE)
+		elf_file_close(file);
+	return file;
+}
+
+/* Without section headers, the search covers the start of the file. */
+static struct segment read_only_data(const struct elf_reader *reader)
+{
+	struct segment found = { .size = MAX_SEARCHED };
+	Elf *elf = begin(reader);
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	while (elf && elf_getshdrstrndx(elf, &names) == 0 &&
+	       (section = elf_nextscn(elf, section))) {
+		if (gelf_getshdr(section, &header) &&
+		    str_eq(elf_strptr(elf, names, header.sh_name), ".rodata")) {
+			found.offset = header.sh_offset & INT64_MAX >> 1;
+			found.size = header.sh_size < MAX_SEARCHED ? header.sh_size : MAX_SEARCHED;
+			break;
+		}
+	}
+	elf_end(elf);
+	return found;
+}
+
+void elf_file_search(struct elf_file *file, const char *marker, size_t gap,
+                     bool (*visit)(const char *text, bool starts_string, void *context),
+                     void *context)
+{
+	char block[1 + SEARCH_BLOCK + SEARCH_TEXT + 1];
+	size_t marker_length = strlen(marker);
+
+	if (!reopen(file))
+		return;
+
+	struct segment data = read_only_data(file->reader);
+	uint64_t end = data.size;
+
+	block[SEARCH_BLOCK] = '\0';
+	for (uint64_t done = 0; done < end && done < data.size; done += SEARCH_BLOCK) {
+		block[0] = block[SEARCH_BLOCK];
+
+		ssize_t length = pread(file->reader->fd, block + 1, SEARCH_BLOCK + SEARCH_TEXT,
+		                       (off_t)(data.offset + done));
+
+		if (length <= 0)
+			return;
+		block[1 + length] = '\0';
+		for (const char *at = block + 1;
+		     (at = memmem(at, (size_t)(block + 1 + length - at), marker, marker_length)) &&
+		     at <= block + SEARCH_BLOCK;
+		     at++) {
+			if (!visit(at + marker_length, !at[-1], context))
+				return;
+			end = done + (uint64_t)(at - block) + gap;
+		}
+	}
+}
+
+static bool keep_first(const char *text, bool starts_string, void *context)
+{
+	(void)starts_string;
+	*(const char **)context = str_ndup(text, strnlen(text, SEARCH_TEXT));
+	return false;
+}
+
+const char *elf_file_text_after(struct elf_file *file, const char *marker)
+{
+	const char *text = NULL;
+
+	elf_file_search(file, marker, 0, keep_first, &text);
+	return text;
+}

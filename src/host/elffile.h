@@ -1,0 +1,74 @@
+/*
+ * Reading an ELF file as the loader sees it, a few bytes at a time. Nothing is mapped or run, and
+ * every offset in the file is checked before use.
+ */
+#ifndef CUDACFG_HOST_ELFFILE_H
+#define CUDACFG_HOST_ELFFILE_H
+
+#include <stdint.h>
+
+#include "host/machine.h"
+
+enum elf_status {
+	ELF_USABLE,
+	ELF_ABSENT, /* or a dangling link */
+	ELF_DENIED,
+	ELF_UNOPENABLE, /* such as a loop of links */
+	ELF_FOREIGN,    /* for another processor or word size */
+	ELF_NOT_ELF,
+	ELF_TRUNCATED,
+	ELF_INVALID,
+};
+
+struct elf_file {
+	const char *path;
+	enum elf_status status;
+	/* The rest is set for a usable file. */
+	int elf_machine;
+	dev_t device;
+	ino_t inode;
+	mode_t mode;
+	const char *interpreter; /* these four may be NULL */
+	const char *soname;
+	const char *rpath;
+	const char *runpath;
+	struct strlist needed;
+	bool no_default_dirs; /* DF_1_NODEFLIB */
+	struct elf_reader *reader;
+};
+
+struct elf_symbol {
+	uint64_t address;
+	uint64_t size;
+};
+
+/* Never NULL: see the status. A file not built for `elf_machine` is foreign; 0 accepts any. */
+struct elf_file *elf_file_open(struct machine *machine, const char *path, int elf_machine);
+
+/* Gives the descriptor back. The struct stays valid, and the calls below open it again. */
+void elf_file_close(struct elf_file *file);
+
+/* The status as the end of a sentence about the file: "is cut short". */
+const char *elf_status_text(enum elf_status status);
+
+/* Looks up a symbol that the file exports. These calls all fail on a file that is not usable. */
+bool elf_file_symbol(struct elf_file *file, const char *name, struct elf_symbol *symbol);
+
+/* The undefined symbols that must be bound. `wanted` chooses by the start of each name. */
+struct strlist elf_file_imports(struct elf_file *file, bool (*wanted)(const char *name));
+
+/* Copies bytes from a run-time address, and returns how many there were. */
+size_t elf_file_read(struct elf_file *file, uint64_t address, void *bytes, size_t size);
+
+/*
+ * Passes `visit` the text that follows each `marker` in the read-only data, until it returns false
+ * or `gap` bytes pass after a marker without another. The text lasts for the call only.
+ */
+void elf_file_search(struct elf_file *file, const char *marker, size_t gap,
+                     bool (*visit)(const char *text, bool starts_string, void *context),
+                     void *context);
+
+/* The text after the first such marker, or NULL. */
+const char *elf_file_text_after(struct elf_file *file, const char *marker);
+
+#endif

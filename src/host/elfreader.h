@@ -1,0 +1,20 @@
+/* What elffile.c and elfsymbols.c share. */
+#ifndef CUDACFG_HOST_ELFREADER_H
+#define CUDACFG_HOST_ELFREADER_H
+
+#include "host/elffile.h"
+
+struct elf_reader {
+	struct machine *machine;
+	int fd;
+	struct blocks *blocks; /* from malloc, while the file is open */
+	struct segment *segments;
+	size_t segment_count;
+	uint64_t symbols, strings, gnu_hash, sysv_hash;
+	bool is_fixed_executable;
+};
+
+/* The string at a run-time address; "" if there is none. */
+const char *elf_file_string(struct elf_file *file, uint64_t address);
+
+#endif

@@ -1,0 +1,285 @@
+#include "host/loader.h"
+
+#include <ctype.h>
+
+#include "base/bounds.h"
+#include "base/path.h"
+#include "base/pool.h"
+
+const struct loader *loader_prepare(struct machine *machine, const struct platform *platform)
+{
+	struct loader *loader = NEW(struct loader);
+	struct strbuf cache;
+
+	loader->machine = machine;
+	loader->platform = platform;
+	loader->hwcaps = hwcaps_detect(machine, platform);
+	loader->library_path = env_get(machine, "LD_LIBRARY_PATH");
+	if (fs_read(machine, "/etc/ld.so.cache", MAX_LOADER_CACHE, &cache, NULL))
+		loader->cache = ldcache_parse(strbuf_text(&cache), cache.length);
+	return loader;
+}
+
+/* What follows $NAME or ${NAME} at `at`, or NULL. */
+static const char *skip_token(const char *at, const char *name)
+{
+	bool braced = at[1] == '{';
+	const char *end = str_skip(at + 1 + braced, name);
+
+	if (!end || braced)
+		return str_skip(end, "}");
+	return isalnum((unsigned char)*end) || *end == '_' ? NULL : end;
+}
+
+static const char *expand_tokens(const struct loader *loader, const char *text, const char *origin)
+{
+	const char *tokens[][2] = { { "ORIGIN", origin },
+		                    { "LIB", loader->platform->lib_token },
+		                    { "PLATFORM", loader->hwcaps.platform } };
+	struct strbuf expanded = { 0 };
+
+	while (*text) {
+		const char *end = NULL;
+
+		for (size_t i = 0; *text == '$' && !end && i < ARRAY_SIZE(tokens); i++)
+			if ((end = skip_token(text, tokens[i][0])))
+				strbuf_add(&expanded, tokens[i][1]);
+		if (!end)
+			strbuf_add_char(&expanded, *text);
+		text = end ? end : text + 1;
+	}
+	const char *path = path_tidy(path_join(loader->machine->cwd, strbuf_text(&expanded)));
+	const char *climb = str_after(path, "/../");
+
+	/* Only for readers: a folder behind ".." is the same one under its real name. */
+	return climb && fs_is_dir(loader->machine, path) ? fs_real(loader->machine, path) : path;
+}
+
+struct search {
+	const struct loader *loader;
+	struct lookup *lookup;
+	struct elf_file *winner;
+	bool want_shadowed;
+};
+
+static bool is_over(const struct search *search)
+{
+	return search->lookup->fatal || (search->winner && !search->want_shadowed);
+}
+
+static void note_loser(struct search *search, const char *path, const char *via)
+{
+	struct machine *machine = search->loader->machine;
+
+	if (fs_same(machine, path, search->lookup->path))
+		return;
+	if (!search->lookup->displaced && str_matches(via, "rpath|runpath"))
+		search->lookup->displaced = path;
+	if (!fs_is_among(machine, path, search->lookup->shadowed))
+		list_add(&search->lookup->shadowed, path);
+}
+
+static enum elf_status try_file(struct search *search, const char *path, struct search_dir place)
+{
+	const struct loader *loader = search->loader;
+	struct lookup *lookup = search->lookup;
+	struct elf_file *file =
+		elf_file_open(loader->machine, path, loader->platform->processor->elf_machine);
+
+	elf_file_close(file);
+	if (file->status == ELF_USABLE && search->winner) {
+		note_loser(search, path, place.via);
+	} else if (file->status == ELF_USABLE) {
+		search->winner = file;
+		lookup->path = path;
+		lookup->via = place.via;
+		lookup->dir = place.dir;
+	} else if (file->status >= ELF_NOT_ELF && !search->winner) {
+		lookup->fatal = str_fmt("%s %s", path, elf_status_text(file->status));
+	}
+	return file->status;
+}
+
+/* Returns false if an unexpected error makes the loader abandon the rest of the list. */
+static bool try_dir(struct search *search, struct search_dir place)
+{
+	struct machine *machine = search->loader->machine;
+	enum elf_status last = ELF_ABSENT;
+
+	for_each (const char, subdir, search->loader->hwcaps.subdirs) {
+		const char *dir = path_join(place.dir, subdir);
+
+		if (!is_over(search) && fs_exists(machine, dir))
+			last = try_file(search, path_join(dir, search->lookup->name), place);
+	}
+	return last != ELF_UNOPENABLE;
+}
+
+static void try_dirs(struct search *search, struct strlist dirs, const char *via)
+{
+	for_each (const char, dir, dirs)
+		if (is_over(search) || !try_dir(search, (struct search_dir){ dir, via }))
+			return;
+}
+
+static void try_list(struct search *search, const char *list, const char *separators,
+                     const char *origin, const char *via)
+{
+	struct strlist dirs = { 0 };
+
+	if (!list || !*list || is_over(search))
+		return;
+	for_each (const char, entry, strlist_fields(list, separators))
+		strlist_add_new(&dirs, expand_tokens(search->loader, entry, origin));
+	try_dirs(search, dirs, via);
+}
+
+static bool is_ours(const struct loader *loader, const struct ldcache_entry *entry)
+{
+	return entry->flags == loader->platform->processor->cache_flags;
+}
+
+/* An entry from a legacy subfolder counts if the loader would try that subfolder. */
+static bool legacy_is_supported(const struct loader *loader, const struct ldcache_entry *entry)
+{
+	const char *dir = path_dir(entry->path);
+
+	for (int bits = __builtin_popcountll(entry->legacy_hwcap); bits;
+	     bits--, dir = path_dir(dir))
+		if (!strlist_has(loader->hwcaps.legacy, path_name(dir)))
+			return false;
+	return true;
+}
+
+/* The cache's paths for a name, best first. The loader tries only the first. */
+static struct strlist cached_paths(const struct loader *loader, const char *name)
+{
+	const struct ldcache *cache = &loader->cache;
+	struct strlist by_level = { 0 };
+	struct strlist plain = { 0 };
+	LIST_OF(entry_list, struct ldcache_entry) entries = { 0 };
+
+	for (size_t i = 0; i < cache->count; i++)
+		if (strcmp(cache->entries[i].name, name) == 0 &&
+		    is_ours(loader, &cache->entries[i]))
+			list_add(&entries, &cache->entries[i]);
+	for_each (const char, level, loader->hwcaps.levels)
+		for_each (struct ldcache_entry, entry, entries)
+			if (str_eq(entry->hwcaps, level))
+				list_add(&by_level, entry->path);
+	for_each (struct ldcache_entry, entry, entries)
+		if (!entry->hwcaps && legacy_is_supported(loader, entry))
+			list_add(&plain, entry->path);
+	strlist_add_all(&by_level, plain);
+	return by_level;
+}
+
+static bool is_below_default_dir(const struct loader *loader, const char *path)
+{
+	for_each (const char, dir, loader->platform->library_dirs)
+		if (path_within(path, dir))
+			return true;
+	return false;
+}
+
+static void try_system(struct search *search, bool no_default_dirs)
+{
+	const struct loader *loader = search->loader;
+
+	if (is_over(search))
+		return;
+	for_each (const char, path, cached_paths(loader, search->lookup->name)) {
+		if (!no_default_dirs || !is_below_default_dir(loader, path))
+			try_file(search, path,
+			         (struct search_dir){ path_dir(path), "ld.so.cache" });
+		if (!search->winner || is_over(search))
+			break;
+	}
+	if (!no_default_dirs)
+		try_dirs(search, loader->platform->library_dirs, "default");
+}
+
+static void try_everywhere(struct search *search, const struct object *requester)
+{
+	const struct object *program = requester;
+	const char *runpath = requester ? requester->file->runpath : NULL;
+
+	/* RPATH is inherited. RUNPATH cancels its owner's, and the requester's cancels all. */
+	for (const struct object *object = requester; object; object = object->parent) {
+		if (!runpath && !object->file->runpath)
+			try_list(search, object->file->rpath, ":", object->origin, "rpath");
+		program = object;
+	}
+	try_list(search, search->loader->library_path, ":;",
+	         program ? program->origin : "/nonexistent", "LD_LIBRARY_PATH");
+	if (runpath)
+		try_list(search, runpath, ":", requester->origin, "runpath");
+	try_system(search, requester && requester->file->no_default_dirs);
+}
+
+struct elf_file *loader_search(const struct loader *loader, const struct object *requester,
+                               const char *name, bool want_shadowed, struct lookup *lookup)
+{
+	struct search search = { .loader = loader,
+		                 .lookup = lookup,
+		                 .want_shadowed = want_shadowed };
+
+	*lookup = (struct lookup){ .name = name };
+	if (strchr(name, '/')) {
+		const char *path = expand_tokens(loader, name, requester ? requester->origin : "/");
+
+		try_file(&search, path, (struct search_dir){ path_dir(path), "path" });
+	} else {
+		try_everywhere(&search, requester);
+	}
+	return search.winner;
+}
+
+const struct lookup *loader_find(const struct loader *loader, const char *name)
+{
+	struct lookup *lookup = NEW(struct lookup);
+
+	loader_search(loader, NULL, name, true, lookup);
+	return lookup;
+}
+
+struct strlist loader_cached_dirs(const struct loader *loader, const char *prefix)
+{
+	struct strlist dirs = { 0 };
+
+	for (size_t i = 0; i < loader->cache.count; i++) {
+		const struct ldcache_entry *entry = &loader->cache.entries[i];
+
+		if (is_ours(loader, entry) && str_starts(entry->name, prefix))
+			strlist_add_new(&dirs, path_dir(entry->path));
+	}
+	return dirs;
+}
+
+static void read_configuration(struct machine *machine, const char *path, struct strlist *files,
+                               struct strlist *dirs)
+{
+	if (!fs_exists(machine, path) || strlist_has(*files, fs_real(machine, path)))
+		return;
+	list_add(files, fs_real(machine, path));
+	for_each (const char, raw, fs_read_lines(machine, path)) {
+		const char *line = str_trim(str_ndup(raw, strcspn(raw, "#")));
+
+		if (line[0] == '/')
+			strlist_add_new(dirs, line);
+		if (!str_matches(line, "include[ \t]*"))
+			continue;
+		for_each (const char, pattern, strlist_split(line + strlen("include"), " \t"))
+			for_each (const char, included, fs_glob(machine, path_dir(path), pattern))
+				read_configuration(machine, included, files, dirs);
+	}
+}
+
+struct strlist loader_configured_dirs(struct machine *machine)
+{
+	struct strlist files = { 0 };
+	struct strlist dirs = { 0 };
+
+	read_configuration(machine, "/etc/ld.so.conf", &files, &dirs);
+	return dirs;
+}

@@ -1,0 +1,48 @@
+/*
+ * glibc's search for one library, replayed: RPATH, LD_LIBRARY_PATH, RUNPATH, ld.so.cache, then the
+ * default folders. process.h builds whole processes on it. The rules are those of elf/dl-load.c and
+ * elf/dl-cache.c, and tests/loader_property.py holds them to the real loader.
+ */
+#ifndef CUDACFG_HOST_LOADER_H
+#define CUDACFG_HOST_LOADER_H
+
+#include "host/elffile.h"
+#include "host/hwcaps.h"
+#include "host/ldcache.h"
+#include "host/lookup.h"
+
+struct loader {
+	struct machine *machine;
+	const struct platform *platform;
+	struct hwcaps hwcaps;
+	struct ldcache cache;
+	const char *library_path; /* LD_LIBRARY_PATH, or NULL */
+};
+
+/* A program or library in a process. */
+struct object {
+	struct elf_file *file;
+	const char *origin;
+	const struct object *parent; /* who asked for it; NULL for the program */
+	struct strlist names;        /* that it was asked for by */
+};
+
+const struct loader *loader_prepare(struct machine *machine, const struct platform *platform);
+
+/*
+ * Searches for `name` on behalf of `requester`, or of a program with no paths of its own if that
+ * is NULL. Returns the winner, closed, or NULL. Only with `want_shadowed` does it search on.
+ */
+struct elf_file *loader_search(const struct loader *loader, const struct object *requester,
+                               const char *name, bool want_shadowed, struct lookup *lookup);
+
+/* What a program with no paths of its own gets. */
+const struct lookup *loader_find(const struct loader *loader, const char *name);
+
+/* The folders that hold the cache's libraries whose names start with `prefix`. */
+struct strlist loader_cached_dirs(const struct loader *loader, const char *prefix);
+
+/* The folders in ld.so.conf. Only ldconfig reads it: the loader reads the cache. */
+struct strlist loader_configured_dirs(struct machine *machine);
+
+#endif

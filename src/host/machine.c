@@ -1,0 +1,397 @@
+#include "host/machine.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "base/text.h"
+
+#define IMAGE_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+enum {
+	MAX_LINK_DEPTH = 40
+};
+
+struct resolution {
+	const char *real;
+	int error;
+};
+
+static bool enter_root(struct machine *machine, const char *root, struct error *error)
+{
+	char real[PATH_MAX];
+
+	if (!realpath(root, real) || access(path_join(real, "./"), X_OK) != 0)
+		return fail_errno(error, "use the root", root);
+	machine->root = str_eq(real, "/") ? "" : str_dup(real);
+	machine->environment = STRLIST(IMAGE_PATH, "HOME=/root");
+	return true;
+}
+
+struct machine *machine_open(const char *root, struct error *error)
+{
+	struct machine *machine = NEW(struct machine);
+	char cwd[PATH_MAX];
+
+	machine->cwd = "/";
+	if (root)
+		return enter_root(machine, root, error) ? machine : NULL;
+	if (getcwd(cwd, sizeof(cwd)))
+		machine->cwd = str_dup(cwd);
+	for (char **entry = environ; entry && *entry; entry++)
+		list_add(&machine->environment, *entry);
+	return machine;
+}
+
+const char *env_get_raw(const struct machine *machine, const char *name)
+{
+	size_t length = strlen(name);
+
+	for_each (const char, entry, machine->environment)
+		if (entry[0] == name[0] && strncmp(entry, name, length) == 0 &&
+		    entry[length] == '=')
+			return entry + length + 1;
+	return NULL;
+}
+
+const char *env_get(const struct machine *machine, const char *name)
+{
+	const char *value = env_get_raw(machine, name);
+
+	return value && *value ? value : NULL;
+}
+
+struct strlist env_dirs(const struct machine *machine, const char *name)
+{
+	struct strlist dirs = { 0 };
+
+	for_each (const char, entry, strlist_fields(env_get(machine, name), ":"))
+		list_add(&dirs, path_tidy(path_join(machine->cwd, entry)));
+	return dirs;
+}
+
+const char *env_home_path(const struct machine *machine, const char *name)
+{
+	const char *home = env_get(machine, "HOME");
+
+	return home ? path_tidy(path_join(path_join(machine->cwd, home), name)) : NULL;
+}
+
+const char *env_config_path(const struct machine *machine, const char *name)
+{
+	const char *dir = env_get(machine, "XDG_CONFIG_HOME");
+
+	if (!str_starts(dir, "/"))
+		dir = env_home_path(machine, ".config");
+	return dir ? path_join(path_join(dir, "cudacfg"), name) : NULL;
+}
+
+const char *fs_absolute(const struct machine *machine, const char *path)
+{
+	const char *in_home = str_starts(path, "~/") ? env_home_path(machine, path + 2) : NULL;
+
+	return in_home ? in_home : path_tidy(path_join(machine->cwd, path));
+}
+
+static const char *on_host(const struct machine *machine, const char *real)
+{
+	return machine->root ? str_fmt("%s%s", machine->root, real) : real;
+}
+
+static const struct resolution *remember(struct machine *machine, const char *path,
+                                         struct resolution found)
+{
+	struct resolution *kept = NEW(struct resolution);
+
+	*kept = found;
+	map_put(&machine->names, path, kept);
+	return kept;
+}
+
+static const struct resolution *resolve(struct machine *machine, const char *path, int depth);
+
+/* The link's target; or NULL with errno set, to EINVAL if the path is no link. */
+static __attribute__((noinline)) const char *link_target(const char *host_path)
+{
+	char target[PATH_MAX];
+	ssize_t length = readlink(host_path, target, sizeof(target));
+
+	return length < 0 ? NULL : str_ndup(target, (size_t)length);
+}
+
+/* Resolves the last part of a path, whose folder is `real_dir`. One call to the system. */
+static struct resolution resolve_name(struct machine *machine, const char *real_dir,
+                                      const char *name, int depth)
+{
+	if (str_eq(name, ".."))
+		return (struct resolution){ path_dir(real_dir), 0 };
+
+	const char *path = path_join(real_dir, name);
+	const struct resolution *known = map_get(&machine->names, path);
+
+	if (known)
+		return *known;
+	if (path == real_dir)
+		return (struct resolution){ real_dir, 0 };
+
+	const char *target = link_target(on_host(machine, path));
+
+	if (!target && errno == EINVAL)
+		return *remember(machine, path, (struct resolution){ path, 0 });
+	if (!target)
+		return *remember(machine, path, (struct resolution){ NULL, errno });
+	if (depth >= MAX_LINK_DEPTH)
+		return (struct resolution){ NULL, ELOOP };
+	return *remember(machine, path, *resolve(machine, path_join(real_dir, target), depth + 1));
+}
+
+static const struct resolution *resolve(struct machine *machine, const char *path, int depth)
+{
+	static const struct resolution top = { "/", 0 };
+	static const struct resolution too_long = { NULL, ENAMETOOLONG };
+	const struct resolution *known = str_eq(path, "/") ? &top : map_get(&machine->names, path);
+
+	if (known)
+		return known;
+	if (strlen(path) >= PATH_MAX)
+		return &too_long;
+
+	const struct resolution *dir = resolve(machine, path_dir(path), depth);
+
+	if (!dir->real)
+		return dir;
+	return remember(machine, path, resolve_name(machine, dir->real, path_name(path), depth));
+}
+
+const char *fs_real(struct machine *machine, const char *path)
+{
+	static const struct resolution absent = { NULL, ENOENT };
+	const struct resolution *found =
+		path && *path ? resolve(machine, path_join(machine->cwd, path), 0) : &absent;
+
+	errno = found->error;
+	return found->real;
+}
+
+const char *fs_host_path(struct machine *machine, const char *path)
+{
+	/* The kernel resolves the running machine's paths faster, and /dev/fd only it can. */
+	if (path && !machine->root)
+		return path;
+
+	const char *real = fs_real(machine, path);
+
+	return real ? on_host(machine, real) : NULL;
+}
+
+bool fs_exists(struct machine *machine, const char *path)
+{
+	return fs_real(machine, path) != NULL;
+}
+
+bool fs_same(struct machine *machine, const char *a, const char *b)
+{
+	return str_eq(fs_real(machine, a), fs_real(machine, b));
+}
+
+bool fs_is_among(struct machine *machine, const char *path, struct strlist paths)
+{
+	for_each (const char, other, paths)
+		if (fs_same(machine, path, other))
+			return true;
+	return false;
+}
+
+bool fs_stat(struct machine *machine, const char *path, struct stat *status)
+{
+	const char *real = fs_real(machine, path);
+	struct stat *known = real ? map_get(&machine->statuses, real) : NULL;
+
+	if (!known) {
+		if (!real || stat(on_host(machine, real), status) != 0)
+			return false;
+		map_put(&machine->statuses, real, known = NEW(struct stat));
+		*known = *status;
+	}
+	*status = *known;
+	return true;
+}
+
+bool fs_is_dir(struct machine *machine, const char *path)
+{
+	struct stat status;
+
+	return fs_stat(machine, path, &status) && S_ISDIR(status.st_mode);
+}
+
+bool fs_is_program(struct machine *machine, const char *path)
+{
+	struct stat status;
+
+	return fs_stat(machine, path, &status) && S_ISREG(status.st_mode) &&
+	       (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
+}
+
+int fs_open(struct machine *machine, const char *path, struct stat *status)
+{
+	const char *host_path = fs_host_path(machine, path);
+	int fd = host_path ? open(host_path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return -1;
+	status->st_mode = 0;
+	if (fstat(fd, status) == 0 && S_ISREG(status->st_mode))
+		return fd;
+	close(fd);
+	errno = S_ISDIR(status->st_mode) ? EISDIR : EMEDIUMTYPE;
+	return -1;
+}
+
+bool fs_read(struct machine *machine, const char *path, size_t limit, struct strbuf *bytes,
+             struct error *error)
+{
+	struct stat status;
+	int fd = fs_open(machine, path, &status);
+
+	*bytes = (struct strbuf){ 0 };
+	if (fd < 0 && errno == EMEDIUMTYPE)
+		return fail(error, "cannot read %s: not a regular file", path);
+	if (fd < 0)
+		return fail_errno(error, "read", str_or(path, "a file"));
+	bool complete = fd_read_all(fd, path, limit, bytes, error);
+
+	close(fd);
+	return complete;
+}
+
+const char *fs_read_text(struct machine *machine, const char *path, size_t limit,
+                         struct error *error)
+{
+	struct strbuf bytes;
+
+	if (!fs_read(machine, path, limit, &bytes, error))
+		return NULL;
+	return text_decode(strbuf_text(&bytes), bytes.length, path, error);
+}
+
+struct strlist fs_read_lines(struct machine *machine, const char *path)
+{
+	return strlist_split(fs_read_text(machine, path, MAX_TEXT_FILE, NULL), "\r\n");
+}
+
+ssize_t dir_read(int fd, void *block, size_t size)
+{
+	return syscall(SYS_getdents64, fd, block, size);
+}
+
+static bool starts_with_any(const char *name, struct strlist prefixes)
+{
+	for_each (const char, prefix, prefixes)
+		if (name[0] == prefix[0] && str_starts(name, prefix))
+			return true;
+	return !prefixes.count && !str_eq(name, ".") && !str_eq(name, "..");
+}
+
+static void keep_entry(struct machine *machine, const char *real_dir, const struct dirent64 *entry,
+                       struct listing *listing)
+{
+	const char *path = path_join(real_dir, str_dup(entry->d_name));
+
+	list_add(&listing->names, path_name(path));
+	/* The listing has already said that this is no link. */
+	if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+		remember(machine, path, (struct resolution){ path, 0 });
+}
+
+static void read_listing(struct machine *machine, const char *real_dir, struct strlist prefixes,
+                         struct listing *listing)
+{
+	_Alignas(struct dirent64) char block[32 * KIB];
+	int fd = open(on_host(machine, real_dir), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	ssize_t length;
+
+	if (fd < 0) {
+		listing->error = errno;
+		return;
+	}
+	while ((length = dir_read(fd, block, sizeof(block))) > 0) {
+		for (ssize_t at = 0; at < length;) {
+			const struct dirent64 *entry = (const void *)(block + at);
+
+			if (starts_with_any(entry->d_name, prefixes))
+				keep_entry(machine, real_dir, entry, listing);
+			at += entry->d_reclen;
+		}
+	}
+	close(fd);
+	strlist_sort(&listing->names);
+}
+
+const struct listing *fs_list(struct machine *machine, const char *dir, const char *prefixes)
+{
+	static const struct listing absent = { .error = ENOENT };
+	static const struct listing denied = { .error = EACCES };
+	const char *real = fs_real(machine, dir);
+
+	if (!real)
+		return errno == EACCES ? &denied : &absent;
+
+	const char *key = path_join(real, *prefixes ? prefixes : "*");
+	struct listing *listing = map_get(&machine->listings, key);
+
+	if (!listing) {
+		listing = NEW(struct listing);
+		read_listing(machine, real, strlist_split(prefixes, "|"), listing);
+		map_put(&machine->listings, key, listing);
+	}
+	return listing;
+}
+
+static void add_matches(struct machine *machine, const char *dir, const char *part,
+                        struct strlist *matches)
+{
+	if (!strpbrk(part, "*?[")) {
+		if (fs_exists(machine, path_join(dir, part)))
+			list_add(matches, path_join(dir, part));
+		return;
+	}
+	for_each (const char, name, fs_list(machine, dir, "")->names)
+		if (fnmatch(part, name, FNM_PERIOD) == 0)
+			list_add(matches, path_join(dir, name));
+}
+
+struct strlist fs_glob(struct machine *machine, const char *dir, const char *pattern)
+{
+	struct strlist paths = STRLIST(pattern[0] == '/' ? "/" : dir);
+
+	for_each (const char, part, strlist_split(pattern, "/")) {
+		struct strlist matches = { 0 };
+
+		for_each (const char, path, paths)
+			add_matches(machine, path, part, &matches);
+		paths = matches;
+	}
+	return paths;
+}
+
+const char *fs_which(struct machine *machine, const char *name)
+{
+	if (!name || strchr(name, '/'))
+		return name && fs_is_program(machine, name) ? fs_absolute(machine, name) : NULL;
+
+	struct strlist dirs =
+		env_get(machine, "PATH") ? env_dirs(machine, "PATH") : STRLIST("/bin", "/usr/bin");
+
+	for_each (const char, dir, dirs)
+		if (fs_is_program(machine, path_join(dir, name)))
+			return path_join(dir, name);
+	return NULL;
+}

@@ -1,0 +1,83 @@
+/*
+ * The one door to the environment and to the files of the machine under inspection.
+ *
+ * Every path here is a path of that machine. With a root, that is the unpacked image: links resolve
+ * inside it, and the host's environment is not seen. Answers are remembered, so each name is
+ * looked up once in a run, and nothing outlives the run.
+ */
+#ifndef CUDACFG_HOST_MACHINE_H
+#define CUDACFG_HOST_MACHINE_H
+
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/map.h"
+
+struct machine {
+	const char *root; /* NULL for the running machine */
+	const char *cwd;
+	struct strlist environment; /* NAME=value */
+	struct map names;           /* path -> struct resolution */
+	struct map statuses;
+	struct map listings;
+};
+
+/* `root` is a folder of the host, or NULL. */
+struct machine *machine_open(const char *root, struct error *error);
+
+/* The variable's value; env_get() treats an empty one as unset. */
+const char *env_get(const struct machine *machine, const char *name);
+const char *env_get_raw(const struct machine *machine, const char *name);
+/* The entries of a colon-separated variable, with an empty entry as the working folder. */
+struct strlist env_dirs(const struct machine *machine, const char *name);
+/* `name` below $HOME, or NULL without one. */
+const char *env_home_path(const struct machine *machine, const char *name);
+/* `name` below cudacfg's XDG configuration folder, or NULL without one. */
+const char *env_config_path(const struct machine *machine, const char *name);
+
+/* Absolute and tidy, with a leading ~/ expanded and links left alone. */
+const char *fs_absolute(const struct machine *machine, const char *path);
+
+/* With every link resolved; or NULL, and errno says why. A NULL path does not exist. */
+const char *fs_real(struct machine *machine, const char *path);
+bool fs_exists(struct machine *machine, const char *path);
+bool fs_same(struct machine *machine, const char *a, const char *b);
+bool fs_is_among(struct machine *machine, const char *path, struct strlist paths);
+bool fs_stat(struct machine *machine, const char *path, struct stat *status);
+bool fs_is_dir(struct machine *machine, const char *path);
+bool fs_is_program(struct machine *machine, const char *path);
+
+/* Opens a regular file to read, and never blocks on a FIFO. Returns -1 with errno set. */
+int fs_open(struct machine *machine, const char *path, struct stat *status);
+
+/* A whole file of at most `limit` bytes, as it is. */
+bool fs_read(struct machine *machine, const char *path, size_t limit, struct strbuf *bytes,
+             struct error *error);
+/* The same as text (see text_decode), or NULL. */
+const char *fs_read_text(struct machine *machine, const char *path, size_t limit,
+                         struct error *error);
+/* The non-empty lines of a small text file; none if it cannot be read. */
+struct strlist fs_read_lines(struct machine *machine, const char *path);
+
+struct listing {
+	struct strlist names; /* sorted */
+	int error;            /* errno, or 0 */
+};
+
+/* The names in a folder that start with one of the |-separated `prefixes` ("" for all). */
+const struct listing *fs_list(struct machine *machine, const char *dir, const char *prefixes);
+
+/* The existing paths that match `pattern` below `dir`. Only the pattern can hold wildcards. */
+struct strlist fs_glob(struct machine *machine, const char *dir, const char *pattern);
+
+/* The program that a shell would start for `name`, or NULL. */
+const char *fs_which(struct machine *machine, const char *name);
+
+/* For the rest of base/: the host's name for a path of the machine, or NULL. */
+const char *fs_host_path(struct machine *machine, const char *path);
+/* For the rest of base/: fills a block with struct dirent64, without opendir()'s extra calls. */
+ssize_t dir_read(int fd, void *block, size_t size);
+
+#endif

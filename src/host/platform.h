@@ -1,0 +1,32 @@
+/* The machine's processor family and C library, and the folder names that follow from them. */
+#ifndef CUDACFG_HOST_PLATFORM_H
+#define CUDACFG_HOST_PLATFORM_H
+
+#include "base/version.h"
+#include "host/machine.h"
+
+struct processor {
+	const char *name;
+	int elf_machine;
+	const char *triplet;
+	const char *cuda_targets; /* the names below a toolkit's targets/, separated by spaces */
+	const char *loader;
+	int cache_flags; /* of its entries in ld.so.cache */
+};
+
+struct platform {
+	struct machine *machine;
+	const struct processor *processor;
+	const char *hostname; /* or NULL */
+	struct version glibc;
+	const char *lib_token;       /* what the loader puts for $LIB */
+	struct strlist library_dirs; /* the loader's default folders, in order */
+	struct strlist include_dirs; /* the compiler's default folders, in order */
+	bool is_wsl;
+	bool is_jetson;
+	bool is_container;
+};
+
+const struct platform *platform_identify(struct machine *machine);
+
+#endif

@@ -1,0 +1,135 @@
+#include "host/toolchain.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "host/elffile.h"
+
+struct strlist flag_dirs(struct strlist words, const char *option)
+{
+	struct strlist dirs = { 0 };
+
+	for (size_t i = 0; i < words.count; i++) {
+		const char *rest = str_skip(words.items[i], option);
+
+		strlist_add(&dirs, rest && !*rest ? words.items[i + 1] : rest);
+	}
+	return dirs;
+}
+
+static void note_candidate(struct machine *machine, struct lookup *lookup, const char *path,
+                           const struct search_dir *entry)
+{
+	if (!lookup->path) {
+		lookup->path = path;
+		lookup->via = entry->via;
+		lookup->dir = entry->dir;
+		return;
+	}
+	if (!fs_is_among(machine, path, lookup->shadowed) && !fs_same(machine, path, lookup->path))
+		list_add(&lookup->shadowed, path);
+}
+
+/* GCC drops a -I or CPATH folder that is also a system folder, which so keeps its late place. */
+static struct strlist without(struct machine *machine, struct strlist dirs,
+                              struct route system_dirs)
+{
+	struct strlist kept = { 0 };
+
+	for_each (const char, dir, dirs) {
+		bool is_system = false;
+
+		for_each (struct search_dir, entry, system_dirs)
+			is_system |= fs_same(machine, dir, entry->dir);
+		if (!is_system)
+			list_add(&kept, dir);
+	}
+	return kept;
+}
+
+const struct lookup *compiler_find(const struct platform *platform, enum language language,
+                                   struct strlist flags, const char *header)
+{
+	struct machine *machine = platform->machine;
+	const char *variable = language == LANGUAGE_C ? "C_INCLUDE_PATH" : "CPLUS_INCLUDE_PATH";
+	struct lookup *lookup = NEW(struct lookup);
+	struct route system_dirs = { 0 };
+	struct route route = { 0 };
+
+	route_add(&system_dirs, env_dirs(machine, variable), variable);
+	route_add(&system_dirs, platform->include_dirs, "default");
+	route_add(&route, without(machine, flags, system_dirs), "-I");
+	route_add(&route, without(machine, env_dirs(machine, "CPATH"), system_dirs), "CPATH");
+	for_each (struct search_dir, entry, system_dirs)
+		list_add(&route, entry);
+	lookup->name = header;
+	for_each (struct search_dir, entry, route) {
+		const char *path = path_join(entry->dir, header);
+
+		if (fs_exists(machine, path) && !fs_is_dir(machine, path))
+			note_candidate(machine, lookup, path, entry);
+	}
+	return lookup;
+}
+
+/*
+ * GCC goes through its prefixes twice: first with the suffixes for the word size, then bare. So a
+ * LIBRARY_PATH folder comes before /usr/lib only if it is itself called lib (lib64 on Red Hat).
+ */
+static struct route link_route(const struct platform *platform, struct strlist flags)
+{
+
+	const char *triplet = platform->processor->triplet;
+	bool is_multiarch = strchr(platform->lib_token, '/');
+	const char *sibling = str_eq(platform->lib_token, "lib64") ? "../lib64" : "../lib";
+	struct strlist dirs = env_dirs(platform->machine, "LIBRARY_PATH");
+	struct route route = { 0 };
+
+	route_add(&route, flags, "-L");
+	for_each (const char, dir, dirs) {
+		const char *beside = path_join(dir, sibling);
+
+		route_add(&route,
+		          STRLIST(is_multiarch ? path_join(dir, triplet) : NULL,
+		                  fs_same(platform->machine, beside, dir) ? dir : beside),
+		          "LIBRARY_PATH");
+	}
+	route_add(&route,
+	          STRLIST(path_join("/usr", platform->lib_token), is_multiarch ? "/usr/lib" : NULL),
+	          "default");
+	route_add(&route, platform->library_dirs, "default");
+	route_add(&route, dirs, "LIBRARY_PATH");
+	route_add(&route,
+	          STRLIST("/usr/lib", is_multiarch ? path_join("/usr/local/lib", triplet) : NULL,
+	                  "/usr/local/lib64", "/lib64", "/usr/lib64", "/usr/local/lib"),
+	          "default");
+	return route;
+}
+
+static bool is_linkable(const struct platform *platform, const char *path)
+{
+	if (!fs_exists(platform->machine, path))
+		return false;
+
+	struct elf_file *file =
+		elf_file_open(platform->machine, path, platform->processor->elf_machine);
+
+	elf_file_close(file);
+	return file->status != ELF_FOREIGN && file->status != ELF_DENIED;
+}
+
+const struct lookup *linker_find(const struct platform *platform, struct strlist flags,
+                                 const char *name)
+{
+	struct lookup *lookup = NEW(struct lookup);
+	struct strlist files =
+		name[0] == ':' ? STRLIST(name + 1)
+			       : STRLIST(str_fmt("lib%s.so", name), str_fmt("lib%s.a", name));
+
+	lookup->name = str_fmt("-l%s", name);
+	for_each (struct search_dir, entry, link_route(platform, flags))
+		for_each (const char, file, files)
+			if (is_linkable(platform, path_join(entry->dir, file)))
+				note_candidate(platform->machine, lookup,
+				               path_join(entry->dir, file), entry);
+	return lookup;
+}

@@ -1,0 +1,128 @@
+#include "remedy/blame.h"
+
+#include <ctype.h>
+
+#include "base/bounds.h"
+#include "base/path.h"
+#include "base/text.h"
+
+static struct strlist startup_files(struct machine *machine)
+{
+	struct strlist files = { 0 };
+	const char *conda = env_get(machine, "CONDA_PREFIX");
+
+	for_each (const char, name,
+	          STRLIST(".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc",
+	                  ".zshenv", ".zprofile", ".config/fish/config.fish", ".cshrc", ".tcshrc"))
+		strlist_add(&files, env_home_path(machine, name));
+	if (conda)
+		strlist_add_all(&files, fs_glob(machine, conda, "etc/conda/activate.d/*.sh"));
+	strlist_add_all(&files, STRLIST("/etc/environment", "/etc/profile", "/etc/bash.bashrc",
+	                                "/etc/bashrc"));
+	strlist_add_all(&files, fs_glob(machine, "/etc/profile.d", "*.sh"));
+	return files;
+}
+
+static bool assigns(const char *line, const char *variable)
+{
+	return line[0] != '#' && str_has(line, variable) &&
+	       str_matches(line,
+	                   str_replace("@=*|@+=*|*[ \t;]@=*|*[ \t;]@+=*|set* @ *", "@", variable));
+}
+
+/* 2 if the assignment spells the text out; 1 if it may build it from a variable or ~; else 0. */
+static int likeness(const char *line, const char *variable, const char *part)
+{
+	const char *value =
+		str_or(str_after(line, str_fmt("%s=", variable)), str_after(line, variable));
+	bool is_list = str_matches(variable, "PATH|*LIBRARY_PATH|*INCLUDE_PATH|CPATH|LD_PRELOAD");
+
+	if (str_has(value, part))
+		return 2;
+	return strpbrk(value, "$~") &&
+	       (!is_list || str_has(value, str_fmt("/%s", path_name(part))));
+}
+
+void blame_variable(struct finding *finding, struct machine *machine, const char *variable,
+                    const char *part)
+{
+	const char *best = NULL;
+	int best_likeness = 0;
+
+	for_each (const char, file, startup_files(machine)) {
+		struct strlist lines =
+			strlist_fields(fs_read_text(machine, file, MAX_TEXT_FILE, NULL), "\n");
+
+		for (size_t i = 0; i < lines.count; i++) {
+			const char *line = str_trim(lines.items[i]);
+			int score = assigns(line, variable) ? likeness(line, variable, part) : 0;
+
+			if (score > best_likeness) {
+				best_likeness = score;
+				best = str_fmt("%s:%zu: %s", file, i + 1, line);
+			}
+		}
+	}
+	if (best)
+		finding_show(finding, "%s is set at %s", variable, best);
+}
+
+bool won_by_variable(const struct lookup *lookup)
+{
+	return lookup->path && isupper((unsigned char)lookup->via[0]);
+}
+
+const char *fix_by_setting(const char *variable, const char *value)
+{
+	return value && *value ? str_fmt("export %s=%s", variable, shell_quote(value))
+	                       : str_fmt("unset %s", variable);
+}
+
+const char *fix_by_editing(const char *path)
+{
+	return str_fmt("\"${EDITOR:-vi}\" %s", shell_quote(path));
+}
+
+const char *fix_by_prepending(const char *variable, struct strlist dirs)
+{
+	return str_fmt("export %s=%s\"${%s:+:$%s}\"", variable,
+	               shell_quote(strlist_join(dirs, ":")), variable, variable);
+}
+
+void blame_search(struct finding *finding, struct machine *machine, const struct lookup *lookup)
+{
+	bool is_preload = str_eq(lookup->via, "LD_PRELOAD");
+	const char *separators = is_preload                               ? ": "
+	                         : str_eq(lookup->via, "LD_LIBRARY_PATH") ? ":;"
+	                                                                  : ":";
+	const char *culprit = is_preload ? lookup->name : lookup->dir;
+	struct strlist kept = { 0 };
+
+	for_each (const char, entry, strlist_split(env_get(machine, lookup->via), separators)) {
+		const char *same_file = path_join(entry, path_name(lookup->path));
+
+		/* Another spelling of the same folder would bring the same file back. */
+		if (str_eq(entry, culprit) || fs_same(machine, entry, culprit) ||
+		    fs_same(machine, same_file, lookup->path))
+			blame_variable(finding, machine, lookup->via, entry);
+		else
+			list_add(&kept, entry);
+	}
+	finding->cause = fs_real(machine, path_dir(lookup->path));
+	finding->fix = fix_by_setting(lookup->via, strlist_join(kept, ":"));
+}
+
+const char *describe_file(const struct inventory *inventory, const char *path)
+{
+	bool is_cudnn = str_has(path_name(path), "cudnn");
+	const struct cudnn *cudnn = is_cudnn ? inventory_cudnn_of(inventory, path) : NULL;
+	const struct toolkit *toolkit = is_cudnn ? NULL : inventory_toolkit_of(inventory, path);
+
+	if (cudnn && cudnn->built_for.count)
+		return str_fmt("%s (cuDNN %s for CUDA %d)", path,
+		               version_label(cudnn->install.version), cudnn->built_for.part[0]);
+	if (cudnn)
+		return str_fmt("%s (cuDNN %s)", path, version_label(cudnn->install.version));
+	return toolkit ? str_fmt("%s (CUDA %s)", path, version_label(toolkit->install.version))
+	               : path;
+}

@@ -1,0 +1,178 @@
+#include "report/document.h"
+
+#include "catalog/cudnn.h"
+#include "scan/driver.h"
+#include "scan/identity.h"
+#include "scan/layout.h"
+
+static json_t *json_version(struct version version)
+{
+	return json_text(version_text(version));
+}
+
+static json_t *json_library_version(const struct copy *library)
+{
+	return library ? json_version(library->version) : json_null();
+}
+
+static json_t *json_install(const struct install *install, json_t *own_members)
+{
+	json_t *object = json_pack(
+		"{ss so so ss so so so ss sb}", "id", install->id, "root", json_text(install->root),
+		"version", json_version(install->version), "layout", install->layout->name,
+		"include_dirs", json_texts(install->include_dirs), "lib_dirs",
+		json_texts(install->lib_dirs), "found_by", json_texts(install->found_by), "can",
+		ability_name(install->ability), "world_writable", install->world_writable);
+
+	json_object_update(object, own_members);
+	json_decref(own_members);
+	return object;
+}
+
+static json_t *json_toolkit(const struct toolkit *toolkit)
+{
+	return json_install(&toolkit->install,
+	                    json_pack("{so s{so so so so} sb}", "nvcc", json_text(toolkit->nvcc),
+	                              "components", "nvcc", json_version(toolkit->nvcc_version),
+	                              "cudart", json_library_version(toolkit->cudart), "cublas",
+	                              json_library_version(toolkit->cublas), "headers",
+	                              json_version(toolkit->header_version), "known",
+	                              cuda_is_known(toolkit->install.version)));
+}
+
+static json_t *json_cudnn(const struct cudnn *cudnn)
+{
+	return json_install(&cudnn->install,
+	                    json_pack("{so so so so sb}", "cuda_major",
+	                              cudnn->built_for.count
+	                                      ? json_integer(cudnn->built_for.part[0])
+	                                      : json_null(),
+	                              "library", json_text(cudnn->library->path), "header",
+	                              json_text(cudnn->header), "header_version",
+	                              json_version(cudnn->header_version), "known",
+	                              cudnn_release_of(cudnn->install.version) != NULL));
+}
+
+static json_t *json_driver(const struct driver *driver)
+{
+	if (!driver)
+		return json_null();
+	return json_pack("{so so ss so so so sb}", "version", json_text(driver->version),
+	                 "cuda_version", json_version(driver->cuda), "kind",
+	                 driver_kind_name(driver->kind), "library", json_text(driver->library),
+	                 "library_version", json_text(driver->library_version), "kernel_version",
+	                 json_text(driver->kernel_version), "overridden", driver->overridden);
+}
+
+static json_t *json_gpu(const struct gpu *gpu)
+{
+	return json_pack("{so so so so so sb}", "name", json_text(gpu->name), "compute_capability",
+	                 json_text(gpu->sm ? str_fmt("%d.%d", gpu->sm / 10, gpu->sm % 10) : NULL),
+	                 "arch", json_text(gpu->sm ? str_fmt("sm_%d", gpu->sm) : NULL), "uuid",
+	                 json_text(gpu->uuid), "bus_id", json_text(gpu->bus_id), "visible",
+	                 gpu->visible);
+}
+
+json_t *json_selected(const struct stack *stack)
+{
+	if (!stack)
+		return json_null();
+	return json_pack("{ss ss? so so sb so}", "toolkit", stack->toolkit->install.id, "cudnn",
+	                 stack->cudnn ? stack->cudnn->install.id : NULL, "reasons",
+	                 json_texts(stack->reasons), "arch",
+	                 json_texts(arch_names(stack->arches, "sm_")), "arch_assumed",
+	                 stack->arch_is_assumed, "ccbin",
+	                 json_text(stack->needs_ccbin ? stack->compiler->path : NULL));
+}
+
+static json_t *json_lookup(const struct lookup *lookup)
+{
+	if (!lookup)
+		return json_null();
+	return json_pack("{so so so so}", "name", json_text(lookup->name), "path",
+	                 json_text(lookup->path), "via", json_text(lookup->via), "shadowed",
+	                 json_texts(lookup->shadowed));
+}
+
+static json_t *json_searches(const struct searches *searches)
+{
+	json_t *picks = json_object();
+
+	for_each (struct pick, pick, searches->picks)
+		json_object_set_new(picks, pick->tool,
+		                    json_pack("{ss? so ss?}", "toolkit",
+		                              pick->toolkit ? pick->toolkit->install.id : NULL,
+		                              "path", json_text(pick->path), "via",
+		                              pick->path ? pick->via : NULL));
+	return json_pack("{so so so so so so so}", "cudnn_header",
+	                 json_lookup(searches->cudnn_header), "cuda_header",
+	                 json_lookup(searches->cuda_header), "cudnn_link",
+	                 json_lookup(searches->cudnn_link), "nvcc_cudnn_header",
+	                 json_lookup(searches->nvcc_header), "nvcc_cudnn_link",
+	                 json_lookup(searches->nvcc_link), "cudnn_load",
+	                 json_lookup(searches->cudnn_load), "picks", picks);
+}
+
+static json_t *json_import(const struct framework_import *import)
+{
+	const struct framework *framework = import->framework;
+	json_t *libraries = json_array();
+
+	for (size_t i = 0; import->process && i < import->process->loads.count; i++)
+		if (is_cuda_library(import->process->loads.items[i]->lookup.name))
+			json_array_append_new(
+				libraries, json_lookup(&import->process->loads.items[i]->lookup));
+	return json_pack("{ss so so so so so}", "name", framework->name, "version",
+	                 json_text(framework->package->version), "cuda",
+	                 json_version(framework->cuda), "cudnn", json_version(framework->cudnn),
+	                 "satisfied",
+	                 import->process ? json_boolean(import->satisfied) : json_null(),
+	                 "libraries", libraries);
+}
+
+static json_t *json_python(const struct diagnosis *diagnosis)
+{
+	const struct python *python = diagnosis->inventory->python;
+
+	if (!python)
+		return json_null();
+
+	json_t *frameworks = json_array();
+
+	for_each (struct framework_import, import, diagnosis->imports)
+		json_array_append_new(frameworks, json_import(import));
+	if (diagnosis->compiler_of_own_code.name)
+		json_array_append_new(
+			frameworks,
+			json_pack("{ss so sn ss sb s[]}", "name",
+		                  diagnosis->compiler_of_own_code.name, "version",
+		                  json_version(diagnosis->compiler_of_own_code.version), "cuda",
+		                  "cudnn", diagnosis->compiler_of_own_code.cudnn, "satisfied",
+		                  diagnosis->compiler_of_own_code.is_served, "libraries"));
+	return json_pack("{so so so}", "prefix", json_text(python->prefix), "version",
+	                 json_version(python->version), "frameworks", frameworks);
+}
+
+json_t *report_json(const struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const struct platform *platform = inventory->platform;
+	json_t *toolkits = json_array();
+	json_t *cudnns = json_array();
+	json_t *gpus = json_array();
+
+	for_each (struct toolkit, toolkit, inventory->toolkits)
+		json_array_append_new(toolkits, json_toolkit(toolkit));
+	for_each (struct cudnn, cudnn, inventory->cudnns)
+		json_array_append_new(cudnns, json_cudnn(cudnn));
+	for_each (struct gpu, gpu, inventory->gpus)
+		json_array_append_new(gpus, json_gpu(gpu));
+	return json_pack("{s{so ss so sb ss} so so so so so so so so}", "host", "hostname",
+	                 json_text(platform->hostname), "arch", platform->processor->name, "glibc",
+	                 json_version(platform->glibc), "wsl", platform->is_wsl, "cudacfg",
+	                 PACKAGE_VERSION, "toolkits", toolkits, "cudnns", cudnns, "driver",
+	                 json_driver(inventory->driver), "gpus", gpus, "selected",
+	                 json_selected(diagnosis->selection.stack), "findings",
+	                 json_findings(diagnosis->findings), "searches",
+	                 json_searches(&diagnosis->searches), "python", json_python(diagnosis));
+}

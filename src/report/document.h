@@ -1,0 +1,11 @@
+/* A diagnosis as the JSON document that `detect` and `check` print. */
+#ifndef CUDACFG_REPORT_DOCUMENT_H
+#define CUDACFG_REPORT_DOCUMENT_H
+
+#include "diagnose/diagnose.h"
+#include "report/json.h"
+
+json_t *report_json(const struct diagnosis *diagnosis);
+json_t *json_selected(const struct stack *stack);
+
+#endif

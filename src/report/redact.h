@@ -1,0 +1,13 @@
+/* Taking user and host names out of a report. */
+#ifndef CUDACFG_REPORT_REDACT_H
+#define CUDACFG_REPORT_REDACT_H
+
+#include "scan/inventory.h"
+
+/* Turns redaction on, for the names of this machine. */
+void redact_begin(const struct inventory *inventory);
+
+/* The text without those names; as it is before redact_begin(). */
+const char *redacted(const char *text);
+
+#endif

@@ -1,0 +1,20 @@
+/* The toolkit that each build tool would take in this environment. data/cuda.cfg lists the tools.
+ */
+#ifndef CUDACFG_SCAN_PICKS_H
+#define CUDACFG_SCAN_PICKS_H
+
+#include "scan/inventory.h"
+
+struct pick {
+	const char *tool;
+	const char *via;               /* a variable's name, or "default" */
+	const char *path;              /* or NULL, if it finds none */
+	const struct toolkit *toolkit; /* NULL if no toolkit is there */
+};
+
+LIST_OF(pick_list, struct pick);
+
+struct pick_list build_tool_picks(const struct inventory *inventory);
+const struct pick *pick_of(struct pick_list picks, const char *tool);
+
+#endif
