@@ -116,7 +116,7 @@ explain() {
 		sed 's/ /\xc2\xa0/g'
 		tr '\n' '\r'
 		iconv -t UTF-16
-		iconv -t UTF-16BE
+		sed '1s/^/\xef\xbb\xbf/' | iconv -t UTF-16BE
 		(head -c 3000000 /dev/zero | tr '\0' x; tr '\n' ' ')
 	END
 }
@@ -167,4 +167,15 @@ explain() {
 	while read -r id; do
 		expect 0 cudacfg explain --id "$id"
 	done < <(cat "$SOURCE"/src/*/*.c | tr -d '\n\t ' | grep -oE '(finding_add|reject|report|settle)\([^,;]*,"[a-z]+(-[a-z]+)+"' | cut -d'"' -f2 | sort -u)
+}
+
+@test "a UTF-16 log is read across blocks, and a broken one is refused" {
+	{
+		yes '😀 step' | head -n 30000
+		echo 'libcublas.so.11: cannot open shared object file'
+	} | iconv -t UTF-16 >windows.log
+	expect 0 cudacfg explain --no-scan --json windows.log
+	json '.causes[0].line' 30001
+	expect 2 cudacfg explain --no-scan < <(printf '\xff\xfe\x00\xdca\x00')
+	says "not valid UTF-16"
 }

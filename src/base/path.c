@@ -74,3 +74,12 @@ const char *path_without_tail(const char *path, const char *tail)
 		return NULL;
 	return length == 1 ? "/" : str_ndup(path, length - 1);
 }
+
+struct strlist path_list_split(const char *variable, const char *value)
+{
+	if (!value || !*value)
+		return (struct strlist){ 0 };
+	if (str_eq(variable, "LD_PRELOAD"))
+		return strlist_split(value, ": ");
+	return strlist_fields(value, str_eq(variable, "LD_LIBRARY_PATH") ? ":;" : ":");
+}

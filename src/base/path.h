@@ -2,7 +2,7 @@
 #ifndef CUDACFG_BASE_PATH_H
 #define CUDACFG_BASE_PATH_H
 
-#include <stdbool.h>
+#include "base/list.h"
 
 /* `name` below `dir`. An absolute name stands alone, and "." is the folder itself. */
 const char *path_join(const char *dir, const char *name);
@@ -17,5 +17,11 @@ bool path_within(const char *path, const char *dir);
 
 /* The folder D for which the path is D/tail, or NULL. */
 const char *path_without_tail(const char *path, const char *tail);
+
+/*
+ * The entries of a search path, split as the reader of that variable splits it. An empty entry,
+ * which means the working folder, is kept. A NULL or empty value has no entries.
+ */
+struct strlist path_list_split(const char *variable, const char *value);
 
 #endif

@@ -141,7 +141,7 @@ int str_to_int(const char *text)
 	return digits && digits <= 9 && !text[digits] ? (int)strtol(text, NULL, 10) : -1;
 }
 
-void strbuf_add_bytes(struct strbuf *buffer, const char *bytes, size_t length)
+char *strbuf_reserve(struct strbuf *buffer, size_t length)
 {
 	if (!buffer->data || buffer->length + length >= buffer->capacity) {
 		const char *old = strbuf_text(buffer);
@@ -149,7 +149,12 @@ void strbuf_add_bytes(struct strbuf *buffer, const char *bytes, size_t length)
 		buffer->capacity = 2 * (buffer->length + length) + 32;
 		buffer->data = memcpy(pool_alloc(buffer->capacity), old, buffer->length);
 	}
-	memcpy(buffer->data + buffer->length, bytes, length);
+	return buffer->data + buffer->length;
+}
+
+void strbuf_add_bytes(struct strbuf *buffer, const char *bytes, size_t length)
+{
+	memcpy(strbuf_reserve(buffer, length), bytes, length);
 	buffer->length += length;
 	buffer->data[buffer->length] = '\0';
 }

@@ -53,6 +53,8 @@ struct strbuf {
 	size_t capacity;
 };
 
+/* Makes room for `length` more bytes and a NUL, and returns where they go. */
+char *strbuf_reserve(struct strbuf *buffer, size_t length);
 void strbuf_add_bytes(struct strbuf *buffer, const char *bytes, size_t length);
 void strbuf_add(struct strbuf *buffer, const char *text);
 void strbuf_add_char(struct strbuf *buffer, char c);

@@ -1,6 +1,9 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
+#include <stdint.h>
 
 #include "base/pool.h"
 
@@ -14,49 +17,53 @@ enum encoding text_encoding(const char *bytes, size_t length)
 		return ENCODING_UTF16_LE;
 	if (length >= 2 && memcmp(bytes, "\xfe\xff", 2) == 0)
 		return ENCODING_UTF16_BE;
-	if (length >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3])
-		return ENCODING_UTF16_LE;
-	if (length >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3])
-		return ENCODING_UTF16_BE;
 	return ENCODING_UTF8;
 }
 
-static void add_utf8(struct strbuf *text, unsigned long code)
+bool encoding_is_utf16(enum encoding encoding)
 {
-	static const unsigned char leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	strbuf_add_char(text, (char)(leads[following] | code >> (6 * following)));
-	while (following--)
-		strbuf_add_char(text, (char)(0x80 | (code >> (6 * following) & 0x3f)));
+	return encoding == ENCODING_UTF16_LE || encoding == ENCODING_UTF16_BE;
 }
 
-/* Not iconv: slim containers ship glibc without its conversion modules. */
-static struct strbuf from_utf16(const unsigned char *bytes, size_t length, bool big_endian)
+bool text_add_utf16(struct strbuf *text, enum encoding encoding, const char *bytes, size_t length,
+                    size_t *used, const char *path, struct error *error)
 {
-	struct strbuf text = { 0 };
-	unsigned long high = 0;
+	iconv_t converter =
+		iconv_open("UTF-8", encoding == ENCODING_UTF16_BE ? "UTF-16BE" : "UTF-16LE");
+	size_t left = length;
+	size_t room = 2 * length;
+	char *in;
 
-	for (size_t at = 0; at + 1 < length; at += 2) {
-		unsigned long unit =
-			(unsigned long)bytes[at + !big_endian] << 8 | bytes[at + big_endian];
+	if ((intptr_t)converter == -1)
+		return fail_errno(error, "convert the UTF-16 of", path);
 
-		if (high && unit >> 10 == 0xdc00 >> 10)
-			add_utf8(&text, 0x10000 + ((high & 0x3ff) << 10) + (unit & 0x3ff));
-		else if (unit >> 10 != 0xd800 >> 10)
-			add_utf8(&text, unit);
-		high = unit >> 10 == 0xd800 >> 10 ? unit : 0;
-	}
-	return text;
+	char *out = strbuf_reserve(text, room);
+
+	memcpy(&in, &bytes, sizeof(in)); /* iconv() only reads it */
+
+	bool is_valid = iconv(converter, &in, &left, &out, &room) != (size_t)-1 || errno == EINVAL;
+
+	iconv_close(converter);
+	*out = '\0';
+	text->length = (size_t)(out - text->data);
+	*used = length - left;
+	return is_valid || fail(error, "%s starts as UTF-16, but is not valid UTF-16", path);
 }
 
 const char *text_decode(const char *bytes, size_t length, const char *path, struct error *error)
 {
 	enum encoding encoding = text_encoding(bytes, length);
 
-	if (encoding == ENCODING_UTF16_LE || encoding == ENCODING_UTF16_BE) {
-		struct strbuf utf8 = from_utf16((const unsigned char *)bytes, length,
-		                                encoding == ENCODING_UTF16_BE);
+	if (encoding_is_utf16(encoding)) {
+		struct strbuf utf8 = { 0 };
+		size_t used;
+
+		if (!text_add_utf16(&utf8, encoding, bytes, length, &used, path, error))
+			return NULL;
+		if (used < length) {
+			fail(error, "%s ends in the middle of a UTF-16 character", path);
+			return NULL;
+		}
 
 		bytes = strbuf_text(&utf8);
 		length = utf8.length;

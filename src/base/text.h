@@ -12,10 +12,19 @@ enum encoding {
 	ENCODING_UTF16_BE,
 };
 
-/* Judges by a byte-order mark, or by the zero bytes of ASCII text in UTF-16. */
+/* What the byte-order mark says. Text without one is UTF-8. */
 enum encoding text_encoding(const char *bytes, size_t length);
 
-/* The bytes as UTF-8 with no byte-order mark. Fails on a NUL, naming `path` and the line. */
+bool encoding_is_utf16(enum encoding encoding);
+
+/*
+ * Appends UTF-16 to `text` as UTF-8, and sets `used` to the number of bytes that it took. A
+ * character that is cut off at the end is left for the next call. Fails on invalid UTF-16.
+ */
+bool text_add_utf16(struct strbuf *text, enum encoding encoding, const char *bytes, size_t length,
+                    size_t *used, const char *path, struct error *error);
+
+/* A user's file as UTF-8 with no byte-order mark. Fails on a NUL, naming `path` and the line. */
 const char *text_decode(const char *bytes, size_t length, const char *path, struct error *error);
 
 /* The length of the valid UTF-8 character that starts at `bytes`, or 0. */

@@ -1,37 +1,7 @@
 #include "cli/cli.h"
 
-#include "base/bounds.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "cli/input.h"
 #include "report/reports.h"
-
-static bool read_reports(const char *path, struct node_list *nodes, struct error *error)
-{
-	struct strbuf bytes = { 0 };
-	struct input input;
-
-	if (!input_open(&input, path,
-	                "waiting for reports of `cudacfg detect --json` on standard input", error))
-		return false;
-
-	bool complete = fd_read_all(input.fd, input.name, MAX_REPORT_STREAM, &bytes, error);
-
-	input_close(&input);
-	if (!complete)
-		return false;
-	/* A crash can leave NULs in one node's output, which must not cost the others. */
-	for (size_t i = 0;
-	     i < bytes.length && text_encoding(bytes.data, bytes.length) <= ENCODING_UTF8_BOM; i++)
-		if (!bytes.data[i])
-			bytes.data[i] = '?';
-
-	const char *text = text_decode(strbuf_text(&bytes), bytes.length, input.name, error);
-
-	if (text)
-		reports_read(text, str_eq(path, "-") ? NULL : path, nodes);
-	return text;
-}
 
 static const char *section_of(const char *fact)
 {
@@ -116,7 +86,7 @@ int diff_command(const struct options *options)
 	struct error error;
 
 	for_each (const char, path, options->operands.count ? options->operands : STRLIST("-"))
-		if (!read_reports(path, &nodes, &error))
+		if (!input_read_reports(path, &nodes, &error))
 			return report_error(&error);
 
 	struct group_list groups = reports_group(nodes);

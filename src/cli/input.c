@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/text.h"
 #include "cli/output.h"
 
 bool input_open(struct input *input, const char *path, const char *hint, struct error *error)
@@ -21,4 +24,31 @@ void input_close(const struct input *input)
 {
 	if (input->fd != STDIN_FILENO)
 		close(input->fd);
+}
+
+bool input_read_reports(const char *path, struct node_list *nodes, struct error *error)
+{
+	struct strbuf bytes = { 0 };
+	struct input input;
+
+	if (!input_open(&input, path,
+	                "waiting for reports of `cudacfg detect --json` on standard input", error))
+		return false;
+
+	bool complete = fd_read_all(input.fd, input.name, MAX_REPORT_STREAM, &bytes, error);
+
+	input_close(&input);
+	if (!complete)
+		return false;
+	/* A crash can leave NULs in one node's output, which must not cost the others. */
+	for (size_t i = 0;
+	     i < bytes.length && !encoding_is_utf16(text_encoding(bytes.data, bytes.length)); i++)
+		if (!bytes.data[i])
+			bytes.data[i] = '?';
+
+	const char *text = text_decode(strbuf_text(&bytes), bytes.length, input.name, error);
+
+	if (text)
+		reports_read(text, str_eq(path, "-") ? NULL : path, nodes);
+	return text;
 }

@@ -231,9 +231,8 @@ bool settings_parse(struct settings *settings, struct machine *machine, const ch
 static bool load_file(struct settings *settings, struct machine *machine, struct machine *holder,
                       const char *path, bool trusted, struct error *error)
 {
-	const char *text = fs_read_text(holder, path, MAX_SETTINGS_FILE, error);
+	const char *text = fs_read_user_text(holder, path, MAX_SETTINGS_FILE, error);
 
-	list_add(&settings->files, path);
 	return text && settings_parse(settings, machine, text, path, trusted, error);
 }
 

@@ -9,7 +9,6 @@ struct settings {
 	struct strlist roots;
 	struct strlist excluded;
 	struct strlist silenced;
-	struct strlist files; /* that were read */
 };
 
 /*

@@ -133,8 +133,7 @@ static const char *cleaned_path(const struct stack *stack, const char *variable)
 			strlist_add_all_new(&entries, ours.items[i]->values);
 	if (!old && str_eq(variable, "PATH"))
 		old = "/usr/bin:/bin";
-	for_each (const char, entry,
-	          strlist_fields(old, str_eq(variable, "LD_PRELOAD") ? ": " : ":"))
+	for_each (const char, entry, path_list_split(variable, old))
 		if (!conflicts(stack, variable, entry))
 			strlist_add_new(&entries, entry);
 	return entries.count ? strlist_join(entries, ":") : NULL;

@@ -181,7 +181,7 @@ const char *format_render(const struct format *format, const struct stack *stack
 	const char *built_in = path_join("templates", format->template);
 	const char *path = template_path || !fs_exists(host, users) ? template_path : users;
 	const char *template =
-		path ? fs_read_text(host, path, MAX_TEXT_FILE, error) : asset_text(built_in);
+		path ? fs_read_user_text(host, path, MAX_TEXT_FILE, error) : asset_text(built_in);
 
 	if (!template || (format->holds_link_flags && !stack_check_libs(stack, error)))
 		return NULL;

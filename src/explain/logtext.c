@@ -255,44 +255,17 @@ static void add_bytes(struct logtext *log, const char *bytes, size_t length)
 	hold(log, bytes, (size_t)(end - bytes));
 }
 
-static void add_utf16(struct logtext *log, const unsigned char *bytes, size_t length)
-{
-	char decoded[LOG_BLOCK / 2 + 1];
-	size_t count = 0;
-
-	for (size_t i = 0; i < length; i++) {
-		if (log->half_unit < 0) {
-			log->half_unit = bytes[i];
-			continue;
-		}
-
-		int unit = log->encoding == ENCODING_UTF16_BE ? log->half_unit << 8 | bytes[i]
-		                                              : bytes[i] << 8 | log->half_unit;
-
-		log->half_unit = -1;
-		if (unit >= 0x2018 && unit <= 0x201f)
-			unit = unit < 0x201c ? '\'' : '"';
-		decoded[count++] = (char)(unit < 0x80                      ? unit
-		                          : unit == 0xfeff || unit == 0xa0 ? ' '
-		                                                           : '?');
-	}
-	add_bytes(log, decoded, count);
-}
-
 void logtext_feed(struct logtext *log, const char *bytes, size_t length)
 {
 	if (!log->has_begun) {
 		log->has_begun = true;
-		log->encoding = text_encoding(bytes, length);
-		log->half_unit = -1;
+
 		log->text[log->length++] = ' ';
 	}
 	for (size_t part; length; bytes += part, length -= part) {
 		part = length < LOG_BLOCK ? length : LOG_BLOCK;
-		if (log->encoding == ENCODING_UTF16_LE || log->encoding == ENCODING_UTF16_BE)
-			add_utf16(log, (const unsigned char *)bytes, part);
-		else
-			add_bytes(log, bytes, part);
+
+		add_bytes(log, bytes, part);
 	}
 }
 

@@ -34,16 +34,16 @@ struct logtext {
 	size_t unread;
 	size_t lines;
 	long listing_number;
-	enum encoding encoding;
+
 	char newline;
 	bool has_begun;
 	bool is_mid_line;
-	int half_unit; /* the first byte of a UTF-16 unit, or -1 */
+
 	char pending[LOG_BLOCK];
 	size_t pending_length;
 };
 
-/* Feed any number of bytes at a time, and then finish. */
+/* Feed any number of bytes of UTF-8 at a time, and then finish. */
 void logtext_feed(struct logtext *log, const char *bytes, size_t length);
 void logtext_finish(struct logtext *log);
 

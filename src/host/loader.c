@@ -122,14 +122,13 @@ static void try_dirs(struct search *search, struct strlist dirs, const char *via
 			return;
 }
 
-static void try_list(struct search *search, const char *list, const char *separators,
-                     const char *origin, const char *via)
+static void try_list(struct search *search, const char *list, const char *origin, const char *via)
 {
 	struct strlist dirs = { 0 };
 
-	if (!list || !*list || is_over(search))
+	if (is_over(search))
 		return;
-	for_each (const char, entry, strlist_fields(list, separators))
+	for_each (const char, entry, path_list_split(via, list))
 		strlist_add_new(&dirs, expand_tokens(search->loader, entry, origin));
 	try_dirs(search, dirs, via);
 }
@@ -207,13 +206,13 @@ static void try_everywhere(struct search *search, const struct object *requester
 	/* RPATH is inherited. RUNPATH cancels its owner's, and the requester's cancels all. */
 	for (const struct object *object = requester; object; object = object->parent) {
 		if (!runpath && !object->file->runpath)
-			try_list(search, object->file->rpath, ":", object->origin, "rpath");
+			try_list(search, object->file->rpath, object->origin, "rpath");
 		program = object;
 	}
-	try_list(search, search->loader->library_path, ":;",
-	         program ? program->origin : "/nonexistent", "LD_LIBRARY_PATH");
+	try_list(search, search->loader->library_path, program ? program->origin : "/nonexistent",
+	         "LD_LIBRARY_PATH");
 	if (runpath)
-		try_list(search, runpath, ":", requester->origin, "runpath");
+		try_list(search, runpath, requester->origin, "runpath");
 	try_system(search, requester && requester->file->no_default_dirs);
 }
 

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <sys/syscall.h>
+
 #include <unistd.h>
 
 #include "base/bounds.h"
@@ -69,11 +69,16 @@ const char *env_get(const struct machine *machine, const char *name)
 	return value && *value ? value : NULL;
 }
 
+struct strlist env_entries(const struct machine *machine, const char *name)
+{
+	return path_list_split(name, env_get(machine, name));
+}
+
 struct strlist env_dirs(const struct machine *machine, const char *name)
 {
 	struct strlist dirs = { 0 };
 
-	for_each (const char, entry, strlist_fields(env_get(machine, name), ":"))
+	for_each (const char, entry, env_entries(machine, name))
 		list_add(&dirs, path_tidy(path_join(machine->cwd, entry)));
 	return dirs;
 }
@@ -272,8 +277,15 @@ bool fs_read(struct machine *machine, const char *path, size_t limit, struct str
 	return complete;
 }
 
-const char *fs_read_text(struct machine *machine, const char *path, size_t limit,
-                         struct error *error)
+const char *fs_read_text(struct machine *machine, const char *path, size_t limit)
+{
+	struct strbuf bytes;
+
+	return fs_read(machine, path, limit, &bytes, NULL) ? strbuf_text(&bytes) : NULL;
+}
+
+const char *fs_read_user_text(struct machine *machine, const char *path, size_t limit,
+                              struct error *error)
 {
 	struct strbuf bytes;
 
@@ -284,12 +296,7 @@ const char *fs_read_text(struct machine *machine, const char *path, size_t limit
 
 struct strlist fs_read_lines(struct machine *machine, const char *path)
 {
-	return strlist_split(fs_read_text(machine, path, MAX_TEXT_FILE, NULL), "\r\n");
-}
-
-ssize_t dir_read(int fd, void *block, size_t size)
-{
-	return syscall(SYS_getdents64, fd, block, size);
+	return strlist_split(fs_read_text(machine, path, MAX_TEXT_FILE), "\r\n");
 }
 
 static bool starts_with_any(const char *name, struct strlist prefixes)
@@ -300,7 +307,7 @@ static bool starts_with_any(const char *name, struct strlist prefixes)
 	return !prefixes.count && !str_eq(name, ".") && !str_eq(name, "..");
 }
 
-static void keep_entry(struct machine *machine, const char *real_dir, const struct dirent64 *entry,
+static void keep_entry(struct machine *machine, const char *real_dir, const struct dirent *entry,
                        struct listing *listing)
 {
 	const char *path = path_join(real_dir, str_dup(entry->d_name));
@@ -314,24 +321,16 @@ static void keep_entry(struct machine *machine, const char *real_dir, const stru
 static void read_listing(struct machine *machine, const char *real_dir, struct strlist prefixes,
                          struct listing *listing)
 {
-	_Alignas(struct dirent64) char block[32 * KIB];
-	int fd = open(on_host(machine, real_dir), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	ssize_t length;
+	DIR *dir = opendir(on_host(machine, real_dir));
 
-	if (fd < 0) {
+	if (!dir) {
 		listing->error = errno;
 		return;
 	}
-	while ((length = dir_read(fd, block, sizeof(block))) > 0) {
-		for (ssize_t at = 0; at < length;) {
-			const struct dirent64 *entry = (const void *)(block + at);
-
-			if (starts_with_any(entry->d_name, prefixes))
-				keep_entry(machine, real_dir, entry, listing);
-			at += entry->d_reclen;
-		}
-	}
-	close(fd);
+	for (const struct dirent *entry; (entry = readdir(dir));)
+		if (starts_with_any(entry->d_name, prefixes))
+			keep_entry(machine, real_dir, entry, listing);
+	closedir(dir);
 	strlist_sort(&listing->names);
 }
 

@@ -30,7 +30,10 @@ struct machine *machine_open(const char *root, struct error *error);
 /* The variable's value; env_get() treats an empty one as unset. */
 const char *env_get(const struct machine *machine, const char *name);
 const char *env_get_raw(const struct machine *machine, const char *name);
-/* The entries of a colon-separated variable, with an empty entry as the working folder. */
+/* The entries of a search path as they are written; see path_list_split(). */
+struct strlist env_entries(const struct machine *machine, const char *name);
+
+/* The same as absolute paths, with an empty entry as the working folder. */
 struct strlist env_dirs(const struct machine *machine, const char *name);
 /* `name` below $HOME, or NULL without one. */
 const char *env_home_path(const struct machine *machine, const char *name);
@@ -55,9 +58,12 @@ int fs_open(struct machine *machine, const char *path, struct stat *status);
 /* A whole file of at most `limit` bytes, as it is. */
 bool fs_read(struct machine *machine, const char *path, size_t limit, struct strbuf *bytes,
              struct error *error);
-/* The same as text (see text_decode), or NULL. */
-const char *fs_read_text(struct machine *machine, const char *path, size_t limit,
-                         struct error *error);
+/* The same as text, or NULL, for a file that programs write. */
+const char *fs_read_text(struct machine *machine, const char *path, size_t limit);
+
+/* The same for a file that people write, which may have a byte-order mark (see text_decode). */
+const char *fs_read_user_text(struct machine *machine, const char *path, size_t limit,
+                              struct error *error);
 /* The non-empty lines of a small text file; none if it cannot be read. */
 struct strlist fs_read_lines(struct machine *machine, const char *path);
 
@@ -75,9 +81,7 @@ struct strlist fs_glob(struct machine *machine, const char *dir, const char *pat
 /* The program that a shell would start for `name`, or NULL. */
 const char *fs_which(struct machine *machine, const char *name);
 
-/* For the rest of base/: the host's name for a path of the machine, or NULL. */
+/* For the rest of host/: the host's name for a path of the machine, or NULL. */
 const char *fs_host_path(struct machine *machine, const char *path);
-/* For the rest of base/: fills a block with struct dirent64, without opendir()'s extra calls. */
-ssize_t dir_read(int fd, void *block, size_t size);
 
 #endif

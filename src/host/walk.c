@@ -6,10 +6,9 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
-#include "base/pool.h"
 
 enum {
-	BLOCK_SIZE = 32 * KIB,
+
 	FOLDERS_PER_PROGRESS = 2048,
 };
 
@@ -17,12 +16,11 @@ struct walk {
 	const struct walker *walker;
 	struct strbuf path;
 	size_t folders;
-	char *blocks[MAX_SEARCH_DEPTH + 1]; /* one for each level, made when first reached */
 };
 
 static bool walk_open_dir(struct walk *walk, int fd, int depth);
 
-static unsigned char type_of(int dir_fd, const struct dirent64 *entry)
+static unsigned char type_of(int dir_fd, const struct dirent *entry)
 {
 	struct stat status;
 
@@ -53,27 +51,19 @@ static bool descend(struct walk *walk, int parent_fd, const char *name, int dept
 	return within_limit;
 }
 
-static bool walk_entries(struct walk *walk, int fd, int depth)
+static bool walk_entries(struct walk *walk, DIR *dir, int depth)
 {
 	const struct walker *walker = walk->walker;
-	ssize_t length;
 
-	if (!walk->blocks[depth])
-		walk->blocks[depth] = pool_alloc(BLOCK_SIZE);
-	while ((length = dir_read(fd, walk->blocks[depth], BLOCK_SIZE)) > 0) {
-		for (ssize_t at = 0; at < length;) {
-			const struct dirent64 *entry = (const void *)(walk->blocks[depth] + at);
-			unsigned char type = type_of(fd, entry);
-			const char *name = entry->d_name;
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		unsigned char type = type_of(dirfd(dir), entry);
+		const char *name = entry->d_name;
 
-			at += entry->d_reclen;
-			if (type != DT_DIR)
-				walker->visit(walker->context, walk->path.data, name,
-				              type == DT_LNK);
-			else if (!str_eq(name, ".") && !str_eq(name, "..") &&
-			         !descend(walk, fd, name, depth + 1))
-				return false;
-		}
+		if (type != DT_DIR)
+			walker->visit(walker->context, walk->path.data, name, type == DT_LNK);
+		else if (!str_eq(name, ".") && !str_eq(name, "..") &&
+		         !descend(walk, dirfd(dir), name, depth + 1))
+			return false;
 	}
 	return true;
 }
@@ -84,9 +74,13 @@ static bool walk_open_dir(struct walk *walk, int fd, int depth)
 	if (++walk->folders % FOLDERS_PER_PROGRESS == 0 && walk->walker->progress)
 		walk->walker->progress(walk->path.data, walk->folders);
 
-	bool within_limit = depth <= MAX_SEARCH_DEPTH && walk_entries(walk, fd, depth);
+	DIR *dir = fdopendir(fd);
+	bool within_limit = depth <= MAX_SEARCH_DEPTH && (!dir || walk_entries(walk, dir, depth));
 
-	close(fd);
+	if (dir)
+		closedir(dir);
+	else
+		close(fd);
 	return within_limit;
 }
 

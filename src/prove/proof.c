@@ -204,8 +204,7 @@ static bool keep_reproducer(const struct plan *plan, const char *dir, struct err
 {
 	struct machine *machine = plan->inventory->machine;
 	const char *script = path_join(dir, "build.sh");
-	bool is_ours =
-		str_starts(fs_read_text(machine, script, MAX_TEXT_FILE, NULL), REPRODUCER_MARK);
+	bool is_ours = str_starts(fs_read_text(machine, script, MAX_TEXT_FILE), REPRODUCER_MARK);
 
 	for_each (const char, name, STRLIST("probe.c", "kernel.cu", "build.sh"))
 		if (!is_ours && fs_exists(machine, path_join(dir, name)))

@@ -17,9 +17,8 @@ static bool is_suitable(const char *dir)
 
 const char *scratch_create(const struct machine *machine, struct error *error)
 {
-	struct strlist parents = STRLIST(
-		env_get(machine, "TMPDIR"), "/tmp", "/var/tmp", env_get(machine, "XDG_RUNTIME_DIR"),
-		env_home_path(machine, ".cache"), env_home_path(machine, "."), machine->cwd);
+	struct strlist parents =
+		STRLIST(env_get(machine, "TMPDIR"), "/tmp", env_home_path(machine, "."));
 
 	interrupt_hold();
 	for_each (const char, parent, parents) {

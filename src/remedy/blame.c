@@ -51,7 +51,7 @@ void blame_variable(struct finding *finding, struct machine *machine, const char
 
 	for_each (const char, file, startup_files(machine)) {
 		struct strlist lines =
-			strlist_fields(fs_read_text(machine, file, MAX_TEXT_FILE, NULL), "\n");
+			strlist_fields(fs_read_user_text(machine, file, MAX_TEXT_FILE, NULL), "\n");
 
 		for (size_t i = 0; i < lines.count; i++) {
 			const char *line = str_trim(lines.items[i]);
@@ -92,13 +92,11 @@ const char *fix_by_prepending(const char *variable, struct strlist dirs)
 void blame_search(struct finding *finding, struct machine *machine, const struct lookup *lookup)
 {
 	bool is_preload = str_eq(lookup->via, "LD_PRELOAD");
-	const char *separators = is_preload                               ? ": "
-	                         : str_eq(lookup->via, "LD_LIBRARY_PATH") ? ":;"
-	                                                                  : ":";
+
 	const char *culprit = is_preload ? lookup->name : lookup->dir;
 	struct strlist kept = { 0 };
 
-	for_each (const char, entry, strlist_split(env_get(machine, lookup->via), separators)) {
+	for_each (const char, entry, env_entries(machine, lookup->via)) {
 		const char *same_file = path_join(entry, path_name(lookup->path));
 
 		/* Another spelling of the same folder would bring the same file back. */

@@ -41,7 +41,7 @@ static void find_wheel_policy(struct import *import, const struct framework *fra
 	const char *pattern = framework->facts->wheels_file;
 	const char *file =
 		pattern ? strlist_first(fs_glob(machine, framework->site_dir, pattern)) : NULL;
-	const char *source = file ? fs_read_text(machine, file, MAX_TEXT_FILE, NULL) : NULL;
+	const char *source = file ? fs_read_text(machine, file, MAX_TEXT_FILE) : NULL;
 
 	if (source && str_has(source, framework->facts->wheels_first_if))
 		import->wheels = WHEELS_FIRST;

@@ -132,7 +132,7 @@ void process_start(struct process *process, struct elf_file *program)
 	if (interpreter->status == ELF_USABLE)
 		process->interpreter = new_object(interpreter, NULL, NULL);
 	list_add(&process->objects, new_object(program, path_dir(str_or(path, "/")), NULL));
-	load_preloads(process, strlist_split(env_get(machine, "LD_PRELOAD"), ": "), "LD_PRELOAD");
+	load_preloads(process, env_entries(machine, "LD_PRELOAD"), "LD_PRELOAD");
 	for_each (const char, line, fs_read_lines(machine, "/etc/ld.so.preload"))
 		load_preloads(process, strlist_split(str_ndup(line, strcspn(line, "#")), ": \t"),
 		              "ld.so.preload");

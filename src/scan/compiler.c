@@ -122,8 +122,7 @@ static const char *read_header(struct machine *machine, const struct toolkit *to
 	for_each (const char, name, names)
 		for_each (const char, dir, toolkit->install.include_dirs)
 			if (fs_exists(machine, path_join(dir, name)))
-				return fs_read_text(machine, path_join(dir, name), MAX_HEADER,
-				                    NULL);
+				return fs_read_text(machine, path_join(dir, name), MAX_HEADER);
 	return NULL;
 }
 

@@ -19,7 +19,7 @@ struct strlist conda_listed_environments(struct machine *machine)
 
 	for_each (const char, home, home_dirs(machine))
 		for_each (const char, line,
-		          fs_read_lines(machine, path_join(home, ".conda/environments.txt")))
+		          user_file_lines(machine, path_join(home, ".conda/environments.txt")))
 			if (str_trim(line)[0] == '/')
 				list_add(&prefixes, str_trim(line));
 	return prefixes;

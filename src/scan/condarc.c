@@ -67,7 +67,7 @@ static void add_list(const char *at, struct strlist *items)
 
 static void add_envs_dirs(struct machine *machine, const char *file, struct strlist *dirs)
 {
-	const char *text = str_fmt("\n%s", strlist_join(fs_read_lines(machine, file), "\n"));
+	const char *text = str_fmt("\n%s", strlist_join(user_file_lines(machine, file), "\n"));
 	struct strlist items = { 0 };
 
 	for_each (const char, key, STRLIST("\nenvs_dirs", "\nenvs_path")) {

@@ -165,7 +165,7 @@ static void find_library(struct inventory *inventory, struct driver *driver)
 	const struct lookup *lookup = loader_find(inventory->loader, "libcuda.so.1");
 
 	driver->library = lookup->path;
-	driver->library_via = lookup->via;
+
 	driver->kind = driver_library_kind(inventory, lookup->path);
 	if (driver->kind != DRIVER_STUB)
 		driver->library_version = as_driver_version(

@@ -83,7 +83,7 @@ enum driver_kind {
 struct driver {
 	enum driver_kind kind; /* of the libcuda.so.1 that the loader would take */
 	const char *library;   /* or NULL */
-	const char *library_via;
+
 	const char *library_version; /* driver versions stay text, for their leading zeros */
 	const char *kernel_version;
 	const char *version; /* the one of those two that decides what CUDA can run, or NULL */

@@ -260,7 +260,7 @@ static const char *behind_wrapper(struct machine *machine, const char *real)
 {
 	struct stat status;
 	bool is_small = fs_stat(machine, real, &status) && status.st_size < 4 * KIB;
-	const char *script = is_small ? fs_read_text(machine, real, MAX_TEXT_FILE, NULL) : NULL;
+	const char *script = is_small ? fs_read_text(machine, real, MAX_TEXT_FILE) : NULL;
 
 	if (!str_starts(script, "#!"))
 		return real;

@@ -1,6 +1,7 @@
 #include "scan/python.h"
 
 #include <ctype.h>
+#include <ini.h>
 
 #include "base/bounds.h"
 #include "base/path.h"
@@ -43,7 +44,7 @@ static struct version stated_version(const char *text, const char *key)
 static const char *cudnn_requirement(struct machine *machine, const struct package *package)
 {
 	const char *text =
-		fs_read_text(machine, path_join(package->record, "METADATA"), MAX_TEXT_FILE, NULL);
+		fs_read_text(machine, path_join(package->record, "METADATA"), MAX_TEXT_FILE);
 	const char *line = str_after(text, "\nRequires-Dist: nvidia-cudnn-cu");
 
 	return line ? str_ndup(line, strcspn(line, ";\n")) : NULL;
@@ -101,10 +102,10 @@ static void read_needs(const struct inventory *inventory, struct framework *fram
 	const struct framework_facts *facts = framework->facts;
 	struct framework_release release = known_release(framework);
 	const char *info_name = facts->info;
-	const char *info = info_name ? fs_read_text(inventory->machine,
-	                                            path_join(framework->site_dir, info_name),
-	                                            MAX_TEXT_FILE, NULL)
-	                             : NULL;
+	const char *info =
+		info_name ? fs_read_text(inventory->machine,
+	                                 path_join(framework->site_dir, info_name), MAX_TEXT_FILE)
+			  : NULL;
 	const char *cuda_build_sign = facts->cuda_build_if;
 	const char *requirement = cudnn_requirement(inventory->machine, framework->package);
 	struct version cudnn = lowest_version(requirement);
@@ -166,16 +167,33 @@ static void add_site_dirs(struct machine *machine, struct python *python, const 
 	}
 }
 
-/* A pyvenv.cfg's value for the key, as Python's site module reads it; or NULL. */
-static const char *venv_value(struct strlist lines, const char *key)
-{
-	const char *value = NULL;
+struct venv_settings {
+	bool exists;
+	bool stands_alone;
+	const char *home; /* the folder of its base interpreter, or NULL */
+};
 
+static int keep_venv_setting(void *context, const char *section, const char *key, const char *value)
+{
+	struct venv_settings *venv = context;
+
+	(void)section;
+	if (str_eq(str_lower(key), "home"))
+		venv->home = str_dup(value);
+	if (str_eq(str_lower(key), "include-system-site-packages"))
+		venv->stands_alone = !str_eq(str_lower(value), "true");
+	return 1;
+}
+
+static struct venv_settings read_venv_settings(struct machine *machine, const char *prefix)
+{
+	struct strlist lines = fs_read_lines(machine, path_join(prefix, "pyvenv.cfg"));
+	struct venv_settings venv = { .exists = lines.count };
+
+	/* Line by line, because to Python an indented line is no continuation. */
 	for_each (const char, line, lines)
-		if (strchr(line, '=') &&
-		    str_eq(str_lower(str_trim(str_ndup(line, strcspn(line, "=")))), key))
-			value = str_trim(strchr(line, '=') + 1);
-	return value;
+		ini_parse_string(line, keep_venv_setting, &venv);
+	return venv;
 }
 
 static void add_system_site_dirs(struct machine *machine, struct python *python, const char *prefix,
@@ -198,16 +216,14 @@ static void add_user_site_dirs(struct machine *machine, struct python *python)
 /* A venv's own come first. Unless it stands alone, the user's follow, and then the system's. */
 static void find_site_dirs(struct machine *machine, struct python *python, struct version wanted)
 {
-	struct strlist venv = fs_read_lines(machine, path_join(python->prefix, "pyvenv.cfg"));
-	const char *sharing = str_or(venv_value(venv, "include-system-site-packages"), "true");
-	const char *home = venv_value(venv, "home");
+	struct venv_settings venv = read_venv_settings(machine, python->prefix);
 	struct python system = { 0 };
 
-	if (venv.count)
+	if (venv.exists)
 		add_site_dirs(machine, python, python->prefix, wanted);
-	if (!str_eq(str_lower(sharing), "true"))
+	if (venv.stands_alone)
 		return;
-	add_system_site_dirs(machine, &system, home ? path_dir(home) : python->prefix,
+	add_system_site_dirs(machine, &system, venv.home ? path_dir(venv.home) : python->prefix,
 	                     python->version.count ? python->version : wanted);
 	python->version = version_refine(python->version, system.version);
 	add_user_site_dirs(machine, python);

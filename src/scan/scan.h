@@ -40,6 +40,9 @@ bool scan_sources(struct scan *scan, struct error *error);
 /* $HOME; in an image, every home folder. */
 struct strlist home_dirs(struct machine *machine);
 
+/* The non-empty lines of a file that people edit; none if it cannot be read. */
+struct strlist user_file_lines(struct machine *machine, const char *path);
+
 /* conda.c, modules.c: the prefixes that those systems know of. */
 struct strlist conda_listed_environments(struct machine *machine);
 struct strlist conda_folder_environments(struct machine *machine);

@@ -30,6 +30,11 @@ struct strlist home_dirs(struct machine *machine)
 	return homes;
 }
 
+struct strlist user_file_lines(struct machine *machine, const char *path)
+{
+	return strlist_split(fs_read_user_text(machine, path, MAX_TEXT_FILE, NULL), "\r\n");
+}
+
 static void from_options(struct scan *scan)
 {
 	const struct python *python = scan->inventory->python;
@@ -55,7 +60,7 @@ static void from_active_environments(struct scan *scan)
 
 static void scan_module(struct scan *scan, const char *file)
 {
-	const char *text = fs_read_text(scan->machine, file, MAX_TEXT_FILE, NULL);
+	const char *text = fs_read_user_text(scan->machine, file, MAX_TEXT_FILE, NULL);
 
 	scan_each(scan, module_paths_in(text, str_ends(file, ".lua")), scan_anything);
 }
@@ -121,7 +126,7 @@ static void from_search_paths(struct scan *scan)
 		scan_each(scan, env_dirs(machine, name), scan_library_dir);
 	}
 	follow(scan, "LD_PRELOAD", REACH_ON_PATH);
-	for_each (const char, path, strlist_split(env_get(machine, "LD_PRELOAD"), ": "))
+	for_each (const char, path, env_entries(machine, "LD_PRELOAD"))
 		if (strchr(path, '/') && is_cuda_library(path))
 			scan_library_dir(scan, path_dir(path));
 	for_each (const char, name, STRLIST("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")) {

@@ -63,14 +63,14 @@ static struct version version_in_files(struct machine *machine, const char *root
 
 	if (!fs_exists(machine, json_path)) {
 		const char *text = fs_exists(machine, text_path)
-		                           ? fs_read_text(machine, text_path, MAX_TEXT_FILE, NULL)
+		                           ? fs_read_text(machine, text_path, MAX_TEXT_FILE)
 		                           : NULL;
 
 		return version_parse(str_after(text, "CUDA Version "));
 	}
 
-	json_t *json = json_loads(str_or(fs_read_text(machine, json_path, MAX_TEXT_FILE, NULL), ""),
-	                          0, NULL);
+	json_t *json =
+		json_loads(str_or(fs_read_text(machine, json_path, MAX_TEXT_FILE), ""), 0, NULL);
 	struct version version = version_parse(
 		json_string_value(json_object_get(json_object_get(json, "cuda"), "version")));
 
