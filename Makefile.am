@@ -16,6 +16,8 @@ cudacfg_SOURCES = \
 	src/cli/formats.h \
 	src/cli/input.c \
 	src/cli/input.h \
+	src/cli/layout.c \
+	src/cli/layout.h \
 	src/cli/main.c \
 	src/cli/options.c \
 	src/cli/output.c \
@@ -25,6 +27,7 @@ cudacfg_SOURCES = \
 	src/cli/run.c \
 	src/cli/settings.c \
 	src/cli/settings.h \
+	src/cli/verdict.c \
 	src/cli/verify.c \
 	src/cli/why.c \
 	src/cli/write.c
@@ -75,14 +78,24 @@ libcudacfg_a_SOURCES = \
 	src/catalog/gpus.h \
 	src/catalog/table.c \
 	src/catalog/table.h \
+	src/diagnose/absences.c \
+	src/diagnose/consumer.c \
+	src/diagnose/consumer.h \
 	src/diagnose/diagnose.c \
 	src/diagnose/diagnose.h \
 	src/diagnose/driver.c \
+	src/diagnose/followup.c \
 	src/diagnose/installs.c \
+	src/diagnose/loaded.c \
 	src/diagnose/process.c \
+	src/diagnose/process.h \
 	src/diagnose/python.c \
+	src/diagnose/rejections.c \
 	src/diagnose/rules.h \
+	src/diagnose/runnable.c \
 	src/diagnose/searches.c \
+	src/diagnose/target.c \
+	src/diagnose/variables.c \
 	src/emit/environment.c \
 	src/emit/environment.h \
 	src/emit/flags.c \
@@ -136,8 +149,20 @@ libcudacfg_a_SOURCES = \
 	src/remedy/advice.h \
 	src/remedy/blame.c \
 	src/remedy/blame.h \
+	src/remedy/builds.c \
+	src/remedy/builds.h \
 	src/remedy/finding.c \
 	src/remedy/finding.h \
+	src/remedy/fold.c \
+	src/remedy/fold.h \
+	src/remedy/installer.c \
+	src/remedy/installer.h \
+	src/remedy/libraries.c \
+	src/remedy/libraries.h \
+	src/remedy/script.c \
+	src/remedy/script.h \
+	src/remedy/step.c \
+	src/remedy/step.h \
 	src/report/document.c \
 	src/report/document.h \
 	src/report/group.c \
@@ -147,12 +172,16 @@ libcudacfg_a_SOURCES = \
 	src/report/redact.h \
 	src/report/reports.c \
 	src/report/reports.h \
+	src/report/target.c \
+	src/report/target.h \
 	src/resolve/import.c \
 	src/resolve/import.h \
 	src/resolve/process.c \
 	src/resolve/process.h \
 	src/scan/compiler.c \
 	src/scan/compiler.h \
+	src/scan/components.c \
+	src/scan/components.h \
 	src/scan/conda.c \
 	src/scan/condarc.c \
 	src/scan/cudnn.c \
@@ -168,6 +197,8 @@ libcudacfg_a_SOURCES = \
 	src/scan/layout.h \
 	src/scan/look.c \
 	src/scan/modules.c \
+	src/scan/owner.c \
+	src/scan/owner.h \
 	src/scan/picks.c \
 	src/scan/picks.h \
 	src/scan/python.c \
@@ -177,6 +208,8 @@ libcudacfg_a_SOURCES = \
 	src/scan/records.h \
 	src/scan/scan.h \
 	src/scan/sources.c \
+	src/scan/target.c \
+	src/scan/target.h \
 	src/scan/toolkit.c \
 	src/scan/variables.c \
 	src/scan/variables.h \

@@ -37,7 +37,7 @@ predicts() {
 	install_real "$CU118" "$CU129"
 	expect 0 cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80 --require nvcc,headers
 	expect 1 cudacfg check --cuda '>=13' --arch sm_80
-	says "Required: CUDA >=13, cuDNN to match, sm_80" "CUDA 12.9" "fix: conda install"
+	says "Required: CUDA >=13, cuDNN to match, sm_80" "CUDA 12.9" "conda create" cuda-version=13
 	expect 1 cudacfg check --cuda 11 --require nvcc
 	says "nvcc is required, and it has none"
 	expect 1 cudacfg check --cuda 11 --require headers
@@ -254,7 +254,7 @@ make_env() {
 	json '.python.frameworks[] | .name, .cuda, .cudnn, .satisfied' "PyTorch 12.4 9 true"
 	LD_LIBRARY_PATH=$CU130/lib expect 1 isolated cudacfg check --json --python "$TMP/env"
 	faults error:lib-shadowed
-	says "PyTorch 2.5.1 would load another libcudnn.so.9"
+	says "PyTorch 2.5.1 will load cuDNN 9.19.0 from LD_LIBRARY_PATH instead of its own 9.1.0"
 	put "$SP/torch-2.5.1.dist-info/METADATA" "Name: torch" "Requires-Dist: nvidia-cudnn-cu12==9.5.1.17; x"
 	expect 1 isolated cudacfg check --json --python "$TMP/env"
 	faults error:cudnn-build-incompatible
@@ -289,8 +289,8 @@ make_env() {
 	expect 1 isolated cudacfg check --json --python "$TMP/env"
 	json '.python.frameworks[] | "\(.name):\(.cuda):\(.cudnn):\(.satisfied)"' \
 		"TensorFlow:12.2:8.9:false JAX:12:9.1:true CTranslate2:12:8:false CuPy:11:null:false"
-	says "TensorFlow 2.15.0 needs libcudnn.so.8, and only another major" "CuPy 13.3.0 needs libnvrtc.so.11.2"
-	says "/bin/python -m pip install 'nvidia-cudnn-cu12==8.*'" "install 'cuda-toolkit[nvrtc,cublas]==11.*'"
+	says "TensorFlow 2.15.0 needs libcudnn.so.8; only libcudnn.so.9 is installed" "CuPy 13.3.0 needs libnvrtc.so.11.2"
+	says "/bin/python -m pip install nvidia-cuda-nvrtc-cu11 nvidia-cublas-cu11"
 }
 
 @test "--python: a TensorFlow that states no CUDA version, and a JAX that prefers its wheels" {
@@ -308,7 +308,7 @@ make_env() {
 	export LD_LIBRARY_PATH=$TMP/other
 	run isolated cudacfg check --json --python "$TMP/env"
 	json '.python.frameworks[] | .cuda' "null 12"
-	says "JAX 0.4.35 would load another libcudart.so.12"
+	says "JAX 0.4.35 will load libcudart.so.12 from LD_LIBRARY_PATH instead of its own"
 	put "$SP/jax_plugins/xla_cuda12/__init__.py" "  _load_nvidia_libraries()"
 	run isolated cudacfg check --json --python "$TMP/env"
 	json '.python.frameworks[1].satisfied' true
@@ -341,8 +341,11 @@ print(*[d.version for d in m.distributions(name="torch")][:1])')" "$1"
 	fake_driver 550.54.14 "Tesla T4"
 	fake_package "$R/env" torch 2.5.1+cpu
 	put "$SP/torch/version.py" "cuda: Optional[str] = None" "git_version = '1234'"
-	expect 0 cudacfg check --json --root "$R" --python /env
-	faults warning:wrong-python-package
+	expect 1 cudacfg check --json --root "$R" --python /env
+	faults error:wrong-python-package
+	json '.findings[0].steps[] | .kind, .packages[]' "uninstall torch install torch==2.10.0"
+	expect 0 cudacfg check --json --root "$R" --python /env --driver none
+	verdicts PyTorch:null build:true
 	put "$SP/torch/version.py" "cuda = '13.0'"
 	expect 1 cudacfg check --json --root "$R" --python /env
 	json '.findings[] | select(.severity == "error").id' driver-too-old

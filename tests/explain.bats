@@ -59,7 +59,7 @@ explain() {
 @test "the wheel that it advises exists: there is no cuDNN 8 for CUDA 13" {
 	fake_stack "$R/opt/cuda" 13.0 9.19.0
 	explain 0 --root "$R" <<<"libcudnn.so.8: cannot open shared object file: No such file or directory"
-	says "pip install 'nvidia-cudnn-cu12==8.*'"
+	says "nvidia-cudnn-cu12==8.*"
 }
 
 @test "a driver's error is confirmed or refuted by the driver here" {

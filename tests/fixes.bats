@@ -91,7 +91,7 @@ program_needing() {
 	expect 1 real_torch "$VARIANT/env"
 	expect 1 isolated cudacfg check --json --python "$VARIANT/env"
 	json '.findings[0].steps[] | .kind, .installer, .environment, .packages[0]' "install micromamba $VARIANT/env nccl"
-	PATH=$ORIGINAL_PATH MAMBA_ROOT_PREFIX=$INSTALLS/.mamba CONDA_OVERRIDE_CUDA=12.9 MAMBA_ALWAYS_YES=1 apply_fixes
+	PATH=$ORIGINAL_PATH MAMBA_ROOT_PREFIX=$INSTALLS/.mamba CONDA_OVERRIDE_CUDA=12.9 MAMBA_ALWAYS_YES=true apply_fixes
 	expect 0 real_torch "$VARIANT/env"
 	expect 0 isolated cudacfg check --strict --python "$VARIANT/env"
 }

@@ -127,7 +127,7 @@ theano_says() {
 	expect 1 isolated cudacfg check --json --python "$THEANO105"
 	json '.findings[].id | select(startswith("rc-"))' "rc-invalid rc-key-ignored"
 	expect 0 cudacfg write --python "$THEANO105" ~/.theanorc
-	says ":1: a byte-order mark" ":5: [global] stands twice" "changed it to cuda0" "refuses any value for dnn.conv.workmem" \
+	says ":1: a byte-order mark" ":5: section [global] appears twice" "changed it to cuda0" "refuses any value for dnn.conv.workmem" \
 		":4: 'optimizer_including' under [nvcc] has no effect"
 	theano_says "$THEANO105" "c.device, c.floatX"
 	equal "$output" "cuda0 float32"

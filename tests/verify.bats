@@ -136,7 +136,7 @@ with_standin() {
 			flipped wrong result
 			error (error
 			crash killed by signal 6
-			stray is not of this stack
+			stray does not belong to this stack
 		END
 	done
 	STANDIN_FAULT=forward:hang expect 1 with_standin --cuda "$CU118" --timeout 3

@@ -1,5 +1,5 @@
 /*
- * Putting off Ctrl-C and its kin while there is something to clean up. Holds nest; the last
+ * Putting off Ctrl-C and similar signals while there is something to clean up. Holds nest; the last
  * release delivers a signal that came meanwhile, which ends the process as it would have.
  */
 #ifndef CUDACFG_BASE_INTERRUPT_H

@@ -167,3 +167,8 @@ bool version_matches(struct version version, const char *spec)
 
 	return version.count && spec && evaluate(spec, version, &matches) && matches;
 }
+
+struct version version_refine(struct version sure, struct version more)
+{
+	return more.count > sure.count && !version_differs(sure, more, VERSION_PARTS) ? more : sure;
+}

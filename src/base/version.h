@@ -29,6 +29,9 @@ bool version_agrees(struct version a, struct version b, int parts);
 /* Whether both are known and differ within their first `parts` parts. */
 bool version_differs(struct version a, struct version b, int parts);
 
+/* `sure` with the further parts of `more`, if the two agree. */
+struct version version_refine(struct version sure, struct version more);
+
 /* CUDA_VERSION and CUDART_VERSION: 12090 is 12.9. */
 struct version version_from_cuda(long packed);
 /* CUDNN_VERSION and cuBLAS's: 8907 is 8.9.7, and 91002 is 9.10.2. */

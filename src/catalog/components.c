@@ -24,6 +24,7 @@ static const struct column component_columns[] = {
 	COLUMN(component, name),
 	COLUMN(component, library),
 	COLUMN(component, parts),
+	COLUMN(component, version_from),
 	COLUMN(component, headers),
 	COLUMN(component, symbols),
 	COLUMN(component, wheel),
@@ -169,6 +170,17 @@ const char *component_wheel_dir(const struct component *component, struct versio
 {
 	return is_in_shared_folder(component, cuda) ? str_fmt("nvidia/cu%d/lib", cuda.part[0])
 	                                            : component->wheel_dir;
+}
+
+const char *component_wheel_pattern(const struct component *component)
+{
+	if (!component->wheel)
+		return "";
+
+	const char *name = str_replace(component->wheel, "-", "_");
+
+	return str_fmt("%s|%s", str_replace(name, "_cuX", "_cu[0-9][0-9]"),
+	               str_replace(name, "_cuX", ""));
 }
 
 const char *library_stem(const char *name)

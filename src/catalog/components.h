@@ -16,6 +16,7 @@ struct component {
 	const char *name;    /* "cuFFT" */
 	const char *library; /* "libcufft" */
 	struct strlist parts;
+	const char *version_from;
 	const char *headers, *symbols;
 	const char *wheel, *wheel_dir, *wheel_cuda, *wheel_pin;
 	const char *conda;
@@ -54,6 +55,9 @@ struct version component_cuda_for(const struct component *component, const char 
 /* Its wheel for that CUDA, or NULL; and that wheel's folder of libraries below site-packages. */
 const char *component_wheel(const struct component *component, struct version cuda);
 const char *component_wheel_dir(const struct component *component, struct version cuda);
+
+/* A pattern for its wheels of any CUDA, as package records spell them; "" if it has none. */
+const char *component_wheel_pattern(const struct component *component);
 
 /* "libcudart" for libcudart.so.12, and for a bundled libcudart-1a2b3c4d.so.12; else NULL. */
 const char *library_stem(const char *name);

@@ -30,12 +30,21 @@ static const struct column tool_columns[] = {
 	{ 0 },
 };
 
+static const struct column package_columns[] = {
+	SPEC_COLUMN(build_packages, cuda),
+	COLUMN(build_packages, conda),
+	COLUMN(build_packages, wheels),
+	COLUMN(build_packages, wheels_have_nvcc),
+	{ 0 },
+};
+
 static const struct column tables[] = {
 	ROWS_COLUMN(cuda_tables, toolkits, release_columns),
 	ROWS_COLUMN(cuda_tables, oldest_drivers, driver_columns),
 	ROWS_COLUMN(cuda_tables, arches, arch_columns),
 	ROWS_COLUMN(cuda_tables, host_clashes, clash_columns),
 	ROWS_COLUMN(cuda_tables, build_tools, tool_columns),
+	ROWS_COLUMN(cuda_tables, build_packages, package_columns),
 	{ 0 },
 };
 
@@ -74,6 +83,14 @@ struct version cuda_newest_matching(const char *spec)
 		if (release->gcc && version_matches(release->cuda, str_or(spec, "*")))
 			newest = release->cuda;
 	return newest;
+}
+
+struct build_packages cuda_build_packages(struct version cuda)
+{
+	for_each (const struct build_packages, row, cuda_tables()->build_packages)
+		if (version_matches(cuda, row->cuda))
+			return *row;
+	return (struct build_packages){ 0 };
 }
 
 const char *driver_needed_by(struct version cuda)

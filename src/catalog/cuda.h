@@ -36,12 +36,19 @@ struct build_tool {
 	struct strlist order;
 };
 
+struct build_packages {
+	const char *cuda;
+	struct strlist conda, wheels;
+	bool wheels_have_nvcc;
+};
+
 struct cuda_tables {
 	LIST_OF(cuda_release_list, const struct cuda_release) toolkits; /* the oldest first */
 	LIST_OF(oldest_driver_list, const struct oldest_driver) oldest_drivers;
 	LIST_OF(known_arch_list, const struct known_arch) arches;
 	LIST_OF(host_clash_list, const struct host_clash) host_clashes;
 	LIST_OF(build_tool_list, const struct build_tool) build_tools;
+	LIST_OF(build_packages_list, const struct build_packages) build_packages;
 };
 
 extern struct data_file cuda_file;
@@ -54,6 +61,9 @@ bool cuda_is_known(struct version cuda);
 
 /* The newest released toolkit that matches the spec, or any with NULL. Unknown if none does. */
 struct version cuda_newest_matching(const char *spec);
+
+/* The packages that complete that CUDA for building; none if there are none. */
+struct build_packages cuda_build_packages(struct version cuda);
 
 /* The oldest driver that runs a toolkit's programs at all, or NULL if it is unknown. */
 const char *driver_needed_by(struct version cuda);

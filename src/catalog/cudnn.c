@@ -76,14 +76,25 @@ int cudnn_lowest_sm(struct version cudnn, bool only_if_sure)
 	return release->lowest_sm;
 }
 
-const char *cudnn_newest_for_sm(int sm)
+struct version cudnn_newest_for(const char *spec, struct version cuda, int sm)
 {
-	const char *spec = NULL;
+	enum {
+		NEWEST_MAJOR = 9,
+		OLDEST_MAJOR = 5,
+		MINORS = 100
+	};
 
-	for_each (const struct cudnn_release, release, tables()->releases)
-		if (release->lowest_sm <= sm)
-			spec = release->cudnn;
-	return spec;
+	for (int number = (NEWEST_MAJOR + 1) * MINORS - 1; number >= OLDEST_MAJOR * MINORS;
+	     number--) {
+		struct version cudnn = { { number / MINORS, number % MINORS }, 2 };
+		const struct cudnn_release *release =
+			version_matches(cudnn, str_or(spec, "*")) ? cudnn_release_of(cudnn) : NULL;
+
+		if (release && version_matches(cuda, release->cuda) &&
+		    (!sm || release->lowest_sm <= sm))
+			return cudnn;
+	}
+	return (struct version){ 0 };
 }
 
 struct symbol_history cudnn_symbol_history(const char *name)

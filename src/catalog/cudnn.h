@@ -29,8 +29,8 @@ const struct cudnn_family *cudnn_family_of(struct version cudnn);
 
 /* The oldest GPU that it runs on, or 0. With `only_if_sure`, a doubtful row gives 0 too. */
 int cudnn_lowest_sm(struct version cudnn, bool only_if_sure);
-/* A spec for the newest cuDNNs that run on that GPU, or NULL. */
-const char *cudnn_newest_for_sm(int sm);
+/* The newest X.Y that matches the spec, is built for that CUDA and runs on that GPU; or unknown. */
+struct version cudnn_newest_for(const char *spec, struct version cuda, int sm);
 
 struct symbol_history cudnn_symbol_history(const char *name);
 

@@ -21,6 +21,13 @@ static const struct column build_columns[] = {
 	{ 0 },
 };
 
+static const struct column gpu_columns[] = {
+	SPEC_COLUMN(oldest_gpu, version),
+	SPEC_COLUMN(oldest_gpu, cuda),
+	COLUMN(oldest_gpu, sm),
+	{ 0 },
+};
+
 static const struct column framework_columns[] = {
 	COLUMN(framework_facts, name),
 	COLUMN(framework_facts, packages),
@@ -43,6 +50,7 @@ static const struct column framework_columns[] = {
 	COLUMN(framework_facts, runs_on_cpu),
 	ROWS_COLUMN(framework_facts, releases, release_columns),
 	ROWS_COLUMN(framework_facts, builds, build_columns),
+	ROWS_COLUMN(framework_facts, oldest_gpus, gpu_columns),
 	{ 0 },
 };
 

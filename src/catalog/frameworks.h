@@ -16,6 +16,11 @@ struct framework_build {
 	int lowest_sm, highest_sm;
 };
 
+struct oldest_gpu {
+	const char *version, *cuda;
+	int sm;
+};
+
 struct framework_facts {
 	const char *name;
 	const char *packages, *variants, *companions;
@@ -26,6 +31,7 @@ struct framework_facts {
 	bool cuda_in_name, checks_cudnn_minor, falls_back_on_wheels, opens_on_demand, runs_on_cpu;
 	LIST_OF(framework_release_list, const struct framework_release) releases;
 	LIST_OF(framework_build_list, const struct framework_build) builds;
+	LIST_OF(oldest_gpu_list, const struct oldest_gpu) oldest_gpus;
 };
 
 LIST_OF(framework_facts_list, const struct framework_facts);

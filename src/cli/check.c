@@ -16,36 +16,10 @@ static bool read_requirements(struct context *context, struct strlist *required,
 			strlist_add_new(required, word);
 		}
 	}
+	context->request.needs_gpu = strlist_has(*required, "gpu");
 	context->request.needs_nvcc = strlist_has(*required, "nvcc");
 	context->request.needs_headers = strlist_has(*required, "headers");
 	return true;
-}
-
-static void require_gpu(struct diagnosis *diagnosis)
-{
-	const struct inventory *inventory = diagnosis->inventory;
-	const char *hidden_by = env_get_raw(inventory->machine, "CUDA_VISIBLE_DEVICES");
-
-	for_each (struct gpu, gpu, inventory->gpus)
-		if (gpu->visible)
-			return;
-
-	bool has_driver = inventory->driver && inventory->driver->kernel_version;
-	struct finding *finding = finding_add(
-		&diagnosis->findings, has_driver ? "driver-not-ready" : "libcuda-not-found",
-		SEVERITY_ERROR, "a GPU is required, and none is visible");
-
-	if (inventory->gpus.count && hidden_by) {
-		finding_show(finding, "CUDA_VISIBLE_DEVICES is '%s'", hidden_by);
-		finding->fix = "unset CUDA_VISIBLE_DEVICES";
-	} else {
-		finding_show(finding, "%s",
-		             has_driver ? "the driver lists no GPU that this process may use"
-		                        : "no NVIDIA kernel module is loaded");
-		finding->fix = "nvidia-smi  # if this fails too, run on a machine with a GPU and "
-			       "its driver";
-	}
-	diagnosis->findings = findings_for_display(diagnosis->findings, (struct strlist){ 0 });
 }
 
 static const char *requirements_text(const struct request *request, struct strlist required)
@@ -61,19 +35,29 @@ static const char *requirements_text(const struct request *request, struct strli
 
 static void print_failure(const struct diagnosis *diagnosis, struct strlist required)
 {
+	bool lacks_stack = diagnosis->judges_build && !diagnosis->selection.stack;
 	struct finding_list shown = { 0 };
 
 	for_each (struct finding, finding, diagnosis->findings)
 		if (finding->severity > SEVERITY_NOTE ||
-		    (!diagnosis->selection.stack && !str_starts(finding->id, "multiple-")))
+		    (lacks_stack && !str_starts(finding->id, "multiple-")))
 			list_add(&shown, finding);
-	remark("check failed");
-	say(stderr, "Required: %s\nFound:%s\n", requirements_text(diagnosis->request, required),
-	    diagnosis->inventory->toolkits.count || diagnosis->inventory->cudnns.count
-	            ? ""
-	            : " nothing\n");
-	report_installs(stderr, diagnosis, false);
+	print_verdicts(stderr, diagnosis, false);
+	print_fix(stderr, shown);
 	print_findings(stderr, shown, true);
+	if (lacks_stack) {
+		fputc('\n', stderr);
+		say_wrapped(
+			stderr, 0, 2,
+			str_fmt("Required: %s", requirements_text(diagnosis->request, required)));
+		say(stderr, "Found:%s\n",
+		    diagnosis->inventory->toolkits.count || diagnosis->inventory->cudnns.count
+		            ? ""
+		            : " nothing");
+		report_installs(stderr, diagnosis, false);
+	} else if (!findings_reach(shown, SEVERITY_ERROR)) {
+		say(stderr, "\nWith --strict, a warning fails the check.\n");
+	}
 }
 
 int check_command(const struct options *options)
@@ -88,10 +72,7 @@ int check_command(const struct options *options)
 
 	struct diagnosis *diagnosis = context_diagnose(&context);
 
-	if (strlist_has(required, "gpu"))
-		require_gpu(diagnosis);
-
-	bool passed = diagnosis->selection.stack &&
+	bool passed = (diagnosis->selection.stack || !diagnosis->judges_build) &&
 	              !findings_reach(diagnosis->findings,
 	                              options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR);
 
@@ -101,5 +82,7 @@ int check_command(const struct options *options)
 		report_text(stdout, diagnosis, true);
 	else if (!passed)
 		print_failure(diagnosis, required);
+	else if (is_terminal(stdout))
+		print_pass(diagnosis);
 	return passed ? STATUS_OK : STATUS_FAILED;
 }

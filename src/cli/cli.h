@@ -16,7 +16,8 @@ enum status {
 
 /* Every option is a list of the arguments that it was given; a flag gets "" each time. */
 struct options {
-	struct strlist cuda, cudnn, arch, gpu, ccbin, python, theano, search, root, config;
+	struct strlist cuda, cudnn, arch, gpu, driver, target, ccbin, python, theano, search, root,
+		config;
 	struct strlist force_inlines, no_pin, json, verbose, help;
 	struct strlist redact;
 	struct strlist require, strict;
@@ -60,6 +61,7 @@ struct context {
 	struct machine *machine;
 	struct settings settings;
 	struct request request; /* the settings', with the options laid over it */
+	struct target *report;  /* --target, or NULL */
 	struct inventory *inventory;
 	const struct theano *theano; /* named, or installed in the Python; or NULL */
 };
@@ -67,6 +69,9 @@ struct context {
 /* Opens the machine, and reads the settings and the shared options. */
 bool context_open(struct context *context, const struct options *options, struct error *error);
 bool context_scan(struct context *context, struct error *error);
+
+/* In place of a scan: only the driver, the GPUs and the target. */
+bool context_scan_driver(struct context *context, struct error *error);
 /* Both of the above. */
 bool context_start(struct context *context, const struct options *options, struct error *error);
 

@@ -2,6 +2,9 @@
 
 #include "base/path.h"
 #include "catalog/gpus.h"
+#include "cli/input.h"
+#include "cli/report.h"
+#include "scan/driver.h"
 #include "theano/diagnose.h"
 
 int report_error(const struct error *error)
@@ -19,10 +22,9 @@ const char *context_path(const struct context *context, const char *path)
 	return path;
 }
 
-static bool read_targets(const struct options *options, struct request *request,
-                         struct error *error)
+static bool read_arches(const struct options *options, struct request *request, struct error *error)
 {
-	if (options->arch.count || options->gpu.count)
+	if (options->arch.count || options->gpu.count || options->target.count)
 		request->arches = (struct arch_list){ 0 };
 	for_each (const char, list, options->arch)
 		if (!arch_parse(&request->arches, list, error))
@@ -57,7 +59,57 @@ static bool read_request(struct context *context, struct error *error)
 	       (!options->force_inlines.count ||
 	        force_inlines_parse(last(options->force_inlines), &request->force_inlines,
 	                            error)) &&
-	       read_targets(options, request, error);
+	       read_arches(options, request, error);
+}
+
+static bool read_report(struct context *context, struct error *error)
+{
+	const char *path = last(context->options->target);
+	struct node_list nodes = { 0 };
+
+	if (!path)
+		return true;
+	if (!input_read_reports(path, &nodes, error))
+		return false;
+	if (nodes.count > 1)
+		return fail(error, "--target %s: it holds %zu reports; give that of one machine",
+		            path, nodes.count);
+	if (!nodes.count || nodes.items[0]->problem)
+		return fail(error, "--target %s: %s", path,
+		            nodes.count ? nodes.items[0]->problem : "it holds no report");
+	context->report = nodes.items[0]->target;
+	return context->report->processor ||
+	       fail(error, "--target %s: the report does not describe its machine", path);
+}
+
+/* --driver, --gpu and --arch each replace their part of the report's machine, or of this one. */
+static bool read_target(struct context *context, struct error *error)
+{
+	const struct options *options = context->options;
+	struct target *target = target_of_machine(context->inventory);
+	struct arch_list arches = { 0 };
+
+	if (context->report)
+		*target = *context->report;
+	if (options->driver.count && !target_set_driver(target, last(options->driver), error))
+		return false;
+	if (options->gpu.count || options->arch.count)
+		target->gpus = (struct gpu_list){ 0 };
+	for_each (const char, name, options->gpu)
+		target_add_gpu(target, str_trim(name), gpu_name_to_sm(name, NULL));
+	for_each (const char, list, options->arch)
+		arch_parse(&arches, list, NULL);
+	for_each (struct arch, arch, arches)
+		target_add_gpu(target, NULL, arch->sm);
+	context->inventory->target = target;
+	return true;
+}
+
+bool context_scan_driver(struct context *context, struct error *error)
+{
+	context->inventory = inventory_begin(context->machine);
+	driver_scan(context->inventory);
+	return read_target(context, error);
 }
 
 bool context_open(struct context *context, const struct options *options, struct error *error)
@@ -66,7 +118,7 @@ bool context_open(struct context *context, const struct options *options, struct
 		                     .machine = machine_open(last(options->root), error) };
 	return context->machine &&
 	       settings_load(&context->settings, context->machine, last(options->config), error) &&
-	       read_request(context, error);
+	       read_request(context, error) && read_report(context, error);
 }
 
 bool context_scan(struct context *context, struct error *error)
@@ -82,7 +134,8 @@ bool context_scan(struct context *context, struct error *error)
 	                     constraint_is_path(&request->cudnn) ? request->cudnn.spec : NULL);
 	for_each (const char, tree, options->search)
 		list_add(&scan.trees, fs_absolute(context->machine, context_path(context, tree)));
-	if (!(context->inventory = inventory_scan(context->machine, &scan, error)))
+	if (!(context->inventory = inventory_scan(context->machine, &scan, error)) ||
+	    !read_target(context, error))
 		return false;
 
 	const struct python *python = context->inventory->python;
@@ -104,25 +157,28 @@ bool context_start(struct context *context, const struct options *options, struc
 
 struct diagnosis *context_diagnose(const struct context *context)
 {
-	struct diagnosis *diagnosis =
-		diagnose_machine(context->inventory, &context->request,
-	                         select_stack(context->inventory, &context->request),
-	                         (struct outside_rule){ theano_rule, context->theano });
+	struct diagnosis *diagnosis = NEW(struct diagnosis);
 
-	diagnosis->findings = findings_for_display(diagnosis->findings, context->settings.silenced);
+	*diagnosis = (struct diagnosis){ .inventory = context->inventory,
+		                         .request = &context->request,
+		                         .silenced = context->settings.silenced,
+		                         .outside = { theano_rule, context->theano },
+		                         .python_is_named = context->options->python.count };
+	diagnose_machine(diagnosis);
 	return diagnosis;
 }
 
 int report_no_stack(const struct context *context, struct selection selection)
 {
-	struct finding_list findings = findings_for_display(
-		diagnose_selection(context->inventory, &context->request, selection),
-		(struct strlist){ 0 });
+	struct finding_list findings =
+		diagnose_selection(context->inventory, &context->request, selection);
 
 	if (context->options->json.count)
 		print_json(json_pack("{sn so}", "selected", "findings", json_findings(findings)));
 	remark("there is no consistent stack");
-	if (!context->options->json.count)
+	if (!context->options->json.count) {
+		print_fix(stderr, findings);
 		print_findings(stderr, findings, true);
+	}
 	return STATUS_FAILED;
 }

@@ -58,9 +58,10 @@ static json_t *json_facts(const struct clue *clue)
 
 static json_t *json_cause(const struct clue *clue, const struct cause *cause)
 {
-	return json_pack("{ss sI so so so so sI so so so}", "id", cause->id, "line",
+	return json_pack("{ss sI so so so so so sI so so so}", "id", cause->id, "line",
 	                 (json_int_t)clue->line, "text", json_text(clue->text), "message",
-	                 json_text(clue->message), "fix", json_text(cause->fix), "confirmed",
+	                 json_text(clue->message), "fix", json_text(cause->fix), "steps",
+	                 json_steps(cause->steps), "confirmed",
 	                 cause->confirmation == CAUSE_UNKNOWN
 	                         ? json_null()
 	                         : json_boolean(cause->confirmation == CAUSE_CONFIRMED),
@@ -155,6 +156,8 @@ int explain_command(const struct options *options)
 	if (clues.count && !options->no_scan.count) {
 		if (!context_start(&context, options, &error))
 			return report_error(&error);
+		/* The log may be a build's, whatever the environment holds. */
+		context.request.needs_stack = true;
 		explain_confirm(clues, context_diagnose(&context));
 	}
 	if (options->json.count) {

@@ -14,7 +14,9 @@ static const struct command commands[] = {
 	  "cudacfg detect --python ./.venv\n"
 	  "cudacfg detect --search /scratch --json" },
 	{ "check", check_command, "", 0, 0,
-	  "Fail unless the requirements are met and the environment is sound",
+	  "Fail unless the environment will work and the requirements are met",
+	  "cudacfg check --python ./.venv --gpu A100 --driver 535\n"
+	  "cudacfg check --python ./.venv --target node.json\n"
 	  "cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80\n"
 	  "cudacfg check --require gpu,nvcc --strict" },
 	{ "flags", flags_command, "", 0, 0, "Print the flags that build against the stack",

@@ -21,14 +21,7 @@ void remark(const char *format, ...) PRINTF_LIKE(1, 2);
 /* For struct scan_request: a line on stderr that rewrites itself, on a terminal only. */
 void show_progress(const char *dir, size_t folders);
 
-LIST_OF(table, struct strlist);
-
-void table_add(struct table *table, struct strlist cells);
-/* Aligned, with the first row as the heading. */
-void table_print(FILE *stream, struct table table);
-
-/* Notes take one line each, unless `in_full`. */
-void print_findings(FILE *stream, struct finding_list findings, bool in_full);
+bool is_terminal(FILE *stream);
 
 /* Prints the members as one document with its schema, and takes over the reference. */
 void print_json(json_t *members);

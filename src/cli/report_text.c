@@ -1,8 +1,20 @@
 #include "cli/report.h"
 
 #include "remedy/blame.h"
+#include "scan/components.h"
 #include "scan/driver.h"
 #include "scan/layout.h"
+
+enum {
+	FIELD_WIDTH = 10
+};
+
+static const char *const ability_texts[] = {
+	[ABILITY_NONE] = "nothing",
+	[ABILITY_RUN] = "running",
+	[ABILITY_BUILD_C] = "C builds",
+	[ABILITY_BUILD_CUDA] = "CUDA builds",
+};
 
 static void add_install(struct table *table, const struct install *install, bool is_selected,
                         const char *detail, bool verbose)
@@ -15,20 +27,13 @@ static void add_install(struct table *table, const struct install *install, bool
 
 	table_add(table, STRLIST(str_fmt("%s %s %s", is_selected ? "*" : " ", install->kind,
 	                                 version_label(install->version)),
-	                         detail, ability_name(install->ability), install->layout->name,
+	                         detail, ability_texts[install->ability], install->layout->name,
 	                         found_by, install->root));
 }
 
-static const char *toolkit_detail(const struct toolkit *toolkit, bool verbose)
+static const char *toolkit_detail(const struct toolkit *toolkit)
 {
-	const char *nvcc = toolkit->nvcc ? str_fmt("nvcc %s", version_label(toolkit->nvcc_version))
-	                                 : "no nvcc";
-
-	if (!verbose)
-		return nvcc;
-	return str_fmt("%s, cudart %s, cuBLAS %s", nvcc,
-	               toolkit->cudart ? version_label(toolkit->cudart->version) : "none",
-	               toolkit->cublas ? version_label(toolkit->cublas->version) : "none");
+	return toolkit->nvcc ? str_fmt("nvcc %s", version_label(toolkit->nvcc_version)) : "no nvcc";
 }
 
 void report_installs(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
@@ -36,10 +41,11 @@ void report_installs(FILE *stream, const struct diagnosis *diagnosis, bool verbo
 	const struct stack *stack = diagnosis->selection.stack;
 	struct table table = { 0 };
 
-	table_add(&table, STRLIST("  INSTALL", "DETAIL", "CAN", "LAYOUT", "FOUND BY", "PATH"));
+	table_add(&table,
+	          STRLIST("  INSTALL", "DETAIL", "GOOD FOR", "SOURCE", "FOUND THROUGH", "PATH"));
 	for_each (struct toolkit, toolkit, diagnosis->inventory->toolkits)
 		add_install(&table, &toolkit->install, stack && stack->toolkit == toolkit,
-		            toolkit_detail(toolkit, verbose), verbose);
+		            toolkit_detail(toolkit), verbose);
 	for_each (struct cudnn, cudnn, diagnosis->inventory->cudnns)
 		add_install(
 			&table, &cudnn->install, stack && stack->cudnn == cudnn,
@@ -47,14 +53,13 @@ void report_installs(FILE *stream, const struct diagnosis *diagnosis, bool verbo
 			verbose);
 	if (table.count == 1)
 		return;
-	table_print(stream, table);
-	fputc('\n', stream);
+	table_print(stream, table, STRLIST("FOUND THROUGH", "SOURCE", "DETAIL"));
 }
 
 static void print_field(FILE *stream, const char *name, const char *text)
 {
-	say_in(stream, STYLE_BOLD, "%-10s", name);
-	say(stream, "%s\n", text);
+	say_in(stream, STYLE_BOLD, "%-*s", FIELD_WIDTH, name);
+	say_wrapped(stream, FIELD_WIDTH, FIELD_WIDTH, text);
 }
 
 static const char *driver_text(const struct driver *driver)
@@ -79,7 +84,7 @@ static const char *driver_text(const struct driver *driver)
 static void print_hardware(FILE *stream, const struct inventory *inventory)
 {
 	if (!inventory->driver && !inventory->gpus.count) {
-		print_field(stream, "Driver", "none, and no GPU");
+		print_field(stream, "Driver", "none on this machine, and no GPU");
 		return;
 	}
 	print_field(stream, "Driver", driver_text(inventory->driver));
@@ -90,26 +95,6 @@ static void print_hardware(FILE *stream, const struct inventory *inventory)
 		            str_fmt("%s, %s%s", gpu->name,
 		                    gpu->sm ? str_fmt("sm_%d", gpu->sm) : "architecture unknown",
 		                    gpu->visible ? "" : " (not visible)"));
-	}
-}
-
-static void print_frameworks(FILE *stream, const struct diagnosis *diagnosis)
-{
-	for_each (struct framework_import, import, diagnosis->imports) {
-		const struct framework *framework = import->framework;
-		const char *cudnn = framework->cudnn.count ? str_fmt(" and cuDNN %s",
-		                                                     version_text(framework->cudnn))
-		                                           : "";
-
-		if (import->process)
-			print_field(stream, "Python",
-			            str_fmt("%s needs CUDA %s%s: it %s", framework_label(framework),
-			                    version_label(framework->cuda), cudnn,
-			                    import->satisfied ? "will get what it needs"
-			                                      : "will not, as below"));
-		else
-			print_field(stream, "Python",
-			            str_fmt("%s uses no CUDA", framework_label(framework)));
 	}
 }
 
@@ -148,28 +133,53 @@ static void print_searches(FILE *stream, const struct diagnosis *diagnosis)
 		                    : "picks no toolkit");
 }
 
+static void print_components(FILE *stream, const struct inventory *inventory)
+{
+	struct table table = { 0 };
+
+	table_add(&table, STRLIST("COMPONENT", "VERSION", "FOR CUDA", "PACKAGE", "PATH"));
+	for_each (struct listed_copy, listed, list_components(inventory))
+		table_add(&table,
+		          STRLIST(listed->copy.component->name, version_label(listed->copy.version),
+		                  version_label(listed->cuda),
+		                  listed->owner ? str_fmt("%s (%s)", listed->owner->name,
+		                                          listed->owner->installer)
+		                                : "-",
+		                  listed->copy.path));
+	if (table.count == 1)
+		return;
+	fputc('\n', stream);
+	table_print(stream, table, STRLIST("FOR CUDA"));
+}
+
 void report_text(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
 {
+	const struct inventory *inventory = diagnosis->inventory;
 	const struct stack *stack = diagnosis->selection.stack;
+	struct finding_list faults = { 0 };
+	struct finding_list notes = { 0 };
 
+	for_each (struct finding, finding, diagnosis->findings) {
+		struct finding_list *list = finding->severity > SEVERITY_NOTE ? &faults : &notes;
+
+		list_add(list, finding);
+	}
+	print_verdicts(stream, diagnosis, verbose);
+	print_fix(stream, faults);
+	print_findings(stream, faults, true);
+	fputc('\n', stream);
 	report_installs(stream, diagnosis, verbose);
-	print_hardware(stream, diagnosis->inventory);
-	print_frameworks(stream, diagnosis);
-	if (diagnosis->compiler_of_own_code.name)
-		print_field(stream, "Python",
-		            str_fmt("%s needs cuDNN %s: the selected stack %s",
-		                    diagnosis->compiler_of_own_code.label,
-		                    diagnosis->compiler_of_own_code.cudnn,
-		                    diagnosis->compiler_of_own_code.is_served
-		                            ? "serves it"
-		                            : "does not serve it"));
+	if (inventory->toolkits.count || inventory->cudnns.count)
+		fputc('\n', stream);
+	print_hardware(stream, inventory);
 	print_field(stream, "Selected",
-	            stack ? stack_label(stack) : "nothing: there is no consistent stack");
+	            stack ? str_fmt("%s, for builds (*)", stack_label(stack))
+	                  : "nothing: no toolkit and cuDNN fit together for builds");
 	if (stack)
 		print_field(stream, "Because", strlist_join(stack->reasons, "; "));
-	if (verbose)
+	if (verbose) {
+		print_components(stream, inventory);
 		print_searches(stream, diagnosis);
-	if (diagnosis->findings.count)
-		fputc('\n', stream);
-	print_findings(stream, diagnosis->findings, verbose || !stack);
+	}
+	print_findings(stream, notes, verbose || (!stack && diagnosis->judges_build));
 }

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/report.h"
 
 #include "base/path.h"
 #include "prove/proof.h"
@@ -87,12 +87,13 @@ static void print_table(struct proof_list proofs)
 		list_add(&cells, proof->label);
 		table_add(&table, cells);
 	}
-	table_print(stdout, table);
+	table_print(stdout, table, (struct strlist){ 0 });
 	for_each (struct proof, proof, proofs) {
 		if (!proof_failed_stage(proof))
 			continue;
 		say(stdout, "\n%s:\n", proof->label);
 		print_stage(proof_failed_stage(proof));
+		print_fix(stdout, proof->findings);
 		print_findings(stdout, proof->findings, true);
 	}
 }
@@ -185,8 +186,7 @@ static struct proof *prove_and_show(const struct options *options, const struct 
 		return proof;
 	if (options->verbose.count)
 		print_details(proof);
-	if (proof->findings.count)
-		fputc('\n', stdout);
+	print_fix(stdout, proof->findings);
 	print_findings(stdout, proof->findings, false);
 	if (chosen.keep)
 		say(stdout, "The reproducer is %s\n", path_join(chosen.keep, "build.sh"));

@@ -1,7 +1,6 @@
-#include "cli/cli.h"
+#include "cli/report.h"
 
 #include "base/path.h"
-#include "scan/driver.h"
 #include "scan/identity.h"
 
 /* The Python that would import the file: the one named or active, or the one that holds it. */
@@ -43,24 +42,29 @@ static void import_torch(const struct inventory *inventory, struct process *proc
 	}
 }
 
-static struct process *replay(const struct context *context, struct elf_file *file,
-                              const struct python *python)
+static struct process *replay_with(const struct inventory *inventory,
+                                   const struct consumer *program, bool all_shadowed)
 {
-	const struct options *options = context->options;
-	struct process *process = process_new(context->inventory->loader);
+	struct process *process = process_new(inventory->loader);
 
-	process->all_shadowed = options->all.count || options->json.count;
-	if (python) {
-		import_start(context->inventory, process, python);
-		if (needs_torch(file))
-			import_torch(context->inventory, process, python);
-		process_open(process, NULL, file->path, false);
+	process->all_shadowed = all_shadowed;
+	if (program->python) {
+		import_start(inventory, process, program->python);
+		if (needs_torch(program->file))
+			import_torch(inventory, process, program->python);
+		process_open(process, NULL, program->file->path, false);
 	} else {
-		process_start(process, file);
+		process_start(process, program->file);
 	}
 	process_open_cudnn_parts(process);
 	process_bind_symbols(process);
 	return process;
+}
+
+static const struct process *replay(const struct inventory *inventory,
+                                    const struct consumer *program)
+{
+	return replay_with(inventory, program, false);
 }
 
 static const char *via_text(const struct load *load)
@@ -68,11 +72,11 @@ static const char *via_text(const struct load *load)
 	return str_fmt("%s%s", load->lookup.via, load->at_run_time ? ", at run time" : "");
 }
 
-static void print_libraries(const struct process *process, const char *path, bool all)
+static void print_libraries(const struct process *process, bool all)
 {
 	struct table table = { 0 };
 
-	table_add(&table, STRLIST("LIBRARY", "NEEDED BY", "VIA", "PATH"));
+	table_add(&table, STRLIST("LIBRARY", "NEEDED BY", "FOUND THROUGH", "PATH"));
 	for_each (struct load, load, process->loads) {
 		const struct lookup *lookup = &load->lookup;
 
@@ -85,12 +89,10 @@ static void print_libraries(const struct process *process, const char *path, boo
 		for_each (const char, loser, lookup->shadowed)
 			table_add(&table, STRLIST("", "", "  passed over", loser));
 	}
-	if (table.count > 1)
-		table_print(stdout, table);
-	else
-		say(stdout,
-		    "%s links no %slibrary. What it opens by name at run time cannot be seen.\n",
-		    path, all ? "" : "CUDA ");
+	if (table.count == 1)
+		return;
+	fputc('\n', stdout);
+	table_print(stdout, table, STRLIST("NEEDED BY"));
 }
 
 static json_t *json_libraries(const struct process *process)
@@ -151,53 +153,81 @@ static void remark_on_limits(struct machine *machine, const struct elf_file *fil
 		remark("LD_AUDIT is set; an auditor can change any search, which is not modelled");
 }
 
-/* The machine is scanned only when there is something to explain, for speed. */
-static bool judge(struct context *context, const struct process *process,
-                  const struct subject *subject, struct finding_list *findings, struct error *error)
+/* An rpath may lead to installs that no scan would come across. */
+static bool scan_with_loaded_dirs(struct context *context, const struct process *process,
+                                  struct error *error)
 {
-	if (diagnose_process(context->inventory, process, subject, findings))
-		return true;
-	*findings = (struct finding_list){ 0 };
-	if (!context->inventory->sources.count && !context_scan(context, error))
+	for_each (struct load, load, process->loads)
+		if (load->object && is_library_of(load->lookup.path, "libcudnn"))
+			strlist_add_new(&context->settings.roots, path_dir(load->lookup.path));
+	return context_scan(context, error);
+}
+
+/* For speed, the machine is scanned only to explain a finding, or to judge a cuDNN for a GPU. */
+static bool judge(struct context *context, struct consumer *program, struct diagnosis *diagnosis,
+                  struct error *error)
+{
+	struct consumer trial = *program;
+	const struct inventory *inventory = context->inventory;
+
+	if (!inventory->sources.count &&
+	    (inventory->target->gpus.count ||
+	     diagnose_program(inventory, &trial, (struct strlist){ 0 }).count) &&
+	    !scan_with_loaded_dirs(context, program->process, error))
 		return false;
-	diagnose_process(context->inventory, process, subject, findings);
-	*findings = findings_for_display(*findings, context->settings.silenced);
+	diagnosis->inventory = context->inventory;
+	diagnosis->findings =
+		diagnose_program(context->inventory, program, context->settings.silenced);
+	list_add(&diagnosis->consumers, program);
 	return true;
+}
+
+static void print_answer(const struct options *options, const struct diagnosis *diagnosis,
+                         const struct consumer *program)
+{
+	if (options->json.count) {
+		print_json(json_pack("{so so so so so so}", "file", json_text(program->file->path),
+		                     "target", json_target(diagnosis->inventory->target),
+		                     "consumers", json_consumers(diagnosis->consumers), "libraries",
+		                     json_libraries(program->process), "undefined_symbols",
+		                     json_undefined(program->process), "findings",
+		                     json_findings(diagnosis->findings)));
+		return;
+	}
+	print_verdicts(stdout, diagnosis, false);
+	print_fix(stdout, diagnosis->findings);
+	print_findings(stdout, diagnosis->findings, true);
+	print_libraries(program->process, options->all.count);
 }
 
 int why_command(const struct options *options)
 {
-	struct finding_list findings = { 0 };
+	struct diagnosis diagnosis = { 0 };
 	struct context context;
 	struct error error;
 
 	if (!context_open(&context, options, &error) ||
-	    (options->python.count && !context_scan(&context, &error)))
+	    !(options->python.count ? context_scan : context_scan_driver)(&context, &error))
 		return report_error(&error);
-	if (!context.inventory)
-		driver_scan(context.inventory = inventory_begin(context.machine));
 
 	struct elf_file *file = open_subject(&context, options->operands.items[0], &error);
 
 	if (!file)
 		return report_error(&error);
 
-	struct subject subject = { .label = path_name(file->path),
-		                   .python = importer_of(&context, file),
-		                   .if_unopened = SEVERITY_ERROR };
-	const struct process *process = replay(&context, file, subject.python);
+	struct consumer program = { .name = path_name(file->path),
+		                    .label = path_name(file->path),
+		                    .python = importer_of(&context, file),
+		                    .file = file,
+		                    .replay = replay,
+		                    .if_unopened = SEVERITY_ERROR };
 
-	if (!judge(&context, process, &subject, &findings, &error))
+	program.process =
+		replay_with(context.inventory, &program, options->all.count || options->json.count);
+
+	if (!judge(&context, &program, &diagnosis, &error))
 		return report_error(&error);
 	remark_on_limits(context.machine, file);
-	if (options->json.count) {
-		print_json(json_pack("{so so so so}", "file", json_text(file->path), "libraries",
-		                     json_libraries(process), "undefined_symbols",
-		                     json_undefined(process), "findings", json_findings(findings)));
-	} else {
-		print_libraries(process, file->path, options->all.count);
-		say(stdout, "%s", findings.count ? "\n" : "");
-		print_findings(stdout, findings, true);
-	}
-	return findings_reach(findings, SEVERITY_ERROR) ? STATUS_FAILED : STATUS_OK;
+	print_answer(options, &diagnosis, &program);
+	return findings_reach(diagnosis.findings, SEVERITY_ERROR) ? STATUS_FAILED : STATUS_OK;
 }

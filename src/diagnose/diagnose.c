@@ -1,32 +1,21 @@
 #include "diagnose/rules.h"
 
-#include "base/pool.h"
-#include "scan/identity.h"
+#include "diagnose/process.h"
+#include "remedy/fold.h"
 
-static void rule_outside(struct diagnosis *diagnosis)
-{
-	diagnosis->outside.judge(diagnosis, diagnosis->outside.context);
-}
+typedef void rule(struct diagnosis *diagnosis);
 
-/* Causes come before consequences, since a rule keeps quiet about a cause already reported. */
-static void (*const rules[])(struct diagnosis *diagnosis) = {
-	rule_malformed_variables,
-	rule_driver,
-	rule_no_stack,
-	rule_unfit_installs,
-	rule_unusable_files,
-	rule_incomplete_stack,
-	rule_host_clash,
-	rule_target_fits_gpu,
-	rule_frameworks,
-	rule_shadowed_stack,
-	rule_mixed_parts,
-	rule_outside,
-	rule_searches_disagree,
-	rule_runtime_disagrees,
-	rule_half_visible,
-	rule_picks_disagree,
-	rule_several_installs,
+/* What is wrong with the target's driver is wrong for every consumer. */
+static rule *const target_rules[] = { rule_driver, rule_target_driver, rule_gpu_required };
+
+/* Causes come before their consequences, since the earlier of two folded findings names the fault.
+ */
+static rule *const build_rules[] = {
+	rule_malformed_variables, rule_no_stack,          rule_unfit_installs,
+	rule_unusable_files,      rule_incomplete_stack,  rule_host_clash,
+	rule_stack_fits_target,   rule_arch_fits_gpu,     rule_shadowed_stack,
+	rule_mixed_parts,         rule_searches_disagree, rule_runtime_disagrees,
+	rule_half_visible,        rule_picks_disagree,    rule_several_installs,
 };
 
 static const char *linked_soname(const struct inventory *inventory, const struct lookup *link)
@@ -65,19 +54,107 @@ static struct searches replay_searches(const struct inventory *inventory, const 
 	return searches;
 }
 
-struct diagnosis *diagnose_machine(const struct inventory *inventory, const struct request *request,
-                                   struct selection selection, struct outside_rule outside)
+/* Gives the rule an empty list, and moves what it finds to `all`. */
+static struct finding_list run_rule(struct diagnosis *diagnosis, rule *judge,
+                                    struct finding_list *all)
 {
-	struct diagnosis *diagnosis = NEW(struct diagnosis);
+	diagnosis->findings = (struct finding_list){ 0 };
+	judge(diagnosis);
+	for_each (struct finding, finding, diagnosis->findings)
+		list_add(all, finding);
+	return diagnosis->findings;
+}
 
-	*diagnosis = (struct diagnosis){ .inventory = inventory,
-		                         .request = request,
-		                         .selection = selection,
-		                         .outside = outside,
-		                         .searches = replay_searches(inventory, selection.stack) };
-	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
-		rules[i](diagnosis);
-	return diagnosis;
+static void rule_outside(struct diagnosis *diagnosis)
+{
+	diagnosis->outside.judge(diagnosis, diagnosis->outside.context);
+}
+
+/* A framework that uses CUDA is what the user means, unless the request is for a stack. */
+static bool build_is_meant(const struct diagnosis *diagnosis)
+{
+	const struct request *request = diagnosis->request;
+
+	if (request->needs_stack || request->needs_nvcc || request->needs_headers ||
+	    request->cuda.spec || request->cudnn.spec || request->need)
+		return true;
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (consumer->process && consumer->if_unopened > SEVERITY_NOTE)
+			return false;
+	return true;
+}
+
+static struct consumer *build_consumer(const struct stack *stack)
+{
+	struct consumer *build = NEW(struct consumer);
+
+	build->name = build->label = BUILD_CONSUMER;
+	if (stack) {
+		build->cuda = stack->toolkit->install.version;
+		build->reason = stack_shortfall(stack, false);
+	}
+	return build;
+}
+
+static void judge_build(struct diagnosis *diagnosis, struct finding_list *all)
+{
+	diagnosis->judges_build = build_is_meant(diagnosis);
+	if (diagnosis->judges_build)
+		list_add(&diagnosis->consumers, build_consumer(diagnosis->selection.stack));
+	for (size_t i = 0; i < ARRAY_SIZE(build_rules); i++) {
+		for_each (struct finding, finding, run_rule(diagnosis, build_rules[i], all)) {
+			finding->subject = BUILD_CONSUMER;
+			finding->severity =
+				diagnosis->judges_build ? finding->severity : SEVERITY_NOTE;
+		}
+	}
+}
+
+static void conclude(struct diagnosis *diagnosis, struct finding_list all)
+{
+	diagnosis->findings = findings_fold(all, diagnosis->silenced);
+	add_follow_up_steps(diagnosis->inventory, diagnosis->consumers, diagnosis->findings);
+	findings_reconcile(diagnosis->findings);
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		consumer_judge(consumer, diagnosis->inventory->target, diagnosis->findings, all);
+}
+
+void diagnose_machine(struct diagnosis *diagnosis)
+{
+	struct finding_list all = { 0 };
+
+	diagnosis->selection = select_stack(diagnosis->inventory, diagnosis->request);
+	diagnosis->searches = replay_searches(diagnosis->inventory, diagnosis->selection.stack);
+	for (size_t i = 0; i < ARRAY_SIZE(target_rules); i++)
+		run_rule(diagnosis, target_rules[i], &all);
+	run_rule(diagnosis, rule_frameworks, &all);
+	run_rule(diagnosis, rule_outside, &all);
+	judge_build(diagnosis, &all);
+	conclude(diagnosis, all);
+}
+
+static bool uses_cuda(const struct process *process)
+{
+	for_each (struct load, load, process->loads)
+		if (is_cuda_library(load->lookup.name))
+			return true;
+	return false;
+}
+
+struct finding_list diagnose_program(const struct inventory *inventory, struct consumer *program,
+                                     struct strlist silenced)
+{
+	struct diagnosis diagnosis = { .inventory = inventory, .silenced = silenced };
+	struct finding_list all = examine_process(inventory, program, program->process);
+
+	list_add(&diagnosis.consumers, program);
+	if (uses_cuda(program->process))
+		run_rule(&diagnosis, rule_target_driver, &all);
+	else
+		program->reason = "it links no CUDA library, and what it opens by name at run time "
+				  "cannot be seen";
+	conclude(&diagnosis, all);
+	return diagnosis.findings;
 }
 
 struct finding_list diagnose_selection(const struct inventory *inventory,
@@ -88,13 +165,17 @@ struct finding_list diagnose_selection(const struct inventory *inventory,
 		                       .selection = selection };
 
 	rule_no_stack(&diagnosis);
-	return diagnosis.findings;
+	for_each (struct finding, finding, diagnosis.findings)
+		finding->subject = BUILD_CONSUMER;
+	return findings_settle(diagnosis.findings);
 }
 
 struct finding_list diagnose_driver(const struct inventory *inventory)
 {
-	struct diagnosis diagnosis = { .inventory = inventory };
+	struct inventory here = *inventory;
+	struct diagnosis diagnosis = { .inventory = &here };
 
+	here.target = target_of_machine(inventory);
 	rule_driver(&diagnosis);
-	return diagnosis.findings;
+	return findings_settle(diagnosis.findings);
 }

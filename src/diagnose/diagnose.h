@@ -1,9 +1,9 @@
-/* From an inventory and its replayed searches to findings. */
+/* From an inventory and its replayed searches to findings, and a verdict on each consumer. */
 #ifndef CUDACFG_DIAGNOSE_DIAGNOSE_H
 #define CUDACFG_DIAGNOSE_DIAGNOSE_H
 
+#include "diagnose/consumer.h"
 #include "host/toolchain.h"
-#include "remedy/finding.h"
 #include "resolve/import.h"
 #include "scan/picks.h"
 #include "select/select.h"
@@ -19,59 +19,41 @@ struct searches {
 	struct pick_list picks;
 };
 
-struct framework_import {
-	const struct framework *framework;
-	const struct process *process; /* NULL for a CPU build */
-	bool satisfied;
-	struct finding_list findings; /* those of the diagnosis that this import raised */
-};
-
-LIST_OF(import_list, struct framework_import);
-
 struct diagnosis;
 
-/* The rule for a consumer that has a folder of its own. */
+/* The rule for a consumer that has a folder of its own. It sets its findings' subjects itself. */
 struct outside_rule {
 	void (*judge)(struct diagnosis *diagnosis, const void *context);
 	const void *context;
 };
 
 struct diagnosis {
-	struct outside_rule outside;
+	/* The caller sets these. */
 	const struct inventory *inventory;
 	const struct request *request;
+	struct strlist silenced;
+	struct outside_rule outside;
+	bool python_is_named;
+
 	struct selection selection;
 	struct searches searches;
-	struct import_list imports;
-	struct {
-		const char *name, *label, *cudnn;
-		struct version version;
-		bool is_served;
-	} compiler_of_own_code;
-	struct finding_list findings;
+	bool judges_build; /* otherwise what is wrong with builds has no victim, and is a note */
+	struct consumer_list consumers;
+	struct finding_list findings; /* while a rule runs, only its own */
 };
 
-/* Runs every rule. */
-struct diagnosis *diagnose_machine(const struct inventory *inventory, const struct request *request,
-                                   struct selection selection, struct outside_rule outside);
+/* Selects a stack, runs every rule, and judges every consumer. */
+void diagnose_machine(struct diagnosis *diagnosis);
+
+/* Judges one program or library, whose `process` is replayed already. */
+struct finding_list diagnose_program(const struct inventory *inventory, struct consumer *program,
+                                     struct strlist silenced);
 
 /* Only why there is no stack. */
 struct finding_list diagnose_selection(const struct inventory *inventory,
                                        const struct request *request, struct selection selection);
 
-/* Only the driver. */
+/* Only the scanned machine's own driver, whatever the target. */
 struct finding_list diagnose_driver(const struct inventory *inventory);
-
-/* Who runs a process, for the messages and for what counts as its own libraries. */
-struct subject {
-	const char *label;
-	const struct python *python; /* or NULL */
-	struct version cuda;         /* that it was built for, if known */
-	enum severity if_unopened; /* of a library that it asks for by dlopen() and does not get */
-};
-
-/* Adds what is wrong with a replayed process. Returns whether it gets all that it needs. */
-bool diagnose_process(const struct inventory *inventory, const struct process *process,
-                      const struct subject *subject, struct finding_list *findings);
 
 #endif

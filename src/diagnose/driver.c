@@ -2,8 +2,24 @@
 #include "diagnose/rules.h"
 
 #include "base/path.h"
-#include "base/text.h"
 #include "scan/driver.h"
+
+/* A wrong libcuda also keeps the driver from starting, and that is one fault. */
+#define CAUSE_DRIVER "the driver"
+
+static struct step_list steps_to_reach(const struct machine *machine, const char *library)
+{
+	return STEPS(step_add_path(machine, "LD_LIBRARY_PATH", STRLIST(path_dir(library))));
+}
+
+static struct step_list steps_to_install(const char *package, const char *remark)
+{
+	struct step *step =
+		step_for_packages(STEP_INSTALL, installer_of_system(), STRLIST(package));
+
+	step->remark = remark;
+	return STEPS(step);
+}
 
 static const char *why_wrong(const struct inventory *inventory, const struct driver *driver)
 {
@@ -25,17 +41,17 @@ static const char *why_wrong(const struct inventory *inventory, const struct dri
 	return NULL;
 }
 
-static bool check_library_kind(struct diagnosis *diagnosis, const struct driver *driver)
+static void check_library_kind(struct diagnosis *diagnosis, const struct driver *driver)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	const char *why = why_wrong(inventory, driver);
 
 	if (!why)
-		return false;
+		return;
 
 	/* With no GPU, a stub is how some builds get their test programs to start. */
 	bool has_victim = driver->kernel_version || inventory->gpus.count ||
-	                  driver_installed_library(inventory);
+	                  inventory->target->gpus.count || driver_installed_library(inventory);
 	struct finding *finding = finding_add(&diagnosis->findings, "wrong-libcuda",
 	                                      has_victim ? SEVERITY_ERROR : SEVERITY_WARNING,
 	                                      "the loader's libcuda.so.1 is %s", why);
@@ -46,12 +62,15 @@ static bool check_library_kind(struct diagnosis *diagnosis, const struct driver 
 	if (real)
 		finding_show(finding, "the real driver is %s", real);
 	if (won_by_variable(lookup))
-		blame_search(finding, inventory->machine, lookup);
+		blame_search(finding, inventory->machine, lookup, real);
 	else if (real)
-		finding->fix = fix_by_prepending("LD_LIBRARY_PATH", STRLIST(path_dir(real)));
+		finding->steps = steps_to_reach(inventory->machine, real);
 	else
-		finding->fix = str_fmt("sudo rm %s && sudo ldconfig", shell_quote(lookup->path));
-	return true;
+		finding->steps = STEPS(
+			step_advise("%s does not belong on the loader's path: uninstall what put "
+		                    "it there, install NVIDIA's driver, and run sudo ldconfig",
+		                    lookup->path));
+	finding->cause = CAUSE_DRIVER;
 }
 
 static void report_no_library(struct diagnosis *diagnosis, const struct driver *driver)
@@ -75,14 +94,16 @@ static void report_no_library(struct diagnosis *diagnosis, const struct driver *
 	else
 		finding_show(finding, "kernel module %s is loaded", driver->kernel_version);
 	if (real)
-		finding->fix = fix_by_prepending("LD_LIBRARY_PATH", STRLIST(path_dir(real)));
+		finding->steps = steps_to_reach(inventory->machine, real);
 	else if (inventory->platform->is_container)
-		finding->fix =
-			"docker run --gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility IMAGE";
+		finding->steps =
+			STEPS(step_advise("start the container with: docker run --gpus all -e "
+		                          "NVIDIA_DRIVER_CAPABILITIES=compute,utility"));
 	else
-		finding->fix =
-			str_fmt("sudo apt install libnvidia-compute-%d  # on Debian: libcuda1",
-		                version_parse(driver->kernel_version).part[0]);
+		finding->steps =
+			steps_to_install(str_fmt("libnvidia-compute-%d",
+		                                 version_parse(driver->kernel_version).part[0]),
+		                         "on Debian, the package is libcuda1");
 }
 
 /* A restart helps only if the module that it would load is the library's. */
@@ -93,14 +114,14 @@ static bool module_on_disk_is(struct machine *machine, const char *version)
 	       fs_exists(machine, str_fmt("/var/lib/dkms/nvidia-current/%s", version));
 }
 
-static bool check_versions(struct diagnosis *diagnosis, const struct driver *driver)
+static void check_versions(struct diagnosis *diagnosis, const struct driver *driver)
 {
 	struct machine *machine = diagnosis->inventory->machine;
 
 	if (driver->kind != DRIVER_REAL ||
 	    !version_differs(version_parse(driver->kernel_version),
 	                     version_parse(driver->library_version), 3))
-		return false;
+		return;
 
 	struct finding *finding =
 		finding_add(&diagnosis->findings, "driver-kernel-mismatch", SEVERITY_ERROR,
@@ -110,14 +131,16 @@ static bool check_versions(struct diagnosis *diagnosis, const struct driver *dri
 
 	finding_show(finding, "%s is %s", driver->library, fs_real(machine, driver->library));
 	if (won_by_variable(lookup) && lookup->shadowed.count)
-		blame_search(finding, machine, lookup);
+		blame_search(finding, machine, lookup, NULL);
 	else if (module_on_disk_is(machine, driver->library_version))
-		finding->fix = "sudo reboot";
+		finding->steps = STEPS(
+			step_advise("restart the machine, which loads the new kernel module"));
 	else
-		finding->fix = str_fmt("modinfo -F version nvidia  # if %s, reboot; if not, "
-		                       "reinstall the driver's packages",
-		                       driver->library_version);
-	return true;
+		finding->steps = STEPS(step_manual("modinfo -F version nvidia",
+		                                   str_fmt("if that is %s, restart the machine; if "
+		                                           "not, reinstall the driver's packages",
+		                                           driver->library_version)));
+	finding->cause = CAUSE_DRIVER;
 }
 
 static bool lacks_fabric_manager(struct machine *machine)
@@ -131,19 +154,22 @@ static void check_readiness(struct diagnosis *diagnosis, const struct driver *dr
 	const struct inventory *inventory = diagnosis->inventory;
 	struct machine *machine = inventory->machine;
 	const char *evidence = driver->trouble;
-	const char *fix = "sudo rmmod nvidia_uvm; sudo modprobe nvidia_uvm  # or reboot";
+	struct step_list steps =
+		STEPS(step_manual("sudo modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm",
+	                          "or restart the machine"));
 
 	if (inventory->gpus.count && !machine->root && !inventory->platform->is_container &&
 	    lacks_fabric_manager(machine)) {
 		evidence = "this machine has NVSwitches, and /usr/bin/nv-fabricmanager is missing";
-		fix = "sudo apt install nvidia-fabricmanager && sudo systemctl start "
-		      "nvidia-fabricmanager";
+		steps = steps_to_install("nvidia-fabricmanager", NULL);
+		list_add(&steps, step_manual("sudo systemctl start nvidia-fabricmanager", NULL));
 	} else if (!evidence && driver->kernel_version && fs_exists(machine, "/dev/nvidiactl") &&
 	           !fs_exists(machine, "/dev/nvidia-uvm") &&
 	           !fs_which(machine, "nvidia-modprobe")) {
 		evidence = "/dev/nvidia-uvm is missing, and so is nvidia-modprobe, which would "
 			   "create it";
-		fix = "sudo apt install nvidia-modprobe && nvidia-modprobe -u -c 0";
+		steps = steps_to_install("nvidia-modprobe", NULL);
+		list_add(&steps, step_manual("nvidia-modprobe -u -c 0", NULL));
 	}
 	if (!evidence)
 		return;
@@ -153,15 +179,25 @@ static void check_readiness(struct diagnosis *diagnosis, const struct driver *dr
 	                                      "the driver is installed, but is not ready for use");
 
 	finding_show(finding, "%s", evidence);
-	finding->fix = fix;
+	finding->steps = steps;
+	finding->cause = CAUSE_DRIVER;
 }
 
 void rule_driver(struct diagnosis *diagnosis)
 {
-	const struct driver *driver = diagnosis->inventory->driver;
+	const struct inventory *inventory = diagnosis->inventory;
+	const struct driver *driver = inventory->driver;
 
-	if (!driver || !driver->library)
+	/* Of this machine's driver, only a stub that the user's variables lead to travels along. */
+	if (inventory->target->driver_is_given) {
+		if (driver && driver->kind == DRIVER_STUB &&
+		    won_by_variable(loader_find(inventory->loader, "libcuda.so.1")))
+			check_library_kind(diagnosis, driver);
+	} else if (!driver || !driver->library) {
 		report_no_library(diagnosis, driver);
-	else if (!check_library_kind(diagnosis, driver) && !check_versions(diagnosis, driver))
+	} else {
+		check_library_kind(diagnosis, driver);
+		check_versions(diagnosis, driver);
 		check_readiness(diagnosis, driver);
+	}
 }

@@ -1,151 +1,42 @@
-/* Rules about the installs themselves, and about the choice among them. */
+/* Rules about the installs themselves. */
 #include "diagnose/rules.h"
 
 #include "base/path.h"
-#include "base/text.h"
 #include "remedy/advice.h"
 #include "scan/layout.h"
 
-static size_t count_rejected(const struct diagnosis *diagnosis, const char *kind,
-                             bool only_by_request)
+static struct step_list steps_for_unusable(const struct inventory *inventory,
+                                           const struct unusable_file *unusable)
 {
-	size_t count = 0;
-
-	for_each (struct rejection, rejection, diagnosis->selection.rejections)
-		count += str_eq(rejection->install->kind, kind) &&
-		         (rejection->by_request || !only_by_request);
-	return count;
+	if (unusable->status == ELF_DENIED)
+		return STEPS(
+			step_advise("ask the owner of %s for access, or exclude it in the settings",
+		                    unusable->path));
+	return advice_reinstall(inventory, STRLIST(unusable->path), unusable->path);
 }
 
-static void report_none_installed(struct diagnosis *diagnosis)
-{
-	const struct inventory *inventory = diagnosis->inventory;
-	const struct constraint *cudnn = &diagnosis->request->cudnn;
-	const char *what = inventory->toolkits.count ? "cuDNN" : "CUDA toolkit";
-	struct finding *finding = finding_add(
-		&diagnosis->findings, "component-missing", SEVERITY_ERROR, "no %s was found",
-		inventory->cudnns.count || inventory->toolkits.count ? what
-								     : "CUDA toolkit or cuDNN");
-
-	for_each (const char, source, inventory->sources)
-		finding_show(finding, "looked in %s", source);
-	if (!inventory->toolkits.count)
-		finding->fix = str_fmt("%s  # or name an install: --search DIR",
-		                       advice_whole_stack(inventory->driver));
-	else if (cudnn->spec && !constraint_is_path(cudnn))
-		finding->fix = advice_install("cuDNN", cudnn->spec);
-	else
-		finding->fix = advice_cudnn_for(inventory->toolkits.items[0]->install.version);
-}
-
-static const char *headline(const struct rejection *rejection)
-{
-	static const char *const headlines[][2] = {
-		{ "driver-too-old", "the driver is too old for" },
-		{ "gpu-arch-unsupported", "the GPU architecture is not supported by" },
-		{ "host-toolchain-too-new", "the host compiler is too new for" },
-		{ "cudnn-build-incompatible", "there is no toolkit left for" },
-		{ "header-lib-mismatch", "headers and libraries would not match with" },
-		{ "wrong-toolkit-selected", "nvcc and the runtime do not match in" },
-		{ "install-unsafe", "anyone may write to" },
-		{ NULL, "a part is missing from" },
-	};
-	size_t i = 0;
-
-	while (headlines[i][0] && !str_eq(headlines[i][0], rejection->finding))
-		i++;
-	return headlines[i][1];
-}
-
-/* One finding for each id and kind of install, with a line for every install that it rules out. */
-static void report_rejection(struct diagnosis *diagnosis, const struct rejection *rejection,
-                             enum severity severity)
-{
-	const struct install *install = rejection->install;
-	const char *cause = str_fmt("%s %s %d %d", rejection->finding, install->kind,
-	                            rejection->by_request, severity);
-	struct finding *finding = finding_with_cause(diagnosis->findings, cause);
-
-	if (finding && !rejection->by_request)
-		finding->message = str_fmt("%s %zu installs of %s", headline(rejection),
-		                           finding->evidence.count + 1, install->kind);
-	else if (!finding && rejection->by_request)
-		finding = finding_add(&diagnosis->findings, rejection->finding, severity,
-		                      severity == SEVERITY_ERROR
-		                              ? "no %s meets the requirement"
-		                              : "other installs of %s do not meet the requirement",
-		                      install->kind);
-	else if (!finding)
-		finding = finding_add(&diagnosis->findings, rejection->finding, severity,
-		                      "%s %s %s", headline(rejection), install->kind,
-		                      version_label(install->version));
-	finding->cause = cause;
-	finding->fix = str_or(finding->fix, rejection->fix);
-	finding_show(finding, "%s: %s", install_label(install), rejection->reason);
-}
-
-void rule_no_stack(struct diagnosis *diagnosis)
-{
-	const struct inventory *inventory = diagnosis->inventory;
-
-	if (diagnosis->selection.stack)
-		return;
-	if (!inventory->toolkits.count || !inventory->cudnns.count)
-		report_none_installed(diagnosis);
-	for_each (struct rejection, rejection, diagnosis->selection.rejections) {
-		const char *kind = rejection->install->kind;
-		size_t installed =
-			str_eq(kind, "CUDA") ? inventory->toolkits.count : inventory->cudnns.count;
-		bool blocks = count_rejected(diagnosis, kind, rejection->by_request) >= installed;
-
-		report_rejection(diagnosis, rejection, blocks ? SEVERITY_ERROR : SEVERITY_NOTE);
-	}
-}
-
-/* With a stack to use, an unfit install has a victim only if the environment leads to it. */
-void rule_unfit_installs(struct diagnosis *diagnosis)
-{
-	if (!diagnosis->selection.stack)
-		return;
-	for_each (struct rejection, rejection, diagnosis->selection.rejections) {
-		const struct install *install = rejection->install;
-		bool misses_target = str_eq(rejection->finding, "gpu-arch-unsupported") &&
-		                     diagnosis->request->arches.count;
-		bool is_reached = install->reach > REACH_ON_PATH ||
-		                  strlist_has(install->found_by, "PATH") ||
-		                  strlist_has(install->found_by, "LD_LIBRARY_PATH");
-
-		if (!rejection->by_request)
-			report_rejection(diagnosis, rejection,
-			                 is_reached && !misses_target ? SEVERITY_WARNING
-			                                              : SEVERITY_NOTE);
-	}
-}
-
+/* Files with the same problem and severity share a finding. */
 void rule_unusable_files(struct diagnosis *diagnosis)
 {
+	struct map groups = { 0 };
+
 	for_each (struct unusable_file, unusable, diagnosis->inventory->unusable_files) {
-		bool is_denied = str_eq(unusable->problem, elf_status_text(ELF_DENIED));
-		bool is_foreign = str_eq(unusable->problem, elf_status_text(ELF_FOREIGN));
-		enum severity severity = unusable->reach > REACH_FOUND && !is_foreign
-		                                 ? SEVERITY_WARNING
-		                                 : SEVERITY_NOTE;
-		const char *cause = str_fmt("%s %d", unusable->problem, severity);
-		struct finding *finding = finding_with_cause(diagnosis->findings, cause);
+		enum severity severity =
+			unusable->reach > REACH_FOUND && unusable->status != ELF_FOREIGN
+				? SEVERITY_WARNING
+				: SEVERITY_NOTE;
+		const char *key = str_fmt("%s %d", unusable->problem, severity);
+		struct finding *finding = map_get(&groups, key);
 
 		/* A folder of other people's that merely lay on the way is nobody's concern. */
-		if (is_denied && !str_has(str_lower(unusable->path), "cud") &&
+		if (unusable->status == ELF_DENIED && !str_has(str_lower(unusable->path), "cud") &&
 		    unusable->reach < REACH_VARIABLE && !str_eq(unusable->source, "--search"))
 			continue;
 		if (!finding) {
 			finding = finding_add(&diagnosis->findings, "component-missing", severity,
 			                      "%s %s", unusable->path, unusable->problem);
-			finding->cause = cause;
-			finding->fix = is_denied ? str_fmt("sudo chmod -R a+rX %s",
-			                                   shell_quote(unusable->path))
-			                         : str_fmt("ls -lL %s  # then copy it again with "
-			                                   "cp -P, or remove it",
-			                                   shell_quote(unusable->path));
+			finding->steps = steps_for_unusable(diagnosis->inventory, unusable);
+			map_put(&groups, key, finding);
 		}
 		finding_show(finding, "%s (reached by %s)", unusable->path, unusable->source);
 	}
@@ -166,33 +57,35 @@ static struct strlist missing_compiler_parts(struct machine *machine, const stru
 	return missing;
 }
 
-static void report_missing(struct diagnosis *diagnosis, const struct install *install,
-                           struct strlist missing, const char *consequence)
+static struct finding *report_missing(struct diagnosis *diagnosis, const struct install *install,
+                                      struct strlist missing, const char *consequence)
 {
-	if (!missing.count)
-		return;
-
 	struct finding *finding =
 		finding_add(&diagnosis->findings, "component-missing", SEVERITY_WARNING, "%s %s",
 	                    install_label(install), consequence);
 
 	finding->evidence = missing;
-	finding->fix = advice_reinstall(install);
+	return finding;
 }
 
 void rule_incomplete_stack(struct diagnosis *diagnosis)
 {
+	const struct inventory *inventory = diagnosis->inventory;
 	const struct stack *stack = diagnosis->selection.stack;
 
-	if (!stack)
+	if (stack && stack->cudnn->header_faults.count)
+		report_missing(diagnosis, &stack->cudnn->install, stack->cudnn->header_faults,
+		               "runs, but nothing can be compiled against it")
+			->steps = advice_reinstall_cudnn(inventory, stack->cudnn);
+	if (!stack || !stack->toolkit->nvcc || str_eq(stack->toolkit->install.layout->name, "nix"))
 		return;
-	report_missing(diagnosis, &stack->cudnn->install, stack->cudnn->header_faults,
-	               "runs, but nothing can be compiled against it");
-	if (stack->toolkit->nvcc && !str_eq(stack->toolkit->install.layout->name, "nix"))
-		report_missing(
-			diagnosis, &stack->toolkit->install,
-			missing_compiler_parts(diagnosis->inventory->machine, stack->toolkit),
-			"has an nvcc that cannot compile kernels");
+
+	struct strlist missing = missing_compiler_parts(inventory->machine, stack->toolkit);
+
+	if (missing.count)
+		report_missing(diagnosis, &stack->toolkit->install, missing,
+		               "has an nvcc that cannot compile kernels")
+			->steps = advice_reinstall_toolkit(inventory, stack->toolkit);
 }
 
 void rule_host_clash(struct diagnosis *diagnosis)
@@ -223,40 +116,8 @@ void rule_host_clash(struct diagnosis *diagnosis)
 	             version_label(inventory->platform->glibc),
 	             stack->compiler ? compiler_label(stack->compiler) : "no compiler");
 	finding_show(finding, "cudacfg verify --no-gpu settles it");
-	finding->fix = gcc ? advice_compiler(gcc) : advice_install("CUDA", clash.cure);
-}
-
-static bool runs_on(const struct arch *arch, int sm)
-{
-	if (str_eq(arch->suffix, "a"))
-		return sm == arch->sm;
-	return sm >= arch->sm && (!*arch->suffix || sm / 10 == arch->sm / 10);
-}
-
-/* Building for another machine is common, so this is no more than a warning. */
-void rule_target_fits_gpu(struct diagnosis *diagnosis)
-{
-	const struct stack *stack = diagnosis->selection.stack;
-
-	if (!stack || stack->arch_is_assumed)
-		return;
-	for_each (struct gpu, gpu, diagnosis->inventory->gpus) {
-		bool runs = !gpu->visible || !gpu->sm;
-
-		for_each (struct arch, arch, stack->arches)
-			runs |= runs_on(arch, gpu->sm);
-		if (runs)
-			continue;
-
-		struct finding *finding =
-			finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
-		                    "code for %s will not run on this machine's GPU",
-		                    strlist_join(arch_names(stack->arches, "sm_"), ", "));
-
-		finding_show(finding, "%s is sm_%d", gpu->name, gpu->sm);
-		finding->fix = str_fmt("cudacfg flags --nvcc --arch sm_%d", gpu->sm);
-		return;
-	}
+	finding->steps = gcc ? advice_compiler(gcc)
+	                     : advice_stack(inventory, (struct stack_wish){ .cuda = clash.cure });
 }
 
 enum {
@@ -281,7 +142,13 @@ static void note_several(struct diagnosis *diagnosis, const char *id, struct ins
 		finding_show(finding, "%s", install_label(installs.items[i]));
 	if (installs.count > MAX_LISTED)
 		finding_show(finding, "and %zu more", installs.count - MAX_LISTED);
-	finding->fix = "cudacfg write cudacfg.conf  # pins the selected versions for this folder";
+
+	struct step *step =
+		step_write_file(path_join(diagnosis->inventory->machine->cwd, "cudacfg.conf"),
+	                        "cudacfg write cudacfg.conf");
+
+	step->remark = "pins the selected versions for this folder";
+	finding->steps = STEPS(step);
 }
 
 void rule_several_installs(struct diagnosis *diagnosis)

@@ -1,82 +1,22 @@
-/* Rules about the present environment: its variables, and where its searches end. */
+/* Rules about where the searches of a build with no flags of its own end. */
 #include "diagnose/rules.h"
 
 #include "base/path.h"
-#include "base/text.h"
+#include "diagnose/process.h"
 #include "remedy/advice.h"
-#include "scan/identity.h"
-#include "scan/variables.h"
 
-#define ADOPT_STACK "eval \"$(cudacfg write --format sh -)\"  # or build under: cudacfg run"
-
-static const char *what_is_wrong(struct machine *machine, const struct variable *variable,
-                                 const char *value)
-{
-	if (variable->form == NAMES_COMPILER)
-		return fs_which(machine, value) ||
-		                       fs_which(machine, strlist_first(shell_split(value)))
-		               ? NULL
-		               : "names no program";
-	if (!fs_exists(machine, value))
-		return strchr(value, ':') ? "holds a list, but must be one folder"
-		                          : "names a folder that does not exist";
-	if (variable->form == NAMES_TOOLKIT &&
-	    str_matches(path_name(path_tidy(value)), "bin|lib|lib64|include|nvcc"))
-		return "names a part of a toolkit, but must be its root";
-	return NULL;
-}
-
-/* The install that the user evidently meant, or else the selected one. */
-static const char *better_value(const struct diagnosis *diagnosis, const struct variable *variable)
+/* Puts the stack's folders first on the paths of the compiler, the linker and the loader. */
+static struct step_list steps_to_adopt(const struct diagnosis *diagnosis)
 {
 	const struct stack *stack = diagnosis->selection.stack;
-	const struct toolkit *meant = stack ? stack->toolkit : NULL;
+	const struct machine *machine = diagnosis->inventory->machine;
 
-	if (variable->form == NAMES_CUDNN)
-		return NULL;
-	for_each (struct toolkit, toolkit, diagnosis->inventory->toolkits)
-		if (strlist_has(toolkit->install.found_by, variable->name) &&
-		    !(meant && strlist_has(meant->install.found_by, variable->name)))
-			meant = toolkit;
-	if (!meant)
-		return NULL;
-	return variable->form == NAMES_COMPILER ? meant->nvcc : meant->install.root;
-}
-
-void rule_malformed_variables(struct diagnosis *diagnosis)
-{
-	struct machine *machine = diagnosis->inventory->machine;
-
-	for (const struct variable *variable = install_variables; variable->name; variable++) {
-		const char *value = env_get(machine, variable->name);
-		bool is_single = variable->form != NAMES_SEVERAL && variable->form != NAMES_SDK;
-		const char *wrong =
-			value && is_single ? what_is_wrong(machine, variable, value) : NULL;
-
-		if (!wrong)
-			continue;
-
-		/* Every build system reads the toolkit's variables; only some read cuDNN's. */
-		bool is_widely_read =
-			variable->form != NAMES_CUDNN && !diagnosis->inventory->in_conda_build;
-		struct finding *finding = finding_add(
-			&diagnosis->findings,
-			variable->form == NAMES_COMPILER ? "build-path-missing" : "env-malformed",
-			is_widely_read ? SEVERITY_ERROR : SEVERITY_WARNING, "%s %s", variable->name,
-			wrong);
-
-		finding_show(finding, "%s=%s", variable->name, value);
-		blame_variable(finding, machine, variable->name, value);
-		finding->cause = variable->name;
-		finding->fix = fix_by_setting(variable->name, better_value(diagnosis, variable));
-	}
-}
-
-static bool is_reported(const struct diagnosis *diagnosis, const struct lookup *lookup)
-{
-	return lookup && lookup->path &&
-	       finding_with_cause(diagnosis->findings,
-	                          fs_real(diagnosis->inventory->machine, path_dir(lookup->path)));
+	if (!stack || !stack->lib_dirs.count)
+		return STEPS(step_advise("keep only one CUDA and one cuDNN on the paths of the "
+		                         "compiler and the linker"));
+	return steps_merge(STEPS(step_add_path(machine, "CPATH", stack->include_dirs),
+	                         step_add_path(machine, "LIBRARY_PATH", stack->lib_dirs),
+	                         step_add_path(machine, "LD_LIBRARY_PATH", stack->lib_dirs)));
 }
 
 /* What a program with no paths of its own loads for that name, preloads considered. */
@@ -90,7 +30,7 @@ static struct process *plain_program_needing(const struct inventory *inventory, 
 	return process;
 }
 
-static void check_shadowing(struct diagnosis *diagnosis, const struct copy *library)
+static void check_shadowed_copy(struct diagnosis *diagnosis, const struct copy *library)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	const struct stack *stack = diagnosis->selection.stack;
@@ -99,8 +39,7 @@ static void check_shadowing(struct diagnosis *diagnosis, const struct copy *libr
 	const struct lookup *lookup = load ? &load->lookup : NULL;
 
 	if (!lookup || !won_by_variable(lookup) ||
-	    fs_same(inventory->machine, lookup->path, library->path) ||
-	    is_reported(diagnosis, lookup))
+	    fs_same(inventory->machine, lookup->path, library->path))
 		return;
 
 	bool breaks =
@@ -108,11 +47,12 @@ static void check_shadowing(struct diagnosis *diagnosis, const struct copy *libr
 		!cudnn_is_same_build(inventory_cudnn_of(inventory, lookup->path), stack->cudnn);
 	struct finding *finding = finding_add(
 		&diagnosis->findings, "lib-shadowed", breaks ? SEVERITY_ERROR : SEVERITY_WARNING,
-		"%s leads to another %s than the selected one", lookup->via, library->soname);
+		"programs will load %s from %s instead of the selected one", library->soname,
+		lookup->via);
 
 	finding_show(finding, "loaded: %s", describe_file(inventory, lookup->path));
 	finding_show(finding, "selected: %s", describe_file(inventory, library->path));
-	blame_search(finding, inventory->machine, lookup);
+	blame_search(finding, inventory->machine, lookup, library->path);
 }
 
 void rule_shadowed_stack(struct diagnosis *diagnosis)
@@ -120,12 +60,11 @@ void rule_shadowed_stack(struct diagnosis *diagnosis)
 	struct machine *machine = diagnosis->inventory->machine;
 	const struct stack *stack = diagnosis->selection.stack;
 
-	if (!stack || (!env_get(machine, "LD_LIBRARY_PATH") && !env_get(machine, "LD_PRELOAD")))
+	if (!stack || !diagnosis->judges_build ||
+	    (!env_get(machine, "LD_LIBRARY_PATH") && !env_get(machine, "LD_PRELOAD")))
 		return;
-	check_shadowing(diagnosis, stack->cudnn->library);
-	check_shadowing(diagnosis, stack->toolkit->cudart);
-	if (stack->toolkit->cublas)
-		check_shadowing(diagnosis, stack->toolkit->cublas);
+	for_each (struct copy, copy, stack_copies(stack))
+		check_shadowed_copy(diagnosis, copy);
 }
 
 static bool loader_may_reach_another(const struct inventory *inventory,
@@ -146,16 +85,19 @@ void rule_mixed_parts(struct diagnosis *diagnosis)
 	const struct inventory *inventory = diagnosis->inventory;
 	const struct stack *stack = diagnosis->selection.stack;
 
-	if (!stack || !stack->cudnn->parts.count ||
-	    !loader_may_reach_another(inventory, stack->cudnn) ||
-	    finding_with_id(diagnosis->findings, "cudnn-sublib-mix"))
+	if (!stack || !diagnosis->judges_build || !stack->cudnn->parts.count ||
+	    !loader_may_reach_another(inventory, stack->cudnn))
 		return;
 
 	struct process *process = plain_program_needing(inventory, stack->cudnn->library->path);
+	struct consumer program = { .label = "a program that uses the selected cuDNN" };
+	struct examination exam = { .inventory = inventory,
+		                    .consumer = &program,
+		                    .process = process };
 
 	process_open_cudnn_parts(process);
-	check_cudnn_parts(inventory, process, "a program that uses the selected cuDNN",
-	                  &diagnosis->findings);
+	check_cudnn_parts(&exam);
+	diagnosis->findings = exam.findings;
 }
 
 /* From cuDNN 7, a later minor release serves a program that was compiled with an earlier one. */
@@ -180,7 +122,7 @@ static const struct lookup *first_stray(const struct diagnosis *diagnosis,
 	return NULL;
 }
 
-static bool check_agreement(struct diagnosis *diagnosis, const char *tool,
+static void check_agreement(struct diagnosis *diagnosis, const char *tool,
                             const struct lookup *header, const struct lookup *link)
 {
 	const struct inventory *inventory = diagnosis->inventory;
@@ -188,18 +130,15 @@ static bool check_agreement(struct diagnosis *diagnosis, const char *tool,
 		link && link->path ? inventory_cudnn_of(inventory, link->path) : NULL;
 
 	if (!linked || !header->path)
-		return false;
+		return;
 
 	const struct lookup *load = loader_find(inventory->loader, linked->library->soname);
 	const struct cudnn *loaded = load->path ? inventory_cudnn_of(inventory, load->path) : NULL;
 	struct version compiled = inventory_header_version(inventory, header->path);
 	bool breaks = cannot_serve(linked, compiled) || cannot_serve(loaded, compiled);
 
-	if ((!breaks && !version_differs(compiled, linked->install.version, 2)) ||
-	    is_reported(diagnosis, load) ||
-	    (inventory_cudnn_of(inventory, header->path) == linked &&
-	     finding_with_id(diagnosis->findings, "header-lib-mismatch")))
-		return false;
+	if (!breaks && !version_differs(compiled, linked->install.version, 2))
+		return;
 
 	const struct lookup *stray =
 		first_stray(diagnosis, (const struct lookup *const[]){ header, link, load });
@@ -214,10 +153,16 @@ static bool check_agreement(struct diagnosis *diagnosis, const char *tool,
 	if (load->path)
 		finding_show(finding, "loader: %s, by %s", describe_file(inventory, load->path),
 		             load->via);
-	finding->fix = ADOPT_STACK;
-	if (stray)
-		blame_search(finding, inventory->machine, stray);
-	return true;
+	if (inventory_cudnn_of(inventory, header->path) == linked &&
+	    version_differs(compiled, linked->install.version, 2)) {
+		finding->cause = cause_in_install(&linked->install, finding->id);
+		finding->steps = advice_reinstall_cudnn(inventory, linked);
+	} else if (stray) {
+		blame_search(finding, inventory->machine, stray, NULL);
+	} else {
+		finding->cause = "the default searches";
+		finding->steps = steps_to_adopt(diagnosis);
+	}
 }
 
 /* A conda build's compilers have a sysroot and flags of their own, and see none of this. */
@@ -225,9 +170,10 @@ void rule_searches_disagree(struct diagnosis *diagnosis)
 {
 	const struct searches *searches = &diagnosis->searches;
 
-	if (!diagnosis->inventory->in_conda_build &&
-	    !check_agreement(diagnosis, "cc", searches->cudnn_header, searches->cudnn_link))
-		check_agreement(diagnosis, "nvcc", searches->nvcc_header, searches->nvcc_link);
+	if (diagnosis->inventory->in_conda_build)
+		return;
+	check_agreement(diagnosis, "cc", searches->cudnn_header, searches->cudnn_link);
+	check_agreement(diagnosis, "nvcc", searches->nvcc_header, searches->nvcc_link);
 }
 
 void rule_runtime_disagrees(struct diagnosis *diagnosis)
@@ -236,8 +182,7 @@ void rule_runtime_disagrees(struct diagnosis *diagnosis)
 	const struct lookup *header = diagnosis->searches.cuda_header;
 	const struct toolkit *compiled = inventory_toolkit_of(inventory, header->path);
 
-	if (!compiled || inventory->toolkits.count < 2 || inventory->in_conda_build ||
-	    finding_with_id(diagnosis->findings, "header-lib-mismatch"))
+	if (!compiled || inventory->toolkits.count < 2 || inventory->in_conda_build)
 		return;
 
 	const struct lookup *link =
@@ -254,7 +199,9 @@ void rule_runtime_disagrees(struct diagnosis *diagnosis)
 	finding_show(finding, "compiler: %s, by %s", describe_file(inventory, header->path),
 	             header->via);
 	finding_show(finding, "linker: %s, by %s", describe_file(inventory, link->path), link->via);
-	finding->fix = ADOPT_STACK;
+	finding->steps = steps_to_adopt(diagnosis);
+	if (won_by_variable(header))
+		finding->cause = cause_in_folder_of(inventory->machine, header->path);
 }
 
 static bool was_found(const struct lookup *by_cc, const struct lookup *by_nvcc)
@@ -277,8 +224,9 @@ static void report_unloadable(struct diagnosis *diagnosis, const struct cudnn *c
 	if (is_configured)
 		finding_show(finding, "its folder is in ld.so.conf, but not yet in ld.so.cache");
 	blame_variable(finding, machine, "LIBRARY_PATH", dir);
-	finding->fix = is_configured ? "sudo ldconfig"
-	                             : fix_by_prepending("LD_LIBRARY_PATH", STRLIST(dir));
+	finding->steps =
+		STEPS(is_configured ? step_manual("sudo ldconfig", NULL)
+	                            : step_add_path(machine, "LD_LIBRARY_PATH", STRLIST(dir)));
 }
 
 /* The user has plainly tried to put this cuDNN on the paths, and has managed only some of them. */
@@ -289,8 +237,7 @@ void rule_half_visible(struct diagnosis *diagnosis)
 	bool compiles = was_found(searches->cudnn_header, searches->nvcc_header);
 	bool links = was_found(searches->cudnn_link, searches->nvcc_link);
 
-	if (!stack || !stack->cudnn->header || diagnosis->inventory->in_conda_build ||
-	    finding_with_id(diagnosis->findings, "build-path-missing"))
+	if (!stack || !stack->cudnn->header || diagnosis->inventory->in_conda_build)
 		return;
 
 	const struct install *install = &stack->cudnn->install;
@@ -314,88 +261,19 @@ void rule_half_visible(struct diagnosis *diagnosis)
 	                                      compiles ? "-lcudnn finds nothing"
 	                                      : links  ? "the compiler finds no cudnn.h"
 	                                               : "neither cudnn.h nor -lcudnn is found");
-	struct strlist fixes = { 0 };
+	struct machine *machine = diagnosis->inventory->machine;
 
 	if (!compiles) {
 		finding_show(finding, "%s is on no include path", stack->cudnn->header);
-		list_add(&fixes, fix_by_prepending("CPATH", stack->include_dirs));
+		list_add(&finding->steps, step_add_path(machine, "CPATH", stack->include_dirs));
 	}
 	if (!links) {
 		finding_show(finding, "%s is on no link path; -l does not read LD_LIBRARY_PATH",
 		             install->lib_dirs.items[0]);
-		list_add(&fixes, fs_exists(diagnosis->inventory->machine,
-		                           path_join(install->lib_dirs.items[0], "libcudnn.so"))
-		                         ? fix_by_prepending("LIBRARY_PATH", install->lib_dirs)
-		                         : str_fmt("ln -s %s %s",
-		                                   shell_quote(stack->cudnn->library->soname),
-		                                   shell_quote(path_join(install->lib_dirs.items[0],
-		                                                         "libcudnn.so"))));
+		list_add(&finding->steps,
+		         step_add_path(machine, "LIBRARY_PATH", install->lib_dirs));
+		if (!fs_exists(machine, path_join(install->lib_dirs.items[0], "libcudnn.so")))
+			list_add(&finding->steps,
+			         step_link(stack->cudnn->library->path, "libcudnn.so"));
 	}
-	finding->fix = strlist_join(fixes, "; ");
-}
-
-static const struct framework *pytorch_of(const struct python *python)
-{
-	for (size_t i = 0; python && i < python->frameworks.count; i++)
-		if (str_eq(python->frameworks.items[i]->name, "PyTorch"))
-			return python->frameworks.items[i];
-	return NULL;
-}
-
-/* Falling back on /usr/local/cuda is a tool's habit; two settings that differ are a conflict. */
-static enum severity disagreement(const struct diagnosis *diagnosis, bool *disagree)
-{
-	enum severity severity = SEVERITY_NOTE;
-
-	for_each (struct pick, a, diagnosis->searches.picks) {
-		for_each (struct pick, b, diagnosis->searches.picks) {
-			if (!a->toolkit || !b->toolkit ||
-			    !version_differs(a->toolkit->install.version,
-			                     b->toolkit->install.version, 2) ||
-			    finding_with_cause(diagnosis->findings, a->via) ||
-			    finding_with_cause(diagnosis->findings, b->via))
-				continue;
-			*disagree = true;
-			if (!str_eq(a->via, "default") && !str_eq(b->via, "default"))
-				severity = SEVERITY_WARNING;
-		}
-	}
-	return severity;
-}
-
-void rule_picks_disagree(struct diagnosis *diagnosis)
-{
-	const struct framework *torch = pytorch_of(diagnosis->inventory->python);
-	const struct pick *torch_pick = pick_of(diagnosis->searches.picks, "PyTorch");
-	bool fails_torch = torch && torch_pick->toolkit && torch_pick->toolkit->nvcc &&
-	                   version_differs(torch->cuda, torch_pick->toolkit->install.version, 1);
-	bool disagree = false;
-	enum severity severity = disagreement(diagnosis, &disagree);
-
-	if (diagnosis->inventory->in_conda_build || (!disagree && !fails_torch))
-		return;
-	if (fails_torch && !str_eq(torch_pick->via, "default"))
-		severity = SEVERITY_WARNING;
-
-	struct finding *finding = finding_add(
-		&diagnosis->findings, "wrong-toolkit-selected", severity, "%s",
-		fails_torch ? str_fmt("%s is built for CUDA %s, but would build extensions with "
-	                              "CUDA %s",
-	                              framework_label(torch), version_label(torch->cuda),
-	                              version_label(torch_pick->toolkit->install.version))
-			    : "build tools would pick different toolkits");
-	struct strlist variables = { 0 };
-
-	for_each (struct pick, pick, diagnosis->searches.picks) {
-		if (pick->toolkit)
-			finding_show(finding, "%s: %s, by %s", pick->tool,
-			             install_label(&pick->toolkit->install), pick->via);
-		if (pick->toolkit && !str_matches(pick->via, "default|PATH"))
-			strlist_add_new(&variables, pick->via);
-	}
-	for_each (const char, variable, variables)
-		blame_variable(finding, diagnosis->inventory->machine, variable,
-		               env_get(diagnosis->inventory->machine, variable));
-	finding->fix = fails_torch && !disagree ? advice_install("CUDA", version_text(torch->cuda))
-	                                        : ADOPT_STACK;
 }

@@ -58,11 +58,11 @@ struct assignment_list stack_search_paths(const struct stack *stack)
 static bool is_foreign_library(const struct stack *stack, const char *path)
 {
 	const struct inventory *inventory = stack->inventory;
-	const char *name = path_name(path);
+	const struct component *component = component_of(path);
 
-	if (str_starts(name, "libcudnn"))
+	if (is_library_of(path, "libcudnn"))
 		return inventory_cudnn_of(inventory, path) != stack->cudnn;
-	return str_matches(name, "libcudart*|libcublas*") &&
+	return component && component->in_stack &&
 	       inventory_toolkit_of(inventory, path) != stack->toolkit;
 }
 

@@ -51,16 +51,17 @@ static struct strlist pinned_libraries(const struct stack *stack)
 		return flags;
 	for_each (const char, part, cudnn->parts)
 		list_add(&flags, link_flag(stack, path_join(path_dir(cudnn->library->path), part)));
-	if (stack->toolkit->cublas_lt)
-		list_add(&flags, link_flag(stack, stack->toolkit->cublas_lt->path));
+	for_each (struct copy, copy, stack->toolkit->copies)
+		if (copy->component->pinned)
+			list_add(&flags, link_flag(stack, copy->path));
 	return flags;
 }
 
 static void add_toolkit_libraries(struct strlist *flags, const struct stack *stack)
 {
-	if (stack->toolkit->cublas)
-		list_add(flags, link_flag(stack, stack->toolkit->cublas->path));
-	list_add(flags, link_flag(stack, stack->toolkit->cudart->path));
+	for_each (struct copy, copy, stack->toolkit->copies)
+		if (!copy->component->pinned)
+			list_add(flags, link_flag(stack, copy->path));
 }
 
 struct strlist stack_libs(const struct stack *stack)

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
+#include "remedy/libraries.h"
+#include "remedy/script.h"
 #include "scan/identity.h"
 
 static struct cause *cause_named(const struct clue *clue, const char *id)
@@ -16,8 +18,8 @@ static struct cause *cause_named(const struct clue *clue, const char *id)
 	return NULL;
 }
 
-/* The machine shows this cause, and so rules out the others. */
-static void settle(struct clue *clue, const char *id, const char *evidence, const char *fix)
+/* The machine shows this cause, and so rules out the others. Without steps, its usual fix stays. */
+static void settle(struct clue *clue, const char *id, const char *evidence, struct step_list steps)
 {
 	struct cause *shown = cause_named(clue, id);
 
@@ -25,7 +27,9 @@ static void settle(struct clue *clue, const char *id, const char *evidence, cons
 		return;
 	for_each (struct cause, cause, clue->causes)
 		cause->confirmation = CAUSE_REFUTED;
-	*shown = (struct cause){ id, CAUSE_CONFIRMED, fix, STRLIST(evidence) };
+	*shown = (struct cause){ id, CAUSE_CONFIRMED,
+		                 steps.count ? script_line(steps, steps) : shown->fix, steps,
+		                 STRLIST(evidence) };
 }
 
 static struct version cuda_here(const struct diagnosis *diagnosis)
@@ -36,6 +40,35 @@ static struct version cuda_here(const struct diagnosis *diagnosis)
 		return diagnosis->selection.stack->toolkit->install.version;
 	return inventory->toolkits.count ? inventory->toolkits.items[0]->install.version
 	                                 : (struct version){ 0 };
+}
+
+/* A log does not say who lacked the library. The active environment is the likeliest. */
+static struct step_list steps_to_get(const struct diagnosis *diagnosis, const char *soname)
+{
+	const struct python *python = diagnosis->inventory->python;
+	struct recipient recipient = { diagnosis->inventory, python, NULL, cuda_here(diagnosis),
+		                       false };
+
+	for (size_t i = 0; python && !recipient.framework && i < python->frameworks.count; i++) {
+		const struct framework *framework = python->frameworks.items[i];
+
+		if (is_cuda_library(soname) &&
+		    str_eq(framework_soname(framework, component_of(soname)->library), soname))
+			recipient = (struct recipient){ diagnosis->inventory, python, framework,
+				                        framework->cuda,
+				                        framework->facts->falls_back_on_wheels };
+	}
+	return is_cuda_library(soname) ? advice_library(&recipient, soname)
+	                               : (struct step_list){ 0 };
+}
+
+static struct step_list steps_to_show_build(const struct machine *machine, const char *variable,
+                                            const char *dir)
+{
+	struct step *step = step_add_path(machine, variable, STRLIST(dir));
+
+	step->remark = "or build with $(cudacfg flags)";
+	return STEPS(step);
 }
 
 /* Of several copies, the selected stack's. */
@@ -71,25 +104,39 @@ static void confirm_library(struct clue *clue, const struct diagnosis *diagnosis
 
 		settle(clue, "libcuda-not-found",
 		       str_fmt("the loader finds no %s here either", name),
-		       versioned ? str_fmt("sudo ln -s %s %s && sudo ldconfig",
-		                           shell_quote(versioned),
-		                           shell_quote(path_join(path_dir(versioned), name)))
-		                 : clue->causes.items[0]->fix);
+		       STEPS(versioned ? step_manual(str_fmt("sudo %s && sudo ldconfig",
+		                                             step_link(versioned, name)->command),
+		                                     NULL)
+		                       : NULL));
 	} else if (copy) {
 		settle(clue, "lib-not-on-loader-path",
 		       str_fmt("it is here: %s", describe_file(inventory, copy)),
-		       fix_by_prepending("LD_LIBRARY_PATH", STRLIST(path_dir(copy))));
+		       STEPS(step_add_path(inventory->machine, "LD_LIBRARY_PATH",
+		                           STRLIST(path_dir(copy)))));
 	} else if (other && library_name_version(name).count) {
 		settle(clue, "soname-major-mismatch",
 		       str_fmt("there is no %s here, only %s", name, other),
-		       advice_library(name, cuda_here(diagnosis)));
+		       steps_to_get(diagnosis, name));
 	} else {
 		settle(clue, "component-missing", str_fmt("there is no %s here", name),
-		       other ? str_fmt("ln -s %s %s", shell_quote(path_name(other)),
-		                       shell_quote(path_join(path_dir(other), name)))
-		       : is_cuda_library(name) ? advice_library(name, cuda_here(diagnosis))
-		                               : clue->causes.items[0]->fix);
+		       other ? STEPS(step_link(other, name)) : steps_to_get(diagnosis, name));
 	}
+}
+
+static struct step_list steps_for_header(const struct diagnosis *diagnosis, const char *name)
+{
+	const struct component *component = component_of_header(name);
+	struct version cuda = cuda_here(diagnosis);
+
+	if (!component || !cuda.count)
+		return advice_stack(diagnosis->inventory, (struct stack_wish){ 0 });
+	if (str_eq(component->library, "libcudnn"))
+		return advice_cudnn(diagnosis->inventory, NULL, cuda);
+	return STEPS(step_advise(
+		"install the headers of %s for CUDA %d%s", component->name, cuda.part[0],
+		component_wheel(component, cuda)
+			? str_fmt("; the wheel %s has them", component_wheel(component, cuda))
+			: ""));
 }
 
 static void confirm_header(struct clue *clue, const struct diagnosis *diagnosis)
@@ -100,9 +147,11 @@ static void confirm_header(struct clue *clue, const struct diagnosis *diagnosis)
 	struct strlist copies = { 0 };
 
 	for_each (struct cudnn, cudnn, inventory->cudnns)
-		strlist_add_all_new(&dirs, cudnn->install.include_dirs);
+		if (install_is_offered(&cudnn->install))
+			strlist_add_all_new(&dirs, cudnn->install.include_dirs);
 	for_each (struct toolkit, toolkit, inventory->toolkits)
-		strlist_add_all_new(&dirs, toolkit->install.include_dirs);
+		if (install_is_offered(&toolkit->install))
+			strlist_add_all_new(&dirs, toolkit->install.include_dirs);
 	for_each (const char, dir, dirs)
 		if (fs_exists(inventory->machine, path_join(dir, name)))
 			list_add(&copies, path_join(dir, name));
@@ -112,15 +161,11 @@ static void confirm_header(struct clue *clue, const struct diagnosis *diagnosis)
 	if (copy)
 		settle(clue, "build-path-missing",
 		       str_fmt("it is here: %s", describe_file(inventory, copy)),
-		       str_fmt("%s  # or build with $(cudacfg flags)",
-		               fix_by_prepending("CPATH",
-		                                 STRLIST(str_or(path_without_tail(copy, name),
-		                                                path_dir(copy))))));
+		       steps_to_show_build(inventory->machine, "CPATH",
+		                           str_or(path_without_tail(copy, name), path_dir(copy))));
 	else
 		settle(clue, "component-missing", str_fmt("no install here has %s", name),
-		       str_starts(name, "cudnn") && cuda_here(diagnosis).count
-		               ? advice_cudnn_for(cuda_here(diagnosis))
-		               : advice_whole_stack(inventory->driver));
+		       steps_for_header(diagnosis, name));
 }
 
 static void confirm_link(struct clue *clue, const struct diagnosis *diagnosis)
@@ -139,21 +184,20 @@ static void confirm_link(struct clue *clue, const struct diagnosis *diagnosis)
 		for_each (const char, dir, toolkit->install.lib_dirs)
 			for_each (const char, other,
 			          STRLIST(path_join("stubs", file), str_fmt("lib%s.a", name)))
-				if (!copy && fs_exists(inventory->machine, path_join(dir, other)))
+				if (!copy && install_is_offered(&toolkit->install) &&
+				    fs_exists(inventory->machine, path_join(dir, other)))
 					copy = path_join(dir, other);
 	if (copy)
 		settle(clue, "build-path-missing",
 		       str_fmt("it is here: %s", describe_file(inventory, copy)),
-		       str_fmt("%s  # or build with $(cudacfg flags)",
-		               fix_by_prepending("LIBRARY_PATH", STRLIST(path_dir(copy)))));
+		       steps_to_show_build(inventory->machine, "LIBRARY_PATH", path_dir(copy)));
 	else if (versioned)
 		settle(clue, "component-missing",
 		       str_fmt("%s is here, but not the link %s", versioned, file),
-		       str_fmt("ln -s %s %s", shell_quote(path_name(versioned)),
-		               shell_quote(path_join(path_dir(versioned), file))));
+		       STEPS(step_link(versioned, file)));
 	else
 		settle(clue, "component-missing", str_fmt("there is no %s here", file),
-		       advice_library(file, cuda_here(diagnosis)));
+		       steps_to_get(diagnosis, file));
 }
 
 static void confirm_cudnn_name(struct clue *clue, const struct diagnosis *diagnosis)
@@ -168,19 +212,22 @@ static void confirm_cudnn_name(struct clue *clue, const struct diagnosis *diagno
 		const struct install **side =
 			major >= added && (removed < 0 || major < removed) ? &with : &without;
 
-		*side = *side ? *side : &cudnn->install;
+		if (!*side && install_is_offered(&cudnn->install))
+			*side = &cudnn->install;
 	}
 	if (without && (removed > 0 || with))
 		settle(clue, removed > 0 ? "cudnn-api-removed" : "header-lib-mismatch",
 		       str_fmt("%s does not have it", install_label(without)),
-		       with ? str_fmt("cudacfg flags --cudnn %s  # or cudacfg write, with the same "
-		                      "option; then rebuild",
-		                      shell_quote(with->root))
-		            : advice_install("cuDNN", str_fmt("<%d", removed)));
+		       with ? STEPS(step_manual(
+				      str_fmt("cudacfg flags --cudnn %s", shell_quote(with->root)),
+				      "or cudacfg write, with the same option; then build again"))
+		            : advice_cudnn(diagnosis->inventory, str_fmt("<%d", removed),
+		                           cuda_here(diagnosis)));
 	else if (without)
 		settle(clue, "cudnn-build-incompatible",
 		       str_fmt("%s does not have it", install_label(without)),
-		       advice_install("cuDNN", str_fmt(">=%d", added)));
+		       advice_cudnn(diagnosis->inventory, str_fmt(">=%d", added),
+		                    cuda_here(diagnosis)));
 }
 
 static void confirm_arch(struct clue *clue, const struct diagnosis *diagnosis)
@@ -189,25 +236,27 @@ static void confirm_arch(struct clue *clue, const struct diagnosis *diagnosis)
 	                                     ? pick_of(diagnosis->searches.picks, "nvcc")->toolkit
 	                                     : NULL;
 	struct arch_list arches = { 0 };
-	const char *fix = NULL;
+	const struct toolkit *able = NULL;
 
 	if (!used || !arch_parse(&arches, clue_fact(clue, "arch"), NULL))
 		return;
 	for_each (struct toolkit, toolkit, diagnosis->inventory->toolkits) {
 		struct toolkit_arches known = toolkit_arches_of(diagnosis->inventory, toolkit);
 
-		if (!toolkit->nvcc || arches_support(&known, arches.items[0]) == UNSUPPORTED)
+		if (!toolkit->nvcc || !install_is_offered(&toolkit->install) ||
+		    arches_support(&known, arches.items[0]) == UNSUPPORTED)
 			continue;
 		if (toolkit == used)
 			return;
-		fix = str_or(fix,
-		             str_fmt("cudacfg run --cuda %s -- make  # or your build's command",
-		                     shell_quote(toolkit->install.root)));
+		able = able ? able : toolkit;
 	}
 	settle(clue, "gpu-arch-unsupported",
 	       str_fmt("the nvcc on PATH is of %s, which cannot target it",
 	               install_label(&used->install)),
-	       str_or(fix, advice_install("CUDA", arch_toolkits(arches.items[0]))));
+	       able ? STEPS(step_manual(str_fmt("cudacfg run --cuda %s -- make",
+	                                        shell_quote(able->install.root)),
+	                                "or your build's command"))
+	            : advice_stack(diagnosis->inventory, (struct stack_wish){ .arches = arches }));
 }
 
 /* Having no driver is healthy on a build host, and so no finding, but it explains such a log. */
@@ -216,7 +265,7 @@ static void confirm_driver(struct clue *clue, const struct diagnosis *diagnosis)
 	const struct cause *cause = cause_named(clue, "libcuda-not-found");
 
 	if (cause && cause->confirmation == CAUSE_UNKNOWN && !diagnosis->inventory->driver)
-		settle(clue, cause->id, "there is no NVIDIA driver here", cause->fix);
+		settle(clue, cause->id, "there is no NVIDIA driver here", (struct step_list){ 0 });
 }
 
 /* Where the machine's rules see everything, their silence refutes. */
@@ -230,20 +279,27 @@ static bool silence_refutes(const char *id, const struct diagnosis *diagnosis)
 	       driver->kind == DRIVER_REAL;
 }
 
+static const struct finding *gravest_with_id(struct finding_list findings, const char *id)
+{
+	for_each (struct finding, finding, findings)
+		if (str_eq(finding->id, id))
+			return finding;
+	return NULL;
+}
+
 static void confirm_by_findings(struct clue *clue, const struct diagnosis *diagnosis)
 {
 	for_each (struct cause, cause, clue->causes) {
-		const struct finding *finding = finding_with_id(
-			findings_for_display(diagnosis->findings, (struct strlist){ 0 }),
-			cause->id);
+		const struct finding *finding = gravest_with_id(diagnosis->findings, cause->id);
 
 		/* That something is missing here does not show that this is what the log missed. */
 		if (cause->confirmation != CAUSE_UNKNOWN ||
 		    str_matches(cause->id, "component-missing|build-path-missing"))
 			continue;
 		if (finding && finding->severity > SEVERITY_NOTE) {
-			*cause = (struct cause){ cause->id, CAUSE_CONFIRMED, finding->fix,
-				                 STRLIST(finding->message) };
+			*cause = (struct cause){ cause->id, CAUSE_CONFIRMED,
+				                 finding_fix(finding, diagnosis->findings),
+				                 finding->steps, STRLIST(finding->message) };
 			strlist_add_all(&cause->evidence, finding->evidence);
 		} else if (silence_refutes(cause->id, diagnosis)) {
 			cause->confirmation = CAUSE_REFUTED;
@@ -303,5 +359,5 @@ void explain_as_finding(const struct inventory *inventory, const char *output,
 
 	finding->evidence = STRLIST(clue->text);
 	strlist_add_all(&finding->evidence, cause->evidence);
-	finding->fix = cause->fix;
+	finding->steps = cause->steps.count ? cause->steps : STEPS(step_advise("%s", cause->fix));
 }

@@ -14,7 +14,8 @@ enum confirmation {
 struct cause {
 	const char *id;
 	enum confirmation confirmation;
-	const char *fix;
+	const char *fix;         /* for people, or the line that `steps` come to */
+	struct step_list steps;  /* once the machine has shown what to do */
 	struct strlist evidence; /* from the machine */
 };
 

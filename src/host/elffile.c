@@ -151,6 +151,8 @@ static void note_table(struct elf_file *file, const GElf_Dyn *entry)
 		reader->gnu_hash = entry->d_un.d_ptr;
 	else if (entry->d_tag == DT_HASH)
 		reader->sysv_hash = entry->d_un.d_ptr;
+	else if (entry->d_tag == DT_VERNEED)
+		reader->version_needs = entry->d_un.d_ptr;
 	else if (entry->d_tag == DT_FLAGS_1)
 		file->no_default_dirs = entry->d_un.d_val & DF_1_NODEFLIB;
 }

@@ -57,6 +57,9 @@ bool elf_file_symbol(struct elf_file *file, const char *name, struct elf_symbol 
 /* The undefined symbols that must be bound. `wanted` chooses by the start of each name. */
 struct strlist elf_file_imports(struct elf_file *file, bool (*wanted)(const char *name));
 
+/* The symbol versions that it cannot load without, such as "GLIBC_2.28". */
+struct strlist elf_file_needed_versions(struct elf_file *file);
+
 /* Copies bytes from a run-time address, and returns how many there were. */
 size_t elf_file_read(struct elf_file *file, uint64_t address, void *bytes, size_t size);
 

@@ -6,6 +6,7 @@
 enum {
 	MAX_SYMBOLS = 1 << 20,
 	MAX_CHAIN = 4096,
+	MAX_VERSION_ENTRIES = 256,
 };
 
 static bool read_exactly(struct elf_file *file, uint64_t address, void *bytes, size_t size)
@@ -126,5 +127,30 @@ struct strlist elf_file_imports(struct elf_file *file, bool (*wanted)(const char
 		if (wanted(start))
 			list_add(&names, elf_file_string(file, address));
 	}
+	return names;
+}
+
+static void add_versions(struct elf_file *file, uint64_t address, struct strlist *names)
+{
+	Elf64_Vernaux entry = { .vna_next = 1 };
+
+	for (int i = 0; i < MAX_VERSION_ENTRIES && names->count < MAX_CHAIN && entry.vna_next &&
+	                read_exactly(file, address, &entry, sizeof(entry));
+	     i++, address += entry.vna_next)
+		if (!(entry.vna_flags & VER_FLG_WEAK))
+			list_add(names,
+			         elf_file_string(file, file->reader->strings + entry.vna_name));
+}
+
+struct strlist elf_file_needed_versions(struct elf_file *file)
+{
+	struct strlist names = { 0 };
+	uint64_t address = file->reader->version_needs;
+	Elf64_Verneed entry = { .vn_next = address != 0 };
+
+	for (int i = 0; i < MAX_VERSION_ENTRIES && entry.vn_next &&
+	                read_exactly(file, address, &entry, sizeof(entry));
+	     i++, address += entry.vn_next)
+		add_versions(file, address + entry.vn_aux, &names);
 	return names;
 }

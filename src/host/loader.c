@@ -96,6 +96,7 @@ static enum elf_status try_file(struct search *search, const char *path, struct 
 		lookup->dir = place.dir;
 	} else if (file->status >= ELF_NOT_ELF && !search->winner) {
 		lookup->fatal = str_fmt("%s %s", path, elf_status_text(file->status));
+		lookup->fatal_path = path;
 	}
 	return file->status;
 }

@@ -13,6 +13,7 @@ struct lookup {
 	struct strlist shadowed; /* other files that the same search would have reached later */
 	const char *displaced;   /* the first of them on the requester's own RUNPATH or RPATH */
 	const char *fatal;       /* a sentence about a bad file that ends the search, or NULL */
+	const char *fatal_path;  /* that file */
 };
 
 /* One folder of a search, and the rule that put it there. */

@@ -284,6 +284,16 @@ const char *fs_read_text(struct machine *machine, const char *path, size_t limit
 	return fs_read(machine, path, limit, &bytes, NULL) ? strbuf_text(&bytes) : NULL;
 }
 
+const char *fs_read_list(struct machine *machine, const char *path)
+{
+	struct strbuf bytes;
+
+	if (!map_get(&machine->file_lists, path) &&
+	    fs_read(machine, path, MAX_FILE_LIST, &bytes, NULL))
+		map_put(&machine->file_lists, path, bytes.data);
+	return map_get(&machine->file_lists, path);
+}
+
 const char *fs_read_user_text(struct machine *machine, const char *path, size_t limit,
                               struct error *error)
 {

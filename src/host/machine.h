@@ -22,6 +22,7 @@ struct machine {
 	struct map names;           /* path -> struct resolution */
 	struct map statuses;
 	struct map listings;
+	struct map file_lists;
 };
 
 /* `root` is a folder of the host, or NULL. */
@@ -61,7 +62,11 @@ bool fs_read(struct machine *machine, const char *path, size_t limit, struct str
 /* The same as text, or NULL, for a file that programs write. */
 const char *fs_read_text(struct machine *machine, const char *path, size_t limit);
 
-/* The same for a file that people write, which may have a byte-order mark (see text_decode). */
+/* A package's list of files, or NULL. It is read once, however many files are looked up in it. */
+const char *fs_read_list(struct machine *machine, const char *path);
+
+/* Like fs_read_text(), for a file that people write, which may have a byte-order mark (see
+ * text_decode). */
 const char *fs_read_user_text(struct machine *machine, const char *path, size_t limit,
                               struct error *error);
 /* The non-empty lines of a small text file; none if it cannot be read. */

@@ -41,12 +41,12 @@ static const char *own_library(const struct plan *plan, const char *stem)
 /* The driver belongs to no stack, and neither does a library that the toolkit does not ship. */
 static bool is_stray(const struct plan *plan, const char *path)
 {
+	const struct component *component = component_of(path);
 	const char *stem = library_stem(path_name(path));
 
-	if (str_starts(stem, "libcudnn"))
+	if (is_library_of(path, "libcudnn"))
 		return !str_eq(path_dir(path), plan->cudnn_dir);
-	if (!str_matches(stem, "libcudart|libcublas*|libnvrtc*|libnvJitLink") ||
-	    strlist_has(plan->toolkit_dirs, path_dir(path)))
+	if (!component || !component->in_toolkit || strlist_has(plan->toolkit_dirs, path_dir(path)))
 		return false;
 	return own_library(plan, stem);
 }
@@ -63,8 +63,6 @@ static bool warn_of_bare_nvrtc(struct attempt *attempt, const char *path)
 
 	if (!own || !version_differs(library_name_version(own), library_name_version(path), 1))
 		return false;
-	if (finding_with_cause(attempt->proof->findings, path))
-		return true;
 
 	struct finding *finding =
 		finding_add(&attempt->proof->findings, "lib-shadowed", SEVERITY_WARNING,
@@ -73,8 +71,7 @@ static bool warn_of_bare_nvrtc(struct attempt *attempt, const char *path)
 
 	finding_show(finding, "%s", describe_file(attempt->plan->inventory, path));
 	finding->cause = path;
-	finding->fix = str_fmt("ln -s %s %s", shell_quote(path_name(own)),
-	                       shell_quote(path_join(path_dir(own), "libnvrtc.so")));
+	finding->steps = STEPS(step_link(own, "libnvrtc.so"));
 	return true;
 }
 
@@ -86,7 +83,8 @@ static void blame_loader_path(struct finding *finding, struct machine *machine, 
 			             &(struct lookup){ .name = stray,
 			                               .path = stray,
 			                               .via = "LD_LIBRARY_PATH",
-			                               .dir = dir });
+			                               .dir = dir },
+			             NULL);
 }
 
 static const char *check_mapped_files(struct attempt *attempt)
@@ -113,27 +111,28 @@ static const char *check_mapped_files(struct attempt *attempt)
 
 	for_each (const char, path, strays)
 		finding_show(finding, "%s", describe_file(plan->inventory, path));
-	finding->fix =
-		"cudacfg run -- cudacfg verify  # if that passes, start your program the same way";
+	finding->steps = STEPS(step_manual("cudacfg run -- cudacfg verify",
+	                                   "if that passes, start your program the same way"));
 	blame_loader_path(finding, plan->inventory->machine, strays.items[0]);
-	return str_fmt("%s is not of this stack", strays.items[0]);
+	return str_fmt("%s does not belong to this stack", strays.items[0]);
 }
 
 static const char *mismatch(struct attempt *attempt, const char *id, const char *sentence,
-                            const char *fix)
+                            struct step_list steps)
 {
 	struct finding *finding =
 		finding_add(&attempt->proof->findings, id, SEVERITY_ERROR, "%s", sentence);
 
 	strlist_add_all(&finding->evidence, attempt->proof->loaded);
-	finding->fix = fix;
+	finding->steps = steps;
 	return sentence;
 }
 
 static const char *check_versions(const struct execution *execution)
 {
-	const char *rewrite = "cudacfg flags  # these take headers and libraries from one stack; "
-			      "cudacfg write saves them";
+	struct step_list rewrite = STEPS(step_manual(
+		"cudacfg flags",
+		"these take headers and libraries from one stack; cudacfg write saves them"));
 	struct attempt *attempt = execution->attempt;
 	struct version cudnn = version_from_library(number(execution, "cudnn-library"));
 	struct version header = version_from_library(number(execution, "cudnn-header"));
@@ -163,7 +162,7 @@ static const char *check_versions(const struct execution *execution)
 		return mismatch(attempt, "cudnn-build-incompatible",
 		                str_fmt("cuDNN is built for CUDA %d, but the runtime is %s",
 		                        built_for.part[0], version_label(cuda)),
-		                advice_cudnn_for(cuda));
+		                advice_cudnn(attempt->plan->inventory, NULL, cuda));
 	return NULL;
 }
 
@@ -276,8 +275,9 @@ static void judge_absence(struct execution *execution)
 		                    "the kernel knows a %s, but %s", gpu->name, execution->no_gpu);
 
 		finding_show(finding, "/proc/driver/nvidia/gpus/%s", str_or(gpu->bus_id, ""));
-		finding->fix = "ls -l /dev/nvidia*  # these must exist, and be open to you: sudo "
-			       "nvidia-modprobe -u -c 0";
+		finding->steps =
+			STEPS(step_manual("sudo nvidia-modprobe -u -c 0",
+		                          "the files /dev/nvidia* must exist, and be open to you"));
 		fault = finding->message;
 	}
 	attempt->proof->lacks_gpu = !fault;

@@ -39,11 +39,8 @@ static const char *real_dir(struct machine *machine, const char *path)
 /* Loading every part by its path first pins them, as the link flags do. */
 static void list_libraries(struct plan *plan, const struct stack *stack)
 {
-	const struct copy *libraries[] = { stack->toolkit->cudart, stack->toolkit->cublas_lt,
-		                           stack->toolkit->cublas, stack->cudnn->library };
-
-	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
-		strlist_add(&plan->libraries, libraries[i] ? libraries[i]->path : NULL);
+	plan->libraries = copy_paths(stack->toolkit->copies);
+	list_add(&plan->libraries, stack->cudnn->library->path);
 	for_each (const char, part, stack->pin ? stack->cudnn->parts : (struct strlist){ 0 })
 		list_add(&plan->libraries, path_join(path_dir(stack->cudnn->library->path), part));
 }
@@ -55,9 +52,8 @@ struct plan *plan_for_stack(const struct stack *stack, struct error *error)
 	struct plan *plan = plan_new(stack->inventory, stack_label(stack));
 
 	plan->cudnn_dir = real_dir(machine, stack->cudnn->library->path);
-	plan->toolkit_dirs =
-		STRLIST(real_dir(machine, toolkit->cudart->path),
-	                toolkit->cublas ? real_dir(machine, toolkit->cublas->path) : NULL);
+	for_each (struct copy, copy, toolkit->copies)
+		strlist_add_new(&plan->toolkit_dirs, real_dir(machine, copy->path));
 	strlist_add_all_new(&plan->toolkit_dirs, toolkit->install.lib_dirs);
 	plan->why_not_compiled = stack_shortfall(stack, false);
 	if (!plan->why_not_compiled && !(plan->compiler = c_compiler(machine)).count)
@@ -68,7 +64,7 @@ struct plan *plan_for_stack(const struct stack *stack, struct error *error)
 	}
 	plan->cflags = stack_cflags(stack);
 	plan->libs = stack_libs(stack);
-	plan->with_cublas = toolkit->cublas && toolkit->cublas_header;
+	plan->with_cublas = copy_among(toolkit->copies, "libcublas") && toolkit->cublas_header;
 	if (stack->compiler && stack_check_nvcc(stack, NULL)) {
 		plan->nvcc = toolkit->nvcc;
 		plan->nvcc_flags = stack_nvcc_cflags(stack);
@@ -107,7 +103,7 @@ bool plan_adopt_flags(struct plan *plan, struct error *error)
 }
 
 /* A compiler passes over a folder that is gone, and might then succeed with another install. */
-void plan_require_dirs(struct plan *plan, struct strlist dirs, const char *fix)
+void plan_require_dirs(struct plan *plan, struct strlist dirs, struct step *fix)
 {
 	struct finding *finding = NULL;
 
@@ -118,7 +114,7 @@ void plan_require_dirs(struct plan *plan, struct strlist dirs, const char *fix)
 			finding = finding_add(&plan->findings, "build-path-missing", SEVERITY_ERROR,
 			                      "%s names a folder that does not exist", plan->label);
 		finding_show(finding, "%s", dir);
-		finding->fix = fix;
+		finding->steps = STEPS(fix);
 	}
 }
 
@@ -168,7 +164,9 @@ struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *
 	plan->cudnn_version =
 		version_parse(ask_pkg_config(program, "--variable=cudnn_version", name, NULL));
 	strlist_add_all(&dirs, flag_dirs(plan->libs, "-L"));
-	plan_require_dirs(plan, dirs, str_fmt("cudacfg write %s", shell_quote(file)));
+	plan_require_dirs(plan, dirs,
+	                  step_write_file(fs_absolute(inventory->machine, file),
+	                                  str_fmt("cudacfg write %s", shell_quote(file))));
 	return plan_adopt_flags(plan, error) ? plan : NULL;
 }
 
@@ -180,11 +178,10 @@ static const char *loaded_path(const struct process *process, const char *patter
 }
 
 /* A framework that holds its own static runtime borrows one of the same major for the probe. */
-static const char *runtime_for(const struct diagnosis *diagnosis,
-                               const struct framework_import *import)
+static const char *runtime_for(const struct diagnosis *diagnosis, const struct consumer *consumer)
 {
-	const char *soname = framework_soname(import->framework, "libcudart");
-	const char *path = loaded_path(import->process, "libcudart[.-]*");
+	const char *soname = framework_soname(consumer->framework, "libcudart");
+	const char *path = loaded_path(consumer->process, "libcudart[.-]*");
 
 	if (!path && soname)
 		path = wheel_library(diagnosis->inventory->machine, diagnosis->inventory->python,
@@ -194,23 +191,22 @@ static const char *runtime_for(const struct diagnosis *diagnosis,
 }
 
 static struct plan *plan_for_import(const struct diagnosis *diagnosis,
-                                    const struct framework_import *import)
+                                    const struct consumer *consumer)
 {
 	struct machine *machine = diagnosis->inventory->machine;
-	struct plan *plan = plan_new(diagnosis->inventory, framework_label(import->framework));
-	const char *cudnn = loaded_path(import->process, "libcudnn[.-]*");
+	struct plan *plan = plan_new(diagnosis->inventory, framework_label(consumer->framework));
+	const char *cudnn = loaded_path(consumer->process, "libcudnn[.-]*");
 
 	plan->why_not_compiled = "the framework is compiled already";
-	plan->libraries = STRLIST(runtime_for(diagnosis, import),
-	                          loaded_path(import->process, "libcublasLt[.-]*"),
-	                          loaded_path(import->process, "libcublas[.-]*"));
+	plan->libraries = STRLIST(runtime_for(diagnosis, consumer),
+	                          loaded_path(consumer->process, "libcublasLt[.-]*"),
+	                          loaded_path(consumer->process, "libcublas[.-]*"));
 	for_each (const char, path, plan->libraries)
 		strlist_add_new(&plan->toolkit_dirs, real_dir(machine, path));
 	strlist_add(&plan->libraries,
-	            str_or(cudnn, framework_soname(import->framework, "libcudnn")));
+	            str_or(cudnn, framework_soname(consumer->framework, "libcudnn")));
 	plan->cudnn_dir = real_dir(machine, cudnn);
-	for_each (struct finding, finding, import->findings)
-		list_add(&plan->findings, finding);
+	plan->findings = consumer_findings(consumer, diagnosis->findings);
 	return plan;
 }
 
@@ -218,8 +214,8 @@ struct plan_list plans_for_frameworks(const struct diagnosis *diagnosis)
 {
 	struct plan_list plans = { 0 };
 
-	for_each (struct framework_import, import, diagnosis->imports)
-		if (import->process && import->framework->cudnn.count)
-			list_add(&plans, plan_for_import(diagnosis, import));
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (consumer->process && consumer->framework->cudnn.count)
+			list_add(&plans, plan_for_import(diagnosis, consumer));
 	return plans;
 }

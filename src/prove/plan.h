@@ -45,6 +45,6 @@ struct plan_list plans_for_frameworks(const struct diagnosis *diagnosis);
 struct plan *plan_new(const struct inventory *inventory, const char *label);
 bool plan_adopt_flags(struct plan *plan, struct error *error);
 /* Adds an error, with that fix, if any of the folders is gone. */
-void plan_require_dirs(struct plan *plan, struct strlist dirs, const char *fix);
+void plan_require_dirs(struct plan *plan, struct strlist dirs, struct step *fix);
 
 #endif

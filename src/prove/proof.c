@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "explain/explain.h"
 #include "prove/scratch.h"
+#include "remedy/fold.h"
 
 #define REPRODUCER_MARK "#!/bin/sh\n# Builds and runs cudacfg's probe"
 
@@ -148,13 +149,13 @@ static const char *compile_detail(const struct plan *plan)
 	                path_name(plan->compiler.items[0]));
 
 	return plan->nvcc ? str_fmt("%s, a kernel with nvcc", probe)
-	                  : str_fmt("%s; no kernel, for want of a usable nvcc", probe);
+	                  : str_fmt("%s; no kernel, since there is no usable nvcc", probe);
 }
 
 static void run_stages(struct attempt *attempt)
 {
 	const struct plan *plan = attempt->plan;
-	struct finding_list known = findings_for_display(plan->findings, (struct strlist){ 0 });
+	struct finding_list known = findings_settle(plan->findings);
 
 	if (plan->why_not_compiled) {
 		attempt_end_stage(attempt, STAGE_NOT_RUN, plan->why_not_compiled);
@@ -169,6 +170,7 @@ static void run_stages(struct attempt *attempt)
 		attempt_execute(attempt);
 	while (attempt->current < STAGE_COUNT)
 		attempt_end_stage(attempt, STAGE_NOT_RUN, "an earlier stage failed");
+	attempt->proof->findings = findings_settle(attempt->proof->findings);
 }
 
 static bool write_sources(const char *dir, struct error *error)

@@ -1,192 +1,329 @@
 #include "remedy/advice.h"
 
 #include "base/path.h"
-#include "base/pool.h"
 #include "base/text.h"
 #include "catalog/cudnn.h"
-#include "scan/identity.h"
-#include "scan/layout.h"
-#include "scan/python.h"
 
-#define CONDA_INSTALL "conda install -c conda-forge "
-#define TOOLKIT_PACKAGES " cuda-nvcc cuda-cudart-dev libcublas-dev"
-
-static const char *package_spec(const char *package, const char *spec)
+static int oldest_sm(const struct target *target, struct stack_wish wish)
 {
-	if (!spec)
-		return package;
-	return shell_quote(str_fmt("%s%s%s", package, strchr("<>=!~", spec[0]) ? "" : "=", spec));
+	return wish.arches.count ? wish.arches.items[0]->sm : target_oldest_sm(target);
 }
 
-/* conda-forge split the toolkit into components at CUDA 12. */
-static const char *toolkit_packages(const char *spec)
+static bool compiles_for(struct version cuda, const struct arch *arch)
 {
-	bool is_split = false;
-
-	for_each (const struct cuda_release, row, cuda_tables()->toolkits)
-		is_split |= row->cuda.part[0] >= 12 && version_matches(row->cuda, spec);
-	if (spec && !is_split && version_parse(spec + strspn(spec, "<>=!~ ")).part[0] <= 12)
-		return package_spec("cudatoolkit", spec);
-	return str_fmt("%s" TOOLKIT_PACKAGES, package_spec("cuda-version", spec));
+	return !arch_toolkits(arch) || version_matches(cuda, arch_toolkits(arch));
 }
 
-const char *advice_install(const char *kind, const char *spec)
+static bool meets(const struct target *target, struct stack_wish wish, struct version cuda)
 {
-	return str_fmt(CONDA_INSTALL "%s",
-	               str_eq(kind, "CUDA") ? toolkit_packages(spec) : package_spec("cudnn", spec));
+	for_each (struct arch, arch, wish.arches)
+		if (!compiles_for(cuda, arch))
+			return false;
+	for_each (struct gpu, gpu, target->gpus)
+		if (!wish.arches.count && !compiles_for(cuda, &(struct arch){ gpu->sm, "" }))
+			return false;
+	return version_matches(cuda, str_or(wish.cuda, "*")) &&
+	       !driver_shortfall(target->driver, cuda) &&
+	       cudnn_newest_for(wish.cudnn, cuda, oldest_sm(target, wish)).count;
 }
 
-const char *advice_whole_stack(const struct driver *driver)
+/* A release that the driver supports in full, and that the tables are sure of, beats a newer one.
+ */
+struct version cuda_for_target(const struct target *target, struct stack_wish wish)
 {
-	const char *spec =
-		driver && driver->cuda.count ? str_fmt("<=%s", version_text(driver->cuda)) : NULL;
+	struct version best = { 0 };
 
-	return str_fmt("conda create -n cuda -c conda-forge %s cudnn", toolkit_packages(spec));
+	for_each (const struct cuda_release, release, cuda_tables()->toolkits) {
+		bool is_beyond_driver = target->driver && target->driver->cuda.count &&
+		                        version_compare(release->cuda, target->driver->cuda) > 0;
+
+		if (!release->gcc ||
+		    (version_agrees(best, release->cuda, 1) &&
+		     (is_beyond_driver || (release->doubtful && best.part[0] > 10))))
+			continue;
+		if (meets(target, wish, release->cuda))
+			best = release->cuda;
+	}
+	return best;
 }
 
-const char *advice_cudnn_for(struct version cuda)
+const char *advice_driver(const struct target *target, struct version cuda)
 {
-	if (cuda.part[0] < 11)
-		return str_fmt(CONDA_INSTALL "cudnn %s",
-		               package_spec("cudatoolkit", version_text(version_first(cuda, 2))));
-	return str_fmt(CONDA_INSTALL "cudnn cuda-version=%d  # or: pip install nvidia-cudnn-cu%d",
-	               cuda.part[0], cuda.part[0]);
+	int branch = target_driver_needed(target, cuda);
+
+	return branch ? str_fmt("update NVIDIA's driver to %d or later", branch)
+	              : "update NVIDIA's driver";
 }
 
-const char *advice_cudnn_for_sm(int sm)
+/* A package with a spec, as conda or pip takes it. */
+static const char *requirement(const struct installer *installer, const char *package,
+                               const char *spec)
 {
-	return advice_install("cuDNN", cudnn_newest_for_sm(sm));
+	if (!spec || strchr("<>=!~", spec[0]))
+		return str_fmt("%s%s", package, str_or(spec, ""));
+	if (installer->kind == INSTALLER_CONDA)
+		return str_fmt("%s=%s", package, spec);
+	return str_fmt("%s==%s%s", package, spec, str_ends(spec, "*") ? "" : ".*");
 }
 
-const char *advice_for_old_driver(const struct driver *driver)
+const char *cudnn_spec_for(const struct target *target, struct version least, struct version cuda)
 {
-	return str_fmt("%s  # or update the driver", advice_whole_stack(driver));
+	const char *major = version_text(version_first(least, 1));
+	struct version newest = cudnn_newest_for(major, cuda, 0);
+	struct version fitting = cudnn_newest_for(major, cuda, target_oldest_sm(target));
+
+	if (version_differs(newest, fitting, 2))
+		return str_fmt(">=%s,<%d.%d", version_text(least), fitting.part[0],
+		               fitting.part[1] + 1);
+	return least.count > 1 ? str_fmt(">=%s,<%d", version_text(least), least.part[0] + 1)
+	                       : str_fmt("==%s.*", major);
 }
 
-const char *advice_compiler(int gcc)
+static const char *cudnn_requirement(const struct inventory *inventory,
+                                     const struct installer *installer, const char *spec,
+                                     struct version cuda)
 {
-	return str_fmt("sudo apt install g++-%d  # or: " CONDA_INSTALL "gxx=%d", gcc, gcc);
+	const struct component *cudnn = component_of("libcudnn");
+	struct version newest = cudnn_newest_for(spec, cuda, target_oldest_sm(inventory->target));
+	const char *name =
+		installer->kind == INSTALLER_CONDA ? cudnn->conda : component_wheel(cudnn, cuda);
+	bool is_capped = version_differs(newest, cudnn_newest_for(spec, cuda, 0), 2);
+
+	if (is_capped || str_has(spec, "|"))
+		return requirement(installer, name, version_text(newest));
+	return requirement(installer, name, spec);
 }
 
-static const char *into(const struct install *install, const char *packages)
+/* conda-forge has a toolkit as one package before CUDA 12, and in parts from then on. */
+static const char *conda_cuda_pin(struct version cuda)
 {
-	if (str_eq(install->layout->name, "conda"))
-		return str_fmt(CONDA_INSTALL "-p %s %s", shell_quote(install->root), packages);
-	return str_fmt(CONDA_INSTALL "%s", packages);
+	return str_fmt("%s=%s",
+	               cuda_build_packages(cuda).conda.count ? "cuda-version" : "cudatoolkit",
+	               version_text(version_first(cuda, 2)));
 }
 
-const char *advice_part(const struct install *install, const char *part)
+static struct strlist build_packages(const struct installer *installer, struct version cuda)
 {
-	const char *release = version_text(version_first(install->version, 2));
-
-	if (!str_eq(install->kind, "CUDA"))
-		return into(install, package_spec("cudnn", release));
-	if (install->version.part[0] < 12)
-		return str_fmt("# conda-forge has no %s for CUDA %s: install NVIDIA's toolkit of "
-		               "that release",
-		               part, version_label(install->version));
-	return into(install, toolkit_packages(release));
-}
-
-const char *advice_reinstall(const struct install *install)
-{
-	bool is_cudnn = !str_eq(install->kind, "CUDA");
-
-	if (str_eq(install->layout->name, "conda"))
-		return into(install, is_cudnn ? "--force-reinstall cudnn"
-		                              : "--force-reinstall" TOOLKIT_PACKAGES);
-	if (str_eq(install->layout->name, "pip"))
-		return str_fmt("%s/bin/pip freeze | grep '^nvidia' | xargs %s/bin/pip install "
-		               "--force-reinstall --no-deps",
-		               shell_quote(install->home), shell_quote(install->home));
-	if (is_cudnn)
-		return str_fmt(
-			"cp -P ARCHIVE/include/cudnn*.h %s; cp -P ARCHIVE/lib*/libcudnn* %s  # all "
-			"from one cuDNN archive",
-			shell_quote(str_or(strlist_first(install->include_dirs), install->root)),
-			shell_quote(install->lib_dirs.items[0]));
-	return advice_install("CUDA", version_text(version_first(install->version, 2)));
-}
-
-/* pip's name for a cuDNN major, built for that CUDA major or else for the last that it knew. */
-static const char *cudnn_wheel(struct version cudnn, int cuda)
-{
-	int last_cuda = cudnn.part[0] == 8 ? 12 : 0;
-
-	return str_fmt("nvidia-cudnn-cu%d==%d.*", last_cuda && cuda > last_cuda ? last_cuda : cuda,
-	               cudnn.part[0]);
-}
-
-static const char *advice_cudnn_major(struct version cudnn, struct version cuda)
-{
-	if (cudnn.part[0] < 8)
-		return advice_install("cuDNN", version_text(cudnn));
-	return str_fmt("pip install '%s'  # or: " CONDA_INSTALL "cudnn=%d",
-	               cudnn_wheel(cudnn, cuda.part[0] >= 11 ? cuda.part[0] : 12), cudnn.part[0]);
-}
-
-/* "cublaslt" for libcublasLt.so.12 */
-static const char *short_name(const char *soname)
-{
-	return str_lower(str_or(str_skip(library_stem(soname), "lib"), soname));
-}
-
-const char *advice_library(const char *soname, struct version cuda)
-{
-	const char *stem = short_name(soname);
-	int major = library_name_version(soname).part[0];
-
-	if (str_starts(stem, "cudnn"))
-		return advice_cudnn_major(version_first(library_name_version(soname), 1), cuda);
-	if (!str_matches(stem, "cudart|cublas*|nvrtc*|nvjitlink") || !major)
-		return str_fmt("%s %s", CONDA_INSTALL "cuda-libraries",
-		               package_spec("cuda-version", version_text(version_first(cuda, 1))));
-	if (major < 12)
-		return advice_install("CUDA", major < 11 ? version_text(version_first(
-								   library_name_version(soname), 2))
-		                                         : "11");
-	return str_fmt(CONDA_INSTALL "cuda-libraries cuda-version=%d", major);
-}
-
-const char *advice_pip(const struct python *python)
-{
-	return str_fmt("%s -m pip", shell_quote(str_or(python->executable,
-	                                               path_join(python->prefix, "bin/python"))));
-}
-
-/* The extra of NVIDIA's cuda-toolkit package on PyPI that brings this library, or NULL. */
-static const char *toolkit_extra(const char *soname)
-{
-	static const char *const extras[] = { "cudart",   "cublas",    "cufft",
-		                              "cupti",    "curand",    "cusolver",
-		                              "cusparse", "nvjitlink", "nvrtc" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(extras); i++)
-		if (str_matches(short_name(soname), str_fmt("%s|%s-*", extras[i], extras[i])))
-			return extras[i];
-	return str_eq(short_name(soname), "cublaslt") ? "cublas" : NULL;
-}
-
-const char *advice_wheels(const struct python *python, struct strlist sonames, struct version cuda)
-{
-	struct strlist extras = { 0 };
 	struct strlist packages = { 0 };
 
-	if (cuda.part[0] < 11)
-		return NULL;
-	for_each (const char, soname, sonames) {
-		struct version version = library_name_version(soname);
-		const char *extra = toolkit_extra(soname);
-
-		if (str_starts(soname, "libcudnn") && version.part[0] >= 8)
-			strlist_add_new(&packages, cudnn_wheel(version, cuda.part[0]));
-		else if (extra)
-			strlist_add_new(&extras, extra);
-		else
-			return NULL;
+	if (installer->kind == INSTALLER_CONDA) {
+		list_add(&packages, conda_cuda_pin(cuda));
+		strlist_add_all(&packages, cuda_build_packages(cuda).conda);
+		return packages;
 	}
-	if (extras.count)
-		list_add(&packages, str_fmt("cuda-toolkit[%s]==%d.*", strlist_join(extras, ","),
-		                            cuda.part[0]));
-	return str_fmt("%s install %s", advice_pip(python), shell_join(packages));
+	for_each (const char, wheel, cuda_build_packages(cuda).wheels)
+		list_add(&packages,
+		         requirement(installer, wheel, version_text(version_first(cuda, 2))));
+	return packages;
+}
+
+/* Where packages must not simply be installed, what to say instead; otherwise NULL. */
+static struct step *hands_off(const struct inventory *inventory, const char *what)
+{
+	if (inventory->in_conda_build)
+		return step_advise("add %s to the recipe's host requirements", what);
+	if (python_uses_cuda(inventory->python))
+		return step_advise("install %s in another environment; the CUDA packages of this "
+		                   "one belong to its frameworks",
+		                   what);
+	return NULL;
+}
+
+/* The named or active environment's installer, if it can install that CUDA; or NULL. */
+static const struct installer *installer_at_hand(const struct inventory *inventory,
+                                                 struct version cuda)
+{
+	const struct installer *installer =
+		inventory->python ? installer_of_python(inventory->machine, inventory->python, NULL)
+				  : NULL;
+
+	return installer && (installer->kind == INSTALLER_CONDA ||
+	                     cuda_build_packages(cuda).wheels.count)
+	               ? installer
+	               : NULL;
+}
+
+static struct step *no_stack_fits(const struct target *target, struct stack_wish wish)
+{
+	struct target newer = *target;
+
+	newer.driver = NULL;
+
+	struct version cuda = cuda_for_target(&newer, wish);
+
+	return step_advise("%s", cuda.count ? advice_driver(target, cuda)
+	                                    : "no known release of CUDA and cuDNN meets all of the "
+	                                      "requirements on these GPUs; ask for other versions");
+}
+
+struct step_list advice_stack(const struct inventory *inventory, struct stack_wish wish)
+{
+	struct version cuda = cuda_for_target(inventory->target, wish);
+
+	if (!cuda.count)
+		return STEPS(no_stack_fits(inventory->target, wish));
+
+	struct step *remark =
+		hands_off(inventory, str_fmt("CUDA %s with its cuDNN", version_text(cuda)));
+	const struct installer *installer = installer_at_hand(inventory, cuda);
+
+	if (remark)
+		return STEPS(remark);
+	if (!installer && inventory->python)
+		return STEPS(step_advise(
+			"there are no wheels of CUDA %s; install it and its cuDNN from NVIDIA",
+			version_text(cuda)));
+	if (!installer)
+		installer = installer_for_new_conda(inventory->machine,
+		                                    str_fmt("cuda-%s", version_text(cuda)));
+
+	struct strlist packages = build_packages(installer, cuda);
+
+	for_each (const struct component, component, components())
+		if (installer->kind != INSTALLER_CONDA && component->in_stack &&
+		    component->in_toolkit)
+			strlist_add_new(
+				&packages,
+				requirement(
+					installer, component_wheel(component, cuda),
+					version_text(version_first(
+						cuda,
+						str_eq(component->library, "libcudart") ? 2 : 1))));
+	list_add(&packages, cudnn_requirement(inventory, installer, wish.cudnn, cuda));
+
+	struct step *step = step_for_packages(STEP_INSTALL, installer, packages);
+
+	if (installer->is_new && !conda_is_available(inventory->machine))
+		step->remark = "conda comes with Miniforge; NVIDIA's own installers serve too";
+	return STEPS(step);
+}
+
+static struct step_list cudnn_in_new_folder(const struct inventory *inventory, const char *spec,
+                                            struct version cuda)
+{
+	const struct component *cudnn = component_of("libcudnn");
+	const struct installer *installer =
+		installer_for_new_folder(inventory->machine, component_wheel(cudnn, cuda));
+
+	return STEPS(
+		step_for_packages(STEP_INSTALL, installer,
+	                          STRLIST(cudnn_requirement(inventory, installer, spec, cuda))),
+		step_set_variable("CUDNN_PATH",
+	                          path_dir(path_join(installer->environment, cudnn->wheel_dir))));
+}
+
+struct step_list advice_cudnn(const struct inventory *inventory, const char *spec,
+                              struct version cuda)
+{
+	struct version newest = cudnn_newest_for(spec, cuda, target_oldest_sm(inventory->target));
+	bool has_wheel = newest.part[0] >= 8 && component_wheel(component_of("libcudnn"), cuda);
+
+	if (!newest.count)
+		return advice_stack(inventory, (struct stack_wish){ .cudnn = spec });
+
+	const char *what = str_fmt("cuDNN %d for CUDA %d", newest.part[0], cuda.part[0]);
+	struct step *remark = hands_off(inventory, what);
+	const struct installer *installer = installer_at_hand(inventory, cuda);
+
+	if (remark)
+		return STEPS(remark);
+	if (inventory->python && (!installer || (installer->kind != INSTALLER_CONDA && !has_wheel)))
+		return STEPS(step_advise("there is no wheel of %s; install it from NVIDIA", what));
+	if (!installer && has_wheel && !conda_is_available(inventory->machine))
+		return cudnn_in_new_folder(inventory, spec, cuda);
+	if (!installer)
+		installer = installer_for_new_conda(inventory->machine,
+		                                    str_fmt("cudnn-%d", newest.part[0]));
+	return STEPS(step_for_packages(
+		STEP_INSTALL, installer,
+		STRLIST(cudnn_requirement(inventory, installer, spec, cuda),
+	                installer->kind == INSTALLER_CONDA ? conda_cuda_pin(cuda) : NULL)));
+}
+
+struct step_list advice_build_parts(const struct inventory *inventory,
+                                    const struct install *toolkit, bool needs_nvcc)
+{
+	const struct installer *installer = installer_of_install(inventory, toolkit);
+	struct build_packages known = cuda_build_packages(toolkit->version);
+	bool has_parts = installer &&
+	                 (installer->kind == INSTALLER_CONDA
+	                          ? known.conda.count
+	                          : known.wheels.count && (known.wheels_have_nvcc || !needs_nvcc));
+
+	if (has_parts && !inventory->in_conda_build)
+		return STEPS(step_for_packages(STEP_INSTALL, installer,
+		                               build_packages(installer, toolkit->version)));
+	return STEPS(step_advise(
+		"install the whole toolkit of CUDA %s, with its headers and nvcc%s",
+		version_label(toolkit->version), known.conda.count ? "" : ", from NVIDIA"));
+}
+
+struct step_list advice_reinstall(const struct inventory *inventory, struct strlist paths,
+                                  const char *what)
+{
+	struct step_list steps = { 0 };
+
+	for_each (const char, path, paths) {
+		const struct owner *owner = owner_of(inventory->machine, path);
+		const struct installer *installer =
+			owner ? installer_of_owner(inventory, owner) : NULL;
+
+		if (!installer)
+			continue;
+
+		const char *package = installer->kind == INSTALLER_APT
+		                              ? owner->name
+		                              : str_fmt("%s==%s", owner->name, owner->version);
+		struct step *step = step_for_packages(STEP_REINSTALL, installer, STRLIST(package));
+
+		if (owner->system == PACKAGES_OF_PYTHON && strchr(owner->version, '+'))
+			step->remark = str_fmt(
+				"PyPI does not have %s: add the --index-url that it came from",
+				package);
+		list_add(&steps, step);
+	}
+	return steps.count ? steps
+	                   : STEPS(step_advise("install %s again, with every file from one "
+	                                       "release; cp -P keeps the links",
+	                                       what));
+}
+
+struct step_list advice_reinstall_cudnn(const struct inventory *inventory,
+                                        const struct cudnn *cudnn)
+{
+	return advice_reinstall(
+		inventory,
+		STRLIST(cudnn->library->path,
+	                str_or(cudnn->header, path_join(cudnn->install.root, "include/cudnn.h"))),
+		install_label(&cudnn->install));
+}
+
+struct step_list advice_reinstall_toolkit(const struct inventory *inventory,
+                                          const struct toolkit *toolkit)
+{
+	struct strlist paths = STRLIST(toolkit->cudart ? toolkit->cudart->path : NULL,
+	                               toolkit->header, toolkit->nvcc);
+
+	if (toolkit->nvcc)
+		strlist_add_all(&paths, STRLIST(path_join(path_dir(toolkit->nvcc), "ptxas"),
+		                                path_join(toolkit->install.root,
+		                                          "nvvm/libdevice/libdevice.10.bc")));
+	return advice_reinstall(inventory, paths, install_label(&toolkit->install));
+}
+
+struct step_list advice_compiler(int gcc)
+{
+	struct step *step = step_for_packages(STEP_INSTALL, installer_of_system(),
+	                                      STRLIST(str_fmt("g++-%d", gcc)));
+
+	step->remark =
+		str_fmt("any GCC %d will do; name one that is not on PATH with --ccbin", gcc);
+	return STEPS(step);
+}
+
+struct step *step_link(const char *library, const char *link_name)
+{
+	return step_manual(shell_join(STRLIST("ln", "-s", path_name(library),
+	                                      path_join(path_dir(library), link_name))),
+	                   NULL);
 }

@@ -1,25 +1,48 @@
-/* Commands to paste that get what is missing. Each is one line, with any remark behind a #. */
+/* Steps that get or mend a stack to build with. None changes what a framework depends on. */
 #ifndef CUDACFG_REMEDY_ADVICE_H
 #define CUDACFG_REMEDY_ADVICE_H
 
-#include "scan/inventory.h"
+#include "catalog/arch.h"
+#include "remedy/step.h"
+#include "scan/target.h"
 
-/* `kind` is "CUDA" or "cuDNN"; `spec` may be NULL. */
-const char *advice_install(const char *kind, const char *spec);
-const char *advice_whole_stack(const struct driver *driver);
-const char *advice_cudnn_for(struct version cuda);
-const char *advice_cudnn_for_sm(int sm);
-const char *advice_for_old_driver(const struct driver *driver);
-const char *advice_compiler(int gcc);
-/* `part` is "headers", "nvcc" or "libcudart". */
-const char *advice_part(const struct install *install, const char *part);
-const char *advice_reinstall(const struct install *install);
-/* For a library by its SONAME. */
-const char *advice_library(const char *soname, struct version cuda);
+/* What a new stack has to meet, besides the target. Any part may be left out. */
+struct stack_wish {
+	const char *cuda, *cudnn; /* version specs */
+	struct arch_list arches;
+};
 
-/* The words that start that Python's pip. */
-const char *advice_pip(const struct python *python);
-/* For libraries that it lacks; NULL unless NVIDIA's wheels hold them all. */
-const char *advice_wheels(const struct python *python, struct strlist sonames, struct version cuda);
+/* The newest CUDA that meets the wish and runs on the target; unknown if there is none. */
+struct version cuda_for_target(const struct target *target, struct stack_wish wish);
+
+/* A toolkit with its cuDNN. */
+struct step_list advice_stack(const struct inventory *inventory, struct stack_wish wish);
+
+/* A cuDNN for a toolkit that is installed. `spec` may be NULL. */
+struct step_list advice_cudnn(const struct inventory *inventory, const char *spec,
+                              struct version cuda);
+
+/* What a toolkit lacks for building; with `needs_nvcc`, the compiler too. */
+struct step_list advice_build_parts(const struct inventory *inventory,
+                                    const struct install *toolkit, bool needs_nvcc);
+
+/* For damaged or missing files: through the packages that list them, if any do. */
+struct step_list advice_reinstall(const struct inventory *inventory, struct strlist paths,
+                                  const char *what);
+struct step_list advice_reinstall_cudnn(const struct inventory *inventory,
+                                        const struct cudnn *cudnn);
+struct step_list advice_reinstall_toolkit(const struct inventory *inventory,
+                                          const struct toolkit *toolkit);
+
+struct step_list advice_compiler(int gcc);
+
+/* A remark on the driver that runs that CUDA on the target's GPUs. */
+const char *advice_driver(const struct target *target, struct version cuda);
+
+/* A spec for the cuDNNs of that major, no older than `least`, that run on the target's GPUs. */
+const char *cudnn_spec_for(const struct target *target, struct version least, struct version cuda);
+
+/* The link without which -lNAME, or a dlopen() of the bare name, does not find a library. */
+struct step *step_link(const char *library, const char *link_name);
 
 #endif

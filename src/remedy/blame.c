@@ -4,7 +4,6 @@
 
 #include "base/bounds.h"
 #include "base/path.h"
-#include "base/text.h"
 
 static struct strlist startup_files(struct machine *machine)
 {
@@ -64,7 +63,7 @@ void blame_variable(struct finding *finding, struct machine *machine, const char
 		}
 	}
 	if (best)
-		finding_show(finding, "%s is set at %s", variable, best);
+		strlist_add_new(&finding->evidence, str_fmt("%s is set at %s", variable, best));
 }
 
 bool won_by_variable(const struct lookup *lookup)
@@ -72,42 +71,51 @@ bool won_by_variable(const struct lookup *lookup)
 	return lookup->path && isupper((unsigned char)lookup->via[0]);
 }
 
-const char *fix_by_setting(const char *variable, const char *value)
+/* The file of the lookup's name that an entry of its variable leads to, or NULL. */
+static const char *file_behind(struct machine *machine, const struct lookup *lookup,
+                               const char *entry)
 {
-	return value && *value ? str_fmt("export %s=%s", variable, shell_quote(value))
-	                       : str_fmt("unset %s", variable);
+	const char *name = path_name(lookup->path);
+
+	if (str_eq(lookup->via, "LD_PRELOAD"))
+		return str_eq(entry, lookup->name) ? lookup->path : NULL;
+	if (str_eq(entry, lookup->dir) ||
+	    fs_same(machine, path_join(machine->cwd, entry), lookup->dir))
+		return lookup->path;
+	return fs_real(machine, path_join(path_join(machine->cwd, entry), name));
 }
 
-const char *fix_by_editing(const char *path)
+void blame_search(struct finding *finding, struct machine *machine, const struct lookup *lookup,
+                  const char *wanted)
 {
-	return str_fmt("\"${EDITOR:-vi}\" %s", shell_quote(path));
-}
-
-const char *fix_by_prepending(const char *variable, struct strlist dirs)
-{
-	return str_fmt("export %s=%s\"${%s:+:$%s}\"", variable,
-	               shell_quote(strlist_join(dirs, ":")), variable, variable);
-}
-
-void blame_search(struct finding *finding, struct machine *machine, const struct lookup *lookup)
-{
-	bool is_preload = str_eq(lookup->via, "LD_PRELOAD");
-
-	const char *culprit = is_preload ? lookup->name : lookup->dir;
-	struct strlist kept = { 0 };
+	struct strlist culprits = { 0 };
 
 	for_each (const char, entry, env_entries(machine, lookup->via)) {
-		const char *same_file = path_join(entry, path_name(lookup->path));
+		const char *file = file_behind(machine, lookup, entry);
 
+		if (fs_same(machine, file, wanted))
+			break;
 		/* Another spelling of the same folder would bring the same file back. */
-		if (str_eq(entry, culprit) || fs_same(machine, entry, culprit) ||
-		    fs_same(machine, same_file, lookup->path))
+		if (fs_same(machine, file, lookup->path) || (file && wanted)) {
+			strlist_add_new(&culprits, entry);
 			blame_variable(finding, machine, lookup->via, entry);
-		else
-			list_add(&kept, entry);
+		}
 	}
-	finding->cause = fs_real(machine, path_dir(lookup->path));
-	finding->fix = fix_by_setting(lookup->via, strlist_join(kept, ":"));
+
+	struct step *step = step_remove_path(machine, lookup->via, culprits);
+
+	if (!culprits.count)
+		step = step_advise("take the entry that leads to %s out of %s", lookup->path,
+		                   lookup->via);
+	else if (wanted && !str_eq(lookup->via, "LD_PRELOAD"))
+		step->instead = path_dir(wanted);
+	finding->cause = cause_in_folder_of(machine, lookup->path);
+	finding->steps = STEPS(step);
+}
+
+const char *cause_in_folder_of(struct machine *machine, const char *path)
+{
+	return fs_real(machine, path_dir(path));
 }
 
 const char *describe_file(const struct inventory *inventory, const char *path)

@@ -1,6 +1,7 @@
 #include "remedy/finding.h"
 
 #include "base/pool.h"
+#include "remedy/script.h"
 
 struct finding *finding_add(struct finding_list *findings, const char *id, enum severity severity,
                             const char *format, ...)
@@ -26,32 +27,24 @@ void finding_show(struct finding *finding, const char *format, ...)
 	va_end(arguments);
 }
 
-struct finding *finding_with_id(struct finding_list findings, const char *id)
+bool finding_is_about(const struct finding *finding, const char *subject)
 {
-	for_each (struct finding, finding, findings)
-		if (str_eq(finding->id, id))
-			return finding;
-	return NULL;
+	return finding->subject == subject || str_eq(finding->subject, subject);
 }
 
-struct finding *finding_with_cause(struct finding_list findings, const char *cause)
+struct step_list findings_steps(struct finding_list findings)
 {
+	struct step_list steps = { 0 };
+
 	for_each (struct finding, finding, findings)
-		if (str_eq(finding->cause, cause))
-			return finding;
-	return NULL;
+		if (finding->severity > SEVERITY_NOTE)
+			steps_add_all(&steps, finding->steps);
+	return steps;
 }
 
-struct finding_list findings_for_display(struct finding_list findings, struct strlist silenced)
+const char *finding_fix(const struct finding *finding, struct finding_list run)
 {
-	struct finding_list shown = { 0 };
-
-	for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
-		for_each (struct finding, finding, findings)
-			if ((int)finding->severity == severity &&
-			    !strlist_has(silenced, finding->id))
-				list_add(&shown, finding);
-	return shown;
+	return script_line(finding->steps, findings_steps(run));
 }
 
 bool findings_reach(struct finding_list findings, enum severity severity)

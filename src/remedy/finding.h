@@ -2,8 +2,7 @@
 #ifndef CUDACFG_REMEDY_FINDING_H
 #define CUDACFG_REMEDY_FINDING_H
 
-#include "base/list.h"
-#include "base/str.h"
+#include "remedy/step.h"
 
 /* A warning or an error needs a victim: some tool or program that would get the wrong file. */
 enum severity {
@@ -15,10 +14,14 @@ enum severity {
 struct finding {
 	const char *id;
 	enum severity severity;
+	const char
+		*subject; /* the label of the consumer that it concerns; NULL if it concerns all */
 	const char *message;
 	struct strlist evidence;
-	const char *fix;   /* one line for a shell; a remark stands behind a # */
-	const char *cause; /* the folder or variable at fault, which is reported only once */
+	struct step_list steps;
+	bool leaves_doubt; /* it is no error, but its subject cannot be said to work */
+	const char
+		*cause; /* the folder or variable at fault, by which repeats are known; or NULL */
 };
 
 LIST_OF(finding_list, struct finding);
@@ -27,12 +30,15 @@ struct finding *finding_add(struct finding_list *findings, const char *id, enum 
                             const char *format, ...) PRINTF_LIKE(4, 5);
 void finding_show(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The first with that id or that cause, or NULL. */
-struct finding *finding_with_id(struct finding_list findings, const char *id);
-struct finding *finding_with_cause(struct finding_list findings, const char *cause);
+/* Whether it is about the subject of that label, which may be NULL. */
+bool finding_is_about(const struct finding *finding, const char *subject);
 
-/* The gravest first, without those whose ids are `silenced`. */
-struct finding_list findings_for_display(struct finding_list findings, struct strlist silenced);
+/* The steps of every warning and error, which together are the fix for a run. */
+struct step_list findings_steps(struct finding_list findings);
+
+/* A finding's fix as one line for a shell, in agreement with the other findings of its run. */
+const char *finding_fix(const struct finding *finding, struct finding_list run);
+
 bool findings_reach(struct finding_list findings, enum severity severity);
 const char *severity_name(enum severity severity);
 

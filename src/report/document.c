@@ -1,6 +1,7 @@
 #include "report/document.h"
 
 #include "catalog/cudnn.h"
+#include "scan/components.h"
 #include "scan/driver.h"
 #include "scan/identity.h"
 #include "scan/layout.h"
@@ -22,7 +23,7 @@ static json_t *json_install(const struct install *install, json_t *own_members)
 		"version", json_version(install->version), "layout", install->layout->name,
 		"include_dirs", json_texts(install->include_dirs), "lib_dirs",
 		json_texts(install->lib_dirs), "found_by", json_texts(install->found_by), "can",
-		ability_name(install->ability), "world_writable", install->world_writable);
+		ability_name(install->ability), "world_writable", install->open_dirs.count > 0);
 
 	json_object_update(object, own_members);
 	json_decref(own_members);
@@ -31,13 +32,14 @@ static json_t *json_install(const struct install *install, json_t *own_members)
 
 static json_t *json_toolkit(const struct toolkit *toolkit)
 {
-	return json_install(&toolkit->install,
-	                    json_pack("{so s{so so so so} sb}", "nvcc", json_text(toolkit->nvcc),
-	                              "components", "nvcc", json_version(toolkit->nvcc_version),
-	                              "cudart", json_library_version(toolkit->cudart), "cublas",
-	                              json_library_version(toolkit->cublas), "headers",
-	                              json_version(toolkit->header_version), "known",
-	                              cuda_is_known(toolkit->install.version)));
+	return json_install(
+		&toolkit->install,
+		json_pack("{so s{so so so so} sb}", "nvcc", json_text(toolkit->nvcc), "components",
+	                  "nvcc", json_version(toolkit->nvcc_version), "cudart",
+	                  json_library_version(toolkit->cudart), "cublas",
+	                  json_library_version(copy_among(toolkit->copies, "libcublas")), "headers",
+	                  json_version(toolkit->header_version), "known",
+	                  cuda_is_known(toolkit->install.version)));
 }
 
 static json_t *json_cudnn(const struct cudnn *cudnn)
@@ -113,21 +115,32 @@ static json_t *json_searches(const struct searches *searches)
 	                 json_lookup(searches->cudnn_load), "picks", picks);
 }
 
-static json_t *json_import(const struct framework_import *import)
+/* Whether it gets every library that it needs, with nothing against it; null without CUDA. */
+static json_t *json_satisfied(const struct diagnosis *diagnosis, const struct consumer *consumer)
 {
-	const struct framework *framework = import->framework;
+	if (consumer->cudnn_spec)
+		return json_boolean(consumer->is_served);
+	if (!consumer->process)
+		return json_null();
+	return json_boolean(consumer->verdict != VERDICT_FAILS &&
+	                    !consumer_findings(consumer, diagnosis->findings).count);
+}
+
+static json_t *json_framework(const struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct process *process = consumer->process;
 	json_t *libraries = json_array();
 
-	for (size_t i = 0; import->process && i < import->process->loads.count; i++)
-		if (is_cuda_library(import->process->loads.items[i]->lookup.name))
-			json_array_append_new(
-				libraries, json_lookup(&import->process->loads.items[i]->lookup));
-	return json_pack("{ss so so so so so}", "name", framework->name, "version",
-	                 json_text(framework->package->version), "cuda",
-	                 json_version(framework->cuda), "cudnn", json_version(framework->cudnn),
-	                 "satisfied",
-	                 import->process ? json_boolean(import->satisfied) : json_null(),
-	                 "libraries", libraries);
+	for (size_t i = 0; process && i < process->loads.count; i++)
+		if (is_cuda_library(process->loads.items[i]->lookup.name))
+			json_array_append_new(libraries,
+			                      json_lookup(&process->loads.items[i]->lookup));
+	return json_pack("{ss so so so so so}", "name", consumer->name, "version",
+	                 json_text(consumer->version), "cuda", json_version(consumer->cuda),
+	                 "cudnn",
+	                 consumer->framework ? json_version(consumer->framework->cudnn)
+	                                     : json_text(consumer->cudnn_spec),
+	                 "satisfied", json_satisfied(diagnosis, consumer), "libraries", libraries);
 }
 
 static json_t *json_python(const struct diagnosis *diagnosis)
@@ -139,18 +152,64 @@ static json_t *json_python(const struct diagnosis *diagnosis)
 
 	json_t *frameworks = json_array();
 
-	for_each (struct framework_import, import, diagnosis->imports)
-		json_array_append_new(frameworks, json_import(import));
-	if (diagnosis->compiler_of_own_code.name)
-		json_array_append_new(
-			frameworks,
-			json_pack("{ss so sn ss sb s[]}", "name",
-		                  diagnosis->compiler_of_own_code.name, "version",
-		                  json_version(diagnosis->compiler_of_own_code.version), "cuda",
-		                  "cudnn", diagnosis->compiler_of_own_code.cudnn, "satisfied",
-		                  diagnosis->compiler_of_own_code.is_served, "libraries"));
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (consumer->python)
+			json_array_append_new(frameworks, json_framework(diagnosis, consumer));
 	return json_pack("{so so so}", "prefix", json_text(python->prefix), "version",
 	                 json_version(python->version), "frameworks", frameworks);
+}
+
+json_t *json_consumers(struct consumer_list consumers)
+{
+	json_t *array = json_array();
+
+	for_each (struct consumer, consumer, consumers)
+		json_array_append_new(
+			array, json_pack("{so so so so}", "name", json_text(consumer->name),
+		                         "version", json_text(consumer->version), "ok",
+		                         consumer->verdict == VERDICT_UNKNOWN
+		                                 ? json_null()
+		                                 : json_boolean(consumer->verdict == VERDICT_WORKS),
+		                         "reason", json_text(consumer->reason)));
+	return array;
+}
+
+json_t *json_target(const struct target *target)
+{
+	const struct driver *driver = target->driver;
+	json_t *gpus = json_array();
+
+	for_each (struct gpu, gpu, target->gpus)
+		json_array_append_new(
+			gpus, json_pack("{so so}", "name", json_text(gpu->name), "arch",
+		                        json_text(gpu->sm ? str_fmt("sm_%d", gpu->sm) : NULL)));
+	return json_pack("{so so so so so so sb}", "hostname", json_text(target->hostname), "arch",
+	                 json_text(target->processor), "glibc", json_version(target->glibc),
+	                 "driver", json_text(driver ? driver->version : NULL), "cuda_version",
+	                 driver ? json_version(driver->cuda) : json_null(), "gpus", gpus, "given",
+	                 target->driver_is_given);
+}
+
+static json_t *json_components(const struct inventory *inventory)
+{
+	json_t *array = json_array();
+
+	for_each (struct listed_copy, listed, list_components(inventory)) {
+		const struct owner *owner = listed->owner;
+
+		json_array_append_new(
+			array,
+			json_pack("{ss so so so so so so so}", "name", listed->copy.component->name,
+		                  "path", json_text(listed->copy.path), "soname",
+		                  json_text(listed->copy.soname), "version",
+		                  json_version(listed->copy.version), "cuda_major",
+		                  listed->cuda.count ? json_integer(listed->cuda.part[0])
+		                                     : json_null(),
+		                  "owner", json_text(owner ? owner->name : NULL), "owner_version",
+		                  json_text(owner ? owner->version : NULL), "installer",
+		                  json_text(owner ? owner->installer : NULL)));
+	}
+	return array;
 }
 
 json_t *report_json(const struct diagnosis *diagnosis)
@@ -167,10 +226,12 @@ json_t *report_json(const struct diagnosis *diagnosis)
 		json_array_append_new(cudnns, json_cudnn(cudnn));
 	for_each (struct gpu, gpu, inventory->gpus)
 		json_array_append_new(gpus, json_gpu(gpu));
-	return json_pack("{s{so ss so sb ss} so so so so so so so so}", "host", "hostname",
+	return json_pack("{s{so ss so sb ss} so so so so so so so so so so so}", "host", "hostname",
 	                 json_text(platform->hostname), "arch", platform->processor->name, "glibc",
 	                 json_version(platform->glibc), "wsl", platform->is_wsl, "cudacfg",
-	                 PACKAGE_VERSION, "toolkits", toolkits, "cudnns", cudnns, "driver",
+	                 PACKAGE_VERSION, "target", json_target(inventory->target), "consumers",
+	                 json_consumers(diagnosis->consumers), "toolkits", toolkits, "cudnns",
+	                 cudnns, "components", json_components(inventory), "driver",
 	                 json_driver(inventory->driver), "gpus", gpus, "selected",
 	                 json_selected(diagnosis->selection.stack), "findings",
 	                 json_findings(diagnosis->findings), "searches",

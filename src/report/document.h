@@ -6,6 +6,8 @@
 #include "report/json.h"
 
 json_t *report_json(const struct diagnosis *diagnosis);
+json_t *json_consumers(struct consumer_list consumers);
+json_t *json_target(const struct target *target);
 json_t *json_selected(const struct stack *stack);
 
 #endif

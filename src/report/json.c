@@ -17,15 +17,51 @@ json_t *json_texts(struct strlist texts)
 	return array;
 }
 
+static json_t *json_step(const struct step *step)
+{
+	json_t *object = json_pack("{ss so}", "kind", step_kind_name(step->kind), "remark",
+	                           json_text(step->remark));
+	json_t *members;
+
+	if (step_changes_packages(step))
+		members = json_pack("{ss so so}", "installer", step->installer->name, "environment",
+		                    json_text(step->installer->environment), "packages",
+		                    json_texts(step->packages));
+	else if (step_changes_path(step))
+		members = json_pack("{ss so}", "variable", step->variable, "entries",
+		                    json_texts(step->entries));
+	else if (step->kind == STEP_SET_VARIABLE)
+		members = json_pack("{ss so}", "variable", step->variable, "value",
+		                    json_text(step->value));
+	else
+		members = json_pack("{so so}", "path", json_text(step->path), "command",
+		                    json_text(step->command));
+	json_object_update(object, members);
+	json_decref(members);
+	return object;
+}
+
+json_t *json_steps(struct step_list steps)
+{
+	json_t *array = json_array();
+
+	for_each (struct step, step, steps_merge(steps))
+		json_array_append_new(array, json_step(step));
+	return array;
+}
+
 json_t *json_findings(struct finding_list findings)
 {
 	json_t *array = json_array();
 
 	for_each (struct finding, finding, findings)
-		json_array_append_new(array, json_pack("{ss ss so so so}", "id", finding->id,
-		                                       "severity", severity_name(finding->severity),
-		                                       "message", json_text(finding->message),
-		                                       "evidence", json_texts(finding->evidence),
-		                                       "fix", json_text(finding->fix)));
+		json_array_append_new(array,
+		                      json_pack("{ss ss so so so so so}", "id", finding->id,
+		                                "severity", severity_name(finding->severity),
+		                                "subject", json_text(finding->subject), "message",
+		                                json_text(finding->message), "evidence",
+		                                json_texts(finding->evidence), "fix",
+		                                json_text(finding_fix(finding, findings)), "steps",
+		                                json_steps(finding->steps)));
 	return array;
 }

@@ -9,6 +9,7 @@
 /* A NULL text is null. */
 json_t *json_text(const char *text);
 json_t *json_texts(struct strlist texts);
+json_t *json_steps(struct step_list steps);
 json_t *json_findings(struct finding_list findings);
 
 #endif

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "scan/target.h"
 
 #define NO_USER "USER"
 #define NO_HOST "HOST"
@@ -96,6 +97,7 @@ void redact_begin(const struct inventory *inventory)
 	                names.home ? path_name(names.home) : NULL);
 	names.hosts = STRLIST(host, host && strchr(host, '.') ? str_ndup(host, strcspn(host, "."))
 	                                                      : NULL);
+	strlist_add_new(&names.hosts, inventory->target->hostname);
 	for_each (struct gpu, gpu, inventory->gpus)
 		strlist_add(&names.serials, gpu->uuid);
 	names.is_on = true;

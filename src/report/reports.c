@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/map.h"
 #include "base/pool.h"
+#include "report/target.h"
 
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -182,8 +183,10 @@ static void finish_report(struct reader *reader, struct sender *sender)
 		sender->length > MAX_REPORT
 			? str_fmt("its report is larger than the limit of %d MiB", MAX_REPORT / MIB)
 			: problem_of(report, &error);
-	if (!node->problem)
+	if (!node->problem) {
 		node->facts = facts_of(report);
+		node->target = target_of_report(report);
+	}
 	json_decref(report);
 	list_add(reader->nodes, node);
 	*sender = (struct sender){ .label = sender->label, .reports = sender->reports + 1 };

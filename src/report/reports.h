@@ -2,13 +2,13 @@
 #ifndef CUDACFG_REPORT_REPORTS_H
 #define CUDACFG_REPORT_REPORTS_H
 
-#include "base/error.h"
-#include "base/list.h"
+#include "scan/target.h"
 
 struct node {
 	const char *name;
 	struct strlist facts; /* "section: text", without what differs between equal machines */
-	const char *problem;  /* why it has no facts, or NULL */
+	struct target *target;
+	const char *problem; /* why it has no facts, or NULL */
 };
 
 LIST_OF(node_list, struct node);

@@ -253,6 +253,29 @@ const struct load *process_find(const struct process *process, const char *patte
 	return NULL;
 }
 
+struct version process_cuda(const struct process *process)
+{
+	const struct load *runtime =
+		process_find(process, "libcudart.so.*|libcublas.so.*|libcublasLt.so.*");
+	struct version linked = library_name_version(runtime ? runtime->lookup.name : "");
+
+	/* From CUDA 11, a SONAME tells only the major. */
+	return version_first(linked, linked.part[0] < 11 ? 2 : 1);
+}
+
+struct version process_cudnn_built_for(const struct process *process, const struct load **core)
+{
+	*core = process_find(process,
+	                     "libcudnn_graph.so*|libcudnn_ops_infer.so*|libcudnn.so.[1-7]");
+	if (!*core || !(*core)->object)
+		return (struct version){ 0 };
+
+	struct version built_for = cudnn_built_for((*core)->object->file);
+
+	elf_file_close((*core)->object->file);
+	return built_for;
+}
+
 static bool is_checked_symbol(const char *name)
 {
 	return component_of_symbol(name) || str_starts(name, "_ZN3c10");

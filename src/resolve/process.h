@@ -48,6 +48,12 @@ void process_open_cudnn_parts(struct process *process);
 /* The load of the first library whose name matches one of the |-separated patterns, or NULL. */
 const struct load *process_find(const struct process *process, const char *patterns);
 
+/* The CUDA whose runtime or cuBLAS it asks for, as far as the name tells; or unknown. */
+struct version process_cuda(const struct process *process);
+
+/* The CUDA that its cuDNN is built for, or unknown. `core` is set to the part that tells. */
+struct version process_cudnn_built_for(const struct process *process, const struct load **core);
+
 /* Fills `undefined` with the CUDA, cuDNN and PyTorch symbols that no loaded file defines. */
 void process_bind_symbols(struct process *process);
 

@@ -1,4 +1,4 @@
-/* Where conda, mamba and their kin keep environments. */
+/* Where conda, mamba and similar tools keep environments. */
 #include "scan/scan.h"
 
 #include "base/path.h"
@@ -32,8 +32,7 @@ static struct strlist base_prefixes(struct machine *machine)
 	struct strlist bases =
 		STRLIST(env_get(machine, "MAMBA_ROOT_PREFIX"), env_get(machine, "CONDA_ROOT"),
 	                program ? path_dir(path_dir(program)) : NULL, active,
-	                active ? path_without_tail(path_dir(active), "envs") : NULL,
-	                path_join(machine->cwd, ".pixi"));
+	                active ? path_without_tail(path_dir(active), "envs") : NULL);
 
 	for_each (const char, home, home_dirs(machine))
 		for (const char *const *name = home_bases; *name; name++)

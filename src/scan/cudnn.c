@@ -92,7 +92,7 @@ static void find_header(struct scan *scan, struct cudnn *cudnn, bool has_sibling
 }
 
 static struct cudnn *identify(struct scan *scan, struct placement placement, const char *dir,
-                              const struct copy *library)
+                              struct copy *library)
 {
 	struct cudnn *cudnn = NEW(struct cudnn);
 	struct install *install = &cudnn->install;
@@ -115,7 +115,7 @@ static struct cudnn *identify(struct scan *scan, struct placement placement, con
 	if (install->version.count < 3)
 		install->version = version_first(
 			wheel_refine(install->version, install_wheels(scan->machine, install),
-		                     "nvidia_cudnn*"),
+		                     component_wheel_pattern(library->component)),
 			3);
 	return cudnn;
 }

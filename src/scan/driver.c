@@ -6,6 +6,7 @@
 #include "host/loader.h"
 #include "scan/identity.h"
 #include "scan/layout.h"
+#include "scan/target.h"
 
 #define DRIVER_DIRS                                                                                \
 	"/usr/lib/wsl/lib /usr/lib/$M /usr/lib/$M/nvidia/current /usr/lib/$M/nvidia "              \
@@ -205,4 +206,5 @@ void driver_scan(struct inventory *inventory)
 	apply_override(inventory, driver);
 	if (driver->library || driver->kernel_version || driver->cuda.count || driver->trouble)
 		inventory->driver = driver;
+	inventory->target = target_of_machine(inventory);
 }

@@ -5,8 +5,8 @@
 #include "scan/inventory.h"
 
 /*
- * Fills the inventory's driver and GPUs from /proc, /sys and the loader's search. What those do not
- * tell is asked of the system's own libcuda, in a child with a time limit.
+ * Fills the inventory's driver, GPUs and target from /proc, /sys and the loader's search. What
+ * those do not tell is asked of the system's own libcuda, in a child with a time limit.
  */
 void driver_scan(struct inventory *inventory);
 

@@ -33,11 +33,6 @@ struct elf_file *library_open(const struct inventory *inventory, const char *pat
 	return elf_file_open(inventory->machine, path, inventory->platform->processor->elf_machine);
 }
 
-struct version version_refine(struct version sure, struct version more)
-{
-	return more.count > sure.count && !version_differs(sure, more, VERSION_PARTS) ? more : sure;
-}
-
 struct code {
 	uint64_t address;
 	unsigned char bytes[LONGEST_FUNCTION];
@@ -162,6 +157,19 @@ bool is_driver_stub(struct elf_file *file)
 
 	return elf_file_symbol(file, "cuInit", &init) && init.size < 32 &&
 	       returned_constant(file, "cuInit", STUB_STATUS, STUB_STATUS) == STUB_STATUS;
+}
+
+struct version glibc_needed_by(struct elf_file *file)
+{
+	struct version newest = { 0 };
+
+	for_each (const char, name, elf_file_needed_versions(file)) {
+		struct version version = version_parse(str_skip(name, "GLIBC_"));
+
+		if (version_compare(version, newest) > 0)
+			newest = version;
+	}
+	return newest;
 }
 
 struct version nvcc_version(const struct inventory *inventory, const char *path)

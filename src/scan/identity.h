@@ -6,8 +6,6 @@
 #include "host/elffile.h"
 #include "scan/inventory.h"
 
-LIST_OF(copy_list, struct copy);
-
 /* The names in a folder that may be NVIDIA's libraries, or Python's folders. */
 const struct listing *library_listing(struct machine *machine, const char *dir);
 struct strlist library_names(struct machine *machine, const char *dir);
@@ -18,8 +16,8 @@ struct version library_version(struct elf_file *file, const char *stem);
 struct version cudnn_built_for(struct elf_file *file);
 bool is_driver_stub(struct elf_file *file);
 
-/* `sure` with the further parts of `more`, if the two agree. */
-struct version version_refine(struct version sure, struct version more);
+/* The oldest glibc that loads the file; unknown if it needs none. */
+struct version glibc_needed_by(struct elf_file *file);
 
 /* Unknown if the file is no nvcc. */
 struct version nvcc_version(const struct inventory *inventory, const char *path);

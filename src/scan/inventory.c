@@ -9,6 +9,33 @@
 #include "scan/python.h"
 #include "scan/scan.h"
 
+const struct copy *copy_among(struct copy_list copies, const char *library)
+{
+	for_each (struct copy, copy, copies)
+		if (str_eq(copy->component->library, library))
+			return copy;
+	return NULL;
+}
+
+struct strlist copy_paths(struct copy_list copies)
+{
+	struct strlist paths = { 0 };
+
+	for_each (struct copy, copy, copies)
+		list_add(&paths, copy->path);
+	return paths;
+}
+
+bool install_is_offered(const struct install *install)
+{
+	return install->reach > REACH_WORKING_FOLDER;
+}
+
+bool install_is_cudnn(const struct install *install)
+{
+	return str_eq(install->kind, "cuDNN");
+}
+
 const char *install_label(const struct install *install)
 {
 	return str_fmt("%s %s (%s)", install->kind, version_label(install->version), install->root);
@@ -160,11 +187,13 @@ static void put_in_order(struct inventory *inventory)
 		      newest_first);
 	for_each (struct toolkit, toolkit, inventory->toolkits) {
 		give_id(&toolkit->install, &counts);
-		strlist_add_all(&dirs, toolkit->install.lib_dirs);
+		if (install_is_offered(&toolkit->install))
+			strlist_add_all(&dirs, toolkit->install.lib_dirs);
 	}
 	for_each (struct cudnn, cudnn, inventory->cudnns) {
 		give_id(&cudnn->install, &counts);
-		strlist_add_all(&dirs, cudnn->install.lib_dirs);
+		if (install_is_offered(&cudnn->install))
+			strlist_add_all(&dirs, cudnn->install.lib_dirs);
 	}
 	strlist_add_all(&dirs, inventory->library_dirs);
 	inventory->library_dirs = (struct strlist){ 0 };

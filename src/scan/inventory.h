@@ -3,11 +3,13 @@
 #define CUDACFG_SCAN_INVENTORY_H
 
 #include "catalog/components.h"
+#include "host/elffile.h"
 #include "host/platform.h"
 #include "host/walk.h"
 
 /* How strongly the user's present environment points at an install, weakest first. */
 enum reach {
+	REACH_WORKING_FOLDER, /* only through the working folder, which may be anybody's clone */
 	REACH_FOUND,
 	REACH_ON_PATH,
 	REACH_VARIABLE,
@@ -23,7 +25,10 @@ enum ability {
 	ABILITY_BUILD_CUDA,
 };
 
-/* What toolkits and cuDNNs have in common. Its paths hold no links up to their last part. */
+/*
+ * What toolkits and cuDNNs have in common. Both begin with it, so a pointer to it is one to them.
+ * Its paths hold no links up to their last part.
+ */
 struct install {
 	const char *kind; /* "CUDA" or "cuDNN" */
 	const char *id;
@@ -39,14 +44,18 @@ struct install {
 	enum reach reach;
 	const char *reach_source; /* the entry of found_by that gave the reach */
 	bool in_environment;      /* of conda or Python */
-	bool world_writable;
+	struct strlist open_dirs; /* those of its folders that anyone may write to */
 };
 
+/* One file of a component. */
 struct copy {
+	const struct component *component;
 	const char *path; /* by its SONAME where that name exists */
 	const char *soname;
 	struct version version;
 };
+
+LIST_OF(copy_list, struct copy);
 
 /* Any of the pointers may be NULL, but not both nvcc and cudart. */
 struct toolkit {
@@ -56,14 +65,13 @@ struct toolkit {
 	const char *header; /* cuda_runtime_api.h */
 	struct version header_version;
 	const char *cublas_header;
-	const struct copy *cudart;
-	const struct copy *cublas;
-	const struct copy *cublas_lt;
+	const struct copy *cudart; /* which decides the toolkit's release */
+	struct copy_list copies;   /* of the components that a stack links, cudart among them */
 };
 
 struct cudnn {
 	struct install install;
-	const struct copy *library;
+	struct copy *library;
 	struct version built_for; /* a CUDA version, of which only the major is reliable */
 	const char *header;       /* cudnn.h, or NULL */
 	struct version header_version;
@@ -103,7 +111,8 @@ struct gpu {
 /* Something that looks like part of an install, but cannot serve as one. */
 struct unusable_file {
 	const char *path;
-	const char *problem; /* the end of a sentence about the path */
+	enum elf_status status; /* ELF_ABSENT for a header whose library is missing */
+	const char *problem;    /* the end of a sentence about the path */
 	const char *source;
 	enum reach reach;
 };
@@ -123,9 +132,11 @@ struct inventory {
 	struct unusable_list unusable_files;
 	const struct driver *driver; /* or NULL */
 	struct gpu_list gpus;
+	const struct target *target; /* what verdicts are for; see target.h */
 	const struct python *python; /* the consumer, or NULL */
-	struct strlist library_dirs; /* each that holds a library of NVIDIA's, the newest first */
-	struct strlist sources;      /* where the scan looked, for people */
+	/* The folders that hold NVIDIA's libraries and may serve a fix, the newest first. */
+	struct strlist library_dirs;
+	struct strlist sources; /* where the scan looked, for people */
 	bool in_conda_build;
 };
 
@@ -144,6 +155,16 @@ struct inventory *inventory_scan(struct machine *machine, const struct scan_requ
 
 /* An inventory of nothing, for callers that need only the platform and the loader. */
 struct inventory *inventory_begin(struct machine *machine);
+
+/* The copy of the component whose `library` is given, or NULL. */
+const struct copy *copy_among(struct copy_list copies, const char *library);
+
+struct strlist copy_paths(struct copy_list copies);
+
+/* Whether a fix may lead to it, which one in the working folder must not. */
+bool install_is_offered(const struct install *install);
+
+bool install_is_cudnn(const struct install *install);
 
 /* "CUDA 12.9 (/usr/local/cuda-12.9)" */
 const char *install_label(const struct install *install);

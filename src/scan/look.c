@@ -20,13 +20,19 @@ static bool is_excluded(const struct scan *scan, const char *real)
 	return false;
 }
 
-void scan_note_unusable(struct scan *scan, const char *path, const char *problem)
+static void note_unusable(struct scan *scan, const char *path, enum elf_status status,
+                          const char *problem)
 {
 	struct unusable_file *unusable = NEW(struct unusable_file);
 
-	*unusable = (struct unusable_file){ path, problem, scan->source, scan->reach };
+	*unusable = (struct unusable_file){ path, status, problem, scan->source, scan->reach };
 	if (!is_excluded(scan, path) && map_first_visit(&scan->unusable_paths, path))
 		list_add(&scan->inventory->unusable_files, unusable);
+}
+
+void scan_note_unusable(struct scan *scan, const char *path, enum elf_status status)
+{
+	note_unusable(scan, path, status, elf_status_text(status));
 }
 
 static void credit(const struct scan *scan, const struct install_list *installs)
@@ -78,9 +84,11 @@ void install_begin(struct scan *scan, struct install *install, const char *kind,
 	install->root = placement.root;
 	install->home = home_of(scan, placement.root);
 	install->in_environment = placement.layout->is_environment;
-	install->world_writable |= anyone_may_write(scan->machine, placement.root);
+	if (anyone_may_write(scan->machine, placement.root))
+		list_add(&install->open_dirs, placement.root);
 	for_each (const char, dir, install->lib_dirs)
-		install->world_writable |= anyone_may_write(scan->machine, dir);
+		if (anyone_may_write(scan->machine, dir))
+			strlist_add_new(&install->open_dirs, dir);
 }
 
 static struct copy *read_library(struct scan *scan, const char *dir, const char *name,
@@ -93,11 +101,12 @@ static struct copy *read_library(struct scan *scan, const char *dir, const char 
 	struct copy *library = NEW(struct copy);
 
 	if (file->status != ELF_USABLE) {
-		scan_note_unusable(scan, path, elf_status_text(file->status));
+		scan_note_unusable(scan, path, file->status);
 		return NULL;
 	}
 	library->soname = file->soname && !strchr(file->soname, '/') ? file->soname : name;
 	library->path = path;
+	library->component = component_of(name);
 
 	const char *real = str_or(fs_real(scan->machine, path), path);
 	struct version by_soname = version_first(library_name_version(library->soname), 1);
@@ -245,13 +254,15 @@ static void look_in_library_dir(struct scan *scan, const char *dir)
 		installs = NEW(struct install_list);
 		map_put(&scan->installs_by_dir, real, installs);
 		if (library_listing(scan->machine, real)->error == EACCES)
-			scan_note_unusable(scan, real, elf_status_text(ELF_DENIED));
-		if (holds_cuda_library(scan->machine, real) &&
-		    !is_package_cache(scan->machine, path_dir(real)))
-			list_add(&scan->inventory->library_dirs, real);
+			scan_note_unusable(scan, real, ELF_DENIED);
+
 		add_installs_behind(scan, real, "libcudart", installs);
 		add_installs_behind(scan, real, "libcudnn", installs);
 	}
+	if (scan->reach > REACH_WORKING_FOLDER && map_first_visit(&scan->listed_dirs, real) &&
+	    holds_cuda_library(scan->machine, real) &&
+	    !is_package_cache(scan->machine, path_dir(real)))
+		list_add(&scan->inventory->library_dirs, real);
 	credit(scan, installs);
 }
 
@@ -296,6 +307,9 @@ static void look_in_site_packages(struct scan *scan, const char *dir)
 	for_each (const char, nvcc, fs_glob(scan->machine, dir, "nvidia/cu[1-9]*/bin/nvcc"))
 		look_at_nvcc(scan, nvcc);
 	look_in_library_dir(scan, path_join(dir, "torch/lib"));
+	for_each (const struct component, component, components())
+		if (component->wheel_dir && !str_starts(component->wheel_dir, "nvidia/"))
+			look_in_library_dir(scan, path_join(dir, component->wheel_dir));
 }
 
 static void look_in_python_dirs(struct scan *scan, const char *lib_dir)
@@ -320,7 +334,7 @@ static void note_lone_header(struct scan *scan, const char *prefix, struct strli
 		for_each (const char, name, library_names(scan->machine, dir))
 			if (has_stem(name, "libcudnn"))
 				return;
-	scan_note_unusable(scan, header, "has no libcudnn.so beside it");
+	note_unusable(scan, header, ELF_ABSENT, "has no libcudnn.so beside it");
 }
 
 static void look_in_prefix(struct scan *scan, const char *prefix)
@@ -328,7 +342,7 @@ static void look_in_prefix(struct scan *scan, const char *prefix)
 	const char *real = fs_real(scan->machine, prefix);
 
 	if (!real && errno == EACCES)
-		scan_note_unusable(scan, prefix, elf_status_text(ELF_DENIED));
+		scan_note_unusable(scan, prefix, ELF_DENIED);
 	if (!real)
 		return;
 
@@ -336,7 +350,7 @@ static void look_in_prefix(struct scan *scan, const char *prefix)
 		layout_dirs(scan->machine, scan->inventory->platform, real, PREFIX_LIB_DIRS);
 
 	if (!fs_exists(scan->machine, path_join(real, "lib")) && errno == EACCES)
-		scan_note_unusable(scan, real, elf_status_text(ELF_DENIED));
+		scan_note_unusable(scan, real, ELF_DENIED);
 	for_each (const char, dir, lib_dirs) {
 		look_in_library_dir(scan, dir);
 		look_in_python_dirs(scan, dir);

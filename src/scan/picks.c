@@ -23,6 +23,7 @@ struct pick_list build_tool_picks(const struct inventory *inventory)
 		struct pick *pick = NEW(struct pick);
 
 		pick->tool = tool->name;
+		pick->first_variable = tool->order.items[0];
 		for_each (const char, word, tool->order) {
 			pick->path = place_named_by(inventory->machine, word);
 			pick->via = word[0] == '/' ? "default" : word;

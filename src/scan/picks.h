@@ -7,6 +7,7 @@
 
 struct pick {
 	const char *tool;
+	const char *first_variable;    /* the one that it reads before all others */
 	const char *via;               /* a variable's name, or "default" */
 	const char *path;              /* or NULL, if it finds none */
 	const struct toolkit *toolkit; /* NULL if no toolkit is there */

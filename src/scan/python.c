@@ -8,6 +8,14 @@
 #include "base/pool.h"
 #include "scan/identity.h"
 
+bool python_uses_cuda(const struct python *python)
+{
+	for (size_t i = 0; python && i < python->frameworks.count; i++)
+		if (python->frameworks.items[i]->cuda.count)
+			return true;
+	return false;
+}
+
 const char *framework_label(const struct framework *framework)
 {
 	return str_fmt("%s %s", framework->name, framework->package->version);
@@ -127,6 +135,18 @@ static void read_needs(const struct inventory *inventory, struct framework *fram
 		framework->cudnn = (struct version){ 0 };
 }
 
+/* A library that the package's record lists counts even if it is gone: the import then fails. */
+static void find_libraries(struct machine *machine, struct framework *framework)
+{
+	for_each (const char, pattern, framework->facts->libraries) {
+		struct strlist paths = fs_glob(machine, framework->site_dir, pattern);
+
+		if (!paths.count && package_file_size(machine, framework->package, pattern) >= 0)
+			paths = STRLIST(path_join(framework->site_dir, pattern));
+		strlist_add_all(&framework->libraries, paths);
+	}
+}
+
 static void find_frameworks(const struct inventory *inventory, struct python *python)
 {
 	for_each (const struct framework_facts, facts, known_frameworks()) {
@@ -139,9 +159,7 @@ static void find_frameworks(const struct inventory *inventory, struct python *py
 			                         .package = package,
 			                         .facts = facts,
 			                         .site_dir = path_dir(package->record) };
-		for_each (const char, pattern, facts->libraries)
-			strlist_add_all(&framework->libraries,
-			                fs_glob(inventory->machine, framework->site_dir, pattern));
+		find_libraries(inventory->machine, framework);
 		read_needs(inventory, framework);
 		list_add(&python->frameworks, framework);
 	}

@@ -33,6 +33,9 @@ const struct python *python_read(const struct inventory *inventory, const char *
 /* The active venv or conda environment, or NULL. */
 const struct python *python_read_active(const struct inventory *inventory);
 
+/* Whether any of its frameworks is built for CUDA. False for NULL. */
+bool python_uses_cuda(const struct python *python);
+
 /* "PyTorch 2.4.0" */
 const char *framework_label(const struct framework *framework);
 

@@ -1,5 +1,7 @@
 #include "scan/records.h"
 
+#include <ctype.h>
+
 #include "base/path.h"
 #include "base/pool.h"
 #include "scan/identity.h"
@@ -9,7 +11,9 @@ static struct package *parse_record(const char *dir, const char *entry)
 	const char *suffix = str_ends(entry, ".dist-info") ? ".dist-info" : ".egg-info";
 	const char *hyphen = strchr(entry, '-');
 
-	if (!str_ends(entry, suffix) || hyphen > entry + strlen(entry) - strlen(suffix))
+	/* pip leaves names such as "~orch" behind when it is interrupted. */
+	if (!isalnum((unsigned char)entry[0]) || !str_ends(entry, suffix) ||
+	    hyphen > entry + strlen(entry) - strlen(suffix))
 		return NULL;
 
 	struct package *package = NEW(struct package);
@@ -45,6 +49,48 @@ const struct package *package_named(struct package_list packages, const char *pa
 		for_each (struct package, package, packages)
 			if (str_matches(package->name, pattern))
 				return package;
+	return NULL;
+}
+
+const char *package_name(const struct package *package)
+{
+	return str_replace(package->name, "_", "-");
+}
+
+const char *package_installer(struct machine *machine, const struct package *package)
+{
+	return str_or(
+		strlist_first(fs_read_lines(machine, path_join(package->record, "INSTALLER"))),
+		"pip");
+}
+
+/* A line of RECORD reads PATH,HASH,SIZE. */
+long package_file_size(struct machine *machine, const struct package *package, const char *entry)
+{
+	const char *list = fs_read_list(machine, path_join(package->record, "RECORD"));
+	const char *hash = str_or(str_skip(list, str_fmt("%s,", entry)),
+	                          str_after(list, str_fmt("\n%s,", entry)));
+
+	if (!hash)
+		return -1;
+	hash += strcspn(hash, ",\n");
+	return *hash == ',' ? strtol(hash + 1, NULL, 10) : 0;
+}
+
+const char *package_requirement(struct machine *machine, const struct package *package,
+                                const char *name)
+{
+	const char *text = fs_read_list(machine, path_join(package->record, "METADATA"));
+
+	while ((text = str_after(text, "\nRequires-Dist: "))) {
+		size_t length = strcspn(text, " (<>=!~;[\r\n");
+
+		if (str_eq(str_replace(str_lower(str_ndup(text, length)), "_", "-"), name))
+			return strlist_join(strlist_split(str_ndup(text + length,
+			                                           strcspn(text + length, ";\r\n")),
+			                                  " ()"),
+			                    "");
+	}
 	return NULL;
 }
 

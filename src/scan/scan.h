@@ -13,6 +13,7 @@ struct scan {
 	struct map installs_by_root; /* kind, device and inode of the root -> struct install_list */
 	struct map installs_by_dir;  /* real folder of libraries -> struct install_list */
 	struct map facts_by_file;    /* stem and identity of a file -> struct library_facts */
+	struct map listed_dirs;
 	struct map homes;
 	struct map unusable_paths;
 	struct strlist split_roots; /* prefixes that together hold one toolkit */
@@ -61,7 +62,7 @@ void scan_nvcc(struct scan *scan, const char *path);
 void scan_anything(struct scan *scan, const char *path);
 
 /* look.c, for toolkit.c and cudnn.c */
-void scan_note_unusable(struct scan *scan, const char *path, const char *problem);
+void scan_note_unusable(struct scan *scan, const char *path, enum elf_status status);
 void install_begin(struct scan *scan, struct install *install, const char *kind,
                    struct placement placement);
 /* layout_dirs() for a root, and for the other prefixes that it shares an install with. */

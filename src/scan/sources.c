@@ -113,32 +113,57 @@ static void from_variables(struct scan *scan)
 	}
 }
 
+static void scan_program_dir(struct scan *scan, const char *dir)
+{
+	scan_nvcc(scan, path_join(dir, "nvcc"));
+}
+
+static void scan_preload(struct scan *scan, const char *path)
+{
+	if (is_cuda_library(path) && fs_exists(scan->machine, path))
+		scan_library_dir(scan, path_dir(path));
+}
+
+static void scan_include_dir(struct scan *scan, const char *dir)
+{
+	scan_prefix(scan, path_dir(dir));
+}
+
+static void scan_pkg_config_dir(struct scan *scan, const char *dir)
+{
+	scan_library_dir(scan, path_dir(dir));
+}
+
+static const struct search_path {
+	const char *variable;
+	void (*look)(struct scan *scan, const char *entry);
+	enum reach reach;
+} search_paths[] = {
+	{ "PATH", scan_program_dir, REACH_ON_PATH },
+	{ "LD_LIBRARY_PATH", scan_library_dir, REACH_ON_PATH },
+	{ "LIBRARY_PATH", scan_library_dir, REACH_ON_PATH },
+	{ "CRAY_LD_LIBRARY_PATH", scan_library_dir, REACH_ON_PATH },
+	{ "LD_PRELOAD", scan_preload, REACH_ON_PATH },
+	{ "CPATH", scan_include_dir, REACH_ON_PATH },
+	{ "C_INCLUDE_PATH", scan_include_dir, REACH_ON_PATH },
+	{ "CPLUS_INCLUDE_PATH", scan_include_dir, REACH_ON_PATH },
+	{ "PYTHONPATH", scan_site_packages, REACH_FOUND },
+	{ "PKG_CONFIG_PATH", scan_pkg_config_dir, REACH_FOUND },
+};
+
+/* An empty entry, as `export X=$X:/dir` leaves one, means whatever folder the user is in. */
 static void from_search_paths(struct scan *scan)
 {
-	struct machine *machine = scan->machine;
+	for (size_t i = 0; i < ARRAY_SIZE(search_paths); i++) {
+		const struct search_path *path = &search_paths[i];
 
-	follow(scan, "PATH", REACH_ON_PATH);
-	for_each (const char, dir, env_dirs(machine, "PATH"))
-		scan_nvcc(scan, path_join(dir, "nvcc"));
-	for_each (const char, name,
-	          STRLIST("LD_LIBRARY_PATH", "LIBRARY_PATH", "CRAY_LD_LIBRARY_PATH")) {
-		follow(scan, name, REACH_ON_PATH);
-		scan_each(scan, env_dirs(machine, name), scan_library_dir);
+		for_each (const char, entry, env_entries(scan->machine, path->variable)) {
+			follow(scan, path->variable,
+			       !*entry || str_matches(entry, ".|./") ? REACH_WORKING_FOLDER
+			                                             : path->reach);
+			path->look(scan, path_tidy(path_join(scan->machine->cwd, entry)));
+		}
 	}
-	follow(scan, "LD_PRELOAD", REACH_ON_PATH);
-	for_each (const char, path, env_entries(machine, "LD_PRELOAD"))
-		if (strchr(path, '/') && is_cuda_library(path))
-			scan_library_dir(scan, path_dir(path));
-	for_each (const char, name, STRLIST("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")) {
-		follow(scan, name, REACH_ON_PATH);
-		for_each (const char, dir, env_dirs(machine, name))
-			scan_prefix(scan, path_dir(dir));
-	}
-	follow(scan, "PYTHONPATH", REACH_FOUND);
-	scan_each(scan, env_dirs(machine, "PYTHONPATH"), scan_site_packages);
-	follow(scan, "PKG_CONFIG_PATH", REACH_FOUND);
-	for_each (const char, dir, env_dirs(machine, "PKG_CONFIG_PATH"))
-		scan_library_dir(scan, path_dir(dir));
 }
 
 static void from_loader(struct scan *scan)
@@ -164,7 +189,7 @@ static const struct usual_place {
 	{ "EasyBuild", "~/.local/easybuild/software/[Cc][Uu]D[AN]*/* "
 	               "$EASYBUILD_PREFIX/software/[Cc][Uu]D[AN]*/* "
 	               "$EASYBUILD_INSTALLPATH/software/[Cc][Uu]D[AN]*/*" },
-	{ "venv", "./.venv ./venv /opt/venv ~/.venv ~/.virtualenvs/* $WORKON_HOME/*" },
+	{ "venv", "/opt/venv ~/.venv ~/.virtualenvs/* $WORKON_HOME/*" },
 	{ "pyenv", "~/.pyenv/versions/* $PYENV_ROOT/versions/*" },
 	{ "user site", "~/.local $PYTHONUSERBASE/." },
 };
@@ -172,7 +197,7 @@ static const struct usual_place {
 static struct strlist expand_place(struct machine *machine, const char *pattern)
 {
 	const char *rest = strchr(pattern, '/') + 1;
-	struct strlist tops = STRLIST(pattern[0] == '/' ? "/" : machine->cwd);
+	struct strlist tops = STRLIST("/");
 	struct strlist paths = { 0 };
 
 	if (pattern[0] == '~')
@@ -202,6 +227,14 @@ static void from_usual_places(struct scan *scan)
 	scan_nvcc(scan, "/usr/lib/nvidia-cuda-toolkit/bin/nvcc");
 }
 
+static void from_working_folder(struct scan *scan)
+{
+	follow(scan, "venv", REACH_WORKING_FOLDER);
+	scan_each(scan, STRLIST(".venv", "venv"), scan_prefix);
+	follow(scan, "conda envs", REACH_WORKING_FOLDER);
+	scan_each(scan, fs_glob(scan->machine, scan->machine->cwd, ".pixi/envs/*"), scan_prefix);
+}
+
 static void from_conda(struct scan *scan)
 {
 	follow(scan, "environments.txt", REACH_FOUND);
@@ -226,14 +259,14 @@ static const struct source {
 } sources[] = {
 	{ "the conda build's PREFIX and BUILD_PREFIX", from_conda_build, true },
 	{ "the active conda environment or venv", from_active_environments, false },
-	{ "CUDA_HOME, CUDA_PATH, CUDNN_ROOT and their kin", from_variables, false },
+	{ "CUDA_HOME, CUDA_PATH, CUDNN_ROOT and similar variables", from_variables, false },
 	{ "PATH, LD_LIBRARY_PATH, LIBRARY_PATH and CPATH", from_search_paths, false },
 	{ "ld.so.cache and ld.so.conf", from_loader, false },
-	{ "/usr/local/cuda*, /opt/cuda*, /usr, the HPC SDK, Spack, EasyBuild, pyenv, ./.venv and "
-	  "~/.local",
+	{ "/usr/local/cuda*, /opt/cuda*, /usr, the HPC SDK, Spack, EasyBuild, pyenv and ~/.local",
 	  from_usual_places, false },
 	{ "conda's environments.txt and envs folders", from_conda, false },
 	{ "modulefiles on MODULEPATH", from_modules, false },
+	{ "./.venv, ./venv and ./.pixi", from_working_folder, false },
 };
 
 static void visit_entry(void *context, const char *dir, const char *name, bool is_link)
@@ -250,7 +283,7 @@ static void visit_entry(void *context, const char *dir, const char *name, bool i
 
 static void visit_unreadable(void *context, const char *dir)
 {
-	scan_note_unusable(context, str_dup(dir), elf_status_text(ELF_DENIED));
+	scan_note_unusable(context, str_dup(dir), ELF_DENIED);
 }
 
 static bool from_trees(struct scan *scan, struct error *error)

@@ -35,25 +35,42 @@ static struct copy *library_for(struct scan *scan, struct strlist dirs, const ch
 	return NULL;
 }
 
-static void find_cublas(struct scan *scan, struct toolkit *toolkit, struct strlist dirs,
-                        struct package_list wheels)
+static struct copy *find_copy(struct scan *scan, struct strlist dirs,
+                              const struct component *component, struct version cuda)
 {
-	struct version cuda = toolkit->install.version;
-	struct copy *cublas = library_for(scan, dirs, "libcublas", cuda);
+	struct copy *copy = library_for(scan, dirs, component->library, cuda);
 
 	/* The debs of CUDA 10.1 and 10.2 put cuBLAS in the system's folders. */
-	if (!cublas && version_matches(cuda, "10.1|10.2")) {
-		dirs = scan->inventory->platform->library_dirs;
-		cublas = library_for(scan, dirs, "libcublas", cuda);
+	if (!copy && version_matches(cuda, "10.1|10.2"))
+		return library_for(scan, scan->inventory->platform->library_dirs,
+		                   component->library, cuda);
+	return copy;
+}
+
+static void find_copies(struct scan *scan, struct toolkit *toolkit, struct copy *cudart,
+                        struct strlist dirs, struct package_list wheels)
+{
+	for_each (const struct component, component, components()) {
+		if (!component->in_stack || !component->in_toolkit)
+			continue;
+
+		struct copy *copy =
+			str_eq(component->library, "libcudart")
+				? cudart
+				: find_copy(scan, dirs, component, toolkit->install.version);
+		const struct copy *teller =
+			component->version_from
+				? copy_among(toolkit->copies, component->version_from)
+				: NULL;
+
+		if (!copy)
+			continue;
+		if (teller && teller->version.count > 1)
+			copy->version = version_refine(teller->version, copy->version);
+		copy->version =
+			wheel_refine(copy->version, wheels, component_wheel_pattern(component));
+		list_add(&toolkit->copies, copy);
 	}
-	if (!cublas)
-		return;
-	toolkit->cublas = cublas;
-	toolkit->cublas_lt = library_for(scan, dirs, "libcublasLt", cuda);
-	/* cuBLAS answers for its version by asking cuBLASLt. */
-	if (toolkit->cublas_lt && toolkit->cublas_lt->version.count > 1)
-		cublas->version = version_refine(toolkit->cublas_lt->version, cublas->version);
-	cublas->version = wheel_refine(cublas->version, wheels, "nvidia_cublas*");
 }
 
 static struct version version_in_files(struct machine *machine, const char *root)
@@ -94,12 +111,11 @@ static void keep_used_dirs(struct machine *machine, struct toolkit *toolkit,
                            struct strlist lib_dirs, struct strlist include_dirs)
 {
 	struct install *install = &toolkit->install;
-	const struct copy *libraries[] = { toolkit->cudart, toolkit->cublas };
 
-	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
-		if (libraries[i])
-			strlist_add_new(&install->lib_dirs,
-			                fs_real(machine, path_dir(libraries[i]->path)));
+	if (toolkit->cudart)
+		strlist_add(&install->lib_dirs, fs_real(machine, path_dir(toolkit->cudart->path)));
+	for_each (struct copy, copy, toolkit->copies)
+		strlist_add_new(&install->lib_dirs, fs_real(machine, path_dir(copy->path)));
 	for_each (const char, dir, lib_dirs)
 		if (str_matches(dir, "*/cuda_nvrtc/lib|*/nvjitlink/lib"))
 			strlist_add_new(&install->lib_dirs, dir);
@@ -185,9 +201,10 @@ static struct toolkit *assemble(struct scan *scan, const struct contents *conten
 	struct package_list wheels = install_wheels(scan->machine, install);
 
 	if (cudart)
-		cudart->version = wheel_refine(cudart->version, wheels, "nvidia_cuda_runtime*");
+		cudart->version = wheel_refine(cudart->version, wheels,
+		                               component_wheel_pattern(cudart->component));
 	install->version = release_of(scan, toolkit);
-	find_cublas(scan, toolkit, contents->lib_dirs, wheels);
+	find_copies(scan, toolkit, cudart, contents->lib_dirs, wheels);
 	keep_used_dirs(scan->machine, toolkit, contents->lib_dirs, contents->include_dirs);
 	install_begin(scan, install, "CUDA", contents->placement);
 	install->ability = ability_of(scan->machine, toolkit);

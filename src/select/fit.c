@@ -2,25 +2,25 @@
 
 #include "base/path.h"
 #include "base/pool.h"
-#include "base/text.h"
 #include "catalog/cudnn.h"
-#include "remedy/advice.h"
-#include "scan/driver.h"
 #include "scan/identity.h"
+#include "scan/target.h"
 
 struct rejection *reject(const struct install *install, const char *finding, const char *reason,
-                         const char *fix)
+                         enum remedy remedy)
 {
 	struct rejection *rejection = NEW(struct rejection);
 
-	*rejection = (struct rejection){ install, finding, reason, fix, false };
+	*rejection = (struct rejection){
+		.install = install, .finding = finding, .reason = reason, .remedy = remedy
+	};
 	return rejection;
 }
 
 static struct rejection *unwanted(const struct install *install, const char *reason,
-                                  const char *fix)
+                                  enum remedy remedy)
 {
-	struct rejection *rejection = reject(install, "component-missing", reason, fix);
+	struct rejection *rejection = reject(install, "component-missing", reason, remedy);
 
 	rejection->by_request = true;
 	return rejection;
@@ -43,7 +43,6 @@ static struct rejection *constraint_rejection(const struct fitting *fitting,
 {
 	const struct request *request = fitting->request;
 	bool is_path = constraint_is_path(constraint);
-	const char *fix = advice_install(install->kind, is_path ? NULL : constraint->spec);
 
 	/* A toolkit also answers to the full version of its nvcc. */
 	if (constraint->spec && !is_named_by(fitting, constraint, install) &&
@@ -51,16 +50,23 @@ static struct rejection *constraint_rejection(const struct fitting *fitting,
 	                 !str_eq(version_text(exact), constraint->spec))))
 		return unwanted(install,
 		                str_fmt("%s asks for %s", constraint->origin, constraint->spec),
-		                fix);
-	if (install->world_writable && install->reach < REACH_VARIABLE &&
-	    !is_named_by(fitting, &request->cuda, install) &&
-	    !is_named_by(fitting, &request->cudnn, install))
+		                REMEDY_OTHER_RELEASE);
+	bool is_named = install->reach >= REACH_VARIABLE ||
+	                is_named_by(fitting, &request->cuda, install) ||
+	                is_named_by(fitting, &request->cudnn, install);
+
+	if (install->reach == REACH_WORKING_FOLDER && !is_named)
+		return reject(install, "install-unsafe",
+		              "it lies in the working folder, which may be anybody's clone, so it "
+		              "is chosen only when active or named",
+		              REMEDY_NAME_IT);
+	if (install->open_dirs.count && !is_named)
 		return reject(install, "install-unsafe",
 		              "anyone may write to it, so it is chosen only when named",
-		              str_fmt("chmod -R o-w %s", shell_quote(install->root)));
+		              REMEDY_CLOSE_FOLDERS);
 	if (request->needs_headers && install->ability == ABILITY_RUN)
 		return unwanted(install, "headers are required, and it has none or not all",
-		                advice_part(install, "headers"));
+		                REMEDY_BUILD_PARTS);
 	return NULL;
 }
 
@@ -70,50 +76,22 @@ static struct rejection *incoherent(const struct toolkit *toolkit)
 
 	if (!toolkit->cudart)
 		return reject(install, "component-missing", "it has no libcudart",
-		              advice_part(install, "libcudart"));
+		              REMEDY_BUILD_PARTS);
 
 	struct version runtime = toolkit->cudart->version;
 
 	if (version_differs(runtime, toolkit->header_version, 2))
 		return reject(install, "header-lib-mismatch",
-		              str_fmt("%s is of CUDA %s, but %s is %s", toolkit->header,
+		              str_fmt("%s is from CUDA %s, but %s is %s", toolkit->header,
 		                      version_label(toolkit->header_version), toolkit->cudart->path,
 		                      version_label(runtime)),
-		              advice_reinstall(install));
+		              REMEDY_REINSTALL);
 	if (version_differs(runtime, toolkit->nvcc_version, 1))
 		return reject(install, "wrong-toolkit-selected",
 		              str_fmt("its nvcc is %s, but its libcudart is %s",
 		                      version_label(toolkit->nvcc_version), version_label(runtime)),
-		              advice_reinstall(install));
+		              REMEDY_REINSTALL);
 	return NULL;
-}
-
-const char *driver_shortfall(const struct driver *driver, struct version cuda)
-{
-	if (!driver || !driver->cuda.count || !cuda.count)
-		return NULL;
-
-	const char *needed = driver_needed_by(cuda);
-	bool too_old = cuda.part[0] >= 11
-	                       ? driver->cuda.part[0] < cuda.part[0]
-	                       : version_compare(driver->cuda, version_first(cuda, 2)) < 0;
-
-	/* The tables cannot know what a driver newer than themselves supports. */
-	if (!needed && !driver->overridden &&
-	    version_parse(driver->version).part[0] >
-	            version_parse(cuda_newest_release()->driver).part[0])
-		return NULL;
-	if (needed && driver->version)
-		too_old =
-			version_compare(version_parse(driver->version), version_parse(needed)) < 0;
-	if (!too_old)
-		return NULL;
-	if (driver->overridden)
-		return str_fmt("CONDA_OVERRIDE_CUDA says that the driver supports CUDA %s",
-		               version_label(driver->cuda));
-	return str_fmt("driver %s supports CUDA up to %s%s", str_or(driver->version, "here"),
-	               version_label(driver->cuda),
-	               needed ? str_fmt("; this needs %s or later", needed) : "");
 }
 
 static struct rejection *arch_rejection(const struct install *install, const struct arch *arch,
@@ -123,9 +101,9 @@ static struct rejection *arch_rejection(const struct install *install, const str
 
 	return reject(install, "gpu-arch-unsupported",
 	              str_fmt("it cannot target sm_%d%s%s, %s", arch->sm, arch->suffix, whose,
-	                      toolkits ? str_fmt("which takes CUDA %s", toolkits)
+	                      toolkits ? str_fmt("which needs CUDA %s", toolkits)
 	                               : "which no known CUDA has"),
-	              advice_install("CUDA", toolkits));
+	              REMEDY_OTHER_RELEASE);
 }
 
 /* Code for an earlier GPU of the same generation runs as it is; for an earlier one, through PTX. */
@@ -133,7 +111,7 @@ static struct rejection *choose_arches(const struct fitting *fitting, struct can
 {
 	const struct install *install = &candidate->toolkit->install;
 
-	if (!fitting->request->arches.count && !fitting->inventory->gpus.count)
+	if (!fitting->request->arches.count && !fitting->inventory->target->gpus.count)
 		return NULL;
 
 	struct toolkit_arches known = toolkit_arches_of(fitting->inventory, candidate->toolkit);
@@ -142,10 +120,10 @@ static struct rejection *choose_arches(const struct fitting *fitting, struct can
 	for_each (struct arch, arch, fitting->request->arches)
 		if (arches_support(&known, arch) == UNSUPPORTED)
 			return arch_rejection(install, arch, "");
-	for_each (struct gpu, gpu, fitting->inventory->gpus) {
+	for_each (struct gpu, gpu, fitting->inventory->target->gpus) {
 		struct arch own = { gpu->sm, "" };
 
-		if (fitting->request->arches.count || !gpu->visible || !gpu->sm)
+		if (fitting->request->arches.count || !gpu->sm)
 			continue;
 
 		int sm = arches_support(&known, &own) == UNSUPPORTED
@@ -154,7 +132,8 @@ static struct rejection *choose_arches(const struct fitting *fitting, struct can
 
 		candidate->needs_ptx |= sm / 10 != gpu->sm / 10;
 		if (!sm || (candidate->needs_ptx && install->version.part[0] < 12))
-			return arch_rejection(install, &own, str_fmt(" (%s)", gpu->name));
+			return arch_rejection(install, &own,
+			                      gpu->name ? str_fmt(" (%s)", gpu->name) : "");
 		arch_add(&candidate->arches, sm, "");
 	}
 	return NULL;
@@ -188,32 +167,35 @@ static struct rejection *choose_compiler(const struct fitting *fitting, struct c
 	}
 	if (!usual || accepted || rule.doubtful)
 		return NULL;
-	return reject(
+
+	struct rejection *rejection = reject(
 		&toolkit->install, "host-toolchain-too-new",
 		str_fmt("its nvcc accepts %s up to %d, and %s %s",
 	                usual->is_clang ? "Clang" : "GCC", usual->is_clang ? rule.clang : rule.gcc,
 	                fitting->request->ccbin ? "it was given" : "the only compiler here is",
 	                compiler_label(usual)),
-		advice_compiler(safe.gcc));
+		REMEDY_OLDER_COMPILER);
+
+	rejection->gcc = safe.gcc;
+	return rejection;
 }
 
 struct rejection *toolkit_rejection(const struct fitting *fitting, struct candidate *candidate)
 {
 	const struct toolkit *toolkit = candidate->toolkit;
 	const struct install *install = &toolkit->install;
-	const struct driver *driver = fitting->inventory->driver;
-	const char *too_old = driver_shortfall(driver, install->version);
+	const char *too_old =
+		driver_shortfall(fitting->inventory->target->driver, install->version);
 	struct rejection *rejection = constraint_rejection(fitting, &fitting->request->cuda,
 	                                                   install, toolkit->nvcc_version);
 
 	if (!rejection && fitting->request->needs_nvcc && !toolkit->nvcc)
-		rejection = unwanted(install, "nvcc is required, and it has none",
-		                     advice_part(install, "nvcc"));
+		rejection =
+			unwanted(install, "nvcc is required, and it has none", REMEDY_BUILD_PARTS);
 	if (!rejection)
 		rejection = incoherent(toolkit);
 	if (!rejection && too_old)
-		rejection =
-			reject(install, "driver-too-old", too_old, advice_for_old_driver(driver));
+		rejection = reject(install, "driver-too-old", too_old, REMEDY_OTHER_RELEASE);
 	if (!rejection)
 		rejection = choose_arches(fitting, candidate);
 	return rejection ? rejection : choose_compiler(fitting, candidate);
@@ -223,8 +205,8 @@ static struct rejection *too_new_for_gpu(const struct fitting *fitting, const st
 {
 	struct arch_list arches = fitting->request->arches;
 
-	for_each (struct gpu, gpu, fitting->inventory->gpus)
-		if (!fitting->request->arches.count && gpu->visible && gpu->sm)
+	for_each (struct gpu, gpu, fitting->inventory->target->gpus)
+		if (!fitting->request->arches.count && gpu->sm)
 			arch_add(&arches, gpu->sm, "");
 	if (!arches.count || cudnn->install.version.count < 2)
 		return NULL;
@@ -236,7 +218,7 @@ static struct rejection *too_new_for_gpu(const struct fitting *fitting, const st
 		return NULL;
 	return reject(&cudnn->install, "gpu-arch-unsupported",
 	              str_fmt("it needs sm_%d or later, not sm_%d", lowest, oldest),
-	              advice_cudnn_for_sm(oldest));
+	              REMEDY_OTHER_RELEASE);
 }
 
 struct rejection *cudnn_rejection(const struct fitting *fitting, const struct cudnn *cudnn)
@@ -254,15 +236,15 @@ struct rejection *cudnn_rejection(const struct fitting *fitting, const struct cu
 		return rejection;
 	if (cudnn->faults.count)
 		return reject(install, "component-missing", strlist_join(cudnn->faults, "; "),
-		              advice_reinstall(install));
+		              REMEDY_REINSTALL);
 	if (version_differs(cudnn->header_version, install->version, 2))
 		return reject(install, "header-lib-mismatch",
-		              str_fmt("%s is of cuDNN %s, but %s is %s", cudnn->header,
+		              str_fmt("%s is from cuDNN %s, but %s is %s", cudnn->header,
 		                      version_label(cudnn->header_version), cudnn->library->path,
 		                      version_label(install->version)),
-		              advice_reinstall(install));
+		              REMEDY_REINSTALL);
 	if (objection)
-		return unwanted(install, objection, request->need->fix);
+		return unwanted(install, objection, REMEDY_OTHER_RELEASE);
 	return too_new_for_gpu(fitting, cudnn);
 }
 
@@ -288,10 +270,10 @@ struct rejection *pair_rejection(const struct candidate *candidate, const struct
 		                                                       cudnn->built_for.part[0])
 		                                             : "for another CUDA",
 		                      install_label(toolkit)),
-		              advice_cudnn_for(toolkit->version));
+		              REMEDY_OTHER_RELEASE);
 	if (candidate->needs_ptx && cudnn->install.version.part[0] < 9)
 		return reject(&cudnn->install, "gpu-arch-unsupported",
-		              "a GPU here is of a later generation, and only cuDNN 9 runs on those",
-		              advice_install("cuDNN", ">=9"));
+		              "a GPU is newer than the toolkit, and only cuDNN 9 runs on those",
+		              REMEDY_OTHER_RELEASE);
 	return NULL;
 }

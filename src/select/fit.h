@@ -27,6 +27,6 @@ struct rejection *pair_rejection(const struct candidate *candidate, const struct
 bool cudnn_is_built_for(const struct cudnn *cudnn, struct version cuda);
 
 struct rejection *reject(const struct install *install, const char *finding, const char *reason,
-                         const char *fix);
+                         enum remedy remedy);
 
 #endif

@@ -8,8 +8,8 @@ struct need {
 	const char *consumer; /* its name and version */
 	const char *cudnn;    /* a spec of the cuDNNs that it compiles against */
 	const char *nvcc; /* a spec of the toolkits whose nvcc it can use; NULL if it uses none */
-	const char *fix;  /* for when no such cuDNN is installed */
-	bool is_binding;  /* take no other cuDNN; otherwise the need only ranks the stacks */
+
+	bool is_binding; /* take no other cuDNN; otherwise the need only ranks the stacks */
 };
 
 /* Why the consumer cannot compile against that cuDNN, or NULL. */

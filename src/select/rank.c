@@ -62,7 +62,7 @@ static int completeness(const struct pair *pair)
 		pair->cudnn->install.ability >= ABILITY_BUILD_C || !pair->cudnn->library;
 
 	return 2 * (cudnn_builds ? (int)pair->toolkit->ability : ABILITY_RUN) +
-	       !!pair->candidate->toolkit->cublas;
+	       !!copy_among(pair->candidate->toolkit->copies, "libcublas");
 }
 
 static int same_home(const struct pair *pair)

@@ -27,6 +27,8 @@ struct request {
 	bool no_pin;
 	bool needs_nvcc;
 	bool needs_headers;
+	bool needs_gpu;
+	bool needs_stack; /* judge the stack for builds even where a framework brings its own */
 
 	const struct need *need; /* or NULL */
 };

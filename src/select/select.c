@@ -2,7 +2,6 @@
 
 #include "base/pool.h"
 #include "catalog/cudnn.h"
-#include "remedy/advice.h"
 #include "select/rank.h"
 
 LIST_OF(candidate_list, struct candidate);
@@ -126,7 +125,7 @@ static struct stack *build_stack(struct chooser *chooser, const struct pair *pai
 		list_add(&chooser->clashes, reject(&pair->cudnn->install, "header-lib-mismatch",
 		                                   str_fmt("it cannot be used with %s: %s",
 		                                           install_label(pair->toolkit), clash),
-		                                   advice_cudnn_for(pair->toolkit->version)));
+		                                   REMEDY_OTHER_RELEASE));
 		return NULL;
 	}
 	if (!stack->arches.count)
@@ -217,7 +216,10 @@ struct selection select_stack(const struct inventory *inventory, const struct re
 	}
 	if (!stack)
 		reject_pairs(&chooser);
-	return (struct selection){ stack, chooser.rejections };
+	return (struct selection){ stack, chooser.rejections,
+		                   stack                      ? stack->toolkit
+		                   : chooser.candidates.count ? chooser.candidates.items[0]->toolkit
+		                                              : NULL };
 }
 
 const struct stack *select_toolkit_alone(const struct inventory *inventory,

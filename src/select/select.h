@@ -4,11 +4,23 @@
 
 #include "select/stack.h"
 
+/* What would make a rejected install, or another in its place, serve. */
+enum remedy {
+	REMEDY_OTHER_RELEASE,
+	REMEDY_BUILD_PARTS,
+	REMEDY_REINSTALL,
+	REMEDY_OLDER_COMPILER,
+	REMEDY_CLOSE_FOLDERS,
+	REMEDY_NAME_IT,
+};
+
 struct rejection {
 	const struct install *install;
 	const char *finding; /* the id that it is reported under */
 	const char *reason;
-	const char *fix;
+	enum remedy remedy;
+
+	int gcc;         /* for an older compiler: its major */
 	bool by_request; /* nothing is wrong with it, but something else was asked for */
 };
 
@@ -18,6 +30,7 @@ struct selection {
 	const struct stack *stack; /* or NULL */
 	/* Installs that could not serve; when there is no stack, also the pairs that could not. */
 	struct rejection_list rejections;
+	const struct toolkit *best_toolkit; /* the newest that could serve, or NULL */
 };
 
 struct selection select_stack(const struct inventory *inventory, const struct request *request);
@@ -28,8 +41,5 @@ const struct stack *select_toolkit_alone(const struct inventory *inventory,
 
 /* Every consistent stack, the best first. */
 struct stack_list select_all(const struct inventory *inventory, const struct request *request);
-
-/* Why the driver cannot run that CUDA at all, or NULL if it can or nobody knows. */
-const char *driver_shortfall(const struct driver *driver, struct version cuda);
 
 #endif

@@ -48,9 +48,15 @@ static const char *arrange(struct machine *machine, struct arrangement parts,
 	return wrong;
 }
 
-static const char *path_of(const struct copy *library)
+struct copy_list stack_copies(const struct stack *stack)
 {
-	return library ? library->path : NULL;
+	struct copy_list copies = { 0 };
+
+	if (stack->cudnn)
+		list_add(&copies, stack->cudnn->library);
+	for_each (struct copy, copy, stack->toolkit->copies)
+		list_add(&copies, copy);
+	return copies;
 }
 
 const char *stack_arrange(struct stack *stack)
@@ -62,10 +68,8 @@ const char *stack_arrange(struct stack *stack)
 	struct arrangement headers = { cudnn->install.include_dirs, toolkit->install.include_dirs,
 		                       platform->include_dirs,
 		                       STRLIST(cudnn->header, toolkit->header) };
-	struct arrangement libraries = {
-		cudnn->install.lib_dirs, toolkit->install.lib_dirs, platform->library_dirs,
-		STRLIST(path_of(cudnn->library), path_of(toolkit->cudart), path_of(toolkit->cublas))
-	};
+	struct arrangement libraries = { cudnn->install.lib_dirs, toolkit->install.lib_dirs,
+		                         platform->library_dirs, copy_paths(stack_copies(stack)) };
 	const char *wrong_header =
 		arrange(stack->inventory->machine, headers, &stack->include_dirs);
 	const char *wrong_library = arrange(stack->inventory->machine, libraries, &stack->lib_dirs);

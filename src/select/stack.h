@@ -26,6 +26,9 @@ struct stack {
 
 LIST_OF(stack_list, struct stack);
 
+/* One copy of each component that its flags link, cuDNN first. */
+struct copy_list stack_copies(const struct stack *stack);
+
 /* Sets the two lists of folders. Returns why no order of them works, or NULL. */
 const char *stack_arrange(struct stack *stack);
 

@@ -5,6 +5,7 @@
 #include "theano/merge.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "resolve/process.h"
 #include "scan/identity.h"
 
@@ -30,15 +31,22 @@ static const char *other_cudnn_of(const struct inventory *inventory, const char 
 	return NULL;
 }
 
+static const char *cache_dir(const struct machine *machine, const struct theano *theano,
+                             const char *compile_dir)
+{
+	const char *dir =
+		str_or(theano_flag(machine, theano, "global.base_compiledir"), compile_dir);
+
+	return dir ? fs_absolute(machine, dir)
+	           : env_home_path(machine, theano->facts->is_aesara ? ".aesara" : ".theano");
+}
+
 const char *theano_stale_cache(const struct inventory *inventory, const struct theano *theano,
                                const char *compile_dir, const struct cudnn *cudnn)
 {
 	struct machine *machine = inventory->machine;
-	const char *dir =
-		str_or(theano_flag(machine, theano, "global.base_compiledir"), compile_dir);
+	const char *dir = cache_dir(machine, theano, compile_dir);
 
-	dir = dir ? fs_absolute(machine, dir)
-	          : env_home_path(machine, theano->facts->is_aesara ? ".aesara" : ".theano");
 	if (!dir || !cudnn)
 		return NULL;
 	for_each (const char, module, fs_glob(machine, dir, "compiledir*/*/*.so")) {
@@ -50,9 +58,19 @@ const char *theano_stale_cache(const struct inventory *inventory, const struct t
 	return NULL;
 }
 
-/* The command imports Theano, so it has to keep a broken GPU set-up out of the way. */
-const char *theano_purge_command(const struct theano *theano)
+struct step *theano_cache_step(struct machine *machine, const struct theano *theano,
+                               const char *compile_dir)
 {
-	return str_fmt("%s=device=cpu %s-cache purge", theano->flags_variable,
-	               theano->facts->is_aesara ? "aesara" : "theano");
+	const char *dir = cache_dir(machine, theano, compile_dir);
+	struct strlist commands = { 0 };
+
+	/* The base folder may be one that holds much else, so only Theano's own are moved. */
+	for_each (const char, cache, fs_glob(machine, dir, "compiledir*")) {
+		const char *aside = path_join(dir, str_fmt("stale-%s", path_name(cache)));
+
+		while (fs_exists(machine, aside))
+			aside = str_fmt("%s~", aside);
+		list_add(&commands, shell_join(STRLIST("mv", cache, aside)));
+	}
+	return step_manual(strlist_join(commands, " && "), NULL);
 }

@@ -1,5 +1,6 @@
 #include "theano/choice.h"
 
+#include "remedy/script.h"
 #include "scan/python.h"
 #include "theano/merge.h"
 
@@ -21,7 +22,8 @@ const struct theano *theano_find(const struct inventory *inventory, const struct
 	return theano ? theano : theano_assumed(aesara);
 }
 
-static void note_why_off(struct theano_choice *choice, struct selection selection)
+static void note_why_off(struct machine *machine, struct theano_choice *choice,
+                         struct selection selection)
 {
 	const struct theano *theano = choice->theano;
 
@@ -31,11 +33,13 @@ static void note_why_off(struct theano_choice *choice, struct selection selectio
 	if (selection.stack)
 		list_add(&choice->notes, str_fmt("  %s", stack_shortfall(selection.stack, false)));
 	for_each (struct rejection, rejection, selection.rejections)
-		if (str_eq(rejection->install->kind, "cuDNN"))
+		if (install_is_cudnn(rejection->install))
 			list_add(&choice->notes,
 			         str_fmt("  %s: %s", install_label(rejection->install),
 			                 rejection->reason));
-	list_add(&choice->notes, str_fmt("to get one: %s", theano_advice(theano)));
+	list_add(&choice->notes,
+	         str_fmt("to get one: %s",
+	                 script_line(theano_advice(machine, theano), (struct step_list){ 0 })));
 	list_add(&choice->notes, "the next `cudacfg write` then turns it on");
 }
 
@@ -62,6 +66,6 @@ struct theano_choice theano_choose(const struct inventory *inventory, const stru
 	}
 	need->is_binding = false;
 	choice.stack = select_toolkit_alone(inventory, &wanted);
-	note_why_off(&choice, selection);
+	note_why_off(inventory->machine, &choice, selection);
 	return choice;
 }

@@ -14,23 +14,25 @@ void blame_rc(struct finding *finding, const char *path, struct repair_list repa
 		finding_show(finding, "%s", repair->problem);
 	strlist_add(&finding->evidence, refusal);
 	if (refusal)
-		finding->fix = fix_by_editing(path);
+		finding->steps = STEPS(step_edit(path));
 }
 
 struct review {
 	struct diagnosis *diagnosis;
 	struct theano_setup setup;
-	const char *fix;
+	struct step *fix;
 };
 
 static struct finding *report(const struct review *review, const char *id, enum severity severity,
                               const char *message)
 {
-	struct finding *finding = finding_add(
-		&review->diagnosis->findings, id, severity, "%s %s",
-		review->setup.theano->is_assumed ? "Theano" : review->setup.theano->label, message);
+	const char *label =
+		review->setup.theano->is_assumed ? "Theano" : review->setup.theano->label;
+	struct finding *finding =
+		finding_add(&review->diagnosis->findings, id, severity, "%s %s", label, message);
 
-	finding->fix = review->fix;
+	finding->subject = label;
+	finding->steps = STEPS(review->fix);
 	return finding;
 }
 
@@ -66,7 +68,7 @@ static bool read_file(struct review *review, const char *path)
 		               str_fmt("ignores keys in %s", path));
 
 		finding->evidence = ignored;
-		finding->fix = fix_by_editing(path);
+		finding->steps = STEPS(step_edit(path));
 	}
 	list_add(&review->setup.files, rc);
 	return true;
@@ -79,7 +81,7 @@ static void report_unfound(const struct review *review, const char *what, struct
 	const struct cudnn *fitting = NULL;
 
 	for_each (struct cudnn, cudnn, inventory->cudnns)
-		if (!fitting && cudnn->header &&
+		if (!fitting && cudnn->header && install_is_offered(&cudnn->install) &&
 		    !need_objection(inventory->machine, theano_need(review->setup.theano), cudnn))
 			fitting = cudnn;
 
@@ -151,9 +153,8 @@ static void check_loading(const struct review *review, const struct theano_build
                           const struct cudnn *cudnn)
 {
 	const struct inventory *inventory = review->setup.inventory;
-	const char *stale = theano_stale_cache(
-		inventory, review->setup.theano,
-		theano_get_path(&review->setup, "global.base_compiledir"), cudnn);
+	const char *compile_dir = theano_get_path(&review->setup, "global.base_compiledir");
+	const char *stale = theano_stale_cache(inventory, review->setup.theano, compile_dir, cudnn);
 
 	if (!flag_dirs(build->libs, "-Wl,-rpath,").count &&
 	    !loader_find(inventory->loader, cudnn->library->soname)->path &&
@@ -170,7 +171,8 @@ static void check_loading(const struct review *review, const struct theano_build
 		               "may reuse modules that were built for another cuDNN");
 
 		finding_show(finding, "%s", stale);
-		finding->fix = theano_purge_command(review->setup.theano);
+		finding->steps = STEPS(
+			theano_cache_step(inventory->machine, review->setup.theano, compile_dir));
 	}
 }
 
@@ -196,20 +198,29 @@ static void check_build(const struct review *review)
 		check_loading(review, &build, inventory_cudnn_of(inventory, link->path));
 }
 
+static struct consumer *add_consumer(struct diagnosis *diagnosis, const struct theano *theano)
+{
+	struct consumer *consumer = NEW(struct consumer);
+
+	*consumer = (struct consumer){ .name = theano->facts->name,
+		                       .version = version_text(theano->version),
+		                       .label = theano->label,
+		                       .python = theano->python,
+		                       .cudnn_spec = theano->facts->cudnn,
+		                       .is_served = stack_serves_theano(diagnosis->selection.stack,
+		                                                        theano),
+		                       .reason = "its configuration was not examined" };
+	list_add(&diagnosis->consumers, consumer);
+	return consumer;
+}
+
 void theano_rule(struct diagnosis *diagnosis, const void *context)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	const struct theano *known = context;
 	struct review review = { diagnosis, { inventory, known, { 0 } }, NULL };
+	struct consumer *consumer = known ? add_consumer(diagnosis, known) : NULL;
 
-	if (known) {
-		diagnosis->compiler_of_own_code.name = known->facts->name;
-		diagnosis->compiler_of_own_code.label = known->label;
-		diagnosis->compiler_of_own_code.cudnn = known->facts->cudnn;
-		diagnosis->compiler_of_own_code.version = known->version;
-		diagnosis->compiler_of_own_code.is_served =
-			stack_serves_theano(diagnosis->selection.stack, known);
-	}
 	/* This spares reading Theano's tables on the many machines that have no trace of it. */
 	if (inventory->in_conda_build ||
 	    (!known && !env_get(inventory->machine, "THEANORC") &&
@@ -220,14 +231,20 @@ void theano_rule(struct diagnosis *diagnosis, const void *context)
 	struct strlist paths = theano_rc_paths(inventory->machine, review.setup.theano);
 	bool readable = true;
 
-	review.fix = theano_write_command(review.setup.theano,
-	                                  paths.count ? paths.items[paths.count - 1]
-	                                              : review.setup.theano->rc_name);
+	review.fix =
+		theano_write_step(review.setup.theano, paths.count ? paths.items[paths.count - 1]
+	                                                           : review.setup.theano->rc_name);
 	for_each (const char, path, paths)
 		if (fs_exists(inventory->machine, path))
 			readable &= read_file(&review, path);
-	if (known && readable &&
-	    str_matches(theano_get(&review.setup, "global.device"), "gpu*|cuda*") &&
-	    !str_eq(theano_get(&review.setup, "dnn.enabled"), "False"))
+	if (!known || !readable)
+		return;
+	if (!str_matches(theano_get(&review.setup, "global.device"), "gpu*|cuda*")) {
+		consumer->reason = "its configuration does not select the GPU";
+	} else if (str_eq(theano_get(&review.setup, "dnn.enabled"), "False")) {
+		consumer->reason = "its configuration turns cuDNN off";
+	} else {
+		consumer->reason = NULL;
 		check_build(&review);
+	}
 }

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "host/loader.h"
-#include "remedy/blame.h"
+#include "remedy/script.h"
 #include "scan/python.h"
 #include "theano/review.h"
 
@@ -34,7 +34,7 @@ const char *theano_cuda_header(const struct stack *stack, const struct theano *t
 		return stack->toolkit->header;
 	for_each (struct toolkit, toolkit, stack->inventory->toolkits)
 		if (toolkit->install.ability >= ABILITY_BUILD_C &&
-		    !toolkit->install.world_writable &&
+		    !toolkit->install.open_dirs.count && install_is_offered(&toolkit->install) &&
 		    fs_exists(stack->inventory->machine,
 		              path_join(path_dir(toolkit->header), "crt")))
 			oldest = toolkit->header;
@@ -260,7 +260,7 @@ static void note_unreachable_libraries(const struct merge *merge)
 		note(merge, str_fmt("libgpuarray finds NVRTC and cuBLAS only through the loader, "
 		                    "which %s; before starting Theano: %s",
 		                    found ? "takes another toolkit's" : "does not see them",
-		                    fix_by_prepending("LD_LIBRARY_PATH", toolkit->lib_dirs)));
+		                    prepend_command("LD_LIBRARY_PATH", toolkit->lib_dirs)));
 }
 
 static bool merge_new_back_end(struct merge *merge, struct strlist *cxx_flags)
@@ -358,8 +358,10 @@ static void note_surroundings(const struct merge *merge)
 		                              "will not read it",
 		                              theano->rc_variable));
 	if (stale)
-		note(merge, str_fmt("the compile cache is stale: %s; clear it with: %s", stale,
-		                    theano_purge_command(theano)));
+		note(merge, str_fmt("the compile cache is stale: %s; set it aside with: %s", stale,
+		                    theano_cache_step(inventory->machine, theano,
+		                                      rc_get(merge->rc, "global.base_compiledir"))
+		                            ->command));
 	strlist_add_all(merge->notes, rc_ignored_keys(merge->rc, theano));
 }
 

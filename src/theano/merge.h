@@ -26,6 +26,9 @@ const char *theano_merge(const struct strbuf *old, const char *path, const struc
 /* A sentence on compiled modules that would bring back another cuDNN than this one; or NULL. */
 const char *theano_stale_cache(const struct inventory *inventory, const struct theano *theano,
                                const char *compile_dir, const struct cudnn *cudnn);
-const char *theano_purge_command(const struct theano *theano);
+
+/* The step that sets such a cache aside, so that Theano compiles its modules again. */
+struct step *theano_cache_step(struct machine *machine, const struct theano *theano,
+                               const char *compile_dir);
 
 #endif

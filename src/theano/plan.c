@@ -22,14 +22,14 @@ static struct rc *load_rc(struct plan *plan, const struct theano *theano, const 
 		struct finding *finding = finding_add(&plan->findings, "rc-invalid", SEVERITY_ERROR,
 		                                      "Theano cannot start with %s", path);
 
-		finding->fix = theano_write_command(theano, path);
+		finding->steps = STEPS(theano_write_step(theano, path));
 		blame_rc(finding, path, repairs, problem.message);
 	}
 	return rc ? rc : rc_parse("", path, false);
 }
 
 /* The probe builds against any cuDNN, so what only Theano minds is checked beforehand. */
-static void check_for_theano(struct plan *plan, const struct theano_setup *setup, const char *fix)
+static void check_for_theano(struct plan *plan, const struct theano_setup *setup, struct step *fix)
 {
 	const struct theano *theano = setup->theano;
 	const char *header = compiler_find(plan->inventory->platform, LANGUAGE_C,
@@ -51,7 +51,7 @@ static void check_for_theano(struct plan *plan, const struct theano_setup *setup
 		finding_show(finding, "it would take %s", header);
 	}
 	if (finding)
-		finding->fix = theano_advice(theano);
+		finding->steps = theano_advice(plan->inventory->machine, theano);
 }
 
 struct plan *plan_for_theanorc(const struct inventory *inventory, const struct theano *theano,
@@ -87,6 +87,6 @@ struct plan *plan_for_theanorc(const struct inventory *inventory, const struct t
 	list_add(&plan->libs, toolkit && toolkit->cudart
 	                              ? str_fmt("-l:%s", path_name(toolkit->cudart->path))
 	                              : "-lcudart");
-	check_for_theano(plan, &setup, theano_write_command(theano, path));
+	check_for_theano(plan, &setup, theano_write_step(theano, path));
 	return plan_adopt_flags(plan, error) ? plan : NULL;
 }

@@ -75,17 +75,19 @@ struct need *theano_need(const struct theano *theano)
 
 	*need = (struct need){ .consumer = theano->label,
 		               .cudnn = theano->facts->cudnn,
-		               .nvcc = theano->facts->nvcc,
-		               .fix = theano_advice(theano) };
+		               .nvcc = theano->facts->nvcc };
 	return need;
 }
 
-const char *theano_advice(const struct theano *theano)
+struct step_list theano_advice(struct machine *machine, const struct theano *theano)
 {
-	return theano->facts->get;
+	if (!theano->facts->conda.count)
+		return STEPS(step_advise("%s", theano->facts->get));
+	return STEPS(step_for_packages(STEP_INSTALL, installer_for_new_conda(machine, "cudnn-7"),
+	                               theano->facts->conda));
 }
 
-const char *theano_write_command(const struct theano *theano, const char *path)
+struct step *theano_write_step(const struct theano *theano, const char *path)
 {
 	struct strlist words = STRLIST("cudacfg", "write");
 
@@ -94,7 +96,7 @@ const char *theano_write_command(const struct theano *theano, const char *path)
 	if (theano->is_named)
 		strlist_add_all(&words, STRLIST("--theano", version_text(theano->version)));
 	strlist_add_all(&words, STRLIST("--format", theano->rc_name + 1, path));
-	return shell_join(words);
+	return step_write_file(path, shell_join(words));
 }
 
 struct strlist theano_rc_paths(const struct machine *machine, const struct theano *theano)

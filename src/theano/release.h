@@ -2,6 +2,7 @@
 #ifndef CUDACFG_THEANO_RELEASE_H
 #define CUDACFG_THEANO_RELEASE_H
 
+#include "remedy/step.h"
 #include "select/need.h"
 #include "theano/tables.h"
 
@@ -28,10 +29,10 @@ const struct theano *theano_assumed(bool aesara);
 
 /* What it asks of a stack. The need only ranks stacks; the caller may make it binding. */
 struct need *theano_need(const struct theano *theano);
-/* A command that gets a cuDNN which it can. */
-const char *theano_advice(const struct theano *theano);
-/* The command that writes that rc file for it. */
-const char *theano_write_command(const struct theano *theano, const char *path);
+/* Steps that get a cuDNN which it can compile against. */
+struct step_list theano_advice(struct machine *machine, const struct theano *theano);
+/* The step that writes that rc file for it. */
+struct step *theano_write_step(const struct theano *theano, const char *path);
 
 /* The rc files that it reads, in order, whether or not they exist. */
 struct strlist theano_rc_paths(const struct machine *machine, const struct theano *theano);

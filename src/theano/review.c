@@ -43,7 +43,7 @@ static bool refuse_bad_lines(const struct rc *rc, struct error *error)
 	return true;
 }
 
-/* The first header or key that stands twice, and through `first` its earlier twin. */
+/* The first header or key that appears twice, and through `first` its earlier twin. */
 static struct rc_line *find_repeat(const struct rc *rc, enum rc_kind kind, struct rc_line **first)
 {
 	struct map seen = { 0 };
@@ -75,7 +75,8 @@ static bool repair_repeats(struct rc *rc, struct repair_list *repairs, struct er
 
 	while (repairs->count < MAX_REPAIRS && (repeat = find_repeat(rc, RC_SECTION, &first))) {
 		note_repair(repairs, rc, repeat->number,
-		            str_fmt("[%s] stands twice, which Python 3 refuses", repeat->section),
+		            str_fmt("section [%s] appears twice, which Python 3 refuses",
+		                    repeat->section),
 		            str_fmt("joined it to the one on line %zu", first->number));
 		rc_join_sections(rc, first, repeat);
 	}
@@ -87,7 +88,7 @@ static bool repair_repeats(struct rc *rc, struct repair_list *repairs, struct er
 			            "one of them",
 			            rc->path, repeat->number, repeat->key, first->number);
 		note_repair(repairs, rc, repeat->number,
-		            str_fmt("%s stands twice, which Python 3 refuses", repeat->key),
+		            str_fmt("%s appears twice, which Python 3 refuses", repeat->key),
 		            "removed the repeat");
 		rc_remove(rc, repeat);
 	}

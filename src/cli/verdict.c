@@ -1,0 +1,142 @@
+#include "cli/report.h"
+
+#include "base/path.h"
+#include "remedy/script.h"
+
+static const char *who(const struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct stack *stack = diagnosis->selection.stack;
+
+	if (!consumer->file && !consumer->version)
+		return stack ? str_fmt("A build with %s", stack_label(stack))
+		             : "A build with CUDA and cuDNN";
+	return consumer->python && !consumer->file
+	               ? str_fmt("%s in %s", consumer->label, consumer->python->prefix)
+	               : consumer->label;
+}
+
+/* " on the T4 (sm_75) with driver 570", or as much of that as is known. */
+static const char *where(const struct target *target)
+{
+	struct strlist gpus = { 0 };
+	struct strbuf text = { 0 };
+
+	for_each (struct gpu, gpu, target->gpus)
+		strlist_add_new(&gpus, gpu_label(gpu));
+	if (gpus.count)
+		strbuf_addf(&text, " on %s", strlist_join(gpus, " and "));
+	if (target->is_reported && target->hostname)
+		strbuf_addf(&text, " %s %s", gpus.count ? "of" : "on", target->hostname);
+	if (target->driver)
+		strbuf_addf(&text, " with %s", driver_label(target->driver));
+	return strbuf_text(&text);
+}
+
+/* What is said of a consumer against which nothing was found. */
+static const char *pass_text(const struct target *target, const struct consumer *consumer)
+{
+	struct version cuda = consumer->file ? process_cuda(consumer->process) : consumer->cuda;
+	int branch = target_driver_needed(target, cuda);
+	const char *place =
+		target->is_reported || target->lacks_driver ? "the target has" : "this machine has";
+
+	if (target->gpus.count && target->driver)
+		return str_fmt("will work%s", where(target));
+	if (target->gpus.count)
+		return str_fmt("will work%s, given %s", where(target),
+		               branch && cuda.count ? str_fmt("driver %d or later", branch)
+		                                    : "a driver that is new enough");
+	if (target->driver)
+		return str_fmt("has what it needs%s; no GPU was considered, so name one with --gpu",
+		               where(target));
+	return str_fmt("has the libraries that it needs; %s no GPU or driver to judge it for, so "
+	               "name them with --gpu and --driver",
+	               place);
+}
+
+static const char *verdict_text(const struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct target *target = diagnosis->inventory->target;
+	const char *subject = who(diagnosis, consumer);
+
+	if (consumer->verdict == VERDICT_WORKS)
+		return str_fmt("%s %s.", subject, pass_text(target, consumer));
+	if (consumer->verdict == VERDICT_FAILS)
+		return str_fmt("%s will not work%s: %s.", subject, where(target), consumer->reason);
+	return str_fmt("%s may not work%s%s: %s.", subject, target->gpus.count ? "" : " on a GPU",
+	               where(target), consumer->reason);
+}
+
+void print_verdicts(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
+{
+	for_each (struct consumer, consumer, diagnosis->consumers) {
+		say_wrapped(stream, 0, 2, verdict_text(diagnosis, consumer));
+		if (!verbose && consumer->framework &&
+		    path_within(consumer->framework->site_dir, consumer->python->prefix))
+			shorten_paths_in(consumer->framework->site_dir);
+	}
+}
+
+void print_pass(const struct diagnosis *diagnosis)
+{
+	struct strlist sentences = { 0 };
+	size_t warnings = 0;
+
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		list_add(&sentences, verdict_text(diagnosis, consumer));
+	for_each (struct finding, finding, diagnosis->findings)
+		warnings += finding->severity == SEVERITY_WARNING;
+	if (warnings)
+		list_add(&sentences, str_fmt("--verbose shows %zu %s.", warnings,
+		                             warnings > 1 ? "warnings" : "warning"));
+	say(stdout, "%s\n", str_replace(strlist_join(sentences, " "), "\n", "?"));
+}
+
+static void print_script(FILE *stream, size_t indent, struct step_list steps)
+{
+	struct script script = script_of(steps);
+
+	for_each (const char, command, script.commands)
+		say_command(stream, indent, command);
+	for_each (const char, remark, script.remarks)
+		say_comment(stream, indent, remark);
+}
+
+void print_fix(FILE *stream, struct finding_list findings)
+{
+	struct step_list steps = findings_steps(findings);
+
+	if (!steps.count)
+		return;
+	fputc('\n', stream);
+	say_in(stream, STYLE_BOLD, "Fix:");
+	fputc('\n', stream);
+	print_script(stream, 2, steps);
+}
+
+void print_findings(FILE *stream, struct finding_list findings, bool in_full)
+{
+	static const enum style styles[] = { [SEVERITY_NOTE] = STYLE_BOLD,
+		                             [SEVERITY_WARNING] = STYLE_WARNING,
+		                             [SEVERITY_ERROR] = STYLE_BAD };
+
+	if (findings.count)
+		fputc('\n', stream);
+	for_each (struct finding, finding, findings) {
+		const char *severity = severity_name(finding->severity);
+
+		say_in(stream, styles[finding->severity], "%s: ", severity);
+		say_wrapped(stream, strlen(severity) + 2, 2,
+		            str_fmt("%s [%s]", finding->message, finding->id));
+		if (finding->severity == SEVERITY_NOTE && !in_full)
+			continue;
+		for_each (const char, line, finding->evidence) {
+			say(stream, "    ");
+			say_wrapped(stream, 4, 6, line);
+		}
+		if (finding->severity == SEVERITY_NOTE && finding->steps.count) {
+			say(stream, "  if it matters:\n");
+			print_script(stream, 4, finding->steps);
+		}
+	}
+}

@@ -1,0 +1,151 @@
+/* Libraries that a process asks for and does not get. */
+#include "diagnose/process.h"
+
+#include "base/path.h"
+#include "remedy/advice.h"
+#include "remedy/blame.h"
+#include "resolve/import.h"
+
+enum absence_kind {
+	OFF_THE_PATH,
+	OTHER_MAJOR,
+	NOWHERE,
+	ABSENCE_KINDS,
+};
+
+static const char *const absence_ids[] = {
+	[OFF_THE_PATH] = "lib-not-on-loader-path",
+	[OTHER_MAJOR] = "soname-major-mismatch",
+	[NOWHERE] = "component-missing",
+};
+
+/* The libraries that are absent in one way, which share a finding. */
+struct absence {
+	const char *problem; /* of the first, as the end of a sentence */
+	struct strlist names, evidence;
+	struct step_list steps;
+	enum severity severity;
+};
+
+static bool is_cudnn_part(const struct load *load)
+{
+	return str_starts(load->lookup.name, "libcudnn_") &&
+	       str_starts(load->needed_by->file->soname, "libcudnn");
+}
+
+/* Where the file would be if it had come with the one that needs it. */
+static const char *beside_requester(struct machine *machine, const struct load *load)
+{
+	return path_join(path_dir(str_or(fs_real(machine, load->needed_by->file->path), "/")),
+	                 load->lookup.name);
+}
+
+/* An installed copy that suits this process: a wheel of its own, or one for its CUDA. Or NULL. */
+static const char *best_copy(const struct examination *exam, const struct load *load)
+{
+	const struct inventory *inventory = exam->inventory;
+	const struct python *python = exam->consumer->python;
+	const char *name = load->lookup.name;
+	const char *wheel = python ? wheel_library(inventory->machine, python, name) : NULL;
+	struct recipient recipient = exam_recipient(exam, load->needed_by);
+
+	/* Another install's sub-library is no cure for a cuDNN that lacks one. */
+	if (is_cudnn_part(load))
+		return fs_exists(inventory->machine, beside_requester(inventory->machine, load))
+		               ? beside_requester(inventory->machine, load)
+		               : NULL;
+	/* Nor does a framework borrow what its own packages should bring. */
+	if (wheel || framework_brings(&recipient, name))
+		return wheel;
+	for_each (const char, copy, inventory_copies_of(inventory, name)) {
+		const struct cudnn *cudnn = is_library_of(name, "libcudnn")
+		                                    ? inventory_cudnn_of(inventory, copy)
+		                                    : NULL;
+
+		if (!cudnn || !version_differs(cudnn->built_for, exam->cuda, 1))
+			return copy;
+	}
+	return NULL;
+}
+
+static struct step_list steps_to_get(const struct examination *exam, const struct load *load)
+{
+	const struct inventory *inventory = exam->inventory;
+	const char *path =
+		str_or(load->lookup.fatal_path, beside_requester(inventory->machine, load));
+	struct recipient recipient = exam_recipient(exam, load->needed_by);
+
+	if (load->lookup.fatal_path || is_cudnn_part(load) || owner_of(inventory->machine, path))
+		return advice_reinstall(
+			inventory, STRLIST(path),
+			is_cudnn_part(load) ? str_fmt("the cuDNN in %s", path_dir(path)) : path);
+	return advice_library(&recipient, load->lookup.name);
+}
+
+static enum severity severity_of(const struct examination *exam, const struct load *load)
+{
+	bool opened_by_name = load->at_run_time &&
+	                      !strlist_has(load->needed_by->file->needed, load->lookup.name) &&
+	                      !strchr(load->lookup.name, '/');
+
+	return opened_by_name || exam->consumer->if_unopened == SEVERITY_NOTE
+	               ? exam->consumer->if_unopened
+	               : SEVERITY_ERROR;
+}
+
+static void classify(const struct examination *exam, const struct load *load,
+                     struct absence absences[ABSENCE_KINDS])
+{
+	const struct lookup *lookup = &load->lookup;
+	const char *copy = lookup->fatal ? NULL : best_copy(exam, load);
+	const char *other =
+		copy || lookup->fatal || is_cudnn_part(load)
+			? NULL
+			: strlist_first(inventory_other_majors(exam->inventory, lookup->name));
+	struct absence *absence = &absences[copy ? OFF_THE_PATH : other ? OTHER_MAJOR : NOWHERE];
+	const char *problem = lookup->fatal ? ", which cannot be loaded" : ", which is missing";
+	const char *evidence = str_or(
+		lookup->fatal, str_fmt("%s needs %s", load->needed_by->file->path, lookup->name));
+
+	if (copy) {
+		problem = ", which is installed but not on the loader's path";
+		evidence = str_fmt("it is here: %s", describe_file(exam->inventory, copy));
+	} else if (other) {
+		problem = str_fmt("; only %s is installed", path_name(other));
+		evidence = str_fmt("there is no %s, only %s", lookup->name, other);
+	}
+	absence->problem = str_or(absence->problem, problem);
+	if (severity_of(exam, load) > absence->severity)
+		absence->severity = severity_of(exam, load);
+	list_add(&absence->names, path_name(lookup->name));
+	list_add(&absence->evidence, evidence);
+	steps_add_all(&absence->steps,
+	              copy ? STEPS(step_add_path(exam->inventory->machine, "LD_LIBRARY_PATH",
+	                                         STRLIST(path_dir(copy))))
+	                   : steps_to_get(exam, load));
+}
+
+void check_absences(struct examination *exam)
+{
+	struct absence absences[ABSENCE_KINDS] = { 0 };
+
+	for_each (struct load, load, exam->process->loads)
+		if (!load->object && !is_library_of(load->lookup.name, "libcuda"))
+			classify(exam, load, absences);
+	for (int kind = 0; kind < ABSENCE_KINDS; kind++) {
+		const struct absence *absence = &absences[kind];
+		size_t count = absence->names.count;
+
+		if (!count)
+			continue;
+
+		struct finding *finding =
+			exam_report(exam, absence_ids[kind], absence->severity, "needs %s%s%s",
+		                    absence->names.items[0], absence->problem,
+		                    count > 1 ? str_fmt(" (and %zu more like it)", count - 1) : "");
+
+		finding->evidence = absence->evidence;
+		finding->steps = steps_merge(absence->steps);
+		finding->leaves_doubt = true;
+	}
+}

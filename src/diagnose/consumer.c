@@ -1,0 +1,67 @@
+#include "diagnose/consumer.h"
+
+struct finding_list consumer_findings(const struct consumer *consumer, struct finding_list findings)
+{
+	struct finding_list own = { 0 };
+
+	for_each (struct finding, finding, findings)
+		if (finding_is_about(finding, consumer->label))
+			list_add(&own, finding);
+	return own;
+}
+
+static struct finding_list errors_for(const struct consumer *consumer, struct finding_list findings)
+{
+	struct finding_list errors = { 0 };
+
+	for_each (struct finding, finding, findings)
+		if (finding->severity == SEVERITY_ERROR &&
+		    (!finding->subject || finding_is_about(finding, consumer->label)))
+			list_add(&errors, finding);
+	return errors;
+}
+
+/* The finding's message as it reads after the consumer has been named. */
+static const char *as_reason(const struct consumer *consumer, const struct finding *finding)
+{
+	const char *rest = consumer->process || consumer->version
+	                           ? str_skip(finding->message, str_fmt("%s ", consumer->label))
+	                           : NULL;
+
+	return rest ? str_fmt("it %s", rest) : finding->message;
+}
+
+static const char *doubt_about(const struct consumer *consumer, const struct target *target,
+                               struct finding_list shown, struct finding_list all)
+{
+	struct finding_list silenced = errors_for(consumer, all);
+
+	if (silenced.count)
+		return str_fmt("%s, which the settings silence",
+		               as_reason(consumer, silenced.items[0]));
+	for_each (struct finding, finding, consumer_findings(consumer, shown))
+		if (finding->leaves_doubt)
+			return as_reason(consumer, finding);
+	for_each (struct gpu, gpu, target->gpus)
+		if (!gpu->sm && !consumer->reason)
+			return str_fmt("the architecture of %s is unknown; give it with --arch",
+			               gpu_label(gpu));
+	return consumer->reason;
+}
+
+void consumer_judge(struct consumer *consumer, const struct target *target,
+                    struct finding_list shown, struct finding_list all)
+{
+	struct finding_list errors = errors_for(consumer, shown);
+
+	if (!errors.count) {
+		consumer->reason = doubt_about(consumer, target, shown, all);
+		consumer->verdict = consumer->reason ? VERDICT_UNKNOWN : VERDICT_WORKS;
+		return;
+	}
+	consumer->verdict = VERDICT_FAILS;
+	consumer->reason = as_reason(consumer, errors.items[0]);
+	if (errors.count > 1)
+		consumer->reason = str_fmt("%s (and %zu more %s below)", consumer->reason,
+		                           errors.count - 1, errors.count > 2 ? "errors" : "error");
+}

@@ -1,0 +1,58 @@
+/*
+ * A consumer is something that will run or build: a Python framework, a program, or a build against
+ * the selected stack. Each gets a verdict of its own, from the findings about it and about the
+ * target's driver. An install that it will not use can neither rescue it nor condemn it.
+ */
+#ifndef CUDACFG_DIAGNOSE_CONSUMER_H
+#define CUDACFG_DIAGNOSE_CONSUMER_H
+
+#include "remedy/finding.h"
+#include "resolve/process.h"
+#include "scan/target.h"
+
+#define BUILD_CONSUMER "build"
+
+enum verdict {
+	VERDICT_UNKNOWN,
+	VERDICT_WORKS,
+	VERDICT_FAILS,
+};
+
+struct consumer {
+	const char *name;    /* "PyTorch" */
+	const char *version; /* or NULL */
+	const char *label; /* "PyTorch 2.4.1": the subject of its findings, and their first words */
+	const struct python *python;       /* that it runs in, or NULL */
+	const struct framework *framework; /* or NULL */
+	struct elf_file *file;             /* if it is one program or library */
+	struct version cuda;               /* that it is built for, if known */
+
+	/* For one that is compiled already: how to replay its start in some environment. */
+	const struct process *(*replay)(const struct inventory *inventory,
+	                                const struct consumer *consumer);
+
+	const struct process *process; /* as it starts now */
+	enum severity if_unopened; /* of a library that it asks for by dlopen() and does not get */
+
+	/* For one that compiles its own code: the cuDNNs that it can, and whether the stack has
+	 * one. */
+	const char *cudnn_spec;
+	bool is_served;
+
+	enum verdict verdict;
+	const char
+		*reason; /* why it fails, or why that cannot be told; a rule may set a doubt here */
+};
+
+LIST_OF(consumer_list, struct consumer);
+
+/* Sets the verdict. `all` still has the findings that the settings silence, and `shown` does not.
+ */
+void consumer_judge(struct consumer *consumer, const struct target *target,
+                    struct finding_list shown, struct finding_list all);
+
+/* Those of the findings that are about it. */
+struct finding_list consumer_findings(const struct consumer *consumer,
+                                      struct finding_list findings);
+
+#endif

@@ -1,0 +1,55 @@
+/* The rules about one replayed process: a program under `why`, or a framework's import. */
+#ifndef CUDACFG_DIAGNOSE_PROCESS_H
+#define CUDACFG_DIAGNOSE_PROCESS_H
+
+#include "diagnose/consumer.h"
+#include "remedy/libraries.h"
+
+struct examination {
+	const struct inventory *inventory;
+	const struct consumer *consumer;
+	const struct process *process;
+	struct version cuda;    /* that the process is built for, if known */
+	const char *cuda_cause; /* the folder that a variable put in the way, if that decided it */
+	struct finding_list findings;
+};
+
+/* Runs them all. */
+struct finding_list examine_process(const struct inventory *inventory,
+                                    const struct consumer *consumer, const struct process *process);
+
+/* Adds a finding whose message starts with the consumer's label. */
+struct finding *exam_report(struct examination *exam, const char *id, enum severity severity,
+                            const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* The consumer as the one who lacks the library that `needed_by` asks for. */
+struct recipient exam_recipient(const struct examination *exam, const struct object *needed_by);
+
+/* The cuDNN that the process gets, or NULL. `load` is set to the request that found it. */
+const struct cudnn *exam_cudnn(const struct examination *exam, const struct load **load);
+
+/* Blames the search if a variable won it and there is another copy; otherwise `steps` are the fix.
+ */
+void exam_blame(const struct examination *exam, struct finding *finding, const struct load *load,
+                struct step_list steps);
+
+/* absences.c */
+void check_absences(struct examination *exam);
+
+/* loaded.c */
+void check_cudnn_parts(struct examination *exam);
+void check_shadowing(struct examination *exam);
+void check_cudnn_build(struct examination *exam);
+void check_cudnn_minor(struct examination *exam);
+void check_symbols(struct examination *exam);
+
+/* runnable.c */
+void check_driver_library(struct examination *exam);
+void check_driver_version(struct examination *exam);
+void check_gpus(struct examination *exam);
+void check_cudnn_gpus(struct examination *exam);
+void check_processor(struct examination *exam);
+void check_glibc(struct examination *exam);
+void check_borrowed_libraries(struct examination *exam);
+
+#endif

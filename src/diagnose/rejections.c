@@ -1,0 +1,246 @@
+/* Rules about the installs that selection has ruled out, and about there being no stack at all. */
+#include "diagnose/rules.h"
+
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "remedy/advice.h"
+#include "scan/variables.h"
+
+const char *cause_in_install(const struct install *install, const char *id)
+{
+	return str_fmt("%s %s", install->id, id);
+}
+
+static const char *spec_of(const struct constraint *constraint)
+{
+	return constraint_is_path(constraint) ? NULL : constraint->spec;
+}
+
+/* What completes a stack: a cuDNN if some toolkit can serve, and otherwise both. */
+static struct step_list steps_for_stack(const struct diagnosis *diagnosis)
+{
+	const struct request *request = diagnosis->request;
+	const struct toolkit *toolkit = diagnosis->selection.best_toolkit;
+	const char *cudnn =
+		str_or(spec_of(&request->cudnn), request->need ? request->need->cudnn : NULL);
+
+	if (constraint_is_path(&request->cudnn) || (!toolkit && constraint_is_path(&request->cuda)))
+		return STEPS(step_advise(
+			"name another install, or ask for a version instead of a path"));
+	if (toolkit)
+		return advice_cudnn(diagnosis->inventory, cudnn, toolkit->install.version);
+	return advice_stack(diagnosis->inventory,
+	                    (struct stack_wish){ spec_of(&request->cuda), cudnn, request->arches });
+}
+
+/* A sticky folder such as /tmp is open on purpose, and another user's is not ours to close. */
+static struct step_list steps_to_close(struct machine *machine, const struct install *install)
+{
+	struct stat status;
+
+	for_each (const char, dir, install->open_dirs)
+		if (!fs_stat(machine, dir, &status) || (status.st_mode & S_ISVTX) ||
+		    (status.st_uid != geteuid() && geteuid() != 0))
+			return STEPS(step_advise("%s is shared; move the install to a folder of "
+			                         "your own, or name it with --cuda if you trust it",
+			                         dir));
+	return STEPS(step_manual(str_fmt("chmod o-w %s", shell_join(install->open_dirs)), NULL));
+}
+
+static struct step *step_off_path(struct machine *machine, const struct install *install,
+                                  const char *variable)
+{
+	struct strlist entries = { 0 };
+
+	for_each (const char, entry, env_entries(machine, variable))
+		if (path_within(fs_real(machine, entry), install->root))
+			list_add(&entries, entry);
+	/* The folders of an environment or of the system hold much else. */
+	if (!entries.count || install->in_environment ||
+	    str_matches(install->root, "/|/usr|/usr/local"))
+		return NULL;
+	return step_remove_path(machine, variable, entries);
+}
+
+/* Turns the variables that lead to an unfit install towards the selected stack. */
+static struct step_list steps_away_from(const struct diagnosis *diagnosis,
+                                        const struct install *install)
+{
+	struct machine *machine = diagnosis->inventory->machine;
+	const struct toolkit *toolkit = diagnosis->selection.stack->toolkit;
+	struct step_list steps = STEPS(step_off_path(machine, install, "PATH"),
+	                               step_off_path(machine, install, "LD_LIBRARY_PATH"));
+
+	if (step_on(steps, STEP_REMOVE_PATH, "PATH") && toolkit->nvcc)
+		list_add(&steps, step_add_path(machine, "PATH", STRLIST(path_dir(toolkit->nvcc))));
+	for (const struct variable *variable = install_variables; variable->name; variable++)
+		if (variable->reach > REACH_ON_PATH &&
+		    strlist_has(install->found_by, variable->name))
+			list_add(&steps,
+			         step_set_variable(variable->name, variable->form == NAMES_TOOLKIT
+			                                                   ? toolkit->install.root
+			                                                   : NULL));
+	if (!steps.count)
+		list_add(&steps, step_advise("build and run under cudacfg run, which uses the "
+		                             "selected stack instead"));
+	return steps;
+}
+
+static struct step_list steps_for(const struct diagnosis *diagnosis,
+                                  const struct rejection *rejection)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const struct install *install = rejection->install;
+
+	switch (rejection->remedy) {
+	case REMEDY_BUILD_PARTS:
+		if (!install_is_cudnn(install))
+			return advice_build_parts(inventory, install,
+			                          diagnosis->request->needs_nvcc);
+		return advice_reinstall_cudnn(inventory, (const struct cudnn *)install);
+	case REMEDY_REINSTALL:
+		if (!install_is_cudnn(install))
+			return advice_reinstall_toolkit(inventory, (const struct toolkit *)install);
+		return advice_reinstall_cudnn(inventory, (const struct cudnn *)install);
+	case REMEDY_OLDER_COMPILER:
+		return advice_compiler(rejection->gcc);
+	case REMEDY_CLOSE_FOLDERS:
+		return steps_to_close(inventory->machine, install);
+	case REMEDY_NAME_IT:
+		return STEPS(step_advise(
+			"if you trust %s, activate it, or name it with --python or --cuda",
+			install->home));
+	default:
+		return diagnosis->selection.stack ? steps_away_from(diagnosis, install)
+		                                  : steps_for_stack(diagnosis);
+	}
+}
+
+static const char *headline(const struct rejection *rejection)
+{
+	static const char *const headlines[][2] = {
+		{ "driver-too-old", "the driver is too old for" },
+		{ "gpu-arch-unsupported", "the GPU architecture is not supported by" },
+		{ "host-toolchain-too-new", "the host compiler is too new for" },
+		{ "cudnn-build-incompatible", "no usable toolkit matches" },
+		{ "header-lib-mismatch", "headers and libraries would not match with" },
+		{ "wrong-toolkit-selected", "nvcc and the runtime do not match in" },
+		{ "install-unsafe", "it is not safe to choose" },
+		{ NULL, "a part is missing from" },
+	};
+	size_t i = 0;
+
+	while (headlines[i][0] && !str_eq(headlines[i][0], rejection->finding))
+		i++;
+	return headlines[i][1];
+}
+
+static const char *message_for(const struct rejection *rejection, enum severity severity,
+                               size_t count)
+{
+	const struct install *install = rejection->install;
+
+	if (rejection->by_request && severity == SEVERITY_ERROR)
+		return str_fmt("no %s meets the requirement", install->kind);
+	if (rejection->by_request)
+		return str_fmt("other installs of %s do not meet the requirement", install->kind);
+	if (count > 1)
+		return str_fmt("%s %zu installs of %s", headline(rejection), count, install->kind);
+	return str_fmt("%s %s %s", headline(rejection), install->kind,
+	               version_label(install->version));
+}
+
+/* Installs of one kind that are ruled out alike share a finding, which `groups` remembers. */
+static void report_rejection(struct diagnosis *diagnosis, struct map *groups,
+                             const struct rejection *rejection, enum severity severity)
+{
+	const struct install *install = rejection->install;
+	const char *key = str_fmt("%s %s %d %d", rejection->finding, install->kind,
+	                          rejection->by_request, severity);
+	struct finding *finding = map_get(groups, key);
+
+	if (!finding) {
+		finding = finding_add(&diagnosis->findings, rejection->finding, severity, "%s", "");
+		finding->cause = rejection->by_request
+		                         ? NULL
+		                         : cause_in_install(install, rejection->finding);
+		finding->steps = steps_for(diagnosis, rejection);
+		map_put(groups, key, finding);
+	} else if (severity == SEVERITY_WARNING) {
+		steps_add_all(&finding->steps, steps_for(diagnosis, rejection));
+	}
+	finding_show(finding, "%s: %s", install_label(install), rejection->reason);
+	finding->message = message_for(rejection, severity, finding->evidence.count);
+}
+
+static void report_none_installed(struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const char *what = inventory->toolkits.count ? "cuDNN"
+	                   : inventory->cudnns.count ? "CUDA toolkit"
+	                                             : "CUDA toolkit or cuDNN";
+	struct finding *finding = finding_add(&diagnosis->findings, "component-missing",
+	                                      SEVERITY_ERROR, "no %s was found", what);
+
+	for_each (const char, source, inventory->sources)
+		finding_show(finding, "looked in %s", source);
+	finding->steps = steps_for_stack(diagnosis);
+	list_add(&finding->steps,
+	         step_advise(
+			 "if one is installed somewhere else, name the place with --search DIR"));
+}
+
+static size_t count_rejected(const struct diagnosis *diagnosis, const char *kind,
+                             bool only_by_request)
+{
+	size_t count = 0;
+
+	for_each (struct rejection, rejection, diagnosis->selection.rejections)
+		count += str_eq(rejection->install->kind, kind) &&
+		         (rejection->by_request || !only_by_request);
+	return count;
+}
+
+void rule_no_stack(struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	struct map groups = { 0 };
+
+	if (diagnosis->selection.stack)
+		return;
+	if (!inventory->toolkits.count || !inventory->cudnns.count)
+		report_none_installed(diagnosis);
+	for_each (struct rejection, rejection, diagnosis->selection.rejections) {
+		size_t installed = install_is_cudnn(rejection->install) ? inventory->cudnns.count
+		                                                        : inventory->toolkits.count;
+		bool blocks = count_rejected(diagnosis, rejection->install->kind,
+		                             rejection->by_request) >= installed;
+
+		report_rejection(diagnosis, &groups, rejection,
+		                 blocks ? SEVERITY_ERROR : SEVERITY_NOTE);
+	}
+}
+
+/* With a stack to use, an unfit install has a victim only if the environment leads to it. */
+void rule_unfit_installs(struct diagnosis *diagnosis)
+{
+	struct map groups = { 0 };
+
+	if (!diagnosis->selection.stack)
+		return;
+	for_each (struct rejection, rejection, diagnosis->selection.rejections) {
+		const struct install *install = rejection->install;
+		bool misses_target = str_eq(rejection->finding, "gpu-arch-unsupported") &&
+		                     diagnosis->request->arches.count;
+		bool is_reached = install->reach > REACH_ON_PATH ||
+		                  strlist_has(install->found_by, "PATH") ||
+		                  strlist_has(install->found_by, "LD_LIBRARY_PATH");
+
+		if (!rejection->by_request)
+			report_rejection(diagnosis, &groups, rejection,
+			                 is_reached && !misses_target ? SEVERITY_WARNING
+			                                              : SEVERITY_NOTE);
+	}
+}

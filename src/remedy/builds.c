@@ -1,0 +1,159 @@
+#include "remedy/builds.h"
+
+#include "remedy/advice.h"
+#include "remedy/libraries.h"
+
+static bool driver_knows_gpus(const struct target *target)
+{
+	for_each (struct gpu, gpu, target->gpus)
+		if (driver_predates_gpu(target->driver, gpu))
+			return false;
+	return true;
+}
+
+static bool build_fits(const struct inventory *inventory, const struct framework_build *build)
+{
+	const struct target *target = inventory->target;
+	struct version python = inventory->python->version;
+
+	for_each (struct gpu, gpu, target->gpus)
+		if (gpu->sm && (gpu->sm < build->lowest_sm || gpu->sm > build->highest_sm))
+			return false;
+	return str_eq(target->processor, "x86_64") &&
+	       !driver_shortfall(target->driver, build->cuda) &&
+	       (!target->glibc.count || version_compare(target->glibc, build->glibc) >= 0) &&
+	       (!python.count || version_matches(python, build->python));
+}
+
+/* Wheels of two CUDA majors share these components' folders, so the old ones have to go first. */
+static struct strlist wheels_in_the_way(const struct python *python,
+                                        const struct framework *framework, struct version cuda)
+{
+	struct strlist names = { 0 };
+
+	if (!version_differs(framework->cuda, cuda, 1))
+		return names;
+	for_each (const struct component, component, components())
+		for_each (struct package, package, python->packages)
+			if (!component->in_toolkit && str_starts(component->wheel_dir, "nvidia/") &&
+			    str_matches(package->name, component_wheel_pattern(component)))
+				strlist_add_new(&names, package_name(package));
+	return names;
+}
+
+static const struct framework *other_cuda_user(const struct recipient *recipient,
+                                               struct version cuda)
+{
+	for_each (const struct component, component, components()) {
+		const char *soname = component_soname(component, cuda);
+		const struct framework *other =
+			soname ? framework_in_the_way(recipient, component, soname, cuda) : NULL;
+
+		if (other)
+			return other;
+	}
+	return NULL;
+}
+
+static struct step_list replace_wheel(const struct inventory *inventory,
+                                      const struct framework *framework,
+                                      const struct framework_build *build)
+{
+	const struct python *python = inventory->python;
+	const struct installer *installer = installer_of_wheels(python);
+	const struct framework *other = other_cuda_user(
+		&(struct recipient){ inventory, python, framework, build->cuda, true },
+		build->cuda);
+	struct strlist old = wheels_in_the_way(python, framework, build->cuda);
+	struct strlist wanted = STRLIST(build->requirement);
+
+	if (other)
+		return STEPS(step_advise("%s would work, but its wheels would overwrite those of "
+		                         "%s; install it in an environment of its own",
+		                         build->requirement, framework_label(other)));
+	for_each (struct package, package, python->packages)
+		if (framework->facts->companions &&
+		    str_matches(package->name, framework->facts->companions))
+			strlist_add_new(&wanted, package_name(package));
+	/* To an installer, a variant such as 2.10.0+cpu meets the requirement for 2.10.0. */
+	if (strchr(framework->package->version, '+') ||
+	    str_ends(build->requirement, framework->package->version)) {
+		strlist_add(&old, package_name(framework->package));
+		for (size_t i = 1; i < wanted.count; i++)
+			strlist_add(&old, wanted.items[i]);
+	}
+	return STEPS(old.count ? step_for_packages(STEP_UNINSTALL, installer, old) : NULL,
+	             step_for_packages(STEP_INSTALL, installer, wanted));
+}
+
+static struct step_list replace_conda_package(const struct inventory *inventory,
+                                              const struct installer *installer,
+                                              const struct framework *framework,
+                                              struct version cuda)
+{
+	struct step *step = step_for_packages(STEP_INSTALL, installer,
+	                                      STRLIST(framework->facts->conda_gpu_package,
+	                                              str_fmt("cuda-version=%d", cuda.part[0])));
+
+	if (!inventory->driver)
+		step->remark =
+			str_fmt("without a driver here, the solver needs CONDA_OVERRIDE_CUDA=%s",
+		                version_text(cuda));
+	return STEPS(step);
+}
+
+static struct step_list known_replacement(const struct inventory *inventory,
+                                          const struct framework *framework, struct version cuda)
+{
+	const struct framework_facts *facts = framework->facts;
+	const struct installer *installer =
+		installer_of_python(inventory->machine, inventory->python, framework->package);
+
+	if (installer->kind == INSTALLER_CONDA)
+		return facts->conda_gpu_package && cuda.count &&
+		                       !version_agrees(cuda, framework->cuda, 1)
+		               ? replace_conda_package(inventory, installer, framework, cuda)
+		               : (struct step_list){ 0 };
+	for_each (const struct framework_build, build, facts->builds)
+		if (build_fits(inventory, build))
+			return replace_wheel(inventory, framework, build);
+	if (!framework->cuda.count && !facts->builds.count && facts->gpu_package)
+		return STEPS(
+			step_for_packages(STEP_INSTALL, installer, STRLIST(facts->gpu_package)));
+	return (struct step_list){ 0 };
+}
+
+struct step_list advice_other_build(const struct inventory *inventory,
+                                    const struct framework *framework)
+{
+	const struct target *target = inventory->target;
+	struct version cuda = cuda_for_target(target, (struct stack_wish){ 0 });
+	bool needs_driver = driver_shortfall(target->driver, framework->cuda);
+
+	if (!driver_knows_gpus(target))
+		return STEPS(step_advise("%s", advice_driver(target, framework->cuda)));
+
+	struct step_list steps = known_replacement(inventory, framework, cuda);
+
+	for_each (struct step, step, steps)
+		step->replaces_consumer = true;
+	if (!steps.count)
+		list_add(&steps,
+		         step_advise("install a build of %s that is made for %s, glibc %s%s",
+		                     framework->name, target->processor,
+		                     version_label(target->glibc),
+		                     cuda.count ? str_fmt(" and CUDA %d", cuda.part[0])
+		                                : " and these GPUs"));
+
+	/* A newer driver is a cure only if nothing else keeps this build from the GPUs. */
+	struct target newer = *target;
+
+	newer.driver = NULL;
+	if (needs_driver &&
+	    cuda_for_target(&newer, (struct stack_wish){ .cuda = version_text(version_first(
+								 framework->cuda, 1)) })
+	            .count)
+		list_add(&steps,
+		         step_advise("or instead, %s", advice_driver(target, framework->cuda)));
+	return steps;
+}

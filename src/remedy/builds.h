@@ -1,0 +1,11 @@
+/* Steps that replace a framework with a build that the target can run. */
+#ifndef CUDACFG_REMEDY_BUILDS_H
+#define CUDACFG_REMEDY_BUILDS_H
+
+#include "remedy/step.h"
+
+/* For a build that the target cannot run, and for one without CUDA. */
+struct step_list advice_other_build(const struct inventory *inventory,
+                                    const struct framework *framework);
+
+#endif

@@ -1,0 +1,140 @@
+#include "remedy/installer.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "scan/layout.h"
+
+#define CONDA_PROGRAMS "conda", "mamba", "micromamba"
+
+static const struct installer *new_installer(struct installer fields)
+{
+	struct installer *installer = NEW(struct installer);
+
+	*installer = fields;
+	return installer;
+}
+
+/* conda and micromamba are often shell functions, which only a variable gives away. */
+static const char *conda_at_hand(struct machine *machine)
+{
+	for_each (const char, variable, STRLIST("CONDA_EXE", "MAMBA_EXE"))
+		if (env_get(machine, variable) &&
+		    strlist_has(STRLIST(CONDA_PROGRAMS), path_name(env_get(machine, variable))))
+			return path_name(env_get(machine, variable));
+	for_each (const char, name, STRLIST(CONDA_PROGRAMS))
+		if (fs_which(machine, name))
+			return name;
+	return NULL;
+}
+
+bool conda_is_available(struct machine *machine)
+{
+	return conda_at_hand(machine);
+}
+
+/* The program of the latest command in the environment's history, or NULL. */
+static const char *conda_that_made(struct machine *machine, const char *prefix)
+{
+	const char *history = fs_read_list(machine, path_join(prefix, "conda-meta/history"));
+	const char *maker = NULL;
+
+	while ((history = str_after(history, "# cmd: "))) {
+		const char *name = path_name(str_ndup(history, strcspn(history, " \n")));
+
+		if (strlist_has(STRLIST(CONDA_PROGRAMS), name))
+			maker = name;
+	}
+	return maker;
+}
+
+const struct installer *installer_of_conda_prefix(struct machine *machine, const char *prefix)
+{
+	const char *name =
+		str_or(conda_that_made(machine, prefix), str_or(conda_at_hand(machine), "conda"));
+
+	return new_installer((struct installer){ INSTALLER_CONDA, name, prefix, NULL, false });
+}
+
+const struct installer *installer_of_wheels(const struct python *python)
+{
+	const char *program = str_or(python->executable, path_join(python->prefix, "bin/python"));
+
+	if (package_named(python->packages, "pip"))
+		return new_installer(
+			(struct installer){ INSTALLER_PIP, "pip", python->prefix, program, false });
+	return new_installer(
+		(struct installer){ INSTALLER_UV, "uv", python->prefix, program, false });
+}
+
+const struct installer *installer_of_python(struct machine *machine, const struct python *python,
+                                            const struct package *package)
+{
+	if (fs_exists(machine, path_join(python->prefix, "conda-meta")) &&
+	    (!package || str_eq(package_installer(machine, package), "conda")))
+		return installer_of_conda_prefix(machine, python->prefix);
+	return installer_of_wheels(python);
+}
+
+static const struct installer *installer_of_site(const struct inventory *inventory,
+                                                 const char *site)
+{
+	const struct python *python = inventory->python;
+
+	if (!python || !strlist_has(python->site_dirs, site))
+		python = str_ends(site, "-packages") ? python_read(inventory, site, NULL) : NULL;
+	return python ? installer_of_wheels(python) : NULL;
+}
+
+const struct installer *installer_of_owner(const struct inventory *inventory,
+                                           const struct owner *owner)
+{
+	if (owner->system == PACKAGES_OF_DEBIAN)
+		return installer_of_system();
+	if (owner->system == PACKAGES_OF_CONDA)
+		return installer_of_conda_prefix(inventory->machine, owner->place);
+	return owner->place ? installer_of_site(inventory, owner->place) : NULL;
+}
+
+const struct installer *installer_of_install(const struct inventory *inventory,
+                                             const struct install *install)
+{
+	const char *below_site = str_after(install->root, "-packages/");
+
+	if (below_site)
+		return installer_of_site(
+			inventory,
+			str_ndup(install->root, (size_t)(below_site - install->root) - 1));
+	return str_eq(install->layout->name, "conda")
+	               ? installer_of_conda_prefix(inventory->machine, install->root)
+	               : NULL;
+}
+
+/* Creating over a folder that exists would replace it. */
+static const char *unused_path(struct machine *machine, const char *parent, const char *name)
+{
+	const char *first = path_join(str_or(env_home_path(machine, parent), "/opt"), name);
+	const char *path = first;
+
+	for (int number = 2; fs_exists(machine, path); number++)
+		path = str_fmt("%s-%d", first, number);
+	return path;
+}
+
+const struct installer *installer_for_new_conda(struct machine *machine, const char *name)
+{
+	return new_installer(
+		(struct installer){ INSTALLER_CONDA, str_or(conda_at_hand(machine), "conda"),
+	                            unused_path(machine, ".conda/envs", name), NULL, true });
+}
+
+const struct installer *installer_for_new_folder(struct machine *machine, const char *name)
+{
+	return new_installer((struct installer){
+		INSTALLER_PIP, "pip", unused_path(machine, ".local/share/nvidia-wheels", name),
+		"python3", true });
+}
+
+const struct installer *installer_of_system(void)
+{
+	return new_installer((struct installer){ .kind = INSTALLER_APT, .name = "apt" });
+}

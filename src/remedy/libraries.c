@@ -1,0 +1,238 @@
+#include "remedy/libraries.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "remedy/advice.h"
+
+/* One library, and the release of CUDA whose packages hold it. */
+struct wanted {
+	const struct recipient *recipient;
+	struct machine *machine;
+	const struct component *component;
+	const char *soname;
+	struct version cuda;
+	const char *wheel; /* or NULL */
+};
+
+static struct wanted identify(const struct recipient *recipient, const char *soname)
+{
+	const struct target *target = recipient->inventory->target;
+	struct wanted wanted = { recipient,
+		                 recipient->inventory->machine,
+		                 component_of(soname),
+		                 soname,
+		                 { { 0 }, 0 },
+		                 NULL };
+	struct version preferred = recipient->cuda.count
+	                                   ? recipient->cuda
+	                                   : cuda_for_target(target, (struct stack_wish){ 0 });
+
+	if (wanted.component) {
+		wanted.cuda = component_cuda_for(wanted.component, soname, preferred);
+		wanted.wheel = component_wheel(wanted.component, wanted.cuda);
+	}
+	/* Older majors were never on PyPI. */
+	if (is_library_of(soname, "libcudnn") && library_name_version(soname).count &&
+	    library_name_version(soname).part[0] < 8)
+		wanted.wheel = NULL;
+	return wanted;
+}
+
+static const struct package *installed_wheel(const struct python *python, const char *wheel)
+{
+	return wheel ? package_named(python->packages, str_replace(wheel, "-", "_")) : NULL;
+}
+
+/* The framework's own pin for the wheel, which may stand in NVIDIA's cuda-toolkit package; or NULL.
+ */
+static const char *own_pin(const struct wanted *wanted)
+{
+	const struct framework *framework = wanted->recipient->framework;
+
+	if (!framework || !wanted->wheel)
+		return NULL;
+
+	const struct package *toolkit =
+		package_named(wanted->recipient->python->packages, "cuda_toolkit");
+	const char *pin = package_requirement(wanted->machine, framework->package, wanted->wheel);
+
+	if (!pin && toolkit)
+		pin = package_requirement(wanted->machine, toolkit, wanted->wheel);
+	/* Anything but versions, such as an address, is not ours to pass on. */
+	return pin && !strpbrk(pin, "@/:") ? pin : NULL;
+}
+
+static const struct installer *installer_for(const struct wanted *wanted)
+{
+	const struct recipient *recipient = wanted->recipient;
+
+	return installer_of_python(wanted->machine, recipient->python,
+	                           recipient->framework ? recipient->framework->package : NULL);
+}
+
+bool framework_brings(const struct recipient *recipient, const char *soname)
+{
+	struct wanted wanted = identify(recipient, soname);
+
+	return recipient->framework && wanted.cuda.count &&
+	       (own_pin(&wanted) || installed_wheel(recipient->python, wanted.wheel) ||
+	        installer_for(&wanted)->kind == INSTALLER_CONDA);
+}
+
+/* The versions of the wheel that have that SONAME. */
+static const char *pin_by_soname(const struct wanted *wanted)
+{
+	const struct framework *framework = wanted->recipient->framework;
+	struct version number = library_name_version(wanted->soname);
+
+	if (is_library_of(wanted->soname, "libcudnn")) {
+		struct version major = number.count ? version_first(number, 1)
+		                                    : library_name_version(component_soname(
+							      wanted->component, wanted->cuda));
+
+		return cudnn_spec_for(wanted->recipient->inventory->target,
+		                      framework ? version_refine(major, framework->cudnn) : major,
+		                      wanted->cuda);
+	}
+	if (wanted->component->wheel_pin)
+		return wanted->component->wheel_pin;
+	if (number.count == 2 && version_agrees(number, wanted->cuda, 2))
+		return str_fmt("==%s.*", version_text(number));
+	/* A toolkit's wheel with the CUDA major in its name needs no more. */
+	if (!number.count ||
+	    (wanted->component->in_toolkit && str_matches(wanted->wheel, "*-cu[0-9][0-9]")))
+		return "";
+	return str_fmt("==%d.*", number.part[0]);
+}
+
+/* The wheels of a separately released component share one folder for every CUDA and major. */
+const struct framework *framework_in_the_way(const struct recipient *recipient,
+                                             const struct component *component, const char *soname,
+                                             struct version cuda)
+{
+	for_each (struct framework, other, recipient->python->frameworks) {
+		const char *theirs = framework_soname(other, component->library);
+
+		if (other != recipient->framework && !component->in_toolkit && theirs &&
+		    installed_wheel(recipient->python, component_wheel(component, other->cuda)) &&
+		    (version_differs(other->cuda, cuda, 1) ||
+		     version_differs(library_name_version(theirs), library_name_version(soname),
+		                     1)))
+			return other;
+	}
+	return NULL;
+}
+
+static struct step_list from_wheel(const struct wanted *wanted)
+{
+	const struct recipient *recipient = wanted->recipient;
+	const struct python *python = recipient->python;
+	const struct framework *other =
+		framework_in_the_way(recipient, wanted->component, wanted->soname, wanted->cuda);
+	const struct package *installed = installed_wheel(python, wanted->wheel);
+	const char *pin = str_or(own_pin(wanted), pin_by_soname(wanted));
+	const char *site = installed              ? path_dir(installed->record)
+	                   : recipient->framework ? recipient->framework->site_dir
+	                                          : strlist_first(python->site_dirs);
+
+	if (other)
+		return STEPS(step_advise("%s%s would overwrite the %s that %s uses; give the two "
+		                         "environments of their own, or choose releases that agree",
+		                         wanted->wheel, pin, wanted->component->name,
+		                         framework_label(other)));
+
+	/* An installer takes a package for whole as long as its record is there. */
+	bool is_damaged = installed && (!version_spec_check(pin, NULL) ||
+	                                version_matches(version_parse(installed->version), pin));
+
+	return STEPS(
+		step_for_packages(
+			is_damaged ? STEP_REINSTALL : STEP_INSTALL, installer_of_wheels(python),
+			STRLIST(is_damaged ? str_fmt("%s==%s", wanted->wheel, installed->version)
+	                                   : str_fmt("%s%s", wanted->wheel, pin))),
+		recipient->finds_wheels || !site
+			? NULL
+			: step_add_path(
+				  wanted->machine, "LD_LIBRARY_PATH",
+				  STRLIST(path_join(site, component_wheel_dir(wanted->component,
+	                                                                      wanted->cuda)))));
+}
+
+static struct step_list from_wheel_in_new_folder(const struct wanted *wanted)
+{
+	const struct installer *installer =
+		installer_for_new_folder(wanted->machine, wanted->wheel);
+
+	return STEPS(
+		step_for_packages(STEP_INSTALL, installer,
+	                          STRLIST(str_fmt("%s%s", wanted->wheel, pin_by_soname(wanted)))),
+		step_add_path(
+			wanted->machine, "LD_LIBRARY_PATH",
+			STRLIST(path_join(installer->environment,
+	                                  component_wheel_dir(wanted->component, wanted->cuda)))));
+}
+
+/* Its package on conda-forge, or NULL. */
+static const char *conda_requirement(const struct wanted *wanted)
+{
+	const struct component *component = wanted->component;
+
+	if (component->in_toolkit && !cuda_build_packages(wanted->cuda).conda.count)
+		return str_fmt("cudatoolkit=%s", version_text(wanted->cuda));
+	if (!component->conda || component->in_toolkit || component->sonames.count < 2)
+		return component->conda;
+	return str_fmt("%s%s", component->conda, pin_by_soname(wanted));
+}
+
+static struct step_list from_conda(const struct wanted *wanted, const struct installer *installer)
+{
+	const char *path = path_join(path_join(installer->environment, "lib"), wanted->soname);
+
+	if (!fs_exists(wanted->machine, path) && owner_of(wanted->machine, path))
+		return advice_reinstall(wanted->recipient->inventory, STRLIST(path),
+		                        wanted->soname);
+	return STEPS(
+		step_for_packages(STEP_INSTALL, installer, STRLIST(conda_requirement(wanted))));
+}
+
+static struct step_list from_new_conda(const struct wanted *wanted)
+{
+	const char *release = version_text(
+		version_first(wanted->cuda, cuda_build_packages(wanted->cuda).conda.count ? 1 : 2));
+	const struct installer *installer =
+		installer_for_new_conda(wanted->machine, str_fmt("cuda-%s", release));
+	struct strlist packages = STRLIST(conda_requirement(wanted));
+
+	strlist_add_new(
+		&packages,
+		str_fmt("%s=%s", strchr(release, '.') ? "cudatoolkit" : "cuda-version", release));
+	return STEPS(step_for_packages(STEP_INSTALL, installer, packages),
+	             step_add_path(wanted->machine, "LD_LIBRARY_PATH",
+	                           STRLIST(path_join(installer->environment, "lib"))));
+}
+
+struct step_list advice_library(const struct recipient *recipient, const char *soname)
+{
+	struct wanted wanted = identify(recipient, soname);
+
+	if (!wanted.component)
+		return STEPS(
+			step_manual(str_fmt("apt-file search %s", shell_quote(path_name(soname))),
+		                    "this names the package that has it"));
+
+	const struct installer *installer = recipient->python ? installer_for(&wanted) : NULL;
+	bool in_conda = installer && installer->kind == INSTALLER_CONDA;
+	bool has_conda_package = wanted.cuda.count && conda_requirement(&wanted);
+
+	if (in_conda && has_conda_package &&
+	    !version_differs(conda_cuda_version(wanted.machine, installer->environment),
+	                     wanted.cuda, 1))
+		return from_conda(&wanted, installer);
+	if (wanted.wheel)
+		return installer ? from_wheel(&wanted) : from_wheel_in_new_folder(&wanted);
+	if (has_conda_package && (!installer || in_conda))
+		return from_new_conda(&wanted);
+	return STEPS(step_advise("no known package has %s; get that release of %s from NVIDIA, and "
+	                         "add its folder to LD_LIBRARY_PATH",
+	                         soname, wanted.component->name));
+}

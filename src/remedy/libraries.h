@@ -1,0 +1,26 @@
+/* Steps that get a consumer a library that it lacks, from the package that really holds it. */
+#ifndef CUDACFG_REMEDY_LIBRARIES_H
+#define CUDACFG_REMEDY_LIBRARIES_H
+
+#include "remedy/step.h"
+
+/* Who lacks the library. */
+struct recipient {
+	const struct inventory *inventory;
+	const struct python *python;       /* that it runs in, or NULL */
+	const struct framework *framework; /* or NULL */
+	struct version cuda;               /* that it is built for, if known */
+	bool finds_wheels; /* it looks in the folders of NVIDIA's wheels without being told */
+};
+
+struct step_list advice_library(const struct recipient *recipient, const char *soname);
+
+/* Whether the framework's own packages are meant to bring that library. */
+bool framework_brings(const struct recipient *recipient, const char *soname);
+
+/* The other framework whose copy a wheel of that component would overwrite, or NULL. */
+const struct framework *framework_in_the_way(const struct recipient *recipient,
+                                             const struct component *component, const char *soname,
+                                             struct version cuda);
+
+#endif

@@ -1,0 +1,24 @@
+/* Steps as commands for a POSIX shell. This is the one place that spells them. */
+#ifndef CUDACFG_REMEDY_SCRIPT_H
+#define CUDACFG_REMEDY_SCRIPT_H
+
+#include "remedy/step.h"
+
+struct script {
+	struct strlist commands;
+	struct strlist remarks; /* each is one line, and safe behind a # */
+};
+
+/* The command that puts folders at the front of a search path, for a note to people. */
+const char *prepend_command(const char *variable, struct strlist dirs);
+
+/* Merges the steps first. */
+struct script script_of(struct step_list steps);
+
+/*
+ * One line for some of a run's steps, with any remarks behind a #. A variable gets the value that
+ * the `whole` run leaves it with, so that the lines of one run can be pasted in any order.
+ */
+const char *script_line(struct step_list steps, struct step_list whole);
+
+#endif

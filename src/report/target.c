@@ -1,0 +1,74 @@
+#include "report/target.h"
+
+#include "base/pool.h"
+#include "catalog/arch.h"
+
+/* The findings that are about a machine's driver, whatever environment runs there. */
+#define DRIVER_FAULTS "driver-kernel-mismatch|driver-not-ready|libcuda-not-found"
+
+static const char *text_at(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? str_dup(text) : NULL;
+}
+
+static const struct driver *read_driver(const json_t *object)
+{
+	struct driver *driver = NEW(struct driver);
+
+	driver->kind = DRIVER_REAL;
+	driver->version = text_at(object, "version");
+	driver->cuda = version_parse(text_at(object, "cuda_version"));
+	return driver->version || driver->cuda.count ? driver : NULL;
+}
+
+static void read_gpus(const json_t *gpus, struct target *target)
+{
+	size_t index;
+	json_t *gpu;
+
+	json_array_foreach (gpus, index, gpu) {
+		struct arch_list arches = { 0 };
+
+		if (!json_is_false(json_object_get(gpu, "visible")))
+			target_add_gpu(target, str_or(text_at(gpu, "name"), "unnamed GPU"),
+			               arch_parse(&arches, str_or(text_at(gpu, "arch"), ""), NULL)
+			                       ? arches.items[0]->sm
+			                       : 0);
+	}
+}
+
+static void read_faults(const json_t *findings, struct target *target)
+{
+	size_t index;
+	json_t *finding;
+
+	json_array_foreach (findings, index, finding) {
+		struct target_fault *fault = NEW(struct target_fault);
+
+		*fault = (struct target_fault){ text_at(finding, "id"),
+			                        text_at(finding, "message") };
+		if (str_eq(text_at(finding, "severity"), "error") && fault->message &&
+		    str_matches(fault->id, DRIVER_FAULTS))
+			list_add(&target->faults, fault);
+	}
+}
+
+struct target *target_of_report(const json_t *report)
+{
+	const json_t *host = json_object_get(report, "host");
+	struct target *target = NEW(struct target);
+
+	*target = (struct target){ .hostname = text_at(host, "hostname"),
+		                   .processor = text_at(host, "arch"),
+		                   .glibc = version_parse(text_at(host, "glibc")),
+		                   .driver = read_driver(json_object_get(report, "driver")),
+		                   .is_reported = true,
+		                   .driver_is_given = true };
+	read_gpus(json_object_get(report, "gpus"), target);
+	/* A report that was itself made for another target says nothing of its machine's faults. */
+	if (!json_is_true(json_object_get(json_object_get(report, "target"), "given")))
+		read_faults(json_object_get(report, "findings"), target);
+	return target;
+}

@@ -1,0 +1,28 @@
+/* Which package a file belongs to, by the records of pip, conda and dpkg. */
+#ifndef CUDACFG_SCAN_OWNER_H
+#define CUDACFG_SCAN_OWNER_H
+
+#include "scan/records.h"
+
+enum package_system {
+	PACKAGES_OF_PYTHON,
+	PACKAGES_OF_CONDA,
+	PACKAGES_OF_DEBIAN,
+};
+
+struct owner {
+	enum package_system system;
+	const char *name;      /* as its installer takes it */
+	const char *version;   /* or NULL */
+	const char *installer; /* "pip", "uv", "conda" or "dpkg" */
+	const char *place; /* the site-packages folder or conda prefix that records it, or NULL */
+};
+
+/* The package that lists the file, which need not exist any more; or NULL. This reads many files.
+ */
+const struct owner *owner_of(struct machine *machine, const char *path);
+
+/* The conda package of that name in an environment, or NULL. */
+const struct owner *conda_package(struct machine *machine, const char *prefix, const char *name);
+
+#endif

@@ -1,0 +1,60 @@
+/*
+ * The target is the machine that a verdict is for. It is the scanned machine, unless options or a
+ * saved report describe another. Rules ask the target, and never the inventory, for the driver, the
+ * GPUs, the processor and glibc.
+ */
+#ifndef CUDACFG_SCAN_TARGET_H
+#define CUDACFG_SCAN_TARGET_H
+
+#include "scan/inventory.h"
+
+/* An error of the target's own driver, which its report holds. */
+struct target_fault {
+	const char *id;
+	const char *message;
+};
+
+LIST_OF(target_fault_list, struct target_fault);
+
+struct target {
+	const char *hostname; /* or NULL */
+	const char *processor;
+	struct version glibc;
+	const struct driver *driver; /* NULL if it has none, or if none is known */
+	struct gpu_list gpus;        /* those that a program there may use */
+	struct target_fault_list faults;
+
+	bool is_reported;     /* it was read from a report */
+	bool driver_is_given; /* by an option or a report, in place of this machine's */
+	bool lacks_driver;    /* it is known to have none */
+};
+
+/* The scanned machine itself. */
+struct target *target_of_machine(const struct inventory *inventory);
+
+/* For --driver: a branch, a version or "none". With none, the target has no GPU either. */
+bool target_set_driver(struct target *target, const char *text, struct error *error);
+
+/* Adds a GPU. One that is known only by its architecture has a NULL name. */
+void target_add_gpu(struct target *target, const char *name, int sm);
+
+/* Why the target's driver cannot run that CUDA at all; NULL if it can, or nobody knows. */
+const char *driver_shortfall(const struct driver *driver, struct version cuda);
+
+/* Whether the driver is from before the GPU, or from after its support ended. */
+bool driver_predates_gpu(const struct driver *driver, const struct gpu *gpu);
+bool driver_outlives_gpu(const struct driver *driver, const struct gpu *gpu);
+
+/* The first driver branch that runs that CUDA on all of the target's GPUs; 0 if unknown. */
+int target_driver_needed(const struct target *target, struct version cuda);
+
+/* The oldest of its GPUs' architectures, or 0. */
+int target_oldest_sm(const struct target *target);
+
+/* "the Tesla T4 (sm_75)", or "sm_75" for a GPU without a name. */
+const char *gpu_label(const struct gpu *gpu);
+
+/* "driver 550.54.14", or what is known in place of a version. */
+const char *driver_label(const struct driver *driver);
+
+#endif
