@@ -20,13 +20,14 @@ bool fd_read_all(int fd, const char *name, size_t limit, struct strbuf *bytes, s
 	struct stat status;
 	size_t size =
 		fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
-	char block[16 * KIB];
 
 	if (size > limit)
 		return fail_too_large(name, limit, error);
-	*bytes = (struct strbuf){ .data = pool_alloc(size + 1), .capacity = size + 1 };
+	/* One spare byte lets the read that finds the end go without growing the buffer. */
+	*bytes = (struct strbuf){ .data = pool_alloc(size + 2), .capacity = size + 2 };
 	for (;;) {
-		ssize_t length = read(fd, block, sizeof(block));
+		size_t room = bytes->length <= size && size ? size + 1 - bytes->length : 16 * KIB;
+		ssize_t length = read(fd, strbuf_reserve(bytes, room), room);
 
 		if (length == 0)
 			return true;
@@ -34,7 +35,7 @@ bool fd_read_all(int fd, const char *name, size_t limit, struct strbuf *bytes, s
 			return fail_errno(error, "read", name);
 		if (length > 0 && bytes->length + (size_t)length > limit)
 			return fail_too_large(name, limit, error);
-		if (length > 0)
-			strbuf_add_bytes(bytes, block, (size_t)length);
+		bytes->length += length > 0 ? (size_t)length : 0;
+		bytes->data[bytes->length] = '\0';
 	}
 }

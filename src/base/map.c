@@ -20,7 +20,12 @@ static size_t hash_of(const char *key)
 	for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
 		uint64_t word = 0;
 
-		memcpy(&word, key + at, length - at < sizeof(word) ? length - at : sizeof(word));
+		if (length >= sizeof(word)) /* the last word may overlap the one before */
+			memcpy(&word,
+			       key + (length - at < sizeof(word) ? length - sizeof(word) : at),
+			       sizeof(word));
+		else
+			memcpy(&word, key, length);
 		hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
 		hash ^= hash >> 32;
 	}

@@ -56,7 +56,7 @@ const char *text_decode(const char *bytes, size_t length, const char *path, stru
 
 	if (encoding_is_utf16(encoding)) {
 		struct strbuf utf8 = { 0 };
-		size_t used;
+		size_t used = 0;
 
 		if (!text_add_utf16(&utf8, encoding, bytes, length, &used, path, error))
 			return NULL;

@@ -76,12 +76,15 @@ static void check_library_kind(struct diagnosis *diagnosis, const struct driver 
 static void report_no_library(struct diagnosis *diagnosis, const struct driver *driver)
 {
 	const struct inventory *inventory = diagnosis->inventory;
-	const char *real = driver_installed_library(inventory);
+	bool has_module = driver && driver->kernel_version;
+	const char *real = has_module || inventory->platform->is_wsl
+	                           ? driver_installed_library(inventory)
+	                           : NULL;
 	/* A container that was given no GPU still sees the host's module in /proc. */
 	bool has_device = fs_exists(inventory->machine, "/dev/nvidiactl") ||
 	                  !inventory->platform->is_container;
 
-	if (!(driver && driver->kernel_version) && !(real && inventory->platform->is_wsl))
+	if (!has_module && !real)
 		return;
 
 	struct finding *finding =

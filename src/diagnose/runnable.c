@@ -166,7 +166,7 @@ void check_cudnn_gpus(struct examination *exam)
 	int sm = target_oldest_sm(exam->inventory->target);
 	int lowest = cudnn && sm ? cudnn_lowest_sm(cudnn->install.version, true) : 0;
 
-	if (sm >= lowest)
+	if (!cudnn || sm >= lowest)
 		return;
 
 	struct recipient recipient = exam_recipient(exam, load->needed_by);

@@ -139,7 +139,7 @@ const char *elf_file_string(struct elf_file *file, uint64_t address)
 	return strbuf_text(&text);
 }
 
-static void note_table(struct elf_file *file, const GElf_Dyn *entry)
+static void note_table(struct elf_file *file, const Elf64_Dyn *entry)
 {
 	struct elf_reader *reader = file->reader;
 
@@ -157,7 +157,7 @@ static void note_table(struct elf_file *file, const GElf_Dyn *entry)
 		file->no_default_dirs = entry->d_un.d_val & DF_1_NODEFLIB;
 }
 
-static void note_name(struct elf_file *file, const GElf_Dyn *entry)
+static void note_name(struct elf_file *file, const Elf64_Dyn *entry)
 {
 	uint64_t address = file->reader->strings + entry->d_un.d_val;
 
@@ -171,30 +171,40 @@ static void note_name(struct elf_file *file, const GElf_Dyn *entry)
 		file->runpath = elf_file_string(file, address);
 }
 
-static void read_dynamic(struct elf_file *file, Elf *elf, const GElf_Phdr *segment)
+static bool read_entry(struct elf_file *file, const Elf64_Phdr *segment, uint64_t at,
+                       Elf64_Dyn *entry)
 {
-	size_t size =
-		segment->p_filesz < MAX_DYNAMIC_SECTION ? segment->p_filesz : MAX_DYNAMIC_SECTION;
-	Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, size, ELF_T_DYN);
-	GElf_Dyn entry;
+	return at + sizeof(*entry) <= segment->p_filesz && at < MAX_DYNAMIC_SECTION &&
+	       read_at(file->reader, segment->p_offset + at, (char *)entry, sizeof(*entry)) ==
+	               sizeof(*entry) &&
+	       entry->d_tag != DT_NULL;
+}
 
-	for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+/* The names need the string table, whose entry may come after theirs. */
+static void read_dynamic(struct elf_file *file, const Elf64_Phdr *segment)
+{
+	Elf64_Dyn entry;
+
+	for (uint64_t at = 0; read_entry(file, segment, at, &entry); at += sizeof(entry))
 		note_table(file, &entry);
-	for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+	for (uint64_t at = 0; read_entry(file, segment, at, &entry); at += sizeof(entry))
 		note_name(file, &entry);
 }
 
-static enum elf_status read_segments(struct elf_file *file, Elf *elf, size_t count, uint64_t size)
+static enum elf_status read_segments(struct elf_file *file, const Elf64_Ehdr *header, uint64_t size)
 {
+	size_t count = header->e_phnum;
 	struct elf_reader *reader = file->reader;
-	GElf_Phdr segment;
-	GElf_Phdr dynamic = { 0 };
-	GElf_Phdr interpreter = { 0 };
+	Elf64_Phdr segment;
+	Elf64_Phdr dynamic = { 0 };
+	Elf64_Phdr interpreter = { 0 };
 
 	reader->segments =
 		pool_alloc((count < MAX_SEGMENTS ? count : MAX_SEGMENTS) * sizeof(struct segment));
 	for (size_t i = 0; i < count; i++) {
-		if (!gelf_getphdr(elf, (int)i, &segment))
+		if (header->e_phoff > size ||
+		    read_at(reader, header->e_phoff + i * sizeof(segment), (char *)&segment,
+		            sizeof(segment)) != sizeof(segment))
 			return ELF_TRUNCATED;
 		if (segment.p_type == PT_DYNAMIC)
 			dynamic = segment;
@@ -210,22 +220,24 @@ static enum elf_status read_segments(struct elf_file *file, Elf *elf, size_t cou
 	if (interpreter.p_type)
 		file->interpreter = elf_file_string(file, interpreter.p_vaddr);
 	if (dynamic.p_type && dynamic.p_offset < size)
-		read_dynamic(file, elf, &dynamic);
+		read_dynamic(file, &dynamic);
 	return reader->segment_count ? ELF_USABLE : ELF_INVALID;
 }
 
-/* The order of these tests is glibc's: it passes over a foreign file, and stops at the others. */
-static enum elf_status read_headers(struct elf_file *file, Elf *elf, int elf_machine, uint64_t size)
+/*
+ * The order of these tests is glibc's: it passes over a foreign file, and stops at the others. They
+ * read through the blocks, which takes half the system calls that libelf would.
+ */
+static enum elf_status read_headers(struct elf_file *file, int elf_machine, uint64_t size)
 {
-	GElf_Ehdr header;
-	char magic[SELFMAG];
+	Elf64_Ehdr header = { 0 };
+	size_t length =
+		reopen(file) ? read_at(file->reader, 0, (char *)&header, sizeof(header)) : 0;
 
-	if (!elf || elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &header)) {
-		bool has_magic = pread(file->reader->fd, magic, SELFMAG, 0) == SELFMAG &&
-		                 memcmp(magic, ELFMAG, SELFMAG) == 0;
-
-		return has_magic || !size ? ELF_TRUNCATED : ELF_NOT_ELF;
-	}
+	if (length && memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+		return ELF_NOT_ELF;
+	if (length < sizeof(header))
+		return ELF_TRUNCATED;
 	if (header.e_ident[EI_CLASS] != ELFCLASS64)
 		return ELF_FOREIGN;
 	if (header.e_ident[EI_DATA] != ELFDATA2LSB ||
@@ -237,7 +249,7 @@ static enum elf_status read_headers(struct elf_file *file, Elf *elf, int elf_mac
 		return ELF_INVALID;
 	file->elf_machine = header.e_machine;
 	file->reader->is_fixed_executable = header.e_type == ET_EXEC;
-	return read_segments(file, elf, header.e_phnum, size);
+	return read_segments(file, &header, size);
 }
 
 static enum elf_status status_of_errno(int cause)
@@ -249,13 +261,7 @@ static enum elf_status status_of_errno(int cause)
 	return cause == EACCES ? ELF_DENIED : ELF_UNOPENABLE;
 }
 
-static Elf *begin(const struct elf_reader *reader)
-{
-	elf_version(EV_CURRENT);
-	return elf_begin(reader->fd, ELF_C_READ, NULL);
-}
-
-struct elf_file *elf_file_open(struct machine *machine, const char *path, int elf_machine)
+static struct elf_file *read_file(struct machine *machine, const char *path, int elf_machine)
 {
 	struct elf_file *file = NEW(struct elf_file);
 	struct stat status;
@@ -272,12 +278,28 @@ struct elf_file *elf_file_open(struct machine *machine, const char *path, int el
 	file->inode = status.st_ino;
 	file->mode = status.st_mode;
 
-	Elf *elf = begin(file->reader);
-
-	file->status = read_headers(file, elf, elf_machine, (uint64_t)status.st_size);
-	elf_end(elf);
+	file->status = read_headers(file, elf_machine, (uint64_t)status.st_size);
 	if (file->status != ELF_USABLE)
 		elf_file_close(file);
+	return file;
+}
+
+/* The searches meet the same few files again and again, by several names. */
+struct elf_file *elf_file_open(struct machine *machine, const char *path, int elf_machine)
+{
+	const char *key = str_or(fs_real(machine, path), str_or(path, ""));
+	struct elf_file *known = map_get(&machine->elf_files, key);
+
+	if (!known || known->reader->wanted_machine != elf_machine) {
+		map_put(&machine->elf_files, key, known = read_file(machine, path, elf_machine));
+		known->reader->wanted_machine = elf_machine;
+		return known;
+	}
+
+	struct elf_file *file = NEW(struct elf_file);
+
+	*file = *known;
+	file->path = path;
 	return file;
 }
 
@@ -285,7 +307,7 @@ struct elf_file *elf_file_open(struct machine *machine, const char *path, int el
 static struct segment read_only_data(const struct elf_reader *reader)
 {
 	struct segment found = { .size = MAX_SEARCHED };
-	Elf *elf = begin(reader);
+	Elf *elf = elf_version(EV_CURRENT) ? elf_begin(reader->fd, ELF_C_READ, NULL) : NULL;
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	size_t names;

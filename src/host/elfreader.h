@@ -6,6 +6,7 @@
 
 struct elf_reader {
 	struct machine *machine;
+	int wanted_machine; /* that it was opened for */
 	int fd;
 	struct blocks *blocks; /* from malloc, while the file is open */
 	struct segment *segments;

@@ -13,6 +13,7 @@ const struct loader *loader_prepare(struct machine *machine, const struct platfo
 
 	loader->machine = machine;
 	loader->platform = platform;
+	loader->subdirs = NEW(struct map);
 	loader->hwcaps = hwcaps_detect(machine, platform);
 	loader->library_path = env_get(machine, "LD_LIBRARY_PATH");
 	if (fs_read(machine, "/etc/ld.so.cache", MAX_LOADER_CACHE, &cache, NULL))
@@ -101,18 +102,28 @@ static enum elf_status try_file(struct search *search, const char *path, struct 
 	return file->status;
 }
 
+/* As the loader does, this finds out once which of a folder's many possible subfolders exist. */
+static struct strlist dirs_to_try(const struct loader *loader, const char *top)
+{
+	struct strlist *dirs = map_get(loader->subdirs, top);
+
+	if (dirs)
+		return *dirs;
+	map_put(loader->subdirs, top, dirs = NEW(struct strlist));
+	for_each (const char, subdir, loader->hwcaps.subdirs)
+		if (fs_exists(loader->machine, path_join(top, subdir)))
+			list_add(dirs, path_join(top, subdir));
+	return *dirs;
+}
+
 /* Returns false if an unexpected error makes the loader abandon the rest of the list. */
 static bool try_dir(struct search *search, struct search_dir place)
 {
-	struct machine *machine = search->loader->machine;
 	enum elf_status last = ELF_ABSENT;
 
-	for_each (const char, subdir, search->loader->hwcaps.subdirs) {
-		const char *dir = path_join(place.dir, subdir);
-
-		if (!is_over(search) && fs_exists(machine, dir))
+	for_each (const char, dir, dirs_to_try(search->loader, place.dir))
+		if (!is_over(search))
 			last = try_file(search, path_join(dir, search->lookup->name), place);
-	}
 	return last != ELF_UNOPENABLE;
 }
 

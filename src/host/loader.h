@@ -17,6 +17,7 @@ struct loader {
 	struct hwcaps hwcaps;
 	struct ldcache cache;
 	const char *library_path; /* LD_LIBRARY_PATH, or NULL */
+	struct map *subdirs; /* a folder -> the struct strlist of those tried in it that exist */
 };
 
 /* A program or library in a process. */

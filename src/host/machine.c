@@ -311,9 +311,15 @@ struct strlist fs_read_lines(struct machine *machine, const char *path)
 
 static bool starts_with_any(const char *name, struct strlist prefixes)
 {
-	for_each (const char, prefix, prefixes)
-		if (name[0] == prefix[0] && str_starts(name, prefix))
+	/* This runs for every name in the system's folders, and most differ within a few bytes. */
+	for_each (const char, prefix, prefixes) {
+		size_t same = 0;
+
+		while (prefix[same] && prefix[same] == name[same])
+			same++;
+		if (!prefix[same])
 			return true;
+	}
 	return !prefixes.count && !str_eq(name, ".") && !str_eq(name, "..");
 }
 

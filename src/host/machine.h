@@ -23,6 +23,7 @@ struct machine {
 	struct map statuses;
 	struct map listings;
 	struct map file_lists;
+	struct map elf_files; /* real path -> struct elf_file */
 };
 
 /* `root` is a folder of the host, or NULL. */

@@ -46,10 +46,12 @@ static const struct stack *made_up_stack(bool with_cudnn)
 	struct cudnn *cudnn = NEW(struct cudnn);
 	struct stack *stack = NEW(struct stack);
 	static const struct platform platform;
-	static const struct copy library = { .path = "/none/dnn/lib/libcudnn.so.7",
-		                             .soname = "libcudnn.so.7" };
+	static struct copy library = { .path = "/none/dnn/lib/libcudnn.so.7",
+		                       .soname = "libcudnn.so.7" };
 
-	*loader = (struct loader){ .machine = bare_machine(), .platform = &platform };
+	*loader = (struct loader){ .machine = bare_machine(),
+		                   .platform = &platform,
+		                   .subdirs = NEW(struct map) };
 	*inventory = (struct inventory){ .machine = loader->machine,
 		                         .platform = &platform,
 		                         .loader = loader };
@@ -113,6 +115,7 @@ static void fuzz_elf(const struct strbuf *input)
 		REQUIRE(library_version(file, stem).count <= 3);
 	cudnn_built_for(file);
 	is_driver_stub(file);
+	glibc_needed_by(file);
 	elf_file_imports(file, is_cuda_library);
 	elf_file_text_after(file, "release ");
 	elf_file_close(file);
