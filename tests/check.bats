@@ -239,7 +239,11 @@ make_env() {
 	need bwrap "$WHEELS12"
 	fake_package "$TMP/env" pip 24.0
 	put "$TMP/env/pyvenv.cfg" "home = /usr/bin" "include-system-site-packages = false"
-	ln -s "$WHEELS12"/lib/*/site-packages/nvidia "$SP"
+	mkdir "$SP/nvidia"
+	ln -s "$WHEELS12"/lib/*/site-packages/nvidia/* "$SP/nvidia"
+	for library in cufft/lib/libcufft.so.11 cusolver/lib/libcusolver.so.11 cusparse/lib/libcusparse.so.12 cuda_cupti/lib/libcupti.so.12; do
+		fake "$SP/nvidia/$library"
+	done
 	NEEDS=("-Wl,--no-as-needed" "$SP/nvidia/cudnn/lib/libcudnn.so.9" "$SP/nvidia/cuda_runtime/lib/libcudart.so.12")
 }
 
@@ -283,7 +287,9 @@ make_env() {
 	fake_package "$TMP/env" tensorflow 2.15.0
 	put "$SP/tensorflow/python/platform/build_info.py" \
 		"build_info = collections.OrderedDict([('cuda_compute_capabilities', ['sm_50']), ('cuda_version', '12.2'), ('cudnn_version', '8')])"
-	fake_package "$TMP/env" jax_cuda12_plugin 0.4.35
+	for package in jax_cuda12_plugin jax_cuda12_pjrt jaxlib; do
+		fake_package "$TMP/env" "$package" 0.4.35
+	done
 	fake_package "$TMP/env" ctranslate2 4.4.0
 	fake_package "$TMP/env" cupy_cuda11x 13.3.0
 	expect 1 isolated cudacfg check --json --python "$TMP/env"
@@ -303,7 +309,9 @@ make_env() {
 	run isolated cudacfg check --json --python "$TMP/env"
 	json '.python.frameworks[] | .cuda, .cudnn' "12 9.10"
 	sed -i 's/True/False/' "$info"
-	fake_package "$TMP/env" jax_cuda12_plugin 0.4.35
+	for package in jax_cuda12_plugin jax_cuda12_pjrt jaxlib; do
+		fake_package "$TMP/env" "$package" 0.4.35
+	done
 	fake_runtime "$TMP/other" 12.1
 	export LD_LIBRARY_PATH=$TMP/other
 	run isolated cudacfg check --json --python "$TMP/env"
@@ -312,6 +320,25 @@ make_env() {
 	put "$SP/jax_plugins/xla_cuda12/__init__.py" "  _load_nvidia_libraries()"
 	run isolated cudacfg check --json --python "$TMP/env"
 	json '.python.frameworks[1].satisfied' true
+}
+
+@test "--python: JAX needs its partners, and each library that it looks at when it starts" {
+	make_env
+	fake_package "$TMP/env" jax_cuda12_plugin 0.4.35
+	rm "$SP/nvidia/cufft/lib/libcufft.so.11"
+	expect 1 isolated cudacfg check --json --python "$TMP/env"
+	json '.findings[] | select(.severity == "error").steps[].packages[]' "jaxlib==0.4.35 jax-cuda12-pjrt==0.4.35 nvidia-cufft-cu12"
+}
+
+@test "--python: the CPU's onnxruntime is an error alone, and a note beside a framework that uses the GPU" {
+	make_env
+	fake_package "$TMP/env" onnxruntime 1.20.1
+	expect 1 isolated cudacfg check --json --python "$TMP/env" --gpu T4 --driver 550
+	json '.findings[0].steps[] | .kind, .packages[]?' "uninstall onnxruntime install onnxruntime-gpu<1.27 manual"
+	variant "$TORCH241"
+	fake_package "$ENV" onnxruntime 1.20.1
+	expect 0 isolated cudacfg check --json --strict --python "$ENV" --gpu T4 --driver 550
+	verdicts PyTorch:true "ONNX Runtime:null"
 }
 
 @test "--python: the copy of a package that real Python would import" {

@@ -169,3 +169,54 @@ maps_as_predicted() {
 	expect 0 cudacfg detect --verbose
 	says nvidia-nccl-cu13 2.32.3
 }
+
+@test "a library that PyTorch loads only for some of its work is a warning, and comes back" {
+	need bwrap
+	variant "$TORCH241"
+	linalg() {
+		isolated "$ENV/bin/python" -W ignore -c "import ctypes, torch; ctypes.CDLL('$SP/torch/lib/libtorch_cuda_linalg.so')"
+	}
+	uv -q pip uninstall --python "$ENV" nvidia-cusolver-cu12
+	expect 1 linalg
+	expect 0 isolated cudacfg check --json --python "$ENV"
+	faults warning:component-missing
+	verdicts PyTorch:null
+	apply_fixes
+	expect 0 linalg
+}
+
+@test "an environment whose python is gone fails" {
+	need bwrap
+	variant "$TORCH241"
+	ln -sfn /opt/gone/python3 "$ENV/bin/python"
+	expect 1 isolated cudacfg check --python "$ENV"
+	says "link to nothing"
+}
+
+@test "a pass says so when no Python was judged" {
+	fake_stack "$HOME/cuda" 12.4 9.1.0
+	expect 0 cudacfg detect
+	says "No Python environment is active"
+	fake_package .venv numpy 2.0
+	expect 0 cudacfg detect
+	says "./.venv is not active"
+	expect 0 cudacfg detect --python .venv
+	says "has no framework"
+}
+
+@test "a silenced error lets check pass, but the consumer is not said to work" {
+	need bwrap "$TORCH216"
+	echo 'silence = "driver-too-old";' >cudacfg.conf
+	expect 0 isolated cudacfg check --json --python "$TORCH216" --driver 570
+	verdicts PyTorch:null
+}
+
+@test "the owner of a file that Debian installed" {
+	fake_stack "$R/usr/local/cuda" 12.4 9.1.0
+	put "$R/var/lib/dpkg/info/libcudnn9-cuda-12:amd64.list" /. /usr/local/cuda/lib64/libcudnn{,_ops}.so.9
+	put "$R/var/lib/dpkg/status" "Package: libcudnn9-cuda-12" "Status: install ok installed" "Version: 9.1.0.70-1"
+	rm "$R/usr/local/cuda/lib64/libcudnn_ops.so.9"
+	scan 1
+	json '.components[] | select(.name == "cuDNN") | .owner, .owner_version, .installer' "libcudnn9-cuda-12 9.1.0.70-1 dpkg"
+	json '.findings[0].fix' "sudo apt install --reinstall libcudnn9-cuda-12"
+}

@@ -137,7 +137,7 @@ program_needing() {
 		--driver 570|torch==2.10.0
 		--gpu V100|torch==2.10.0
 		--gpu 'GTX 1080 Ti' --driver 535|torch==2.7.1
-		--gpu 'Tesla K80' --driver 470|torch==2.0.1
+		--gpu 'Tesla K80' --driver 470|numpy<2 torch==2.0.1
 		--gpu 'RTX 5090' --driver 535|
 	END
 }
@@ -182,4 +182,41 @@ program_needing() {
 	expect 1 cudacfg check --json --search "$TMP"
 	apply_fixes
 	[[ ! -e ran ]]
+}
+
+@test "an entry that the program cannot spare stays, and its own folder goes in front" {
+	fake_cudnn_libraries "$TMP/own" 9.1.0 12.4
+	fake_cudnn_libraries "$TMP/other" 9.0.0 12.4
+	fake "$TMP/other/libmine.so"
+	echo 'int main(void) { return 0; }' | cc -xc - -xnone -o app \
+		-Wl,--no-as-needed,--enable-new-dtags,-rpath,"$TMP/own" "$TMP/own/libcudnn.so" "$TMP/other/libmine.so"
+	export LD_LIBRARY_PATH=$TMP/other
+	expect 1 cudacfg why --json app
+	apply_fixes
+	expect 0 ldd app
+	says "$TMP/own/libcudnn.so.9" "$TMP/other/libmine.so"
+	expect 0 cudacfg why app
+}
+
+@test "nor does a fix move a wheel off the version that another framework insists on" {
+	need bwrap
+	variant "$TORCH241"
+	for package in jax_cuda12_plugin jax_cuda12_pjrt jaxlib; do
+		fake_package "$ENV" "$package" 0.10.2
+	done
+	expect 1 isolated cudacfg check --json --python "$ENV"
+	verdicts PyTorch:true JAX:false
+	json '.findings[] | select(.severity == "error").steps[].kind' manual
+}
+
+@test "an empty venv gets wheels that compile, for an old GPU and driver too" {
+	need bwrap "$INSTALLS/uv"
+	ln -s "$INSTALLS/uv/bin/uv" "$TMP/bin"
+	uv -q venv --python /usr/bin/python3 env
+	expect 1 isolated cudacfg check --json --python env --gpu V100 --driver 535
+	UV_NO_CACHE=1 apply_fixes
+	expect 0 isolated cudacfg check --strict --require headers --python env --gpu V100 --driver 535
+	expect 0 isolated cudacfg verify --json --no-gpu --python env
+	json '.stages[].status' "passed passed passed not-run"
+	rm -r env
 }

@@ -61,7 +61,7 @@ cluster() {
 }
 
 @test "a GPU needs a driver, and one that knows it" {
-	need bwrap "$TORCH241"
+	need bwrap "$TORCH216" "$TORCH241"
 	expect 0 isolated cudacfg check --python "$TORCH241" --driver none
 	while IFS='|' read -r target wanted; do
 		eval "expect 1 isolated cudacfg check --json --python $TORCH241 $target"
@@ -71,8 +71,12 @@ cluster() {
 		--gpu 'RTX 5090' --driver 550|driver-too-old
 		--gpu V100 --driver 590|gpu-arch-unsupported
 	END
-	expect 0 isolated cudacfg check --json --python "$TORCH241" --gpu 'RTX 5090' --driver 580
-	verdicts PyTorch:null
+	expect 1 isolated cudacfg check --json --python "$TORCH241" --gpu 'RTX 5090' --driver 580
+	faults error:gpu-arch-unsupported
+	expect 1 isolated cudacfg check --python "$TORCH216" --gpu B200 --driver 535
+	equal "$(grep '# ' <<<"$stderr")" "  # update NVIDIA's driver to 580 or later"
+	expect 1 isolated cudacfg check --python "$TORCH216" --gpu 'V100, RTX 5090' --driver 580
+	says "the V100 (sm_70) and the RTX 5090 (sm_120)"
 }
 
 @test "why judges a program for the target" {
@@ -95,6 +99,7 @@ cluster() {
 	done
 	head -c 300 node.json >cut.json
 	cat node.json node.json >two.json
+	tr -d '\n' <two.json >joined.json
 	echo '{"schema": 1}' >other.json
 	while IFS='|' read -r arguments message; do
 		eval "expect 2 cudacfg check $arguments"
@@ -102,6 +107,7 @@ cluster() {
 	done <<-'END'
 		--target cut.json|cut off
 		--target two.json|2 reports
+		--target joined.json|another report follows
 		--target other.json|no report of
 		--target /dev/null|no report
 		--target gone.json|cannot read

@@ -12,13 +12,10 @@ static const struct column release_columns[] = {
 };
 
 static const struct column build_columns[] = {
-	COLUMN(framework_build, requirement),
-	COLUMN(framework_build, cuda),
-	COLUMN(framework_build, glibc),
-	SPEC_COLUMN(framework_build, python),
-	COLUMN(framework_build, lowest_sm),
-	COLUMN(framework_build, highest_sm),
-	{ 0 },
+	COLUMN(framework_build, requirement), COLUMN(framework_build, cuda),
+	COLUMN(framework_build, glibc),       SPEC_COLUMN(framework_build, python),
+	COLUMN(framework_build, lowest_sm),   COLUMN(framework_build, highest_sm),
+	COLUMN(framework_build, limits),      { 0 },
 };
 
 static const struct column gpu_columns[] = {
@@ -43,6 +40,11 @@ static const struct column framework_columns[] = {
 	COLUMN(framework_facts, wheels_first_if),
 	COLUMN(framework_facts, libraries),
 	COLUMN(framework_facts, opens),
+	COLUMN(framework_facts, later_libraries),
+	COLUMN(framework_facts, partners),
+	COLUMN(framework_facts, partners_from),
+	COLUMN(framework_facts, cpu_package),
+	SPEC_COLUMN(framework_facts, wheels_without_ptx),
 	COLUMN(framework_facts, cuda_in_name),
 	COLUMN(framework_facts, checks_cudnn_minor),
 	COLUMN(framework_facts, falls_back_on_wheels),

@@ -14,6 +14,7 @@ struct framework_build {
 	struct version cuda, glibc;
 	const char *python;
 	int lowest_sm, highest_sm;
+	struct strlist limits;
 };
 
 struct oldest_gpu {
@@ -24,10 +25,11 @@ struct oldest_gpu {
 struct framework_facts {
 	const char *name;
 	const char *packages, *variants, *companions;
-	const char *gpu_package, *conda_gpu_package;
+	const char *cpu_package, *gpu_package, *conda_gpu_package;
+	const char *partners_from, *wheels_without_ptx;
 	const char *info, *cuda_key, *cudnn_key, *cuda_build_if;
 	const char *wheels_file, *wheels_first_if;
-	struct strlist libraries, opens;
+	struct strlist libraries, later_libraries, opens, partners;
 	bool cuda_in_name, checks_cudnn_minor, falls_back_on_wheels, opens_on_demand, runs_on_cpu;
 	LIST_OF(framework_release_list, const struct framework_release) releases;
 	LIST_OF(framework_build_list, const struct framework_build) builds;

@@ -22,6 +22,17 @@ const char *context_path(const struct context *context, const char *path)
 	return path;
 }
 
+static struct strlist gpu_names(const struct options *options)
+{
+	struct strlist names = { 0 };
+
+	for_each (const char, list, options->gpu)
+		strlist_add_all(&names, strpbrk(list, ",;") && list[strspn(list, ",; ")]
+		                                ? strlist_split(list, ",;")
+		                                : STRLIST(list));
+	return names;
+}
+
 static bool read_arches(const struct options *options, struct request *request, struct error *error)
 {
 	if (options->arch.count || options->gpu.count || options->target.count)
@@ -29,7 +40,7 @@ static bool read_arches(const struct options *options, struct request *request, 
 	for_each (const char, list, options->arch)
 		if (!arch_parse(&request->arches, list, error))
 			return false;
-	for_each (const char, name, options->gpu) {
+	for_each (const char, name, gpu_names(options)) {
 		int sm = gpu_name_to_sm(name, error);
 
 		if (!sm)
@@ -95,7 +106,7 @@ static bool read_target(struct context *context, struct error *error)
 		return false;
 	if (options->gpu.count || options->arch.count)
 		target->gpus = (struct gpu_list){ 0 };
-	for_each (const char, name, options->gpu)
+	for_each (const char, name, gpu_names(options))
 		target_add_gpu(target, str_trim(name), gpu_name_to_sm(name, NULL));
 	for_each (const char, list, options->arch)
 		arch_parse(&arches, list, NULL);

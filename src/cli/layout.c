@@ -173,9 +173,7 @@ static size_t *fit_columns(struct table table, struct strlist optional, size_t r
 			                    (*last < SHORTEST_PATH ? *last : SHORTEST_PATH) >
 			            room)
 				widths[i] = 0;
-	if (room > start_of_last(widths, heading.count) + strlen("...") &&
-	    room - start_of_last(widths, heading.count) < *last)
-		*last = room - start_of_last(widths, heading.count);
+
 	return widths;
 }
 
@@ -185,17 +183,25 @@ void table_print(FILE *stream, struct table table, struct strlist optional)
 		for (size_t i = 0; i < row->count; i++)
 			row->items[i] = shortened(stream, row->items[i]);
 
-	const size_t *widths = fit_columns(table, optional, columns_of(stream));
+	size_t room = columns_of(stream);
+	const size_t *widths = fit_columns(table, optional, room);
+	size_t last = table.items[0]->count - 1;
+	size_t start = start_of_last(widths, last + 1);
+	bool is_cramped =
+		start + (widths[last] < SHORTEST_PATH ? widths[last] : SHORTEST_PATH) > room;
 
 	for_each (struct strlist, row, table) {
 		struct strbuf line = { 0 };
-		size_t last = row->count - 1;
 
 		for (size_t i = 0; i < last; i++)
 			if (widths[i])
 				strbuf_addf(&line, "%s%s", row->items[i],
 				            spaces(widths[i] - width_of(row->items[i]) + GAP));
-		strbuf_add(&line, last_characters(row->items[last], widths[last]));
+		if (is_cramped)
+			strbuf_addf(&line, "\n%s%s", spaces(2 * GAP),
+			            last_characters(row->items[last], room - 2 * GAP));
+		else
+			strbuf_add(&line, last_characters(row->items[last], room - start));
 		say_in(stream, row == table.items[0] ? STYLE_BOLD : STYLE_PLAIN, "%s",
 		       strbuf_text(&line));
 		fputc('\n', stream);

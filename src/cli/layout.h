@@ -23,7 +23,7 @@ void table_add(struct table *table, struct strlist cells);
 
 /*
  * Aligned, with the first row as the heading. If it is too wide, the `optional` columns go, in that
- * order, and then the last column loses its start.
+ * order, and then the last column loses its start, or moves to a line of its own.
  */
 void table_print(FILE *stream, struct table table, struct strlist optional);
 

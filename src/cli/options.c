@@ -52,7 +52,7 @@ static const struct option_spec {
 	  "a version (12.9), a range ('>=11.2,<13') or a path" },
 	{ "cudnn", "SPEC", FIELD(cudnn), SCANNING, "the same for cuDNN" },
 	{ "arch", "LIST", FIELD(arch), SCANNING, "the target GPUs: sm_86,sm_90 or 8.6" },
-	{ "gpu", "NAME", FIELD(gpu), SCANNING, "the target GPU by name: \"GTX 750 Ti\"" },
+	{ "gpu", "NAME", FIELD(gpu), SCANNING, "the target GPUs by name: \"V100,GTX 750 Ti\"" },
 	{ "driver", "VERSION", FIELD(driver), SCANNING,
 	  "the target's driver: 535, 535.216.03 or none" },
 	{ "target", "REPORT", FIELD(target), SCANNING,

@@ -67,6 +67,26 @@ static const char *verdict_text(const struct diagnosis *diagnosis, const struct 
 	               where(target), consumer->reason);
 }
 
+/* Whoever asks for no particular stack may well mean their Python, so say if it was not judged. */
+static const char *unexamined(const struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const struct request *request = diagnosis->request;
+
+	if (!request || diagnosis->consumers.count > 1 || !diagnosis->judges_build ||
+	    inventory->in_conda_build)
+		return NULL;
+	if (inventory->python)
+		return str_fmt("%s has no framework that cudacfg knows.",
+		               inventory->python->prefix);
+	if (request->cuda.spec || request->cudnn.spec)
+		return NULL;
+	return fs_exists(inventory->machine, ".venv")
+	               ? "./.venv is not active, and was not judged; use --python .venv."
+	               : "No Python environment is active; name one with --python to have it "
+	                 "judged.";
+}
+
 void print_verdicts(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
 {
 	for_each (struct consumer, consumer, diagnosis->consumers) {
@@ -75,6 +95,8 @@ void print_verdicts(FILE *stream, const struct diagnosis *diagnosis, bool verbos
 		    path_within(consumer->framework->site_dir, consumer->python->prefix))
 			shorten_paths_in(consumer->framework->site_dir);
 	}
+	if (unexamined(diagnosis))
+		say_wrapped(stream, 0, 2, unexamined(diagnosis));
 }
 
 void print_pass(const struct diagnosis *diagnosis)
@@ -84,6 +106,7 @@ void print_pass(const struct diagnosis *diagnosis)
 
 	for_each (struct consumer, consumer, diagnosis->consumers)
 		list_add(&sentences, verdict_text(diagnosis, consumer));
+	strlist_add(&sentences, unexamined(diagnosis));
 	for_each (struct finding, finding, diagnosis->findings)
 		warnings += finding->severity == SEVERITY_WARNING;
 	if (warnings)

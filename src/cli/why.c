@@ -92,7 +92,7 @@ static void print_libraries(const struct process *process, bool all)
 	if (table.count == 1)
 		return;
 	fputc('\n', stdout);
-	table_print(stdout, table, STRLIST("NEEDED BY"));
+	table_print(stdout, table, STRLIST("NEEDED BY", "FOUND THROUGH"));
 }
 
 static json_t *json_libraries(const struct process *process)
@@ -138,7 +138,8 @@ static struct elf_file *open_subject(const struct context *context, const char *
 		return file;
 	fail(error, "%s %s%s", path,
 	     file->status == ELF_ABSENT ? "does not exist" : elf_status_text(file->status),
-	     file->status == ELF_NOT_ELF ? "; for a Python script, use: cudacfg detect --python ENV"
+	     file->status == ELF_NOT_ELF ? "; for a script, name the program that it starts, or "
+	                                   "use: cudacfg check --python ENV"
 	                                 : "");
 	return NULL;
 }

@@ -21,7 +21,7 @@ static const char *const absence_ids[] = {
 
 /* The libraries that are absent in one way, which share a finding. */
 struct absence {
-	const char *problem; /* of the first, as the end of a sentence */
+	const char *problem; /* of the first: what it is, or the other major that is there */
 	struct strlist names, evidence;
 	struct step_list steps;
 	enum severity severity;
@@ -88,6 +88,8 @@ static enum severity severity_of(const struct examination *exam, const struct lo
 	                      !strlist_has(load->needed_by->file->needed, load->lookup.name) &&
 	                      !strchr(load->lookup.name, '/');
 
+	if (load->for_feature)
+		return SEVERITY_WARNING;
 	return opened_by_name || exam->consumer->if_unopened == SEVERITY_NOTE
 	               ? exam->consumer->if_unopened
 	               : SEVERITY_ERROR;
@@ -103,15 +105,15 @@ static void classify(const struct examination *exam, const struct load *load,
 			? NULL
 			: strlist_first(inventory_other_majors(exam->inventory, lookup->name));
 	struct absence *absence = &absences[copy ? OFF_THE_PATH : other ? OTHER_MAJOR : NOWHERE];
-	const char *problem = lookup->fatal ? ", which cannot be loaded" : ", which is missing";
+	const char *problem = lookup->fatal ? "damaged" : "missing";
 	const char *evidence = str_or(
 		lookup->fatal, str_fmt("%s needs %s", load->needed_by->file->path, lookup->name));
 
 	if (copy) {
-		problem = ", which is installed but not on the loader's path";
+		problem = "installed but not on the loader's path";
 		evidence = str_fmt("it is here: %s", describe_file(exam->inventory, copy));
 	} else if (other) {
-		problem = str_fmt("; only %s is installed", path_name(other));
+		problem = path_name(other);
 		evidence = str_fmt("there is no %s, only %s", lookup->name, other);
 	}
 	absence->problem = str_or(absence->problem, problem);
@@ -125,6 +127,19 @@ static void classify(const struct examination *exam, const struct load *load,
 	                   : steps_to_get(exam, load));
 }
 
+static const char *description(const struct absence *absence, enum absence_kind kind)
+{
+	size_t more = absence->names.count - 1;
+	const char *what = str_fmt(
+		"%s%s%s", absence->names.items[0],
+		more ? str_fmt(" and %zu more %s", more, more > 1 ? "libraries" : "library") : "",
+		absence->severity == SEVERITY_WARNING ? " for some of its work" : "");
+
+	if (kind == OTHER_MAJOR)
+		return str_fmt("%s; only %s is installed", what, absence->problem);
+	return str_fmt("%s, which %s %s", what, more ? "are" : "is", absence->problem);
+}
+
 void check_absences(struct examination *exam)
 {
 	struct absence absences[ABSENCE_KINDS] = { 0 };
@@ -134,15 +149,13 @@ void check_absences(struct examination *exam)
 			classify(exam, load, absences);
 	for (int kind = 0; kind < ABSENCE_KINDS; kind++) {
 		const struct absence *absence = &absences[kind];
-		size_t count = absence->names.count;
 
-		if (!count)
+		if (!absence->names.count)
 			continue;
 
 		struct finding *finding =
-			exam_report(exam, absence_ids[kind], absence->severity, "needs %s%s%s",
-		                    absence->names.items[0], absence->problem,
-		                    count > 1 ? str_fmt(" (and %zu more like it)", count - 1) : "");
+			exam_report(exam, absence_ids[kind], absence->severity, "needs %s",
+		                    description(absence, (enum absence_kind)kind));
 
 		finding->evidence = absence->evidence;
 		finding->steps = steps_merge(absence->steps);

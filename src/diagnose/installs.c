@@ -117,7 +117,8 @@ void rule_host_clash(struct diagnosis *diagnosis)
 	             stack->compiler ? compiler_label(stack->compiler) : "no compiler");
 	finding_show(finding, "cudacfg verify --no-gpu settles it");
 	finding->steps = gcc ? advice_compiler(gcc)
-	                     : advice_stack(inventory, (struct stack_wish){ .cuda = clash.cure });
+	                     : advice_stack(inventory, (struct stack_wish){ .cuda = clash.cure,
+	                                                                    .needs_nvcc = true });
 }
 
 enum {

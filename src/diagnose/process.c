@@ -1,6 +1,7 @@
 #include "diagnose/process.h"
 
 #include "remedy/blame.h"
+#include "resolve/import.h"
 
 /* Causes come before their consequences, since the earlier of two folded findings names the fault.
  */
@@ -29,7 +30,8 @@ struct finding *exam_report(struct examination *exam, const char *id, enum sever
 struct recipient exam_recipient(const struct examination *exam, const struct object *needed_by)
 {
 	const struct consumer *consumer = exam->consumer;
-	bool finds_wheels = consumer->framework && consumer->framework->facts->falls_back_on_wheels;
+	bool finds_wheels =
+		consumer->framework && import_finds_wheels(exam->inventory, consumer->framework);
 
 	/* NVIDIA's own wheels reach each other by relative paths. */
 	if (needed_by)

@@ -36,6 +36,54 @@ static void check_variants(struct diagnosis *diagnosis, const struct consumer *c
 	                                                consumer->version))));
 }
 
+static void check_partners(struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct framework *framework = consumer->framework;
+	struct strlist missing = { 0 };
+
+	if (!str_matches(framework->package->name, str_or(framework->facts->partners_from, "")))
+		return;
+	for_each (const char, pattern, framework->facts->partners) {
+		const char *name =
+			str_replace(pattern, "X", str_fmt("%d", framework->cuda.part[0]));
+
+		if (!package_named(consumer->python->packages, str_replace(name, "-", "_")))
+			list_add(&missing, str_fmt("%s==%s", name, consumer->version));
+	}
+	if (!missing.count)
+		return;
+
+	struct finding *finding = finding_add(&diagnosis->findings, "component-missing",
+	                                      SEVERITY_ERROR, "%s needs %s, which is not installed",
+	                                      consumer->label, strlist_join(missing, " and "));
+
+	finding->subject = consumer->label;
+	finding_show(finding, "%s", framework->package->record);
+	finding->steps = STEPS(
+		step_for_packages(STEP_INSTALL, installer_of_wheels(consumer->python), missing));
+}
+
+/* A venv's python is a link, which an upgrade of the system or a move can leave dangling. */
+static void check_interpreter(struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct python *python = consumer->python;
+	const char *bin = path_join(python->prefix, "bin");
+
+	if (python->executable ||
+	    !strlist_has(fs_list(diagnosis->inventory->machine, bin, "python")->names, "python"))
+		return;
+
+	struct finding *finding =
+		finding_add(&diagnosis->findings, "component-missing", SEVERITY_ERROR,
+	                    "the environment's python is a link to nothing");
+
+	finding->subject = consumer->label;
+	finding_show(finding, "%s", path_join(bin, "python"));
+	finding->steps = STEPS(step_advise(
+		"install Python %s where that link points, or create the environment again",
+		version_label(python->version)));
+}
+
 /* A bare --arch is meant for builds, unless it comes with --python. */
 static bool gpu_is_expected(const struct diagnosis *diagnosis)
 {
@@ -45,12 +93,23 @@ static bool gpu_is_expected(const struct diagnosis *diagnosis)
 	return false;
 }
 
+/* A package that others bring along for the CPU is a mistake only where nothing else is meant. */
+static bool is_meant_for_gpu(const struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct framework *framework = consumer->framework;
+
+	if (!str_eq(framework->package->name, framework->facts->cpu_package))
+		return true;
+	return diagnosis->python_is_named && !python_uses_cuda(consumer->python);
+}
+
 static void report_cpu_build(struct diagnosis *diagnosis, const struct consumer *consumer)
 {
-	struct finding *finding =
-		finding_add(&diagnosis->findings, "wrong-python-package",
-	                    gpu_is_expected(diagnosis) ? SEVERITY_ERROR : SEVERITY_NOTE,
-	                    "%s is a build without CUDA, and uses only the CPU", consumer->label);
+	struct finding *finding = finding_add(
+		&diagnosis->findings, "wrong-python-package",
+		gpu_is_expected(diagnosis) && is_meant_for_gpu(diagnosis, consumer) ? SEVERITY_ERROR
+										    : SEVERITY_NOTE,
+		"%s is a build without CUDA, and uses only the CPU", consumer->label);
 
 	finding->subject = consumer->label;
 	finding->leaves_doubt = true;
@@ -105,7 +164,9 @@ void rule_frameworks(struct diagnosis *diagnosis)
 			                       .cuda = framework->cuda,
 			                       .if_unopened = if_unopened(diagnosis, framework) };
 		list_add(&diagnosis->consumers, consumer);
+		check_interpreter(diagnosis, consumer);
 		check_variants(diagnosis, consumer);
+		check_partners(diagnosis, consumer);
 		if (framework->cuda.count)
 			check_import(diagnosis, consumer);
 		else if (framework->facts->gpu_package)

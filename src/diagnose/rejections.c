@@ -18,21 +18,28 @@ static const char *spec_of(const struct constraint *constraint)
 	return constraint_is_path(constraint) ? NULL : constraint->spec;
 }
 
+static struct stack_wish wish_of(const struct request *request)
+{
+	const char *cudnn =
+		str_or(spec_of(&request->cudnn), request->need ? request->need->cudnn : NULL);
+
+	return (struct stack_wish){ spec_of(&request->cuda), cudnn, request->arches,
+		                    request->needs_nvcc };
+}
+
 /* What completes a stack: a cuDNN if some toolkit can serve, and otherwise both. */
 static struct step_list steps_for_stack(const struct diagnosis *diagnosis)
 {
 	const struct request *request = diagnosis->request;
 	const struct toolkit *toolkit = diagnosis->selection.best_toolkit;
-	const char *cudnn =
-		str_or(spec_of(&request->cudnn), request->need ? request->need->cudnn : NULL);
+	struct stack_wish wish = wish_of(request);
 
 	if (constraint_is_path(&request->cudnn) || (!toolkit && constraint_is_path(&request->cuda)))
 		return STEPS(step_advise(
 			"name another install, or ask for a version instead of a path"));
 	if (toolkit)
-		return advice_cudnn(diagnosis->inventory, cudnn, toolkit->install.version);
-	return advice_stack(diagnosis->inventory,
-	                    (struct stack_wish){ spec_of(&request->cuda), cudnn, request->arches });
+		return advice_cudnn(diagnosis->inventory, wish.cudnn, toolkit->install.version);
+	return advice_stack(diagnosis->inventory, wish);
 }
 
 /* A sticky folder such as /tmp is open on purpose, and another user's is not ours to close. */
@@ -97,8 +104,7 @@ static struct step_list steps_for(const struct diagnosis *diagnosis,
 	switch (rejection->remedy) {
 	case REMEDY_BUILD_PARTS:
 		if (!install_is_cudnn(install))
-			return advice_build_parts(inventory, install,
-			                          diagnosis->request->needs_nvcc);
+			return advice_build_parts(inventory, install, wish_of(diagnosis->request));
 		return advice_reinstall_cudnn(inventory, (const struct cudnn *)install);
 	case REMEDY_REINSTALL:
 		if (!install_is_cudnn(install))
@@ -143,7 +149,8 @@ static const char *message_for(const struct rejection *rejection, enum severity 
 	const struct install *install = rejection->install;
 
 	if (rejection->by_request && severity == SEVERITY_ERROR)
-		return str_fmt("no %s meets the requirement", install->kind);
+		return str_fmt("no %s meets the requirement (%s)", install->kind,
+		               rejection->reason);
 	if (rejection->by_request)
 		return str_fmt("other installs of %s do not meet the requirement", install->kind);
 	if (count > 1)

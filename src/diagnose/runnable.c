@@ -10,8 +10,9 @@
 #include "scan/driver.h"
 #include "scan/identity.h"
 
-/* However many of its files are too new for a GPU, that is one fault. */
+/* However many of its files do not suit a GPU, that is one fault. */
 #define CAUSE_OLD_GPU "an old GPU"
+#define CAUSE_NEW_GPU "a new GPU"
 
 /* Another build of the consumer. `need` says what the target needs of it, as "for CUDA 12". */
 static struct step_list steps_to_replace(const struct examination *exam, const char *need)
@@ -105,8 +106,15 @@ void check_driver_version(struct examination *exam)
 	finding->leaves_doubt = true;
 	finding->steps = steps_to_replace(exam, for_fitting_cuda(target));
 	if (!exam->consumer->framework)
-		list_add(&finding->steps,
-		         step_advise("or instead, %s", advice_driver(target, exam->cuda)));
+		list_add(&finding->steps, step_or_update_driver(target, exam->cuda));
+}
+
+static bool is_framework_wheel(const struct examination *exam)
+{
+	const struct framework *framework = exam->consumer->framework;
+
+	return framework &&
+	       !str_eq(package_installer(exam->inventory->machine, framework->package), "conda");
 }
 
 /* The oldest GPU that the framework's wheel has code for, if it leaves some out; or 0. */
@@ -114,8 +122,7 @@ static int oldest_gpu_of_wheel(const struct examination *exam)
 {
 	const struct framework *framework = exam->consumer->framework;
 
-	if (!framework ||
-	    str_eq(package_installer(exam->inventory->machine, framework->package), "conda"))
+	if (!is_framework_wheel(exam))
 		return 0;
 	for_each (const struct oldest_gpu, row, framework->facts->oldest_gpus)
 		if (version_matches(version_parse(framework->package->version), row->version) &&
@@ -137,15 +144,21 @@ static void check_gpu(struct examination *exam, const struct gpu *gpu)
 		                      "has no code for GPUs before sm_%d",
 		                      oldest ? oldest : arches_oldest_from(&toolkit, gpu->sm));
 		finding->cause = str_or(exam->cuda_cause, CAUSE_OLD_GPU);
-	} else if (best / 10 != gpu->sm / 10 && exam->cuda.count > 1) {
+	} else if (best / 10 == gpu->sm / 10 || exam->cuda.count < 2) {
+		return;
+	} else if (is_framework_wheel(exam) &&
+	           version_matches(exam->cuda,
+	                           exam->consumer->framework->facts->wheels_without_ptx)) {
+		finding = exam_report(exam, "gpu-arch-unsupported", SEVERITY_ERROR,
+		                      "has no code for GPUs after sm_%d", best);
+		finding->cause = CAUSE_NEW_GPU;
+	} else {
 		finding = exam_report(exam, "gpu-arch-unsupported", SEVERITY_WARNING,
 		                      "is built with CUDA %s, which is older than sm_%d, and runs "
 		                      "there only if it includes PTX",
 		                      version_label(exam->cuda), gpu->sm);
-		finding->cause = "a new GPU";
+		finding->cause = CAUSE_NEW_GPU;
 		finding->leaves_doubt = true;
-	} else {
-		return;
 	}
 	finding_show(finding, "it is built with CUDA %s; the target has %s",
 	             version_label(exam->cuda), gpu_label(gpu));

@@ -18,7 +18,7 @@ static void check_gpu_against_driver(struct diagnosis *diagnosis, const struct g
 		finding = finding_add(&diagnosis->findings, "driver-too-old", SEVERITY_ERROR,
 		                      "%s needs driver %d or later", gpu_label(gpu),
 		                      arch_first_driver(gpu->sm));
-		finding->steps = STEPS(step_advise("%s", advice_driver(target, any_cuda)));
+		finding->steps = STEPS(step_update_driver(target, any_cuda));
 	} else if (driver_outlives_gpu(target->driver, gpu)) {
 		int last = arch_facts(gpu->sm)->last_driver;
 

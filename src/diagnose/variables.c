@@ -118,8 +118,9 @@ static struct step_list steps_to_agree(const struct diagnosis *diagnosis, struct
 	struct step_list steps = { 0 };
 
 	if (!toolkit)
-		return advice_stack(diagnosis->inventory,
-		                    (struct stack_wish){ .cuda = version_text(cuda) });
+		return advice_stack(
+			diagnosis->inventory,
+			(struct stack_wish){ .cuda = version_text(cuda), .needs_nvcc = true });
 	for_each (struct pick, pick, diagnosis->searches.picks) {
 		const char *variable =
 			str_eq(pick->via, "default") ? pick->first_variable : pick->via;

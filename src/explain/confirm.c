@@ -54,9 +54,10 @@ static struct step_list steps_to_get(const struct diagnosis *diagnosis, const ch
 
 		if (is_cuda_library(soname) &&
 		    str_eq(framework_soname(framework, component_of(soname)->library), soname))
-			recipient = (struct recipient){ diagnosis->inventory, python, framework,
-				                        framework->cuda,
-				                        framework->facts->falls_back_on_wheels };
+			recipient = (struct recipient){
+				diagnosis->inventory, python, framework, framework->cuda,
+				import_finds_wheels(diagnosis->inventory, framework)
+			};
 	}
 	return is_cuda_library(soname) ? advice_library(&recipient, soname)
 	                               : (struct step_list){ 0 };
@@ -256,7 +257,8 @@ static void confirm_arch(struct clue *clue, const struct diagnosis *diagnosis)
 	       able ? STEPS(step_manual(str_fmt("cudacfg run --cuda %s -- make",
 	                                        shell_quote(able->install.root)),
 	                                "or your build's command"))
-	            : advice_stack(diagnosis->inventory, (struct stack_wish){ .arches = arches }));
+	            : advice_stack(diagnosis->inventory,
+	                           (struct stack_wish){ .arches = arches, .needs_nvcc = true }));
 }
 
 /* Having no driver is healthy on a build host, and so no finding, but it explains such a log. */

@@ -47,12 +47,29 @@ struct version cuda_for_target(const struct target *target, struct stack_wish wi
 	return best;
 }
 
-const char *advice_driver(const struct target *target, struct version cuda)
+struct step *step_update_driver(const struct target *target, struct version cuda)
 {
 	int branch = target_driver_needed(target, cuda);
+	const char *exact = driver_needed_by(cuda);
+	bool has_branch =
+		target->driver && version_parse(target->driver->version).part[0] == branch;
+	struct step *step =
+		step_advise("update NVIDIA's driver%s",
+	                    !branch ? ""
+	                            : str_fmt(" to %s or later",
+	                                      has_branch && exact ? exact : str_fmt("%d", branch)));
 
-	return branch ? str_fmt("update NVIDIA's driver to %d or later", branch)
-	              : "update NVIDIA's driver";
+	step->driver_branch = branch;
+	return step;
+}
+
+struct step *step_or_update_driver(const struct target *target, struct version cuda)
+{
+	struct step *step = step_update_driver(target, cuda);
+
+	step->remark = str_fmt("or instead, %s", step->remark);
+	step->driver_branch = 0;
+	return step;
 }
 
 /* A package with a spec, as conda or pip takes it. */
@@ -113,8 +130,18 @@ static struct strlist build_packages(const struct installer *installer, struct v
 	}
 	for_each (const char, wheel, cuda_build_packages(cuda).wheels)
 		list_add(&packages,
-		         requirement(installer, wheel, version_text(version_first(cuda, 2))));
+		         str_replace(wheel, "X.Y", version_text(version_first(cuda, 2))));
 	return packages;
+}
+
+/* Whether the installer has what builds with that CUDA need. */
+static bool offers(const struct installer *installer, struct version cuda, bool needs_nvcc)
+{
+	struct build_packages known = cuda_build_packages(cuda);
+
+	if (installer->kind == INSTALLER_CONDA)
+		return known.conda.count;
+	return known.wheels.count && (known.wheels_have_nvcc || !needs_nvcc);
 }
 
 /* Where packages must not simply be installed, what to say instead; otherwise NULL. */
@@ -151,9 +178,10 @@ static struct step *no_stack_fits(const struct target *target, struct stack_wish
 
 	struct version cuda = cuda_for_target(&newer, wish);
 
-	return step_advise("%s", cuda.count ? advice_driver(target, cuda)
-	                                    : "no known release of CUDA and cuDNN meets all of the "
-	                                      "requirements on these GPUs; ask for other versions");
+	if (cuda.count)
+		return step_update_driver(target, cuda);
+	return step_advise("no known release of CUDA and cuDNN meets all of the requirements on "
+	                   "these GPUs; ask for other versions");
 }
 
 struct step_list advice_stack(const struct inventory *inventory, struct stack_wish wish)
@@ -173,9 +201,14 @@ struct step_list advice_stack(const struct inventory *inventory, struct stack_wi
 		return STEPS(step_advise(
 			"there are no wheels of CUDA %s; install it and its cuDNN from NVIDIA",
 			version_text(cuda)));
-	if (!installer)
+	/* No wheel before CUDA 13 has nvcc, so that has to come from outside the environment. */
+	if (!installer || (wish.needs_nvcc && !offers(installer, cuda, true)))
 		installer = installer_for_new_conda(inventory->machine,
 		                                    str_fmt("cuda-%s", version_text(cuda)));
+	if (wish.needs_nvcc && !offers(installer, cuda, true))
+		return STEPS(step_advise(
+			"install the whole toolkit of CUDA %s and its cuDNN from NVIDIA",
+			version_text(cuda)));
 
 	struct strlist packages = build_packages(installer, cuda);
 
@@ -241,21 +274,19 @@ struct step_list advice_cudnn(const struct inventory *inventory, const char *spe
 }
 
 struct step_list advice_build_parts(const struct inventory *inventory,
-                                    const struct install *toolkit, bool needs_nvcc)
+                                    const struct install *toolkit, struct stack_wish wish)
 {
 	const struct installer *installer = installer_of_install(inventory, toolkit);
-	struct build_packages known = cuda_build_packages(toolkit->version);
-	bool has_parts = installer &&
-	                 (installer->kind == INSTALLER_CONDA
-	                          ? known.conda.count
-	                          : known.wheels.count && (known.wheels_have_nvcc || !needs_nvcc));
 
-	if (has_parts && !inventory->in_conda_build)
+	if (installer && !inventory->in_conda_build &&
+	    offers(installer, toolkit->version, wish.needs_nvcc))
 		return STEPS(step_for_packages(STEP_INSTALL, installer,
 		                               build_packages(installer, toolkit->version)));
+	if (cuda_build_packages(cuda_for_target(inventory->target, wish)).conda.count)
+		return advice_stack(inventory, wish);
 	return STEPS(step_advise(
-		"install the whole toolkit of CUDA %s, with its headers and nvcc%s",
-		version_label(toolkit->version), known.conda.count ? "" : ", from NVIDIA"));
+		"install the whole toolkit of CUDA %s, with its headers and nvcc, from NVIDIA",
+		version_label(toolkit->version)));
 }
 
 struct step_list advice_reinstall(const struct inventory *inventory, struct strlist paths,

@@ -10,6 +10,7 @@
 struct stack_wish {
 	const char *cuda, *cudnn; /* version specs */
 	struct arch_list arches;
+	bool needs_nvcc;
 };
 
 /* The newest CUDA that meets the wish and runs on the target; unknown if there is none. */
@@ -22,9 +23,9 @@ struct step_list advice_stack(const struct inventory *inventory, struct stack_wi
 struct step_list advice_cudnn(const struct inventory *inventory, const char *spec,
                               struct version cuda);
 
-/* What a toolkit lacks for building; with `needs_nvcc`, the compiler too. */
+/* What a toolkit lacks for building; or if it cannot be completed, a stack that meets the wish. */
 struct step_list advice_build_parts(const struct inventory *inventory,
-                                    const struct install *toolkit, bool needs_nvcc);
+                                    const struct install *toolkit, struct stack_wish wish);
 
 /* For damaged or missing files: through the packages that list them, if any do. */
 struct step_list advice_reinstall(const struct inventory *inventory, struct strlist paths,
@@ -36,8 +37,9 @@ struct step_list advice_reinstall_toolkit(const struct inventory *inventory,
 
 struct step_list advice_compiler(int gcc);
 
-/* A remark on the driver that runs that CUDA on the target's GPUs. */
-const char *advice_driver(const struct target *target, struct version cuda);
+/* For a driver that runs that CUDA on the target's GPUs: as the cure, or as another way. */
+struct step *step_update_driver(const struct target *target, struct version cuda);
+struct step *step_or_update_driver(const struct target *target, struct version cuda);
 
 /* A spec for the cuDNNs of that major, no older than `least`, that run on the target's GPUs. */
 const char *cudnn_spec_for(const struct target *target, struct version least, struct version cuda);

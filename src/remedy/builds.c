@@ -82,6 +82,7 @@ static struct step_list replace_wheel(const struct inventory *inventory,
 		for (size_t i = 1; i < wanted.count; i++)
 			strlist_add(&old, wanted.items[i]);
 	}
+	strlist_add_all(&wanted, build->limits);
 	return STEPS(old.count ? step_for_packages(STEP_UNINSTALL, installer, old) : NULL,
 	             step_for_packages(STEP_INSTALL, installer, wanted));
 }
@@ -102,6 +103,25 @@ static struct step_list replace_conda_package(const struct inventory *inventory,
 	return STEPS(step);
 }
 
+static struct step_list add_gpu_package(const struct installer *installer,
+                                        const struct framework *framework, struct version cuda)
+{
+	const struct framework_facts *facts = framework->facts;
+	const char *limit = "";
+
+	if (!facts->cpu_package)
+		return STEPS(
+			step_for_packages(STEP_INSTALL, installer, STRLIST(facts->gpu_package)));
+	for_each (const struct framework_release, release, facts->releases)
+		if (version_agrees(release->cuda, cuda, 1) && release->version[0] == '<')
+			limit = release->version;
+	return STEPS(step_for_packages(STEP_UNINSTALL, installer,
+	                               STRLIST(package_name(framework->package))),
+	             step_for_packages(STEP_INSTALL, installer,
+	                               STRLIST(str_fmt("%s%s", facts->gpu_package, limit))),
+	             step_advise("then check again, for the libraries that it needs"));
+}
+
 static struct step_list known_replacement(const struct inventory *inventory,
                                           const struct framework *framework, struct version cuda)
 {
@@ -118,8 +138,7 @@ static struct step_list known_replacement(const struct inventory *inventory,
 		if (build_fits(inventory, build))
 			return replace_wheel(inventory, framework, build);
 	if (!framework->cuda.count && !facts->builds.count && facts->gpu_package)
-		return STEPS(
-			step_for_packages(STEP_INSTALL, installer, STRLIST(facts->gpu_package)));
+		return add_gpu_package(installer, framework, cuda);
 	return (struct step_list){ 0 };
 }
 
@@ -131,7 +150,7 @@ struct step_list advice_other_build(const struct inventory *inventory,
 	bool needs_driver = driver_shortfall(target->driver, framework->cuda);
 
 	if (!driver_knows_gpus(target))
-		return STEPS(step_advise("%s", advice_driver(target, framework->cuda)));
+		return STEPS(step_update_driver(target, framework->cuda));
 
 	struct step_list steps = known_replacement(inventory, framework, cuda);
 
@@ -153,7 +172,6 @@ struct step_list advice_other_build(const struct inventory *inventory,
 	    cuda_for_target(&newer, (struct stack_wish){ .cuda = version_text(version_first(
 								 framework->cuda, 1)) })
 	            .count)
-		list_add(&steps,
-		         step_advise("or instead, %s", advice_driver(target, framework->cuda)));
+		list_add(&steps, step_or_update_driver(target, framework->cuda));
 	return steps;
 }

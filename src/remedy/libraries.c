@@ -123,6 +123,18 @@ const struct framework *framework_in_the_way(const struct recipient *recipient,
 	return NULL;
 }
 
+/* Another framework that insists on the very version of the wheel that is installed; or NULL. */
+static const struct framework *framework_pinning(const struct wanted *wanted,
+                                                 const struct package *installed)
+{
+	for_each (struct framework, other, wanted->recipient->python->frameworks)
+		if (other != wanted->recipient->framework &&
+		    str_eq(package_requirement(wanted->machine, other->package, wanted->wheel),
+		           str_fmt("==%s", installed->version)))
+			return other;
+	return NULL;
+}
+
 static struct step_list from_wheel(const struct wanted *wanted)
 {
 	const struct recipient *recipient = wanted->recipient;
@@ -135,15 +147,17 @@ static struct step_list from_wheel(const struct wanted *wanted)
 	                   : recipient->framework ? recipient->framework->site_dir
 	                                          : strlist_first(python->site_dirs);
 
+	/* An installer takes a package for whole as long as its record is there. */
+	bool is_damaged = installed && (!version_spec_check(pin, NULL) ||
+	                                version_matches(version_parse(installed->version), pin));
+
+	if (!other && installed && !is_damaged)
+		other = framework_pinning(wanted, installed);
 	if (other)
 		return STEPS(step_advise("%s%s would overwrite the %s that %s uses; give the two "
 		                         "environments of their own, or choose releases that agree",
 		                         wanted->wheel, pin, wanted->component->name,
 		                         framework_label(other)));
-
-	/* An installer takes a package for whole as long as its record is there. */
-	bool is_damaged = installed && (!version_spec_check(pin, NULL) ||
-	                                version_matches(version_parse(installed->version), pin));
 
 	return STEPS(
 		step_for_packages(

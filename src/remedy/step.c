@@ -125,6 +125,8 @@ static bool belong_together(const struct step *a, const struct step *b)
 	if (a->installer)
 		return a->installer->kind == b->installer->kind &&
 		       same_text(a->installer->environment, b->installer->environment);
+	if (a->driver_branch && b->driver_branch)
+		return true;
 	if (a->variable)
 		return str_eq(a->variable, b->variable);
 	return a->command ? str_eq(a->command, b->command)
@@ -146,6 +148,8 @@ static void merge_into(struct step_list *merged, const struct step *step)
 	strlist_add_all_new(&kept->packages, step->packages);
 	strlist_add_all_new(&kept->entries, step->entries);
 	kept->remark = str_or(kept->remark, step->remark);
+	if (step->driver_branch > kept->driver_branch)
+		*kept = *step;
 }
 
 static struct strlist without(struct strlist entries, const struct step *removal)

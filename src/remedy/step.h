@@ -40,6 +40,7 @@ struct step {
 	/* To write a file, or for what the user must do. */
 	const char *path;
 	const char *command; /* quoted for a shell; NULL if there is only a remark */
+	int driver_branch;   /* that it asks to update to, or 0 */
 };
 
 LIST_OF(step_list, struct step);
@@ -72,8 +73,8 @@ bool step_changes_path(const struct step *step);
 
 /*
  * The same changes in the fewest steps, in the order of their kinds. Packages of one environment
- * share a step. Taking an entry out of a search path beats adding it, and of two values for one
- * variable the first counts.
+ * share a step. Taking an entry out of a search path beats adding it, of two values for one
+ * variable the first counts, and of two drivers the newer.
  */
 struct step_list steps_merge(struct step_list steps);
 

@@ -169,7 +169,7 @@ static void finish_report(struct reader *reader, struct sender *sender)
 		                 strcspn(line, "\n") + (line[strcspn(line, "\n")] != '\0'));
 
 	struct node *node = NEW(struct node);
-	json_error_t error;
+	json_error_t error = { 0 };
 	json_t *report = sender->length > MAX_REPORT
 	                         ? NULL
 	                         : json_loadb(reader->document.data, reader->document.length,
@@ -183,6 +183,9 @@ static void finish_report(struct reader *reader, struct sender *sender)
 		sender->length > MAX_REPORT
 			? str_fmt("its report is larger than the limit of %d MiB", MAX_REPORT / MIB)
 			: problem_of(report, &error);
+	if (!node->problem && str_has(reader->document.data + error.position, "\"schema\""))
+		node->problem =
+			"another report follows it, and does not start on a line of its own";
 	if (!node->problem) {
 		node->facts = facts_of(report);
 		node->target = target_of_report(report);

@@ -3,8 +3,8 @@
 #include "base/pool.h"
 #include "catalog/arch.h"
 
-/* The findings that are about a machine's driver, whatever environment runs there. */
-#define DRIVER_FAULTS "driver-kernel-mismatch|driver-not-ready|libcuda-not-found"
+/* The findings that are about a machine's driver. */
+#define DRIVER_FAULTS "driver-kernel-mismatch|driver-not-ready|libcuda-not-found|wrong-libcuda"
 
 static const char *text_at(const json_t *object, const char *key)
 {

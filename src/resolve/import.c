@@ -88,6 +88,28 @@ static void preload_wheels(const struct import *import, const char *path, bool e
 		preload_wheel(import, &requester, name, even_if_found);
 }
 
+static void open_later_libraries(const struct import *import, const struct framework *framework)
+{
+	import->process->loads_features = true;
+	for_each (const char, pattern, framework->facts->later_libraries) {
+		for_each (const char, path,
+		          fs_glob(import->inventory->machine, framework->site_dir, pattern)) {
+			if (import->wheels == WHEELS_FIRST)
+				preload_wheels(import, path, true);
+			process_open(import->process, NULL, path, false);
+		}
+	}
+	import->process->loads_features = false;
+}
+
+bool import_finds_wheels(const struct inventory *inventory, const struct framework *framework)
+{
+	struct import import = { .inventory = inventory, .wheels = WHEELS_NEVER };
+
+	find_wheel_policy(&import, framework);
+	return import.wheels != WHEELS_NEVER;
+}
+
 void import_framework(const struct inventory *inventory, struct process *process,
                       const struct python *python, const struct framework *framework)
 {
@@ -113,4 +135,5 @@ void import_framework(const struct inventory *inventory, struct process *process
 		process_open(process, first, name, false);
 	}
 	process_open_cudnn_parts(process);
+	open_later_libraries(&import, framework);
 }

@@ -13,6 +13,9 @@ void import_start(const struct inventory *inventory, struct process *process,
 void import_framework(const struct inventory *inventory, struct process *process,
                       const struct python *python, const struct framework *framework);
 
+/* Whether the framework looks in the folders of NVIDIA's wheels by itself. */
+bool import_finds_wheels(const struct inventory *inventory, const struct framework *framework);
+
 /* The file of that name among the environment's NVIDIA wheels, or NULL. */
 const char *wheel_library(struct machine *machine, const struct python *python, const char *name);
 

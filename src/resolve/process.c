@@ -69,6 +69,7 @@ static struct object *request(struct process *process, struct load wanted, const
 	struct load *load = NEW(struct load);
 
 	*load = wanted;
+	load->for_feature = process->loads_features;
 
 	struct elf_file *file = search(process, load, name);
 

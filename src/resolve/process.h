@@ -10,6 +10,7 @@ struct load {
 	const struct object *needed_by;
 	struct object *object; /* NULL if nothing was found */
 	bool at_run_time;      /* by dlopen(), so ldd does not show it */
+	bool for_feature;      /* only once some feature is used, not for the import */
 };
 
 struct undefined_symbol {
@@ -30,6 +31,7 @@ struct process {
 	bool all_shadowed;       /* list the losers for every library, not only for CUDA's */
 	bool follows_only_cuda;  /* skip the dependencies that are not CUDA's, for speed */
 	bool asks_version_first; /* as frameworks do, which loads cuDNN's core first */
+	bool loads_features;     /* marks the loads from now on as `for_feature` */
 	struct object *interpreter;
 };
 

@@ -160,7 +160,8 @@ static void find_frameworks(const struct inventory *inventory, struct python *py
 			                         .facts = facts,
 			                         .site_dir = path_dir(package->record) };
 		find_libraries(inventory->machine, framework);
-		read_needs(inventory, framework);
+		if (!str_eq(package->name, facts->cpu_package))
+			read_needs(inventory, framework);
 		list_add(&python->frameworks, framework);
 	}
 }
