@@ -100,7 +100,7 @@ def peers(bench: Bench) -> None:
     }
     report = json.loads(bench.output(bench.cudacfg, "detect", "--json"))
     print(f"{len(report['toolkits'])} toolkits and {len(report['cudnns'])} cuDNNs:\n")
-    times = bench.times(21, *commands.values())
+    times = bench.times(61, *commands.values())
     table(
         ["Command", "ms", "Times `detect`", "Resident MB", "File-system calls"],
         *(

@@ -184,9 +184,9 @@ capped() {
 	expect 2 capped detect --config huge.conf
 	says "larger than the limit of 64 KiB"
 	expect 2 capped diff huge.json
-	says "larger than the limit of 64 MiB"
-	CAP_MB=400 expect 2 capped diff </dev/zero
-	says "larger than the limit of 64 MiB"
+	says "larger than the limit of 160 MiB"
+	CAP_MB=800 expect 2 capped diff </dev/zero
+	says "larger than the limit of 160 MiB"
 	yes '# comment' | head -n 10001 >long.theanorc
 	expect 2 capped write --root "$R" long.theanorc
 	says "longer than the limit of 10000 lines"

@@ -220,3 +220,14 @@ program_needing() {
 	json '.stages[].status' "passed passed passed not-run"
 	rm -r env
 }
+
+@test "a damaged library in a conda stack fails the check, and its package is reinstalled" {
+	need "$CU129"
+	VARIANT=$(mktemp -d "$INSTALLS/variant.XXXXXX")
+	cp -al "$CU129" "$VARIANT/env"
+	library=$(realpath "$VARIANT/env/lib/libcublas.so.12")
+	head -c 100000 "$library" >short
+	mv short "$library"
+	expect 1 cudacfg check --json --cuda "$VARIANT/env"
+	json '.findings[0].steps[] | .kind, (.packages[0] | split("=")[0])' "reinstall libcublas"
+}

@@ -333,3 +333,17 @@ targets_toolkit() {
 	scan 0 --cuda /opt/cuda-new
 	selected 12.9 9.10.2
 }
+
+@test "the system's folder is read if it has changed since ldconfig, or has any of CUDA" {
+	fake_driver 550.54.14
+	sleep 1.1
+	ldconfig -r "$R" 2>/dev/null || missing "the right to chroot, for ldconfig -r"
+	scan 1
+	fake_cudnn_libraries "$R/usr/lib/x86_64-linux-gnu" 9.1.0 12.4
+	for _ in before after; do
+		scan 1
+		json '.cudnns[].version' 9.1.0
+		sleep 1.1
+		ldconfig -r "$R" 2>/dev/null
+	done
+}

@@ -12,7 +12,7 @@ enum {
 	MAX_HEADER = 4 * MIB,
 	MAX_FILE_LIST = 32 * MIB, /* the list of the files of one package */
 	MAX_REPORT = 16 * MIB,    /* one machine's JSON report */
-	MAX_REPORT_STREAM = 64 * MIB,
+	MAX_REPORT_STREAM = 160 * MIB,
 	MAX_LOADER_CACHE = 32 * MIB,
 	MAX_SEARCH_DEPTH = 128,
 };

@@ -107,13 +107,35 @@ const char *strlist_join(struct strlist list, const char *separator)
 	return strbuf_text(&joined);
 }
 
+/* Names in one folder share long starts, over which strverscmp() is slow. */
 static int compare_strings(const void *a, const void *b)
 {
-	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+	const char *first = *(const char *const *)a;
+	const char *second = *(const char *const *)b;
+	size_t same = 0;
+
+	while (first[same] && first[same] == second[same] &&
+	       (first[same] < '0' || first[same] > '9'))
+		same++;
+	return strverscmp(first + same, second + same);
 }
 
 void strlist_sort(struct strlist *list)
 {
 	if (list->count)
 		qsort(list->items, list->count, sizeof(const char *), compare_strings);
+}
+
+bool starts_with_any(const char *name, struct strlist prefixes)
+{
+	/* This runs for every name in the system's folders, and most differ within a few bytes. */
+	for_each (const char, prefix, prefixes) {
+		size_t same = 0;
+
+		while (prefix[same] && prefix[same] == name[same])
+			same++;
+		if (!prefix[same])
+			return true;
+	}
+	return false;
 }

@@ -44,6 +44,7 @@ struct strlist strlist_split(const char *text, const char *separators);
 /* The same, but keeps empty parts. */
 struct strlist strlist_fields(const char *text, const char *separators);
 
+bool starts_with_any(const char *name, struct strlist prefixes);
 bool strlist_has(struct strlist list, const char *item);
 const char *strlist_first(struct strlist list);
 const char *strlist_join(struct strlist list, const char *separator);

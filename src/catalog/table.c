@@ -34,6 +34,56 @@ static bool refuse(const config_setting_t *value, const char *problem, struct er
 	            str_or(config_setting_name(value), "an item"), problem);
 }
 
+static bool read_word(const char *word, const struct column *column, void *field)
+{
+	switch (column->type) {
+	case COLUMN_TEXT:
+	case COLUMN_SPEC:
+		*(const char **)field = word;
+		return column->type == COLUMN_TEXT || version_spec_check(word, NULL);
+	case COLUMN_VERSION:
+		*(struct version *)field = version_parse(word);
+		return ((struct version *)field)->count;
+	case COLUMN_INT:
+		*(int *)field = str_to_int(word);
+		return *(int *)field >= 0;
+	default:
+		*(bool *)field = column->type == COLUMN_FLAG && str_eq(word, "true");
+		return *(bool *)field;
+	}
+}
+
+/* A row that is written as one text. Its words are kept behind it. */
+static const void *read_line(const config_setting_t *item, const struct column *table,
+                             struct error *error)
+{
+	const char *text = config_setting_get_string(item);
+	char *row = lasting_memory(table->row_size + strlen(text) + 1);
+	char *rest = memcpy(row + table->row_size, text, strlen(text) + 1);
+	const struct column *column = table->columns;
+
+	for (const char *word; (word = strtok_r(rest, " ", &rest)); column++) {
+		if (!column->key ||
+		    (!str_eq(word, "-") && !read_word(word, column, row + column->offset))) {
+			refuse(item, str_fmt("has '%s' where it does not belong", word), error);
+			return NULL;
+		}
+	}
+	return row;
+}
+
+static const void *read_item(const config_setting_t *item, const struct column *column,
+                             struct error *error)
+{
+	if (column->columns && config_setting_type(item) == CONFIG_TYPE_GROUP)
+		return read_row(item, column->columns, column->row_size, error);
+	if (config_setting_type(item) == CONFIG_TYPE_STRING)
+		return column->columns ? read_line(item, column, error)
+		                       : config_setting_get_string(item);
+	refuse(item, "has the wrong type", error);
+	return NULL;
+}
+
 static bool read_list(const config_setting_t *value, const struct column *column, void *field,
                       struct error *error)
 {
@@ -41,14 +91,7 @@ static bool read_list(const config_setting_t *value, const struct column *column
 
 	list.items = lasting_memory((list.count + 1) * sizeof(void *));
 	for (unsigned i = 0; i < list.count; i++) {
-		const config_setting_t *item = config_setting_get_elem(value, i);
-
-		if (config_setting_type(item) !=
-		    (column->columns ? CONFIG_TYPE_GROUP : CONFIG_TYPE_STRING))
-			return refuse(item, "has the wrong type", error);
-		list.items[i] = column->columns
-		                        ? read_row(item, column->columns, column->row_size, error)
-		                        : config_setting_get_string(item);
+		list.items[i] = read_item(config_setting_get_elem(value, i), column, error);
 		if (!list.items[i])
 			return false;
 	}
@@ -67,7 +110,8 @@ static bool read_field(const config_setting_t *value, const struct column *colum
 	};
 	const char *text = config_setting_get_string(value);
 
-	if (config_setting_type(value) != config_types[column->type])
+	if (config_setting_type(value) != config_types[column->type] &&
+	    !(column->type == COLUMN_ROWS && config_setting_is_array(value)))
 		return refuse(value, "has the wrong type", error);
 	switch (column->type) {
 	case COLUMN_TEXT:

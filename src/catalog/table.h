@@ -4,7 +4,10 @@
  * Each struct has a list of columns that names its fields. A file is itself a row, whose columns
  * are its tables. A key that no column names, or a value of the wrong type, is refused, so a
  * misspelling cannot pass for a missing value. A key that a row leaves out reads as NULL, 0, false,
- * unknown or empty. Tables do not come from the pool: they last as long as the process.
+ * unknown or empty. A long, plain table may instead be an array of texts, each with its values in
+ * the order of the columns and "-" for none, which parses several times as fast.
+ *
+ * Tables do not come from the pool: they last as long as the process.
  */
 #ifndef CUDACFG_CATALOG_TABLE_H
 #define CUDACFG_CATALOG_TABLE_H

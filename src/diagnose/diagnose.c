@@ -12,10 +12,11 @@ static rule *const target_rules[] = { rule_driver, rule_target_driver, rule_gpu_
  */
 static rule *const build_rules[] = {
 	rule_malformed_variables, rule_no_stack,          rule_unfit_installs,
-	rule_unusable_files,      rule_incomplete_stack,  rule_host_clash,
-	rule_stack_fits_target,   rule_arch_fits_gpu,     rule_shadowed_stack,
-	rule_mixed_parts,         rule_searches_disagree, rule_runtime_disagrees,
-	rule_half_visible,        rule_picks_disagree,    rule_several_installs,
+	rule_unusable_files,      rule_damaged_copies,    rule_incomplete_stack,
+	rule_host_clash,          rule_stack_fits_target, rule_arch_fits_gpu,
+	rule_shadowed_stack,      rule_mixed_parts,       rule_searches_disagree,
+	rule_runtime_disagrees,   rule_half_visible,      rule_picks_disagree,
+	rule_several_installs,
 };
 
 static const char *linked_soname(const struct inventory *inventory, const struct lookup *link)

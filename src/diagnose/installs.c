@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "remedy/advice.h"
+#include "scan/identity.h"
 #include "scan/layout.h"
 
 static struct step_list steps_for_unusable(const struct inventory *inventory,
@@ -66,6 +67,23 @@ static struct finding *report_missing(struct diagnosis *diagnosis, const struct 
 
 	finding->evidence = missing;
 	return finding;
+}
+
+void rule_damaged_copies(struct diagnosis *diagnosis)
+{
+	const struct stack *stack = diagnosis->selection.stack;
+
+	for (size_t i = 0; stack && i < stack->toolkit->copies.count; i++) {
+		const char *path = stack->toolkit->copies.items[i]->path;
+		struct elf_file *file = library_open(diagnosis->inventory, path);
+
+		elf_file_close(file);
+		if (file->status != ELF_USABLE)
+			finding_add(&diagnosis->findings, "component-missing", SEVERITY_ERROR,
+			            "%s %s", path, elf_status_text(file->status))
+				->steps =
+				advice_reinstall(diagnosis->inventory, STRLIST(path), path);
+	}
 }
 
 void rule_incomplete_stack(struct diagnosis *diagnosis)

@@ -24,6 +24,7 @@ const char *cause_in_install(const struct install *install, const char *id);
 
 /* installs.c */
 void rule_unusable_files(struct diagnosis *diagnosis);
+void rule_damaged_copies(struct diagnosis *diagnosis);
 void rule_incomplete_stack(struct diagnosis *diagnosis);
 void rule_host_clash(struct diagnosis *diagnosis);
 void rule_several_installs(struct diagnosis *diagnosis);

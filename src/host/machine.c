@@ -309,20 +309,6 @@ struct strlist fs_read_lines(struct machine *machine, const char *path)
 	return strlist_split(fs_read_text(machine, path, MAX_TEXT_FILE), "\r\n");
 }
 
-static bool starts_with_any(const char *name, struct strlist prefixes)
-{
-	/* This runs for every name in the system's folders, and most differ within a few bytes. */
-	for_each (const char, prefix, prefixes) {
-		size_t same = 0;
-
-		while (prefix[same] && prefix[same] == name[same])
-			same++;
-		if (!prefix[same])
-			return true;
-	}
-	return !prefixes.count && !str_eq(name, ".") && !str_eq(name, "..");
-}
-
 static void keep_entry(struct machine *machine, const char *real_dir, const struct dirent *entry,
                        struct listing *listing)
 {
@@ -344,10 +330,27 @@ static void read_listing(struct machine *machine, const char *real_dir, struct s
 		return;
 	}
 	for (const struct dirent *entry; (entry = readdir(dir));)
-		if (starts_with_any(entry->d_name, prefixes))
+		if (prefixes.count ? starts_with_any(entry->d_name, prefixes)
+		                   : !str_eq(entry->d_name, ".") && !str_eq(entry->d_name, ".."))
 			keep_entry(machine, real_dir, entry, listing);
 	closedir(dir);
 	strlist_sort(&listing->names);
+}
+
+static const char *listing_key(const char *real_dir, const char *prefixes)
+{
+	return path_join(real_dir, *prefixes ? prefixes : "*");
+}
+
+void fs_know_listing(struct machine *machine, const char *dir, const char *prefixes,
+                     struct strlist names)
+{
+	struct listing *listing = NEW(struct listing);
+
+	listing->names = names;
+	strlist_sort(&listing->names);
+	if (fs_exists(machine, dir))
+		map_put(&machine->listings, listing_key(fs_real(machine, dir), prefixes), listing);
 }
 
 const struct listing *fs_list(struct machine *machine, const char *dir, const char *prefixes)
@@ -359,7 +362,7 @@ const struct listing *fs_list(struct machine *machine, const char *dir, const ch
 	if (!real)
 		return errno == EACCES ? &denied : &absent;
 
-	const char *key = path_join(real, *prefixes ? prefixes : "*");
+	const char *key = listing_key(real, prefixes);
 	struct listing *listing = map_get(&machine->listings, key);
 
 	if (!listing) {

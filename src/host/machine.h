@@ -81,6 +81,10 @@ struct listing {
 /* The names in a folder that start with one of the |-separated `prefixes` ("" for all). */
 const struct listing *fs_list(struct machine *machine, const char *dir, const char *prefixes);
 
+/* Gives fs_list() its answer for a folder beforehand, from another source. */
+void fs_know_listing(struct machine *machine, const char *dir, const char *prefixes,
+                     struct strlist names);
+
 /* The existing paths that match `pattern` below `dir`. Only the pattern can hold wildcards. */
 struct strlist fs_glob(struct machine *machine, const char *dir, const char *pattern);
 

@@ -104,7 +104,7 @@ const struct installer *installer_of_install(const struct inventory *inventory,
 		return installer_of_site(
 			inventory,
 			str_ndup(install->root, (size_t)(below_site - install->root) - 1));
-	return str_eq(install->layout->name, "conda")
+	return install->layout->is_conda
 	               ? installer_of_conda_prefix(inventory->machine, install->root)
 	               : NULL;
 }

@@ -25,6 +25,14 @@ struct strlist conda_listed_environments(struct machine *machine)
 	return prefixes;
 }
 
+/* The home folder has been listed already, which answers for most names at no cost. */
+static bool may_be_in(struct machine *machine, const char *home, const char *path)
+{
+	const struct listing *listing = fs_list(machine, home, "");
+
+	return listing->error || strlist_has(listing->names, str_ndup(path, strcspn(path, "/")));
+}
+
 static struct strlist base_prefixes(struct machine *machine)
 {
 	const char *program = env_get(machine, "CONDA_EXE");
@@ -36,7 +44,8 @@ static struct strlist base_prefixes(struct machine *machine)
 
 	for_each (const char, home, home_dirs(machine))
 		for (const char *const *name = home_bases; *name; name++)
-			list_add(&bases, path_join(home, *name));
+			if (may_be_in(machine, home, *name))
+				list_add(&bases, path_join(home, *name));
 	for (const char *const *path = system_bases; *path; path++)
 		list_add(&bases, *path);
 	return bases;

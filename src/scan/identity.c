@@ -14,13 +14,43 @@ enum {
 	OPCODE_MOV_EAX = 0xb8,
 };
 
-const struct listing *library_listing(struct machine *machine, const char *dir)
+static const char *listed_prefixes(void)
 {
 	static char prefixes[128];
 
 	if (!*prefixes)
 		snprintf(prefixes, sizeof(prefixes), "%s|python", component_file_prefixes());
-	return fs_list(machine, dir, prefixes);
+	return prefixes;
+}
+
+const struct listing *library_listing(struct machine *machine, const char *dir)
+{
+	return fs_list(machine, dir, listed_prefixes());
+}
+
+/* Only whole libraries get into the cache, so a folder that has any of CUDA's is read after all. */
+void library_listing_from_cache(const struct loader *loader, const char *dir)
+{
+	struct machine *machine = loader->machine;
+	struct strlist prefixes = strlist_split(listed_prefixes(), "|");
+	struct strlist names = { 0 };
+	struct stat folder;
+	struct stat cache;
+
+	if (!loader->cache.count || !fs_stat(machine, dir, &folder) ||
+	    !fs_stat(machine, "/etc/ld.so.cache", &cache) || folder.st_ctime >= cache.st_mtime)
+		return;
+	for (size_t i = 0; i < loader->cache.count; i++) {
+		const struct ldcache_entry *entry = &loader->cache.entries[i];
+
+		if (!starts_with_any(entry->name, prefixes) || !is_cuda_library(entry->name) ||
+		    !fs_same(machine, path_dir(entry->path), dir))
+			continue;
+		if (!is_library_of(entry->name, "libcuda"))
+			return;
+		strlist_add_new(&names, entry->name);
+	}
+	fs_know_listing(machine, dir, listed_prefixes(), names);
 }
 
 struct strlist library_names(struct machine *machine, const char *dir)

@@ -3,12 +3,18 @@
 #define CUDACFG_SCAN_IDENTITY_H
 
 #include "catalog/arch.h"
-#include "host/elffile.h"
+#include "host/loader.h"
 #include "scan/inventory.h"
 
 /* The names in a folder that may be NVIDIA's libraries, or Python's folders. */
 const struct listing *library_listing(struct machine *machine, const char *dir);
 struct strlist library_names(struct machine *machine, const char *dir);
+
+/*
+ * Spares reading one of the loader's default folders, with its thousands of names, if ldconfig has
+ * been through it since it last changed and found nothing of NVIDIA's there but the driver.
+ */
+void library_listing_from_cache(const struct loader *loader, const char *dir);
 struct elf_file *library_open(const struct inventory *inventory, const char *path);
 
 /* A cudart, cuBLAS, cuBLASLt or cuDNN library's own answer; unknown if it cannot be read. */

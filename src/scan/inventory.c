@@ -222,6 +222,8 @@ struct inventory *inventory_scan(struct machine *machine, const struct scan_requ
 
 	for_each (const char, path, request->excluded)
 		strlist_add(&scan.excluded, fs_real(machine, path));
+	library_listing_from_cache(inventory->loader,
+	                           path_join("/usr/lib", inventory->platform->processor->triplet));
 	if (request->python) {
 		inventory->python = python_read(inventory, request->python, error);
 		if (!inventory->python)

@@ -16,7 +16,7 @@ static const struct layout layouts[] = {
 	  "cuda_nvcc/bin", .is_environment = true },
 	{ "torch", "*/torch", "version.py", "lib", "", "", .is_environment = true },
 	{ "conda", NULL, "conda-meta", "targets/$T/lib lib", "targets/$T/include include", "bin",
-	  .is_environment = true, .is_link_farm = true },
+	  .is_environment = true, .is_conda = true, .is_link_farm = true },
 	{ "nix", "/nix/store/*", NULL, "lib lib64", "include", "bin", .is_link_farm = true },
 	{ "hpc-sdk", "*/Linux_*/*/cuda/[0-9]*", NULL,
 	  TOOLKIT_LIBS " ../../math_libs/$V/targets/$T/lib ../../math_libs/$V/lib64",

@@ -21,6 +21,7 @@ struct layout {
 		LAYOUT_CUDNN_ONLY,
 	} serves;
 	bool is_environment;
+	bool is_conda; /* its packages name each file by its release, and leave no other records */
 	bool is_link_farm; /* its files may be links into a package store */
 };
 

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "scan/identity.h"
+#include "scan/layout.h"
 
 static struct package *parse_record(const char *dir, const char *entry)
 {
@@ -98,6 +99,8 @@ struct package_list install_wheels(struct machine *machine, const struct install
 {
 	const char *site = path_without_tail(install->root, "nvidia");
 
+	if (install->layout->is_conda)
+		return (struct package_list){ 0 };
 	if (!site)
 		site = path_without_tail(path_dir(install->root), "nvidia");
 	if (!site)

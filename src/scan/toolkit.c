@@ -35,10 +35,29 @@ static struct copy *library_for(struct scan *scan, struct strlist dirs, const ch
 	return NULL;
 }
 
-static struct copy *find_copy(struct scan *scan, struct strlist dirs,
-                              const struct component *component, struct version cuda)
+/* This spares opening large files in every environment; a selected stack's are opened later. */
+static struct copy *copy_by_name(struct machine *machine, const struct copy *cudart,
+                                 const struct component *component, struct version cuda)
 {
-	struct copy *copy = library_for(scan, dirs, component->library, cuda);
+	const char *soname = cudart ? component_soname(component, cuda) : NULL;
+	const char *path = soname ? path_join(path_dir(cudart->path), soname) : NULL;
+	struct version version = library_name_version(str_or(fs_real(machine, path), ""));
+	struct copy *copy = NEW(struct copy);
+
+	*copy = (struct copy){ component, path, soname, version };
+	return version.count > 2 ? copy : NULL;
+}
+
+static struct copy *find_copy(struct scan *scan, const struct toolkit *toolkit, struct strlist dirs,
+                              const struct component *component)
+{
+	struct version cuda = toolkit->install.version;
+	struct copy *copy = toolkit->install.layout->is_conda
+	                            ? copy_by_name(scan->machine, toolkit->cudart, component, cuda)
+	                            : NULL;
+
+	if (!copy)
+		copy = library_for(scan, dirs, component->library, cuda);
 
 	/* The debs of CUDA 10.1 and 10.2 put cuBLAS in the system's folders. */
 	if (!copy && version_matches(cuda, "10.1|10.2"))
@@ -54,10 +73,9 @@ static void find_copies(struct scan *scan, struct toolkit *toolkit, struct copy 
 		if (!component->in_stack || !component->in_toolkit)
 			continue;
 
-		struct copy *copy =
-			str_eq(component->library, "libcudart")
-				? cudart
-				: find_copy(scan, dirs, component, toolkit->install.version);
+		struct copy *copy = str_eq(component->library, "libcudart")
+		                            ? cudart
+		                            : find_copy(scan, toolkit, dirs, component);
 		const struct copy *teller =
 			component->version_from
 				? copy_among(toolkit->copies, component->version_from)
@@ -104,6 +122,8 @@ static struct version release_of(struct scan *scan, const struct toolkit *toolki
 		release = version_first(toolkit->cudart->version, 2);
 	release = version_refine(release, version_first(toolkit->nvcc_version, 2));
 	release = version_refine(release, toolkit->header_version);
+	if (toolkit->install.layout->is_conda)
+		return release;
 	return version_refine(release, version_in_files(scan->machine, toolkit->install.root));
 }
 
@@ -197,6 +217,7 @@ static struct toolkit *assemble(struct scan *scan, const struct contents *conten
 		toolkit->header_version = (struct version){ 0 };
 	}
 	install->root = contents->placement.root;
+	install->layout = contents->placement.layout;
 
 	struct package_list wheels = install_wheels(scan->machine, install);
 

@@ -204,7 +204,9 @@ static size_t refusals(const struct data_file *file, const struct column *column
 		const char *key = str_fmt("%s = ", column->key);
 		struct error error;
 
-		assert_true(str_has(text, key));
+		/* Rows that are written as lines have no keys. */
+		if (!str_has(text, key))
+			continue;
 		assert_null(data_parse(file, str_replace(text, key, str_fmt("%ss = ", column->key)),
 		                       &error));
 		assert_true(str_has(error.message, "is not a key"));
@@ -224,7 +226,9 @@ TEST(a_value_of_the_wrong_kind_is_refused)
 	assert_non_null(data_parse(&cuda_file, "arches = ({ sm = 90; cuda = \">=12\"; });", NULL));
 	for_each (const char, text,
 	          STRLIST("arches = ({ sm = \"90\"; });", "arches = ({ cuda = \"=>12\"; });",
-	                  "arches = (\"90\");", "toolkits = ({ cuda = \"twelve\"; });"))
+	                  "arches = (90);", "arches = [\"ninety\"];",
+	                  "oldest_drivers = [\"12 525 more\"];",
+	                  "toolkits = ({ cuda = \"twelve\"; });"))
 		assert_null(data_parse(&cuda_file, text, NULL));
 }
 
