@@ -68,7 +68,7 @@ cluster() {
 		json '.findings[] | select(.severity == "error").id' "$wanted"
 	done <<-END
 		--gpu H100 --driver none|libcuda-not-found
-		--gpu 'RTX 5090' --driver 550|driver-too-old
+		--gpu 'RTX 5090' --driver 550|driver-too-old gpu-arch-unsupported
 		--gpu V100 --driver 590|gpu-arch-unsupported
 	END
 	expect 1 isolated cudacfg check --json --python "$TORCH241" --gpu 'RTX 5090' --driver 580

@@ -93,18 +93,6 @@ static const struct owner *conda_record(const char *prefix, const char *file)
 	return new_owner((struct owner){ PACKAGES_OF_CONDA, name, hyphen + 1, "conda", prefix });
 }
 
-const struct owner *conda_package(struct machine *machine, const char *prefix, const char *name)
-{
-	for_each (const char, file,
-	          fs_list(machine, path_join(prefix, "conda-meta"), str_fmt("%s-", name))->names) {
-		const struct owner *owner = conda_record(prefix, file);
-
-		if (owner && str_eq(owner->name, name))
-			return owner;
-	}
-	return NULL;
-}
-
 /* NVIDIA's own files lie outside site-packages, and have telling names. */
 static const char *likely_packages(const char *path)
 {

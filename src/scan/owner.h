@@ -18,11 +18,7 @@ struct owner {
 	const char *place; /* the site-packages folder or conda prefix that records it, or NULL */
 };
 
-/* The package that lists the file, which need not exist any more; or NULL. This reads many files.
- */
+/* The package that lists the file, which may be gone; or NULL. This reads many files. */
 const struct owner *owner_of(struct machine *machine, const char *path);
-
-/* The conda package of that name in an environment, or NULL. */
-const struct owner *conda_package(struct machine *machine, const char *prefix, const char *name);
 
 #endif
