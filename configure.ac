@@ -15,6 +15,8 @@ AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_SYS_LARGEFILE
 AC_SEARCH_LIBS([dlopen], [dl])
+# In a conda environment, GNU libiconv's header stands before glibc's.
+AC_CHECK_DECL([libiconv_open], [LIBS="-liconv $LIBS"], [], [[#include <iconv.h>]])
 
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config's macros are missing: install pkg-config])])
 PKG_PROG_PKG_CONFIG

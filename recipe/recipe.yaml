@@ -22,9 +22,10 @@ requirements:
   host:
     - elfutils
     - jansson
+    - libiconv
     - libconfig 1.7.*
   run:
-    # The other two add themselves.
+    # The others add themselves.
     - libconfig 1.7.*
 
 tests:

@@ -336,6 +336,7 @@ targets_toolkit() {
 
 @test "the system's folder is read if it has changed since ldconfig, or has any of CUDA" {
 	fake_driver 550.54.14
+	put "$R/etc/ld.so.conf" /usr/lib/x86_64-linux-gnu
 	sleep 1.1
 	ldconfig -r "$R" 2>/dev/null || missing "the right to chroot, for ldconfig -r"
 	scan 1

@@ -58,6 +58,9 @@ static void print_failure(const struct diagnosis *diagnosis, struct strlist requ
 	} else if (!findings_reach(shown, SEVERITY_ERROR)) {
 		say(stderr, "\nWith --strict, a warning fails the check.\n");
 	}
+	/* In the log of a build or an installer, nothing else says who is speaking. */
+	fputc('\n', stderr);
+	remark("check failed");
 }
 
 int check_command(const struct options *options)
