@@ -85,6 +85,7 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/diagnose.h \
 	src/diagnose/driver.c \
 	src/diagnose/followup.c \
+	src/diagnose/gpus.c \
 	src/diagnose/installs.c \
 	src/diagnose/loaded.c \
 	src/diagnose/process.c \
@@ -135,10 +136,15 @@ libcudacfg_a_SOURCES = \
 	src/host/toolchain.h \
 	src/host/walk.c \
 	src/host/walk.h \
+	src/prove/abi.h \
 	src/prove/attempt.h \
 	src/prove/direct.c \
 	src/prove/direct.h \
+	src/prove/framework.c \
+	src/prove/graph.c \
+	src/prove/graph.h \
 	src/prove/outcome.c \
+	src/prove/parts.c \
 	src/prove/plan.c \
 	src/prove/plan.h \
 	src/prove/proof.c \
@@ -188,6 +194,8 @@ libcudacfg_a_SOURCES = \
 	src/scan/driver.c \
 	src/scan/driver.h \
 	src/scan/facts.c \
+	src/scan/gpus.c \
+	src/scan/gpus.h \
 	src/scan/header.c \
 	src/scan/identity.c \
 	src/scan/identity.h \
@@ -264,6 +272,7 @@ assets = \
 	templates/env.fish \
 	templates/env.sh \
 	templates/flags.mk \
+	templates/framework.py \
 	templates/kernel.cu \
 	templates/modulefile \
 	templates/native.ini \
@@ -296,6 +305,7 @@ bats_tests = \
 	tests/fixes.bats \
 	tests/layers.bats \
 	tests/layouts.bats \
+	tests/machines.bats \
 	tests/package.bats \
 	tests/property.bats \
 	tests/select.bats \
@@ -326,13 +336,24 @@ tests_fuzz_fuzz_LDADD = $(cudacfg_LDADD)
 check-gpu: cudacfg
 	$(SHELL) $(srcdir)/tests/check-gpu ./cudacfg
 
+# All that check-gpu needs on a machine without a network. STACK=DIR adds a toolkit with its cuDNN.
+gpu-kit: distdir
+	cd $(distdir) && ./configure --quiet --enable-standalone && $(MAKE) cudacfg
+	rm -rf gpu-kit && mkdir gpu-kit
+	cp $(distdir)/cudacfg $(srcdir)/tests/check-gpu gpu-kit
+	test -z "$(STACK)" || cp -a "$(STACK)/." gpu-kit/stack
+	rm -rf $(distdir)
+
 bench: cudacfg
 	python3 $(srcdir)/bench/bench.py ./cudacfg
 
-.PHONY: check-gpu bench
+clean-local:
+	rm -rf gpu-kit
+
+.PHONY: check-gpu gpu-kit bench
 
 CLEANFILES = assets.c $(EXTRA_PROGRAMS)
 EXTRA_DIST = $(assets) $(bats_tests) LICENSE README.md bench/bench.py bootstrap build-aux/embed \
 	docs examples recipe tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
-	tests/released tests/support
+	tests/machines tests/machines.bash tests/released tests/support

@@ -42,6 +42,7 @@ setup() {
 	[[ ! -e /dev/nvidiactl ]] || export CUDA_VISIBLE_DEVICES=
 	mkdir -p "$HOME/.config/cudacfg" "$TMP/bin" "$TMP/work" "$R"
 	echo 'exclude = [ "/usr", "/opt" ];' >"$HOME/.config/cudacfg/cudacfg.conf"
+	[[ ! -e /dev/nvidiactl ]] || echo 'silence = [ "gpu-hidden" ];' >>"$HOME/.config/cudacfg/cudacfg.conf"
 	ln -s "$CUDACFG" "$TMP/bin/cudacfg"
 	cd "$TMP/work" || return
 }

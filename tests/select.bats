@@ -135,49 +135,6 @@ three_stacks() {
 	json '.driver.kind' stub
 }
 
-# Runs with the image's /proc/driver, and a stand-in for the driver where WSL keeps it.
-with_driver() {
-	bwrap --tmpfs / --ro-bind /usr/lib/x86_64-linux-gnu /usr/lib/x86_64-linux-gnu --symlink usr/lib /lib \
-		--ro-bind /lib64 /lib64 --ro-bind "$TMP/wsl" /usr/lib/wsl/lib --bind "$TMP" "$TMP" --dev /dev \
-		--ro-bind "$CUDACFG" /cudacfg --setenv LD_LIBRARY_PATH /usr/lib/wsl/lib "$@"
-}
-
-@test "where only the driver can answer it is asked in a child, which may hang or crash" {
-	need bwrap
-	fake_stack "$HOME/cuda" 12.4 9.1.0
-	mkdir "$TMP/wsl"
-	cc -shared -fPIC -o "$TMP/wsl/libcuda.so.1" "$SOURCE/tests/support/driver.c"
-	expect 0 with_driver --proc /proc /cudacfg detect --json
-	json '(.driver | .kind, .cuda_version), (.gpus[] | .name, .arch)' "wsl 12.4 Unlisted GPU 0 sm_89"
-	while read -r fault message; do
-		DRIVER_FAULT=$fault expect 0 with_driver --proc /proc /cudacfg detect --json
-		faults error:driver-not-ready
-		says "$message"
-	done <<-END
-		hang timed out after 5 s
-		crash killed by signal 6
-		802 cuInit failed with error 802
-	END
-}
-
-@test "CUDA_VISIBLE_DEVICES" {
-	need bwrap
-	fake_stack "$HOME/cuda" 12.4 9.1.0
-	fake_driver 550.54.14 "Tesla T4" "NVIDIA L4" "NVIDIA H200"
-	mkdir "$TMP/wsl" "$R/proc/self"
-	# LeakSanitizer needs a real /proc, and reads its options from this one.
-	printf 'ASAN_OPTIONS=detect_leaks=0\0' >"$R/proc/self/environ"
-	while IFS='|' read -r setting wanted; do
-		CUDA_VISIBLE_DEVICES=$setting expect 0 with_driver --bind "$R/proc" /proc /cudacfg detect --json
-		json '.gpus[].visible' "$wanted"
-	done <<-END
-		|false false false
-		2,1|false true true
-		0,2,-1,1|true false true
-		GPU-1dfee|false true false
-	END
-}
-
 @test "GPU names" {
 	fake_stack "$R/usr/local/cuda-11.8" 11.8 8.9.7
 	fake_stack "$R/usr/local/cuda-12.9" 12.9 9.10.2
@@ -190,7 +147,16 @@ with_driver() {
 		sm_52 GeForce GTX TITAN X
 		sm_61 TITAN X (Pascal)
 		sm_61 gtx1080ti
+		sm_52 NVIDIA GeForce GTX TITAN X
 		sm_75 Quadro RTX 4000
+		sm_75 NVIDIA T1200 Laptop GPU
+		sm_80 GRID A100DX-1-10C
+		sm_86 NVIDIA RTX A500 Laptop GPU
+		sm_86 NVIDIA RTXA6000-2B
+		sm_86 NVIDIA GeForce RTX 3050 Laptop GPU
+		sm_89 NVIDIA GeForce RTX 3050 A Laptop GPU
+		sm_89 NVIDIA RTX 3500 Ada Generation Laptop GPU
+		sm_90 NVIDIA H100XM-1-10C
 		sm_80 a100
 		sm_86 A10
 		sm_86 3090

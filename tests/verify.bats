@@ -1,9 +1,15 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016
 # verify. The first three stages are real; the run stage is judged through support/standin.c.
 load helpers
+load machines
 
 stages() {
 	json '.stages[].status' "$*"
+}
+
+parts() {
+	json '.parts[] | "\(.name):\(.status)"' "$*"
 }
 
 # AddressSanitizer wraps dlopen, so cuBLASLt loses the RPATH that leads to its own NVRTC.
@@ -18,12 +24,24 @@ standin() {
 	need "$CU130"
 	restore_nvrtc_path
 	STANDIN=$BATS_RUN_TMPDIR/standin.so
-	[[ -e $STANDIN ]] || cc -D_GNU_SOURCE -shared -fPIC -I"$CU130/include" "$SOURCE/tests/support/standin.c" -o "$STANDIN"
+	[[ -e $STANDIN ]] || cc -D_GNU_SOURCE -shared -fPIC -I"$CU130/include" "$SOURCE"/tests/support/standin{,_graph}.c -o "$STANDIN"
 	export ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0
+}
+
+# cuDNN compiles its engines only if it can open a libcuda, of which it then asks nothing.
+real_libcuda() {
+	need bwrap
+	real_driver /real/libcuda.so.1 595
+	export LD_LIBRARY_PATH=$R/real${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 
 with_standin() {
 	LD_PRELOAD=$STANDIN cudacfg verify --json "$@"
+}
+
+# A real libcuda that root starts makes a node in /dev, so it gets a /dev of its own.
+with_standin_and_libcuda() {
+	bwrap --dev-bind / / --dev /dev env PATH="$TMP/bin" LD_PRELOAD="$STANDIN" cudacfg verify --json "$@"
 }
 
 @test "compile, link and load, with cuDNN 7, 8 and 9 and nvcc 12.0, 12.9 and 13.0" {
@@ -198,4 +216,175 @@ with_standin() {
 	chmod +x "$TMP/bin/nvidia-smi"
 	expect 77 sh "$SOURCE/tests/check-gpu" "$CUDACFG"
 	says "no GPU"
+}
+
+@test "stand-in: the script for a machine with a GPU saves one that can be replayed" {
+	standin
+	need bwrap
+	machine slurm-job
+	sed -i 's/NVIDIA A100-SXM4-80GB/Stand-in 0/; s/GPU-00000000-0000/GPU-5ec4e7aa-1234/' "$R"/proc/driver/nvidia/gpus/*/information
+	kernel_module "595.45.04 (root@secret-host)"
+	mv "$R/dev/nvidia1" "$R/proc/driver/nvidia/gpus/0000:17:00.0" .
+	real_libcuda
+	put "$TMP/bin/nvidia-smi" '#!/bin/sh' 'case $1 in' '-L) echo GPU 0 ;;' '*=driver_version) echo 595.45.04 ;;' \
+		'*=name,compute_cap) printf "Hidden, 7.0\nStand-in 0, 8.0\n" ;;' '*=compute_cap) printf "7.0\n8.0\n" ;;' esac
+	put ./wrapper '#!/bin/sh' 'case "${CUDA_VISIBLE_DEVICES-0} $*" in' '" "*) export STANDIN_GPUS=0 ;;' \
+		'*--arch*) export STANDIN_FAULT=kernel:error ;;' esac "LD_PRELOAD=$STANDIN exec $CUDACFG \"\$@\""
+	chmod +x wrapper "$TMP/bin/nvidia-smi"
+	mkdir -p pci/0000:3b:00.0
+	echo 0x20b2 >pci/0000:3b:00.0/device
+	expect 0 with_proc_of_machine bwrap --dev-bind / / --bind pci /sys/bus/pci/devices sh "$SOURCE/tests/check-gpu" ./wrapper --cuda "$CU130"
+	says "10 passed, 0 failed, 0 skipped"
+	expect 1 grep -E 'secret|5ec4e7aa' machine.txt
+	machine ./machine.txt
+	fake_stack "$R/usr/local/cuda" 12.4 9.1.0
+	unset LD_LIBRARY_PATH
+	expect 0 on_machine check --json --strict --require gpu
+	sees sm_80
+}
+
+@test "the graph probe's constants and signatures are those of the real headers" {
+	need "$CU120" "$CU129" "$CU130"
+	for install in "$CU120" "$CU129" "$CU130"; do
+		eval "cc -fsyntax-only -I$SOURCE/src $(cudacfg flags --cflags --cuda "$install") -idirafter $CU130/include $SOURCE/tests/support/abi.c"
+	done
+}
+
+@test "without a GPU, the real NVRTC compiles and the real cuDNN accepts the operations" {
+	need "$CU118" "$CU129" "$WHEELS12" "$CU102"
+	restore_nvrtc_path
+	for install in "$CU118" "$CU129" "$WHEELS12"; do
+		expect 77 cudacfg verify --json --cuda "$install"
+		parts nvrtc:passed graph:not-run half:not-run fused:not-run
+		json '[.parts[1:][].detail | startswith("cuDNN accepts")] | all' true
+	done
+	expect 77 cudacfg verify --json --cuda "$CU102"
+	parts ""
+}
+
+@test "a cuDNN whose engines need the driver still loads without one" {
+	need "$TORCH216"
+	expect 77 cudacfg verify --json --cuda "$TORCH216"
+	stages not-run not-run passed not-run
+	eval "cc -x c - $(cudacfg flags --libs --cuda "$TORCH216")" <<<'int main(void) { return 0; }'
+	./a.out
+}
+
+@test "NVRTC is pinned against another toolkit's" {
+	need "$WHEELS12" "$CU129"
+	LD_LIBRARY_PATH=$CU129/lib expect 77 cudacfg verify --json --cuda "$WHEELS12"
+	json ".loaded[] | select(test(\"libnvrtc.so\")) | startswith(\"$WHEELS12/\")" true
+	says "NVRTC 12.4 compiles"
+}
+
+@test "a stack without NVRTC, or with a broken or old one, is flagged, and the fix cures it" {
+	need bwrap
+	variant "$TORCH241"
+	uv -q pip uninstall --python "$ENV" torch nvidia-cuda-nvrtc-cu12
+	for _ in uninstalled deleted; do
+		expect 1 isolated cudacfg verify --json --cuda "$ENV"
+		stages not-run not-run passed not-run
+		parts nvrtc:failed graph:not-run half:not-run fused:not-run
+		expect 1 isolated cudacfg check --json --strict --python "$ENV"
+		faults warning:component-missing
+		apply_fixes
+		expect 0 isolated cudacfg check --strict --python "$ENV"
+		expect 77 isolated cudacfg verify --cuda "$ENV"
+		rm "$SP"/nvidia/cuda_nvrtc/lib/libnvrtc.so.12
+	done
+	uv -q pip install --reinstall --python "$ENV" nvidia-cuda-nvrtc-cu12==12.1.105
+	rm "$SP"/nvidia/cuda_nvrtc/lib/libnvrtc-builtins*
+	expect 1 isolated cudacfg verify --json --python "$ENV"
+	says "failed to open libnvrtc-builtins"
+	apply_fixes
+	expect 77 isolated cudacfg verify --python "$ENV"
+	mv "$SP"/nvidia_nvjitlink_cu12-* "$SP/nvidia_nvjitlink_cu12-12.0.76.dist-info"
+	expect 1 isolated cudacfg check --strict --python "$ENV"
+	says "has no nvJitLink of its own release" "nvidia-nvjitlink-cu12==12.1.*"
+}
+
+@test "stand-in: the real cuDNN plans each graph, and compiles the fused engine with the real NVRTC" {
+	standin
+	need "$CU120" "$CU129" "$TORCH216"
+	real_libcuda
+	while read -r install sm; do
+		STANDIN_SM=$sm STANDIN_GPUS=2 expect 0 with_standin_and_libcuda --cuda "$install"
+		parts nvrtc:passed graph:passed half:passed fused:passed
+		json '.parts[3].detail' "GPU 0: largest error 0; GPU 1: largest error 0"
+	done <<-END
+		$CU129 75
+		$CU130 90
+		$TORCH216 120
+	END
+	expect 0 with_standin_and_libcuda --cuda "$CU120"
+	parts nvrtc:passed graph:not-run half:not-run fused:not-run
+	says "no such engine for this GPU"
+}
+
+@test "stand-in: a part fails the proof only on evidence against the machine" {
+	standin
+	real_libcuda
+	while read -r fault code result; do
+		STANDIN_FAULT=$fault expect "$code" with_standin_and_libcuda --cuda "$CU130"
+		stages not-run not-run passed passed
+		parts nvrtc:passed "graph:$result" "half:$result" "fused:$result"
+		((code)) || faults ""
+	done <<-END
+		graph:wrong 1 failed
+		graph:untouched 1 failed
+		plan:missing 1 failed
+		plan:unsupported 0 not-run
+		plan:refused 0 inconclusive
+		graph:error 0 inconclusive
+		graph:crash 0 inconclusive
+	END
+}
+
+@test "stand-in: what is inferred of the machine stops no run, and explains a failed one" {
+	standin
+	need bwrap
+	machine container
+	export LD_LIBRARY_PATH=$R/usr/lib/x86_64-linux-gnu
+	expect 1 with_proc_of_machine cudacfg check --cuda "$CU130"
+	expect 0 with_proc_of_machine LD_PRELOAD="$STANDIN" cudacfg verify --json --cuda "$CU130"
+	faults ""
+	STANDIN_FAULT=forward:error expect 1 with_proc_of_machine LD_PRELOAD="$STANDIN" cudacfg verify --json --cuda "$CU130"
+	stages passed passed passed failed
+	faults error:driver-too-old
+}
+
+@test "--python imports the real PyTorch, compares its files with the prediction, and convolves" {
+	need bwrap "$TORCH216" "$TORCH241" "$TORCH_CONDA"
+	put ./torch.py 'open("ran", "w")'
+	for env in "$TORCH216" "$TORCH241" "$TORCH_CONDA"; do
+		expect 77 isolated cudacfg verify --json --python "$env"
+		json '.parts[-2:][].status' "passed not-run"
+		says "0 are others" "the CPU computed it, with a largest error of 0"
+	done
+	[[ ! -e ran ]]
+}
+
+@test "--python fails on what only the real import shows" {
+	need bwrap "$CU129"
+	variant "$TORCH241"
+	while IFS='|' read -r code wanted message; do
+		put "$SP/zz.pth" "$code"
+		expect 0 isolated cudacfg check --python "$ENV"
+		expect 1 isolated cudacfg verify --json --python "$ENV"
+		json '.parts[-2:][].status' "$wanted"
+		says "$message"
+	done <<-END
+		import ctypes; ctypes.CDLL("$CU129/lib/libcudnn.so.9")|failed not-run|mapped another cuDNN than its files lead to
+		import sys; sys.modules["typing_extensions"] = None|failed not-run|typing_extensions
+		import torch; torch.nn.functional.conv2d = lambda x, w, c=torch.conv2d: c(x, w.flip(3))|passed failed|wrong result on the CPU
+	END
+}
+
+@test "a framework that falls back to the CPU beside a GPU fails" {
+	need bwrap "$TORCH241"
+	machine container
+	export LD_LIBRARY_PATH=$R/usr/lib/x86_64-linux-gnu
+	expect 1 with_proc_of_machine cudacfg verify --json --python "$TORCH241"
+	json '.parts[-1].status' failed
+	says "it does not see this machine's GPU; the CPU computed it"
 }

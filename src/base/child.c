@@ -16,6 +16,7 @@
 
 enum {
 	POLL_MS = 50,
+	SLOW_MS = 1000,
 	REAP_MS = 1000
 };
 
@@ -122,9 +123,16 @@ static bool has_ended(pid_t pid)
 static void collect_output(struct running *running)
 {
 	struct pollfd readable = { .fd = running->output_fd, .events = POLLIN };
+	const char *notice = running->child->if_slow;
+	long slow_at_ms = now_ms() + SLOW_MS;
 	char block[4 * KIB];
 
 	while (may_go_on(running)) {
+		if (notice && now_ms() >= slow_at_ms) {
+			fprintf(stderr, "cudacfg: %s\n", notice);
+			notice = NULL;
+		}
+
 		/* A daemon that it started, such as a compiler cache, keeps the pipe open. */
 		bool ended = has_ended(running->pid);
 		bool is_quiet = poll(&readable, 1, POLL_MS) <= 0;

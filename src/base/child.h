@@ -11,6 +11,7 @@ struct child {
 
 	struct strlist settings; /* NAME=value, added to our environment */
 	int seconds;
+	const char *if_slow; /* a line for stderr once it has taken a second; may be NULL */
 	void (*on_line)(const char *line, void *context); /* may be NULL */
 	void *context;
 };

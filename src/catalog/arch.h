@@ -31,7 +31,7 @@ struct toolkit_arches {
 };
 
 enum support arches_support(const struct toolkit_arches *toolkit, const struct arch *arch);
-/* The newest architecture that is no newer than `sm`, or 0. */
+/* The newest architecture that is no newer than `sm`, or 0. Neither gives another GPU Tegra's. */
 int arches_best_for(const struct toolkit_arches *toolkit, int sm);
 /* The oldest architecture that is no older than `sm`, or 0. */
 int arches_oldest_from(const struct toolkit_arches *toolkit, int sm);
@@ -42,5 +42,10 @@ const char *arch_toolkits(const struct arch *arch);
 const struct known_arch *arch_facts(int sm);
 /* The first driver branch that knows such a GPU, or 0. */
 int arch_first_driver(int sm);
+
+/* Whether machine code for the architecture runs on that GPU, without the driver compiling PTX. */
+bool arch_runs_natively(const struct arch *arch, int sm);
+/* Whether the tables say that toolkits stopped targeting it before that release. */
+bool arch_is_retired(int sm, struct version cuda);
 
 #endif

@@ -34,6 +34,7 @@ static const struct column component_columns[] = {
 	COLUMN(component, conda),
 	COLUMN(component, in_toolkit),
 	COLUMN(component, in_stack),
+	COLUMN(component, compiles),
 	COLUMN(component, pinned),
 	ROWS_COLUMN(component, sonames, soname_columns),
 	{ 0 },

@@ -20,7 +20,7 @@ struct component {
 	const char *headers, *symbols;
 	const char *wheel, *wheel_dir, *wheel_cuda, *wheel_pin;
 	const char *conda;
-	bool in_toolkit, in_stack, pinned;
+	bool in_toolkit, in_stack, compiles, pinned;
 	LIST_OF(soname_rule_list, const struct soname_rule) sonames;
 };
 

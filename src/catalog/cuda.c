@@ -12,8 +12,13 @@ static const struct column driver_columns[] = {
 };
 
 static const struct column arch_columns[] = {
-	COLUMN(known_arch, sm),     SPEC_COLUMN(known_arch, cuda),   SPEC_COLUMN(known_arch, a),
-	SPEC_COLUMN(known_arch, f), COLUMN(known_arch, last_driver), { 0 },
+	COLUMN(known_arch, sm),
+	SPEC_COLUMN(known_arch, cuda),
+	SPEC_COLUMN(known_arch, a),
+	SPEC_COLUMN(known_arch, f),
+	COLUMN(known_arch, last_driver),
+	COLUMN(known_arch, tegra),
+	{ 0 },
 };
 
 static const struct column clash_columns[] = {

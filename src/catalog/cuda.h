@@ -20,6 +20,7 @@ struct known_arch {
 	int sm;
 	const char *cuda, *a, *f;
 	int last_driver;
+	bool tegra;
 };
 
 struct host_clash {

@@ -1,5 +1,7 @@
 #include "catalog/cudnn.h"
 
+#include "catalog/arch.h"
+
 struct cudnn_tables {
 	LIST_OF(cudnn_release_list, const struct cudnn_release) releases;
 	LIST_OF(cudnn_family_list, const struct cudnn_family) families;
@@ -10,11 +12,9 @@ struct symbol_tables {
 };
 
 static const struct column release_columns[] = {
-	SPEC_COLUMN(cudnn_release, cudnn),
-	SPEC_COLUMN(cudnn_release, cuda),
-	COLUMN(cudnn_release, lowest_sm),
-	COLUMN(cudnn_release, doubtful),
-	{ 0 },
+	SPEC_COLUMN(cudnn_release, cudnn), SPEC_COLUMN(cudnn_release, cuda),
+	COLUMN(cudnn_release, lowest_sm),  COLUMN(cudnn_release, highest_sm),
+	COLUMN(cudnn_release, doubtful),   { 0 },
 };
 
 static const struct column family_columns[] = {
@@ -76,6 +76,18 @@ int cudnn_lowest_sm(struct version cudnn, bool only_if_sure)
 	return release->lowest_sm;
 }
 
+int cudnn_ends_before(struct version cudnn, struct version built_for, int sm)
+{
+	const struct cudnn_release *release = cudnn_release_of(cudnn);
+	struct toolkit_arches toolkit = { .cuda = cuda_newest_matching("11") };
+	int highest = release ? release->highest_sm : 0;
+
+	/* Only the builds for CUDA 12 and later run on GPUs that are newer than themselves. */
+	if (!highest && built_for.part[0] == 11)
+		highest = arches_best_for(&toolkit, sm);
+	return sm / 10 > highest / 10 ? highest : 0;
+}
+
 struct version cudnn_newest_for(const char *spec, struct version cuda, int sm)
 {
 	enum {
@@ -91,7 +103,7 @@ struct version cudnn_newest_for(const char *spec, struct version cuda, int sm)
 			version_matches(cudnn, str_or(spec, "*")) ? cudnn_release_of(cudnn) : NULL;
 
 		if (release && version_matches(cuda, release->cuda) &&
-		    (!sm || release->lowest_sm <= sm))
+		    (!sm || (release->lowest_sm <= sm && !cudnn_ends_before(cudnn, cuda, sm))))
 			return cudnn;
 	}
 	return (struct version){ 0 };

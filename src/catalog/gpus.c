@@ -5,14 +5,44 @@ struct gpu_names {
 	struct strlist names;
 };
 
+struct pci_range {
+	const char *first, *last;
+	int sm;
+};
+
+struct tegra_chip {
+	const char *chip;
+	int sm;
+	const char *release;
+};
+
 struct gpu_tables {
 	LIST_OF(gpu_names_list, const struct gpu_names) gpus;
+	LIST_OF(pci_range_list, const struct pci_range) pci_ids;
+	LIST_OF(tegra_chip_list, const struct tegra_chip) tegra_chips;
 };
 
 static const struct column gpu_columns[] = { COLUMN(gpu_names, sm),
 	                                     COLUMN(gpu_names, names),
 	                                     { 0 } };
-static const struct column tables[] = { ROWS_COLUMN(gpu_tables, gpus, gpu_columns), { 0 } };
+static const struct column pci_columns[] = {
+	COLUMN(pci_range, first),
+	COLUMN(pci_range, last),
+	COLUMN(pci_range, sm),
+	{ 0 },
+};
+static const struct column tegra_columns[] = {
+	COLUMN(tegra_chip, chip),
+	COLUMN(tegra_chip, sm),
+	COLUMN(tegra_chip, release),
+	{ 0 },
+};
+static const struct column tables[] = {
+	ROWS_COLUMN(gpu_tables, gpus, gpu_columns),
+	ROWS_COLUMN(gpu_tables, pci_ids, pci_columns),
+	ROWS_COLUMN(gpu_tables, tegra_chips, tegra_columns),
+	{ 0 },
+};
 
 struct data_file gpus_file = { "data/gpus.cfg", tables, sizeof(struct gpu_tables), NULL };
 
@@ -99,4 +129,30 @@ int gpu_name_to_sm(const char *name, struct error *error)
 		return fail(error, "'%s' could be %s; say which", name,
 		            strlist_join(matches->choices, ", "));
 	return matches->sm;
+}
+
+int gpu_pci_id_to_sm(const char *id)
+{
+	const struct gpu_tables *table = data_load(&gpus_file);
+	long number = id ? strtol(id, NULL, 16) : 0;
+
+	for_each (const struct pci_range, range, table->pci_ids)
+		if (number >= strtol(range->first, NULL, 16) &&
+		    number <= strtol(range->last, NULL, 16))
+			return range->sm;
+	return 0;
+}
+
+int gpu_tegra_to_sm(struct strlist compatible, const char *release)
+{
+	const struct gpu_tables *table = data_load(&gpus_file);
+	int by_release = 0;
+
+	for_each (const struct tegra_chip, row, table->tegra_chips) {
+		if (strlist_has(compatible, str_fmt("nvidia,%s", row->chip)))
+			return row->sm;
+		if (row->release && str_has(release, row->release))
+			by_release = row->sm;
+	}
+	return by_release;
 }

@@ -1,4 +1,4 @@
-/* From a GPU's name to its compute capability, by data/gpus.cfg. */
+/* From a GPU's name or id to its compute capability, by data/gpus.cfg. */
 #ifndef CUDACFG_CATALOG_GPUS_H
 #define CUDACFG_CATALOG_GPUS_H
 
@@ -8,5 +8,11 @@ extern struct data_file gpus_file;
 
 /* 86 for "GeForce RTX 3090". 0 for an unknown name, or an ambiguous one with its choices. */
 int gpu_name_to_sm(const char *name, struct error *error);
+
+/* 86 for "0x2204", a PCI device id of NVIDIA's; 0 for an unknown one and for NULL. */
+int gpu_pci_id_to_sm(const char *id);
+
+/* By the device tree's `compatible` names, or else by the text of /etc/nv_tegra_release; or 0. */
+int gpu_tegra_to_sm(struct strlist compatible, const char *release);
 
 #endif

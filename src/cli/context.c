@@ -105,7 +105,7 @@ static bool read_target(struct context *context, struct error *error)
 	if (options->driver.count && !target_set_driver(target, last(options->driver), error))
 		return false;
 	if (options->gpu.count || options->arch.count)
-		target->gpus = (struct gpu_list){ 0 };
+		target_forget_gpus(target);
 	for_each (const char, name, gpu_names(options))
 		target_add_gpu(target, str_trim(name), gpu_name_to_sm(name, NULL));
 	for_each (const char, list, options->arch)

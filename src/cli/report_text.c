@@ -3,6 +3,7 @@
 #include "remedy/blame.h"
 #include "scan/components.h"
 #include "scan/driver.h"
+#include "scan/gpus.h"
 #include "scan/layout.h"
 
 enum {
@@ -81,21 +82,40 @@ static const char *driver_text(const struct driver *driver)
 	               : library;
 }
 
+static const char *const use_texts[] = {
+	[DRIVER_IN_USE] = "",
+	[DRIVER_LEFT_OVER] = "; no kernel module is loaded, so it limits nothing",
+	[DRIVER_OF_HOST] = "; it is the host's, and this container has no GPU",
+};
+
+static const char *const access_texts[] = {
+	[GPU_VISIBLE] = "",
+	[GPU_MASKED] = " (hidden by " GPU_MASK ")",
+	[GPU_NOT_GRANTED] = " (not given to this container)",
+	[GPU_DENIED] = " (not given to this job)",
+	[GPU_FORBIDDEN] = " (this user may not open it)",
+	[GPU_NOT_OFFERED] = " (the driver does not offer it)",
+};
+
 static void print_hardware(FILE *stream, const struct inventory *inventory)
 {
-	if (!inventory->driver && !inventory->gpus.count) {
+	const struct driver *driver = inventory->driver;
+
+	if (!driver && !inventory->gpus.count) {
 		print_field(stream, "Driver", "none on this machine, and no GPU");
 		return;
 	}
-	print_field(stream, "Driver", driver_text(inventory->driver));
-	for (size_t i = 0; i < inventory->gpus.count; i++) {
-		const struct gpu *gpu = inventory->gpus.items[i];
-
-		print_field(stream, str_fmt("GPU %zu", i),
-		            str_fmt("%s, %s%s", gpu->name,
-		                    gpu->sm ? str_fmt("sm_%d", gpu->sm) : "architecture unknown",
-		                    gpu->visible ? "" : " (not visible)"));
-	}
+	print_field(stream, "Driver",
+	            str_fmt("%s%s", driver_text(driver),
+	                    driver && !driver->overridden ? use_texts[driver->use] : ""));
+	for (enum gpu_access access = GPU_VISIBLE; access < ARRAY_SIZE(access_texts); access++)
+		for_each (struct gpu, gpu, gpus_with(inventory->gpus, access))
+			print_field(stream,
+			            access == GPU_VISIBLE ? str_fmt("GPU %d", gpu->index) : "GPU",
+			            str_fmt("%s, %s%s", gpu->name,
+			                    gpu->sm ? str_fmt("sm_%d", gpu->sm)
+			                            : "architecture unknown",
+			                    access_texts[access]));
 }
 
 static void print_lookup(FILE *stream, const struct inventory *inventory, const char *tool,

@@ -12,10 +12,10 @@ enum {
 
 static void print_stage(const struct stage *stage)
 {
-	static const enum style styles[] = { STYLE_WARNING, STYLE_GOOD, STYLE_BAD };
+	static const enum style styles[] = { STYLE_WARNING, STYLE_GOOD, STYLE_BAD, STYLE_WARNING };
 
 	say(stdout, "%-9s", stage->name);
-	say_in(stdout, styles[stage->status], "%-9s", stage_status_name(stage->status));
+	say_in(stdout, styles[stage->status], "%-8s ", stage_status_name(stage->status));
 	say(stdout, "%s\n", stage->detail);
 	if (stage->status == STAGE_FAILED && stage->commands.count)
 		say(stdout, "    $ %s\n", last(stage->commands));
@@ -34,26 +34,32 @@ static void print_details(const struct proof *proof)
 		say(stdout, "mapped %s\n", path);
 }
 
+static json_t *json_stage(const struct stage *stage)
+{
+	return json_pack("{ss ss so so so}", "name", stage->name, "status",
+	                 stage_status_name(stage->status), "detail", json_text(stage->detail),
+	                 "commands", json_texts(stage->commands), "output",
+	                 json_texts(stage->output));
+}
+
 static json_t *json_proof(const struct proof *proof)
 {
 	json_t *stages = json_array();
+	json_t *parts = json_array();
 	json_t *devices = json_array();
 
-	for (const struct stage *stage = proof->stages; stage < proof->stages + STAGE_COUNT;
-	     stage++)
-		json_array_append_new(stages, json_pack("{ss ss so so so}", "name", stage->name,
-		                                        "status", stage_status_name(stage->status),
-		                                        "detail", json_text(stage->detail),
-		                                        "commands", json_texts(stage->commands),
-		                                        "output", json_texts(stage->output)));
+	for (int i = 0; i < STAGE_COUNT; i++)
+		json_array_append_new(stages, json_stage(&proof->stages[i]));
+	for_each (struct stage, part, proof->parts)
+		json_array_append_new(parts, json_stage(part));
 	for_each (struct device_result, device, proof->devices)
 		json_array_append_new(devices, json_pack("{si so sf sf}", "index", device->index,
 		                                         "name", json_text(device->name),
 		                                         "largest_error", device->largest_error,
 		                                         "milliseconds", device->milliseconds));
-	return json_pack("{so so so so so}", "subject", json_text(proof->label), "stages", stages,
-	                 "loaded", json_texts(proof->loaded), "devices", devices, "findings",
-	                 json_findings(proof->findings));
+	return json_pack("{so so so so so so}", "subject", json_text(proof->label), "stages",
+	                 stages, "parts", parts, "loaded", json_texts(proof->loaded), "devices",
+	                 devices, "findings", json_findings(proof->findings));
 }
 
 /* The top level is the first failed proof's, or else the first's; `proofs` has them all. */
@@ -128,6 +134,19 @@ static bool add_plan(struct plan_list *plans, struct plan *plan)
 	return plan;
 }
 
+static bool add_stack(struct plan_list *plans, const struct context *context,
+                      const struct stack *stack, struct finding_list suspicions,
+                      struct error *error)
+{
+	struct plan *plan = plan_for_stack(stack, error);
+
+	if (plan) {
+		plan->suspicions = suspicions;
+		plan_spare_gpus(plan, context->inventory, stack);
+	}
+	return add_plan(plans, plan);
+}
+
 /* Succeeds with no plans when there is no stack. */
 static bool make_plans(const struct context *context, struct plan_list *plans, struct error *error)
 {
@@ -145,21 +164,23 @@ static bool make_plans(const struct context *context, struct plan_list *plans, s
 		                                    str_ends(last(options->theanorc), "aesararc")),
 					fs_absolute(context->machine, last(options->theanorc)),
 					error));
-	if (options->all.count) {
-		for_each (struct stack, stack, select_all(inventory, &context->request))
-			if (!add_plan(plans, plan_for_stack(stack, error)))
-				return false;
-		return true;
-	}
-	if (options->python.count &&
-	    !(*plans = plans_for_frameworks(context_diagnose(context))).count)
-		remark("no framework in %s loads cuDNN, so the selected stack is proved instead",
+	if (options->python.count && !options->all.count) {
+		if ((*plans = plans_for_frameworks(context_diagnose(context))).count)
+			return true;
+		remark("no framework in %s uses CUDA, so the selected stack is proved instead",
 		       inventory->python->prefix);
+	}
 
-	const struct stack *stack =
-		plans->count ? NULL : select_stack(inventory, &context->request).stack;
+	struct finding_list suspicions = { 0 };
+	const struct stack *best = stack_to_prove(inventory, &context->request, &suspicions);
 
-	return !stack || add_plan(plans, plan_for_stack(stack, error));
+	if (!best || !options->all.count)
+		return !best || add_stack(plans, context, best, suspicions, error);
+	for_each (struct stack, stack,
+	          select_all(suspicions.count ? best->inventory : inventory, &context->request))
+		if (!add_stack(plans, context, stack, suspicions, error))
+			return false;
+	return true;
 }
 
 static int report_nothing_to_prove(const struct context *context)
@@ -200,7 +221,7 @@ static int status_of(struct proof_list proofs)
 	for_each (struct proof, proof, proofs) {
 		if (proof_failed_stage(proof))
 			return STATUS_FAILED;
-		if (proof->lacks_gpu)
+		if (proof->is_unproved)
 			status = STATUS_SKIPPED;
 	}
 	return status;

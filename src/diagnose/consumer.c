@@ -46,6 +46,9 @@ static const char *doubt_about(const struct consumer *consumer, const struct tar
 		if (!gpu->sm && !consumer->reason)
 			return str_fmt("the architecture of %s is unknown; give it with --arch",
 			               gpu_label(gpu));
+	if (target->gpus_are_guessed && !consumer->reason)
+		return "only the driver knows which GPU CUDA_VISIBLE_DEVICES names; set "
+		       "CUDA_DEVICE_ORDER=PCI_BUS_ID and use numbers, or run cudacfg verify";
 	return consumer->reason;
 }
 

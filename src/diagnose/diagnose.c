@@ -6,17 +6,17 @@
 typedef void rule(struct diagnosis *diagnosis);
 
 /* What is wrong with the target's driver is wrong for every consumer. */
-static rule *const target_rules[] = { rule_driver, rule_target_driver, rule_gpu_required };
+static rule *const target_rules[] = { rule_driver, rule_target_driver, rule_gpu_visible };
 
 /* Causes come before their consequences, since the earlier of two folded findings names the fault.
  */
 static rule *const build_rules[] = {
 	rule_malformed_variables, rule_no_stack,          rule_unfit_installs,
 	rule_unusable_files,      rule_damaged_copies,    rule_incomplete_stack,
-	rule_host_clash,          rule_stack_fits_target, rule_arch_fits_gpu,
-	rule_shadowed_stack,      rule_mixed_parts,       rule_searches_disagree,
-	rule_runtime_disagrees,   rule_half_visible,      rule_picks_disagree,
-	rule_several_installs,
+	rule_runtime_compilers,   rule_host_clash,        rule_stack_fits_target,
+	rule_gpus_left_out,       rule_arch_fits_gpu,     rule_shadowed_stack,
+	rule_mixed_parts,         rule_searches_disagree, rule_runtime_disagrees,
+	rule_half_visible,        rule_picks_disagree,    rule_several_installs,
 };
 
 static const char *linked_soname(const struct inventory *inventory, const struct lookup *link)
@@ -171,12 +171,22 @@ struct finding_list diagnose_selection(const struct inventory *inventory,
 	return findings_settle(diagnosis.findings);
 }
 
+struct finding_list diagnose_left_out(const struct inventory *inventory, const struct stack *stack)
+{
+	struct diagnosis diagnosis = { .inventory = inventory, .selection.stack = stack };
+
+	rule_gpus_left_out(&diagnosis);
+	return diagnosis.findings;
+}
+
 struct finding_list diagnose_driver(const struct inventory *inventory)
 {
 	struct inventory here = *inventory;
 	struct diagnosis diagnosis = { .inventory = &here };
+	struct finding_list all = { 0 };
 
 	here.target = target_of_machine(inventory);
-	rule_driver(&diagnosis);
-	return findings_settle(diagnosis.findings);
+	run_rule(&diagnosis, rule_driver, &all);
+	run_rule(&diagnosis, rule_gpu_visible, &all);
+	return findings_settle(all);
 }

@@ -53,7 +53,10 @@ struct finding_list diagnose_program(const struct inventory *inventory, struct c
 struct finding_list diagnose_selection(const struct inventory *inventory,
                                        const struct request *request, struct selection selection);
 
-/* Only the scanned machine's own driver, whatever the target. */
+/* Only which GPUs the stack leaves out. */
+struct finding_list diagnose_left_out(const struct inventory *inventory, const struct stack *stack);
+
+/* Only the scanned machine's own driver and GPUs, whatever the target. */
 struct finding_list diagnose_driver(const struct inventory *inventory);
 
 #endif

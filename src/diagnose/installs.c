@@ -73,8 +73,10 @@ void rule_damaged_copies(struct diagnosis *diagnosis)
 {
 	const struct stack *stack = diagnosis->selection.stack;
 
-	for (size_t i = 0; stack && i < stack->toolkit->copies.count; i++) {
-		const char *path = stack->toolkit->copies.items[i]->path;
+	if (!stack)
+		return;
+	for_each (struct copy, copy, stack_copies(stack)) {
+		const char *path = copy->path;
 		struct elf_file *file = library_open(diagnosis->inventory, path);
 
 		elf_file_close(file);
@@ -104,6 +106,55 @@ void rule_incomplete_stack(struct diagnosis *diagnosis)
 		report_missing(diagnosis, &stack->toolkit->install, missing,
 		               "has an nvcc that cannot compile kernels")
 			->steps = advice_reinstall_toolkit(inventory, stack->toolkit);
+}
+
+static bool has_graph_api(const struct inventory *inventory, const struct cudnn *cudnn)
+{
+	struct elf_file *file = library_open(inventory, cudnn->library->path);
+	bool exports_it = elf_file_symbol(file, "cudnnBackendFinalize", NULL);
+
+	elf_file_close(file);
+	return exports_it;
+}
+
+static void report_compiler(struct diagnosis *diagnosis, const struct component *component,
+                            const char *evidence)
+{
+	const struct install *toolkit = &diagnosis->selection.stack->toolkit->install;
+	struct finding *finding =
+		report_missing(diagnosis, toolkit, STRLIST(evidence),
+	                       str_fmt("has no %s of its own release", component->name));
+
+	/* A copy on the loader's own path serves cuDNN, for as long as it is there. */
+	if (!copy_among(diagnosis->selection.stack->compilers, component->library) &&
+	    loader_find(diagnosis->inventory->loader, component_soname(component, toolkit->version))
+	            ->path)
+		finding->severity = SEVERITY_NOTE;
+	finding->steps = advice_component(diagnosis->inventory, toolkit, component);
+}
+
+/* cuDNN compiles some engines with NVRTC. nvJitLink must know what its toolkit's compilers make. */
+void rule_runtime_compilers(struct diagnosis *diagnosis)
+{
+	const struct stack *stack = diagnosis->selection.stack;
+
+	if (!stack)
+		return;
+
+	struct version cuda = version_first(stack->toolkit->install.version, 2);
+	const struct component *nvrtc = component_of("libnvrtc");
+
+	if (stack->cudnn->parts.count && !copy_among(stack->compilers, nvrtc->library) &&
+	    component_soname(nvrtc, cuda) && has_graph_api(diagnosis->inventory, stack->cudnn))
+		report_compiler(diagnosis, nvrtc,
+		                str_fmt("cuDNN opens %s for its fused convolutions and attention",
+		                        component_soname(nvrtc, cuda)));
+	for_each (struct copy, copy, stack->compilers)
+		if (copy->version.count > 2 &&
+		    version_compare(version_first(copy->version, 2), cuda) < 0)
+			report_compiler(diagnosis, copy->component,
+			                str_fmt("%s is from CUDA %s", copy->path,
+			                        version_label(version_first(copy->version, 2))));
 }
 
 void rule_host_clash(struct diagnosis *diagnosis)

@@ -246,10 +246,28 @@ static struct finding *report_symbol(struct examination *exam,
 	return finding;
 }
 
+/*
+ * Frameworks and NVIDIA's libraries call the driver's newer functions only where it has them. A
+ * program's own calls count, if this machine's driver is the one that it will meet.
+ */
+static bool counts(const struct examination *exam, const struct undefined_symbol *symbol)
+{
+	const struct inventory *inventory = exam->inventory;
+
+	if (component_of_symbol(symbol->name) != component_of("libcuda"))
+		return true;
+	return !exam->consumer->python && !is_cuda_library(symbol->needed_by->file->path) &&
+	       (!process_find(exam->process, "libcuda.so*") ||
+	        inventory->target->driver == inventory->driver);
+}
+
 void check_symbols(struct examination *exam)
 {
-	struct undefined_list undefined = exam->process->undefined;
+	struct undefined_list undefined = { 0 };
 
+	for_each (struct undefined_symbol, symbol, exam->process->undefined)
+		if (counts(exam, symbol))
+			list_add(&undefined, symbol);
 	if (!undefined.count)
 		return;
 

@@ -11,8 +11,11 @@
 /* driver.c, target.c */
 void rule_driver(struct diagnosis *diagnosis);
 void rule_target_driver(struct diagnosis *diagnosis);
-void rule_gpu_required(struct diagnosis *diagnosis);
 void rule_stack_fits_target(struct diagnosis *diagnosis);
+
+/* gpus.c */
+void rule_gpu_visible(struct diagnosis *diagnosis);
+void rule_gpus_left_out(struct diagnosis *diagnosis);
 void rule_arch_fits_gpu(struct diagnosis *diagnosis);
 
 /* rejections.c */
@@ -26,6 +29,7 @@ const char *cause_in_install(const struct install *install, const char *id);
 void rule_unusable_files(struct diagnosis *diagnosis);
 void rule_damaged_copies(struct diagnosis *diagnosis);
 void rule_incomplete_stack(struct diagnosis *diagnosis);
+void rule_runtime_compilers(struct diagnosis *diagnosis);
 void rule_host_clash(struct diagnosis *diagnosis);
 void rule_several_installs(struct diagnosis *diagnosis);
 

@@ -131,6 +131,26 @@ static int oldest_gpu_of_wheel(const struct examination *exam)
 	return 0;
 }
 
+/* Beside a GPU that will do, hiding the old ones is a smaller change than another build. */
+static bool spares_old_gpus(const struct examination *exam, struct finding *finding, int lowest)
+{
+	const struct target *target = exam->inventory->target;
+	struct strlist names = { 0 };
+
+	if (target_oldest_sm(target_from_sm(target, lowest)) < lowest)
+		return false;
+	for_each (struct gpu, gpu, target->gpus)
+		if (gpu->sm && gpu->sm < lowest)
+			strlist_add_new(&names, gpu_label(gpu));
+	finding->message =
+		str_fmt("%s, and so cannot use %s", finding->message, strlist_join(names, " or "));
+	/* Programs take the first GPU unless they are told otherwise. */
+	if (target->gpus.items[0]->sm >= lowest)
+		finding->severity = SEVERITY_WARNING;
+	finding->steps = advice_hide_gpus_before(exam->inventory, lowest);
+	return true;
+}
+
 /* A build can cover no more than its toolkit did. A newer GPU runs it only if it has PTX. */
 static void check_gpu(struct examination *exam, const struct gpu *gpu)
 {
@@ -140,10 +160,12 @@ static void check_gpu(struct examination *exam, const struct gpu *gpu)
 	struct finding *finding;
 
 	if (!best || gpu->sm < oldest) {
+		oldest = oldest ? oldest : arches_oldest_from(&toolkit, gpu->sm);
 		finding = exam_report(exam, "gpu-arch-unsupported", SEVERITY_ERROR,
-		                      "has no code for GPUs before sm_%d",
-		                      oldest ? oldest : arches_oldest_from(&toolkit, gpu->sm));
+		                      "has no code for GPUs before sm_%d", oldest);
 		finding->cause = str_or(exam->cuda_cause, CAUSE_OLD_GPU);
+		if (spares_old_gpus(exam, finding, oldest))
+			return;
 	} else if (best / 10 == gpu->sm / 10 || exam->cuda.count < 2) {
 		return;
 	} else if (is_framework_wheel(exam) &&
@@ -176,20 +198,30 @@ void check_cudnn_gpus(struct examination *exam)
 {
 	const struct load *load;
 	const struct cudnn *cudnn = exam_cudnn(exam, &load);
-	int sm = target_oldest_sm(exam->inventory->target);
-	int lowest = cudnn && sm ? cudnn_lowest_sm(cudnn->install.version, true) : 0;
 
-	if (!cudnn || sm >= lowest)
-		return;
+	for (size_t i = 0; cudnn && i < exam->inventory->target->gpus.count; i++) {
+		int sm = exam->inventory->target->gpus.items[i]->sm;
+		int lowest = cudnn_lowest_sm(cudnn->install.version, true);
+		int highest = cudnn_ends_before(cudnn->install.version, cudnn->built_for, sm);
 
-	struct recipient recipient = exam_recipient(exam, load->needed_by);
-	struct finding *finding =
-		exam_report(exam, "gpu-arch-unsupported", SEVERITY_ERROR,
-	                    "will load cuDNN %s, which has no code for GPUs before sm_%d",
-	                    version_label(cudnn->install.version), lowest);
+		if (!sm || (sm >= lowest && !highest))
+			continue;
 
-	finding->cause = CAUSE_OLD_GPU;
-	exam_blame(exam, finding, load, advice_library(&recipient, path_name(load->lookup.name)));
+		struct recipient recipient = exam_recipient(exam, load->needed_by);
+		struct finding *finding =
+			exam_report(exam, "gpu-arch-unsupported", SEVERITY_ERROR,
+		                    "will load cuDNN %s, which has no code for GPUs %s sm_%d",
+		                    version_label(cudnn->install.version),
+		                    highest ? "after" : "before", highest ? highest : lowest);
+
+		finding->cause = highest ? CAUSE_NEW_GPU : CAUSE_OLD_GPU;
+		if (highest)
+			exam_blame(exam, finding, load,
+			           steps_to_replace(exam, "with cuDNN 9, for CUDA 12 or later"));
+		else if (!spares_old_gpus(exam, finding, lowest))
+			exam_blame(exam, finding, load,
+			           advice_library(&recipient, path_name(load->lookup.name)));
+	}
 }
 
 void check_processor(struct examination *exam)

@@ -49,40 +49,6 @@ void rule_target_driver(struct diagnosis *diagnosis)
 			check_gpu_against_driver(diagnosis, gpu);
 }
 
-void rule_gpu_required(struct diagnosis *diagnosis)
-{
-	const struct inventory *inventory = diagnosis->inventory;
-	const struct target *target = inventory->target->driver_is_given
-	                                      ? inventory->target
-	                                      : target_of_machine(inventory);
-	const char *hidden_by = env_get_raw(inventory->machine, "CUDA_VISIBLE_DEVICES");
-
-	if (!diagnosis->request->needs_gpu || target->gpus.count)
-		return;
-
-	bool has_driver =
-		target->driver && (target->driver_is_given || target->driver->kernel_version);
-	struct finding *finding = finding_add(
-		&diagnosis->findings, has_driver ? "driver-not-ready" : "libcuda-not-found",
-		SEVERITY_ERROR, "a GPU is required, and none is visible");
-
-	if (target->driver_is_given) {
-		finding_show(finding, "the target has none");
-		finding->steps = STEPS(step_advise(
-			"name one with --gpu, or give the report of a machine that has one"));
-	} else if (inventory->gpus.count && hidden_by) {
-		finding_show(finding, "CUDA_VISIBLE_DEVICES is '%s'", hidden_by);
-		finding->steps = STEPS(step_set_variable("CUDA_VISIBLE_DEVICES", NULL));
-	} else {
-		finding_show(finding, "%s",
-		             has_driver ? "the driver lists no GPU that this process may use"
-		                        : "no NVIDIA kernel module is loaded");
-		finding->steps = STEPS(step_manual(
-			"nvidia-smi",
-			"if this fails too, run on a machine with a GPU and its driver"));
-	}
-}
-
 static void check_glibc_of_copy(struct diagnosis *diagnosis, const struct copy *copy)
 {
 	struct version glibc = diagnosis->inventory->target->glibc;
@@ -120,39 +86,4 @@ void rule_stack_fits_target(struct diagnosis *diagnosis)
 			->steps = STEPS(step_advise("build on a machine with that processor"));
 	for_each (struct copy, copy, stack_copies(stack))
 		check_glibc_of_copy(diagnosis, copy);
-}
-
-static bool runs_on(const struct arch *arch, int sm)
-{
-	if (str_eq(arch->suffix, "a"))
-		return sm == arch->sm;
-	return sm >= arch->sm && (!*arch->suffix || sm / 10 == arch->sm / 10);
-}
-
-/* Building for another machine is common, so this is no more than a warning. */
-void rule_arch_fits_gpu(struct diagnosis *diagnosis)
-{
-	const struct stack *stack = diagnosis->selection.stack;
-
-	if (!stack || stack->arch_is_assumed || diagnosis->inventory->target->driver_is_given)
-		return;
-	for_each (struct gpu, gpu, diagnosis->inventory->gpus) {
-		bool runs = !gpu->visible || !gpu->sm;
-
-		for_each (struct arch, arch, stack->arches)
-			runs |= runs_on(arch, gpu->sm);
-		if (runs)
-			continue;
-
-		struct finding *finding =
-			finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
-		                    "code for %s will not run on this machine's GPU",
-		                    strlist_join(arch_names(stack->arches, "sm_"), ", "));
-
-		finding_show(finding, "%s is sm_%d", gpu->name, gpu->sm);
-		finding->steps =
-			STEPS(step_manual(str_fmt("cudacfg flags --nvcc --arch sm_%d", gpu->sm),
-		                          "build with these to run it here"));
-		return;
-	}
 }

@@ -4,7 +4,8 @@
  * An rpath alone does not pin cuDNN. libcudnn.so.8 and .9 open their sub-libraries with dlopen(),
  * and their own RUNPATH cancels the program's RPATH and loses to LD_LIBRARY_PATH. So the program
  * gets an RPATH, which beats LD_LIBRARY_PATH, and is made to need every sub-library itself: those
- * are then loaded before cuDNN asks for them. cuBLASLt is pinned for the same reason.
+ * are then loaded before cuDNN asks for them. cuBLASLt, NVRTC and nvJitLink are pinned for the same
+ * reason.
  */
 #include "emit/flags.h"
 
@@ -49,11 +50,13 @@ static struct strlist pinned_libraries(const struct stack *stack)
 
 	if (!stack->pin)
 		return flags;
-	for_each (const char, part, cudnn->parts)
-		list_add(&flags, link_flag(stack, path_join(path_dir(cudnn->library->path), part)));
+	for_each (const char, path, stack_pinned_parts(stack))
+		list_add(&flags, link_flag(stack, path));
 	for_each (struct copy, copy, stack->toolkit->copies)
 		if (copy->component->pinned)
 			list_add(&flags, link_flag(stack, copy->path));
+	for_each (struct copy, copy, stack->compilers)
+		list_add(&flags, link_flag(stack, copy->path));
 	return flags;
 }
 

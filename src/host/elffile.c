@@ -11,6 +11,8 @@ enum {
 	BLOCK_SIZE = 4 * KIB,
 	BLOCKS = 4,
 	MAX_SEGMENTS = 16,
+	MAX_NOTE_SEGMENTS = 4,
+	MAX_NOTES = 4 * KIB,
 	MAX_DYNAMIC_SECTION = 64 * KIB,
 	MAX_STRING = 64 * KIB,
 	MAX_SEARCHED = 8 * MIB,
@@ -139,6 +141,31 @@ const char *elf_file_string(struct elf_file *file, uint64_t address)
 	return strbuf_text(&text);
 }
 
+static uint64_t padded(uint32_t size)
+{
+	return ((uint64_t)size + 3) / 4 * 4;
+}
+
+const char *elf_file_note(struct elf_file *file, const char *owner)
+{
+	for (size_t i = 0; file->status == ELF_USABLE && i < file->reader->note_count; i++) {
+		const struct segment *notes = &file->reader->notes[i];
+		Elf64_Nhdr note;
+
+		for (uint64_t at = 0;
+		     at < notes->size && at < MAX_NOTES &&
+		     elf_file_read(file, notes->address + at, &note, sizeof(note)) == sizeof(note);
+		     at += sizeof(note) + padded(note.n_namesz) + padded(note.n_descsz)) {
+			uint64_t name = notes->address + at + sizeof(note);
+
+			if (str_eq(elf_file_string(file, name), owner))
+				return str_fmt("%.*s", (int)(note.n_descsz % MAX_NOTES),
+				               elf_file_string(file, name + padded(note.n_namesz)));
+		}
+	}
+	return NULL;
+}
+
 static void note_table(struct elf_file *file, const Elf64_Dyn *entry)
 {
 	struct elf_reader *reader = file->reader;
@@ -201,6 +228,7 @@ static enum elf_status read_segments(struct elf_file *file, const Elf64_Ehdr *he
 
 	reader->segments =
 		pool_alloc((count < MAX_SEGMENTS ? count : MAX_SEGMENTS) * sizeof(struct segment));
+	reader->notes = pool_alloc(MAX_NOTE_SEGMENTS * sizeof(struct segment));
 	for (size_t i = 0; i < count; i++) {
 		if (header->e_phoff > size ||
 		    read_at(reader, header->e_phoff + i * sizeof(segment), (char *)&segment,
@@ -210,6 +238,10 @@ static enum elf_status read_segments(struct elf_file *file, const Elf64_Ehdr *he
 			dynamic = segment;
 		if (segment.p_type == PT_INTERP)
 			interpreter = segment;
+		if (segment.p_type == PT_NOTE && reader->note_count < MAX_NOTE_SEGMENTS)
+			reader->notes[reader->note_count++] =
+				(struct segment){ segment.p_vaddr, segment.p_offset,
+				                  segment.p_filesz };
 		if (segment.p_type != PT_LOAD || reader->segment_count == MAX_SEGMENTS)
 			continue;
 		if (segment.p_offset > size || segment.p_filesz > size - segment.p_offset)

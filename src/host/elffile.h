@@ -60,6 +60,9 @@ struct strlist elf_file_imports(struct elf_file *file, bool (*wanted)(const char
 /* The symbol versions that it cannot load without, such as "GLIBC_2.28". */
 struct strlist elf_file_needed_versions(struct elf_file *file);
 
+/* The text of the first note with that owner's name, or NULL. */
+const char *elf_file_note(struct elf_file *file, const char *owner);
+
 /* Copies bytes from a run-time address, and returns how many there were. */
 size_t elf_file_read(struct elf_file *file, uint64_t address, void *bytes, size_t size);
 

@@ -11,6 +11,8 @@ struct elf_reader {
 	struct blocks *blocks; /* from malloc, while the file is open */
 	struct segment *segments;
 	size_t segment_count;
+	struct segment *notes;
+	size_t note_count;
 	uint64_t symbols, strings, gnu_hash, sysv_hash, version_needs;
 	bool is_fixed_executable;
 };

@@ -245,6 +245,39 @@ bool fs_is_program(struct machine *machine, const char *path)
 	       (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
 }
 
+int fs_device_access(struct machine *machine, const char *path)
+{
+	struct stat status;
+
+	if (!fs_stat(machine, path, &status))
+		return ENOENT;
+	if (!(status.st_mode & ACCESSPERMS))
+		return EPERM;
+	return machine->root || access(path, R_OK | W_OK) == 0 ? 0 : errno;
+}
+
+static bool is_closed_to_others(struct machine *machine, const char *path)
+{
+	struct stat status;
+
+	if (!fs_stat(machine, path, &status) || status.st_uid != 0)
+		return false;
+	/* WSL mounts Windows' files read-only, and shows every permission on them. */
+	if (str_starts(path, "/usr/lib/wsl/"))
+		return true;
+	/* In a sticky folder, such as /nix/store, the group cannot replace what root owns. */
+	return !(status.st_mode & (status.st_mode & S_ISVTX ? S_IWOTH : S_IWOTH | S_IWGRP));
+}
+
+bool fs_is_roots_alone(struct machine *machine, const char *path)
+{
+	for (path = fs_real(machine, path); is_closed_to_others(machine, path);
+	     path = path_dir(path))
+		if (str_eq(path, "/"))
+			return true;
+	return false;
+}
+
 int fs_open(struct machine *machine, const char *path, struct stat *status)
 {
 	const char *host_path = fs_host_path(machine, path);

@@ -54,6 +54,16 @@ bool fs_stat(struct machine *machine, const char *path, struct stat *status);
 bool fs_is_dir(struct machine *machine, const char *path);
 bool fs_is_program(struct machine *machine, const char *path);
 
+/*
+ * 0 if this process may read and write the device, and otherwise errno: EPERM where a cgroup denies
+ * it. Opening would wake the GPU, so this only asks. A node without any permission counts as denied
+ * for root too, which is also how an image records one.
+ */
+int fs_device_access(struct machine *machine, const char *path);
+
+/* Whether root owns the file and every folder above it, and nobody else may change them. */
+bool fs_is_roots_alone(struct machine *machine, const char *path);
+
 /* Opens a regular file to read, and never blocks on a FIFO. Returns -1 with errno set. */
 int fs_open(struct machine *machine, const char *path, struct stat *status);
 

@@ -96,8 +96,42 @@ const struct platform *platform_identify(struct machine *machine)
 		platform->glibc = version_parse(gnu_get_libc_version());
 	}
 	platform->is_wsl = fs_exists(machine, "/dev/dxg") || fs_exists(machine, "/usr/lib/wsl/lib");
-	platform->is_jetson = fs_exists(machine, "/etc/nv_tegra_release");
-	platform->is_container =
-		fs_exists(machine, "/.dockerenv") || fs_exists(machine, "/run/.containerenv");
+	platform->is_jetson =
+		fs_exists(machine, "/etc/nv_tegra_release") || fs_exists(machine, "/dev/nvmap");
 	return platform;
+}
+
+/* The last mount on /dev counts. NULL if there is none, or no list of mounts. */
+static const char *dev_file_system(struct machine *machine)
+{
+	const char *type = NULL;
+
+	for_each (const char, line, fs_read_lines(machine, "/proc/self/mountinfo")) {
+		struct strlist fields = strlist_split(line, " ");
+
+		if (fields.count > 4 && str_eq(fields.items[4], "/dev"))
+			type = strlist_first(strlist_split(str_after(line, " - "), " "));
+	}
+	return type;
+}
+
+/* BuildKit and containerd leave no mark, but they too give a container a /dev of its own. */
+enum enclosure platform_enclosure(const struct platform *platform)
+{
+	struct machine *machine = platform->machine;
+
+	for_each (const char, mark,
+	          STRLIST("/.dockerenv", "/run/.containerenv", "/.singularity.d",
+	                  "/run/secrets/kubernetes.io", "/var/run/secrets/kubernetes.io",
+	                  "/run/systemd/container"))
+		if (fs_exists(machine, mark))
+			return ENCLOSURE_CONTAINER;
+	if (env_get(machine, "KUBERNETES_SERVICE_HOST") || env_get(machine, "container"))
+		return ENCLOSURE_CONTAINER;
+
+	const char *type = dev_file_system(machine);
+
+	if (type)
+		return str_eq(type, "devtmpfs") ? ENCLOSURE_HOST : ENCLOSURE_CONTAINER;
+	return fs_exists(machine, "/dev/kmsg") ? ENCLOSURE_HOST : ENCLOSURE_UNKNOWN;
 }

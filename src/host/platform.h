@@ -24,9 +24,17 @@ struct platform {
 	struct strlist include_dirs; /* the compiler's default folders, in order */
 	bool is_wsl;
 	bool is_jetson;
-	bool is_container;
 };
 
 const struct platform *platform_identify(struct machine *machine);
+
+enum enclosure {
+	ENCLOSURE_UNKNOWN,
+	ENCLOSURE_HOST,      /* /dev is the kernel's own */
+	ENCLOSURE_CONTAINER, /* somebody else chose which devices it has */
+};
+
+/* This reads several files, so it is asked only where it matters. */
+enum enclosure platform_enclosure(const struct platform *platform);
 
 #endif

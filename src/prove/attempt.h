@@ -1,4 +1,4 @@
-/* The inside of a proof: proof.c builds the probe, and outcome.c runs it and judges its report. */
+/* The inside of a proof: proof.c builds the probe, outcome.c runs it, and the parts follow. */
 #ifndef CUDACFG_PROVE_ATTEMPT_H
 #define CUDACFG_PROVE_ATTEMPT_H
 
@@ -11,6 +11,7 @@ struct attempt {
 	struct proof *proof;
 	const char *dir;
 	enum stage_name current;
+	struct version cuda; /* that the probe's cuDNN is built for, once it has loaded */
 };
 
 /* Ends the current stage, and moves on to the next. */
@@ -21,5 +22,28 @@ void attempt_fail(struct attempt *attempt, const char *detail, const char *outpu
 
 /* The load and run stages. */
 void attempt_execute(struct attempt *attempt);
+
+/* Adds a finding for a failure, unless an error explains it already. */
+void attempt_explain(struct attempt *attempt, const char *detail, const char *output,
+                     bool used_gpu);
+
+/* Adds a part. The output is shown only if the part failed or was inconclusive. */
+void attempt_end_part(struct attempt *attempt, const char *name, enum stage_status status,
+                      const char *detail, const char *output);
+
+/* What every child that uses a GPU gets in its environment. */
+struct strlist attempt_settings(const struct attempt *attempt);
+
+/*
+ * Settles a run that found no GPU: returns the fault of this machine that explains it, and adds its
+ * finding; or NULL if the machine plainly has none for this process.
+ */
+const char *attempt_blame_absence(struct attempt *attempt, const char *symptom);
+
+/* parts.c: NVRTC and the graph API, with the files that the probe mapped. */
+void attempt_graph_parts(struct attempt *attempt);
+
+/* framework.c: the import and a convolution, in the framework's own Python. */
+void attempt_framework(struct attempt *attempt);
 
 #endif

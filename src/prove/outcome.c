@@ -7,6 +7,7 @@
 #include "prove/direct.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
+#include "scan/gpus.h"
 #include "scan/identity.h"
 
 enum {
@@ -140,6 +141,7 @@ static const char *check_versions(const struct execution *execution)
 	struct version cuda = version_from_cuda(number(execution, "cuda-library"));
 	struct version cuda_header = version_from_cuda(number(execution, "cuda-header"));
 
+	attempt->cuda = built_for.count ? built_for : cuda;
 	if (version_differs(header, cudnn, 2))
 		return mismatch(attempt, "header-lib-mismatch",
 		                str_fmt("cudnn.h is %s, but the library is %s",
@@ -230,19 +232,39 @@ static int probe_directly(void *context)
 	                    attempt->options->device);
 }
 
-/* The driver's own faults explain a failure to start better than its error code does. */
+/*
+ * The driver's own faults explain a failure to start better than its error code does. GPUs that are
+ * hidden or not granted are no fault here, and their findings only say where they are.
+ */
 static const char *add_driver_faults(struct attempt *attempt)
 {
 	const char *first = NULL;
 
 	for_each (struct finding, finding, diagnose_driver(attempt->plan->inventory)) {
-		if (finding->severity == SEVERITY_NOTE)
-			continue;
-		finding->severity = SEVERITY_ERROR;
+		bool is_absence = str_matches(finding->id, "gpu-hidden|container-no-gpu");
+
+		if (is_absence && finding->severity == SEVERITY_ERROR)
+			finding->severity = SEVERITY_WARNING;
+		if (!is_absence && finding->severity > SEVERITY_NOTE) {
+			finding->severity = SEVERITY_ERROR;
+			first = str_or(first, finding->message);
+		}
 		list_add(&attempt->proof->findings, finding);
-		first = str_or(first, finding->message);
 	}
 	return first;
+}
+
+/* A library that is not meant to have a GPU may refuse to start before it looks for one. */
+static bool is_refusal_without_gpu(const struct execution *execution)
+{
+	const struct inventory *inventory = execution->attempt->plan->inventory;
+	const struct driver *driver = inventory->driver;
+
+	if (!str_starts(execution->failure, "cudaGetDeviceCount") || !driver ||
+	    driver->kind == DRIVER_STUB || gpus_with(inventory->gpus, GPU_VISIBLE).count)
+		return false;
+	return driver->use == DRIVER_OF_HOST || gpus_with(inventory->gpus, GPU_DENIED).count ||
+	       (driver->use == DRIVER_LEFT_OVER && str_ends(execution->failure, "(error 35)"));
 }
 
 static void fail_execution(struct execution *execution, const struct child_result *result)
@@ -261,28 +283,35 @@ static void fail_execution(struct execution *execution, const struct child_resul
 	attempt_fail(attempt, detail, strbuf_text(&execution->other_output));
 }
 
-static void judge_absence(struct execution *execution)
+const char *attempt_blame_absence(struct attempt *attempt, const char *symptom)
 {
-	struct attempt *attempt = execution->attempt;
 	const char *fault = add_driver_faults(attempt);
+	struct gpu_list visible = gpus_with(attempt->plan->inventory->gpus, GPU_VISIBLE);
 
-	for_each (struct gpu, gpu, attempt->plan->inventory->gpus) {
-		if (fault || !gpu->visible)
-			continue;
-
+	if (!fault && visible.count) {
+		const struct gpu *gpu = visible.items[0];
 		struct finding *finding =
 			finding_add(&attempt->proof->findings, "driver-not-ready", SEVERITY_ERROR,
-		                    "the kernel knows a %s, but %s", gpu->name, execution->no_gpu);
+		                    "the kernel knows %s, but %s", gpu_label(gpu), symptom);
 
-		finding_show(finding, "/proc/driver/nvidia/gpus/%s", str_or(gpu->bus_id, ""));
+		strlist_add(&finding->evidence,
+		            gpu->bus_id ? path_join("/proc/driver/nvidia/gpus", gpu->bus_id)
+		                        : gpu->node);
 		finding->steps =
 			STEPS(step_manual("sudo nvidia-modprobe -u -c 0",
 		                          "the files /dev/nvidia* must exist, and be open to you"));
 		fault = finding->message;
 	}
-	attempt->proof->lacks_gpu = !fault;
+	attempt->proof->is_unproved = !fault;
+	return fault;
+}
+
+static void judge_absence(struct attempt *attempt, const char *symptom)
+{
+	const char *fault = attempt_blame_absence(attempt, symptom);
+
 	attempt_end_stage(attempt, fault ? STAGE_FAILED : STAGE_NOT_RUN,
-	                  str_or(fault, str_fmt("no GPU: %s", execution->no_gpu)));
+	                  str_or(fault, str_fmt("no GPU: %s", symptom)));
 }
 
 static void judge_run(struct execution *execution)
@@ -303,7 +332,8 @@ void attempt_execute(struct attempt *attempt)
 {
 	const struct proof_options *options = attempt->options;
 	struct execution execution = { .attempt = attempt };
-	struct child child = { .seconds = options->seconds,
+	struct child child = { .settings = attempt_settings(attempt),
+		               .seconds = options->seconds,
 		               .on_line = read_line,
 		               .context = &execution };
 
@@ -327,7 +357,9 @@ void attempt_execute(struct attempt *attempt)
 	else if (finished && execution.ran && attempt->proof->devices.count)
 		judge_run(&execution);
 	else if (result.end == CHILD_EXITED && result.code == EXIT_NO_GPU && execution.no_gpu)
-		judge_absence(&execution);
+		judge_absence(attempt, execution.no_gpu);
+	else if (is_refusal_without_gpu(&execution))
+		judge_absence(attempt, "this process was given none");
 	else
 		fail_execution(&execution, &result);
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "emit/flags.h"
 #include "remedy/blame.h"
+#include "scan/gpus.h"
 
 static struct strlist c_compiler(struct machine *machine)
 {
@@ -39,10 +40,10 @@ static const char *real_dir(struct machine *machine, const char *path)
 /* Loading every part by its path first pins them, as the link flags do. */
 static void list_libraries(struct plan *plan, const struct stack *stack)
 {
-	plan->libraries = copy_paths(stack->toolkit->copies);
+	plan->libraries = copy_paths(stack->compilers);
+	strlist_add_all(&plan->libraries, copy_paths(stack->toolkit->copies));
 	list_add(&plan->libraries, stack->cudnn->library->path);
-	for_each (const char, part, stack->pin ? stack->cudnn->parts : (struct strlist){ 0 })
-		list_add(&plan->libraries, path_join(path_dir(stack->cudnn->library->path), part));
+	strlist_add_all(&plan->libraries, stack_pinned_parts(stack));
 }
 
 struct plan *plan_for_stack(const struct stack *stack, struct error *error)
@@ -52,6 +53,9 @@ struct plan *plan_for_stack(const struct stack *stack, struct error *error)
 	struct plan *plan = plan_new(stack->inventory, stack_label(stack));
 
 	plan->cudnn_dir = real_dir(machine, stack->cudnn->library->path);
+	plan->toolkit = &toolkit->install;
+	for_each (struct copy, copy, stack->compilers)
+		strlist_add_new(&plan->toolkit_dirs, real_dir(machine, copy->path));
 	for_each (struct copy, copy, toolkit->copies)
 		strlist_add_new(&plan->toolkit_dirs, real_dir(machine, copy->path));
 	strlist_add_all_new(&plan->toolkit_dirs, toolkit->install.lib_dirs);
@@ -70,6 +74,44 @@ struct plan *plan_for_stack(const struct stack *stack, struct error *error)
 		plan->nvcc_flags = stack_nvcc_cflags(stack);
 	}
 	return stack_check_libs(stack, error) ? plan : NULL;
+}
+
+static bool is_inferred(const struct target *target)
+{
+	return !target->driver_is_given && !target->gpus_are_given;
+}
+
+const struct stack *stack_to_prove(const struct inventory *inventory, const struct request *request,
+                                   struct finding_list *suspicions)
+{
+	struct selection selection = select_stack(inventory, request);
+	struct inventory *regardless = NEW(struct inventory);
+	struct target *target = NEW(struct target);
+
+	if (selection.stack || inventory->target->driver_is_given)
+		return selection.stack;
+	*suspicions = diagnose_selection(inventory, request, selection);
+	*regardless = *inventory;
+	*target = *inventory->target;
+	regardless->target = target;
+	target->driver = NULL;
+	selection = select_stack(regardless, request);
+	if (selection.stack || !is_inferred(target))
+		return selection.stack;
+	target_forget_gpus(target);
+	return select_stack(regardless, request).stack;
+}
+
+void plan_spare_gpus(struct plan *plan, const struct inventory *inventory,
+                     const struct stack *stack)
+{
+	struct gpu_list served = stack->inventory->target->gpus;
+
+	if (!served.count || served.count == inventory->target->gpus.count ||
+	    inventory->target->is_reported)
+		return;
+	plan->gpu_mask = gpus_mask_for(inventory->gpus, served);
+	plan->findings = diagnose_left_out(inventory, stack);
 }
 
 static const char *linked_dir(const struct plan *plan, const char *stem)
@@ -190,32 +232,65 @@ static const char *runtime_for(const struct diagnosis *diagnosis, const struct c
 	                       : strlist_first(inventory_copies_of(diagnosis->inventory, soname));
 }
 
-static struct plan *plan_for_import(const struct diagnosis *diagnosis,
-                                    const struct consumer *consumer)
+static void load_as_framework(struct plan *plan, const struct diagnosis *diagnosis,
+                              const struct consumer *consumer)
 {
 	struct machine *machine = diagnosis->inventory->machine;
-	struct plan *plan = plan_new(diagnosis->inventory, framework_label(consumer->framework));
 	const char *cudnn = loaded_path(consumer->process, "libcudnn[.-]*");
 
-	plan->why_not_compiled = "the framework is compiled already";
-	plan->libraries = STRLIST(runtime_for(diagnosis, consumer),
-	                          loaded_path(consumer->process, "libcublasLt[.-]*"),
-	                          loaded_path(consumer->process, "libcublas[.-]*"));
+	plan->libraries =
+		STRLIST(runtime_for(diagnosis, consumer),
+	                loaded_path(consumer->process, "libnvrtc.so*|libnvrtc-[0-9a-f][0-9a-f]*"),
+	                loaded_path(consumer->process, "libcublasLt[.-]*"),
+	                loaded_path(consumer->process, "libcublas[.-]*"));
 	for_each (const char, path, plan->libraries)
 		strlist_add_new(&plan->toolkit_dirs, real_dir(machine, path));
 	strlist_add(&plan->libraries,
 	            str_or(cudnn, framework_soname(consumer->framework, "libcudnn")));
 	plan->cudnn_dir = real_dir(machine, cudnn);
-	plan->findings = consumer_findings(consumer, diagnosis->findings);
-	return plan;
+}
+
+/* The findings that rest on what the driver and the GPUs are taken to be. */
+#define INFERRED_FAULTS "driver-too-old|gpu-arch-unsupported"
+
+static void sort_findings(struct plan *plan, const struct diagnosis *diagnosis)
+{
+	const struct target *target = diagnosis->inventory->target;
+
+	for_each (struct finding, finding, consumer_findings(plan->consumer, diagnosis->findings)) {
+		bool is_suspicion = is_inferred(target) &&
+		                    str_matches(finding->id, INFERRED_FAULTS) &&
+		                    finding->severity == SEVERITY_ERROR;
+		struct finding_list *list = is_suspicion ? &plan->suspicions : &plan->findings;
+
+		list_add(list, finding);
+		if (finding->severity != SEVERITY_WARNING)
+			continue;
+		for_each (struct step, step, finding->steps)
+			if (step->kind == STEP_SET_VARIABLE &&
+			    str_matches(step->variable, GPU_MASK "|" GPU_ORDER) && step->value)
+				list_add(&plan->gpu_mask,
+				         str_fmt("%s=%s", step->variable, step->value));
+	}
 }
 
 struct plan_list plans_for_frameworks(const struct diagnosis *diagnosis)
 {
 	struct plan_list plans = { 0 };
 
-	for_each (struct consumer, consumer, diagnosis->consumers)
+	for_each (struct consumer, consumer, diagnosis->consumers) {
+		if (!consumer->framework ||
+		    (!consumer->process && consumer->verdict != VERDICT_FAILS))
+			continue;
+
+		struct plan *plan = plan_new(diagnosis->inventory, consumer->label);
+
+		plan->consumer = consumer;
+		plan->why_not_compiled = "the framework is compiled already";
 		if (consumer->process && consumer->framework->cudnn.count)
-			list_add(&plans, plan_for_import(diagnosis, consumer));
+			load_as_framework(plan, diagnosis, consumer);
+		sort_findings(plan, diagnosis);
+		list_add(&plans, plan);
+	}
 	return plans;
 }

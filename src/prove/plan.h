@@ -25,8 +25,14 @@ struct plan {
 	struct version cudnn_version; /* that the configuration states, if it does */
 	struct version cuda_release;  /* that cuDNN must be built for, if not the probe's runtime */
 
+	const struct install *toolkit;   /* of a stack, which has to bring NVRTC; or NULL */
+	const struct consumer *consumer; /* a framework to run in its own Python, or NULL */
+	struct strlist gpu_mask;         /* NAME=value, to hide the GPUs that it does not serve */
+
 	/* Known before anything runs. An error among them fails the first stage. */
 	struct finding_list findings;
+	/* Inferred of the driver and the GPUs. These stop nothing, and explain a failed run. */
+	struct finding_list suspicions;
 };
 
 LIST_OF(plan_list, struct plan);
@@ -34,11 +40,22 @@ LIST_OF(plan_list, struct plan);
 /* With cudacfg's own flags. */
 struct plan *plan_for_stack(const struct stack *stack, struct error *error);
 
+/*
+ * The stack to prove, or NULL. If only what is inferred of this machine's driver and GPUs rules
+ * every stack out, this is the best one regardless, and `suspicions` gets the reasons.
+ */
+const struct stack *stack_to_prove(const struct inventory *inventory, const struct request *request,
+                                   struct finding_list *suspicions);
+
+/* Hides the GPUs that the stack leaves out, and says so. `inventory` has them all. */
+void plan_spare_gpus(struct plan *plan, const struct inventory *inventory,
+                     const struct stack *stack);
+
 /* With the flags that pkg-config gives for a package's name or a .pc file's path. */
 struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *name,
                                  struct error *error);
 
-/* One for each framework that uses cuDNN, with the files that it would load. */
+/* One for each framework that is meant for a GPU, with the files that it would load. */
 struct plan_list plans_for_frameworks(const struct diagnosis *diagnosis);
 
 /* For a plan with someone else's flags: start one, fill in `cflags` and `libs`, then adopt them. */

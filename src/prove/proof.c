@@ -20,7 +20,7 @@ enum {
 
 const char *stage_status_name(enum stage_status status)
 {
-	static const char *const names[] = { "not-run", "passed", "failed" };
+	static const char *const names[] = { "not-run", "passed", "failed", "inconclusive" };
 
 	return names[status];
 }
@@ -40,6 +40,9 @@ const struct stage *proof_failed_stage(const struct proof *proof)
 	for (int i = 0; i < STAGE_COUNT; i++)
 		if (proof->stages[i].status == STAGE_FAILED)
 			return &proof->stages[i];
+	for_each (struct stage, part, proof->parts)
+		if (part->status == STAGE_FAILED)
+			return part;
 	return NULL;
 }
 
@@ -67,15 +70,42 @@ static struct strlist relevant_lines(const char *output)
 	                    lines.count < MAX_RELEVANT_LINES ? lines.count : MAX_RELEVANT_LINES);
 }
 
+void attempt_explain(struct attempt *attempt, const char *detail, const char *output, bool used_gpu)
+{
+	struct finding_list *findings = &attempt->proof->findings;
+
+	if (used_gpu && !findings_reach(*findings, SEVERITY_ERROR))
+		for_each (struct finding, finding, attempt->plan->suspicions)
+			list_add(findings, finding);
+	if (!findings_reach(*findings, SEVERITY_ERROR))
+		explain_as_finding(attempt->plan->inventory, str_fmt("%s\n%s", detail, output),
+		                   findings);
+}
+
 void attempt_fail(struct attempt *attempt, const char *detail, const char *output)
 {
-	struct proof *proof = attempt->proof;
-
-	proof->stages[attempt->current].output = relevant_lines(output);
-	if (!findings_reach(proof->findings, SEVERITY_ERROR))
-		explain_as_finding(attempt->plan->inventory, str_fmt("%s\n%s", detail, output),
-		                   &proof->findings);
+	attempt->proof->stages[attempt->current].output = relevant_lines(output);
+	attempt_explain(attempt, detail, output, attempt->current == STAGE_RUN);
 	attempt_end_stage(attempt, STAGE_FAILED, detail);
+}
+
+void attempt_end_part(struct attempt *attempt, const char *name, enum stage_status status,
+                      const char *detail, const char *output)
+{
+	struct stage *part = NEW(struct stage);
+
+	*part = (struct stage){ .name = name, .status = status, .detail = detail };
+	if (status >= STAGE_FAILED)
+		part->output = relevant_lines(output);
+	list_add(&attempt->proof->parts, part);
+	if (attempt->options->on_stage && !interrupt_pending())
+		attempt->options->on_stage(part);
+}
+
+struct strlist attempt_settings(const struct attempt *attempt)
+{
+	/* --device counts the GPUs as the user's environment does. */
+	return attempt->options->device < 0 ? attempt->plan->gpu_mask : (struct strlist){ 0 };
 }
 
 LIST_OF(command_list, struct strlist);
@@ -160,16 +190,24 @@ static void run_stages(struct attempt *attempt)
 	if (plan->why_not_compiled) {
 		attempt_end_stage(attempt, STAGE_NOT_RUN, plan->why_not_compiled);
 		attempt_end_stage(attempt, STAGE_NOT_RUN,
-		                  "the libraries are loaded directly instead");
+		                  plan->libraries.count
+		                          ? "the libraries are loaded directly instead"
+		                          : "there is nothing to link");
 	}
 	if (findings_reach(known, SEVERITY_ERROR))
 		attempt_end_stage(attempt, STAGE_FAILED, known.items[0]->message);
-	else if (plan->why_not_compiled ||
-	         (build_stage(attempt, compile_detail(plan)) &&
+	else if (plan->libraries.count ||
+	         (!plan->why_not_compiled && build_stage(attempt, compile_detail(plan)) &&
 	          build_stage(attempt, "with exactly the flags under test")))
 		attempt_execute(attempt);
 	while (attempt->current < STAGE_COUNT)
-		attempt_end_stage(attempt, STAGE_NOT_RUN, "an earlier stage failed");
+		attempt_end_stage(attempt, STAGE_NOT_RUN,
+		                  proof_failed_stage(attempt->proof) ? "an earlier stage failed"
+		                                                     : "it does not use cuDNN");
+	if (!proof_failed_stage(attempt->proof) && plan->cudnn_dir)
+		attempt_graph_parts(attempt);
+	if (plan->consumer)
+		attempt_framework(attempt);
 	attempt->proof->findings = findings_settle(attempt->proof->findings);
 }
 

@@ -16,6 +16,7 @@ enum stage_status {
 	STAGE_NOT_RUN,
 	STAGE_PASSED,
 	STAGE_FAILED,
+	STAGE_INCONCLUSIVE, /* only of a part: an error that may be cudacfg's own */
 };
 
 struct stage {
@@ -25,6 +26,8 @@ struct stage {
 	struct strlist commands; /* quoted for a shell */
 	struct strlist output;   /* the relevant lines of a failure */
 };
+
+LIST_OF(stage_list, struct stage);
 
 struct device_result {
 	int index;
@@ -38,10 +41,11 @@ LIST_OF(device_list, struct device_result);
 struct proof {
 	const char *label;
 	struct stage stages[STAGE_COUNT];
+	struct stage_list parts; /* further checks, each in a process of its own */
 	struct strlist loaded;
 	struct device_list devices;
 	struct finding_list findings;
-	bool lacks_gpu; /* plainly: no driver, or a driver with no device */
+	bool is_unproved; /* nothing failed, but there was no GPU or nothing to run on it */
 };
 
 LIST_OF(proof_list, struct proof);
@@ -61,6 +65,7 @@ struct proof *prove(const struct plan *plan, const struct proof_options *options
 /* A proof of which no stage has run, for that reason. */
 struct proof proof_not_run(const char *label, const char *reason);
 
+/* The first stage or part that failed, or NULL. */
 const struct stage *proof_failed_stage(const struct proof *proof);
 const char *stage_status_name(enum stage_status status);
 

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "catalog/cudnn.h"
+#include "scan/gpus.h"
 
 static int oldest_sm(const struct target *target, struct stack_wish wish)
 {
@@ -222,6 +223,11 @@ struct step_list advice_stack(const struct inventory *inventory, struct stack_wi
 					version_text(version_first(
 						cuda,
 						str_eq(component->library, "libcudart") ? 2 : 1))));
+	/* conda's cuDNN brings NVRTC along, and the wheel does not. */
+	if (installer->kind != INSTALLER_CONDA)
+		list_add(&packages,
+		         requirement(installer, component_wheel(component_of("libnvrtc"), cuda),
+		                     version_text(version_first(cuda, 2))));
 	list_add(&packages, cudnn_requirement(inventory, installer, wish.cudnn, cuda));
 
 	struct step *step = step_for_packages(STEP_INSTALL, installer, packages);
@@ -287,6 +293,34 @@ struct step_list advice_build_parts(const struct inventory *inventory,
 	return STEPS(step_advise(
 		"install the whole toolkit of CUDA %s, with its headers and nvcc, from NVIDIA",
 		version_label(toolkit->version)));
+}
+
+struct step_list advice_component(const struct inventory *inventory, const struct install *toolkit,
+                                  const struct component *component)
+{
+	struct version cuda = version_first(toolkit->version, 2);
+	const char *what = str_fmt("%s %s", component->name, version_label(cuda));
+	const char *soname = component_soname(component, cuda);
+	const struct installer *installer = installer_of_install(inventory, toolkit);
+
+	/* An installer does nothing for a package that it has on record. */
+	for_each (const char, dir, toolkit->lib_dirs)
+		if (!fs_exists(inventory->machine, path_join(dir, soname)) &&
+		    owner_of(inventory->machine, path_join(dir, soname)))
+			return advice_reinstall(inventory, STRLIST(path_join(dir, soname)), what);
+	if (inventory->in_conda_build)
+		return STEPS(hands_off(inventory, component->conda));
+	if (!installer || !offers(installer, cuda, false))
+		return STEPS(
+			step_advise("install %s into %s, in the way that the toolkit was installed",
+		                    what, toolkit->root));
+
+	const char *package = installer->kind == INSTALLER_CONDA ? component->conda
+	                                                         : component_wheel(component, cuda);
+
+	return STEPS(
+		step_for_packages(STEP_INSTALL, installer,
+	                          STRLIST(requirement(installer, package, version_text(cuda)))));
 }
 
 struct step_list advice_reinstall(const struct inventory *inventory, struct strlist paths,
@@ -357,4 +391,18 @@ struct step *step_link(const char *library, const char *link_name)
 	return step_manual(shell_join(STRLIST("ln", "-s", path_name(library),
 	                                      path_join(path_dir(library), link_name))),
 	                   NULL);
+}
+
+struct step_list advice_hide_gpus_before(const struct inventory *inventory, int sm)
+{
+	struct step_list steps = { 0 };
+
+	if (inventory->target->is_reported)
+		return STEPS(step_advise("on the target, hide the GPUs before sm_%d with " GPU_MASK,
+		                         sm));
+	for_each (const char, setting,
+	          gpus_mask_for(inventory->gpus, target_from_sm(inventory->target, sm)->gpus))
+		list_add(&steps, step_set_variable(str_ndup(setting, strcspn(setting, "=")),
+		                                   str_after(setting, "=")));
+	return steps;
 }

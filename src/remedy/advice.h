@@ -27,6 +27,10 @@ struct step_list advice_cudnn(const struct inventory *inventory, const char *spe
 struct step_list advice_build_parts(const struct inventory *inventory,
                                     const struct install *toolkit, struct stack_wish wish);
 
+/* One of a toolkit's own libraries, in the toolkit's release. */
+struct step_list advice_component(const struct inventory *inventory, const struct install *toolkit,
+                                  const struct component *component);
+
 /* For damaged or missing files: through the packages that list them, if any do. */
 struct step_list advice_reinstall(const struct inventory *inventory, struct strlist paths,
                                   const char *what);
@@ -46,5 +50,8 @@ const char *cudnn_spec_for(const struct target *target, struct version least, st
 
 /* The link without which -lNAME, or a dlopen() of the bare name, does not find a library. */
 struct step *step_link(const char *library, const char *link_name);
+
+/* Hides the target's GPUs before that architecture from CUDA. */
+struct step_list advice_hide_gpus_before(const struct inventory *inventory, int sm);
 
 #endif

@@ -9,11 +9,14 @@ static struct strlist startup_files(struct machine *machine)
 {
 	struct strlist files = { 0 };
 	const char *conda = env_get(machine, "CONDA_PREFIX");
+	const char *venv = env_get(machine, "VIRTUAL_ENV");
 
 	for_each (const char, name,
 	          STRLIST(".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc",
 	                  ".zshenv", ".zprofile", ".config/fish/config.fish", ".cshrc", ".tcshrc"))
 		strlist_add(&files, env_home_path(machine, name));
+	if (venv)
+		list_add(&files, path_join(venv, "bin/activate"));
 	if (conda)
 		strlist_add_all(&files, fs_glob(machine, conda, "etc/conda/activate.d/*.sh"));
 	strlist_add_all(&files, STRLIST("/etc/environment", "/etc/profile", "/etc/bash.bashrc",
@@ -36,7 +39,7 @@ static int likeness(const char *line, const char *variable, const char *part)
 		str_or(str_after(line, str_fmt("%s=", variable)), str_after(line, variable));
 	bool is_list = str_matches(variable, "PATH|*LIBRARY_PATH|*INCLUDE_PATH|CPATH|LD_PRELOAD");
 
-	if (str_has(value, part))
+	if (*part ? str_has(value, part) : !*value || str_matches(value, "[ \t;]*|\"\"*|''*"))
 		return 2;
 	return strpbrk(value, "$~") &&
 	       (!is_list || str_has(value, str_fmt("/%s", path_name(part))));

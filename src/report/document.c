@@ -3,6 +3,7 @@
 #include "catalog/cudnn.h"
 #include "scan/components.h"
 #include "scan/driver.h"
+#include "scan/gpus.h"
 #include "scan/identity.h"
 #include "scan/layout.h"
 
@@ -59,20 +60,23 @@ static json_t *json_driver(const struct driver *driver)
 {
 	if (!driver)
 		return json_null();
-	return json_pack("{so so ss so so so sb}", "version", json_text(driver->version),
+	return json_pack("{so so ss so so so sb sb}", "version", json_text(driver->version),
 	                 "cuda_version", json_version(driver->cuda), "kind",
 	                 driver_kind_name(driver->kind), "library", json_text(driver->library),
 	                 "library_version", json_text(driver->library_version), "kernel_version",
-	                 json_text(driver->kernel_version), "overridden", driver->overridden);
+	                 json_text(driver->kernel_version), "overridden", driver->overridden,
+	                 "in_use", driver->use == DRIVER_IN_USE);
 }
 
 static json_t *json_gpu(const struct gpu *gpu)
 {
-	return json_pack("{so so so so so sb}", "name", json_text(gpu->name), "compute_capability",
-	                 json_text(gpu->sm ? str_fmt("%d.%d", gpu->sm / 10, gpu->sm % 10) : NULL),
-	                 "arch", json_text(gpu->sm ? str_fmt("sm_%d", gpu->sm) : NULL), "uuid",
-	                 json_text(gpu->uuid), "bus_id", json_text(gpu->bus_id), "visible",
-	                 gpu->visible);
+	return json_pack(
+		"{so so so so so sb ss so}", "name", json_text(gpu->name), "compute_capability",
+		json_text(gpu->sm ? str_fmt("%d.%d", gpu->sm / 10, gpu->sm % 10) : NULL), "arch",
+		json_text(gpu->sm ? str_fmt("sm_%d", gpu->sm) : NULL), "uuid", json_text(gpu->uuid),
+		"bus_id", json_text(gpu->bus_id), "visible", gpu->access == GPU_VISIBLE, "access",
+		gpu_access_name(gpu->access), "index",
+		gpu->access == GPU_VISIBLE ? json_integer(gpu->index) : json_null());
 }
 
 json_t *json_selected(const struct stack *stack)

@@ -2,6 +2,7 @@
 
 #include "base/pool.h"
 #include "catalog/arch.h"
+#include "scan/gpus.h"
 
 /* The findings that are about a machine's driver. */
 #define DRIVER_FAULTS "driver-kernel-mismatch|driver-not-ready|libcuda-not-found|wrong-libcuda"
@@ -13,8 +14,22 @@ static const char *text_at(const json_t *object, const char *key)
 	return text ? str_dup(text) : NULL;
 }
 
-static const struct driver *read_driver(const json_t *object)
+/* Where a report does not say, a library with neither a kernel module nor a GPU is left over. */
+static bool driver_is_in_use(const json_t *report)
 {
+	const json_t *driver = json_object_get(report, "driver");
+
+	if (json_is_true(json_object_get(driver, "overridden")))
+		return true;
+	if (json_object_get(driver, "in_use"))
+		return json_is_true(json_object_get(driver, "in_use"));
+	return text_at(driver, "kernel_version") ||
+	       json_array_size(json_object_get(report, "gpus"));
+}
+
+static const struct driver *read_driver(const json_t *report)
+{
+	const json_t *object = driver_is_in_use(report) ? json_object_get(report, "driver") : NULL;
 	struct driver *driver = NEW(struct driver);
 
 	driver->kind = DRIVER_REAL;
@@ -31,12 +46,17 @@ static void read_gpus(const json_t *gpus, struct target *target)
 	json_array_foreach (gpus, index, gpu) {
 		struct arch_list arches = { 0 };
 
-		if (!json_is_false(json_object_get(gpu, "visible")))
-			target_add_gpu(target, str_or(text_at(gpu, "name"), "unnamed GPU"),
-			               arch_parse(&arches, str_or(text_at(gpu, "arch"), ""), NULL)
-			                       ? arches.items[0]->sm
-			                       : 0);
+		if (json_is_false(json_object_get(gpu, "visible")))
+			continue;
+		target_add_gpu(target, str_or(text_at(gpu, "name"), "unnamed GPU"),
+		               arch_parse(&arches, str_or(text_at(gpu, "arch"), ""), NULL)
+		                       ? arches.items[0]->sm
+		                       : 0);
+		if (json_is_integer(json_object_get(gpu, "index")))
+			target->gpus.items[target->gpus.count - 1]->index =
+				(int)json_integer_value(json_object_get(gpu, "index"));
 	}
+	target->gpus = gpus_with(target->gpus, GPU_VISIBLE);
 }
 
 static void read_faults(const json_t *findings, struct target *target)
@@ -63,7 +83,7 @@ struct target *target_of_report(const json_t *report)
 	*target = (struct target){ .hostname = text_at(host, "hostname"),
 		                   .processor = text_at(host, "arch"),
 		                   .glibc = version_parse(text_at(host, "glibc")),
-		                   .driver = read_driver(json_object_get(report, "driver")),
+		                   .driver = read_driver(report),
 		                   .is_reported = true,
 		                   .driver_is_given = true };
 	read_gpus(json_object_get(report, "gpus"), target);

@@ -1,19 +1,19 @@
 #include "scan/driver.h"
 
+#include <jansson.h>
+
 #include "base/path.h"
 #include "base/pool.h"
-#include "catalog/gpus.h"
 #include "host/loader.h"
+#include "scan/gpus.h"
 #include "scan/identity.h"
 #include "scan/layout.h"
 #include "scan/target.h"
 
 #define DRIVER_DIRS                                                                                \
 	"/usr/lib/wsl/lib /usr/lib/$M /usr/lib/$M/nvidia/current /usr/lib/$M/nvidia "              \
-	"/usr/lib/$M/tegra "                                                                       \
-	"/usr/lib64 /usr/lib64/nvidia /usr/lib /run/opengl-driver/lib "                            \
-	"/opt/cray/nvidia/default/lib64 "                                                          \
-	"/usr/local/nvidia/lib64"
+	"/usr/lib/$M/tegra /usr/lib64 /usr/lib64/nvidia /usr/lib /run/opengl-driver/lib "          \
+	"/opt/cray/nvidia/default/lib64 /usr/local/nvidia/lib64"
 
 const char *driver_kind_name(enum driver_kind kind)
 {
@@ -43,8 +43,11 @@ enum driver_kind driver_library_kind(const struct inventory *inventory, const ch
 
 const char *driver_installed_library(const struct inventory *inventory)
 {
-	for_each (const char, dir,
-	          layout_dirs(inventory->machine, inventory->platform, "/", DRIVER_DIRS)) {
+	struct strlist dirs =
+		layout_dirs(inventory->machine, inventory->platform, "/", DRIVER_DIRS);
+
+	strlist_add_all(&dirs, fs_glob(inventory->machine, "/usr/lib/wsl/drivers", "*"));
+	for_each (const char, dir, dirs) {
 		enum driver_kind kind =
 			driver_library_kind(inventory, path_join(dir, "libcuda.so.1"));
 
@@ -71,114 +74,154 @@ static const char *kernel_module_version(struct machine *machine)
 		strlist_first(fs_read_lines(machine, "/sys/module/nvidia/version")));
 }
 
-static const char *information(struct strlist lines, const char *key)
+static const char *version_in_name(struct machine *machine, const char *path)
 {
-	for_each (const char, line, lines)
-		if (str_starts(line, key))
-			return str_trim(line + strlen(key));
-	return NULL;
+	return as_driver_version(str_after(fs_real(machine, path), ".so."));
 }
 
-static void read_gpus(struct machine *machine, struct gpu_list *gpus)
+/* A restart helps only if the module that it would load is the library's. */
+bool driver_awaits_restart(const struct inventory *inventory, const struct driver *driver)
 {
-	/* A container sees all its host's GPUs in /proc, but only its own in /dev. */
-	bool has_devices = fs_exists(machine, "/dev/nvidiactl");
-
-	for_each (const char, path, fs_glob(machine, "/proc/driver/nvidia/gpus", "*/information")) {
-		struct strlist lines = fs_read_lines(machine, path);
-		const char *minor = information(lines, "Device Minor:");
-		struct gpu *gpu = NEW(struct gpu);
-
-		gpu->name = str_or(information(lines, "Model:"), "Unknown");
-		gpu->uuid = information(lines, "GPU UUID:");
-		gpu->bus_id = path_name(path_dir(path));
-		gpu->sm = gpu_name_to_sm(gpu->name, NULL);
-		gpu->visible = !str_eq(information(lines, "GPU Excluded:"), "Yes") &&
-		               (!has_devices || !minor ||
-		                fs_exists(machine, str_fmt("/dev/nvidia%s", minor)));
-		list_add(gpus, gpu);
-	}
-}
-
-static struct gpu *gpu_named_by(struct gpu_list gpus, const char *entry)
-{
-	int index = str_to_int(entry);
-	struct gpu *match = NULL;
-
-	if (index >= 0)
-		return (size_t)index < gpus.count ? gpus.items[index] : NULL;
-	for_each (struct gpu, gpu, gpus) {
-		if (str_starts(entry, "GPU-") && str_starts(gpu->uuid, entry) && match)
-			return NULL;
-		if (str_starts(entry, "GPU-") && str_starts(gpu->uuid, entry))
-			match = gpu;
-	}
-	return match;
-}
-
-/* Indices count in the order of the PCI bus, which is CUDA's order among GPUs of one model. */
-static void apply_visible_devices(const char *setting, struct gpu_list all)
-{
-	struct gpu_list gpus = { 0 };
-
-	/* Which GPU holds a MIG instance, only the driver knows. */
-	if (!setting || str_has(setting, "MIG-"))
-		return;
-	for_each (struct gpu, gpu, all) {
-		if (gpu->visible)
-			list_add(&gpus, gpu);
-		gpu->visible = false;
-	}
-	for_each (const char, entry, strlist_fields(setting, ",")) {
-		struct gpu *gpu = gpu_named_by(gpus, str_trim(entry));
-
-		if (!gpu)
-			break;
-		gpu->visible = true;
-	}
-}
-
-static bool only_driver_can_answer(const struct inventory *inventory, const struct driver *driver)
-{
-	for_each (struct gpu, gpu, inventory->gpus)
-		if (!gpu->sm)
+	for_each (const char, prefix,
+	          STRLIST("/usr/src/nvidia-", "/var/lib/dkms/nvidia/",
+	                  "/var/lib/dkms/nvidia-current/"))
+		if (fs_exists(inventory->machine, str_fmt("%s%s", prefix, driver->library_version)))
 			return true;
-	if (inventory->gpus.count && driver->version)
-		return false;
-	return driver->kernel_version || inventory->platform->is_wsl ||
-	       inventory->platform->is_jetson || fs_exists(inventory->machine, "/dev/nvidiactl");
+	return false;
 }
 
-static void ask_if_needed(struct inventory *inventory, struct driver *driver)
+static const char *kernel_branch(const struct driver *driver)
 {
-	if (inventory->machine->root || !only_driver_can_answer(inventory, driver))
-		return;
+	return version_text(version_first(version_parse(driver->kernel_version), 1));
+}
 
-	/* Never a libcuda that a variable points to: looking runs nothing that it found. */
-	const char *library = driver_installed_library(inventory);
+bool driver_refuses_kernel(const struct driver *driver)
+{
+	return driver->serves.count && driver->kernel_version &&
+	       !strlist_has(driver->serves, kernel_branch(driver));
+}
 
-	if (library)
-		driver_ask(library, driver, &inventory->gpus);
+/* .note.cuda.fwd_compatibility holds JSON. */
+static void read_compat_note(const struct inventory *inventory, struct driver *driver)
+{
+	struct elf_file *file = library_open(inventory, driver->library);
+	json_t *note = json_loads(str_or(elf_file_note(file, "NVIDIA Corporation"), ""), 0, NULL);
+	size_t index;
+	json_t *branch;
+
+	elf_file_close(file);
+	json_array_foreach (json_object_get(note, "driver"), index, branch)
+		list_add(&driver->serves, str_fmt("%lld", json_integer_value(branch)));
+	driver->cuda = version_parse(json_string_value(json_object_get(note, "CUDA version")));
+	json_decref(note);
+}
+
+/*
+ * A container runtime may mount cuda-compat in the system's folder, beside the host's own library.
+ * An upgrade without a restart leaves a newer library there too, but it replaces NVML as well.
+ */
+static bool is_mounted_compat(const struct inventory *inventory, const struct driver *driver)
+{
+	struct machine *machine = inventory->machine;
+	const char *dir = path_dir(fs_real(machine, driver->library));
+
+	if (driver_refuses_kernel(driver) || driver_awaits_restart(inventory, driver) ||
+	    str_eq(version_in_name(machine, path_join(dir, "libnvidia-ml.so.1")),
+	           driver->library_version))
+		return false;
+	return driver->serves.count ||
+	       (fs_exists(machine, str_fmt("%s/libcuda.so.%s", dir, driver->kernel_version)) &&
+	        platform_enclosure(inventory->platform) != ENCLOSURE_HOST);
 }
 
 static void find_library(struct inventory *inventory, struct driver *driver)
 {
-	const struct lookup *lookup = loader_find(inventory->loader, "libcuda.so.1");
-
-	driver->library = lookup->path;
-
-	driver->kind = driver_library_kind(inventory, lookup->path);
+	driver->library = loader_find(inventory->loader, "libcuda.so.1")->path;
+	driver->kind = driver_library_kind(inventory, driver->library);
 	if (driver->kind != DRIVER_STUB)
-		driver->library_version = as_driver_version(
-			str_after(fs_real(inventory->machine, lookup->path), "libcuda.so."));
-	if (driver->kind == DRIVER_COMPAT &&
-	    version_compare(version_parse(driver->library_version),
-	                    version_parse(driver->kernel_version)) > 0)
+		driver->library_version = version_in_name(inventory->machine, driver->library);
+
+	bool is_newer = driver->library_version &&
+	                version_compare(version_parse(driver->library_version),
+	                                version_parse(driver->kernel_version)) > 0;
+
+	if (is_newer || driver->kind == DRIVER_COMPAT)
+		read_compat_note(inventory, driver);
+	if (is_newer && driver->kernel_version && driver->kind == DRIVER_REAL &&
+	    is_mounted_compat(inventory, driver))
+		driver->kind = DRIVER_COMPAT;
+
+	/* Jetson's compat library has no version in its name. */
+	if (driver->kind == DRIVER_COMPAT && !driver_refuses_kernel(driver) &&
+	    (is_newer || !driver->library_version))
 		driver->version = driver->library_version;
 	else
 		driver->version = str_or(driver->kernel_version, driver->library_version);
-	if (driver->version)
+	if (driver->version && (!driver->cuda.count || driver->version != driver->library_version))
 		driver->cuda = cuda_supported_by(driver->version);
+}
+
+static enum driver_use use_of(const struct inventory *inventory, const struct driver *driver)
+{
+	const struct platform *platform = inventory->platform;
+
+	/* Apptainer shares the host's /dev, and gives the GPUs by binding the driver's libraries.
+	 */
+	if (driver->kernel_version && !driver->library &&
+	    fs_exists(inventory->machine, "/.singularity.d"))
+		return DRIVER_OF_HOST;
+	if (platform->is_wsl || (platform->is_jetson && has_gpu_devices(inventory)))
+		return DRIVER_IN_USE;
+	/* A sandbox may hide the module. On a host, nodes without one are left over too. */
+	if (!driver->kernel_version)
+		return has_gpu_devices(inventory) && platform_enclosure(platform) != ENCLOSURE_HOST
+		               ? DRIVER_IN_USE
+		               : DRIVER_LEFT_OVER;
+	if (has_gpu_devices(inventory))
+		return DRIVER_IN_USE;
+
+	enum enclosure enclosure = platform_enclosure(platform);
+	bool has_library = (driver->library && driver->kind != DRIVER_COMPAT) ||
+	                   driver_installed_library(inventory);
+
+	return enclosure == ENCLOSURE_CONTAINER || (enclosure == ENCLOSURE_UNKNOWN && !has_library)
+	               ? DRIVER_OF_HOST
+	               : DRIVER_IN_USE;
+}
+
+/* Root's own clone of a repository is root's alone too, but the system's folders are not in one. */
+static bool may_be_asked(const struct inventory *inventory, const struct driver *driver)
+{
+	struct machine *machine = inventory->machine;
+	const char *real = fs_real(machine, driver->library);
+
+	if (machine->root || driver->kind == DRIVER_STUB || !fs_is_roots_alone(machine, real))
+		return false;
+	return !path_within(real, machine->cwd) || str_eq(machine->cwd, "/") ||
+	       fs_same(machine, real, driver_installed_library(inventory));
+}
+
+/* The module may be loaded only on demand, which cuInit then does. */
+static void look_for_unbound_gpu(struct inventory *inventory, struct driver *driver)
+{
+	if (driver->kind != DRIVER_REAL ||
+	    platform_enclosure(inventory->platform) == ENCLOSURE_CONTAINER)
+		return;
+	inventory->unbound_gpu = gpu_on_bus(inventory->machine);
+	if (inventory->unbound_gpu)
+		driver->use = DRIVER_IN_USE;
+}
+
+static void find_gpus(struct inventory *inventory, struct driver *driver)
+{
+	driver->use = use_of(inventory, driver);
+	if (driver->use == DRIVER_LEFT_OVER)
+		look_for_unbound_gpu(inventory, driver);
+
+	bool is_clear = gpus_read(inventory, driver) && driver->cuda.count;
+
+	if (!is_clear && driver->use == DRIVER_IN_USE && may_be_asked(inventory, driver))
+		driver_ask(inventory, driver);
 }
 
 static void apply_override(const struct inventory *inventory, struct driver *driver)
@@ -186,7 +229,8 @@ static void apply_override(const struct inventory *inventory, struct driver *dri
 	const char *override = env_get_raw(inventory->machine, "CONDA_OVERRIDE_CUDA");
 
 	/* Outside a build, a real driver beats what the solver was told to assume. */
-	if (!override || (driver->version && !inventory->in_conda_build))
+	if (!override ||
+	    (driver->version && driver->use == DRIVER_IN_USE && !inventory->in_conda_build))
 		return;
 	driver->cuda = version_first(version_parse(override), 2);
 	driver->version = NULL;
@@ -199,10 +243,7 @@ void driver_scan(struct inventory *inventory)
 
 	driver->kernel_version = kernel_module_version(inventory->machine);
 	find_library(inventory, driver);
-	read_gpus(inventory->machine, &inventory->gpus);
-	ask_if_needed(inventory, driver);
-	apply_visible_devices(env_get_raw(inventory->machine, "CUDA_VISIBLE_DEVICES"),
-	                      inventory->gpus);
+	find_gpus(inventory, driver);
 	apply_override(inventory, driver);
 	if (driver->library || driver->kernel_version || driver->cuda.count || driver->trouble)
 		inventory->driver = driver;

@@ -238,7 +238,11 @@ struct toolkit_arches toolkit_arches_of(const struct inventory *inventory,
 {
 	struct toolkit_arches arches = { .cuda = toolkit->install.version };
 
-	if (toolkit->nvcc)
-		arches.stated = nvcc_arches(inventory, toolkit->nvcc);
+	if (!toolkit->nvcc)
+		return arches;
+	/* nvcc keeps the names of some architectures that it has dropped. */
+	for_each (const char, name, nvcc_arches(inventory, toolkit->nvcc))
+		if (!arch_is_retired(version_parse(name).part[0], arches.cuda))
+			list_add(&arches.stated, name);
 	return arches;
 }

@@ -88,24 +88,45 @@ enum driver_kind {
 	DRIVER_WSL,
 };
 
+/* Whether the driver's files stand for a driver that programs here will meet. */
+enum driver_use {
+	DRIVER_IN_USE,
+	DRIVER_LEFT_OVER, /* a library without a kernel module, as on a login node */
+	DRIVER_OF_HOST,   /* the module of a host that gave this container no GPU */
+};
+
 struct driver {
+	enum driver_use use;
 	enum driver_kind kind; /* of the libcuda.so.1 that the loader would take */
 	const char *library;   /* or NULL */
 
 	const char *library_version; /* driver versions stay text, for their leading zeros */
 	const char *kernel_version;
-	const char *version; /* the one of those two that decides what CUDA can run, or NULL */
-	struct version cuda; /* the newest CUDA that it supports in full */
-	bool overridden;     /* by CONDA_OVERRIDE_CUDA */
-	const char *trouble; /* what went wrong when it was asked, or NULL */
+	struct strlist serves; /* the kernel branches that the library says it can run on */
+	const char *version;   /* the one of those two that decides what CUDA can run, or NULL */
+	struct version cuda;   /* the newest CUDA that it supports in full */
+	bool overridden;       /* by CONDA_OVERRIDE_CUDA */
+	const char *trouble;   /* what went wrong when it was asked, or NULL */
+};
+
+/* Whether this process can use a GPU, and if not, what keeps it away. */
+enum gpu_access {
+	GPU_VISIBLE,
+	GPU_MASKED,      /* by CUDA_VISIBLE_DEVICES */
+	GPU_NOT_GRANTED, /* to this container */
+	GPU_DENIED,      /* by a cgroup, to this job */
+	GPU_FORBIDDEN,   /* by the permissions of its device node */
+	GPU_NOT_OFFERED, /* by the driver, which excludes it or has no MIG instance on it */
 };
 
 struct gpu {
 	const char *name;
 	const char *uuid;   /* or NULL */
 	const char *bus_id; /* or NULL */
+	const char *node;   /* in /dev, or NULL */
 	int sm;             /* 86 for compute capability 8.6; 0 if unknown */
-	bool visible;
+	enum gpu_access access;
+	int index; /* CUDA's number for it, if it is visible */
 };
 
 /* Something that looks like part of an install, but cannot serve as one. */
@@ -131,7 +152,9 @@ struct inventory {
 	struct cudnn_list cudnns;
 	struct unusable_list unusable_files;
 	const struct driver *driver; /* or NULL */
-	struct gpu_list gpus;
+	struct gpu_list gpus;        /* in the order of the PCI bus, where /proc lists them */
+	bool gpus_are_guessed;   /* only the driver knows which are visible, and it was not asked */
+	const char *unbound_gpu; /* the PCI address of one that no NVIDIA module serves, or NULL */
 	const struct target *target; /* what verdicts are for; see target.h */
 	const struct python *python; /* the consumer, or NULL */
 	/* The folders that hold NVIDIA's libraries and may serve a fix, the newest first. */

@@ -2,6 +2,7 @@
 
 #include "base/pool.h"
 #include "catalog/arch.h"
+#include "scan/gpus.h"
 
 enum {
 	/* Smaller numbers are taken for CUDA versions, which people confuse with drivers. */
@@ -11,16 +12,44 @@ enum {
 
 struct target *target_of_machine(const struct inventory *inventory)
 {
+	const struct driver *driver = inventory->driver;
 	struct target *target = NEW(struct target);
 
 	target->hostname = inventory->platform->hostname;
 	target->processor = inventory->platform->processor->name;
 	target->glibc = inventory->platform->glibc;
-	target->driver = inventory->driver;
-	for_each (struct gpu, gpu, inventory->gpus)
-		if (gpu->visible)
-			list_add(&target->gpus, gpu);
+	if (driver && (driver->use == DRIVER_IN_USE || driver->overridden))
+		target->driver = driver;
+	target->gpus = gpus_with(inventory->gpus, GPU_VISIBLE);
+	target->gpus_are_guessed = inventory->gpus_are_guessed;
 	return target;
+}
+
+void target_forget_gpus(struct target *target)
+{
+	target->gpus = (struct gpu_list){ 0 };
+	target->gpus_are_given = true;
+	target->gpus_are_guessed = false;
+}
+
+bool target_can_spare(const struct target *target, const struct gpu *gpu)
+{
+	for_each (struct gpu, other, target->gpus)
+		if (gpu->sm && other->sm > gpu->sm && !target->gpus_are_given)
+			return true;
+	return false;
+}
+
+struct target *target_from_sm(const struct target *target, int sm)
+{
+	struct target *narrower = NEW(struct target);
+
+	*narrower = *target;
+	narrower->gpus = (struct gpu_list){ 0 };
+	for_each (struct gpu, gpu, target->gpus)
+		if (gpu->sm >= sm || !target_can_spare(target, gpu))
+			list_add(&narrower->gpus, gpu);
+	return narrower;
 }
 
 bool target_set_driver(struct target *target, const char *text, struct error *error)
@@ -35,7 +64,7 @@ bool target_set_driver(struct target *target, const char *text, struct error *er
 	target->driver = NULL;
 	target->lacks_driver = str_eq(word, "none");
 	if (target->lacks_driver) {
-		target->gpus = (struct gpu_list){ 0 };
+		target_forget_gpus(target);
 		return true;
 	}
 	if (!version.count || number[strspn(number, "0123456789.")] || str_ends(number, ".") ||
@@ -60,7 +89,7 @@ void target_add_gpu(struct target *target, const char *name, int sm)
 {
 	struct gpu *gpu = NEW(struct gpu);
 
-	*gpu = (struct gpu){ .name = name, .sm = sm, .visible = true };
+	*gpu = (struct gpu){ .name = name, .sm = sm, .index = (int)target->gpus.count };
 	list_add(&target->gpus, gpu);
 }
 

@@ -21,12 +21,14 @@ struct target {
 	const char *processor;
 	struct version glibc;
 	const struct driver *driver; /* NULL if it has none, or if none is known */
-	struct gpu_list gpus;        /* those that a program there may use */
+	struct gpu_list gpus;        /* those that a program there may use, in CUDA's order */
 	struct target_fault_list faults;
 
-	bool is_reported;     /* it was read from a report */
-	bool driver_is_given; /* by an option or a report, in place of this machine's */
-	bool lacks_driver;    /* it is known to have none */
+	bool is_reported;      /* it was read from a report */
+	bool driver_is_given;  /* by an option or a report, in place of this machine's */
+	bool gpus_are_given;   /* by options, so that every one of them counts */
+	bool gpus_are_guessed; /* see the inventory */
+	bool lacks_driver;     /* it is known to have none */
 };
 
 /* The scanned machine itself. */
@@ -34,6 +36,14 @@ struct target *target_of_machine(const struct inventory *inventory);
 
 /* For --driver: a branch, a version or "none". With none, the target has no GPU either. */
 bool target_set_driver(struct target *target, const char *text, struct error *error);
+
+/* Makes room for the GPUs that options give. */
+void target_forget_gpus(struct target *target);
+
+/* Whether it was merely found beside a newer GPU, as a display card is beside a compute card. */
+bool target_can_spare(const struct target *target, const struct gpu *gpu);
+/* The same target without those of its GPUs before `sm` that it can spare. */
+struct target *target_from_sm(const struct target *target, int sm);
 
 /* Adds a GPU. One that is known only by its architecture has a NULL name. */
 void target_add_gpu(struct target *target, const char *name, int sm);

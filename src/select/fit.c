@@ -201,7 +201,7 @@ struct rejection *toolkit_rejection(const struct fitting *fitting, struct candid
 	return rejection ? rejection : choose_compiler(fitting, candidate);
 }
 
-static struct rejection *too_new_for_gpu(const struct fitting *fitting, const struct cudnn *cudnn)
+static struct rejection *unfit_for_gpu(const struct fitting *fitting, const struct cudnn *cudnn)
 {
 	struct arch_list arches = fitting->request->arches;
 
@@ -213,7 +213,14 @@ static struct rejection *too_new_for_gpu(const struct fitting *fitting, const st
 
 	int lowest = cudnn_lowest_sm(cudnn->install.version, true);
 	int oldest = arches.items[0]->sm;
+	int newest = arches.items[arches.count - 1]->sm;
+	int highest = cudnn_ends_before(cudnn->install.version, cudnn->built_for, newest);
 
+	/* The toolkit that an older build goes with is ruled out itself. */
+	if (highest && (!cudnn->built_for.count || cudnn->built_for.part[0] >= 12))
+		return reject(&cudnn->install, "gpu-arch-unsupported",
+		              str_fmt("it runs on GPUs up to sm_%d, not on sm_%d", highest, newest),
+		              REMEDY_OTHER_RELEASE);
 	if (oldest >= lowest)
 		return NULL;
 	return reject(&cudnn->install, "gpu-arch-unsupported",
@@ -245,7 +252,7 @@ struct rejection *cudnn_rejection(const struct fitting *fitting, const struct cu
 		              REMEDY_REINSTALL);
 	if (objection)
 		return unwanted(install, objection, REMEDY_OTHER_RELEASE);
-	return too_new_for_gpu(fitting, cudnn);
+	return unfit_for_gpu(fitting, cudnn);
 }
 
 bool cudnn_is_built_for(const struct cudnn *cudnn, struct version cuda)
@@ -270,10 +277,6 @@ struct rejection *pair_rejection(const struct candidate *candidate, const struct
 		                                                       cudnn->built_for.part[0])
 		                                             : "for another CUDA",
 		                      install_label(toolkit)),
-		              REMEDY_OTHER_RELEASE);
-	if (candidate->needs_ptx && cudnn->install.version.part[0] < 9)
-		return reject(&cudnn->install, "gpu-arch-unsupported",
-		              "a GPU is newer than the toolkit, and only cuDNN 9 runs on those",
 		              REMEDY_OTHER_RELEASE);
 	return NULL;
 }

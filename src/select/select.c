@@ -2,6 +2,7 @@
 
 #include "base/pool.h"
 #include "catalog/cudnn.h"
+#include "scan/target.h"
 #include "select/rank.h"
 
 LIST_OF(candidate_list, struct candidate);
@@ -205,7 +206,8 @@ static void reject_pairs(struct chooser *chooser)
 		list_add(&chooser->rejections, clash);
 }
 
-struct selection select_stack(const struct inventory *inventory, const struct request *request)
+static struct selection select_for_every_gpu(const struct inventory *inventory,
+                                             const struct request *request)
 {
 	struct chooser chooser = gather_candidates(inventory, request);
 	const struct stack *stack = best_stack(&chooser, rank_pairs(&chooser, false));
@@ -222,6 +224,27 @@ struct selection select_stack(const struct inventory *inventory, const struct re
 		                                              : NULL };
 }
 
+/* The same machine without its oldest GPUs, or NULL if it cannot spare them. */
+static const struct inventory *without_oldest_gpus(const struct inventory *inventory)
+{
+	struct inventory *narrower = NEW(struct inventory);
+
+	*narrower = *inventory;
+	narrower->target =
+		target_from_sm(inventory->target, target_oldest_sm(inventory->target) + 1);
+	return narrower->target->gpus.count < inventory->target->gpus.count ? narrower : NULL;
+}
+
+/* With no stack at all, the reasons that count are those for the newest GPUs. */
+struct selection select_stack(const struct inventory *inventory, const struct request *request)
+{
+	struct selection selection = select_for_every_gpu(inventory, request);
+
+	while (!selection.stack && (inventory = without_oldest_gpus(inventory)))
+		selection = select_for_every_gpu(inventory, request);
+	return selection;
+}
+
 const struct stack *select_toolkit_alone(const struct inventory *inventory,
                                          const struct request *request)
 {
@@ -232,7 +255,10 @@ const struct stack *select_toolkit_alone(const struct inventory *inventory,
 	for_each (struct candidate, candidate, chooser.candidates)
 		ranking_add(&ranking, &chooser.fitting, candidate, &no_cudnn);
 	ranking_sort(&ranking);
-	return ranking.count ? build_stack(&chooser, ranking.items[0]) : NULL;
+	if (ranking.count)
+		return build_stack(&chooser, ranking.items[0]);
+	inventory = without_oldest_gpus(inventory);
+	return inventory ? select_toolkit_alone(inventory, request) : NULL;
 }
 
 struct stack_list select_all(const struct inventory *inventory, const struct request *request)
@@ -246,5 +272,6 @@ struct stack_list select_all(const struct inventory *inventory, const struct req
 		if (stack)
 			list_add(&stacks, stack);
 	}
-	return stacks;
+	inventory = stacks.count ? NULL : without_oldest_gpus(inventory);
+	return inventory ? select_all(inventory, request) : stacks;
 }

@@ -33,6 +33,10 @@ struct selection {
 	const struct toolkit *best_toolkit; /* the newest that could serve, or NULL */
 };
 
+/*
+ * If no stack serves every GPU that was found, the oldest ones are left out, here and below. The
+ * stack's inventory then has a target with only those that it serves.
+ */
 struct selection select_stack(const struct inventory *inventory, const struct request *request);
 
 /* A stack with the best toolkit and no cuDNN, or NULL. */

@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 #include "base/pool.h"
+#include "scan/identity.h"
+#include "scan/records.h"
 
 /* A search of `dirs` must give each of `files` for its name. Returns one that intrudes, or NULL. */
 static const char *intruder(struct machine *machine, struct strlist dirs, struct strlist files)
@@ -56,6 +58,53 @@ struct copy_list stack_copies(const struct stack *stack)
 		list_add(&copies, stack->cudnn->library);
 	for_each (struct copy, copy, stack->toolkit->copies)
 		list_add(&copies, copy);
+	for_each (struct copy, copy, stack->compilers)
+		list_add(&copies, copy);
+	return copies;
+}
+
+struct strlist stack_pinned_parts(const struct stack *stack)
+{
+	struct strlist paths = { 0 };
+
+	if (!stack->pin)
+		return paths;
+	for_each (const char, part, stack->cudnn->parts) {
+		const char *path = path_join(path_dir(stack->cudnn->library->path), part);
+		struct elf_file *file = library_open(stack->inventory, path);
+
+		elf_file_close(file);
+		if (!strlist_has(file->needed, "libcuda.so.1"))
+			list_add(&paths, path);
+	}
+	return paths;
+}
+
+/* Only a stack that is being built needs these, so the scan does not look for them in every
+ * toolkit. */
+static struct copy_list compilers_of(struct machine *machine, const struct install *toolkit)
+{
+	struct copy_list copies = { 0 };
+
+	for_each (const struct component, component, components()) {
+		const char *soname =
+			component->compiles ? component_soname(component, toolkit->version) : NULL;
+
+		for (size_t i = 0; soname && i < toolkit->lib_dirs.count; i++) {
+			const char *path = path_join(toolkit->lib_dirs.items[i], soname);
+			struct copy *copy = NEW(struct copy);
+
+			if (!fs_exists(machine, path))
+				continue;
+			*copy = (struct copy){ component, path, soname,
+				               library_name_version(fs_real(machine, path)) };
+			copy->version =
+				wheel_refine(copy->version, install_wheels(machine, toolkit),
+			                     component_wheel_pattern(component));
+			list_add(&copies, copy);
+			break;
+		}
+	}
 	return copies;
 }
 
@@ -65,6 +114,10 @@ const char *stack_arrange(struct stack *stack)
 	const struct platform *platform = stack->inventory->platform;
 	const struct toolkit *toolkit = stack->toolkit;
 	const struct cudnn *cudnn = stack->cudnn ? stack->cudnn : &no_cudnn;
+
+	if (cudnn->parts.count)
+		stack->compilers = compilers_of(stack->inventory->machine, &toolkit->install);
+
 	struct arrangement headers = { cudnn->install.include_dirs, toolkit->install.include_dirs,
 		                       platform->include_dirs,
 		                       STRLIST(cudnn->header, toolkit->header) };

@@ -10,6 +10,9 @@ struct stack {
 	const struct toolkit *toolkit;
 	const struct cudnn *cudnn; /* NULL only from select_toolkit_alone() */
 
+	struct copy_list
+		compilers; /* the toolkit's NVRTC and nvJitLink, if this cuDNN can use them */
+
 	struct arch_list arches;
 	bool arch_is_assumed;
 	const struct compiler *compiler; /* nvcc's host compiler, or NULL */
@@ -29,7 +32,14 @@ LIST_OF(stack_list, struct stack);
 /* One copy of each component that its flags link, cuDNN first. */
 struct copy_list stack_copies(const struct stack *stack);
 
-/* Sets the two lists of folders. Returns why no order of them works, or NULL. */
+/*
+ * The paths of those of cuDNN's sub-libraries that a program can be made to need. The engines of
+ * recent releases need libcuda.so.1, and a program that pinned them would not link without a
+ * driver.
+ */
+struct strlist stack_pinned_parts(const struct stack *stack);
+
+/* Sets the compilers and the two lists of folders. Returns why no order of them works, or NULL. */
 const char *stack_arrange(struct stack *stack);
 
 enum ability stack_ability(const struct stack *stack);

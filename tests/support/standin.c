@@ -6,8 +6,8 @@
  * pointers cannot be dereferenced, and a host pointer in their place is refused.
  *
  * STANDIN_GPUS is how many it reports (1). STANDIN_FAULT is CALL:HOW, where CALL is forward, data,
- * filter, gemm or kernel, and HOW is wrong, nan, untouched, flipped, error, crash, hang or stray
- * (loads $STANDIN_STRAY). STANDIN_ON is the only GPU on which the fault happens.
+ * filter, gemm, kernel or graph, and HOW is wrong, nan, untouched, flipped, error, crash, hang or
+ * stray (loads $STANDIN_STRAY). STANDIN_ON is the only GPU on which the fault happens.
  */
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
@@ -20,27 +20,26 @@
 #include <string.h>
 #include <unistd.h>
 
-#define DEVICE_BIT ((uintptr_t)1 << 62)
+#include "standin.h"
 
-/* Not linked, so that preloading this brings no cuDNN into a process. */
-#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_DEFAULT, #function))
+#define DEVICE_BIT ((uintptr_t)1 << 62)
 
 static int current_device;
 static cudaError_t launch_status;
 
-static int setting(const char *name, int fallback)
+int setting(const char *name, int fallback)
 {
 	const char *value = getenv(name);
 
 	return value ? (int)strtol(value, NULL, 10) : fallback;
 }
 
-static float *on_host(const void *device)
+float *on_host(const void *device)
 {
 	return (uintptr_t)device & DEVICE_BIT ? (float *)((uintptr_t)device & ~DEVICE_BIT) : NULL;
 }
 
-static int fault_is(const char *call, const char *how)
+int fault_is(const char *call, const char *how)
 {
 	const char *fault = getenv("STANDIN_FAULT");
 	char wanted[64];
@@ -50,8 +49,7 @@ static int fault_is(const char *call, const char *how)
 	       setting("STANDIN_ON", current_device) == current_device;
 }
 
-/* Delivers a result, spoilt as asked. Returns whether the call is to succeed. */
-static int deliver(const char *call, float *result, float *out, int count)
+int deliver(const char *call, float *result, float *out, int count)
 {
 	if (fault_is(call, "crash"))
 		abort();

@@ -1,0 +1,247 @@
+/* Rules about the GPUs: why none is visible, and which of them the stack's code does not reach. */
+#include "diagnose/rules.h"
+
+#include <grp.h>
+
+#include "base/text.h"
+#include "remedy/advice.h"
+#include "scan/gpus.h"
+#include "scan/python.h"
+
+static void explain_mask(struct finding *finding, const struct inventory *inventory,
+                         struct gpu_list gpus)
+{
+	struct machine *machine = inventory->machine;
+	const char *mask = env_get_raw(machine, GPU_MASK);
+
+	finding_show(finding, GPU_MASK " is '%s'; this process may use %zu %s, counted from 0",
+	             mask, gpus.count, gpus.count > 1 ? "GPUs" : "GPU");
+	blame_variable(finding, machine, GPU_MASK, mask);
+	finding->steps = STEPS(step_set_variable(GPU_MASK, NULL));
+	if (finding->evidence.count > 1)
+		return;
+	finding_show(finding, "no start-up file sets it, so it comes from %s",
+	             env_get(machine, "SLURM_JOB_ID")
+	                     ? "Slurm or the job's script"
+	                     : "this shell, or the program that started it");
+	/* Without cgroups, the mask is all that keeps a job off the GPUs of others. */
+	if (env_get(machine, "SLURM_JOB_ID"))
+		finding->steps =
+			STEPS(step_advise("ask for a GPU with --gres=gpu:1, and leave " GPU_MASK
+		                          " as Slurm sets it"));
+}
+
+static void explain_permissions(struct finding *finding, const struct inventory *inventory,
+                                struct gpu_list gpus)
+{
+	const char *node = gpus.items[0]->node;
+	struct stat status = { 0 };
+	const struct group *group =
+		fs_stat(inventory->machine, node, &status) ? getgrgid(status.st_gid) : NULL;
+
+	finding_show(finding, "%s has mode %03o", node, status.st_mode & ACCESSPERMS);
+	if (group && status.st_gid && (status.st_mode & S_IWGRP))
+		finding->steps = STEPS(step_manual(str_fmt("sudo usermod -aG %s \"$USER\"",
+		                                           shell_quote(str_dup(group->gr_name))),
+		                                   "then log in again"));
+	else
+		finding->steps = STEPS(step_advise("ask an administrator for access to %s", node));
+}
+
+static void explain_job(struct finding *finding, const struct inventory *inventory,
+                        struct gpu_list gpus)
+{
+	finding_show(finding, "access to %s is denied", gpus.items[0]->node);
+	finding->steps = STEPS(step_advise(
+		"ask the scheduler for a GPU%s",
+		env_get(inventory->machine, "SLURM_JOB_ID") ? ", with --gres=gpu:1" : ""));
+}
+
+static void explain_offer(struct finding *finding, const struct inventory *inventory,
+                          struct gpu_list gpus)
+{
+	(void)inventory;
+	finding_show(finding, "it does not list %s", gpu_label(gpus.items[0]));
+	finding->steps = STEPS(step_manual(
+		"nvidia-smi",
+		"a GPU in MIG mode needs an instance, and one that has failed needs a restart"));
+}
+
+static void explain_container(struct finding *finding, const struct inventory *inventory,
+                              struct gpu_list gpus)
+{
+	for_each (struct gpu, gpu, gpus)
+		strlist_add_new(&finding->evidence, str_fmt("the host has %s", gpu_label(gpu)));
+	finding->steps = STEPS(step_advise(
+		"%s", fs_exists(inventory->machine, "/.singularity.d")
+			      ? "start the container with --nv"
+			      : "start the container with a GPU: docker run --gpus all, or a limit "
+				"of nvidia.com/gpu in Kubernetes; an image build has none"));
+}
+
+/* What keeps every GPU away, the nearest cause first. A job or an image may do without on purpose.
+ */
+static const struct obstacle {
+	enum gpu_access access;
+	const char *id;
+	const char *message;
+	bool is_fault;
+	void (*explain)(struct finding *finding, const struct inventory *inventory,
+	                struct gpu_list gpus);
+} obstacles[] = {
+	{ GPU_MASKED, "gpu-hidden", GPU_MASK " hides every GPU", true, explain_mask },
+	{ GPU_DENIED, "gpu-hidden", "this job was given none of the machine's GPUs", false,
+	  explain_job },
+	{ GPU_FORBIDDEN, "driver-not-ready", "this user may not open any GPU", true,
+	  explain_permissions },
+	{ GPU_NOT_OFFERED, "driver-not-ready", "the driver offers no GPU", true, explain_offer },
+	{ GPU_NOT_GRANTED, "container-no-gpu", "this container was given no GPU", false,
+	  explain_container },
+};
+
+static bool is_gpu_required(const struct diagnosis *diagnosis)
+{
+	return diagnosis->request && diagnosis->request->needs_gpu;
+}
+
+/* A framework would fall back to the CPU. A build goes on, for an architecture that is assumed. */
+static enum severity severity_of(const struct diagnosis *diagnosis, const struct obstacle *obstacle)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+
+	if (is_gpu_required(diagnosis))
+		return SEVERITY_ERROR;
+	if (!obstacle->is_fault || inventory->target->gpus_are_given || inventory->in_conda_build)
+		return SEVERITY_NOTE;
+	return python_uses_cuda(inventory->python) ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
+static bool report_obstacle(struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	bool is_hosts = inventory->driver && inventory->driver->use == DRIVER_OF_HOST;
+
+	for (const struct obstacle *obstacle = obstacles;
+	     obstacle < obstacles + ARRAY_SIZE(obstacles); obstacle++) {
+		struct gpu_list gpus = gpus_with(inventory->gpus, obstacle->access);
+
+		if (gpus.count || (is_hosts && obstacle->access == GPU_NOT_GRANTED)) {
+			obstacle->explain(finding_add(&diagnosis->findings, obstacle->id,
+			                              severity_of(diagnosis, obstacle), "%s",
+			                              obstacle->message),
+			                  inventory, gpus);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void report_no_gpu(struct diagnosis *diagnosis)
+{
+	const struct target *target = diagnosis->inventory->target;
+	bool has_driver =
+		target->driver && (target->driver_is_given || target->driver->kernel_version);
+	struct finding *finding = finding_add(
+		&diagnosis->findings, has_driver ? "driver-not-ready" : "libcuda-not-found",
+		SEVERITY_ERROR, "a GPU is required, and none is visible");
+
+	if (target->driver_is_given) {
+		finding_show(finding, "the target has none");
+		finding->steps = STEPS(step_advise(
+			"name one with --gpu, or give the report of a machine that has one"));
+		return;
+	}
+	finding_show(finding, "%s",
+	             has_driver ? "the driver lists no GPU that this process may use"
+	                        : "no NVIDIA kernel module is loaded");
+	finding->steps = STEPS(step_manual(
+		"nvidia-smi", "if this fails too, run on a machine with a GPU and its driver"));
+}
+
+void rule_gpu_visible(struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	bool is_elsewhere = inventory->target->driver_is_given;
+
+	if (is_elsewhere ? inventory->target->gpus.count
+	                 : gpus_with(inventory->gpus, GPU_VISIBLE).count)
+		return;
+	if ((is_elsewhere || !report_obstacle(diagnosis)) && is_gpu_required(diagnosis))
+		report_no_gpu(diagnosis);
+}
+
+void rule_gpus_left_out(struct diagnosis *diagnosis)
+{
+	const struct stack *stack = diagnosis->selection.stack;
+	const struct target *target = diagnosis->inventory->target;
+	struct strlist names = { 0 };
+
+	if (!stack || stack->inventory->target == target)
+		return;
+
+	int oldest = target_oldest_sm(stack->inventory->target);
+
+	for_each (struct gpu, gpu, target->gpus)
+		if (gpu->sm && gpu->sm < oldest)
+			strlist_add_new(&names, gpu_label(gpu));
+
+	struct finding *finding =
+		finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
+	                    "no stack serves every GPU, so this one leaves out %s",
+	                    strlist_join(names, " and "));
+
+	for_each (struct gpu, gpu, stack->inventory->target->gpus)
+		finding_show(finding, "it serves GPU %d, %s", gpu->index, gpu_label(gpu));
+	finding->steps = advice_hide_gpus_before(diagnosis->inventory, oldest);
+}
+
+/* The flags add PTX for the newest architecture. A lone -arch=sm_90a adds plain compute_90 too. */
+static bool has_ptx_for(struct arch_list arches, int sm)
+{
+	const struct arch *newest = arches.items[arches.count - 1];
+
+	return sm >= newest->sm && (arches.count == 1 || !*newest->suffix);
+}
+
+static struct finding *report_unreached(struct diagnosis *diagnosis, const struct stack *stack,
+                                        const struct gpu *gpu)
+{
+	const struct driver *driver = diagnosis->inventory->target->driver;
+	struct version cuda = stack->toolkit->install.version;
+	const char *arches = strlist_join(arch_names(stack->arches, "sm_"), ", ");
+
+	for_each (struct arch, arch, stack->arches)
+		if (arch_runs_natively(arch, gpu->sm))
+			return NULL;
+	if (!has_ptx_for(stack->arches, gpu->sm))
+		return finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
+		                   "code for %s will not run on this machine's GPU", arches);
+	if (!driver || !driver->cuda.count ||
+	    version_compare(driver->cuda, version_first(cuda, 2)) >= 0)
+		return NULL;
+	return finding_add(&diagnosis->findings, "driver-too-old", SEVERITY_WARNING,
+	                   "code for %s runs on this machine's GPU only as PTX, and %s cannot "
+	                   "compile the PTX of CUDA %s",
+	                   arches, driver_label(driver), version_label(cuda));
+}
+
+/* Building for another machine is common, so this is no more than a warning. */
+void rule_arch_fits_gpu(struct diagnosis *diagnosis)
+{
+	const struct stack *stack = diagnosis->selection.stack;
+
+	if (!stack || stack->arch_is_assumed || !diagnosis->request->arches.count ||
+	    diagnosis->inventory->target->driver_is_given)
+		return;
+	for_each (struct gpu, gpu, gpus_with(diagnosis->inventory->gpus, GPU_VISIBLE)) {
+		struct finding *finding = gpu->sm ? report_unreached(diagnosis, stack, gpu) : NULL;
+
+		if (!finding)
+			continue;
+		finding_show(finding, "%s is sm_%d", gpu->name, gpu->sm);
+		finding->steps =
+			STEPS(step_manual(str_fmt("cudacfg flags --nvcc --arch sm_%d", gpu->sm),
+		                          "build with these to run it here"));
+		return;
+	}
+}

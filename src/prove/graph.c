@@ -1,0 +1,487 @@
+#include "prove/graph.h"
+
+#include <dlfcn.h>
+#include <math.h>
+
+#include "base/pool.h"
+#include "base/str.h"
+#include "prove/abi.h"
+
+#define DEFINE_CONSTANT(name, value) name = (value),
+enum {
+	ABI_CONSTANTS(DEFINE_CONSTANT)
+};
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define DECLARE(result, name, parameters) static result(*name) parameters;
+ABI_GRAPH_FUNCTIONS(DECLARE)
+ABI_NVRTC_FUNCTIONS(DECLARE)
+
+/*
+ * Tensor cores need channels in multiples of eight. With this filter and these strides, no engine
+ * can use Winograd's method or an FFT, which round.
+ */
+enum {
+	BATCH = 2,
+	CHANNELS = 32,
+	HEIGHT = 9,
+	WIDTH = 16,
+	FILTERS = 64,
+	FILTER_HEIGHT = 3,
+	FILTER_WIDTH = 2,
+	PAD_HEIGHT = 1,
+	STRIDE_WIDTH = 2,
+	OUT_HEIGHT = HEIGHT + 2 * PAD_HEIGHT - FILTER_HEIGHT + 1,
+	OUT_WIDTH = (WIDTH - FILTER_WIDTH) / STRIDE_WIDTH + 1,
+
+	ALIGNMENT = 16,
+	MAX_ENGINES = 64,
+	MAX_NOTES = 16,
+	FIRST_WITH_FUSION = 8300, /* it has the behaviour notes and CUDNN_POINTWISE_ABS */
+	FIRST_WITH_HEURISTICS = 8100,
+};
+
+/*
+ * Inputs are non-zero quarters from -1 to 1, so every sum is a small multiple of 1/16, and exact
+ * even in half precision. One missing product is off by twice this.
+ */
+#define TOLERANCE (1.0 / 32)
+
+/* Sizes and strides are in the order N, C, H, W, whatever the order in memory. */
+struct tensor {
+	int64_t id;
+	int64_t sizes[4], strides[4];
+	float *values;
+	void *on_device;
+};
+
+struct graph {
+	enum graph_kind kind;
+	struct tensor x, w, y;
+	void *operations[2];
+	struct cudnnContext *cudnn;
+	void *descriptor;
+	unsigned refusal; /* the most telling status of a plan that could not be built */
+};
+
+static bool has_gpu;
+
+static _Noreturn void conclude(const char *status, const char *detail)
+{
+	printf("outcome %s %s\n", status, str_replace(detail, "\n", " "));
+	fflush(stdout);
+	_Exit(EXIT_SUCCESS);
+}
+
+static void bind_function(const char *name, void *pointer)
+{
+	void *address = dlsym(RTLD_DEFAULT, name);
+
+	if (!address)
+		conclude("not-run", str_fmt("these libraries have no %s", name));
+	memcpy(pointer, &address, sizeof(address));
+}
+
+#define BIND(result, name, parameters) bind_function(#name, &(name));
+
+/* cuDNN 9 numbers its errors anew, so this goes by their names. */
+static bool blames_a_library(unsigned status)
+{
+	return str_matches(cudnnGetErrorString(status),
+	                   "*PREREQUISITE_MISSING|*SUBLIBRARY_LOADING_FAILED|*_VERSION_MISMATCH");
+}
+
+static void check_cudnn(unsigned status, const char *call)
+{
+	/* Recent releases link their engines to the driver, and load them with the first
+	 * descriptor. */
+	if (status && !has_gpu && blames_a_library(status))
+		conclude("not-run", "this cuDNN cannot build a graph without a GPU's driver");
+	if (status)
+		conclude(blames_a_library(status) ? "failed" : "inconclusive",
+		         str_fmt("%s: %s", call, cudnnGetErrorString(status)));
+}
+
+static void check_cuda(unsigned status, const char *call)
+{
+	if (status)
+		conclude("inconclusive", str_fmt("%s: %s", call, cudaGetErrorString(status)));
+}
+
+#define CUDNN(function, ...) check_cudnn(function(__VA_ARGS__), #function)
+#define CUDA(function, ...) check_cuda(function(__VA_ARGS__), #function)
+#define SET(descriptor, name, type, count, values)                                                 \
+	check_cudnn(cudnnBackendSetAttribute(descriptor, CUDNN_ATTR_##name, CUDNN_TYPE_##type,     \
+	                                     count, values),                                       \
+	            "setting CUDNN_ATTR_" #name)
+
+static void *create(unsigned type)
+{
+	void *descriptor = NULL;
+
+	CUDNN(cudnnBackendCreateDescriptor, type, &descriptor);
+	return descriptor;
+}
+
+static void *finalized(void *descriptor, const char *what)
+{
+	check_cudnn(cudnnBackendFinalize(descriptor), str_fmt("finalizing %s", what));
+	return descriptor;
+}
+
+/* Frameworks keep half-precision images with their channels last, and others with them first. */
+static struct tensor tensor_of(enum graph_kind kind, char id, int64_t n, int64_t c, int64_t h,
+                               int64_t w)
+{
+	const int64_t first[] = { c * h * w, h * w, w, 1 };
+	const int64_t last[] = { c * h * w, 1, w * c, c };
+	struct tensor tensor = { .id = id, .sizes = { n, c, h, w } };
+
+	memcpy(tensor.strides, kind == GRAPH_FLOAT ? first : last, sizeof(tensor.strides));
+	tensor.values = pool_alloc((size_t)(n * c * h * w) * sizeof(float));
+	return tensor;
+}
+
+static size_t element_count(const struct tensor *tensor)
+{
+	return (size_t)(tensor->sizes[0] * tensor->strides[0]);
+}
+
+static float *element(const struct tensor *tensor, int n, int c, int h, int w)
+{
+	const int64_t *strides = tensor->strides;
+
+	return tensor->values + n * strides[0] + c * strides[1] + h * strides[2] + w * strides[3];
+}
+
+static void *describe_tensor(const struct tensor *tensor, int type, bool is_virtual)
+{
+	void *descriptor = create(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
+
+	SET(descriptor, TENSOR_DATA_TYPE, DATA_TYPE, 1, &type);
+	SET(descriptor, TENSOR_DIMENSIONS, INT64, 4, tensor->sizes);
+	SET(descriptor, TENSOR_STRIDES, INT64, 4, tensor->strides);
+	SET(descriptor, TENSOR_UNIQUE_ID, INT64, 1, &(int64_t){ is_virtual ? 'v' : tensor->id });
+	SET(descriptor, TENSOR_BYTE_ALIGNMENT, INT64, 1, &(int64_t){ ALIGNMENT });
+	if (is_virtual)
+		SET(descriptor, TENSOR_IS_VIRTUAL, BOOLEAN, 1, &is_virtual);
+	return finalized(descriptor, "a tensor");
+}
+
+static void *describe_convolution(void *x, void *w, void *y)
+{
+	static const int64_t pads[] = { PAD_HEIGHT, 0 };
+	static const int64_t strides[] = { 1, STRIDE_WIDTH };
+	static const int64_t dilations[] = { 1, 1 };
+	void *convolution = create(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR);
+	void *operation = create(CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR);
+
+	SET(convolution, CONVOLUTION_COMP_TYPE, DATA_TYPE, 1, &(int){ CUDNN_DATA_FLOAT });
+	SET(convolution, CONVOLUTION_CONV_MODE, CONVOLUTION_MODE, 1,
+	    &(int){ CUDNN_CROSS_CORRELATION });
+	SET(convolution, CONVOLUTION_SPATIAL_DIMS, INT64, 1, &(int64_t){ 2 });
+	SET(convolution, CONVOLUTION_PRE_PADDINGS, INT64, 2, pads);
+	SET(convolution, CONVOLUTION_POST_PADDINGS, INT64, 2, pads);
+	SET(convolution, CONVOLUTION_DILATIONS, INT64, 2, dilations);
+	SET(convolution, CONVOLUTION_FILTER_STRIDES, INT64, 2, strides);
+	finalized(convolution, "the convolution");
+	SET(operation, OPERATION_CONVOLUTION_FORWARD_X, BACKEND_DESCRIPTOR, 1, &x);
+	SET(operation, OPERATION_CONVOLUTION_FORWARD_W, BACKEND_DESCRIPTOR, 1, &w);
+	SET(operation, OPERATION_CONVOLUTION_FORWARD_Y, BACKEND_DESCRIPTOR, 1, &y);
+	SET(operation, OPERATION_CONVOLUTION_FORWARD_CONV_DESC, BACKEND_DESCRIPTOR, 1,
+	    &convolution);
+	SET(operation, OPERATION_CONVOLUTION_FORWARD_ALPHA, FLOAT, 1, &(float){ 1 });
+	SET(operation, OPERATION_CONVOLUTION_FORWARD_BETA, FLOAT, 1, &(float){ 0 });
+	return finalized(operation, "the convolution's operation");
+}
+
+/* No engine that comes compiled fuses a convolution with an absolute value. */
+static void *describe_absolute_value(void *x, void *y)
+{
+	void *pointwise = create(CUDNN_BACKEND_POINTWISE_DESCRIPTOR);
+	void *operation = create(CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR);
+
+	SET(pointwise, POINTWISE_MODE, POINTWISE_MODE, 1, &(int){ CUDNN_POINTWISE_ABS });
+	SET(pointwise, POINTWISE_MATH_PREC, DATA_TYPE, 1, &(int){ CUDNN_DATA_FLOAT });
+	finalized(pointwise, "the absolute value");
+	SET(operation, OPERATION_POINTWISE_PW_DESCRIPTOR, BACKEND_DESCRIPTOR, 1, &pointwise);
+	SET(operation, OPERATION_POINTWISE_XDESC, BACKEND_DESCRIPTOR, 1, &x);
+	SET(operation, OPERATION_POINTWISE_YDESC, BACKEND_DESCRIPTOR, 1, &y);
+	return finalized(operation, "the absolute value's operation");
+}
+
+static void describe_operations(struct graph *graph)
+{
+	enum graph_kind kind = graph->kind;
+	int type = kind == GRAPH_FLOAT ? CUDNN_DATA_FLOAT : CUDNN_DATA_HALF;
+
+	graph->x = tensor_of(kind, 'x', BATCH, CHANNELS, HEIGHT, WIDTH);
+	graph->w = tensor_of(kind, 'w', FILTERS, CHANNELS, FILTER_HEIGHT, FILTER_WIDTH);
+	graph->y = tensor_of(kind, 'y', BATCH, FILTERS, OUT_HEIGHT, OUT_WIDTH);
+
+	void *y = describe_tensor(&graph->y, type, false);
+	void *sums =
+		kind == GRAPH_COMPILED ? describe_tensor(&graph->y, CUDNN_DATA_FLOAT, true) : y;
+
+	graph->operations[0] = describe_convolution(describe_tensor(&graph->x, type, false),
+	                                            describe_tensor(&graph->w, type, false), sums);
+	if (kind == GRAPH_COMPILED)
+		graph->operations[1] = describe_absolute_value(sums, y);
+}
+
+static _Noreturn void conclude_no_engine(void)
+{
+	conclude("not-run", "cuDNN has no such engine for this GPU");
+}
+
+static bool is_unsupported(unsigned status)
+{
+	return !blames_a_library(status) &&
+	       str_matches(cudnnGetErrorString(status), "*NOT_SUPPORTED*|*ARCH_MISMATCH");
+}
+
+static void describe_graph(struct graph *graph)
+{
+	graph->descriptor = create(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
+	SET(graph->descriptor, OPERATIONGRAPH_OPS, BACKEND_DESCRIPTOR, graph->operations[1] ? 2 : 1,
+	    graph->operations);
+	SET(graph->descriptor, OPERATIONGRAPH_HANDLE, HANDLE, 1, &graph->cudnn);
+
+	unsigned status = cudnnBackendFinalize(graph->descriptor);
+
+	if (status && is_unsupported(status))
+		conclude_no_engine();
+	check_cudnn(status, "finalizing the graph");
+}
+
+static bool is_compiled_at_run_time(void *configuration)
+{
+	void *engine = create(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
+	int notes[MAX_NOTES];
+	int64_t count = 0;
+
+	CUDNN(cudnnBackendGetAttribute, configuration, CUDNN_ATTR_ENGINECFG_ENGINE,
+	      CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &count, &engine);
+	CUDNN(cudnnBackendGetAttribute, engine, CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE,
+	      CUDNN_TYPE_BEHAVIOR_NOTE, MAX_NOTES, &count, notes);
+	for (int i = 0; i < count && i < MAX_NOTES; i++)
+		if (notes[i] == CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION)
+			return true;
+	return false;
+}
+
+static bool is_accepted(struct graph *graph, unsigned status)
+{
+	if (status && !is_unsupported(status) && !blames_a_library(graph->refusal))
+		graph->refusal = status;
+	return !status;
+}
+
+/* The first engine that a mode of the heuristics offers and that can be built, or NULL. */
+static void *plan_by(struct graph *graph, int mode)
+{
+	void *heuristics = create(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
+	void *configurations[MAX_ENGINES];
+	int64_t count = 0;
+
+	SET(heuristics, ENGINEHEUR_OPERATION_GRAPH, BACKEND_DESCRIPTOR, 1, &graph->descriptor);
+	SET(heuristics, ENGINEHEUR_MODE, HEUR_MODE, 1, &mode);
+	for (int i = 0; i < MAX_ENGINES; i++)
+		configurations[i] = create(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
+	if (!is_accepted(graph, cudnnBackendFinalize(heuristics)) ||
+	    !is_accepted(graph, cudnnBackendGetAttribute(heuristics, CUDNN_ATTR_ENGINEHEUR_RESULTS,
+	                                                 CUDNN_TYPE_BACKEND_DESCRIPTOR, MAX_ENGINES,
+	                                                 &count, configurations)))
+		return NULL;
+	for (int i = 0; i < count && i < MAX_ENGINES; i++) {
+		if (graph->kind == GRAPH_COMPILED && !is_compiled_at_run_time(configurations[i]))
+			continue;
+
+		void *plan = create(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
+
+		SET(plan, EXECUTION_PLAN_ENGINE_CONFIG, BACKEND_DESCRIPTOR, 1, &configurations[i]);
+		SET(plan, EXECUTION_PLAN_HANDLE, HANDLE, 1, &graph->cudnn);
+		if (is_accepted(graph, cudnnBackendFinalize(plan)))
+			return plan;
+	}
+	return NULL;
+}
+
+static void *make_plan(struct graph *graph)
+{
+	void *plan = plan_by(graph, CUDNN_HEUR_MODE_INSTANT);
+
+	if (!plan && cudnnGetVersion() >= FIRST_WITH_FUSION)
+		plan = plan_by(graph, CUDNN_HEUR_MODE_FALLBACK);
+	if (plan)
+		return plan;
+	check_cudnn(graph->refusal, "building a plan");
+	conclude_no_engine();
+}
+
+static void fill(struct tensor *tensor, unsigned state)
+{
+	for (size_t i = 0; i < element_count(tensor); i++) {
+		state = state * 1664525U + 1013904223U;
+
+		int step = (int)(state >> 29) - 4;
+
+		tensor->values[i] = (float)(step < 0 ? step : step + 1) / 4;
+	}
+}
+
+/* For the inputs and NaN only: the exponent moves by 112, and the fraction loses 13 zeros. */
+static uint16_t to_half(float value)
+{
+	uint32_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return isnan(value) ? UINT16_MAX
+	                    : (uint16_t)((bits >> 16 & 0x8000) |
+	                                 (((bits & INT32_MAX) >> 13) - (112 << 10)));
+}
+
+static float from_half(uint16_t half)
+{
+	int exponent = half >> 10 & 31;
+	float size = (float)(exponent ? 1024 + half % 1024 : 2 * (half % 1024)) *
+	             (float)(1U << exponent) / (1 << 25);
+
+	return exponent == 31 ? NAN : half >> 15 ? -size : size;
+}
+
+static void upload(struct tensor *tensor, bool in_half)
+{
+	size_t count = element_count(tensor);
+	size_t size = count * (in_half ? sizeof(uint16_t) : sizeof(float));
+	uint16_t *halves = pool_alloc(count * sizeof(uint16_t));
+
+	for (size_t i = 0; i < count; i++)
+		halves[i] = to_half(tensor->values[i]);
+	CUDA(cudaMalloc, &tensor->on_device, size);
+	CUDA(cudaMemcpy, tensor->on_device, in_half ? (void *)halves : tensor->values, size,
+	     cudaMemcpyHostToDevice);
+}
+
+static void download(struct tensor *tensor, bool in_half)
+{
+	size_t count = element_count(tensor);
+	uint16_t *halves = pool_alloc(count * sizeof(uint16_t));
+
+	CUDA(cudaMemcpy, in_half ? (void *)halves : tensor->values, tensor->on_device,
+	     count * (in_half ? sizeof(uint16_t) : sizeof(float)), cudaMemcpyDeviceToHost);
+	for (size_t i = 0; in_half && i < count; i++)
+		tensor->values[i] = from_half(halves[i]);
+}
+
+/* The output starts as NaN, so that whatever the engine leaves untouched fails. */
+static void execute(struct graph *graph, void *plan)
+{
+	bool in_half = graph->kind != GRAPH_FLOAT;
+	void *pack = create(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR);
+	void *workspace = NULL;
+	int64_t size = 0;
+	int64_t count = 0;
+
+	fill(&graph->x, 1);
+	fill(&graph->w, 2);
+	for (size_t i = 0; i < element_count(&graph->y); i++)
+		graph->y.values[i] = NAN;
+	upload(&graph->x, in_half);
+	upload(&graph->w, in_half);
+	upload(&graph->y, in_half);
+	CUDNN(cudnnBackendGetAttribute, plan, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE,
+	      CUDNN_TYPE_INT64, 1, &count, &size);
+	CUDA(cudaMalloc, &workspace, (size_t)size + 1);
+
+	const int64_t ids[] = { graph->x.id, graph->w.id, graph->y.id };
+	void *const pointers[] = { graph->x.on_device, graph->w.on_device, graph->y.on_device };
+
+	SET(pack, VARIANT_PACK_DATA_POINTERS, VOID_PTR, 3, pointers);
+	SET(pack, VARIANT_PACK_UNIQUE_IDS, INT64, 3, ids);
+	SET(pack, VARIANT_PACK_WORKSPACE, VOID_PTR, 1, &workspace);
+	CUDNN(cudnnBackendExecute, graph->cudnn, plan, finalized(pack, "the data's pointers"));
+	check_cuda(cudaDeviceSynchronize(), "cudnnBackendExecute");
+	download(&graph->y, in_half);
+}
+
+static double wanted_at(const struct graph *graph, int n, int k, int p, int q)
+{
+	double sum = 0;
+
+	for (int tap = 0; tap < CHANNELS * FILTER_HEIGHT * FILTER_WIDTH; tap++) {
+		int c = tap % CHANNELS;
+		int r = tap / CHANNELS / FILTER_WIDTH;
+		int s = tap / CHANNELS % FILTER_WIDTH;
+		int row = p - PAD_HEIGHT + r;
+
+		if (row >= 0 && row < HEIGHT)
+			sum += (double)*element(&graph->x, n, c, row, q * STRIDE_WIDTH + s) *
+			       (double)*element(&graph->w, k, c, r, s);
+	}
+	return graph->kind == GRAPH_COMPILED ? fabs(sum) : sum;
+}
+
+static _Noreturn void compare(const struct graph *graph)
+{
+	double largest = 0;
+
+	for (int i = 0; i < BATCH * FILTERS * OUT_HEIGHT * OUT_WIDTH; i++) {
+		int n = i / (FILTERS * OUT_HEIGHT * OUT_WIDTH);
+		int k = i / (OUT_HEIGHT * OUT_WIDTH) % FILTERS;
+		int p = i / OUT_WIDTH % OUT_HEIGHT;
+		int q = i % OUT_WIDTH;
+		double got = *element(&graph->y, n, k, p, q);
+		double wanted = wanted_at(graph, n, k, p, q);
+
+		if (!(fabs(got - wanted) <= TOLERANCE))
+			conclude("failed",
+			         str_fmt("wrong result: element %d is %g, not %g", i, got, wanted));
+		largest = fabs(got - wanted) > largest ? fabs(got - wanted) : largest;
+	}
+	conclude("passed", str_fmt("largest error %.2g", largest));
+}
+
+void graph_probe(enum graph_kind kind, int device)
+{
+	struct graph graph = { .kind = kind };
+
+	has_gpu = device >= 0;
+	ABI_GRAPH_FUNCTIONS(BIND)
+	if (cudnnGetVersion() <
+	    (kind == GRAPH_COMPILED ? FIRST_WITH_FUSION : FIRST_WITH_HEURISTICS))
+		conclude("not-run", "this cuDNN is too old for it");
+	describe_operations(&graph);
+	if (!has_gpu)
+		conclude("not-run", "cuDNN accepts the operations; running them takes a GPU");
+	CUDA(cudaSetDevice, device);
+	CUDNN(cudnnCreate, &graph.cudnn);
+	describe_graph(&graph);
+	execute(&graph, make_plan(&graph));
+	compare(&graph);
+}
+
+void nvrtc_probe(void)
+{
+	static const char source[] = "__global__ void twice(float *x) { x[threadIdx.x] *= 2; }";
+	struct _nvrtcProgram *program = NULL;
+	size_t size = 0;
+	int major = 0;
+	int minor = 0;
+
+	ABI_NVRTC_FUNCTIONS(BIND)
+
+	unsigned status = nvrtcCreateProgram(&program, source, "probe.cu", 0, NULL, NULL);
+
+	nvrtcVersion(&major, &minor);
+	if (!status)
+		status = nvrtcCompileProgram(program, 0, NULL);
+	if (!status)
+		conclude("passed", str_fmt("NVRTC %d.%d compiles a kernel", major, minor));
+	nvrtcGetProgramLogSize(program, &size);
+
+	char *log = pool_alloc(size + 1);
+
+	nvrtcGetProgramLog(program, log);
+	conclude("failed", str_fmt("%s: %s", nvrtcGetErrorString(status), str_trim(log)));
+}
