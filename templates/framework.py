@@ -84,7 +84,8 @@ def with_jax(jax: Any, index: int) -> Result:
     on_gpu = jax.default_backend() == "gpu"
     device = jax.devices()[index if on_gpu else 0]
     x, w = (jax.device_put(array, device) for array in arrays(importlib.import_module("numpy")))
-    return device.device_kind if on_gpu else "", jax.lax.conv(x, w, (1, 1), "VALID").flatten().tolist()
+    y = jax.lax.conv(x, w, (1, 1), "VALID")
+    return device.device_kind if on_gpu else "", y.flatten().tolist()
 
 
 def with_cupy(cupy: Any, index: int) -> Result:
@@ -178,7 +179,8 @@ def outcome(convolve: Callable[[Any, int], Result], module: Any, index: int) -> 
     errors = [abs(got[i] - right) for i, right in enumerate(expected[: len(got)])]
     if len(got) != len(expected) or not all(error <= TOLERANCE for error in errors):
         return "failed", f"wrong result on {place}"
-    return "gpu" if gpu else "cpu", f"{place} computed it, with a largest error of {max(errors):.2g}"
+    sentence = f"{place} computed it, with a largest error of {max(errors):.2g}"
+    return "gpu" if gpu else "cpu", sentence
 
 
 def main(name: str, device: str) -> None:

@@ -227,9 +227,9 @@ with_standin_and_libcuda() {
 	mv "$R/dev/nvidia1" "$R/proc/driver/nvidia/gpus/0000:17:00.0" .
 	real_libcuda
 	put "$TMP/bin/nvidia-smi" '#!/bin/sh' 'case $1 in' '-L) echo GPU 0 ;;' '*=driver_version) echo 595.45.04 ;;' \
-		'*=name,compute_cap) printf "Hidden, 7.0\nStand-in 0, 8.0\n" ;;' '*=compute_cap) printf "7.0\n8.0\n" ;;' esac
+		'*=name,compute_cap) printf "Hidden, 7.0\nStand-in 0, 8.0\n" ;;' '*=compute_cap) printf "7.0\n8.0\n" ;;' 'esac'
 	put ./wrapper '#!/bin/sh' 'case "${CUDA_VISIBLE_DEVICES-0} $*" in' '" "*) export STANDIN_GPUS=0 ;;' \
-		'*--arch*) export STANDIN_FAULT=kernel:error ;;' esac "LD_PRELOAD=$STANDIN exec $CUDACFG \"\$@\""
+		'*--arch*) export STANDIN_FAULT=kernel:error ;;' 'esac' "LD_PRELOAD=$STANDIN exec $CUDACFG \"\$@\""
 	chmod +x wrapper "$TMP/bin/nvidia-smi"
 	mkdir -p pci/0000:3b:00.0
 	echo 0x20b2 >pci/0000:3b:00.0/device

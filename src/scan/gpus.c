@@ -270,8 +270,7 @@ static bool number_gpus(struct inventory *inventory, bool are_listed)
 		ordered.items[i]->index = (int)i;
 	if (!mask)
 		return true;
-	/* What cannot be told from the files hides nothing. Nor do they tell how many GPUs WSL has.
-	 */
+	/* A mask that the files cannot resolve hides nothing. They do not count WSL's GPUs. */
 	if (is_unreadable(mask, granted) ||
 	    (starts_with_index && !are_listed && inventory->platform->is_wsl)) {
 		inventory->gpus_are_guessed = !are_one_model(granted);
