@@ -44,6 +44,18 @@ does_the_main_job() {
 	does_the_main_job ./alone
 }
 
+@test "the kit for a GPU machine works where it is carried, with the stack that it holds" {
+	need "$CU102"
+	snapshot
+	(cd "$TMP/repository" && autoreconf -i && ./configure -q && CFLAGS=-O0 make -s -j2 gpu-kit STACK="$CU102")
+	mv "$TMP/repository/gpu-kit" carried
+	rm -rf "$TMP/repository"
+	expect 77 carried/cudacfg verify --verbose --cuda carried/stack
+	cudnn_mapped_from "$PWD/carried/stack"
+	expect 77 carried/check-gpu carried/cudacfg
+	says "no GPU"
+}
+
 rattler_build() {
 	RATTLER_CACHE_DIR=$INSTALLS/.rattler CONDA_OVERRIDE_CUDA=12.9 "$INSTALLS/tools/bin/rattler-build" build --log-style plain \
 		--output-dir "$TMP/channel" --channel conda-forge --recipe "$@"

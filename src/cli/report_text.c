@@ -90,7 +90,7 @@ static const char *const use_texts[] = {
 
 static const char *const access_texts[] = {
 	[GPU_VISIBLE] = "",
-	[GPU_MASKED] = " (hidden by " GPU_MASK ")",
+	[GPU_MASKED] = (" (hidden by " GPU_MASK ")"),
 	[GPU_NOT_GRANTED] = " (not given to this container)",
 	[GPU_DENIED] = " (not given to this job)",
 	[GPU_FORBIDDEN] = " (this user may not open it)",

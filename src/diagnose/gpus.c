@@ -79,23 +79,22 @@ static void explain_container(struct finding *finding, const struct inventory *i
 				"of nvidia.com/gpu in Kubernetes; an image build has none"));
 }
 
-/* What keeps every GPU away, the nearest cause first. A job or an image may do without on purpose.
- */
+/* What keeps every GPU away, the nearest cause first. A job or an image may not want one. */
 static const struct obstacle {
 	enum gpu_access access;
+	bool is_fault;
 	const char *id;
 	const char *message;
-	bool is_fault;
 	void (*explain)(struct finding *finding, const struct inventory *inventory,
 	                struct gpu_list gpus);
 } obstacles[] = {
-	{ GPU_MASKED, "gpu-hidden", GPU_MASK " hides every GPU", true, explain_mask },
-	{ GPU_DENIED, "gpu-hidden", "this job was given none of the machine's GPUs", false,
+	{ GPU_MASKED, true, "gpu-hidden", GPU_MASK " hides every GPU", explain_mask },
+	{ GPU_DENIED, false, "gpu-hidden", "this job was given none of the machine's GPUs",
 	  explain_job },
-	{ GPU_FORBIDDEN, "driver-not-ready", "this user may not open any GPU", true,
+	{ GPU_FORBIDDEN, true, "driver-not-ready", "this user may not open any GPU",
 	  explain_permissions },
-	{ GPU_NOT_OFFERED, "driver-not-ready", "the driver offers no GPU", true, explain_offer },
-	{ GPU_NOT_GRANTED, "container-no-gpu", "this container was given no GPU", false,
+	{ GPU_NOT_OFFERED, true, "driver-not-ready", "the driver offers no GPU", explain_offer },
+	{ GPU_NOT_GRANTED, false, "container-no-gpu", "this container was given no GPU",
 	  explain_container },
 };
 
