@@ -231,3 +231,34 @@ program_needing() {
 	expect 1 cudacfg check --json --cuda "$VARIANT/env"
 	json '.findings[0].steps[] | .kind, (.packages[0] | split("=")[0])' "reinstall libcublas"
 }
+
+@test "a wheel that is too old for another is upgraded, not installed again" {
+	need bwrap
+	variant "$TORCH241"
+	export UV_OFFLINE=0 UV_NO_CACHE=1
+	while read -r wheels; do
+		# shellcheck disable=SC2086
+		uv -q pip install --no-deps --python "$ENV" $wheels
+		expect 1 real_torch "$ENV"
+		expect 1 isolated cudacfg check --json --python "$ENV"
+		apply_fixes
+		expect 0 real_torch "$ENV"
+		expect 0 isolated cudacfg check --strict --python "$ENV"
+	done <<-END
+		nvidia-nvjitlink-cu12==12.0.140
+		nvidia-nvjitlink-cu12==12.4.127 nvidia-cusparse-cu12==12.5.10.65
+	END
+}
+
+@test "wheels without CCCL build for cuDNN, and for cuBLAS after their fix" {
+	need bwrap
+	variant "$WHEELS12"
+	echo '#include <cublas_v2.h>' >blas.c
+	expect 1 isolated sh -c "cc -c blas.c $(cudacfg flags --cflags --cuda "$ENV")"
+	expect 77 isolated cudacfg verify --cuda "$ENV"
+	expect 1 isolated cudacfg check --json --strict --require headers --cuda "$ENV"
+	faults warning:component-missing
+	apply_fixes
+	expect 0 isolated cudacfg check --strict --require headers --cuda "$ENV"
+	expect 0 isolated sh -c "cc -c blas.c $(cudacfg flags --cflags --cuda "$ENV")"
+}

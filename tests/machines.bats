@@ -133,6 +133,10 @@ with_stack() {
 	real_driver /usr/local/cuda/compat/libcuda.so.1 595
 	expect 1 on_machine LD_LIBRARY_PATH=/usr/local/cuda/compat check --json
 	json '.findings[0].id' wrong-libcuda
+	kernel_module 535.261.03
+	sed -i 's/NVIDIA H100.*/NVIDIA TITAN RTX/' "$R"/proc/driver/nvidia/gpus/*/information
+	expect 1 on_machine check --json
+	says "cuda-compat, which does not support the NVIDIA TITAN RTX"
 }
 
 @test "the same library after an upgrade without a restart is still a mismatch" {
@@ -162,6 +166,9 @@ with_stack() {
 	json '.selected.arch[], .gpus[].index' "sm_89 1 0"
 	faults warning:gpu-arch-unsupported
 	says "leaves out the NVIDIA GeForce GT 1030 (sm_61)"
+	expect 0 on_machine detect
+	says "will work on the NVIDIA GeForce RTX 4090 (sm_89) with"
+	expect 0 on_machine check --json
 	apply_fixes
 	expect 0 on_machine CUDA_DEVICE_ORDER="$CUDA_DEVICE_ORDER" CUDA_VISIBLE_DEVICES="$CUDA_VISIBLE_DEVICES" check --json --strict
 	sees sm_89
@@ -169,6 +176,46 @@ with_stack() {
 	fake_stack "$R/usr/local/cuda-12.9" 12.9 9.10.2
 	expect 0 on_machine check --json
 	json '.selected.arch[]' "sm_61 sm_89"
+}
+
+# rename_gpus FIRST SECOND: those of the workstation, which are then known by their names.
+rename_gpus() {
+	rm -r "$R/sys/bus"
+	sed -i "s/NVIDIA GeForce GT 1030/$1/; s/NVIDIA GeForce RTX 4090/$2/" "$R"/proc/driver/nvidia/gpus/*/information
+}
+
+@test "a compute card is not given up for a newer display card, nor for any card without a doubt" {
+	with_stack workstation 13.0 9.19.0
+	rename_gpus "NVIDIA T400" "Tesla V100-PCIE-32GB"
+	expect 1 on_machine check --json
+	verdicts build:false
+	sees sm_70 sm_75
+	says cuda-version=12.9
+	fake_stack "$R/usr/local/cuda-12.9" 12.9 9.10.2
+	expect 0 on_machine check --json
+	json '.selected.arch[]' "sm_70 sm_75"
+
+	with_stack workstation 13.0 9.19.0
+	rename_gpus "NVIDIA GeForce RTX 2060" "Tesla V100-PCIE-32GB"
+	expect 0 on_machine check --json
+	verdicts build:null
+	expect 0 on_machine detect
+	says "may not work on the Tesla V100-PCIE-32GB (sm_70) with"
+}
+
+@test "a container that has lost its GPU, or lacks a node, is at fault" {
+	with_stack container
+	chmod 0 "$R"/dev/nvidia*
+	expect 1 on_machine check --json --require gpu
+	faults error:driver-not-ready
+	says "start the container again"
+	expect 1 on_machine check --strict
+	for node in nvidiactl nvidia-uvm; do
+		with_stack container
+		rm "$R/dev/$node"
+		expect 1 on_machine check --require gpu
+	done
+	says "this container has no /dev/nvidia-uvm"
 }
 
 @test "PyTorch beside an old display card fails only if that card comes first" {
@@ -212,6 +259,9 @@ with_stack() {
 		0|PCI_BUS_ID|sm_61|true
 		1,0|PCI_BUS_ID|sm_89 sm_61|true
 		1,-1,0|PCI_BUS_ID|sm_89|true
+		0-1|PCI_BUS_ID|sm_61|true
+		+1, 0|PCI_BUS_ID|sm_89 sm_61|true
+		1,0,1|PCI_BUS_ID||true
 		GPU-00000000||sm_61|true
 		0||sm_89|null
 	END
@@ -229,6 +279,9 @@ with_stack() {
 		faults warning:gpu-hidden
 		says "no start-up file sets it"
 	done
+	put "$R/env/conda-meta/state" '{"env_vars": {"CUDA_VISIBLE_DEVICES": "-1"}}'
+	expect 0 on_machine CONDA_PREFIX=/env CUDA_VISIBLE_DEVICES=-1 check --json
+	says "/env/conda-meta/state, by conda env config vars"
 }
 
 @test "a login node's libcuda limits no build, but a GPU without its module is a fault" {

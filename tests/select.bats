@@ -158,6 +158,9 @@ three_stacks() {
 		sm_89 NVIDIA RTX 3500 Ada Generation Laptop GPU
 		sm_90 NVIDIA H100XM-1-10C
 		sm_80 a100
+		sm_89 rtx6000ada
+		sm_120 rtxpro6000
+		sm_75 GRID RTX6000P-24Q
 		sm_86 A10
 		sm_86 3090
 		sm_87 Jetson Orin Nano

@@ -20,6 +20,15 @@ restore_nvrtc_path() {
 	export LD_LIBRARY_PATH=$TMP/nvrtc
 }
 
+# with_runpath INSTALL COMMAND...: recent wheels of cuDNN lose the way to their parts in the same way.
+with_runpath() {
+	if is_sanitized && [[ $1 == "$TORCH216" ]]; then
+		LD_LIBRARY_PATH=$(echo "$1"/lib/*/site-packages/nvidia/cudnn/lib)${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "${@:2}"
+	else
+		"${@:2}"
+	fi
+}
+
 standin() {
 	need "$CU130"
 	restore_nvrtc_path
@@ -227,7 +236,7 @@ with_standin_and_libcuda() {
 	mv "$R/dev/nvidia1" "$R/proc/driver/nvidia/gpus/0000:17:00.0" .
 	real_libcuda
 	put "$TMP/bin/nvidia-smi" '#!/bin/sh' 'case $1 in' '-L) echo GPU 0 ;;' '*=driver_version) echo 595.45.04 ;;' \
-		'*=name,compute_cap) printf "Hidden, 7.0\nStand-in 0, 8.0\n" ;;' '*=compute_cap) printf "7.0\n8.0\n" ;;' 'esac'
+		'*=name,compute_cap) printf "Hidden, 7.0\nStand-in 0 (nvgpu), 8.0\n" ;;' '*=compute_cap) printf "7.0\n8.0\n" ;;' 'esac'
 	put ./wrapper '#!/bin/sh' 'case "${CUDA_VISIBLE_DEVICES-0} $*" in' '" "*) export STANDIN_GPUS=0 ;;' \
 		'*--arch*) export STANDIN_FAULT=kernel:error ;;' 'esac' "LD_PRELOAD=$STANDIN exec $CUDACFG \"\$@\""
 	chmod +x wrapper "$TMP/bin/nvidia-smi"
@@ -303,12 +312,36 @@ with_standin_and_libcuda() {
 	says "has no nvJitLink of its own release" "nvidia-nvjitlink-cu12==12.1.*"
 }
 
+@test "a framework fails without the NVRTC that its packages bring, and the fix cures it" {
+	need bwrap
+	variant "$TORCH241"
+	rm "$SP"/nvidia/cuda_nvrtc/lib/libnvrtc*
+	expect 1 isolated cudacfg verify --json --no-gpu --python "$ENV"
+	json '.parts[0] | .name, .status' "nvrtc failed"
+	apply_fixes
+	expect 0 isolated cudacfg verify --no-gpu --python "$ENV"
+}
+
+@test "the real CuPy's NVRTC is tried without a GPU" {
+	need bwrap
+	variant "$TORCH241"
+	uv -q pip uninstall --python "$ENV" torch
+	UV_OFFLINE=0 UV_NO_CACHE=1 uv -q pip install --python "$ENV" cupy-cuda12x==14.3.0
+	expect 0 isolated cudacfg verify --json --no-gpu --python "$ENV"
+	parts nvrtc:passed import:passed compute:not-run
+	rm "$SP"/nvidia/cuda_nvrtc/lib/libnvrtc-builtins*
+	expect 1 isolated cudacfg verify --json --no-gpu --python "$ENV"
+	says "CuPy 14.3.0 cannot compile its kernels"
+	apply_fixes
+	expect 0 isolated cudacfg verify --no-gpu --python "$ENV"
+}
+
 @test "stand-in: the real cuDNN plans each graph, and compiles the fused engine with the real NVRTC" {
 	standin
 	need "$CU120" "$CU129" "$TORCH216"
 	real_libcuda
 	while read -r install sm; do
-		STANDIN_SM=$sm STANDIN_GPUS=2 expect 0 with_standin_and_libcuda --cuda "$install"
+		STANDIN_SM=$sm STANDIN_GPUS=2 expect 0 with_runpath "$install" with_standin_and_libcuda --cuda "$install"
 		parts nvrtc:passed graph:passed half:passed fused:passed
 		json '.parts[3].detail' "GPU 0: largest error 0; GPU 1: largest error 0"
 	done <<-END
@@ -357,7 +390,7 @@ with_standin_and_libcuda() {
 	need bwrap "$TORCH216" "$TORCH241" "$TORCH_CONDA"
 	put ./torch.py 'open("ran", "w")'
 	for env in "$TORCH216" "$TORCH241" "$TORCH_CONDA"; do
-		expect 77 isolated cudacfg verify --json --python "$env"
+		expect 77 with_runpath "$env" isolated cudacfg verify --json --python "$env"
 		json '.parts[-2:][].status' "passed not-run"
 		says "0 are others" "the CPU computed it, with a largest error of 0"
 	done

@@ -18,6 +18,7 @@ struct tegra_chip {
 
 struct gpu_tables {
 	LIST_OF(gpu_names_list, const struct gpu_names) gpus;
+	struct strlist display_cards;
 	LIST_OF(pci_range_list, const struct pci_range) pci_ids;
 	LIST_OF(tegra_chip_list, const struct tegra_chip) tegra_chips;
 };
@@ -39,6 +40,7 @@ static const struct column tegra_columns[] = {
 };
 static const struct column tables[] = {
 	ROWS_COLUMN(gpu_tables, gpus, gpu_columns),
+	COLUMN(gpu_tables, display_cards),
 	ROWS_COLUMN(gpu_tables, pci_ids, pci_columns),
 	ROWS_COLUMN(gpu_tables, tegra_chips, tegra_columns),
 	{ 0 },
@@ -46,12 +48,13 @@ static const struct column tables[] = {
 
 struct data_file gpus_file = { "data/gpus.cfg", tables, sizeof(struct gpu_tables), NULL };
 
-/* In lower case, with "RTX3090" and "1080Ti" parted as the table writes them. */
+/* In lower case, with "RTX3090", "1080Ti" and "6000ada" parted as the table writes them. */
 static struct strlist words_of(const char *name)
 {
+	const char *text = str_replace(str_replace(str_lower(name), "ada", " ada"), "pro", " pro ");
 	struct strlist words = { 0 };
 
-	for_each (const char, word, strlist_split(str_lower(name), " \t-_()[],/")) {
+	for_each (const char, word, strlist_split(text, " \t-_()[],/")) {
 		size_t brand =
 			str_matches(word, "[gr]tx[0-9a]*|gt[0-9]*") ? 2 + (word[2] == 'x') : 0;
 		size_t length = strlen(word);
@@ -129,6 +132,16 @@ int gpu_name_to_sm(const char *name, struct error *error)
 		return fail(error, "'%s' could be %s; say which", name,
 		            strlist_join(matches->choices, ", "));
 	return matches->sm;
+}
+
+bool gpu_is_display_card(const char *name)
+{
+	const struct gpu_tables *table = data_load(&gpus_file);
+
+	for_each (const char, card, table->display_cards)
+		if (name && appear_in_order(words_of(card), words_of(name)))
+			return true;
+	return false;
 }
 
 int gpu_pci_id_to_sm(const char *id)

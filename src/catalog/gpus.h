@@ -9,6 +9,9 @@ extern struct data_file gpus_file;
 /* 86 for "GeForce RTX 3090". 0 for an unknown name, or an ambiguous one with its choices. */
 int gpu_name_to_sm(const char *name, struct error *error);
 
+/* Whether it is a small card that is bought for screens. The name may be NULL. */
+bool gpu_is_display_card(const char *name);
+
 /* 86 for "0x2204", a PCI device id of NVIDIA's; 0 for an unknown one and for NULL. */
 int gpu_pci_id_to_sm(const char *id);
 

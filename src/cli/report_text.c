@@ -93,6 +93,7 @@ static const char *const access_texts[] = {
 	[GPU_MASKED] = (" (hidden by " GPU_MASK ")"),
 	[GPU_NOT_GRANTED] = " (not given to this container)",
 	[GPU_DENIED] = " (not given to this job)",
+	[GPU_REVOKED] = " (this container may not open it)",
 	[GPU_FORBIDDEN] = " (this user may not open it)",
 	[GPU_NOT_OFFERED] = " (the driver does not offer it)",
 };

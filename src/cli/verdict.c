@@ -16,13 +16,11 @@ static const char *who(const struct diagnosis *diagnosis, const struct consumer 
 }
 
 /* " on the T4 (sm_75) with driver 570", or as much of that as is known. */
-static const char *where(const struct target *target)
+static const char *where(const struct target *target, const struct consumer *consumer)
 {
-	struct strlist gpus = { 0 };
+	struct strlist gpus = gpu_labels(consumer->gpus);
 	struct strbuf text = { 0 };
 
-	for_each (struct gpu, gpu, target->gpus)
-		strlist_add_new(&gpus, gpu_label(gpu));
 	if (gpus.count)
 		strbuf_addf(&text, " on %s", strlist_join(gpus, " and "));
 	if (target->is_reported && target->hostname)
@@ -41,14 +39,14 @@ static const char *pass_text(const struct target *target, const struct consumer 
 		target->is_reported || target->lacks_driver ? "the target has" : "this machine has";
 
 	if (target->gpus.count && target->driver)
-		return str_fmt("will work%s", where(target));
+		return str_fmt("will work%s", where(target, consumer));
 	if (target->gpus.count)
-		return str_fmt("will work%s, given %s", where(target),
+		return str_fmt("will work%s, given %s", where(target, consumer),
 		               branch && cuda.count ? str_fmt("driver %d or later", branch)
 		                                    : "a driver that is new enough");
 	if (target->driver)
 		return str_fmt("has what it needs%s; no GPU was considered, so name one with --gpu",
-		               where(target));
+		               where(target, consumer));
 	return str_fmt("has the libraries that it needs; %s no GPU or driver to judge it for, so "
 	               "name them with --gpu and --driver",
 	               place);
@@ -62,9 +60,10 @@ static const char *verdict_text(const struct diagnosis *diagnosis, const struct 
 	if (consumer->verdict == VERDICT_WORKS)
 		return str_fmt("%s %s.", subject, pass_text(target, consumer));
 	if (consumer->verdict == VERDICT_FAILS)
-		return str_fmt("%s will not work%s: %s.", subject, where(target), consumer->reason);
+		return str_fmt("%s will not work%s: %s.", subject, where(target, consumer),
+		               consumer->reason);
 	return str_fmt("%s may not work%s%s: %s.", subject, target->gpus.count ? "" : " on a GPU",
-	               where(target), consumer->reason);
+	               where(target, consumer), consumer->reason);
 }
 
 /* Whoever asks for no particular stack may well mean their Python, so say if it was not judged. */

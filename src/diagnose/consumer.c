@@ -52,8 +52,24 @@ static const char *doubt_about(const struct consumer *consumer, const struct tar
 	return consumer->reason;
 }
 
-void consumer_judge(struct consumer *consumer, const struct target *target,
-                    struct finding_list shown, struct finding_list all)
+/* A pass leaves out the old GPUs that it cannot use. A failure for their sake names only them. */
+static struct gpu_list gpus_concerned(const struct consumer *consumer, const struct target *target,
+                                      struct finding_list all)
+{
+	int lowest = 0;
+
+	for_each (struct finding, finding, consumer_findings(consumer, all))
+		lowest = finding->below_sm > lowest ? finding->below_sm : lowest;
+	for_each (struct finding, error, errors_for(consumer, all))
+		if (!error->below_sm)
+			return target->gpus;
+	if (consumer->verdict == VERDICT_WORKS)
+		return target_from_sm(target, lowest)->gpus;
+	return lowest ? target_gpus_before(target, lowest) : target->gpus;
+}
+
+static void set_verdict(struct consumer *consumer, const struct target *target,
+                        struct finding_list shown, struct finding_list all)
 {
 	struct finding_list errors = errors_for(consumer, shown);
 
@@ -67,4 +83,11 @@ void consumer_judge(struct consumer *consumer, const struct target *target,
 	if (errors.count > 1)
 		consumer->reason = str_fmt("%s (and %zu more %s below)", consumer->reason,
 		                           errors.count - 1, errors.count > 2 ? "errors" : "error");
+}
+
+void consumer_judge(struct consumer *consumer, const struct target *target,
+                    struct finding_list shown, struct finding_list all)
+{
+	set_verdict(consumer, target, shown, all);
+	consumer->gpus = gpus_concerned(consumer, target, all);
 }

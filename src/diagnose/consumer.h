@@ -40,14 +40,14 @@ struct consumer {
 	bool is_served;
 
 	enum verdict verdict;
-	const char
-		*reason; /* why it fails, or why that cannot be told; a rule may set a doubt here */
+	struct gpu_list gpus; /* those of the target that the verdict is about */
+	/* Why it fails, or why that cannot be told. A rule may set a doubt here. */
+	const char *reason;
 };
 
 LIST_OF(consumer_list, struct consumer);
 
-/* Sets the verdict. `all` still has the findings that the settings silence, and `shown` does not.
- */
+/* Sets the verdict. Only `all` still has the findings that the settings silence. */
 void consumer_judge(struct consumer *consumer, const struct target *target,
                     struct finding_list shown, struct finding_list all);
 

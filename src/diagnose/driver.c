@@ -52,9 +52,9 @@ static const char *why_wrong(const struct inventory *inventory, const struct dri
 	    fs_exists(inventory->machine, "/usr/lib/wsl/lib/libcuda.so.1"))
 		return "a Linux driver, but WSL needs the one in /usr/lib/wsl/lib";
 	for_each (struct gpu, gpu, gpus_with(inventory->gpus, GPU_VISIBLE))
-		if (driver->kind == DRIVER_COMPAT && str_has(gpu->name, "GeForce") &&
+		if (driver->kind == DRIVER_COMPAT && str_matches(gpu->name, "*GeForce*|*TITAN*") &&
 		    version_compare(library, kernel) > 0)
-			return str_fmt("cuda-compat, which does not support a %s", gpu->name);
+			return str_fmt("cuda-compat, which does not support %s", gpu_label(gpu));
 	return NULL;
 }
 
@@ -200,23 +200,38 @@ static void check_fabric_manager(struct diagnosis *diagnosis)
 	                 steps);
 }
 
-/* Jetson's own GPU needs no such node. */
-static void check_unified_memory(struct diagnosis *diagnosis, const struct driver *driver)
+/* A container has only the nodes that it was started with. */
+static void check_container_nodes(struct diagnosis *diagnosis)
+{
+	for_each (const char, node, STRLIST("/dev/nvidiactl", "/dev/nvidia-uvm"))
+		if (!fs_exists(diagnosis->inventory->machine, node))
+			report_not_ready(
+				diagnosis, SEVERITY_ERROR,
+				str_fmt("this container has no %s", node),
+				STEPS(step_advise(
+					"run nvidia-modprobe -u -c 0 on the host, and start "
+					"the container again with --gpus all")));
+}
+
+/* Jetson's own GPU needs no such nodes. */
+static void check_nodes(struct diagnosis *diagnosis, const struct driver *driver)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	struct machine *machine = inventory->machine;
 
 	if (!driver->kernel_version || inventory->platform->is_jetson ||
-	    !fs_exists(machine, "/dev/nvidiactl") || fs_exists(machine, "/dev/nvidia-uvm") ||
-	    fs_which(machine, "nvidia-modprobe"))
+	    inventory->platform->is_wsl || fs_which(machine, "nvidia-modprobe"))
+		return;
+	if (in_container(inventory)) {
+		check_container_nodes(diagnosis);
+		return;
+	}
+	if (!fs_exists(machine, "/dev/nvidiactl") || fs_exists(machine, "/dev/nvidia-uvm"))
 		return;
 
 	struct step_list steps = steps_to_install("nvidia-modprobe", NULL);
 
 	list_add(&steps, step_manual("nvidia-modprobe -u -c 0", NULL));
-	if (in_container(inventory))
-		steps = STEPS(step_advise("run nvidia-modprobe -u -c 0 on the host, and start the "
-		                          "container again with the compute capability"));
 	report_not_ready(
 		diagnosis, SEVERITY_WARNING,
 		"/dev/nvidia-uvm is missing, and so is nvidia-modprobe, which would create it",
@@ -236,7 +251,7 @@ static void check_readiness(struct diagnosis *diagnosis, const struct driver *dr
 		                          "if that fails, its message says why: often Secure Boot, "
 		                          "nouveau, or a new kernel without the module")));
 	check_fabric_manager(diagnosis);
-	check_unified_memory(diagnosis, driver);
+	check_nodes(diagnosis, driver);
 	if (driver->trouble && diagnosis->findings.count) {
 		diagnosis->findings.items[0]->severity = SEVERITY_ERROR;
 		finding_show(diagnosis->findings.items[0], "%s", driver->trouble);

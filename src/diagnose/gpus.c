@@ -14,8 +14,10 @@ static void explain_mask(struct finding *finding, const struct inventory *invent
 	struct machine *machine = inventory->machine;
 	const char *mask = env_get_raw(machine, GPU_MASK);
 
-	finding_show(finding, GPU_MASK " is '%s'; this process may use %zu %s, counted from 0",
-	             mask, gpus.count, gpus.count > 1 ? "GPUs" : "GPU");
+	finding_show(finding,
+	             GPU_MASK " is '%s'; the GPUs here have numbers up to %zu, and "
+	                      "none may be named twice",
+	             mask, gpus.count - 1);
 	blame_variable(finding, machine, GPU_MASK, mask);
 	finding->steps = STEPS(step_set_variable(GPU_MASK, NULL));
 	if (finding->evidence.count > 1)
@@ -57,6 +59,17 @@ static void explain_job(struct finding *finding, const struct inventory *invento
 		env_get(inventory->machine, "SLURM_JOB_ID") ? ", with --gres=gpu:1" : ""));
 }
 
+static void explain_revocation(struct finding *finding, const struct inventory *inventory,
+                               struct gpu_list gpus)
+{
+	(void)inventory;
+	finding_show(finding,
+	             "%s and /dev/nvidiactl exist, but its cgroup denies them; a reload of "
+	             "the host's systemd can do that to a running container",
+	             gpus.items[0]->node);
+	finding->steps = STEPS(step_advise("start the container again, with a GPU"));
+}
+
 static void explain_offer(struct finding *finding, const struct inventory *inventory,
                           struct gpu_list gpus)
 {
@@ -91,6 +104,8 @@ static const struct obstacle {
 	{ GPU_MASKED, true, "gpu-hidden", GPU_MASK " hides every GPU", explain_mask },
 	{ GPU_DENIED, false, "gpu-hidden", "this job was given none of the machine's GPUs",
 	  explain_job },
+	{ GPU_REVOKED, true, "driver-not-ready", "this container has lost access to its GPUs",
+	  explain_revocation },
 	{ GPU_FORBIDDEN, true, "driver-not-ready", "this user may not open any GPU",
 	  explain_permissions },
 	{ GPU_NOT_OFFERED, true, "driver-not-ready", "the driver offers no GPU", explain_offer },
@@ -173,25 +188,19 @@ void rule_gpus_left_out(struct diagnosis *diagnosis)
 {
 	const struct stack *stack = diagnosis->selection.stack;
 	const struct target *target = diagnosis->inventory->target;
-	struct strlist names = { 0 };
 
 	if (!stack || stack->inventory->target == target)
 		return;
 
 	int oldest = target_oldest_sm(stack->inventory->target);
-
-	for_each (struct gpu, gpu, target->gpus)
-		if (gpu->sm && gpu->sm < oldest)
-			strlist_add_new(&names, gpu_label(gpu));
-
 	struct finding *finding =
 		finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
 	                    "no stack serves every GPU, so this one leaves out %s",
-	                    strlist_join(names, " and "));
+	                    strlist_join(gpu_labels(target_gpus_before(target, oldest)), " and "));
 
 	for_each (struct gpu, gpu, stack->inventory->target->gpus)
-		finding_show(finding, "it serves GPU %d, %s", gpu->index, gpu_label(gpu));
-	finding->steps = advice_hide_gpus_before(diagnosis->inventory, oldest);
+		finding_show(finding, "it serves %s", gpu_label(gpu));
+	finding_leave_out_gpus(finding, diagnosis->inventory, oldest);
 }
 
 /* The flags add PTX for the newest architecture. A lone -arch=sm_90a adds plain compute_90 too. */

@@ -88,6 +88,19 @@ void rule_damaged_copies(struct diagnosis *diagnosis)
 	}
 }
 
+/* cuDNN's own headers compile without it. */
+static void report_no_cccl(struct diagnosis *diagnosis, const struct install *toolkit)
+{
+	struct finding *finding = report_missing(
+		diagnosis, toolkit, STRLIST("cuda_fp16.h includes nv/target, which is missing"),
+		"cannot compile code that uses cuBLAS or half precision");
+
+	if (!diagnosis->request->needs_headers)
+		finding->severity = SEVERITY_NOTE;
+	finding->steps =
+		advice_build_parts(diagnosis->inventory, toolkit, (struct stack_wish){ 0 });
+}
+
 void rule_incomplete_stack(struct diagnosis *diagnosis)
 {
 	const struct inventory *inventory = diagnosis->inventory;
@@ -97,6 +110,8 @@ void rule_incomplete_stack(struct diagnosis *diagnosis)
 		report_missing(diagnosis, &stack->cudnn->install, stack->cudnn->header_faults,
 		               "runs, but nothing can be compiled against it")
 			->steps = advice_reinstall_cudnn(inventory, stack->cudnn);
+	if (stack && stack->toolkit->lacks_cccl && stack->toolkit->install.ability > ABILITY_RUN)
+		report_no_cccl(diagnosis, &stack->toolkit->install);
 	if (!stack || !stack->toolkit->nvcc || str_eq(stack->toolkit->install.layout->name, "nix"))
 		return;
 

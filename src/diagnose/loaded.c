@@ -199,9 +199,13 @@ static struct step_list steps_for_symbol(const struct examination *exam,
 	const char *path = symbol->needed_by->file->path;
 	const struct owner *owner = owner_of(exam->inventory->machine, path);
 	struct recipient recipient = exam_recipient(exam, symbol->needed_by);
+	const char *soname = provider ? path_name(provider->lookup.name) : NULL;
+	struct step_list steps = { 0 };
 
-	if (provider && framework_brings(&recipient, path_name(provider->lookup.name)))
-		return advice_library(&recipient, path_name(provider->lookup.name));
+	if (soname && framework_brings(&recipient, soname))
+		steps = advice_agreeing_libraries(&recipient, soname, path_name(path));
+	if (steps.count)
+		return steps;
 	if (owner)
 		return STEPS(step_advise("%s %s was built against another %s; install releases of "
 		                         "the two that were made for each other",

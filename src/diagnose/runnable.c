@@ -135,19 +135,16 @@ static int oldest_gpu_of_wheel(const struct examination *exam)
 static bool spares_old_gpus(const struct examination *exam, struct finding *finding, int lowest)
 {
 	const struct target *target = exam->inventory->target;
-	struct strlist names = { 0 };
 
 	if (target_oldest_sm(target_from_sm(target, lowest)) < lowest)
 		return false;
-	for_each (struct gpu, gpu, target->gpus)
-		if (gpu->sm && gpu->sm < lowest)
-			strlist_add_new(&names, gpu_label(gpu));
 	finding->message =
-		str_fmt("%s, and so cannot use %s", finding->message, strlist_join(names, " or "));
+		str_fmt("%s, and so cannot use %s", finding->message,
+	                strlist_join(gpu_labels(target_gpus_before(target, lowest)), " or "));
 	/* Programs take the first GPU unless they are told otherwise. */
 	if (target->gpus.items[0]->sm >= lowest)
 		finding->severity = SEVERITY_WARNING;
-	finding->steps = advice_hide_gpus_before(exam->inventory, lowest);
+	finding_leave_out_gpus(finding, exam->inventory, lowest);
 	return true;
 }
 

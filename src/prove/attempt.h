@@ -43,6 +43,9 @@ const char *attempt_blame_absence(struct attempt *attempt, const char *symptom);
 /* parts.c: NVRTC and the graph API, with the files that the probe mapped. */
 void attempt_graph_parts(struct attempt *attempt);
 
+/* parts.c: compiles a kernel with that NVRTC, and returns whether it could. */
+bool attempt_nvrtc(struct attempt *attempt, const char *nvrtc);
+
 /* framework.c: the import and a convolution, in the framework's own Python. */
 void attempt_framework(struct attempt *attempt);
 

@@ -359,7 +359,9 @@ void attempt_execute(struct attempt *attempt)
 	else if (result.end == CHILD_EXITED && result.code == EXIT_NO_GPU && execution.no_gpu)
 		judge_absence(attempt, execution.no_gpu);
 	else if (is_refusal_without_gpu(&execution))
-		judge_absence(attempt, "this process was given none");
+		judge_absence(attempt, attempt->plan->inventory->driver->use == DRIVER_LEFT_OVER
+		                               ? "no kernel module is loaded"
+		                               : "this process was given none");
 	else
 		fail_execution(&execution, &result);
 }

@@ -8,6 +8,8 @@
 #include "catalog/cudnn.h"
 #include "prove/graph.h"
 #include "remedy/advice.h"
+#include "remedy/libraries.h"
+#include "resolve/import.h"
 #include "scan/identity.h"
 
 #define OUTCOME "outcome "
@@ -158,40 +160,72 @@ static void fail_nvrtc(struct attempt *attempt, const char *detail, struct step_
 {
 	struct finding *finding =
 		finding_add(&attempt->proof->findings, "component-missing", SEVERITY_ERROR,
-	                    "cuDNN cannot compile its fused engines without a working NVRTC");
+	                    "%s without a working NVRTC",
+	                    attempt->plan->nvrtc
+	                            ? str_fmt("%s cannot compile its kernels", attempt->plan->label)
+	                            : "cuDNN cannot compile its fused engines");
 
 	finding_show(finding, "%s", detail);
 	finding->steps = steps;
 }
 
-static void report_no_nvrtc(struct attempt *attempt, const char *soname)
+/* The steps that restore an NVRTC which the framework's own packages should bring; or none. */
+static struct step_list steps_for_lost_nvrtc(const struct plan *plan, const char *soname)
+{
+	const struct consumer *consumer = plan->consumer;
+	struct recipient recipient = { plan->inventory, consumer->python, consumer->framework,
+		                       consumer->cuda, true };
+
+	if (!framework_brings(&recipient, soname) ||
+	    wheel_library(plan->inventory->machine, consumer->python, soname))
+		return (struct step_list){ 0 };
+	return advice_library(&recipient, soname);
+}
+
+static struct step_list steps_for_stacks_nvrtc(const struct attempt *attempt, const char *soname)
 {
 	const struct plan *plan = attempt->plan;
 	const struct toolkit *toolkit =
 		inventory_toolkit_of(plan->inventory, mapped_file(attempt, "libcudart"));
-	const struct install *install = plan->toolkit ? plan->toolkit
-	                                : toolkit     ? &toolkit->install
-	                                              : NULL;
-	const char *detail = str_fmt("cuDNN will not find %s", soname);
 
-	/* Whether a framework needs it, its own convolution shows. */
-	if (!plan->consumer)
-		fail_nvrtc(
-			attempt, detail,
-			install ? advice_component(plan->inventory, install, component_of(soname))
-				: STEPS(step_advise(
-					  "install the toolkit's NVRTC beside its libcudart")));
-	attempt_end_part(attempt, "nvrtc", plan->consumer ? STAGE_NOT_RUN : STAGE_FAILED, detail,
-	                 "");
+	if (!plan->toolkit && !toolkit)
+		return STEPS(step_advise("install the toolkit's NVRTC beside its libcudart"));
+	return advice_component(plan->inventory, plan->toolkit ? plan->toolkit : &toolkit->install,
+	                        component_of(soname));
+}
+
+/* A framework that never had one shows with its own convolution whether it needs it. */
+static void report_no_nvrtc(struct attempt *attempt, const char *soname)
+{
+	const char *detail = str_fmt("cuDNN will not find %s", soname);
+	struct step_list steps = attempt->plan->consumer
+	                                 ? steps_for_lost_nvrtc(attempt->plan, soname)
+	                                 : steps_for_stacks_nvrtc(attempt, soname);
+
+	if (steps.count)
+		fail_nvrtc(attempt, detail, steps);
+	attempt_end_part(attempt, "nvrtc", steps.count ? STAGE_FAILED : STAGE_NOT_RUN, detail, "");
+}
+
+bool attempt_nvrtc(struct attempt *attempt, const char *nvrtc)
+{
+	const struct inventory *inventory = attempt->plan->inventory;
+	struct job job = { .libraries = nvrtc_files(inventory->machine, nvrtc), .is_nvrtc = true };
+	const char *output;
+	struct stage result = outcome_of(attempt, &job, &output);
+
+	if (result.status == STAGE_FAILED)
+		fail_nvrtc(attempt, result.detail,
+		           advice_reinstall(inventory, STRLIST(nvrtc), nvrtc));
+	attempt_end_part(attempt, "nvrtc", result.status, result.detail, output);
+	return result.status == STAGE_PASSED;
 }
 
 /* Returns the NVRTC that works, or NULL. */
 static const char *run_nvrtc_part(struct attempt *attempt)
 {
-	const struct inventory *inventory = attempt->plan->inventory;
 	const char *soname = component_soname(component_of("libnvrtc"), attempt->cuda);
 	const char *nvrtc = mapped_file(attempt, "libnvrtc");
-	const char *output;
 
 	/* cuBLASLt may have opened another toolkit's by its bare name. */
 	if (soname && (!nvrtc || version_differs(library_name_version(nvrtc), attempt->cuda, 1)))
@@ -200,15 +234,7 @@ static const char *run_nvrtc_part(struct attempt *attempt)
 		report_no_nvrtc(attempt, str_or(soname, "libnvrtc.so"));
 		return NULL;
 	}
-
-	struct job job = { .libraries = nvrtc_files(inventory->machine, nvrtc), .is_nvrtc = true };
-	struct stage result = outcome_of(attempt, &job, &output);
-
-	if (result.status == STAGE_FAILED)
-		fail_nvrtc(attempt, result.detail,
-		           advice_reinstall(inventory, STRLIST(nvrtc), nvrtc));
-	attempt_end_part(attempt, "nvrtc", result.status, result.detail, output);
-	return result.status == STAGE_PASSED ? nvrtc : NULL;
+	return attempt_nvrtc(attempt, nvrtc) ? nvrtc : NULL;
 }
 
 void attempt_graph_parts(struct attempt *attempt)

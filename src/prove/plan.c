@@ -289,6 +289,8 @@ struct plan_list plans_for_frameworks(const struct diagnosis *diagnosis)
 		plan->why_not_compiled = "the framework is compiled already";
 		if (consumer->process && consumer->framework->cudnn.count)
 			load_as_framework(plan, diagnosis, consumer);
+		else if (consumer->process)
+			plan->nvrtc = loaded_path(consumer->process, "libnvrtc.so*");
 		sort_findings(plan, diagnosis);
 		list_add(&plans, plan);
 	}

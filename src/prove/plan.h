@@ -27,6 +27,7 @@ struct plan {
 
 	const struct install *toolkit;   /* of a stack, which has to bring NVRTC; or NULL */
 	const struct consumer *consumer; /* a framework to run in its own Python, or NULL */
+	const char *nvrtc;               /* that such a framework loads, if it has no cuDNN */
 	struct strlist gpu_mask;         /* NAME=value, to hide the GPUs that it does not serve */
 
 	/* Known before anything runs. An error among them fails the first stage. */

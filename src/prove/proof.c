@@ -206,6 +206,8 @@ static void run_stages(struct attempt *attempt)
 		                                                     : "it does not use cuDNN");
 	if (!proof_failed_stage(attempt->proof) && plan->cudnn_dir)
 		attempt_graph_parts(attempt);
+	else if (!proof_failed_stage(attempt->proof) && plan->nvrtc)
+		attempt_nvrtc(attempt, plan->nvrtc);
 	if (plan->consumer)
 		attempt_framework(attempt);
 	attempt->proof->findings = findings_settle(attempt->proof->findings);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "catalog/cudnn.h"
+#include "catalog/gpus.h"
 #include "scan/gpus.h"
 
 static int oldest_sm(const struct target *target, struct stack_wish wish)
@@ -393,7 +394,7 @@ struct step *step_link(const char *library, const char *link_name)
 	                   NULL);
 }
 
-struct step_list advice_hide_gpus_before(const struct inventory *inventory, int sm)
+static struct step_list steps_to_hide_before(const struct inventory *inventory, int sm)
 {
 	struct step_list steps = { 0 };
 
@@ -405,4 +406,13 @@ struct step_list advice_hide_gpus_before(const struct inventory *inventory, int 
 		list_add(&steps, step_set_variable(str_ndup(setting, strcspn(setting, "=")),
 		                                   str_after(setting, "=")));
 	return steps;
+}
+
+void finding_leave_out_gpus(struct finding *finding, const struct inventory *inventory, int sm)
+{
+	finding->below_sm = sm;
+	finding->steps = steps_to_hide_before(inventory, sm);
+	/* The user may well mean that one, and CUDA may put it first. */
+	for_each (struct gpu, gpu, target_gpus_before(inventory->target, sm))
+		finding->leaves_doubt |= !gpu_is_display_card(gpu->name);
 }

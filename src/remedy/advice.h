@@ -3,7 +3,7 @@
 #define CUDACFG_REMEDY_ADVICE_H
 
 #include "catalog/arch.h"
-#include "remedy/step.h"
+#include "remedy/finding.h"
 #include "scan/target.h"
 
 /* What a new stack has to meet, besides the target. Any part may be left out. */
@@ -51,7 +51,7 @@ const char *cudnn_spec_for(const struct target *target, struct version least, st
 /* The link without which -lNAME, or a dlopen() of the bare name, does not find a library. */
 struct step *step_link(const char *library, const char *link_name);
 
-/* Hides the target's GPUs before that architecture from CUDA. */
-struct step_list advice_hide_gpus_before(const struct inventory *inventory, int sm);
+/* Makes the finding one about the target's GPUs before that architecture, whose fix hides them. */
+void finding_leave_out_gpus(struct finding *finding, const struct inventory *inventory, int sm);
 
 #endif

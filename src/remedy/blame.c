@@ -1,6 +1,7 @@
 #include "remedy/blame.h"
 
 #include <ctype.h>
+#include <jansson.h>
 
 #include "base/bounds.h"
 #include "base/path.h"
@@ -45,6 +46,20 @@ static int likeness(const char *line, const char *variable, const char *part)
 	       (!is_list || str_has(value, str_fmt("/%s", path_name(part))));
 }
 
+/* Where `conda env config vars` has stored the variable for the active environment; or NULL. */
+static const char *conda_setting(struct machine *machine, const char *variable, const char *part)
+{
+	const char *prefix = env_get(machine, "CONDA_PREFIX");
+	const char *file = prefix ? path_join(prefix, "conda-meta/state") : NULL;
+	json_t *state = json_loads(str_or(fs_read_text(machine, file, MAX_TEXT_FILE), ""), 0, NULL);
+	bool holds_it = str_has(
+		json_string_value(json_object_get(json_object_get(state, "env_vars"), variable)),
+		part);
+
+	json_decref(state);
+	return holds_it ? str_fmt("%s, by conda env config vars", file) : NULL;
+}
+
 void blame_variable(struct finding *finding, struct machine *machine, const char *variable,
                     const char *part)
 {
@@ -65,6 +80,7 @@ void blame_variable(struct finding *finding, struct machine *machine, const char
 			}
 		}
 	}
+	best = str_or(conda_setting(machine, variable, part), best);
 	if (best)
 		strlist_add_new(&finding->evidence, str_fmt("%s is set at %s", variable, best));
 }

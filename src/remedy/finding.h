@@ -19,6 +19,7 @@ struct finding {
 	const char *message;
 	struct strlist evidence;
 	struct step_list steps;
+	int below_sm;      /* if it concerns only the GPUs before this architecture; or 0 */
 	bool leaves_doubt; /* it is no error, but its subject cannot be said to work */
 	const char
 		*cause; /* the folder or variable at fault, by which repeats are known; or NULL */

@@ -250,3 +250,32 @@ struct step_list advice_library(const struct recipient *recipient, const char *s
 	                         "add its folder to LD_LIBRARY_PATH",
 	                         soname, wanted.component->name));
 }
+
+/* Whether the installed wheel is a release that the framework does not ask for. */
+static bool breaks_pin(const struct wanted *wanted, const char *pin)
+{
+	const struct package *installed = installed_wheel(wanted->recipient->python, wanted->wheel);
+
+	return installed && version_spec_check(str_or(pin, ""), NULL) &&
+	       !version_matches(version_parse(installed->version), pin);
+}
+
+struct step_list advice_agreeing_libraries(const struct recipient *recipient, const char *soname,
+                                           const char *caller)
+{
+	struct wanted provider = identify(recipient, soname);
+	struct wanted user = identify(recipient, caller);
+	const struct package *installed = installed_wheel(recipient->python, provider.wheel);
+	const char *pin = str_or(own_pin(&provider), pin_by_soname(&provider));
+
+	if (!installed || breaks_pin(&provider, pin))
+		return advice_library(recipient, soname);
+	if (breaks_pin(&user, own_pin(&user)))
+		return advice_library(recipient, caller);
+	if ((str_starts(pin, "==") && !str_ends(pin, "*")) ||
+	    framework_pinning(&provider, installed))
+		return (struct step_list){ 0 };
+	return STEPS(step_for_packages(STEP_INSTALL, installer_of_wheels(recipient->python),
+	                               STRLIST(str_fmt("%s>%s%s%s", provider.wheel,
+	                                               installed->version, *pin ? "," : "", pin))));
+}

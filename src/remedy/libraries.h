@@ -15,6 +15,13 @@ struct recipient {
 
 struct step_list advice_library(const struct recipient *recipient, const char *soname);
 
+/*
+ * For a wheel's library that is there, but lacks a function that `caller` needs: the change of
+ * either wheel that makes them agree. No steps if the framework's pins allow none.
+ */
+struct step_list advice_agreeing_libraries(const struct recipient *recipient, const char *soname,
+                                           const char *caller);
+
 /* Whether the framework's own packages are meant to bring that library. */
 bool framework_brings(const struct recipient *recipient, const char *soname);
 

@@ -9,6 +9,7 @@
 #include "scan/driver.h"
 
 #define CONTROL_NODE "/dev/nvidiactl"
+#define UNNAMED "NVIDIA GPU"
 #define PCI_DEVICES "/sys/bus/pci/devices"
 
 const char *gpu_access_name(enum gpu_access access)
@@ -17,6 +18,7 @@ const char *gpu_access_name(enum gpu_access access)
 		[GPU_VISIBLE] = "visible",         [GPU_MASKED] = "masked",
 		[GPU_NOT_GRANTED] = "not-granted", [GPU_DENIED] = "denied",
 		[GPU_FORBIDDEN] = "forbidden",     [GPU_NOT_OFFERED] = "not-offered",
+		[GPU_REVOKED] = "revoked",
 	};
 
 	return names[access];
@@ -72,6 +74,15 @@ static enum gpu_access access_through(struct machine *machine, const char *node)
 	}
 }
 
+/* A scheduler denies single GPUs, and leaves the control node open. Apptainer has the host's /dev.
+ */
+static bool is_cut_off(const struct inventory *inventory)
+{
+	return access_through(inventory->machine, CONTROL_NODE) == GPU_DENIED &&
+	       platform_enclosure(inventory->platform) == ENCLOSURE_CONTAINER &&
+	       !fs_exists(inventory->machine, "/.singularity.d");
+}
+
 /* A host makes its nodes when they are first used; a container has only those that it was given. */
 static enum gpu_access access_to(const struct inventory *inventory, const struct driver *driver,
                                  const char *node)
@@ -85,7 +96,7 @@ static enum gpu_access access_to(const struct inventory *inventory, const struct
 
 	if (access == GPU_NOT_GRANTED && platform_enclosure(inventory->platform) == ENCLOSURE_HOST)
 		return GPU_VISIBLE;
-	return access;
+	return access == GPU_DENIED && is_cut_off(inventory) ? GPU_REVOKED : access;
 }
 
 static const char *information(struct strlist lines, const char *key)
@@ -102,9 +113,10 @@ static struct gpu *read_gpu(const struct inventory *inventory, const struct driv
 	struct strlist lines = fs_read_lines(inventory->machine, path);
 	const char *minor = information(lines, "Device Minor:");
 	const char *uuid = information(lines, "GPU UUID:");
+	const char *model = information(lines, "Model:");
 	struct gpu *gpu = NEW(struct gpu);
 
-	gpu->name = str_or(information(lines, "Model:"), "Unknown");
+	gpu->name = model && !str_eq(model, "Unknown") ? model : UNNAMED;
 	gpu->uuid = str_has(uuid, "?") ? NULL : uuid;
 	gpu->bus_id = path_name(path_dir(path));
 	gpu->node = minor ? str_fmt("/dev/nvidia%s", minor) : NULL;
@@ -152,10 +164,10 @@ static void add_unlisted(struct inventory *inventory, const struct driver *drive
 	} else if (fs_exists(machine, "/dev/dxg")) {
 		if (driver->library ? driver->kind != DRIVER_STUB
 		                    : driver_installed_library(inventory) != NULL)
-			add_unnamed(inventory, "NVIDIA GPU");
+			add_unnamed(inventory, UNNAMED);
 	} else if (has_gpu_devices(inventory)) {
 		for_each (const char, node, gpu_nodes(machine)) {
-			struct gpu *gpu = add_unnamed(inventory, "NVIDIA GPU");
+			struct gpu *gpu = add_unnamed(inventory, UNNAMED);
 
 			gpu->node = node;
 			gpu->access = access_through(machine, node);
@@ -180,8 +192,10 @@ static bool has_lower_index(const struct gpu *a, const struct gpu *b)
 	return a->index < b->index;
 }
 
-static bool is_newer(const struct gpu *a, const struct gpu *b)
+static bool seems_faster(const struct gpu *a, const struct gpu *b)
 {
+	if (gpu_is_display_card(a->name) != gpu_is_display_card(b->name))
+		return gpu_is_display_card(b->name);
 	return a->sm > b->sm;
 }
 
@@ -195,19 +209,28 @@ struct gpu_list gpus_with(struct gpu_list gpus, enum gpu_access access)
 	return chosen;
 }
 
-/* CUDA puts the fastest first, by a rule of its own. The newest first is a guess at that. */
+/* CUDA puts the fastest first, by a rule of its own. This is a guess at that. */
 static struct gpu_list fastest_first(struct gpu_list gpus)
 {
 	struct gpu_list ordered = { 0 };
 
 	for_each (struct gpu, gpu, gpus)
-		insert_in_order(&ordered, gpu, is_newer);
+		insert_in_order(&ordered, gpu, seems_faster);
 	return ordered;
+}
+
+/* The number that an entry starts with, or -1. CUDA ignores what follows, so "0-3" is GPU 0. */
+static long index_in(const char *entry)
+{
+	char *end;
+	long index = strtol(str_or(entry, ""), &end, 10);
+
+	return entry && end > entry ? index : -1;
 }
 
 static struct gpu *gpu_named_by(struct gpu_list gpus, const char *entry)
 {
-	int index = str_to_int(entry);
+	long index = index_in(entry);
 	struct gpu *match = NULL;
 
 	if (index >= 0)
@@ -222,18 +245,27 @@ static struct gpu *gpu_named_by(struct gpu_list gpus, const char *entry)
 	return match;
 }
 
-/* CUDA stops at the first entry that names no GPU. */
+static void mask_all(struct gpu_list gpus)
+{
+	for_each (struct gpu, gpu, gpus)
+		gpu->access = GPU_MASKED;
+}
+
+/* CUDA stops at the first entry that names no GPU, and refuses a list that names one twice. */
 static void apply_mask(struct gpu_list ordered, struct strlist entries)
 {
 	int next = 0;
 
-	for_each (struct gpu, gpu, ordered)
-		gpu->access = GPU_MASKED;
+	mask_all(ordered);
 	for_each (const char, entry, entries) {
 		struct gpu *gpu = gpu_named_by(ordered, str_trim(entry));
 
-		if (!gpu || gpu->access == GPU_VISIBLE)
+		if (!gpu)
 			return;
+		if (gpu->access == GPU_VISIBLE) {
+			mask_all(ordered);
+			return;
+		}
 		gpu->access = GPU_VISIBLE;
 		gpu->index = next++;
 	}
@@ -264,7 +296,7 @@ static bool number_gpus(struct inventory *inventory, bool are_listed)
 	bool is_bus_order = are_one_model(granted) ||
 	                    str_eq(env_get(inventory->machine, GPU_ORDER), "PCI_BUS_ID");
 	struct gpu_list ordered = is_bus_order ? granted : fastest_first(granted);
-	bool starts_with_index = str_matches(mask, "[0-9]*");
+	bool starts_with_index = index_in(mask) >= 0;
 
 	for (size_t i = 0; i < ordered.count; i++)
 		ordered.items[i]->index = (int)i;

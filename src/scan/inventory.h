@@ -64,7 +64,8 @@ struct toolkit {
 	struct version nvcc_version;
 	const char *header; /* cuda_runtime_api.h */
 	struct version header_version;
-	const char *cublas_header;
+	const char *cublas_header; /* NULL also if it `lacks_cccl` */
+	bool lacks_cccl;           /* which its cuda_fp16.h, and so cuBLAS's header, includes */
 	const struct copy *cudart; /* which decides the toolkit's release */
 	struct copy_list copies;   /* of the components that a stack links, cudart among them */
 };
@@ -115,6 +116,7 @@ enum gpu_access {
 	GPU_MASKED,      /* by CUDA_VISIBLE_DEVICES */
 	GPU_NOT_GRANTED, /* to this container */
 	GPU_DENIED,      /* by a cgroup, to this job */
+	GPU_REVOKED,     /* by a cgroup, which keeps this container from the driver altogether */
 	GPU_FORBIDDEN,   /* by the permissions of its device node */
 	GPU_NOT_OFFERED, /* by the driver, which excludes it or has no MIG instance on it */
 };

@@ -11,6 +11,7 @@ enum {
 	/* Without persistence mode, cuInit starts every GPU, and each takes seconds. */
 	SECONDS_TO_ANSWER = 60,
 	NO_DEVICE = 100,
+	INVALID_DEVICE = 101, /* also the answer to a mask that names a GPU twice */
 	ATTRIBUTE_MAJOR = 75,
 	ATTRIBUTE_MINOR = 76,
 	UUID_BYTES = 16,
@@ -88,7 +89,7 @@ static int print_answers(void *context)
 
 	int status = api.init(0);
 
-	if (status != 0 && status != NO_DEVICE)
+	if (status != 0 && status != NO_DEVICE && !(status == INVALID_DEVICE && getenv(GPU_MASK)))
 		printf("trouble\tcuInit failed with error %d\n", status);
 	if (status == 0 && api.count(&number) == 0)
 		for (int ordinal = 0; ordinal < number; ordinal++)

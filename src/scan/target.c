@@ -2,6 +2,7 @@
 
 #include "base/pool.h"
 #include "catalog/arch.h"
+#include "catalog/gpus.h"
 #include "scan/gpus.h"
 
 enum {
@@ -35,7 +36,8 @@ void target_forget_gpus(struct target *target)
 bool target_can_spare(const struct target *target, const struct gpu *gpu)
 {
 	for_each (struct gpu, other, target->gpus)
-		if (gpu->sm && other->sm > gpu->sm && !target->gpus_are_given)
+		if (gpu->sm && other->sm > gpu->sm && !target->gpus_are_given &&
+		    (gpu_is_display_card(gpu->name) || !gpu_is_display_card(other->name)))
 			return true;
 	return false;
 }
@@ -50,6 +52,16 @@ struct target *target_from_sm(const struct target *target, int sm)
 		if (gpu->sm >= sm || !target_can_spare(target, gpu))
 			list_add(&narrower->gpus, gpu);
 	return narrower;
+}
+
+struct gpu_list target_gpus_before(const struct target *target, int sm)
+{
+	struct gpu_list older = { 0 };
+
+	for_each (struct gpu, gpu, target->gpus)
+		if (gpu->sm && gpu->sm < sm)
+			list_add(&older, gpu);
+	return older;
 }
 
 bool target_set_driver(struct target *target, const char *text, struct error *error)
@@ -169,6 +181,15 @@ const char *gpu_label(const struct gpu *gpu)
 		return str_fmt("sm_%d", gpu->sm);
 	return gpu->sm ? str_fmt("the %s (sm_%d)", gpu->name, gpu->sm)
 	               : str_fmt("the %s", gpu->name);
+}
+
+struct strlist gpu_labels(struct gpu_list gpus)
+{
+	struct strlist labels = { 0 };
+
+	for_each (struct gpu, gpu, gpus)
+		strlist_add_new(&labels, gpu_label(gpu));
+	return labels;
 }
 
 const char *driver_label(const struct driver *driver)

@@ -40,10 +40,13 @@ bool target_set_driver(struct target *target, const char *text, struct error *er
 /* Makes room for the GPUs that options give. */
 void target_forget_gpus(struct target *target);
 
-/* Whether it was merely found beside a newer GPU, as a display card is beside a compute card. */
+/* Whether it was merely found beside a newer GPU, which is not just a display card. */
 bool target_can_spare(const struct target *target, const struct gpu *gpu);
 /* The same target without those of its GPUs before `sm` that it can spare. */
 struct target *target_from_sm(const struct target *target, int sm);
+
+/* Those of its GPUs that are known to be older than `sm`. */
+struct gpu_list target_gpus_before(const struct target *target, int sm);
 
 /* Adds a GPU. One that is known only by its architecture has a NULL name. */
 void target_add_gpu(struct target *target, const char *name, int sm);
@@ -63,6 +66,8 @@ int target_oldest_sm(const struct target *target);
 
 /* "the Tesla T4 (sm_75)", or "sm_75" for a GPU without a name. */
 const char *gpu_label(const struct gpu *gpu);
+/* One for each model. */
+struct strlist gpu_labels(struct gpu_list gpus);
 
 /* "driver 550.54.14", or what is known in place of a version. */
 const char *driver_label(const struct driver *driver);

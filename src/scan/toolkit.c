@@ -172,6 +172,19 @@ struct contents {
 	bool holds_several;
 };
 
+/* No wheel of the runtime or of nvcc brings the wheel of CCCL along. */
+static bool lacks_cccl(struct machine *machine, const struct contents *contents)
+{
+	if (!str_eq(contents->placement.layout->name, "pip") ||
+	    first_existing(machine, contents->include_dirs, "nv/target") ||
+	    first_existing(machine, contents->include_dirs, "cccl/nv/target"))
+		return false;
+
+	const char *header = first_existing(machine, contents->include_dirs, "cuda_fp16.h");
+
+	return str_has(fs_read_text(machine, header, MAX_TEXT_FILE), "<nv/target>");
+}
+
 static void read_contents(struct scan *scan, struct contents *contents)
 {
 	struct toolkit *parts = &contents->parts;
@@ -192,9 +205,11 @@ static void read_contents(struct scan *scan, struct contents *contents)
 		parts->header = first_existing(scan->machine, contents->include_dirs, "cuda.h");
 	if (parts->header) {
 		parts->header_version = cuda_header_version(scan->machine, parts->header);
+		parts->lacks_cccl = lacks_cccl(scan->machine, contents);
+	}
+	if (parts->header && !parts->lacks_cccl)
 		parts->cublas_header =
 			first_existing(scan->machine, contents->include_dirs, "cublas_v2.h");
-	}
 }
 
 static struct toolkit *assemble(struct scan *scan, const struct contents *contents,
