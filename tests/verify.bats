@@ -20,10 +20,12 @@ restore_nvrtc_path() {
 	export LD_LIBRARY_PATH=$TMP/nvrtc
 }
 
-# with_runpath INSTALL COMMAND...: recent wheels of cuDNN lose the way to their parts in the same way.
+# with_runpath INSTALL COMMAND...: a framework's cuDNN loses the way to its parts for the same reason.
 with_runpath() {
-	if is_sanitized && [[ $1 == "$TORCH216" ]]; then
-		LD_LIBRARY_PATH=$(echo "$1"/lib/*/site-packages/nvidia/cudnn/lib)${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "${@:2}"
+	local dir=("$1"/lib/*/site-packages/nvidia/cudnn/lib)
+	[[ $1 != "$TORCH_CONDA" ]] || dir=("$1/lib")
+	if is_sanitized && [[ -d ${dir[0]} ]]; then
+		LD_LIBRARY_PATH=${dir[0]}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "${@:2}"
 	else
 		"${@:2}"
 	fi
@@ -316,10 +318,10 @@ with_standin_and_libcuda() {
 	need bwrap
 	variant "$TORCH241"
 	rm "$SP"/nvidia/cuda_nvrtc/lib/libnvrtc*
-	expect 1 isolated cudacfg verify --json --no-gpu --python "$ENV"
+	expect 1 with_runpath "$ENV" isolated cudacfg verify --json --no-gpu --python "$ENV"
 	json '.parts[0] | .name, .status' "nvrtc failed"
 	apply_fixes
-	expect 0 isolated cudacfg verify --no-gpu --python "$ENV"
+	expect 0 with_runpath "$ENV" isolated cudacfg verify --no-gpu --python "$ENV"
 }
 
 @test "the real CuPy's NVRTC is tried without a GPU" {
