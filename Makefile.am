@@ -58,6 +58,8 @@ libcudacfg_a_SOURCES = \
 	src/base/pool.h \
 	src/base/str.c \
 	src/base/str.h \
+	src/base/symbol.c \
+	src/base/symbol.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/version.c \
@@ -143,12 +145,18 @@ libcudacfg_a_SOURCES = \
 	src/prove/framework.c \
 	src/prove/graph.c \
 	src/prove/graph.h \
+	src/prove/nvrtc.c \
+	src/prove/nvrtc.h \
 	src/prove/outcome.c \
+	src/prove/part.c \
+	src/prove/part.h \
 	src/prove/parts.c \
 	src/prove/plan.c \
 	src/prove/plan.h \
 	src/prove/proof.c \
 	src/prove/proof.h \
+	src/prove/sample.c \
+	src/prove/sample.h \
 	src/prove/scratch.c \
 	src/prove/scratch.h \
 	src/remedy/advice.c \

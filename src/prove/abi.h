@@ -1,5 +1,5 @@
 /*
- * What graph.c uses of NVIDIA's headers, so that cudacfg builds without them. tests/support/abi.c
+ * What the parts use of NVIDIA's headers, so that cudacfg builds without them. tests/support/abi.c
  * holds every value and signature to the real headers of cuDNN 8 and 9.
  */
 #ifndef CUDACFG_PROVE_ABI_H

@@ -1,8 +1,7 @@
 #include "prove/direct.h"
 
-#include <dlfcn.h>
-
 #include "base/str.h"
+#include "base/symbol.h"
 
 /*
  * What the probe uses of NVIDIA's headers. These values and signatures are the same in every
@@ -102,11 +101,8 @@ static size_t unknown_version(void)
 /* By the process's whole scope, as a linked program's calls would bind. */
 static void bind_function(const char *name, void *pointer)
 {
-	void *address = dlsym(RTLD_DEFAULT, name);
-
-	if (address)
-		memcpy(pointer, &address, sizeof(address));
-	else if (!str_matches(name, "cublas*|cudnnGetCudartVersion"))
+	if (!symbol_bind(RTLD_DEFAULT, name, pointer) &&
+	    !str_matches(name, "cublas*|cudnnGetCudartVersion"))
 		give_up("dlsym", str_fmt("undefined symbol: %s", name), 0);
 }
 

@@ -1,39 +1,18 @@
 #include "prove/graph.h"
 
-#include <dlfcn.h>
-#include <math.h>
-
 #include "base/pool.h"
-#include "base/str.h"
 #include "prove/abi.h"
+#include "prove/part.h"
+#include "prove/sample.h"
 
 #define DEFINE_CONSTANT(name, value) name = (value),
 enum {
 	ABI_CONSTANTS(DEFINE_CONSTANT)
 };
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
-#define DECLARE(result, name, parameters) static result(*name) parameters;
-ABI_GRAPH_FUNCTIONS(DECLARE)
-ABI_NVRTC_FUNCTIONS(DECLARE)
+ABI_GRAPH_FUNCTIONS(PART_DECLARE)
 
-/*
- * Tensor cores need channels in multiples of eight. With this filter and these strides, no engine
- * can use Winograd's method or an FFT, which round.
- */
 enum {
-	BATCH = 2,
-	CHANNELS = 32,
-	HEIGHT = 9,
-	WIDTH = 16,
-	FILTERS = 64,
-	FILTER_HEIGHT = 3,
-	FILTER_WIDTH = 2,
-	PAD_HEIGHT = 1,
-	STRIDE_WIDTH = 2,
-	OUT_HEIGHT = HEIGHT + 2 * PAD_HEIGHT - FILTER_HEIGHT + 1,
-	OUT_WIDTH = (WIDTH - FILTER_WIDTH) / STRIDE_WIDTH + 1,
-
 	ALIGNMENT = 16,
 	MAX_ENGINES = 64,
 	MAX_NOTES = 16,
@@ -41,23 +20,9 @@ enum {
 	FIRST_WITH_HEURISTICS = 8100,
 };
 
-/*
- * Inputs are non-zero quarters from -1 to 1, so every sum is a small multiple of 1/16, and exact
- * even in half precision. One missing product is off by twice this.
- */
-#define TOLERANCE (1.0 / 32)
-
-/* Sizes and strides are in the order N, C, H, W, whatever the order in memory. */
-struct tensor {
-	int64_t id;
-	int64_t sizes[4], strides[4];
-	float *values;
-	void *on_device;
-};
-
 struct graph {
 	enum graph_kind kind;
-	struct tensor x, w, y;
+	struct sample sample;
 	void *operations[2];
 	struct cudnnContext *cudnn;
 	void *descriptor;
@@ -65,24 +30,6 @@ struct graph {
 };
 
 static bool has_gpu;
-
-static _Noreturn void conclude(const char *status, const char *detail)
-{
-	printf("outcome %s %s\n", status, str_replace(detail, "\n", " "));
-	fflush(stdout);
-	_Exit(EXIT_SUCCESS);
-}
-
-static void bind_function(const char *name, void *pointer)
-{
-	void *address = dlsym(RTLD_DEFAULT, name);
-
-	if (!address)
-		conclude("not-run", str_fmt("these libraries have no %s", name));
-	memcpy(pointer, &address, sizeof(address));
-}
-
-#define BIND(result, name, parameters) bind_function(#name, &(name));
 
 /* cuDNN 9 numbers its errors anew, so this goes by their names. */
 static bool blames_a_library(unsigned status)
@@ -93,19 +40,20 @@ static bool blames_a_library(unsigned status)
 
 static void check_cudnn(unsigned status, const char *call)
 {
-	/* Recent releases link their engines to the driver, and load them with the first
-	 * descriptor. */
+	/* The first descriptor loads the engines, which in recent releases need the driver. */
 	if (status && !has_gpu && blames_a_library(status))
-		conclude("not-run", "this cuDNN cannot build a graph without a GPU's driver");
+		part_conclude(STAGE_NOT_RUN,
+		              "this cuDNN cannot build a graph without a GPU's driver");
 	if (status)
-		conclude(blames_a_library(status) ? "failed" : "inconclusive",
-		         str_fmt("%s: %s", call, cudnnGetErrorString(status)));
+		part_conclude(blames_a_library(status) ? STAGE_FAILED : STAGE_INCONCLUSIVE,
+		              str_fmt("%s: %s", call, cudnnGetErrorString(status)));
 }
 
 static void check_cuda(unsigned status, const char *call)
 {
 	if (status)
-		conclude("inconclusive", str_fmt("%s: %s", call, cudaGetErrorString(status)));
+		part_conclude(STAGE_INCONCLUSIVE,
+		              str_fmt("%s: %s", call, cudaGetErrorString(status)));
 }
 
 #define CUDNN(function, ...) check_cudnn(function(__VA_ARGS__), #function)
@@ -127,31 +75,6 @@ static void *finalized(void *descriptor, const char *what)
 {
 	check_cudnn(cudnnBackendFinalize(descriptor), str_fmt("finalizing %s", what));
 	return descriptor;
-}
-
-/* Frameworks keep half-precision images with their channels last, and others with them first. */
-static struct tensor tensor_of(enum graph_kind kind, char id, int64_t n, int64_t c, int64_t h,
-                               int64_t w)
-{
-	const int64_t first[] = { c * h * w, h * w, w, 1 };
-	const int64_t last[] = { c * h * w, 1, w * c, c };
-	struct tensor tensor = { .id = id, .sizes = { n, c, h, w } };
-
-	memcpy(tensor.strides, kind == GRAPH_FLOAT ? first : last, sizeof(tensor.strides));
-	tensor.values = pool_alloc((size_t)(n * c * h * w) * sizeof(float));
-	return tensor;
-}
-
-static size_t element_count(const struct tensor *tensor)
-{
-	return (size_t)(tensor->sizes[0] * tensor->strides[0]);
-}
-
-static float *element(const struct tensor *tensor, int n, int c, int h, int w)
-{
-	const int64_t *strides = tensor->strides;
-
-	return tensor->values + n * strides[0] + c * strides[1] + h * strides[2] + w * strides[3];
 }
 
 static void *describe_tensor(const struct tensor *tensor, int type, bool is_virtual)
@@ -214,24 +137,21 @@ static void describe_operations(struct graph *graph)
 {
 	enum graph_kind kind = graph->kind;
 	int type = kind == GRAPH_FLOAT ? CUDNN_DATA_FLOAT : CUDNN_DATA_HALF;
+	void *y = describe_tensor(&graph->sample.y, type, false);
+	void *sums = kind == GRAPH_COMPILED
+	                     ? describe_tensor(&graph->sample.y, CUDNN_DATA_FLOAT, true)
+	                     : y;
 
-	graph->x = tensor_of(kind, 'x', BATCH, CHANNELS, HEIGHT, WIDTH);
-	graph->w = tensor_of(kind, 'w', FILTERS, CHANNELS, FILTER_HEIGHT, FILTER_WIDTH);
-	graph->y = tensor_of(kind, 'y', BATCH, FILTERS, OUT_HEIGHT, OUT_WIDTH);
-
-	void *y = describe_tensor(&graph->y, type, false);
-	void *sums =
-		kind == GRAPH_COMPILED ? describe_tensor(&graph->y, CUDNN_DATA_FLOAT, true) : y;
-
-	graph->operations[0] = describe_convolution(describe_tensor(&graph->x, type, false),
-	                                            describe_tensor(&graph->w, type, false), sums);
+	graph->operations[0] =
+		describe_convolution(describe_tensor(&graph->sample.x, type, false),
+	                             describe_tensor(&graph->sample.w, type, false), sums);
 	if (kind == GRAPH_COMPILED)
 		graph->operations[1] = describe_absolute_value(sums, y);
 }
 
 static _Noreturn void conclude_no_engine(void)
 {
-	conclude("not-run", "cuDNN has no such engine for this GPU");
+	part_conclude(STAGE_NOT_RUN, "cuDNN has no such engine for this GPU");
 }
 
 static bool is_unsupported(unsigned status)
@@ -319,37 +239,6 @@ static void *make_plan(struct graph *graph)
 	conclude_no_engine();
 }
 
-static void fill(struct tensor *tensor, unsigned state)
-{
-	for (size_t i = 0; i < element_count(tensor); i++) {
-		state = state * 1664525U + 1013904223U;
-
-		int step = (int)(state >> 29) - 4;
-
-		tensor->values[i] = (float)(step < 0 ? step : step + 1) / 4;
-	}
-}
-
-/* For the inputs and NaN only: the exponent moves by 112, and the fraction loses 13 zeros. */
-static uint16_t to_half(float value)
-{
-	uint32_t bits;
-
-	memcpy(&bits, &value, sizeof(bits));
-	return isnan(value) ? UINT16_MAX
-	                    : (uint16_t)((bits >> 16 & 0x8000) |
-	                                 (((bits & INT32_MAX) >> 13) - (112 << 10)));
-}
-
-static float from_half(uint16_t half)
-{
-	int exponent = half >> 10 & 31;
-	float size = (float)(exponent ? 1024 + half % 1024 : 2 * (half % 1024)) *
-	             (float)(1U << exponent) / (1 << 25);
-
-	return exponent == 31 ? NAN : half >> 15 ? -size : size;
-}
-
 static void upload(struct tensor *tensor, bool in_half)
 {
 	size_t count = element_count(tensor);
@@ -374,7 +263,6 @@ static void download(struct tensor *tensor, bool in_half)
 		tensor->values[i] = from_half(halves[i]);
 }
 
-/* The output starts as NaN, so that whatever the engine leaves untouched fails. */
 static void execute(struct graph *graph, void *plan)
 {
 	bool in_half = graph->kind != GRAPH_FLOAT;
@@ -383,105 +271,42 @@ static void execute(struct graph *graph, void *plan)
 	int64_t size = 0;
 	int64_t count = 0;
 
-	fill(&graph->x, 1);
-	fill(&graph->w, 2);
-	for (size_t i = 0; i < element_count(&graph->y); i++)
-		graph->y.values[i] = NAN;
-	upload(&graph->x, in_half);
-	upload(&graph->w, in_half);
-	upload(&graph->y, in_half);
+	upload(&graph->sample.x, in_half);
+	upload(&graph->sample.w, in_half);
+	upload(&graph->sample.y, in_half);
 	CUDNN(cudnnBackendGetAttribute, plan, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE,
 	      CUDNN_TYPE_INT64, 1, &count, &size);
 	CUDA(cudaMalloc, &workspace, (size_t)size + 1);
 
-	const int64_t ids[] = { graph->x.id, graph->w.id, graph->y.id };
-	void *const pointers[] = { graph->x.on_device, graph->w.on_device, graph->y.on_device };
+	const int64_t ids[] = { graph->sample.x.id, graph->sample.w.id, graph->sample.y.id };
+	void *const pointers[] = { graph->sample.x.on_device, graph->sample.w.on_device,
+		                   graph->sample.y.on_device };
 
 	SET(pack, VARIANT_PACK_DATA_POINTERS, VOID_PTR, 3, pointers);
 	SET(pack, VARIANT_PACK_UNIQUE_IDS, INT64, 3, ids);
 	SET(pack, VARIANT_PACK_WORKSPACE, VOID_PTR, 1, &workspace);
 	CUDNN(cudnnBackendExecute, graph->cudnn, plan, finalized(pack, "the data's pointers"));
 	check_cuda(cudaDeviceSynchronize(), "cudnnBackendExecute");
-	download(&graph->y, in_half);
-}
-
-static double wanted_at(const struct graph *graph, int n, int k, int p, int q)
-{
-	double sum = 0;
-
-	for (int tap = 0; tap < CHANNELS * FILTER_HEIGHT * FILTER_WIDTH; tap++) {
-		int c = tap % CHANNELS;
-		int r = tap / CHANNELS / FILTER_WIDTH;
-		int s = tap / CHANNELS % FILTER_WIDTH;
-		int row = p - PAD_HEIGHT + r;
-
-		if (row >= 0 && row < HEIGHT)
-			sum += (double)*element(&graph->x, n, c, row, q * STRIDE_WIDTH + s) *
-			       (double)*element(&graph->w, k, c, r, s);
-	}
-	return graph->kind == GRAPH_COMPILED ? fabs(sum) : sum;
-}
-
-static _Noreturn void compare(const struct graph *graph)
-{
-	double largest = 0;
-
-	for (int i = 0; i < BATCH * FILTERS * OUT_HEIGHT * OUT_WIDTH; i++) {
-		int n = i / (FILTERS * OUT_HEIGHT * OUT_WIDTH);
-		int k = i / (OUT_HEIGHT * OUT_WIDTH) % FILTERS;
-		int p = i / OUT_WIDTH % OUT_HEIGHT;
-		int q = i % OUT_WIDTH;
-		double got = *element(&graph->y, n, k, p, q);
-		double wanted = wanted_at(graph, n, k, p, q);
-
-		if (!(fabs(got - wanted) <= TOLERANCE))
-			conclude("failed",
-			         str_fmt("wrong result: element %d is %g, not %g", i, got, wanted));
-		largest = fabs(got - wanted) > largest ? fabs(got - wanted) : largest;
-	}
-	conclude("passed", str_fmt("largest error %.2g", largest));
+	download(&graph->sample.y, in_half);
 }
 
 void graph_probe(enum graph_kind kind, int device)
 {
-	struct graph graph = { .kind = kind };
+	/* Frameworks keep only half-precision images with their channels last. */
+	struct graph graph = { .kind = kind, .sample = sample_make(kind != GRAPH_FLOAT) };
 
 	has_gpu = device >= 0;
-	ABI_GRAPH_FUNCTIONS(BIND)
+	ABI_GRAPH_FUNCTIONS(PART_BIND)
 	if (cudnnGetVersion() <
 	    (kind == GRAPH_COMPILED ? FIRST_WITH_FUSION : FIRST_WITH_HEURISTICS))
-		conclude("not-run", "this cuDNN is too old for it");
+		part_conclude(STAGE_NOT_RUN, "this cuDNN is too old for it");
 	describe_operations(&graph);
 	if (!has_gpu)
-		conclude("not-run", "cuDNN accepts the operations; running them takes a GPU");
+		part_conclude(STAGE_NOT_RUN,
+		              "cuDNN accepts the operations; running them takes a GPU");
 	CUDA(cudaSetDevice, device);
 	CUDNN(cudnnCreate, &graph.cudnn);
 	describe_graph(&graph);
 	execute(&graph, make_plan(&graph));
-	compare(&graph);
-}
-
-void nvrtc_probe(void)
-{
-	static const char source[] = "__global__ void twice(float *x) { x[threadIdx.x] *= 2; }";
-	struct _nvrtcProgram *program = NULL;
-	size_t size = 0;
-	int major = 0;
-	int minor = 0;
-
-	ABI_NVRTC_FUNCTIONS(BIND)
-
-	unsigned status = nvrtcCreateProgram(&program, source, "probe.cu", 0, NULL, NULL);
-
-	nvrtcVersion(&major, &minor);
-	if (!status)
-		status = nvrtcCompileProgram(program, 0, NULL);
-	if (!status)
-		conclude("passed", str_fmt("NVRTC %d.%d compiles a kernel", major, minor));
-	nvrtcGetProgramLogSize(program, &size);
-
-	char *log = pool_alloc(size + 1);
-
-	nvrtcGetProgramLog(program, log);
-	conclude("failed", str_fmt("%s: %s", nvrtcGetErrorString(status), str_trim(log)));
+	sample_judge(&graph.sample, kind == GRAPH_COMPILED);
 }

@@ -1,4 +1,4 @@
-/* Running the probes of graph.h, each in a child, so that none can spoil another's result. */
+/* Running the parts of graph.h and nvrtc.h, each in a child, so that none can spoil another. */
 #include "prove/attempt.h"
 
 #include <dlfcn.h>
@@ -7,12 +7,12 @@
 #include "base/path.h"
 #include "catalog/cudnn.h"
 #include "prove/graph.h"
+#include "prove/nvrtc.h"
+#include "prove/part.h"
 #include "remedy/advice.h"
 #include "remedy/libraries.h"
 #include "resolve/import.h"
 #include "scan/identity.h"
-
-#define OUTCOME "outcome "
 
 static const struct {
 	const char *name;
@@ -93,9 +93,10 @@ static struct stage outcome_of(const struct attempt *attempt, struct job *job, c
 		               .settings = attempt_settings(attempt),
 		               .seconds = attempt->options->seconds };
 	struct child_result result = child_run(&child);
-	const char *line = str_after(result.output, OUTCOME);
+	const char *line = str_after(result.output, PART_OUTCOME);
 
-	*output = line ? str_ndup(result.output, (size_t)(line - result.output) - strlen(OUTCOME))
+	*output = line ? str_ndup(result.output,
+	                          (size_t)(line - result.output) - strlen(PART_OUTCOME))
 	               : result.output;
 	for (enum stage_status status = STAGE_NOT_RUN; status <= STAGE_INCONCLUSIVE; status++)
 		if (str_starts(line, stage_status_name(status)))

@@ -1,11 +1,11 @@
 /* Asking the driver, in a child: a wedged driver blocks its caller for good. */
 #include "scan/gpus.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 
 #include "base/child.h"
 #include "base/pool.h"
+#include "base/symbol.h"
 
 enum {
 	/* Without persistence mode, cuInit starts every GPU, and each takes seconds. */
@@ -27,14 +27,6 @@ struct driver_api {
 	int (*bus_id)(char *text, int size, int device); /* these two may be NULL */
 	int (*uuid)(unsigned char *bytes, int device);
 };
-
-static bool bind_symbol(void *library, const char *name, void *function)
-{
-	void *address = library ? dlsym(library, name) : NULL;
-
-	memcpy(function, &address, sizeof(address));
-	return address;
-}
 
 static const char *uuid_of(const struct driver_api *api, int device)
 {
@@ -69,20 +61,20 @@ static void print_device(const struct driver_api *api, int ordinal)
 static int print_answers(void *context)
 {
 	void *library = dlopen(context, RTLD_LAZY);
-	struct driver_api api;
+	struct driver_api api = { 0 };
 	int number = 0;
 
-	if (!bind_symbol(library, "cuInit", &api.init) ||
-	    !bind_symbol(library, "cuDriverGetVersion", &api.version) ||
-	    !bind_symbol(library, "cuDeviceGetCount", &api.count) ||
-	    !bind_symbol(library, "cuDeviceGet", &api.device) ||
-	    !bind_symbol(library, "cuDeviceGetName", &api.name) ||
-	    !bind_symbol(library, "cuDeviceGetAttribute", &api.attribute)) {
+	if (!library || !symbol_bind(library, "cuInit", &api.init) ||
+	    !symbol_bind(library, "cuDriverGetVersion", &api.version) ||
+	    !symbol_bind(library, "cuDeviceGetCount", &api.count) ||
+	    !symbol_bind(library, "cuDeviceGet", &api.device) ||
+	    !symbol_bind(library, "cuDeviceGetName", &api.name) ||
+	    !symbol_bind(library, "cuDeviceGetAttribute", &api.attribute)) {
 		printf("trouble\t%s\n", str_or(dlerror(), "it cannot be loaded"));
 		return 0;
 	}
-	bind_symbol(library, "cuDeviceGetPCIBusId", &api.bus_id);
-	bind_symbol(library, "cuDeviceGetUuid", &api.uuid);
+	symbol_bind(library, "cuDeviceGetPCIBusId", &api.bus_id);
+	symbol_bind(library, "cuDeviceGetUuid", &api.uuid);
 	if (api.version(&number) == 0)
 		printf("cuda\t%d\n", number);
 	fflush(stdout);
