@@ -137,9 +137,10 @@ int gpu_name_to_sm(const char *name, struct error *error)
 bool gpu_is_display_card(const char *name)
 {
 	const struct gpu_tables *table = data_load(&gpus_file);
+	struct strlist words = words_of(str_or(name, ""));
 
 	for_each (const char, card, table->display_cards)
-		if (name && appear_in_order(words_of(card), words_of(name)))
+		if (appear_in_order(words_of(card), words))
 			return true;
 	return false;
 }

@@ -86,7 +86,7 @@ static void explain_container(struct finding *finding, const struct inventory *i
 	for_each (struct gpu, gpu, gpus)
 		strlist_add_new(&finding->evidence, str_fmt("the host has %s", gpu_label(gpu)));
 	finding->steps = STEPS(step_advise(
-		"%s", fs_exists(inventory->machine, "/.singularity.d")
+		"%s", platform_is_apptainer(inventory->platform)
 			      ? "start the container with --nv"
 			      : "start the container with a GPU: docker run --gpus all, or a limit "
 				"of nvidia.com/gpu in Kubernetes; an image build has none"));

@@ -115,18 +115,23 @@ static const char *dev_file_system(struct machine *machine)
 	return type;
 }
 
+bool platform_is_apptainer(const struct platform *platform)
+{
+	return fs_exists(platform->machine, "/.singularity.d");
+}
+
 /* BuildKit and containerd leave no mark, but they too give a container a /dev of its own. */
 enum enclosure platform_enclosure(const struct platform *platform)
 {
 	struct machine *machine = platform->machine;
 
 	for_each (const char, mark,
-	          STRLIST("/.dockerenv", "/run/.containerenv", "/.singularity.d",
-	                  "/run/secrets/kubernetes.io", "/var/run/secrets/kubernetes.io",
-	                  "/run/systemd/container"))
+	          STRLIST("/.dockerenv", "/run/.containerenv", "/run/secrets/kubernetes.io",
+	                  "/var/run/secrets/kubernetes.io", "/run/systemd/container"))
 		if (fs_exists(machine, mark))
 			return ENCLOSURE_CONTAINER;
-	if (env_get(machine, "KUBERNETES_SERVICE_HOST") || env_get(machine, "container"))
+	if (platform_is_apptainer(platform) || env_get(machine, "KUBERNETES_SERVICE_HOST") ||
+	    env_get(machine, "container"))
 		return ENCLOSURE_CONTAINER;
 
 	const char *type = dev_file_system(machine);

@@ -34,6 +34,9 @@ enum enclosure {
 	ENCLOSURE_CONTAINER, /* somebody else chose which devices it has */
 };
 
+/* Apptainer shares the host's /dev, and gives the GPUs by binding the driver's libraries. */
+bool platform_is_apptainer(const struct platform *platform);
+
 /* This reads several files, so it is asked only where it matters. */
 enum enclosure platform_enclosure(const struct platform *platform);
 

@@ -68,7 +68,8 @@ struct plan *plan_for_stack(const struct stack *stack, struct error *error)
 	}
 	plan->cflags = stack_cflags(stack);
 	plan->libs = stack_libs(stack);
-	plan->with_cublas = copy_among(toolkit->copies, "libcublas") && toolkit->cublas_header;
+	plan->with_cublas = copy_among(toolkit->copies, "libcublas") && toolkit->cublas_header &&
+	                    !toolkit->lacks_cccl;
 	if (stack->compiler && stack_check_nvcc(stack, NULL)) {
 		plan->nvcc = toolkit->nvcc;
 		plan->nvcc_flags = stack_nvcc_cflags(stack);

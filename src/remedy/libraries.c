@@ -135,6 +135,15 @@ static const struct framework *framework_pinning(const struct wanted *wanted,
 	return NULL;
 }
 
+/* Whether the installed wheel is a release that the framework does not ask for. */
+static bool breaks_pin(const struct wanted *wanted, const char *pin)
+{
+	const struct package *installed = installed_wheel(wanted->recipient->python, wanted->wheel);
+
+	return installed && version_spec_check(str_or(pin, ""), NULL) &&
+	       !version_matches(version_parse(installed->version), pin);
+}
+
 static struct step_list from_wheel(const struct wanted *wanted)
 {
 	const struct recipient *recipient = wanted->recipient;
@@ -148,8 +157,7 @@ static struct step_list from_wheel(const struct wanted *wanted)
 	                                          : strlist_first(python->site_dirs);
 
 	/* An installer takes a package for whole as long as its record is there. */
-	bool is_damaged = installed && (!version_spec_check(pin, NULL) ||
-	                                version_matches(version_parse(installed->version), pin));
+	bool is_damaged = installed && !breaks_pin(wanted, pin);
 
 	if (!other && installed && !is_damaged)
 		other = framework_pinning(wanted, installed);
@@ -249,15 +257,6 @@ struct step_list advice_library(const struct recipient *recipient, const char *s
 	return STEPS(step_advise("no known package has %s; get that release of %s from NVIDIA, and "
 	                         "add its folder to LD_LIBRARY_PATH",
 	                         soname, wanted.component->name));
-}
-
-/* Whether the installed wheel is a release that the framework does not ask for. */
-static bool breaks_pin(const struct wanted *wanted, const char *pin)
-{
-	const struct package *installed = installed_wheel(wanted->recipient->python, wanted->wheel);
-
-	return installed && version_spec_check(str_or(pin, ""), NULL) &&
-	       !version_matches(version_parse(installed->version), pin);
 }
 
 struct step_list advice_agreeing_libraries(const struct recipient *recipient, const char *soname,

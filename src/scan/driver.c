@@ -165,10 +165,7 @@ static enum driver_use use_of(const struct inventory *inventory, const struct dr
 {
 	const struct platform *platform = inventory->platform;
 
-	/* Apptainer shares the host's /dev, and gives the GPUs by binding the driver's libraries.
-	 */
-	if (driver->kernel_version && !driver->library &&
-	    fs_exists(inventory->machine, "/.singularity.d"))
+	if (driver->kernel_version && !driver->library && platform_is_apptainer(platform))
 		return DRIVER_OF_HOST;
 	if (platform->is_wsl || (platform->is_jetson && has_gpu_devices(inventory)))
 		return DRIVER_IN_USE;

@@ -80,7 +80,7 @@ static bool is_cut_off(const struct inventory *inventory)
 {
 	return access_through(inventory->machine, CONTROL_NODE) == GPU_DENIED &&
 	       platform_enclosure(inventory->platform) == ENCLOSURE_CONTAINER &&
-	       !fs_exists(inventory->machine, "/.singularity.d");
+	       !platform_is_apptainer(inventory->platform);
 }
 
 /* A host makes its nodes when they are first used; a container has only those that it was given. */

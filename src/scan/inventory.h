@@ -64,7 +64,7 @@ struct toolkit {
 	struct version nvcc_version;
 	const char *header; /* cuda_runtime_api.h */
 	struct version header_version;
-	const char *cublas_header; /* NULL also if it `lacks_cccl` */
+	const char *cublas_header;
 	bool lacks_cccl;           /* which its cuda_fp16.h, and so cuBLAS's header, includes */
 	const struct copy *cudart; /* which decides the toolkit's release */
 	struct copy_list copies;   /* of the components that a stack links, cudart among them */

@@ -206,10 +206,9 @@ static void read_contents(struct scan *scan, struct contents *contents)
 	if (parts->header) {
 		parts->header_version = cuda_header_version(scan->machine, parts->header);
 		parts->lacks_cccl = lacks_cccl(scan->machine, contents);
-	}
-	if (parts->header && !parts->lacks_cccl)
 		parts->cublas_header =
 			first_existing(scan->machine, contents->include_dirs, "cublas_v2.h");
+	}
 }
 
 static struct toolkit *assemble(struct scan *scan, const struct contents *contents,
