@@ -8,8 +8,8 @@
 #include "base/pool.h"
 
 enum {
-	BLOCK_SIZE = 4 * KIB,
-	BLOCKS = 4,
+	BLOCK_SIZE = 2 * KIB,
+	BLOCKS = 16,
 	MAX_SEGMENTS = 16,
 	MAX_NOTE_SEGMENTS = 4,
 	MAX_NOTES = 4 * KIB,

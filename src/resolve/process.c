@@ -287,15 +287,24 @@ static bool provides_checked_symbols(const char *name)
 	return is_cuda_library(name) || str_matches(path_name(name), "libc10*|libtorch*");
 }
 
-static bool is_defined(const struct process *process, const char *name)
+/* The likely files first, which spares opening the others. */
+static struct object_list in_order_of_search(const struct process *process)
 {
-	/* The likely files first, which spares opening the others. */
+	struct object_list objects = { 0 };
+
 	for (int likely = 1; likely >= 0; likely--)
 		for_each (struct object, object, process->objects)
 			if (object->file->status == ELF_USABLE &&
-			    provides_checked_symbols(object->file->path) == likely &&
-			    elf_file_symbol(object->file, name, NULL))
-				return true;
+			    provides_checked_symbols(object->file->path) == likely)
+				list_add(&objects, object);
+	return objects;
+}
+
+static bool is_defined(struct object_list objects, const char *name)
+{
+	for_each (struct object, object, objects)
+		if (elf_file_symbol(object->file, name, NULL))
+			return true;
 	return false;
 }
 
@@ -315,6 +324,8 @@ static bool is_worth_checking(const struct process *process, const struct object
 
 void process_bind_symbols(struct process *process)
 {
+	struct object_list providers = in_order_of_search(process);
+
 	for_each (struct object, object, process->objects) {
 		if (!is_worth_checking(process, object))
 			continue;
@@ -322,11 +333,10 @@ void process_bind_symbols(struct process *process)
 			struct undefined_symbol *symbol = NEW(struct undefined_symbol);
 
 			*symbol = (struct undefined_symbol){ name, object };
-			if (!is_defined(process, name))
+			if (!is_defined(providers, name))
 				list_add(&process->undefined, symbol);
 		}
 	}
-	for_each (struct object, object, process->objects)
-		if (object->file->status == ELF_USABLE)
-			elf_file_close(object->file);
+	for_each (struct object, object, providers)
+		elf_file_close(object->file);
 }
