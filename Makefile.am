@@ -30,6 +30,7 @@ cudacfg_SOURCES = \
 	src/cli/verdict.c \
 	src/cli/verify.c \
 	src/cli/why.c \
+	src/cli/why_report.c \
 	src/cli/write.c
 
 noinst_LIBRARIES = libcudacfg.a
@@ -66,6 +67,8 @@ libcudacfg_a_SOURCES = \
 	src/base/version.h \
 	src/catalog/arch.c \
 	src/catalog/arch.h \
+	src/catalog/code.c \
+	src/catalog/code.h \
 	src/catalog/components.c \
 	src/catalog/components.h \
 	src/catalog/cuda.c \
@@ -81,11 +84,14 @@ libcudacfg_a_SOURCES = \
 	src/catalog/table.c \
 	src/catalog/table.h \
 	src/diagnose/absences.c \
+	src/diagnose/code.c \
+	src/diagnose/compilers.c \
 	src/diagnose/consumer.c \
 	src/diagnose/consumer.h \
 	src/diagnose/diagnose.c \
 	src/diagnose/diagnose.h \
 	src/diagnose/driver.c \
+	src/diagnose/extensions.c \
 	src/diagnose/followup.c \
 	src/diagnose/gpus.c \
 	src/diagnose/installs.c \
@@ -122,6 +128,8 @@ libcudacfg_a_SOURCES = \
 	src/host/elffile.h \
 	src/host/elfreader.h \
 	src/host/elfsymbols.c \
+	src/host/fatbin.c \
+	src/host/fatbin.h \
 	src/host/hwcaps.c \
 	src/host/hwcaps.h \
 	src/host/ldcache.c \
@@ -202,6 +210,8 @@ libcudacfg_a_SOURCES = \
 	src/scan/driver.c \
 	src/scan/driver.h \
 	src/scan/facts.c \
+	src/scan/gpucode.c \
+	src/scan/gpucode.h \
 	src/scan/gpus.c \
 	src/scan/gpus.h \
 	src/scan/header.c \
@@ -311,6 +321,7 @@ bats_tests = \
 	tests/explain.bats \
 	tests/faults.bats \
 	tests/fixes.bats \
+	tests/gpucode.bats \
 	tests/layers.bats \
 	tests/layouts.bats \
 	tests/machines.bats \

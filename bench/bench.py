@@ -149,6 +149,36 @@ def tools(bench: Bench) -> None:
     table(["Work", "ms", "Beside", "ms", "Ratio"], *rows)
 
 
+def gpu_code(bench: Bench) -> None:
+    environment = INSTALLS / "torch216"
+    site = next(environment.glob("lib/python3*/site-packages"))
+    library = site / "torch/lib/libtorch_cuda.so"
+    cuobjdump = site / "triton/backends/nvidia/bin/cuobjdump"
+    check: list[Word] = [bench.cudacfg, "check", "--python", environment]
+    commands: dict[str, Sequence[Word]] = {
+        "`why --no-deps`: the file's own code": [bench.cudacfg, "why", "--no-deps", library],
+        "`why`: and that of all that it loads": [bench.cudacfg, "why", library],
+        "`check --python`, with no GPU": check,
+        "`check --python --gpu H100`": [*check, "--gpu", "H100"],
+    }
+    peer: list[Word] = [cuobjdump, "--list-elf", "--list-ptx", library]
+    times = [*bench.times(61, *commands.values()), *bench.times(3, peer)]
+    commands["`cuobjdump --list-elf --list-ptx`"] = peer
+    table(
+        ["Command", "ms", "cuobjdump takes", "Resident MB", "File-system calls"],
+        *(
+            [
+                name,
+                f"{ms:,.1f}",
+                f"{times[-1] / ms:,.0f}x",
+                f"{bench.resident_mb(*command):,.1f}",
+                f"{bench.file_calls(*command):,}",
+            ]
+            for (name, command), ms in zip(commands.items(), times, strict=True)
+        ),
+    )
+
+
 def make_environment(prefix: Path, with_cuda: bool) -> None:
     """Like conda, this links files from one place. Its lib folder has an ordinary size."""
     model = INSTALLS / "cu118-dnn8"
@@ -223,14 +253,14 @@ def streams(bench: Bench) -> None:
     table(["Work", "ms", "Note"], explain_a_build_log(bench), diff_a_cluster(bench))
 
 
-SECTIONS: list[Callable[[Bench], None]] = [peers, tools, environments, streams]
+SECTIONS: list[Callable[[Bench], None]] = [peers, tools, gpu_code, environments, streams]
 
 
 def main() -> None:
     for program in ("cmake", "strace", "/usr/bin/time", "/usr/local/cuda/bin/nvcc"):
         if not shutil.which(program):
             sys.exit(f"bench: needs {program}")
-    subprocess.run([SOURCE / "tests/make-installs", *STACKS, "peers"], check=True)
+    subprocess.run([SOURCE / "tests/make-installs", *STACKS, "torch216", "peers"], check=True)
     cudacfg = Path(sys.argv[1]).resolve()
     # Beside the installs, because hard links cannot leave their file system.
     with tempfile.TemporaryDirectory(dir=INSTALLS) as work:

@@ -125,16 +125,9 @@ static struct arch_list plain_arches(const struct toolkit_arches *toolkit)
 	return list;
 }
 
-static bool is_tegra(int sm)
+bool arch_is_tegra(int sm)
 {
 	return arch_facts(sm) && arch_facts(sm)->tegra;
-}
-
-bool arch_runs_natively(const struct arch *arch, int sm)
-{
-	if (str_eq(arch->suffix, "a") || is_tegra(arch->sm))
-		return sm == arch->sm;
-	return sm >= arch->sm && sm / 10 == arch->sm / 10;
 }
 
 bool arch_is_retired(int sm, struct version cuda)
@@ -150,7 +143,7 @@ int arches_best_for(const struct toolkit_arches *toolkit, int sm)
 	int best = 0;
 
 	for_each (struct arch, arch, plain_arches(toolkit))
-		if (arch->sm == sm || (arch->sm < sm && !is_tegra(arch->sm)))
+		if (arch->sm == sm || (arch->sm < sm && !arch_is_tegra(arch->sm)))
 			best = arch->sm;
 	return best;
 }
@@ -158,7 +151,7 @@ int arches_best_for(const struct toolkit_arches *toolkit, int sm)
 int arches_oldest_from(const struct toolkit_arches *toolkit, int sm)
 {
 	for_each (struct arch, arch, plain_arches(toolkit))
-		if (arch->sm >= sm && !is_tegra(arch->sm))
+		if (arch->sm >= sm && !arch_is_tegra(arch->sm))
 			return arch->sm;
 	return 0;
 }

@@ -43,8 +43,7 @@ const struct known_arch *arch_facts(int sm);
 /* The first driver branch that knows such a GPU, or 0. */
 int arch_first_driver(int sm);
 
-/* Whether machine code for the architecture runs on that GPU, without the driver compiling PTX. */
-bool arch_runs_natively(const struct arch *arch, int sm);
+bool arch_is_tegra(int sm);
 /* Whether the tables say that toolkits stopped targeting it before that release. */
 bool arch_is_retired(int sm, struct version cuda);
 

@@ -12,6 +12,7 @@ enum {
 
 struct component_tables {
 	struct component_list components;
+	const char *for_some_gpus;
 };
 
 static const struct column soname_columns[] = {
@@ -40,9 +41,10 @@ static const struct column component_columns[] = {
 	{ 0 },
 };
 
-static const struct column tables[] = {
-	ROWS_COLUMN(component_tables, components, component_columns), { 0 }
-};
+static const struct column tables[] = { ROWS_COLUMN(component_tables, components,
+	                                            component_columns),
+	                                COLUMN(component_tables, for_some_gpus),
+	                                { 0 } };
 
 struct data_file components_file = { "data/components.cfg", tables, sizeof(struct component_tables),
 	                             NULL };
@@ -69,6 +71,13 @@ const struct component *component_of(const char *path)
 bool is_cuda_library(const char *path)
 {
 	return component_of(path);
+}
+
+bool serves_some_gpus_only(const char *path)
+{
+	const struct component_tables *table = data_load(&components_file);
+
+	return str_matches(path_name(path), table->for_some_gpus);
 }
 
 bool is_library_of(const char *path, const char *library)

@@ -32,6 +32,8 @@ struct component_list components(void);
 /* The component that a library, named by its path or its file name, belongs to; or NULL. */
 const struct component *component_of(const char *path);
 bool is_cuda_library(const char *path);
+/* Whether frameworks link the library on GPUs that it has no code for, and do without it. */
+bool serves_some_gpus_only(const char *path);
 /* Whether the file is one of the component whose `library` is given. */
 bool is_library_of(const char *path, const char *library);
 

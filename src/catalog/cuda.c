@@ -1,8 +1,13 @@
 #include "catalog/cuda.h"
 
 static const struct column release_columns[] = {
-	COLUMN(cuda_release, cuda),  COLUMN(cuda_release, driver),   COLUMN(cuda_release, gcc),
-	COLUMN(cuda_release, clang), COLUMN(cuda_release, doubtful), { 0 },
+	COLUMN(cuda_release, cuda),
+	COLUMN(cuda_release, ptx),
+	COLUMN(cuda_release, driver),
+	COLUMN(cuda_release, gcc),
+	COLUMN(cuda_release, clang),
+	COLUMN(cuda_release, doubtful),
+	{ 0 },
 };
 
 static const struct column driver_columns[] = {
@@ -12,12 +17,15 @@ static const struct column driver_columns[] = {
 };
 
 static const struct column arch_columns[] = {
-	COLUMN(known_arch, sm),
-	SPEC_COLUMN(known_arch, cuda),
-	SPEC_COLUMN(known_arch, a),
-	SPEC_COLUMN(known_arch, f),
-	COLUMN(known_arch, last_driver),
-	COLUMN(known_arch, tegra),
+	COLUMN(known_arch, sm),         SPEC_COLUMN(known_arch, cuda),   SPEC_COLUMN(known_arch, a),
+	SPEC_COLUMN(known_arch, f),     COLUMN(known_arch, last_driver), COLUMN(known_arch, tegra),
+	SPEC_COLUMN(known_arch, joins), COLUMN(known_arch, renamed),     { 0 },
+};
+
+static const struct column format_columns[] = {
+	SPEC_COLUMN(cubin_format, format),
+	COLUMN(cubin_format, from_sm),
+	COLUMN(cubin_format, cuda),
 	{ 0 },
 };
 
@@ -46,6 +54,8 @@ static const struct column package_columns[] = {
 static const struct column tables[] = {
 	ROWS_COLUMN(cuda_tables, toolkits, release_columns),
 	ROWS_COLUMN(cuda_tables, oldest_drivers, driver_columns),
+	COLUMN(cuda_tables, zstd_from),
+	ROWS_COLUMN(cuda_tables, cubin_formats, format_columns),
 	ROWS_COLUMN(cuda_tables, arches, arch_columns),
 	ROWS_COLUMN(cuda_tables, host_clashes, clash_columns),
 	ROWS_COLUMN(cuda_tables, build_tools, tool_columns),

@@ -5,7 +5,7 @@
 #include "catalog/table.h"
 
 struct cuda_release {
-	struct version cuda;
+	struct version cuda, ptx;
 	const char *driver;
 	int gcc, clang;
 	bool doubtful;
@@ -21,6 +21,14 @@ struct known_arch {
 	const char *cuda, *a, *f;
 	int last_driver;
 	bool tegra;
+	const char *joins;
+	int renamed;
+};
+
+struct cubin_format {
+	const char *format;
+	int from_sm;
+	struct version cuda;
 };
 
 struct host_clash {
@@ -46,6 +54,8 @@ struct build_packages {
 struct cuda_tables {
 	LIST_OF(cuda_release_list, const struct cuda_release) toolkits; /* the oldest first */
 	LIST_OF(oldest_driver_list, const struct oldest_driver) oldest_drivers;
+	struct version zstd_from;
+	LIST_OF(cubin_format_list, const struct cubin_format) cubin_formats;
 	LIST_OF(known_arch_list, const struct known_arch) arches;
 	LIST_OF(host_clash_list, const struct host_clash) host_clashes;
 	LIST_OF(build_tool_list, const struct build_tool) build_tools;

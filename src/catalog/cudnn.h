@@ -13,6 +13,7 @@ struct cudnn_release {
 struct cudnn_family {
 	const char *cudnn;
 	struct strlist opens, core_opens, may_open;
+	const char *tells_gpus;
 	bool long_names;
 };
 

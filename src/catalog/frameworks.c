@@ -18,11 +18,10 @@ static const struct column build_columns[] = {
 	COLUMN(framework_build, limits),      { 0 },
 };
 
-static const struct column gpu_columns[] = {
-	SPEC_COLUMN(oldest_gpu, version),
-	SPEC_COLUMN(oldest_gpu, cuda),
-	COLUMN(oldest_gpu, sm),
-	{ 0 },
+static const struct column assembler_columns[] = {
+	COLUMN(assembler_row, packages), SPEC_COLUMN(assembler_row, version),
+	COLUMN(assembler_row, from_sm),  COLUMN(assembler_row, file),
+	COLUMN(assembler_row, variable), { 0 },
 };
 
 static const struct column framework_columns[] = {
@@ -44,7 +43,10 @@ static const struct column framework_columns[] = {
 	COLUMN(framework_facts, partners),
 	COLUMN(framework_facts, partners_from),
 	COLUMN(framework_facts, cpu_package),
-	SPEC_COLUMN(framework_facts, wheels_without_ptx),
+	SPEC_COLUMN(framework_facts, nvrtc_ptx_fallback),
+	COLUMN(framework_facts, nvrtc_cubin_fallback),
+	COLUMN(framework_facts, needs_nvrtc),
+	COLUMN(framework_facts, ptx_may_fail),
 	COLUMN(framework_facts, cuda_in_name),
 	COLUMN(framework_facts, checks_cudnn_minor),
 	COLUMN(framework_facts, falls_back_on_wheels),
@@ -52,7 +54,7 @@ static const struct column framework_columns[] = {
 	COLUMN(framework_facts, runs_on_cpu),
 	ROWS_COLUMN(framework_facts, releases, release_columns),
 	ROWS_COLUMN(framework_facts, builds, build_columns),
-	ROWS_COLUMN(framework_facts, oldest_gpus, gpu_columns),
+	ROWS_COLUMN(framework_facts, assemblers, assembler_columns),
 	{ 0 },
 };
 

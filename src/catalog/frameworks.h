@@ -17,23 +17,25 @@ struct framework_build {
 	struct strlist limits;
 };
 
-struct oldest_gpu {
-	const char *version, *cuda;
-	int sm;
+struct assembler_row {
+	const char *packages, *version;
+	int from_sm;
+	const char *file, *variable;
 };
 
 struct framework_facts {
 	const char *name;
 	const char *packages, *variants, *companions;
 	const char *cpu_package, *gpu_package, *conda_gpu_package;
-	const char *partners_from, *wheels_without_ptx;
+	const char *partners_from, *nvrtc_ptx_fallback;
 	const char *info, *cuda_key, *cudnn_key, *cuda_build_if;
 	const char *wheels_file, *wheels_first_if;
 	struct strlist libraries, later_libraries, opens, partners;
 	bool cuda_in_name, checks_cudnn_minor, falls_back_on_wheels, opens_on_demand, runs_on_cpu;
+	bool ptx_may_fail, needs_nvrtc, nvrtc_cubin_fallback;
 	LIST_OF(framework_release_list, const struct framework_release) releases;
 	LIST_OF(framework_build_list, const struct framework_build) builds;
-	LIST_OF(oldest_gpu_list, const struct oldest_gpu) oldest_gpus;
+	LIST_OF(assembler_row_list, const struct assembler_row) assemblers;
 };
 
 LIST_OF(framework_facts_list, const struct framework_facts);

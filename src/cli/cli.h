@@ -24,7 +24,7 @@ struct options {
 	struct strlist cflags, libs, nvcc;
 	struct strlist format, template, dry_run, check, force;
 	struct strlist no_gpu, device, timeout, keep, pkg_config, theanorc, all;
-	struct strlist no_scan, id;
+	struct strlist no_deps, no_scan, id;
 	struct strlist operands;
 };
 

@@ -34,8 +34,9 @@ static const struct command commands[] = {
 	  "cudacfg verify --pkg-config cudnn-env --no-gpu\n"
 	  "cudacfg verify --all" },
 	{ "why", why_command, " FILE", 1, 1,
-	  "Show which CUDA libraries a program or library will load, and why",
+	  "Show what a program or library will load, and which GPUs it has code for",
 	  "cudacfg why ./train\n"
+	  "cudacfg why libkernels.so --no-deps --arch sm_80,sm_90\n"
 	  "cudacfg why --python ./.venv ext.cpython-312-x86_64-linux-gnu.so" },
 	{ "explain", explain_command, " [LOG]", 0, 1, "Name the cause of an error log, and its fix",
 	  "python train.py 2>&1 | cudacfg explain\n"

@@ -44,6 +44,8 @@ static const struct option_spec {
 	  "prove the flags that Theano takes from FILE" },
 	{ "all", NULL, FIELD(all), "verify", "prove every consistent stack" },
 	{ "all", NULL, FIELD(all), "why", "show every library, not only CUDA's" },
+	{ "no-deps", NULL, FIELD(no_deps), "why", "judge only the file's own GPU code" },
+	{ "strict", NULL, FIELD(strict), "why", "fail on warnings and on any doubt too" },
 	{ "no-scan", NULL, FIELD(no_scan), "explain", "the log is from another machine" },
 	{ "id", "FINDING", FIELD(id), "explain", "describe a finding, or with 'all' each" },
 	{ "verbose", NULL, FIELD(verbose), "detect|check|verify",

@@ -18,6 +18,9 @@ void print_fix(FILE *stream, struct finding_list findings);
 /* verdict.c: after an empty line. A note takes one line, or `in_full` has its evidence and fix. */
 void print_findings(FILE *stream, struct finding_list findings, bool in_full);
 
+/* why_report.c: the diagnosis has one consumer, with a file. */
+void report_why(const struct options *options, const struct diagnosis *diagnosis);
+
 /* report_text.c */
 void report_installs(FILE *stream, const struct diagnosis *diagnosis, bool verbose);
 void report_text(FILE *stream, const struct diagnosis *diagnosis, bool verbose);

@@ -33,11 +33,16 @@ static const char *where(const struct target *target, const struct consumer *con
 /* What is said of a consumer against which nothing was found. */
 static const char *pass_text(const struct target *target, const struct consumer *consumer)
 {
-	struct version cuda = consumer->file ? process_cuda(consumer->process) : consumer->cuda;
+	struct version cuda = consumer->file && !consumer->cuda.count && consumer->process
+	                              ? process_cuda(consumer->process)
+	                              : consumer->cuda;
 	int branch = target_driver_needed(target, cuda);
 	const char *place =
 		target->is_reported || target->lacks_driver ? "the target has" : "this machine has";
 
+	if (consumer->file && !consumer->process)
+		return target->gpus.count ? str_fmt("has code that runs%s", where(target, consumer))
+		                          : "has GPU code; name GPUs with --arch to have it judged";
 	if (target->gpus.count && target->driver)
 		return str_fmt("will work%s", where(target, consumer));
 	if (target->gpus.count)

@@ -1,6 +1,8 @@
 #include "cli/report.h"
 
 #include "base/path.h"
+#include "host/fatbin.h"
+#include "scan/gpucode.h"
 #include "scan/identity.h"
 
 /* The Python that would import the file: the one named or active, or the one that holds it. */
@@ -67,64 +69,15 @@ static const struct process *replay(const struct inventory *inventory,
 	return replay_with(inventory, program, false);
 }
 
-static const char *via_text(const struct load *load)
-{
-	return str_fmt("%s%s", load->lookup.via, load->at_run_time ? ", at run time" : "");
-}
-
-static void print_libraries(const struct process *process, bool all)
-{
-	struct table table = { 0 };
-
-	table_add(&table, STRLIST("LIBRARY", "NEEDED BY", "FOUND THROUGH", "PATH"));
-	for_each (struct load, load, process->loads) {
-		const struct lookup *lookup = &load->lookup;
-
-		if (!all && load->object && !is_cuda_library(lookup->name))
-			continue;
-		table_add(&table,
-		          STRLIST(path_name(lookup->name), path_name(load->needed_by->file->path),
-		                  lookup->path ? via_text(load) : "-",
-		                  str_or(lookup->path, "not found")));
-		for_each (const char, loser, lookup->shadowed)
-			table_add(&table, STRLIST("", "", "  passed over", loser));
-	}
-	if (table.count == 1)
-		return;
-	fputc('\n', stdout);
-	table_print(stdout, table, STRLIST("NEEDED BY", "FOUND THROUGH"));
-}
-
-static json_t *json_libraries(const struct process *process)
-{
-	json_t *libraries = json_array();
-
-	for_each (struct load, load, process->loads)
-		json_array_append_new(libraries,
-		                      json_pack("{so so so so so sb}", "name",
-		                                json_text(load->lookup.name), "path",
-		                                json_text(load->lookup.path), "needed_by",
-		                                json_text(load->needed_by->file->path), "via",
-		                                json_text(load->lookup.via), "shadowed",
-		                                json_texts(load->lookup.shadowed), "at_run_time",
-		                                load->at_run_time));
-	return libraries;
-}
-
-static json_t *json_undefined(const struct process *process)
-{
-	json_t *symbols = json_array();
-
-	for_each (struct undefined_symbol, symbol, process->undefined)
-		json_array_append_new(symbols, json_pack("{so so}", "name", json_text(symbol->name),
-		                                         "needed_by",
-		                                         json_text(symbol->needed_by->file->path)));
-	return symbols;
-}
-
 static struct elf_file *open_subject(const struct context *context, const char *operand,
                                      struct error *error)
 {
+	static const char *const hints[ELF_INVALID + 1] = {
+		[ELF_NOT_ELF] = "; for a script, name the program that it starts, or use: cudacfg "
+				"check --python ENV",
+		[ELF_FOREIGN] = "; --no-deps judges its GPU code all the same",
+		[ELF_TRUNCATED] = ", so cudacfg cannot tell what it loads or which GPUs it serves",
+	};
 	struct machine *machine = context->machine;
 	const char *path = fs_absolute(machine, context_path(context, operand));
 
@@ -134,13 +87,12 @@ static struct elf_file *open_subject(const struct context *context, const char *
 	struct elf_file *file = library_open(context->inventory, path);
 
 	elf_file_close(file);
-	if (file->status == ELF_USABLE)
+	if (file->status == ELF_USABLE || fatbin_is_build_product(machine, path) ||
+	    (file->status == ELF_FOREIGN && context->options->no_deps.count))
 		return file;
 	fail(error, "%s %s%s", path,
 	     file->status == ELF_ABSENT ? "does not exist" : elf_status_text(file->status),
-	     file->status == ELF_NOT_ELF ? "; for a script, name the program that it starts, or "
-	                                   "use: cudacfg check --python ENV"
-	                                 : "");
+	     str_or(hints[file->status], ""));
 	return NULL;
 }
 
@@ -171,7 +123,7 @@ static bool judge(struct context *context, struct consumer *program, struct diag
 	struct consumer trial = *program;
 	const struct inventory *inventory = context->inventory;
 
-	if (!inventory->sources.count &&
+	if (program->process && !inventory->sources.count &&
 	    (inventory->target->gpus.count ||
 	     diagnose_program(inventory, &trial, (struct strlist){ 0 }).count) &&
 	    !scan_with_loaded_dirs(context, program->process, error))
@@ -183,22 +135,32 @@ static bool judge(struct context *context, struct consumer *program, struct diag
 	return true;
 }
 
-static void print_answer(const struct options *options, const struct diagnosis *diagnosis,
-                         const struct consumer *program)
+/*
+ * The answer lists all of the code, and reading it first lets the verdict count every part. nvcc
+ * links the runtime statically by default, and then only the code tells which CUDA that is.
+ */
+static void read_code(struct machine *machine, struct consumer *program)
 {
-	if (options->json.count) {
-		print_json(json_pack("{so so so so so so}", "file", json_text(program->file->path),
-		                     "target", json_target(diagnosis->inventory->target),
-		                     "consumers", json_consumers(diagnosis->consumers), "libraries",
-		                     json_libraries(program->process), "undefined_symbols",
-		                     json_undefined(program->process), "findings",
-		                     json_findings(diagnosis->findings)));
-		return;
-	}
-	print_verdicts(stdout, diagnosis, false);
-	print_fix(stdout, diagnosis->findings);
-	print_findings(stdout, diagnosis->findings, true);
-	print_libraries(program->process, options->all.count);
+	struct version cuda = gpu_code_list(machine, program->file->path, true).cuda;
+	const struct process *process = program->process;
+
+	for (size_t i = 0; process && i < process->loads.count; i++)
+		if (process->loads.items[i]->object)
+			gpu_code_list(machine, process->loads.items[i]->lookup.path, false);
+	if (!process || !process_cuda(process).count)
+		program->cuda = cuda;
+}
+
+/* With --arch it is a gate, which a GPU passes only if it is known to be served. */
+static bool passes(const struct options *options, const struct diagnosis *diagnosis)
+{
+	if (options->strict.count)
+		return diagnosis->consumers.items[0]->verdict == VERDICT_WORKS &&
+		       !findings_reach(diagnosis->findings, SEVERITY_WARNING);
+	for_each (struct finding, finding, diagnosis->findings)
+		if (options->arch.count && str_eq(finding->id, "gpu-code-unknown"))
+			return false;
+	return !findings_reach(diagnosis->findings, SEVERITY_ERROR);
 }
 
 int why_command(const struct options *options)
@@ -223,12 +185,13 @@ int why_command(const struct options *options)
 		                    .replay = replay,
 		                    .if_unopened = SEVERITY_ERROR };
 
-	program.process =
-		replay_with(context.inventory, &program, options->all.count || options->json.count);
-
+	if (file->status == ELF_USABLE && !options->no_deps.count)
+		program.process = replay_with(context.inventory, &program,
+		                              options->all.count || options->json.count);
+	read_code(context.machine, &program);
 	if (!judge(&context, &program, &diagnosis, &error))
 		return report_error(&error);
 	remark_on_limits(context.machine, file);
-	print_answer(options, &diagnosis, &program);
-	return findings_reach(diagnosis.findings, SEVERITY_ERROR) ? STATUS_FAILED : STATUS_OK;
+	report_why(options, &diagnosis);
+	return passes(options, &diagnosis) ? STATUS_OK : STATUS_FAILED;
 }

@@ -11,12 +11,13 @@ static rule *const target_rules[] = { rule_driver, rule_target_driver, rule_gpu_
 /* Causes come before their consequences, since the earlier of two folded findings names the fault.
  */
 static rule *const build_rules[] = {
-	rule_malformed_variables, rule_no_stack,          rule_unfit_installs,
-	rule_unusable_files,      rule_damaged_copies,    rule_incomplete_stack,
-	rule_runtime_compilers,   rule_host_clash,        rule_stack_fits_target,
-	rule_gpus_left_out,       rule_arch_fits_gpu,     rule_shadowed_stack,
-	rule_mixed_parts,         rule_searches_disagree, rule_runtime_disagrees,
-	rule_half_visible,        rule_picks_disagree,    rule_several_installs,
+	rule_malformed_variables, rule_no_stack,       rule_unfit_installs,
+	rule_unusable_files,      rule_damaged_copies, rule_incomplete_stack,
+	rule_runtime_compilers,   rule_host_clash,     rule_stack_fits_target,
+	rule_gpus_left_out,       rule_arch_fits_gpu,  rule_stack_has_only_ptx,
+	rule_shadowed_stack,      rule_mixed_parts,    rule_searches_disagree,
+	rule_runtime_disagrees,   rule_half_visible,   rule_picks_disagree,
+	rule_several_installs,
 };
 
 static const char *linked_soname(const struct inventory *inventory, const struct lookup *link)
@@ -129,31 +130,48 @@ void diagnose_machine(struct diagnosis *diagnosis)
 	for (size_t i = 0; i < ARRAY_SIZE(target_rules); i++)
 		run_rule(diagnosis, target_rules[i], &all);
 	run_rule(diagnosis, rule_frameworks, &all);
+	run_rule(diagnosis, rule_extensions, &all);
 	run_rule(diagnosis, rule_outside, &all);
 	judge_build(diagnosis, &all);
 	conclude(diagnosis, all);
 }
 
-static bool uses_cuda(const struct process *process)
+static bool has_gpu_code(const struct inventory *inventory, const char *path)
 {
-	for_each (struct load, load, process->loads)
-		if (is_cuda_library(load->lookup.name))
+	struct code_listing listing = gpu_code_list(inventory->machine, path, false);
+
+	return !listing.is_told || listing.any.cubin.count || listing.any.ptx.count;
+}
+
+static bool uses_cuda(const struct inventory *inventory, const struct consumer *program)
+{
+	for (size_t i = 0; program->process && i < program->process->loads.count; i++) {
+		const struct load *load = program->process->loads.items[i];
+
+		if (is_cuda_library(load->lookup.name) ||
+		    (load->object && has_gpu_code(inventory, load->lookup.path)))
 			return true;
-	return false;
+	}
+	return has_gpu_code(inventory, program->file->path);
 }
 
 struct finding_list diagnose_program(const struct inventory *inventory, struct consumer *program,
                                      struct strlist silenced)
 {
 	struct diagnosis diagnosis = { .inventory = inventory, .silenced = silenced };
-	struct finding_list all = examine_process(inventory, program, program->process);
+	struct finding_list all = program->process
+	                                  ? examine_process(inventory, program, program->process)
+	                                  : examine_file(inventory, program);
 
 	list_add(&diagnosis.consumers, program);
-	if (uses_cuda(program->process))
+	if (uses_cuda(inventory, program))
 		run_rule(&diagnosis, rule_target_driver, &all);
+	else if (program->process)
+		program->reason =
+			"it has no GPU code and links no CUDA library, and what it opens by "
+			"name at run time cannot be seen";
 	else
-		program->reason = "it links no CUDA library, and what it opens by name at run time "
-				  "cannot be seen";
+		program->reason = "it has no GPU code";
 	conclude(&diagnosis, all);
 	return diagnosis.findings;
 }

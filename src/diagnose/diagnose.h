@@ -45,7 +45,7 @@ struct diagnosis {
 /* Selects a stack, runs every rule, and judges every consumer. */
 void diagnose_machine(struct diagnosis *diagnosis);
 
-/* Judges one program or library, whose `process` is replayed already. */
+/* Judges one file, with its `process` if that has been replayed. */
 struct finding_list diagnose_program(const struct inventory *inventory, struct consumer *program,
                                      struct strlist silenced);
 

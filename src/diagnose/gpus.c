@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "remedy/advice.h"
+#include "scan/gpucode.h"
 #include "scan/gpus.h"
 #include "scan/python.h"
 
@@ -204,33 +205,40 @@ void rule_gpus_left_out(struct diagnosis *diagnosis)
 }
 
 /* The flags add PTX for the newest architecture. A lone -arch=sm_90a adds plain compute_90 too. */
-static bool has_ptx_for(struct arch_list arches, int sm)
+static enum code_fit fit_of_flags(const struct stack *stack, struct code_target place)
 {
-	const struct arch *newest = arches.items[arches.count - 1];
+	const struct arch *newest = stack->arches.items[stack->arches.count - 1];
+	const struct cuda_release *release = cuda_release_of(stack->toolkit->install.version);
+	struct code ptx = { .kind = CODE_PTX, .arch = *newest };
 
-	return sm >= newest->sm && (arches.count == 1 || !*newest->suffix);
+	for_each (struct arch, arch, stack->arches)
+		if (code_fit(&(struct code){ .kind = CODE_CUBIN, .arch = *arch }, &place) ==
+		    FIT_NATIVE)
+			return FIT_NATIVE;
+	if (release)
+		ptx.format = release->ptx;
+	if (stack->arches.count == 1)
+		ptx.arch.suffix = "";
+	return code_fit(&ptx, &place);
 }
 
 static struct finding *report_unreached(struct diagnosis *diagnosis, const struct stack *stack,
                                         const struct gpu *gpu)
 {
-	const struct driver *driver = diagnosis->inventory->target->driver;
-	struct version cuda = stack->toolkit->install.version;
+	const struct target *target = diagnosis->inventory->target;
 	const char *arches = strlist_join(arch_names(stack->arches, "sm_"), ", ");
+	enum code_fit fit = fit_of_flags(stack, code_target_of(target, gpu->sm));
 
-	for_each (struct arch, arch, stack->arches)
-		if (arch_runs_natively(arch, gpu->sm))
-			return NULL;
-	if (!has_ptx_for(stack->arches, gpu->sm))
+	if (fit == FIT_NONE)
 		return finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
 		                   "code for %s will not run on this machine's GPU", arches);
-	if (!driver || !driver->cuda.count ||
-	    version_compare(driver->cuda, version_first(cuda, 2)) >= 0)
+	if (fit != FIT_NEWER_DRIVER)
 		return NULL;
 	return finding_add(&diagnosis->findings, "driver-too-old", SEVERITY_WARNING,
 	                   "code for %s runs on this machine's GPU only as PTX, and %s cannot "
 	                   "compile the PTX of CUDA %s",
-	                   arches, driver_label(driver), version_label(cuda));
+	                   arches, driver_label(target->driver),
+	                   version_label(stack->toolkit->install.version));
 }
 
 /* Building for another machine is common, so this is no more than a warning. */
@@ -251,5 +259,36 @@ void rule_arch_fits_gpu(struct diagnosis *diagnosis)
 			STEPS(step_manual(str_fmt("cudacfg flags --nvcc --arch sm_%d", gpu->sm),
 		                          "build with these to run it here"));
 		return;
+	}
+}
+
+/* Selection has ruled out a library without any code for a GPU. */
+void rule_stack_has_only_ptx(struct diagnosis *diagnosis)
+{
+	const struct stack *stack = diagnosis->selection.stack;
+	struct strlist files =
+		stack ? STRLIST(cudnn_code_file(stack->cudnn), cublas_code_file(stack->toolkit))
+		      : (struct strlist){ 0 };
+
+	for_each (const char, path, files) {
+		struct gpu_list gpus = gpus_with_fit(stack->inventory->machine, path,
+		                                     stack->inventory->target, FIT_PTX);
+
+		if (!gpus.count)
+			continue;
+
+		struct finding *finding =
+			finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
+		                    "%s is %s, so the first start is slow while the driver "
+		                    "compiles the PTX, and "
+		                    "some kernels may fail",
+		                    component_of(path)->name,
+		                    gpu_code_beside(stack->inventory->machine, path, gpus));
+		struct stack_wish wish = { .arches = diagnosis->request->arches };
+
+		finding_show(finding, "%s", describe_file(diagnosis->inventory, path));
+		finding->leaves_doubt = true;
+		finding->cause = "only PTX";
+		finding->steps = advice_stack(diagnosis->inventory, wish);
 	}
 }

@@ -6,10 +6,9 @@
 /* Causes come before their consequences, since the earlier of two folded findings names the fault.
  */
 static void (*const checks[])(struct examination *exam) = {
-	check_absences,           check_driver_library, check_cudnn_parts, check_shadowing,
-	check_driver_version,     check_processor,      check_glibc,       check_gpus,
-	check_cudnn_build,        check_cudnn_minor,    check_cudnn_gpus,  check_symbols,
-	check_borrowed_libraries,
+	check_absences,       check_driver_library, check_cudnn_parts, check_shadowing,
+	check_driver_version, check_processor,      check_glibc,       check_gpus,
+	check_cudnn_build,    check_cudnn_minor,    check_symbols,     check_borrowed_libraries,
 };
 
 struct finding *exam_report(struct examination *exam, const char *id, enum severity severity,
@@ -84,5 +83,16 @@ struct finding_list examine_process(const struct inventory *inventory,
 	find_cuda(&exam);
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
 		checks[i](&exam);
+	return exam.findings;
+}
+
+struct finding_list examine_file(const struct inventory *inventory, const struct consumer *consumer)
+{
+	struct examination exam = { .inventory = inventory,
+		                    .consumer = consumer,
+		                    .cuda = consumer->cuda };
+
+	check_driver_version(&exam);
+	check_gpus(&exam);
 	return exam.findings;
 }

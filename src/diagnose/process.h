@@ -4,19 +4,28 @@
 
 #include "diagnose/consumer.h"
 #include "remedy/libraries.h"
+#include "scan/gpucode.h"
 
 struct examination {
 	const struct inventory *inventory;
 	const struct consumer *consumer;
-	const struct process *process;
-	struct version cuda;    /* that the process is built for, if known */
+	const struct process *process; /* NULL for a file on its own */
+	struct version cuda;           /* that the process is built for, if known */
 	const char *cuda_cause; /* the folder that a variable put in the way, if that decided it */
 	struct finding_list findings;
+
+	/* For check_gpus(). */
+	struct gpu_list gpus;       /* of a known architecture, and not left out by a fix */
+	struct finding *lacks_code; /* the finding that the consumer itself has none for a GPU */
 };
 
 /* Runs them all. */
 struct finding_list examine_process(const struct inventory *inventory,
                                     const struct consumer *consumer, const struct process *process);
+
+/* Runs those that need nothing but the consumer's `file`. */
+struct finding_list examine_file(const struct inventory *inventory,
+                                 const struct consumer *consumer);
 
 /* Adds a finding whose message starts with the consumer's label. */
 struct finding *exam_report(struct examination *exam, const char *id, enum severity severity,
@@ -43,11 +52,19 @@ void check_cudnn_build(struct examination *exam);
 void check_cudnn_minor(struct examination *exam);
 void check_symbols(struct examination *exam);
 
+/* code.c */
+void check_gpus(struct examination *exam);
+
+/* compilers.c: a part of check_gpus(). */
+void check_compilers(struct examination *exam);
+
+/* runnable.c: another build of the consumer. `need` is what it must be, as "for CUDA 12". */
+struct step_list exam_steps_to_replace(const struct examination *exam, const char *need);
+struct step_list exam_steps_for_gpus(const struct examination *exam);
+
 /* runnable.c */
 void check_driver_library(struct examination *exam);
 void check_driver_version(struct examination *exam);
-void check_gpus(struct examination *exam);
-void check_cudnn_gpus(struct examination *exam);
 void check_processor(struct examination *exam);
 void check_glibc(struct examination *exam);
 void check_borrowed_libraries(struct examination *exam);

@@ -84,8 +84,7 @@ static void check_interpreter(struct diagnosis *diagnosis, const struct consumer
 		version_label(python->version)));
 }
 
-/* A bare --arch is meant for builds, unless it comes with --python. */
-static bool gpu_is_expected(const struct diagnosis *diagnosis)
+bool gpu_is_expected(const struct diagnosis *diagnosis)
 {
 	for_each (struct gpu, gpu, diagnosis->inventory->target->gpus)
 		if (gpu->name || diagnosis->python_is_named)

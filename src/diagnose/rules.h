@@ -17,6 +17,7 @@ void rule_stack_fits_target(struct diagnosis *diagnosis);
 void rule_gpu_visible(struct diagnosis *diagnosis);
 void rule_gpus_left_out(struct diagnosis *diagnosis);
 void rule_arch_fits_gpu(struct diagnosis *diagnosis);
+void rule_stack_has_only_ptx(struct diagnosis *diagnosis);
 
 /* rejections.c */
 void rule_no_stack(struct diagnosis *diagnosis);
@@ -46,6 +47,11 @@ void rule_half_visible(struct diagnosis *diagnosis);
 
 /* python.c */
 void rule_frameworks(struct diagnosis *diagnosis);
+/* Whether Python is meant to use the target's GPUs. A bare --arch is meant for builds. */
+bool gpu_is_expected(const struct diagnosis *diagnosis);
+
+/* extensions.c */
+void rule_extensions(struct diagnosis *diagnosis);
 
 /* followup.c: adds the steps that become necessary once the search paths are changed. */
 void add_follow_up_steps(const struct inventory *inventory, struct consumer_list consumers,

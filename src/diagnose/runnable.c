@@ -1,21 +1,14 @@
-/* Whether the target can run a process: its driver, its GPUs, its processor and its glibc. */
+/* Whether the target can run a process: its driver, its processor and its glibc. */
 #include "diagnose/process.h"
 
-#include "base/path.h"
 #include "base/text.h"
-#include "catalog/cudnn.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 #include "remedy/builds.h"
 #include "scan/driver.h"
 #include "scan/identity.h"
 
-/* However many of its files do not suit a GPU, that is one fault. */
-#define CAUSE_OLD_GPU "an old GPU"
-#define CAUSE_NEW_GPU "a new GPU"
-
-/* Another build of the consumer. `need` says what the target needs of it, as "for CUDA 12". */
-static struct step_list steps_to_replace(const struct examination *exam, const char *need)
+struct step_list exam_steps_to_replace(const struct examination *exam, const char *need)
 {
 	const struct consumer *consumer = exam->consumer;
 	const struct owner *owner =
@@ -27,6 +20,15 @@ static struct step_list steps_to_replace(const struct examination *exam, const c
 		return STEPS(
 			step_advise("install a release of %s that is built %s", owner->name, need));
 	return STEPS(step_advise("build %s again %s", consumer->label, need));
+}
+
+struct step_list exam_steps_for_gpus(const struct examination *exam)
+{
+	const struct consumer *consumer = exam->consumer;
+
+	return consumer->framework
+	               ? advice_other_build(exam->inventory, consumer->framework)
+	               : advice_code_of(exam->inventory, consumer->python, consumer->file->path);
 }
 
 static const char *for_fitting_cuda(const struct target *target)
@@ -104,121 +106,9 @@ void check_driver_version(struct examination *exam)
 	finding_show(finding, "%s", too_old);
 	finding->cause = exam->cuda_cause;
 	finding->leaves_doubt = true;
-	finding->steps = steps_to_replace(exam, for_fitting_cuda(target));
+	finding->steps = exam_steps_to_replace(exam, for_fitting_cuda(target));
 	if (!exam->consumer->framework)
 		list_add(&finding->steps, step_or_update_driver(target, exam->cuda));
-}
-
-static bool is_framework_wheel(const struct examination *exam)
-{
-	const struct framework *framework = exam->consumer->framework;
-
-	return framework &&
-	       !str_eq(package_installer(exam->inventory->machine, framework->package), "conda");
-}
-
-/* The oldest GPU that the framework's wheel has code for, if it leaves some out; or 0. */
-static int oldest_gpu_of_wheel(const struct examination *exam)
-{
-	const struct framework *framework = exam->consumer->framework;
-
-	if (!is_framework_wheel(exam))
-		return 0;
-	for_each (const struct oldest_gpu, row, framework->facts->oldest_gpus)
-		if (version_matches(version_parse(framework->package->version), row->version) &&
-		    version_matches(exam->cuda, row->cuda))
-			return row->sm;
-	return 0;
-}
-
-/* Beside a GPU that will do, hiding the old ones is a smaller change than another build. */
-static bool spares_old_gpus(const struct examination *exam, struct finding *finding, int lowest)
-{
-	const struct target *target = exam->inventory->target;
-
-	if (target_oldest_sm(target_from_sm(target, lowest)) < lowest)
-		return false;
-	finding->message =
-		str_fmt("%s, and so cannot use %s", finding->message,
-	                strlist_join(gpu_labels(target_gpus_before(target, lowest)), " or "));
-	/* Programs take the first GPU unless they are told otherwise. */
-	if (target->gpus.items[0]->sm >= lowest)
-		finding->severity = SEVERITY_WARNING;
-	finding_leave_out_gpus(finding, exam->inventory, lowest);
-	return true;
-}
-
-/* A build can cover no more than its toolkit did. A newer GPU runs it only if it has PTX. */
-static void check_gpu(struct examination *exam, const struct gpu *gpu)
-{
-	struct toolkit_arches toolkit = { .cuda = exam->cuda };
-	int best = arches_best_for(&toolkit, gpu->sm);
-	int oldest = oldest_gpu_of_wheel(exam);
-	struct finding *finding;
-
-	if (!best || gpu->sm < oldest) {
-		oldest = oldest ? oldest : arches_oldest_from(&toolkit, gpu->sm);
-		finding = exam_report(exam, "gpu-arch-unsupported", SEVERITY_ERROR,
-		                      "has no code for GPUs before sm_%d", oldest);
-		finding->cause = str_or(exam->cuda_cause, CAUSE_OLD_GPU);
-		if (spares_old_gpus(exam, finding, oldest))
-			return;
-	} else if (best / 10 == gpu->sm / 10 || exam->cuda.count < 2) {
-		return;
-	} else if (is_framework_wheel(exam) &&
-	           version_matches(exam->cuda,
-	                           exam->consumer->framework->facts->wheels_without_ptx)) {
-		finding = exam_report(exam, "gpu-arch-unsupported", SEVERITY_ERROR,
-		                      "has no code for GPUs after sm_%d", best);
-		finding->cause = CAUSE_NEW_GPU;
-	} else {
-		finding = exam_report(exam, "gpu-arch-unsupported", SEVERITY_WARNING,
-		                      "is built with CUDA %s, which is older than sm_%d, and runs "
-		                      "there only if it includes PTX",
-		                      version_label(exam->cuda), gpu->sm);
-		finding->cause = CAUSE_NEW_GPU;
-		finding->leaves_doubt = true;
-	}
-	finding_show(finding, "it is built with CUDA %s; the target has %s",
-	             version_label(exam->cuda), gpu_label(gpu));
-	finding->steps = steps_to_replace(exam, for_fitting_cuda(exam->inventory->target));
-}
-
-void check_gpus(struct examination *exam)
-{
-	for_each (struct gpu, gpu, exam->inventory->target->gpus)
-		if (gpu->sm && exam->cuda.count && cuda_is_known(exam->cuda))
-			check_gpu(exam, gpu);
-}
-
-void check_cudnn_gpus(struct examination *exam)
-{
-	const struct load *load;
-	const struct cudnn *cudnn = exam_cudnn(exam, &load);
-
-	for (size_t i = 0; cudnn && i < exam->inventory->target->gpus.count; i++) {
-		int sm = exam->inventory->target->gpus.items[i]->sm;
-		int lowest = cudnn_lowest_sm(cudnn->install.version, true);
-		int highest = cudnn_ends_before(cudnn->install.version, cudnn->built_for, sm);
-
-		if (!sm || (sm >= lowest && !highest))
-			continue;
-
-		struct recipient recipient = exam_recipient(exam, load->needed_by);
-		struct finding *finding =
-			exam_report(exam, "gpu-arch-unsupported", SEVERITY_ERROR,
-		                    "will load cuDNN %s, which has no code for GPUs %s sm_%d",
-		                    version_label(cudnn->install.version),
-		                    highest ? "after" : "before", highest ? highest : lowest);
-
-		finding->cause = highest ? CAUSE_NEW_GPU : CAUSE_OLD_GPU;
-		if (highest)
-			exam_blame(exam, finding, load,
-			           steps_to_replace(exam, "with cuDNN 9, for CUDA 12 or later"));
-		else if (!spares_old_gpus(exam, finding, lowest))
-			exam_blame(exam, finding, load,
-			           advice_library(&recipient, path_name(load->lookup.name)));
-	}
 }
 
 void check_processor(struct examination *exam)
@@ -274,7 +164,7 @@ void check_glibc(struct examination *exam)
 	                                      version_label(newest), version_label(glibc));
 
 	finding_show(finding, "%s needs GLIBC_%s", culprit, version_label(newest));
-	finding->steps = steps_to_replace(exam, str_fmt("for glibc %s", version_label(glibc)));
+	finding->steps = exam_steps_to_replace(exam, str_fmt("for glibc %s", version_label(glibc)));
 }
 
 /* A report does not show that its machine has what this one's system lends. */

@@ -24,6 +24,7 @@ struct machine {
 	struct map listings;
 	struct map file_lists;
 	struct map elf_files; /* real path -> struct elf_file */
+	struct map gpu_code;  /* what scan/gpucode.c has read */
 };
 
 /* `root` is a folder of the host, or NULL. */

@@ -65,13 +65,27 @@ struct step *step_update_driver(const struct target *target, struct version cuda
 	return step;
 }
 
-struct step *step_or_update_driver(const struct target *target, struct version cuda)
+struct step *step_update_driver_in_full(struct version cuda)
 {
-	struct step *step = step_update_driver(target, cuda);
+	const struct cuda_release *release = cuda_release_of(cuda);
+	struct step *step = step_advise("update to NVIDIA's %s",
+	                                release ? driver_in_full_text(cuda) : "newest driver");
 
+	step->driver_branch =
+		version_parse((release ? release : cuda_newest_release())->driver).part[0];
+	return step;
+}
+
+struct step *step_as_alternative(struct step *step)
+{
 	step->remark = str_fmt("or instead, %s", step->remark);
 	step->driver_branch = 0;
 	return step;
+}
+
+struct step *step_or_update_driver(const struct target *target, struct version cuda)
+{
+	return step_as_alternative(step_update_driver(target, cuda));
 }
 
 /* A package with a spec, as conda or pip takes it. */

@@ -45,6 +45,11 @@ struct step_list advice_compiler(int gcc);
 struct step *step_update_driver(const struct target *target, struct version cuda);
 struct step *step_or_update_driver(const struct target *target, struct version cuda);
 
+/* For a driver that supports that CUDA in full, its PTX too. */
+struct step *step_update_driver_in_full(struct version cuda);
+/* Makes the step another way than those before it. */
+struct step *step_as_alternative(struct step *step);
+
 /* A spec for the cuDNNs of that major, no older than `least`, that run on the target's GPUs. */
 const char *cudnn_spec_for(const struct target *target, struct version least, struct version cuda);
 

@@ -1,5 +1,7 @@
 #include "remedy/builds.h"
 
+#include "base/path.h"
+#include "base/text.h"
 #include "remedy/advice.h"
 #include "remedy/libraries.h"
 
@@ -142,6 +144,17 @@ static struct step_list known_replacement(const struct inventory *inventory,
 	return (struct step_list){ 0 };
 }
 
+/* "sm_80,sm_90", or "" */
+static const char *target_arches(const struct target *target)
+{
+	struct arch_list arches = { 0 };
+
+	for_each (struct gpu, gpu, target->gpus)
+		if (gpu->sm)
+			arch_add(&arches, gpu->sm, "");
+	return strlist_join(arch_names(arches, "sm_"), ",");
+}
+
 struct step_list advice_other_build(const struct inventory *inventory,
                                     const struct framework *framework)
 {
@@ -158,11 +171,14 @@ struct step_list advice_other_build(const struct inventory *inventory,
 		step->replaces_consumer = true;
 	if (!steps.count)
 		list_add(&steps,
-		         step_advise("install a build of %s that is made for %s, glibc %s%s",
+		         step_advise("install a build of %s that is made for %s, glibc %s%s%s",
 		                     framework->name, target->processor,
 		                     version_label(target->glibc),
 		                     cuda.count ? str_fmt(" and CUDA %d", cuda.part[0])
-		                                : " and these GPUs"));
+		                                : " and these GPUs",
+		                     *target_arches(target)
+		                             ? str_fmt(", with code for %s", target_arches(target))
+		                             : ""));
 
 	/* A newer driver is a cure only if nothing else keeps this build from the GPUs. */
 	struct target newer = *target;
@@ -174,4 +190,38 @@ struct step_list advice_other_build(const struct inventory *inventory,
 	            .count)
 		list_add(&steps, step_or_update_driver(target, framework->cuda));
 	return steps;
+}
+
+static bool holds_file(const struct framework *framework, const char *path)
+{
+	for_each (const char, library, framework->libraries)
+		if (path_within(path, path_dir(library)))
+			return true;
+	return false;
+}
+
+struct step_list advice_code_of(const struct inventory *inventory, const struct python *python,
+                                const char *path)
+{
+	const struct target *target = inventory->target;
+	struct inventory with_python = *inventory;
+
+	with_python.python = python;
+	for (size_t i = 0; python && i < python->frameworks.count; i++)
+		if (holds_file(python->frameworks.items[i], path))
+			return advice_other_build(&with_python, python->frameworks.items[i]);
+
+	const struct owner *owner = owner_of(inventory->machine, path);
+	const char *driver = target->driver_is_given && target->driver && target->driver->version
+	                             ? str_fmt(" --driver %s", shell_quote(target->driver->version))
+	                             : "";
+
+	if (owner)
+		return STEPS(
+			step_advise("install a release of %s that has code for %s, or build it "
+		                    "from source for that",
+		                    owner->name, target_arches(target)));
+	return STEPS(step_manual(
+		str_fmt("cudacfg flags --nvcc --arch %s%s", target_arches(target), driver),
+		str_fmt("build %s again with these flags", path_name(path))));
 }

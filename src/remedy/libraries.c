@@ -2,7 +2,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "catalog/cudnn.h"
 #include "remedy/advice.h"
+#include "scan/gpucode.h"
 
 /* One library, and the release of CUDA whose packages hold it. */
 struct wanted {
@@ -12,6 +14,7 @@ struct wanted {
 	const char *soname;
 	struct version cuda;
 	const char *wheel; /* or NULL */
+	const char *bound; /* that its version must also meet, as "<9.11"; or NULL */
 };
 
 static struct wanted identify(const struct recipient *recipient, const char *soname)
@@ -22,6 +25,7 @@ static struct wanted identify(const struct recipient *recipient, const char *son
 		                 component_of(soname),
 		                 soname,
 		                 { { 0 }, 0 },
+		                 NULL,
 		                 NULL };
 	struct version preferred = recipient->cuda.count
 	                                   ? recipient->cuda
@@ -105,6 +109,13 @@ static const char *pin_by_soname(const struct wanted *wanted)
 	return str_fmt("==%d.*", number.part[0]);
 }
 
+static const char *with_bound(const struct wanted *wanted, const char *pin)
+{
+	if (!wanted->bound || str_has(pin, wanted->bound))
+		return pin;
+	return str_fmt("%s%s%s", pin, *pin ? "," : "", wanted->bound);
+}
+
 /* The wheels of a separately released component share one folder for every CUDA and major. */
 const struct framework *framework_in_the_way(const struct recipient *recipient,
                                              const struct component *component, const char *soname,
@@ -151,7 +162,7 @@ static struct step_list from_wheel(const struct wanted *wanted)
 	const struct framework *other =
 		framework_in_the_way(recipient, wanted->component, wanted->soname, wanted->cuda);
 	const struct package *installed = installed_wheel(python, wanted->wheel);
-	const char *pin = str_or(own_pin(wanted), pin_by_soname(wanted));
+	const char *pin = with_bound(wanted, str_or(own_pin(wanted), pin_by_soname(wanted)));
 	const char *site = installed              ? path_dir(installed->record)
 	                   : recipient->framework ? recipient->framework->site_dir
 	                                          : strlist_first(python->site_dirs);
@@ -185,13 +196,13 @@ static struct step_list from_wheel_in_new_folder(const struct wanted *wanted)
 	const struct installer *installer =
 		installer_for_new_folder(wanted->machine, wanted->wheel);
 
-	return STEPS(
-		step_for_packages(STEP_INSTALL, installer,
-	                          STRLIST(str_fmt("%s%s", wanted->wheel, pin_by_soname(wanted)))),
-		step_add_path(
-			wanted->machine, "LD_LIBRARY_PATH",
-			STRLIST(path_join(installer->environment,
-	                                  component_wheel_dir(wanted->component, wanted->cuda)))));
+	return STEPS(step_for_packages(STEP_INSTALL, installer,
+	                               STRLIST(str_fmt("%s%s", wanted->wheel,
+	                                               with_bound(wanted, pin_by_soname(wanted))))),
+	             step_add_path(wanted->machine, "LD_LIBRARY_PATH",
+	                           STRLIST(path_join(
+					   installer->environment,
+					   component_wheel_dir(wanted->component, wanted->cuda)))));
 }
 
 /* Its package on conda-forge, or NULL. */
@@ -201,9 +212,12 @@ static const char *conda_requirement(const struct wanted *wanted)
 
 	if (component->in_toolkit && !cuda_build_packages(wanted->cuda).conda.count)
 		return str_fmt("cudatoolkit=%s", version_text(wanted->cuda));
-	if (!component->conda || component->in_toolkit || component->sonames.count < 2)
-		return component->conda;
-	return str_fmt("%s%s", component->conda, pin_by_soname(wanted));
+	if (!component->conda)
+		return NULL;
+	return str_fmt("%s%s", component->conda,
+	               with_bound(wanted, component->in_toolkit || component->sonames.count < 2
+	                                          ? ""
+	                                          : pin_by_soname(wanted)));
 }
 
 static struct step_list from_conda(const struct wanted *wanted, const struct installer *installer)
@@ -233,9 +247,10 @@ static struct step_list from_new_conda(const struct wanted *wanted)
 	                           STRLIST(path_join(installer->environment, "lib"))));
 }
 
-struct step_list advice_library(const struct recipient *recipient, const char *soname)
+static struct step_list from_best_source(struct wanted wanted)
 {
-	struct wanted wanted = identify(recipient, soname);
+	const struct recipient *recipient = wanted.recipient;
+	const char *soname = wanted.soname;
 
 	if (!wanted.component)
 		return STEPS(
@@ -257,6 +272,61 @@ struct step_list advice_library(const struct recipient *recipient, const char *s
 	return STEPS(step_advise("no known package has %s; get that release of %s from NVIDIA, and "
 	                         "add its folder to LD_LIBRARY_PATH",
 	                         soname, wanted.component->name));
+}
+
+struct step_list advice_library(const struct recipient *recipient, const char *soname)
+{
+	return from_best_source(identify(recipient, soname));
+}
+
+/* The releases of that cuDNN's major on the far side of the GPU's limit; or NULL. */
+static const char *cudnn_bound(const struct wanted *wanted, const char *path, int sm)
+{
+	const struct cudnn *cudnn = inventory_cudnn_of(wanted->recipient->inventory, path);
+	struct version present =
+		cudnn ? version_first(cudnn->install.version, 2) : (struct version){ 0 };
+	struct version fitting =
+		cudnn_newest_for(version_text(version_first(present, 1)), wanted->cuda, sm);
+
+	if (!present.count || !fitting.count || version_compare(fitting, present) == 0)
+		return NULL;
+	if (version_compare(fitting, present) < 0)
+		return str_fmt("<%d.%d", fitting.part[0], fitting.part[1] + 1);
+	return str_fmt(">=%d.%d", present.part[0], present.part[1] + 1);
+}
+
+/* The packages of cuBLAS and NVRTC are numbered like their toolkit. */
+static const char *toolkit_bound(const struct wanted *wanted, int sm)
+{
+	const char *toolkits = arch_toolkits(&(struct arch){ sm, "" });
+
+	if (!wanted->component->in_stack && !wanted->component->compiles)
+		return NULL;
+	for_each (const struct cuda_release, release, cuda_tables()->toolkits)
+		if (release->gcc && version_agrees(release->cuda, wanted->cuda, 1) &&
+		    version_matches(release->cuda, toolkits))
+			return str_fmt(">=%s", version_text(release->cuda));
+	return NULL;
+}
+
+struct step_list advice_library_for_gpu(const struct recipient *recipient, const char *path, int sm)
+{
+	const struct component *component = component_of(path);
+	struct wanted wanted = identify(recipient, str_fmt("%s.so.%d", component->library,
+	                                                   library_name_version(path).part[0]));
+	const char *pin = own_pin(&wanted);
+
+	if (str_starts(pin, "=="))
+		return breaks_pin(&wanted, pin) ? from_best_source(wanted)
+		                                : (struct step_list){ 0 };
+	/* cuRAND, for one, has the same SONAME in every CUDA. */
+	if (version_differs(gpu_code_list(wanted.machine, path, false).cuda, wanted.cuda, 1) &&
+	    component->in_toolkit && !component->in_stack && !component->compiles)
+		return from_best_source(wanted);
+	wanted.bound = is_library_of(path, "libcudnn") ? cudnn_bound(&wanted, path, sm)
+	                                               : toolkit_bound(&wanted, sm);
+	return wanted.bound && wanted.cuda.count ? from_best_source(wanted)
+	                                         : (struct step_list){ 0 };
 }
 
 struct step_list advice_agreeing_libraries(const struct recipient *recipient, const char *soname,

@@ -22,6 +22,13 @@ struct step_list advice_library(const struct recipient *recipient, const char *s
 struct step_list advice_agreeing_libraries(const struct recipient *recipient, const char *soname,
                                            const char *caller);
 
+/*
+ * For one of NVIDIA's libraries that is too old or too new for a GPU: a release with the same
+ * SONAME that suits it. No steps if there is none, or if the framework insists on this one.
+ */
+struct step_list advice_library_for_gpu(const struct recipient *recipient, const char *path,
+                                        int sm);
+
 /* Whether the framework's own packages are meant to bring that library. */
 bool framework_brings(const struct recipient *recipient, const char *soname);
 

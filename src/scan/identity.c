@@ -202,11 +202,21 @@ struct version glibc_needed_by(struct elf_file *file)
 	return newest;
 }
 
+/* Some files have the format of the sentence before the sentence itself. */
+static bool keep_release(const char *text, bool starts_string, void *context)
+{
+	(void)starts_string;
+	if (version_parse(text).count)
+		*(const char **)context = str_ndup(text, strcspn(text, "\n"));
+	return !version_parse(text).count;
+}
+
 struct version nvcc_version(const struct inventory *inventory, const char *path)
 {
 	struct elf_file *file = library_open(inventory, path);
-	const char *release = elf_file_text_after(file, "tools, release ");
+	const char *release = NULL;
 
+	elf_file_search(file, "tools, release ", 8 * (size_t)MIB, keep_release, &release);
 	elf_file_close(file);
 	return version_refine(version_parse(release), version_parse(str_after(release, ", V")));
 }

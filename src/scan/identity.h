@@ -25,7 +25,7 @@ bool is_driver_stub(struct elf_file *file);
 /* The oldest glibc that loads the file; unknown if it needs none. */
 struct version glibc_needed_by(struct elf_file *file);
 
-/* Unknown if the file is no nvcc. */
+/* Of an nvcc, a ptxas or an NVRTC; unknown for any other file. */
 struct version nvcc_version(const struct inventory *inventory, const char *path);
 /* What a toolkit can compile for, from its nvcc if it has one. */
 struct toolkit_arches toolkit_arches_of(const struct inventory *inventory,

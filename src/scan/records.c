@@ -78,6 +78,23 @@ long package_file_size(struct machine *machine, const struct package *package, c
 	return *hash == ',' ? strtol(hash + 1, NULL, 10) : 0;
 }
 
+struct strlist package_libraries(struct machine *machine, const struct package *package)
+{
+	const char *list = fs_read_list(machine, path_join(package->record, "RECORD"));
+	struct strlist paths = { 0 };
+
+	for (const char *at = list; at && (at = strstr(at, ".so")); at++) {
+		const char *end = at + strlen(".so") + strspn(at + strlen(".so"), ".0123456789");
+		const char *start = memrchr(list, '\n', (size_t)(at - list));
+
+		start = start ? start + 1 : list;
+		if (*end == ',')
+			list_add(&paths, path_join(path_dir(package->record),
+			                           str_ndup(start, (size_t)(end - start))));
+	}
+	return paths;
+}
+
 const char *package_requirement(struct machine *machine, const struct package *package,
                                 const char *name)
 {

@@ -28,6 +28,9 @@ const char *package_installer(struct machine *machine, const struct package *pac
  */
 long package_file_size(struct machine *machine, const struct package *package, const char *entry);
 
+/* The paths of the shared libraries that it records. */
+struct strlist package_libraries(struct machine *machine, const struct package *package);
+
 /* The versions of package `name` that it asks for, such as "==9.1.0.70"; "" for any, NULL for none.
  */
 const char *package_requirement(struct machine *machine, const struct package *package,

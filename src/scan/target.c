@@ -192,6 +192,35 @@ struct strlist gpu_labels(struct gpu_list gpus)
 	return labels;
 }
 
+const char *gpu_name(const struct gpu *gpu)
+{
+	return gpu->name ? str_fmt("the %s", gpu->name) : "the target";
+}
+
+const char *gpus_stated(struct gpu_list gpus)
+{
+	struct strlist clauses = { 0 };
+	struct strlist nameless = { 0 };
+
+	for_each (struct gpu, gpu, gpus)
+		if (gpu->name)
+			strlist_add_new(&clauses, str_fmt("%s is sm_%d", gpu_name(gpu), gpu->sm));
+		else
+			strlist_add_new(&nameless, gpu_label(gpu));
+	if (nameless.count)
+		list_add(&clauses, str_fmt("the target %s %s", nameless.count > 1 ? "has" : "is",
+		                           strlist_join(nameless, " and ")));
+	return strlist_join(clauses, " and ");
+}
+
+const char *driver_in_full_text(struct version cuda)
+{
+	const struct cuda_release *release = cuda_release_of(cuda);
+
+	return release ? str_fmt("driver %d or later", version_parse(release->driver).part[0])
+	               : str_fmt("a driver after %s", cuda_newest_release()->driver);
+}
+
 const char *driver_label(const struct driver *driver)
 {
 	if (driver->version)

@@ -69,6 +69,14 @@ const char *gpu_label(const struct gpu *gpu);
 /* One for each model. */
 struct strlist gpu_labels(struct gpu_list gpus);
 
+/* "the Tesla T4", or "the target" for a GPU without a name. */
+const char *gpu_name(const struct gpu *gpu);
+/* "the Tesla T4 is sm_75 and the V100 is sm_70" */
+const char *gpus_stated(struct gpu_list gpus);
+
+/* "driver 570 or later", for the first that supports that CUDA in full. */
+const char *driver_in_full_text(struct version cuda);
+
 /* "driver 550.54.14", or what is known in place of a version. */
 const char *driver_label(const struct driver *driver);
 

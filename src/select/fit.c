@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "catalog/cudnn.h"
+#include "scan/gpucode.h"
 #include "scan/identity.h"
-#include "scan/target.h"
 
 struct rejection *reject(const struct install *install, const char *finding, const char *reason,
                          enum remedy remedy)
@@ -130,13 +130,68 @@ static struct rejection *choose_arches(const struct fitting *fitting, struct can
 		                 ? arches_best_for(&known, gpu->sm)
 		                 : gpu->sm;
 
-		candidate->needs_ptx |= sm / 10 != gpu->sm / 10;
+		candidate->needs_ptx |= sm && !cubin_runs_on(sm, gpu->sm);
 		if (!sm || (candidate->needs_ptx && install->version.part[0] < 12))
 			return arch_rejection(install, &own,
 			                      gpu->name ? str_fmt(" (%s)", gpu->name) : "");
 		arch_add(&candidate->arches, sm, "");
 	}
 	return NULL;
+}
+
+/* The GPUs that the stack must serve: those of the request, or else the target's. */
+static struct target served_target(const struct fitting *fitting)
+{
+	struct target target = *fitting->inventory->target;
+
+	if (fitting->request->arches.count && !target.gpus_are_given) {
+		target_forget_gpus(&target);
+		for_each (struct arch, arch, fitting->request->arches)
+			target_add_gpu(&target, NULL, arch->sm);
+	}
+	return target;
+}
+
+static struct gpu_list without_tegra(struct gpu_list gpus)
+{
+	struct gpu_list others = { 0 };
+
+	for_each (struct gpu, gpu, gpus)
+		if (!arch_is_tegra(gpu->sm))
+			list_add(&others, gpu);
+	return others;
+}
+
+/* `whose` starts the reason: "it", or "its cuBLAS". The path may be NULL. */
+static struct rejection *lacks_code(const struct fitting *fitting, const struct install *install,
+                                    const char *whose, const char *path)
+{
+	struct machine *machine = fitting->inventory->machine;
+	struct target target = served_target(fitting);
+
+	/* Code for Tegra can be compiled anywhere, but runs with Arm's libraries. */
+	if (!str_eq(fitting->inventory->platform->processor->name, "aarch64"))
+		target.gpus = without_tegra(target.gpus);
+	if (!path || !target.gpus.count)
+		return NULL;
+
+	struct gpu_list unserved = gpus_with_fit(machine, path, &target, FIT_NONE);
+	struct gpu_list blocked = gpus_with_fit(machine, path, &target, FIT_NEWER_DRIVER);
+
+	if (unserved.count)
+		return reject(install, "gpu-arch-unsupported",
+		              str_fmt("%s is %s", whose, gpu_code_beside(machine, path, unserved)),
+		              REMEDY_OTHER_RELEASE);
+	if (!blocked.count)
+		return NULL;
+
+	struct code_target place = code_target_of(&target, blocked.items[0]->sm);
+
+	return reject(install, "driver-too-old",
+	              str_fmt("%s has code for %s only in a form that needs %s", whose,
+	                      gpu_label(blocked.items[0]),
+	                      driver_in_full_text(gpu_code_judge(machine, path, place).driver)),
+	              REMEDY_OTHER_RELEASE);
 }
 
 static struct rejection *choose_compiler(const struct fitting *fitting, struct candidate *candidate)
@@ -198,23 +253,28 @@ struct rejection *toolkit_rejection(const struct fitting *fitting, struct candid
 		rejection = reject(install, "driver-too-old", too_old, REMEDY_OTHER_RELEASE);
 	if (!rejection)
 		rejection = choose_arches(fitting, candidate);
+	if (!rejection)
+		rejection = lacks_code(fitting, install, "its cuBLAS", cublas_code_file(toolkit));
 	return rejection ? rejection : choose_compiler(fitting, candidate);
 }
 
+/* What NVIDIA states of a release comes first, as its files may not show that. */
 static struct rejection *unfit_for_gpu(const struct fitting *fitting, const struct cudnn *cudnn)
 {
-	struct arch_list arches = fitting->request->arches;
+	struct arch_list arches = { 0 };
 
-	for_each (struct gpu, gpu, fitting->inventory->target->gpus)
-		if (!fitting->request->arches.count && gpu->sm)
+	for_each (struct gpu, gpu, served_target(fitting).gpus)
+		if (gpu->sm)
 			arch_add(&arches, gpu->sm, "");
-	if (!arches.count || cudnn->install.version.count < 2)
+	if (!arches.count)
 		return NULL;
 
 	int lowest = cudnn_lowest_sm(cudnn->install.version, true);
 	int oldest = arches.items[0]->sm;
 	int newest = arches.items[arches.count - 1]->sm;
-	int highest = cudnn_ends_before(cudnn->install.version, cudnn->built_for, newest);
+	int highest = cudnn->install.version.count < 2
+	                      ? 0
+	                      : cudnn_ends_before(cudnn->install.version, cudnn->built_for, newest);
 
 	/* The toolkit that an older build goes with is ruled out itself. */
 	if (highest && (!cudnn->built_for.count || cudnn->built_for.part[0] >= 12))
@@ -222,7 +282,8 @@ static struct rejection *unfit_for_gpu(const struct fitting *fitting, const stru
 		              str_fmt("it runs on GPUs up to sm_%d, not on sm_%d", highest, newest),
 		              REMEDY_OTHER_RELEASE);
 	if (oldest >= lowest)
-		return NULL;
+		return highest ? NULL
+		               : lacks_code(fitting, &cudnn->install, "it", cudnn_code_file(cudnn));
 	return reject(&cudnn->install, "gpu-arch-unsupported",
 	              str_fmt("it needs sm_%d or later, not sm_%d", lowest, oldest),
 	              REMEDY_OTHER_RELEASE);

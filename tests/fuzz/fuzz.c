@@ -8,7 +8,9 @@
 #include "emit/template.h"
 #include "emit/unidiff.h"
 #include "explain/explain.h"
+#include "host/fatbin.h"
 #include "report/reports.h"
+#include "scan/gpucode.h"
 #include "scan/identity.h"
 #include "scan/scan.h"
 #include "theano/merge.h"
@@ -121,6 +123,25 @@ static void fuzz_elf(const struct strbuf *input)
 	elf_file_close(file);
 }
 
+/* What is not told is never "no code", and a verdict that stops early agrees with a full one. */
+static void fuzz_fatbin(const struct strbuf *input)
+{
+	const char *path = as_file(input);
+	struct machine *machine = bare_machine();
+	struct code_target target = { .sm = input->length % 2 ? 75 : 90,
+		                      .driver = { { 12, 4 }, 2 } };
+	struct code_listing listing = gpu_code_list(machine, path, true);
+	struct code_verdict full = gpu_code_judge(machine, path, target);
+	struct code_verdict quick = gpu_code_judge(bare_machine(), path, target);
+
+	REQUIRE(listing.is_told || (full.has_code && full.fit >= FIT_UNKNOWN));
+	REQUIRE(!listing.is_told ||
+	        full.has_code == (listing.any.cubin.count || listing.any.ptx.count));
+	REQUIRE(!listing.is_told || quick.fit == full.fit || quick.fit == FIT_NATIVE);
+	REQUIRE(code_lists_text(code_typical(listing), (struct gpu_list){ 0 }));
+	fatbin_is_build_product(machine, path);
+}
+
 static void fuzz_header(const struct strbuf *input)
 {
 	const char *path = as_file(input);
@@ -197,7 +218,7 @@ static const struct {
 	{ "rc", fuzz_rc },           { "ldcache", fuzz_ldcache }, { "elf", fuzz_elf },
 	{ "header", fuzz_header },   { "spec", fuzz_spec },       { "template", fuzz_template },
 	{ "log", fuzz_log },         { "reports", fuzz_reports }, { "modulefile", fuzz_modulefile },
-	{ "condarc", fuzz_condarc },
+	{ "condarc", fuzz_condarc }, { "fatbin", fuzz_fatbin },
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "catalog/code.h"
 #include "catalog/cudnn.h"
 #include "catalog/findings.h"
 #include "catalog/frameworks.h"
@@ -232,6 +233,48 @@ TEST(a_value_of_the_wrong_kind_is_refused)
 		assert_null(data_parse(&cuda_file, text, NULL));
 }
 
+/* "90a" is a cubin, "ptx90" PTX of ISA 8.8, and "zstd90" a compressed cubin. */
+static struct code code_named(const char *name)
+{
+	struct arch_list arches = { 0 };
+
+	assert_true(arch_parse(&arches, strpbrk(name, "0123456789"), NULL));
+	return (struct code){ str_starts(name, "ptx") ? CODE_PTX : CODE_CUBIN, *arches.items[0],
+		              version_parse("8.8"), str_starts(name, "zstd") };
+}
+
+static void code_runs_where_nvidia_says(void **state)
+{
+	static const struct {
+		const char *code;
+		int sm;
+		enum code_fit fit;
+		const char *driver;
+	} cases[] = {
+		{ "86", 89, FIT_NATIVE, NULL },       { "86", 80, FIT_NONE, NULL },
+		{ "100", 120, FIT_NONE, NULL },       { "90a", 90, FIT_NATIVE, NULL },
+		{ "100a", 103, FIT_NONE, NULL },      { "ptx90a", 100, FIT_NONE, NULL },
+		{ "100f", 107, FIT_NATIVE, NULL },    { "103f", 100, FIT_NONE, NULL },
+		{ "ptx120f", 121, FIT_PTX, NULL },    { "ptx100f", 120, FIT_NONE, NULL },
+		{ "100f", 101, FIT_NONE, NULL },      { "101", 110, FIT_NATIVE, NULL },
+		{ "101", 103, FIT_NONE, NULL },       { "87", 89, FIT_NONE, NULL },
+		{ "86", 87, FIT_NONE, "12.6" },       { "86", 87, FIT_NATIVE, "13.2" },
+		{ "ptx80", 87, FIT_PTX, NULL },       { "ptx80", 75, FIT_NONE, NULL },
+		{ "ptx80", 120, FIT_PTX, "12.9" },    { "ptx80", 120, FIT_NEWER_DRIVER, "12.8" },
+		{ "80", 86, FIT_NATIVE, "12.0" },     { "zstd80", 80, FIT_NEWER_DRIVER, "12.3" },
+		{ "zstd80", 80, FIT_NATIVE, "12.4" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct code code = code_named(cases[i].code);
+		struct code_target target = { .sm = cases[i].sm,
+			                      .driver = version_parse(cases[i].driver) };
+
+		assert_int_equal(code_fit(&code, &target), cases[i].fit);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -247,6 +290,7 @@ int main(void)
 		cmocka_unit_test(diffs_have_hunks_with_context),
 		cmocka_unit_test(node_names_fold_into_ranges),
 		cmocka_unit_test(every_signature_explains_its_sample),
+		cmocka_unit_test(code_runs_where_nvidia_says),
 		cmocka_unit_test(a_misspelt_key_in_any_table_is_refused),
 		cmocka_unit_test(every_data_file_has_its_columns),
 		cmocka_unit_test(a_value_of_the_wrong_kind_is_refused),

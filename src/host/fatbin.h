@@ -1,0 +1,42 @@
+/*
+ * The GPU code inside a program, library, object, archive or .fatbin file.
+ *
+ * nvcc packs the code of each source file into a container, with one entry for each architecture.
+ * Only the headers are read, which are never compressed. NVIDIA does not document the layout, so
+ * whatever does not look as expected is reported as damage or as code of an unknown kind.
+ */
+#ifndef CUDACFG_HOST_FATBIN_H
+#define CUDACFG_HOST_FATBIN_H
+
+#include "catalog/code.h"
+#include "host/machine.h"
+
+struct fatbin_visitor {
+	/* Gets each entry with the number of its container, from 0. Returns false to stop. */
+	bool (*visit)(const struct code *code, size_t container, void *context);
+	void *context;
+};
+
+enum fatbin_result {
+	FATBIN_ABSENT, /* the file has no section for GPU code */
+	FATBIN_READ,
+	FATBIN_STOPPED,
+	FATBIN_DAMAGED, /* or unreadable: there may be more code than was visited */
+};
+
+/* Visits the code that the CUDA runtime registers. Link stubs, which have no kernels, are skipped.
+ */
+enum fatbin_result fatbin_read(struct machine *machine, const char *path,
+                               struct fatbin_visitor visitor);
+
+/*
+ * Visits the code that lies among the file's data, for the program itself to load. This reads all
+ * of that data. With `bare_too`, a cubin or PTX outside a container counts, as of an unknown kind.
+ */
+void fatbin_search(struct machine *machine, const char *path, bool bare_too,
+                   struct fatbin_visitor visitor);
+
+/* Whether the file is an object, an archive or a .fatbin: one that holds code but is not loaded. */
+bool fatbin_is_build_product(struct machine *machine, const char *path);
+
+#endif
