@@ -103,6 +103,8 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/rules.h \
 	src/diagnose/runnable.c \
 	src/diagnose/searches.c \
+	src/diagnose/shortfall.c \
+	src/diagnose/shortfall.h \
 	src/diagnose/target.c \
 	src/diagnose/variables.c \
 	src/emit/environment.c \

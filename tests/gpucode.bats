@@ -280,6 +280,9 @@ cannot_tell() {
 	expect 0 isolated cudacfg check --cuda "$ENV" --cudnn "$ENV" --gpu T4
 	expect 1 isolated cudacfg check --cuda "$ENV" --cudnn "$ENV" --gpu V100
 	says "built for sm_75 to sm_120f" "the V100 is sm_70"
+	# This part keeps code for the GPUs that the release has dropped.
+	expect 1 cudacfg why --no-deps "$SP/nvidia/cudnn/lib/libcudnn_engines_precompiled.so.9" --arch sm_61
+	says libcudnn_ops.so.9
 
 	install_real "$CU129"
 	for choice in T4:9.29 V100:9.10; do

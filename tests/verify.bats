@@ -245,7 +245,7 @@ with_standin_and_libcuda() {
 	mkdir -p pci/0000:3b:00.0
 	echo 0x20b2 >pci/0000:3b:00.0/device
 	expect 0 with_proc_of_machine bwrap --dev-bind / / --bind pci /sys/bus/pci/devices sh "$SOURCE/tests/check-gpu" ./wrapper --cuda "$CU130"
-	says "10 passed, 0 failed, 0 skipped"
+	says "10 passed, 0 failed, 1 skipped"
 	expect 1 grep -E 'secret|5ec4e7aa' machine.txt
 	machine ./machine.txt
 	fake_stack "$R/usr/local/cuda" 12.4 9.1.0

@@ -73,8 +73,8 @@ static struct elf_file *open_subject(const struct context *context, const char *
                                      struct error *error)
 {
 	static const char *const hints[ELF_INVALID + 1] = {
-		[ELF_NOT_ELF] = "; for a script, name the program that it starts, or use: cudacfg "
-				"check --python ENV",
+		[ELF_NOT_ELF] = ("; for a script, name the program that it starts, or use: cudacfg "
+		                 "check --python ENV"),
 		[ELF_FOREIGN] = "; --no-deps judges its GPU code all the same",
 		[ELF_TRUNCATED] = ", so cudacfg cannot tell what it loads or which GPUs it serves",
 	};

@@ -137,7 +137,7 @@ static void check_ptxas(struct examination *exam, const struct gpu *gpu)
 	const char *path = is_named ? fs_absolute(machine, named) : usual.path;
 	struct version cuda = path ? ptxas_version(exam, path) : (struct version){ 0 };
 
-	if (knows(cuda, gpu->sm))
+	if (!usual.triton || knows(cuda, gpu->sm))
 		return;
 
 	struct finding *finding = report(

@@ -372,22 +372,22 @@ const char *cublas_code_file(const struct toolkit *toolkit)
 	return cublas ? cublas->path : NULL;
 }
 
-const char *cudnn_code_file(const struct cudnn *cudnn)
+const char *cudnn_part_that_tells(const char *path)
 {
-	const struct cudnn_family *family = cudnn_family_of(cudnn->install.version);
+	struct version version = library_name_version(path);
+	const struct cudnn_family *family =
+		is_library_of(path, "libcudnn") ? cudnn_family_of(version) : NULL;
+	const char *stem = family ? str_fmt("libcudnn_%s", family->tells_gpus) : NULL;
 
-	if (!family)
-		return cudnn->library->path;
-	return str_fmt("%s/libcudnn_%s.so.%d", path_dir(cudnn->library->path), family->tells_gpus,
-	               cudnn->install.version.part[0]);
+	if (!stem || str_eq(library_stem(path_name(path)), stem))
+		return NULL;
+	return str_fmt("%s/%s.so.%d", path_dir(path), stem, version.part[0]);
 }
 
-bool is_other_cudnn_part(const char *path)
+const char *cudnn_code_file(const struct cudnn *cudnn)
 {
-	const struct cudnn_family *family = is_library_of(path, "libcudnn")
-	                                            ? cudnn_family_of(library_name_version(path))
-	                                            : NULL;
+	const char *dir = path_dir(cudnn->library->path);
 
-	return family &&
-	       !str_eq(library_stem(path_name(path)), str_fmt("libcudnn_%s", family->tells_gpus));
+	return str_or(cudnn_part_that_tells(path_join(dir, cudnn->library->soname)),
+	              cudnn->library->path);
 }

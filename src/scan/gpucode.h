@@ -59,7 +59,7 @@ struct gpu_list gpus_with_fit(struct machine *machine, const char *path,
 /* The file whose code tells which GPUs the library supports. NULL for a toolkit without cuBLAS. */
 const char *cudnn_code_file(const struct cudnn *cudnn);
 const char *cublas_code_file(const struct toolkit *toolkit);
-/* Whether the file is a part of a cuDNN that another part speaks for. */
-bool is_other_cudnn_part(const char *path);
+/* For a part of cuDNN that another speaks for, that one beside it; otherwise NULL. */
+const char *cudnn_part_that_tells(const char *path);
 
 #endif

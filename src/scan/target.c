@@ -64,6 +64,16 @@ struct gpu_list target_gpus_before(const struct target *target, int sm)
 	return older;
 }
 
+struct gpu_list target_gpus_from(const struct target *target, int sm)
+{
+	struct gpu_list gpus = { 0 };
+
+	for_each (struct gpu, gpu, target->gpus)
+		if (gpu->sm >= sm)
+			list_add(&gpus, gpu);
+	return gpus;
+}
+
 bool target_set_driver(struct target *target, const char *text, struct error *error)
 {
 	const char *word = str_lower(str_trim(text));

@@ -47,6 +47,8 @@ struct target *target_from_sm(const struct target *target, int sm);
 
 /* Those of its GPUs that are known to be older than `sm`. */
 struct gpu_list target_gpus_before(const struct target *target, int sm);
+/* Those that are known to be no older than `sm`, which is above 0. */
+struct gpu_list target_gpus_from(const struct target *target, int sm);
 
 /* Adds a GPU. One that is known only by its architecture has a NULL name. */
 void target_add_gpu(struct target *target, const char *name, int sm);
