@@ -123,6 +123,17 @@ cannot_tell() {
 	END
 }
 
+@test "why agrees with check on PyTorch's own library" {
+	need bwrap "$TORCH241" "$TORCH216"
+	while read -r env driver arches; do
+		expect 0 isolated cudacfg why --json "$env"/lib/*/site-packages/torch/lib/libtorch_cuda.so --arch "$arches" --driver "$driver"
+		json '.findings[] | select(.id | test("^gpu-|^driver-")).message' ""
+	done <<-END
+		$TORCH241 525 50,61,70,75,90
+		$TORCH216 580 75,90,100,120
+	END
+}
+
 @test "a framework without code for the GPU fails, names both sides, and its fix cures" {
 	need bwrap "$TORCH216" "$CU130"
 	variant "$TORCH241"
@@ -155,6 +166,9 @@ cannot_tell() {
 	done
 	expect 1 cudacfg why --json program --arch sm_75,sm_120
 	says "the target has sm_75 and sm_120"
+	expect 1 cudacfg why program --arch sm_75,sm_80
+	says "program will not work on sm_75:" "list sm_80,sm_90a as well"
+	expect 1 cudacfg why --json program --arch sm_75,sm_120
 	install_real "$CU129"
 	# shellcheck disable=SC2046
 	compile "$CU129" kernel.cu -o program $(apply_fix)
@@ -171,7 +185,7 @@ cannot_tell() {
 		done
 	done
 	expect 1 cudacfg why libempty.so --arch sm_80 --strict
-	says "no GPU code"
+	says "no GPU kernels"
 }
 
 @test "PTX alone is a warning, and an error that names the driver if that cannot compile it" {
@@ -181,7 +195,7 @@ cannot_tell() {
 	verdicts program:true
 	says "first start is slow"
 	expect 1 cudacfg why program --arch sm_90 --strict
-	says "that PTX needs driver 575 or later"
+	says "given driver 575 or later"
 	expect 1 cudacfg why --json program --gpu H100 --driver 570
 	faults error:driver-too-old
 	says "needs driver 575 or later"
@@ -193,6 +207,8 @@ cannot_tell() {
 	expect 1 cudacfg why packed --gpu A100 --driver 535
 	says "needs driver 550 or later"
 	expect 0 cudacfg why packed --gpu A100 --driver 550 --strict
+	expect 0 cudacfg why packed --gpu A100
+	says "given driver 550 or later"
 	compile "$CU130" -gencode arch=compute_80,code=sm_80 kernel.cu -o static
 	expect 1 cudacfg why static --gpu A100 --driver 570
 	says "needs driver 580 or later"
@@ -216,6 +232,17 @@ cannot_tell() {
 	expect 0 cudacfg why --json half.a --arch sm_90
 	verdicts half.a:null
 	says "only 1 of its 2 parts"
+	ar q most.a new.o{,,} old.o 2>/dev/null
+	expect 1 cudacfg why most.a --arch sm_90 --strict
+	says "only 3 of its 4 parts"
+
+	# Kernels for newer GPUs alone are extras, which fail only a strict gate.
+	compile "$CU129" -gencode arch=compute_90a,code=sm_90a -c kernel.cu -o extra.o
+	ar q extras.a new.o extra.o{,} 2>/dev/null
+	expect 0 cudacfg why --json extras.a --arch sm_80
+	verdicts extras.a:true
+	expect 1 cudacfg why extras.a --arch sm_80 --strict
+	says "in every part: none"
 	ar q few.a new.o old.o{,,,,,,,,,,} 2>/dev/null
 	expect 1 cudacfg why few.a --arch sm_90
 	says "only 1 of its 12 parts"
@@ -244,6 +271,19 @@ cannot_tell() {
 	compile "$CU129" -arch=sm_80 -rdc=true kernel.cu -o relinked
 	expect 0 cudacfg why --json relinked --gpu H100
 	json '.findings[].id' gpu-code-unknown
+	says "PTX from -rdc"
+}
+
+@test "clang's code is read" {
+	need clang++ "$CU120" "$TORCH_CONDA"
+	compile "$CU120" -fatbin -arch=sm_70 kernel.cu
+	# Debian's clang cannot compile these CUDA headers, so it only embeds the code.
+	put ./host.cu 'extern "C" int cudaSetupArgument(void *, long, long), cudaLaunch(const void *);' \
+		'__attribute__((global)) void kernel(int *) {}'
+	clang++ --cuda-host-only --cuda-path=/nonexistent -nocudainc -nocudalib -c host.cu -o kernel.o \
+		-Xclang -fcuda-include-gpubinary -Xclang kernel.fatbin
+	lists_like "$TORCH_CONDA/bin/cuobjdump" kernel.o
+	json '.gpu_code.cubin[]' sm_70
 }
 
 @test "a cut or corrupt file cannot be told" {
@@ -322,6 +362,15 @@ cannot_tell() {
 	verdicts PyTorch:true fast-ops:false
 	says "the T4 is sm_75" "install a release of fast-ops"
 	expect 0 isolated cudacfg check --strict --python "$ENV"
+
+	# A small helper does not rescue the main library, nor does one for another CUDA.
+	truncate -s 1G "$SP/fast/_C.so"
+	expect 1 isolated cudacfg check --python "$ENV" --gpu H100
+	mv "$SP/fast/_C.so" "$SP/fast/libfast_cuda128.so"
+	mv "$SP/fast/_hopper.so" "$SP/fast/libfast_cuda121.so"
+	printf 'fast/libfast_cuda%s.so,,\n' 121 128 >"$SP/fast_ops-1.0.dist-info/RECORD"
+	expect 0 isolated cudacfg check --python "$ENV" --gpu H100
+	expect 1 isolated cudacfg check --python "$ENV" --gpu A100
 }
 
 @test "Triton's ptxas must know the GPU, as the real one shows" {
@@ -363,6 +412,10 @@ cannot_tell() {
 		END
 	}
 	expect 1 knows_120
+	# A copy further along the path is no reason to keep the wheel as it is.
+	mkdir spare
+	ln -s "$CU120/lib/libnvrtc.so.12" spare
+	export LD_LIBRARY_PATH=$SP/nvidia/cuda_nvrtc/lib:$PWD/spare
 	expect 0 isolated cudacfg check --strict --python "$ENV" --gpu H100
 	expect 1 isolated cudacfg check --json --python "$ENV" --gpu 'RTX 5090'
 	says "compiles its kernels with NVRTC 12.1, which does not know the RTX 5090"

@@ -108,6 +108,14 @@ const char *strlist_join(struct strlist list, const char *separator)
 }
 
 /* Names in one folder share long starts, over which strverscmp() is slow. */
+const char *strlist_enumerate(struct strlist list)
+{
+	if (list.count < 2)
+		return strlist_join(list, "");
+	return str_fmt("%s and %s", strlist_join(strlist_from(list.items, list.count - 1), ", "),
+	               list.items[list.count - 1]);
+}
+
 static int compare_strings(const void *a, const void *b)
 {
 	const char *first = *(const char *const *)a;

@@ -48,6 +48,8 @@ bool starts_with_any(const char *name, struct strlist prefixes);
 bool strlist_has(struct strlist list, const char *item);
 const char *strlist_first(struct strlist list);
 const char *strlist_join(struct strlist list, const char *separator);
+/* "a, b and c" */
+const char *strlist_enumerate(struct strlist list);
 void strlist_sort(struct strlist *list);
 
 #endif

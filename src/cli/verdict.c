@@ -22,7 +22,7 @@ static const char *where(const struct target *target, const struct consumer *con
 	struct strbuf text = { 0 };
 
 	if (gpus.count)
-		strbuf_addf(&text, " on %s", strlist_join(gpus, " and "));
+		strbuf_addf(&text, " on %s", strlist_enumerate(gpus));
 	if (target->is_reported && target->hostname)
 		strbuf_addf(&text, " %s %s", gpus.count ? "of" : "on", target->hostname);
 	if (target->driver)
@@ -39,7 +39,10 @@ static const char *pass_text(const struct target *target, const struct consumer 
 	int branch = target_driver_needed(target, cuda);
 	const char *place =
 		target->is_reported || target->lacks_driver ? "the target has" : "this machine has";
+	const struct cuda_release *for_code = cuda_release_of(consumer->driver_in_full);
 
+	if (for_code && version_parse(for_code->driver).part[0] > branch)
+		branch = version_parse(for_code->driver).part[0];
 	if (consumer->file && !consumer->process)
 		return target->gpus.count ? str_fmt("has code that runs%s", where(target, consumer))
 		                          : "has GPU code; name GPUs with --arch to have it judged";
@@ -47,8 +50,9 @@ static const char *pass_text(const struct target *target, const struct consumer 
 		return str_fmt("will work%s", where(target, consumer));
 	if (target->gpus.count)
 		return str_fmt("will work%s, given %s", where(target, consumer),
-		               branch && cuda.count ? str_fmt("driver %d or later", branch)
-		                                    : "a driver that is new enough");
+		               branch && (cuda.count || for_code)
+		                       ? str_fmt("driver %d or later", branch)
+		                       : "a driver that is new enough");
 	if (target->driver)
 		return str_fmt("has what it needs%s; no GPU was considered, so name one with --gpu",
 		               where(target, consumer));

@@ -74,7 +74,8 @@ static struct elf_file *open_subject(const struct context *context, const char *
 {
 	static const char *const hints[ELF_INVALID + 1] = {
 		[ELF_NOT_ELF] = ("; for a script, name the program that it starts, or use: cudacfg "
-		                 "check --python ENV"),
+		                 "check --python ENV. For a thin archive or PTX, name an object"),
+		[ELF_INVALID] = "; for a bare cubin, name the object or fatbin that holds it",
 		[ELF_FOREIGN] = "; --no-deps judges its GPU code all the same",
 		[ELF_TRUNCATED] = ", so cudacfg cannot tell what it loads or which GPUs it serves",
 	};
@@ -154,11 +155,13 @@ static void read_code(struct machine *machine, struct consumer *program)
 /* With --arch it is a gate, which a GPU passes only if it is known to be served. */
 static bool passes(const struct options *options, const struct diagnosis *diagnosis)
 {
-	if (options->strict.count)
-		return diagnosis->consumers.items[0]->verdict == VERDICT_WORKS &&
-		       !findings_reach(diagnosis->findings, SEVERITY_WARNING);
+	bool is_strict = options->strict.count;
+
+	if (is_strict && diagnosis->consumers.items[0]->verdict != VERDICT_WORKS)
+		return false;
 	for_each (struct finding, finding, diagnosis->findings)
-		if (options->arch.count && str_eq(finding->id, "gpu-code-unknown"))
+		if (is_strict ? finding->severity > SEVERITY_NOTE || finding->gpus.count
+		              : options->arch.count && str_eq(finding->id, "gpu-code-unknown"))
 			return false;
 	return !findings_reach(diagnosis->findings, SEVERITY_ERROR);
 }

@@ -55,9 +55,10 @@ static const char *code_line(struct machine *machine, const char *path)
 
 	if (!*any)
 		return NULL;
-	if (!listing.is_told || is_cuda_library(path) || !*common || str_eq(any, common))
+	if (!listing.is_told || is_cuda_library(path) || str_eq(any, common))
 		return str_fmt("%s: %s", path_name(path), any);
-	return str_fmt("%s: %s (in every part: %s)", path_name(path), any, common);
+	return str_fmt("%s: %s (in every part: %s)", path_name(path), any,
+	               *common ? common : "none");
 }
 
 static void print_code(struct machine *machine, const char *path, const struct process *process)

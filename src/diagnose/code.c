@@ -16,14 +16,26 @@ static struct code_verdict judge_code(const struct examination *exam, const char
 	return gpu_code_judge(exam->inventory->machine, path, place);
 }
 
-/* NVIDIA's libraries choose among their parts by GPU, and so do frameworks. */
+/* NVIDIA's libraries choose among their parts by GPU, and so do Python's packages. */
 static bool is_well_served(const struct shortfall *file, struct code_verdict verdict)
 {
 	const struct consumer *consumer = file->exam->consumer;
 
 	return verdict.fit == FIT_NATIVE &&
-	       (verdict.served * 2 > verdict.parts || is_cuda_library(file->path) ||
-	        !consumer->file || (file->load && consumer->python));
+	       (verdict.served == verdict.parts || is_cuda_library(file->path) ||
+	        consumer->version || (file->load && consumer->python));
+}
+
+/* NVIDIA's libraries may have the same cubin in several forms, and not all of them were read. */
+static void note_driver(const struct shortfall *file, struct code_verdict verdict)
+{
+	struct consumer *consumer = file->exam->consumer;
+
+	if (file->severity == SEVERITY_ERROR &&
+	    (verdict.fit == FIT_PTX ||
+	     (verdict.fit == FIT_NATIVE && !is_cuda_library(file->path))) &&
+	    version_compare(verdict.driver, consumer->driver_in_full) > 0)
+		consumer->driver_in_full = verdict.driver;
 }
 
 /* Returns whether the file's code could be read. */
@@ -37,12 +49,19 @@ static bool check_file(struct shortfall file)
 	for_each (struct gpu, gpu, file.exam->gpus) {
 		struct code_verdict verdict = judge_code(file.exam, file.path, gpu);
 
+		note_driver(&file, verdict);
 		tells |= verdict.has_code && verdict.fit != FIT_UNKNOWN;
 		if (!verdict.has_code || is_well_served(&file, verdict))
 			continue;
-		if (!by_fit[verdict.fit].gpus.count)
-			by_fit[verdict.fit].verdict = verdict;
-		list_add(&by_fit[verdict.fit].gpus, gpu);
+
+		struct shortfall *same = &by_fit[verdict.fit];
+
+		/* Of the GPUs that only some parts serve, the worst is named. */
+		if (verdict.fit == FIT_NATIVE && verdict.lags && !same->verdict.lags)
+			same->gpus = (struct gpu_list){ 0 };
+		if (!same->gpus.count)
+			same->verdict = verdict;
+		list_add(&same->gpus, gpu);
 	}
 	for (size_t fit = 0; fit < ARRAY_SIZE(by_fit); fit++)
 		if (by_fit[fit].gpus.count)
@@ -74,13 +93,11 @@ static enum severity need_of(const struct examination *exam, const struct load *
 	const struct component *component = component_of(load->lookup.name);
 	const struct elf_file *file = exam->consumer->file;
 
-	if (cudnn_part_that_tells(load->lookup.name))
+	if (cudnn_part_that_tells(load->lookup.name) || serves_some_gpus_only(load->lookup.name))
 		return SEVERITY_NOTE;
 	if ((component && component->in_stack) ||
 	    (file && str_eq(load->needed_by->file->path, file->path)))
 		return SEVERITY_ERROR;
-	if (serves_some_gpus_only(load->lookup.name))
-		return SEVERITY_NOTE;
 	return component || exam->consumer->framework || load->for_feature ? SEVERITY_WARNING
 	                                                                   : SEVERITY_ERROR;
 }
@@ -125,7 +142,7 @@ static void check_libraries(struct examination *exam)
 }
 
 /* A CUDA release runs on no GPU older than it can compile for, whatever code a file has. */
-static void check_cuda_release(struct examination *exam, const struct gpu *gpu)
+static void check_cuda_release(struct examination *exam, struct gpu *gpu)
 {
 	struct toolkit_arches toolkit = { .cuda = exam->cuda };
 
@@ -138,6 +155,7 @@ static void check_cuda_release(struct examination *exam, const struct gpu *gpu)
 	                    "is built with CUDA %s, which runs on no GPU before sm_%d; %s is sm_%d",
 	                    version_label(exam->cuda), oldest, gpu_name(gpu), gpu->sm);
 
+	list_add(&finding->gpus, gpu);
 	finding->cause = str_or(exam->cuda_cause, CAUSE_OLD_GPU);
 	if (spares_old_gpus(exam, finding, oldest))
 		return;

@@ -52,6 +52,25 @@ static const char *doubt_about(const struct consumer *consumer, const struct tar
 	return consumer->reason;
 }
 
+/* Those that the errors name, or all of them if one concerns every GPU. */
+static struct gpu_list gpus_failed(const struct target *target, struct finding_list errors)
+{
+	struct gpu_list failed = { 0 };
+
+	for_each (struct gpu, gpu, target->gpus) {
+		bool fails = false;
+
+		for_each (struct finding, error, errors) {
+			fails |= !error->gpus.count;
+			for_each (struct gpu, named, error->gpus)
+				fails |= named == gpu;
+		}
+		if (fails)
+			list_add(&failed, gpu);
+	}
+	return failed;
+}
+
 /* A pass leaves out the old GPUs that it cannot use. A failure for their sake names only them. */
 static struct gpu_list gpus_concerned(const struct consumer *consumer, const struct target *target,
                                       struct finding_list all)
@@ -62,7 +81,7 @@ static struct gpu_list gpus_concerned(const struct consumer *consumer, const str
 		lowest = finding->below_sm > lowest ? finding->below_sm : lowest;
 	for_each (struct finding, error, errors_for(consumer, all))
 		if (!error->below_sm)
-			return target->gpus;
+			return gpus_failed(target, errors_for(consumer, all));
 	if (consumer->verdict == VERDICT_WORKS)
 		return target_from_sm(target, lowest)->gpus;
 	return lowest ? target_gpus_before(target, lowest) : target->gpus;

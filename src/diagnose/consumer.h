@@ -39,6 +39,8 @@ struct consumer {
 	const char *cudnn_spec;
 	bool is_served;
 
+	struct version driver_in_full; /* the CUDA that its GPU code asks of the driver, if any */
+
 	enum verdict verdict;
 	struct gpu_list gpus; /* those of the target that the verdict is about */
 	/* Why it fails, or why that cannot be told. A rule may set a doubt here. */

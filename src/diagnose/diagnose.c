@@ -168,10 +168,10 @@ struct finding_list diagnose_program(const struct inventory *inventory, struct c
 		run_rule(&diagnosis, rule_target_driver, &all);
 	else if (program->process)
 		program->reason =
-			"it has no GPU code and links no CUDA library, and what it opens by "
+			"it has no GPU kernels and links no CUDA library, and what it opens by "
 			"name at run time cannot be seen";
 	else
-		program->reason = "it has no GPU code";
+		program->reason = "it has no GPU kernels";
 	conclude(&diagnosis, all);
 	return diagnosis.findings;
 }

@@ -1,5 +1,6 @@
 #include "diagnose/process.h"
 
+#include "base/path.h"
 #include "remedy/blame.h"
 #include "resolve/import.h"
 
@@ -60,6 +61,19 @@ void exam_blame(const struct examination *exam, struct finding *finding, const s
 		finding->cause = cause_in_folder_of(exam->inventory->machine, load->lookup.path);
 }
 
+void exam_blame_copy(const struct examination *exam, struct finding *finding,
+                     const struct load *load, struct step_list steps)
+{
+	const struct python *python = exam->consumer->python;
+
+	if (!python || !path_within(load->lookup.path, python->prefix)) {
+		exam_blame(exam, finding, load, steps);
+		return;
+	}
+	finding_show(finding, "%s, by %s", load->lookup.path, load->lookup.via);
+	finding->steps = steps;
+}
+
 /* A program that links only cuDNN needs the CUDA that is built into the cuDNN that it gets. */
 static void find_cuda(struct examination *exam)
 {
@@ -73,8 +87,8 @@ static void find_cuda(struct examination *exam)
 		exam->cuda_cause = cause_in_folder_of(exam->inventory->machine, core->lookup.path);
 }
 
-struct finding_list examine_process(const struct inventory *inventory,
-                                    const struct consumer *consumer, const struct process *process)
+struct finding_list examine_process(const struct inventory *inventory, struct consumer *consumer,
+                                    const struct process *process)
 {
 	struct examination exam = { .inventory = inventory,
 		                    .consumer = consumer,
@@ -86,7 +100,7 @@ struct finding_list examine_process(const struct inventory *inventory,
 	return exam.findings;
 }
 
-struct finding_list examine_file(const struct inventory *inventory, const struct consumer *consumer)
+struct finding_list examine_file(const struct inventory *inventory, struct consumer *consumer)
 {
 	struct examination exam = { .inventory = inventory,
 		                    .consumer = consumer,

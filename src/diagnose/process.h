@@ -8,7 +8,7 @@
 
 struct examination {
 	const struct inventory *inventory;
-	const struct consumer *consumer;
+	struct consumer *consumer;
 	const struct process *process; /* NULL for a file on its own */
 	struct version cuda;           /* that the process is built for, if known */
 	const char *cuda_cause; /* the folder that a variable put in the way, if that decided it */
@@ -20,12 +20,11 @@ struct examination {
 };
 
 /* Runs them all. */
-struct finding_list examine_process(const struct inventory *inventory,
-                                    const struct consumer *consumer, const struct process *process);
+struct finding_list examine_process(const struct inventory *inventory, struct consumer *consumer,
+                                    const struct process *process);
 
 /* Runs those that need nothing but the consumer's `file`. */
-struct finding_list examine_file(const struct inventory *inventory,
-                                 const struct consumer *consumer);
+struct finding_list examine_file(const struct inventory *inventory, struct consumer *consumer);
 
 /* Adds a finding whose message starts with the consumer's label. */
 struct finding *exam_report(struct examination *exam, const char *id, enum severity severity,
@@ -41,6 +40,10 @@ const struct cudnn *exam_cudnn(const struct examination *exam, const struct load
  */
 void exam_blame(const struct examination *exam, struct finding *finding, const struct load *load,
                 struct step_list steps);
+
+/* The same, but the environment's own copy is to be replaced, whichever search led to it. */
+void exam_blame_copy(const struct examination *exam, struct finding *finding,
+                     const struct load *load, struct step_list steps);
 
 /* absences.c */
 void check_absences(struct examination *exam);
@@ -61,6 +64,8 @@ void check_compilers(struct examination *exam);
 /* runnable.c: another build of the consumer. `need` is what it must be, as "for CUDA 12". */
 struct step_list exam_steps_to_replace(const struct examination *exam, const char *need);
 struct step_list exam_steps_for_gpus(const struct examination *exam);
+/* The same for the sake of one of its libraries, which the present build would only bring again. */
+struct step_list exam_steps_for_library(const struct examination *exam, const char *path);
 
 /* runnable.c */
 void check_driver_library(struct examination *exam);

@@ -45,6 +45,7 @@ static struct finding *report(const struct shortfall *shortfall, const char *id,
 	                                      library_label(exam, shortfall->path), predicate)
 				: exam_report(exam, id, severity, "%s", predicate);
 
+	finding->gpus = shortfall->gpus;
 	if (shortfall->load && component)
 		finding->cause = str_fmt("%s %d", str_or(component->conda, component->name),
 		                         shortfall->verdict.fit);
@@ -73,13 +74,14 @@ static struct step_list steps_for_library(const struct shortfall *shortfall)
 	                                 : advice_library_for_gpu(&recipient, shortfall->path,
 	                                                          shortfall->gpus.items[0]->sm);
 
-	return steps.count ? steps : exam_steps_for_gpus(exam);
+	return steps.count ? steps : exam_steps_for_library(exam, shortfall->path);
 }
 
 static void add_fix(const struct shortfall *shortfall, struct finding *finding)
 {
 	if (shortfall->load)
-		exam_blame(shortfall->exam, finding, shortfall->load, steps_for_library(shortfall));
+		exam_blame_copy(shortfall->exam, finding, shortfall->load,
+		                steps_for_library(shortfall));
 	else
 		finding->steps = exam_steps_for_gpus(shortfall->exam);
 }
@@ -105,9 +107,15 @@ static void report_few_parts(const struct shortfall *shortfall, const char *id,
 	                       gpu_label(shortfall->gpus.items[0]), shortfall->verdict.served,
 	                       shortfall->verdict.parts));
 
-	finding_show(finding, "the kernels of the other source files will not run there");
-	finding->leaves_doubt = true;
-	add_fix(shortfall, finding);
+	finding->leaves_doubt = severity > SEVERITY_NOTE || shortfall->verdict.lags;
+	finding_show(
+		finding, "%s",
+		finding->leaves_doubt
+			? "the kernels of the other source files will not run there"
+			: "the others are mostly for newer or particular GPUs, so it may never "
+			  "call them there");
+	if (finding->leaves_doubt)
+		add_fix(shortfall, finding);
 }
 
 static void report_no_code(const struct shortfall *shortfall)
@@ -149,8 +157,7 @@ static void report_old_driver(const struct shortfall *shortfall)
 	                                         is_for_zstd ? "in a form that" : "as PTX, which",
 	                                         driver_in_full_text(needed)));
 
-	finding_show(finding, "it is built for %s",
-	             code_lists_text(typical_code(shortfall), shortfall->gpus));
+	finding_show(finding, "it is built for %s", code_lists_text(typical_code(shortfall)));
 	finding_show(finding, "%s supports CUDA up to %s; that code needs CUDA %s",
 	             driver_label(target->driver), version_label(target->driver->cuda),
 	             version_label(needed));
@@ -187,19 +194,27 @@ static void report_only_ptx(const struct shortfall *shortfall)
 /* cuFFT hides all of its code. For such libraries of NVIDIA's, their release has to tell. */
 static void report_unknown(const struct shortfall *shortfall)
 {
+	static const char *const doubts[] = {
+		[DOUBT_KIND] = "has GPU code of an unknown kind, such as LTO-IR",
+		[DOUBT_DAMAGE] = "is damaged, or has no table of sections",
+		[DOUBT_HIDDEN] = "keeps GPU code among its data",
+		[DOUBT_LINKING] = "has only PTX from -rdc that fits, for the driver to link",
+	};
+
 	if (shortfall->load && is_cuda_library(shortfall->path) &&
 	    !component_of(shortfall->path)->in_stack)
 		return;
 
-	struct finding *finding =
-		report(shortfall, "gpu-code-unknown", SEVERITY_NOTE,
-	               str_fmt("has GPU code that is hidden, damaged or of an unknown kind, so "
-	                       "cudacfg cannot tell whether it runs on %s",
-	                       strlist_join(gpu_labels(shortfall->gpus), " or ")));
+	struct finding *finding = report(shortfall, "gpu-code-unknown", SEVERITY_NOTE,
+	                                 str_fmt("%s, so cudacfg cannot tell whether it runs on %s",
+	                                         doubts[shortfall->verdict.doubt],
+	                                         strlist_enumerate(gpu_labels(shortfall->gpus))));
 
-	if (shortfall->load)
-		finding_show(finding, "%s", shortfall->path);
 	finding->leaves_doubt = true;
+	if (shortfall->verdict.doubt == DOUBT_LINKING)
+		add_fix(shortfall, finding);
+	else if (shortfall->load)
+		finding_show(finding, "%s", shortfall->path);
 }
 
 static void report_partly_native(const struct shortfall *shortfall)

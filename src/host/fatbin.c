@@ -36,6 +36,7 @@ enum {
 	FLAG_F = 0x200000,
 
 	WINDOW = 512,
+	MAX_PADDING = 4 * KIB,
 	MAX_STUB = 8 * KIB,
 	SEARCH_BLOCK = 64 * KIB,
 	SEARCH_OVERLAP = 32,
@@ -48,6 +49,7 @@ struct reader {
 	size_t containers; /* that were visited */
 	enum fatbin_result result;
 	bool searches, bare_too;
+	bool is_in_reserve; /* the last section was __nv_relfatbin */
 	/* One read serves a container's header and its first entry. */
 	uint64_t window_at;
 	size_t window_size;
@@ -168,22 +170,20 @@ static bool read_container(struct reader *reader, struct span *span)
 	return true;
 }
 
-/* Containers lie end to end, but a linker may pad them to a page with zeros. */
+/* Containers lie end to end, but clang ends each with a zero, and a linker may pad with more. */
 static void read_containers(struct reader *reader, struct span span)
 {
 	size_t padding = 0;
-	uint64_t word;
+	char byte;
 
 	reader->result = FATBIN_READ;
 	while (goes_on(reader) && span.at < span.end) {
-		if (read_header(reader, span, &word, sizeof(word)) && !word && padding < 4 * KIB) {
-			span.at += sizeof(word);
-			padding += sizeof(word);
-		} else if (read_container(reader, &span)) {
+		if (read_header(reader, span, &byte, 1) && !byte && padding++ < MAX_PADDING)
+			span.at++;
+		else if (read_container(reader, &span))
 			padding = 0;
-		} else {
+		else
 			reader->result = FATBIN_DAMAGED;
-		}
 	}
 }
 
@@ -274,6 +274,7 @@ static void read_section(struct reader *reader, const GElf_Shdr *section, const 
 	struct span span = { base + section->sh_offset,
 		             base + section->sh_offset + section->sh_size };
 
+	reader->is_in_reserve = str_eq(name, "__nv_relfatbin");
 	(reader->searches ? search_data : read_containers)(reader, span);
 }
 
@@ -377,11 +378,14 @@ enum fatbin_result fatbin_read(struct machine *machine, const char *path,
 	return read_file(&(struct reader){ .visitor = visitor }, machine, path);
 }
 
-void fatbin_search(struct machine *machine, const char *path, bool bare_too,
-                   struct fatbin_visitor visitor)
+enum fatbin_hiding fatbin_search(struct machine *machine, const char *path, bool bare_too,
+                                 struct fatbin_visitor visitor)
 {
-	read_file(&(struct reader){ .visitor = visitor, .searches = true, .bare_too = bare_too },
-	          machine, path);
+	struct reader reader = { .visitor = visitor, .searches = true, .bare_too = bare_too };
+
+	if (read_file(&reader, machine, path) != FATBIN_STOPPED)
+		return HIDDEN_NOWHERE;
+	return reader.is_in_reserve ? HIDDEN_FOR_LINKING : HIDDEN_IN_DATA;
 }
 
 bool fatbin_is_build_product(struct machine *machine, const char *path)

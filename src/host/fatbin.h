@@ -29,12 +29,19 @@ enum fatbin_result {
 enum fatbin_result fatbin_read(struct machine *machine, const char *path,
                                struct fatbin_visitor visitor);
 
+enum fatbin_hiding {
+	HIDDEN_NOWHERE,
+	HIDDEN_IN_DATA,     /* for the program itself to load */
+	HIDDEN_FOR_LINKING, /* from nvcc -rdc, for the driver to link again */
+};
+
 /*
- * Visits the code that lies among the file's data, for the program itself to load. This reads all
- * of that data. With `bare_too`, a cubin or PTX outside a container counts, as of an unknown kind.
+ * Visits the code outside that section, and returns where the visitor stopped. This reads all of
+ * the file's data. With `bare_too`, a cubin or PTX outside a container counts, as of an unknown
+ * kind.
  */
-void fatbin_search(struct machine *machine, const char *path, bool bare_too,
-                   struct fatbin_visitor visitor);
+enum fatbin_hiding fatbin_search(struct machine *machine, const char *path, bool bare_too,
+                                 struct fatbin_visitor visitor);
 
 /* Whether the file is an object, an archive or a .fatbin: one that holds code but is not loaded. */
 bool fatbin_is_build_product(struct machine *machine, const char *path);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "remedy/advice.h"
 #include "remedy/libraries.h"
+#include "scan/gpucode.h"
 
 static bool driver_knows_gpus(const struct target *target)
 {
@@ -215,13 +216,18 @@ struct step_list advice_code_of(const struct inventory *inventory, const struct 
 	const char *driver = target->driver_is_given && target->driver && target->driver->version
 	                             ? str_fmt(" --driver %s", shell_quote(target->driver->version))
 	                             : "";
+	struct arch_list present =
+		code_typical(gpu_code_list(inventory->machine, path, false)).cubin;
 
-	if (owner)
-		return STEPS(
-			step_advise("install a release of %s that has code for %s, or build it "
-		                    "from source for that",
-		                    owner->name, target_arches(target)));
+	if (owner || is_cuda_library(path))
+		return STEPS(step_advise(
+			"install a release of %s that has code for %s%s",
+			owner ? owner->name : component_of(path)->name, target_arches(target),
+			is_cuda_library(path) ? "" : ", or build it from source for that"));
 	return STEPS(step_manual(
 		str_fmt("cudacfg flags --nvcc --arch %s%s", target_arches(target), driver),
-		str_fmt("build %s again with these flags", path_name(path))));
+		str_fmt("build %s again with these flags%s", path_name(path),
+	                present.count ? str_fmt("; to keep its present GPUs too, list %s as well",
+	                                        strlist_join(arch_names(present, "sm_"), ","))
+	                              : "")));
 }

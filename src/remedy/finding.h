@@ -19,8 +19,9 @@ struct finding {
 	const char *message;
 	struct strlist evidence;
 	struct step_list steps;
-	int below_sm;      /* if it concerns only the GPUs before this architecture; or 0 */
-	bool leaves_doubt; /* it is no error, but its subject cannot be said to work */
+	int below_sm;         /* if it concerns only the GPUs before this architecture; or 0 */
+	struct gpu_list gpus; /* if it concerns only these of the target's */
+	bool leaves_doubt;    /* it is no error, but its subject cannot be said to work */
 	const char
 		*cause; /* the folder or variable at fault, by which repeats are known; or NULL */
 };

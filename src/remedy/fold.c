@@ -10,10 +10,25 @@ static struct step_list removals_in(struct step_list steps)
 	return removals;
 }
 
+/* An empty list stands for every GPU. */
+static struct gpu_list gpus_of_both(const struct finding *a, const struct finding *b)
+{
+	struct gpu_list gpus = { 0 };
+
+	if (!a->gpus.count || !b->gpus.count)
+		return gpus;
+	for_each (struct gpu, gpu, a->gpus)
+		list_add(&gpus, gpu);
+	for_each (struct gpu, gpu, b->gpus)
+		list_add(&gpus, gpu);
+	return gpus;
+}
+
 /* Rules run causes first, so of two different findings the earlier names the fault better. */
 static void absorb(struct finding *kept, const struct finding *repeat)
 {
 	struct step_list removals = removals_in(kept->steps);
+	struct gpu_list gpus = gpus_of_both(kept, repeat);
 
 	steps_add_all(&removals, removals_in(repeat->steps));
 	if (repeat->severity > kept->severity && str_eq(repeat->id, kept->id)) {
@@ -23,6 +38,7 @@ static void absorb(struct finding *kept, const struct finding *repeat)
 		list_add(&kept->evidence, repeat->message);
 		strlist_add_all_new(&kept->evidence, repeat->evidence);
 	}
+	kept->gpus = gpus;
 	/* Taking the cause off a search path cures every consequence. */
 	if (removals.count)
 		kept->steps = removals;

@@ -320,7 +320,8 @@ struct step_list advice_library_for_gpu(const struct recipient *recipient, const
 		return breaks_pin(&wanted, pin) ? from_best_source(wanted)
 		                                : (struct step_list){ 0 };
 	/* cuRAND, for one, has the same SONAME in every CUDA. */
-	if (version_differs(gpu_code_list(wanted.machine, path, false).cuda, wanted.cuda, 1) &&
+	if (wanted.cuda.count &&
+	    gpu_code_list(wanted.machine, path, false).cuda.part[0] > wanted.cuda.part[0] &&
 	    component->in_toolkit && !component->in_stack && !component->compiles)
 		return from_best_source(wanted);
 	wanted.bound = is_library_of(path, "libcudnn") ? cudnn_bound(&wanted, path, sm)

@@ -33,6 +33,7 @@ struct reading {
 	struct shape part; /* the one being read */
 	const struct code_target *stop_for;
 	bool stops_in_any_part;
+	struct version driver; /* that the cubin at which it stopped needs */
 };
 
 static bool is_same_code(const struct code *a, const struct code *b)
@@ -88,8 +89,11 @@ static bool note_code(const struct code *code, size_t container, void *context)
 	}
 	reading->part.has[index_of(survey, code)] = true;
 	reading->part.parts = 1;
-	return !reading->stop_for || (container && !reading->stops_in_any_part) ||
-	       code_fit(code, reading->stop_for) != FIT_NATIVE;
+	if (!reading->stop_for || (container && !reading->stops_in_any_part) ||
+	    code_fit(code, reading->stop_for) != FIT_NATIVE)
+		return true;
+	reading->driver = code_driver_needed(code);
+	return false;
 }
 
 /* Hard links are one file. */
@@ -102,53 +106,42 @@ static const char *file_key(struct machine *machine, const char *path)
 	               : path;
 }
 
-/* NULL if it stopped at a cubin that fits. */
-static struct survey *survey_of(struct machine *machine, const char *path,
-                                const struct code_target *stop_for)
+/* NULL if the reading stopped at a cubin that fits. */
+static struct survey *survey_of(struct machine *machine, const char *path, struct reading *reading)
 {
 	const char *key = file_key(machine, path);
-	struct survey *known = map_get(&machine->gpu_code, key);
+	struct survey *survey = map_get(&machine->gpu_code, key);
 
-	if (known)
-		return known;
+	if (survey)
+		return survey;
+	reading->survey = survey = NEW(struct survey);
+	reading->stops_in_any_part = is_cuda_library(path);
 
-	struct reading reading = { .survey = NEW(struct survey),
-		                   .stop_for = stop_for,
-		                   .stops_in_any_part = is_cuda_library(path) };
 	enum fatbin_result result =
-		fatbin_read(machine, path, (struct fatbin_visitor){ note_code, &reading });
+		fatbin_read(machine, path, (struct fatbin_visitor){ note_code, reading });
 
-	if (reading.survey->result != FATBIN_DAMAGED) {
+	if (survey->result != FATBIN_DAMAGED) {
 		if (result == FATBIN_STOPPED)
 			return NULL;
-		reading.survey->result = result;
+		survey->result = result;
 	}
-	end_part(&reading);
-	map_put(&machine->gpu_code, key, reading.survey);
-	return reading.survey;
+	end_part(reading);
+	map_put(&machine->gpu_code, key, survey);
+	return survey;
 }
 
-struct hidden_search {
-	const struct code_target *target; /* or NULL for any code */
-	bool found;
-};
-
-static bool note_hidden(const struct code *code, size_t container, void *context)
+/* The context is a target, or NULL to stop at any code. */
+static bool passes_hidden(const struct code *code, size_t container, void *context)
 {
-	struct hidden_search *search = context;
-
 	(void)container;
-	search->found = !search->target || code_fit(code, search->target) >= FIT_UNKNOWN;
-	return !search->found;
+	return context && code_fit(code, context) < FIT_UNKNOWN;
 }
 
-static bool finds_hidden(struct machine *machine, const char *path,
-                         const struct code_target *target)
+static enum fatbin_hiding find_hidden(struct machine *machine, const char *path,
+                                      struct code_target *target)
 {
-	struct hidden_search search = { target, false };
-
-	fatbin_search(machine, path, !target, (struct fatbin_visitor){ note_hidden, &search });
-	return search.found;
+	return fatbin_search(machine, path, !target,
+	                     (struct fatbin_visitor){ passes_hidden, target });
 }
 
 /* Settles whether a file without any part has no code, or only none where it is usual. */
@@ -158,7 +151,7 @@ static void search_if_empty(struct machine *machine, const char *path, struct su
 	if (survey->parts || survey->was_searched || (survey->result != FATBIN_READ && !in_depth))
 		return;
 	survey->was_searched = true;
-	survey->hides_code = finds_hidden(machine, path, NULL);
+	survey->hides_code = find_hidden(machine, path, NULL) != HIDDEN_NOWHERE;
 }
 
 static void add_to(struct code_lists *lists, const struct code *code)
@@ -206,7 +199,7 @@ static struct code_listing listing_of(const struct survey *survey)
 
 struct code_listing gpu_code_list(struct machine *machine, const char *path, bool in_depth)
 {
-	struct survey *survey = survey_of(machine, path, NULL);
+	struct survey *survey = survey_of(machine, path, &(struct reading){ 0 });
 
 	search_if_empty(machine, path, survey, in_depth);
 	return listing_of(survey);
@@ -216,6 +209,7 @@ struct code_listing gpu_code_list(struct machine *machine, const char *path, boo
 struct tally {
 	size_t parts[FIT_NATIVE + 1];
 	struct version driver[FIT_NATIVE + 1]; /* that all parts of that fit need */
+	size_t left_behind;
 };
 
 static void count_shape(struct tally *tally, const struct survey *survey, const struct shape *shape,
@@ -223,11 +217,13 @@ static void count_shape(struct tally *tally, const struct survey *survey, const 
 {
 	enum code_fit best = FIT_NONE;
 	struct version least = { 0 };
+	bool is_older = true;
 
 	for (size_t i = 0; i < survey->codes.count; i++) {
 		const struct code *code = survey->codes.items[i];
 		enum code_fit fit = shape->has[i] ? code_fit(code, target) : FIT_NONE;
 
+		is_older &= !shape->has[i] || (code->arch.sm < target->sm && !*code->arch.suffix);
 		if (fit > best ||
 		    (fit == best && version_compare(code_driver_needed(code), least) < 0)) {
 			best = fit;
@@ -235,6 +231,8 @@ static void count_shape(struct tally *tally, const struct survey *survey, const 
 		}
 	}
 	tally->parts[best] += shape->parts;
+	if (best == FIT_NEWER_DRIVER || (best == FIT_NONE && is_older))
+		tally->left_behind += shape->parts;
 	if (version_compare(least, tally->driver[best]) > 0)
 		tally->driver[best] = least;
 }
@@ -261,26 +259,40 @@ static struct code_verdict weigh(const struct survey *survey, const struct code_
 		                      .fit = fit,
 		                      .parts = survey->parts,
 		                      .served = tally.parts[FIT_NATIVE] + tally.parts[FIT_PTX],
+		                      .lags = tally.left_behind * EXCEPTION >= survey->parts,
+		                      .doubt = DOUBT_KIND,
 		                      .driver = tally.driver[fit] };
 }
 
-static struct code_verdict judge(struct machine *machine, const char *path,
-                                 const struct code_target *target)
+static struct code_verdict untold(enum code_doubt doubt)
 {
-	struct survey *survey = survey_of(machine, path, target);
+	return (struct code_verdict){ .has_code = true, .fit = FIT_UNKNOWN, .doubt = doubt };
+}
+
+static struct code_verdict judge(struct machine *machine, const char *path,
+                                 struct code_target *target)
+{
+	struct reading reading = { .stop_for = target };
+	struct survey *survey = survey_of(machine, path, &reading);
 
 	if (!survey)
-		return (struct code_verdict){
-			.has_code = true, .fit = FIT_NATIVE, .parts = 1, .served = 1
-		};
+		return (struct code_verdict){ .has_code = true,
+			                      .fit = FIT_NATIVE,
+			                      .parts = 1,
+			                      .served = 1,
+			                      .driver = reading.driver };
 	search_if_empty(machine, path, survey, false);
+	if (survey->result == FATBIN_DAMAGED || survey->hides_code)
+		return untold(survey->result == FATBIN_DAMAGED ? DOUBT_DAMAGE : DOUBT_HIDDEN);
 
 	struct code_verdict verdict = weigh(survey, target, is_cuda_library(path));
+	enum fatbin_hiding hiding = verdict.has_code && verdict.fit < FIT_UNKNOWN
+	                                    ? find_hidden(machine, path, target)
+	                                    : HIDDEN_NOWHERE;
 
-	if (survey->result == FATBIN_DAMAGED || survey->hides_code ||
-	    (verdict.has_code && verdict.fit < FIT_UNKNOWN && finds_hidden(machine, path, target)))
-		return (struct code_verdict){ .has_code = true, .fit = FIT_UNKNOWN };
-	return verdict;
+	if (hiding == HIDDEN_NOWHERE)
+		return verdict;
+	return untold(hiding == HIDDEN_FOR_LINKING ? DOUBT_LINKING : DOUBT_HIDDEN);
 }
 
 struct code_verdict gpu_code_judge(struct machine *machine, const char *path,
@@ -315,37 +327,40 @@ struct code_lists code_typical(struct code_listing listing)
 		                                                  : listing.any.ptx };
 }
 
-static const char *arches_text(struct arch_list arches, struct gpu_list gpus)
+static bool any_runs_on(struct arch_list arches, int sm)
 {
-	struct strlist names = arch_names(arches, "sm_");
-	const char *newest = names.items[names.count - 1];
-	bool as_range = names.count > 2;
-
-	for_each (struct gpu, gpu, gpus)
-		as_range &= gpu->sm < arches.items[0]->sm ||
-		            gpu->sm > arches.items[names.count - 1]->sm;
-	if (as_range)
-		return str_fmt("%s to %s", names.items[0], newest);
-	if (names.count == 1)
-		return newest;
-	names.items[--names.count] = NULL;
-	return str_fmt("%s and %s", strlist_join(names, ", "), newest);
+	for_each (struct arch, arch, arches)
+		if (code_fit(&(struct code){ .kind = CODE_CUBIN, .arch = *arch },
+		             &(struct code_target){ .sm = sm }) == FIT_NATIVE)
+			return true;
+	return false;
 }
 
-const char *code_lists_text(struct code_lists lists, struct gpu_list gpus)
+static const char *arches_text(struct arch_list arches)
+{
+	struct strlist names = arch_names(arches, "sm_");
+	bool as_range = names.count > 2;
+
+	for_each (const struct known_arch, known, cuda_tables()->arches)
+		if (known->sm > arches.items[0]->sm &&
+		    known->sm < arches.items[arches.count - 1]->sm)
+			as_range &= known->tegra || any_runs_on(arches, known->sm);
+	return as_range ? str_fmt("%s to %s", names.items[0], names.items[names.count - 1])
+	                : strlist_enumerate(names);
+}
+
+const char *code_lists_text(struct code_lists lists)
 {
 	if (!lists.cubin.count)
-		return lists.ptx.count ? str_fmt("%s, as PTX", arches_text(lists.ptx, gpus))
-		                       : "no GPU";
-	return str_fmt("%s%s", arches_text(lists.cubin, gpus),
-	               lists.ptx.count ? str_fmt(", with PTX for %s", arches_text(lists.ptx, gpus))
-	                               : "");
+		return lists.ptx.count ? str_fmt("%s, as PTX", arches_text(lists.ptx)) : "no GPU";
+	return str_fmt("%s%s", arches_text(lists.cubin),
+	               lists.ptx.count ? str_fmt(", with PTX for %s", arches_text(lists.ptx)) : "");
 }
 
 const char *gpu_code_beside(struct machine *machine, const char *path, struct gpu_list gpus)
 {
 	return str_fmt("built for %s; %s",
-	               code_lists_text(code_typical(gpu_code_list(machine, path, false)), gpus),
+	               code_lists_text(code_typical(gpu_code_list(machine, path, false))),
 	               gpus_stated(gpus));
 }
 

@@ -26,10 +26,19 @@ struct code_listing {
  */
 struct code_listing gpu_code_list(struct machine *machine, const char *path, bool in_depth);
 
+enum code_doubt {
+	DOUBT_KIND,
+	DOUBT_DAMAGE,
+	DOUBT_HIDDEN,
+	DOUBT_LINKING, /* only the driver's linking of -rdc code could serve */
+};
+
 struct code_verdict {
 	bool has_code; /* the rest is set only if so */
 	enum code_fit fit;
-	size_t parts, served;  /* both are 1 if the reading could stop early */
+	size_t parts, served; /* both are 1 if the reading could stop early */
+	bool lags; /* more than a few parts have only older code, and so are no mere extras */
+	enum code_doubt doubt; /* for FIT_UNKNOWN */
 	struct version driver; /* the CUDA that the driver must support for that fit, if any */
 };
 
@@ -46,8 +55,8 @@ struct code_target code_target_of(const struct target *target, int sm);
 /* The lists that describe the file best: what every part has, or failing that what any has. */
 struct code_lists code_typical(struct code_listing listing);
 
-/* "sm_50 to sm_90", or each of them where one of `gpus` lies in that range; and the PTX, if any. */
-const char *code_lists_text(struct code_lists lists, struct gpu_list gpus);
+/* "sm_50 to sm_90", or each of them if that range has gaps; and the PTX, if any. */
+const char *code_lists_text(struct code_lists lists);
 
 /* "built for sm_50 to sm_90; the RTX 5090 is sm_120" */
 const char *gpu_code_beside(struct machine *machine, const char *path, struct gpu_list gpus);

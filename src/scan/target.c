@@ -219,8 +219,8 @@ const char *gpus_stated(struct gpu_list gpus)
 			strlist_add_new(&nameless, gpu_label(gpu));
 	if (nameless.count)
 		list_add(&clauses, str_fmt("the target %s %s", nameless.count > 1 ? "has" : "is",
-		                           strlist_join(nameless, " and ")));
-	return strlist_join(clauses, " and ");
+		                           strlist_enumerate(nameless)));
+	return strlist_enumerate(clauses);
 }
 
 const char *driver_in_full_text(struct version cuda)

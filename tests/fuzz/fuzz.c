@@ -138,7 +138,7 @@ static void fuzz_fatbin(const struct strbuf *input)
 	REQUIRE(!listing.is_told ||
 	        full.has_code == (listing.any.cubin.count || listing.any.ptx.count));
 	REQUIRE(!listing.is_told || quick.fit == full.fit || quick.fit == FIT_NATIVE);
-	REQUIRE(code_lists_text(code_typical(listing), (struct gpu_list){ 0 }));
+	REQUIRE(code_lists_text(code_typical(listing)));
 	fatbin_is_build_product(machine, path);
 }
 
