@@ -107,7 +107,6 @@ const char *strlist_join(struct strlist list, const char *separator)
 	return strbuf_text(&joined);
 }
 
-/* Names in one folder share long starts, over which strverscmp() is slow. */
 const char *strlist_enumerate(struct strlist list)
 {
 	if (list.count < 2)
@@ -116,6 +115,7 @@ const char *strlist_enumerate(struct strlist list)
 	               list.items[list.count - 1]);
 }
 
+/* Names in one folder share long starts, over which strverscmp() is slow. */
 static int compare_strings(const void *a, const void *b)
 {
 	const char *first = *(const char *const *)a;
