@@ -28,6 +28,7 @@ struct entry_header {
 };
 
 enum {
+	MACHINE_CUDA = 190, /* EM_CUDA, which glibc 2.17's elf.h lacks */
 	ENTRY_VERSION = 0x101,
 	KIND_PTX = 1,
 	KIND_CUBIN = 2,
@@ -196,7 +197,7 @@ static void visit_bare_cubin(struct reader *reader, struct span span)
 {
 	Elf64_Ehdr header;
 
-	if (read_header(reader, span, &header, sizeof(header)) && header.e_machine == EM_CUDA)
+	if (read_header(reader, span, &header, sizeof(header)) && header.e_machine == MACHINE_CUDA)
 		visit(reader, code_of(&(struct entry_header){ 0 }));
 }
 
@@ -284,7 +285,7 @@ static void read_elf(struct reader *reader, Elf *elf)
 	GElf_Ehdr file;
 	size_t names;
 
-	if (!gelf_getehdr(elf, &file) || file.e_machine == EM_CUDA ||
+	if (!gelf_getehdr(elf, &file) || file.e_machine == MACHINE_CUDA ||
 	    elf_getshdrstrndx(elf, &names) != 0 || !elf_nextscn(elf, NULL)) {
 		give_up(reader);
 		return;
