@@ -99,6 +99,9 @@ conda_create() {
 	install_real "$CU129" "$CU102"
 	cp "$SOURCE/examples/conv.c" .
 	put ./train.py 'raise SystemExit("ImportError: libcudnn.so.7: cannot open shared object file")'
+	put ./kernels.cu '__global__ void kernel(int *p) { *p = 1; }'
+	"$CU129/bin/nvcc" -shared -Xcompiler -fPIC -L"$CU129/lib" kernels.cu -o libkernels.so \
+		-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90
 	ln -s "$(command -v python3)" "$TMP/bin/python"
 	# The README's own two commands build cudacfg; this suite is running under one of them.
 	# shellcheck disable=SC2016

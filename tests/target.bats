@@ -75,8 +75,8 @@ cluster() {
 	faults error:gpu-arch-unsupported
 	expect 1 isolated cudacfg check --python "$TORCH216" --gpu B200 --driver 535
 	equal "$(grep '# ' <<<"$stderr")" "  # update NVIDIA's driver to 580 or later"
-	expect 1 isolated cudacfg check --python "$TORCH216" --gpu 'V100, RTX 5090' --driver 580
-	says "the V100 (sm_70) and the RTX 5090 (sm_120)"
+	expect 1 isolated cudacfg check --python "$TORCH216" --gpu 'V100, RTX 5090, P100' --driver 580
+	says "will not work on the V100 (sm_70) and the P100 (sm_60) with driver 580"
 }
 
 @test "why judges a program for the target" {
