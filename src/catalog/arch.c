@@ -87,7 +87,7 @@ int arch_first_driver(int sm)
 
 	for_each (const struct cuda_release, release, cuda_tables()->toolkits)
 		if (version_matches(release->cuda, toolkits))
-			return version_parse(release->driver).part[0];
+			return release_branch(release);
 	return 0;
 }
 

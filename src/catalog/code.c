@@ -74,6 +74,15 @@ bool cubin_runs_on(int cubin_sm, int sm)
 	                &(struct code_target){ .sm = sm }) == FIT_NATIVE;
 }
 
+bool any_cubin_runs_on(struct arch_list arches, const struct code_target *target)
+{
+	for_each (struct arch, arch, arches)
+		if (code_fit(&(struct code){ .kind = CODE_CUBIN, .arch = *arch }, target) ==
+		    FIT_NATIVE)
+			return true;
+	return false;
+}
+
 struct version code_made_by(const struct code *code)
 {
 	if (code->kind == CODE_PTX && code->format.count)

@@ -38,6 +38,9 @@ enum code_fit code_fit(const struct code *code, const struct code_target *target
 /* The same for a cubin of that plain architecture, whatever the driver. */
 bool cubin_runs_on(int cubin_sm, int sm);
 
+/* Whether a cubin for one of `arches` would run there. */
+bool any_cubin_runs_on(struct arch_list arches, const struct code_target *target);
+
 /* The CUDA release that the driver must support in full to load it; unknown if any will do. */
 struct version code_driver_needed(const struct code *code);
 

@@ -78,6 +78,11 @@ const struct cuda_release *cuda_release_of(struct version cuda)
 	return NULL;
 }
 
+int release_branch(const struct cuda_release *release)
+{
+	return version_parse(release->driver).part[0];
+}
+
 const struct cuda_release *cuda_newest_release(void)
 {
 	return cuda_tables()->toolkits.items[cuda_tables()->toolkits.count - 1];
@@ -121,7 +126,7 @@ struct version cuda_supported_by(const char *driver)
 	struct version newest = { 0 };
 
 	for_each (const struct cuda_release, release, cuda_tables()->toolkits)
-		if (version_parse(release->driver).part[0] <= version_parse(driver).part[0])
+		if (release_branch(release) <= version_parse(driver).part[0])
 			newest = release->cuda;
 	return newest;
 }

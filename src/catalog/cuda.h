@@ -70,6 +70,9 @@ const struct cuda_release *cuda_release_of(struct version cuda);
 const struct cuda_release *cuda_newest_release(void);
 bool cuda_is_known(struct version cuda);
 
+/* The branch of the driver that came with the release, as 550. */
+int release_branch(const struct cuda_release *release);
+
 /* The newest released toolkit that matches the spec, or any with NULL. Unknown if none does. */
 struct version cuda_newest_matching(const char *spec);
 

@@ -41,8 +41,8 @@ static const char *pass_text(const struct target *target, const struct consumer 
 		target->is_reported || target->lacks_driver ? "the target has" : "this machine has";
 	const struct cuda_release *for_code = cuda_release_of(consumer->driver_in_full);
 
-	if (for_code && version_parse(for_code->driver).part[0] > branch)
-		branch = version_parse(for_code->driver).part[0];
+	if (for_code && release_branch(for_code) > branch)
+		branch = release_branch(for_code);
 	if (consumer->file && !consumer->process)
 		return target->gpus.count ? str_fmt("has code that runs%s", where(target, consumer))
 		                          : "has GPU code; name GPUs with --arch to have it judged";

@@ -152,16 +152,22 @@ static void read_code(struct machine *machine, struct consumer *program)
 		program->cuda = cuda;
 }
 
+/* Even a note fails it, if that is about some of the GPUs. */
+static bool passes_strictly(const struct diagnosis *diagnosis)
+{
+	for_each (struct finding, finding, diagnosis->findings)
+		if (finding->severity > SEVERITY_NOTE || finding->gpus.count)
+			return false;
+	return diagnosis->consumers.items[0]->verdict == VERDICT_WORKS;
+}
+
 /* With --arch it is a gate, which a GPU passes only if it is known to be served. */
 static bool passes(const struct options *options, const struct diagnosis *diagnosis)
 {
-	bool is_strict = options->strict.count;
-
-	if (is_strict && diagnosis->consumers.items[0]->verdict != VERDICT_WORKS)
-		return false;
+	if (options->strict.count)
+		return passes_strictly(diagnosis);
 	for_each (struct finding, finding, diagnosis->findings)
-		if (is_strict ? finding->severity > SEVERITY_NOTE || finding->gpus.count
-		              : options->arch.count && str_eq(finding->id, "gpu-code-unknown"))
+		if (options->arch.count && str_eq(finding->id, "gpu-code-unknown"))
 			return false;
 	return !findings_reach(diagnosis->findings, SEVERITY_ERROR);
 }

@@ -211,10 +211,8 @@ static enum code_fit fit_of_flags(const struct stack *stack, struct code_target 
 	const struct cuda_release *release = cuda_release_of(stack->toolkit->install.version);
 	struct code ptx = { .kind = CODE_PTX, .arch = *newest };
 
-	for_each (struct arch, arch, stack->arches)
-		if (code_fit(&(struct code){ .kind = CODE_CUBIN, .arch = *arch }, &place) ==
-		    FIT_NATIVE)
-			return FIT_NATIVE;
+	if (any_cubin_runs_on(stack->arches, &place))
+		return FIT_NATIVE;
 	if (release)
 		ptx.format = release->ptx;
 	if (stack->arches.count == 1)

@@ -71,8 +71,7 @@ struct step *step_update_driver_in_full(struct version cuda)
 	struct step *step = step_advise("update to NVIDIA's %s",
 	                                release ? driver_in_full_text(cuda) : "newest driver");
 
-	step->driver_branch =
-		version_parse((release ? release : cuda_newest_release())->driver).part[0];
+	step->driver_branch = release_branch(release ? release : cuda_newest_release());
 	return step;
 }
 

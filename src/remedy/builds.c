@@ -201,6 +201,23 @@ static bool holds_file(const struct framework *framework, const char *path)
 	return false;
 }
 
+static struct step_list advice_rebuild(const struct inventory *inventory, const char *path)
+{
+	const struct target *target = inventory->target;
+	const char *driver = target->driver_is_given && target->driver && target->driver->version
+	                             ? str_fmt(" --driver %s", shell_quote(target->driver->version))
+	                             : "";
+	struct arch_list present =
+		code_typical(gpu_code_list(inventory->machine, path, false)).cubin;
+
+	return STEPS(step_manual(
+		str_fmt("cudacfg flags --nvcc --arch %s%s", target_arches(target), driver),
+		str_fmt("build %s again with these flags%s", path_name(path),
+	                present.count ? str_fmt("; to keep its present GPUs too, list %s as well",
+	                                        strlist_join(arch_names(present, "sm_"), ","))
+	                              : "")));
+}
+
 struct step_list advice_code_of(const struct inventory *inventory, const struct python *python,
                                 const char *path)
 {
@@ -213,21 +230,11 @@ struct step_list advice_code_of(const struct inventory *inventory, const struct 
 			return advice_other_build(&with_python, python->frameworks.items[i]);
 
 	const struct owner *owner = owner_of(inventory->machine, path);
-	const char *driver = target->driver_is_given && target->driver && target->driver->version
-	                             ? str_fmt(" --driver %s", shell_quote(target->driver->version))
-	                             : "";
-	struct arch_list present =
-		code_typical(gpu_code_list(inventory->machine, path, false)).cubin;
 
 	if (owner || is_cuda_library(path))
 		return STEPS(step_advise(
 			"install a release of %s that has code for %s%s",
 			owner ? owner->name : component_of(path)->name, target_arches(target),
 			is_cuda_library(path) ? "" : ", or build it from source for that"));
-	return STEPS(step_manual(
-		str_fmt("cudacfg flags --nvcc --arch %s%s", target_arches(target), driver),
-		str_fmt("build %s again with these flags%s", path_name(path),
-	                present.count ? str_fmt("; to keep its present GPUs too, list %s as well",
-	                                        strlist_join(arch_names(present, "sm_"), ","))
-	                              : "")));
+	return advice_rebuild(inventory, path);
 }

@@ -327,15 +327,6 @@ struct code_lists code_typical(struct code_listing listing)
 		                                                  : listing.any.ptx };
 }
 
-static bool any_runs_on(struct arch_list arches, int sm)
-{
-	for_each (struct arch, arch, arches)
-		if (code_fit(&(struct code){ .kind = CODE_CUBIN, .arch = *arch },
-		             &(struct code_target){ .sm = sm }) == FIT_NATIVE)
-			return true;
-	return false;
-}
-
 static const char *arches_text(struct arch_list arches)
 {
 	struct strlist names = arch_names(arches, "sm_");
@@ -344,7 +335,9 @@ static const char *arches_text(struct arch_list arches)
 	for_each (const struct known_arch, known, cuda_tables()->arches)
 		if (known->sm > arches.items[0]->sm &&
 		    known->sm < arches.items[arches.count - 1]->sm)
-			as_range &= known->tegra || any_runs_on(arches, known->sm);
+			as_range &=
+				known->tegra ||
+				any_cubin_runs_on(arches, &(struct code_target){ .sm = known->sm });
 	return as_range ? str_fmt("%s to %s", names.items[0], names.items[names.count - 1])
 	                : strlist_enumerate(names);
 }

@@ -130,7 +130,7 @@ static bool is_too_old(const struct driver *driver, struct version cuda)
 		return version_compare(version,
 		                       version_first(version_parse(needed), version.count)) < 0;
 	/* The tables cannot know what a driver newer than themselves supports. */
-	if (!needed && branch_of(driver) > version_parse(cuda_newest_release()->driver).part[0])
+	if (!needed && branch_of(driver) > release_branch(cuda_newest_release()))
 		return false;
 	if (cuda.part[0] >= 11)
 		return driver->cuda.part[0] < cuda.part[0];
@@ -227,7 +227,7 @@ const char *driver_in_full_text(struct version cuda)
 {
 	const struct cuda_release *release = cuda_release_of(cuda);
 
-	return release ? str_fmt("driver %d or later", version_parse(release->driver).part[0])
+	return release ? str_fmt("driver %d or later", release_branch(release))
 	               : str_fmt("a driver after %s", cuda_newest_release()->driver);
 }
 
