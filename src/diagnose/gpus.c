@@ -197,7 +197,7 @@ void rule_gpus_left_out(struct diagnosis *diagnosis)
 	struct finding *finding =
 		finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
 	                    "no stack serves every GPU, so this one leaves out %s",
-	                    strlist_join(gpu_labels(target_gpus_before(target, oldest)), " and "));
+	                    strlist_enumerate(gpu_labels(target_gpus_before(target, oldest))));
 
 	for_each (struct gpu, gpu, stack->inventory->target->gpus)
 		finding_show(finding, "it serves %s", gpu_label(gpu));

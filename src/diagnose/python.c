@@ -25,7 +25,7 @@ static void check_variants(struct diagnosis *diagnosis, const struct consumer *c
 	const struct installer *installer = installer_of_wheels(consumer->python);
 	struct finding *finding =
 		finding_add(&diagnosis->findings, "wrong-python-package", SEVERITY_ERROR,
-	                    "%s overwrite each other's files", strlist_join(names, " and "));
+	                    "%s overwrite each other's files", strlist_enumerate(names));
 
 	finding->subject = consumer->label;
 	finding->evidence = records;
@@ -55,7 +55,7 @@ static void check_partners(struct diagnosis *diagnosis, const struct consumer *c
 
 	struct finding *finding = finding_add(&diagnosis->findings, "component-missing",
 	                                      SEVERITY_ERROR, "%s needs %s, which is not installed",
-	                                      consumer->label, strlist_join(missing, " and "));
+	                                      consumer->label, strlist_enumerate(missing));
 
 	finding->subject = consumer->label;
 	finding_show(finding, "%s", framework->package->record);
