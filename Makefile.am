@@ -30,6 +30,7 @@ cudacfg_SOURCES = \
 	src/cli/verdict.c \
 	src/cli/verify.c \
 	src/cli/why.c \
+	src/cli/why_process.c \
 	src/cli/why_report.c \
 	src/cli/write.c
 
@@ -91,21 +92,29 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/diagnose.c \
 	src/diagnose/diagnose.h \
 	src/diagnose/driver.c \
+	src/diagnose/extension_code.c \
 	src/diagnose/extensions.c \
 	src/diagnose/followup.c \
+	src/diagnose/frameworks.c \
 	src/diagnose/gpus.c \
 	src/diagnose/installs.c \
 	src/diagnose/loaded.c \
+	src/diagnose/order.c \
+	src/diagnose/packages.c \
 	src/diagnose/process.c \
 	src/diagnose/process.h \
 	src/diagnose/python.c \
+	src/diagnose/python.h \
 	src/diagnose/rejections.c \
 	src/diagnose/rules.h \
 	src/diagnose/runnable.c \
+	src/diagnose/running.c \
 	src/diagnose/searches.c \
 	src/diagnose/shortfall.c \
 	src/diagnose/shortfall.h \
+	src/diagnose/symbols.c \
 	src/diagnose/target.c \
+	src/diagnose/tools.c \
 	src/diagnose/variables.c \
 	src/emit/environment.c \
 	src/emit/environment.h \
@@ -175,6 +184,8 @@ libcudacfg_a_SOURCES = \
 	src/remedy/blame.h \
 	src/remedy/builds.c \
 	src/remedy/builds.h \
+	src/remedy/extensions.c \
+	src/remedy/extensions.h \
 	src/remedy/finding.c \
 	src/remedy/finding.h \
 	src/remedy/fold.c \
@@ -198,19 +209,26 @@ libcudacfg_a_SOURCES = \
 	src/report/reports.h \
 	src/report/target.c \
 	src/report/target.h \
+	src/resolve/bind.c \
+	src/resolve/extension.c \
 	src/resolve/import.c \
 	src/resolve/import.h \
 	src/resolve/process.c \
 	src/resolve/process.h \
+	src/resolve/running.c \
+	src/resolve/running.h \
 	src/scan/compiler.c \
 	src/scan/compiler.h \
 	src/scan/components.c \
 	src/scan/components.h \
 	src/scan/conda.c \
 	src/scan/condarc.c \
+	src/scan/contents.c \
+	src/scan/contents.h \
 	src/scan/cudnn.c \
 	src/scan/driver.c \
 	src/scan/driver.h \
+	src/scan/extension.c \
 	src/scan/facts.c \
 	src/scan/gpucode.c \
 	src/scan/gpucode.h \
@@ -219,10 +237,15 @@ libcudacfg_a_SOURCES = \
 	src/scan/header.c \
 	src/scan/identity.c \
 	src/scan/identity.h \
+	src/scan/imports.c \
+	src/scan/imports.h \
+	src/scan/interpreters.c \
 	src/scan/inventory.c \
 	src/scan/inventory.h \
 	src/scan/layout.c \
 	src/scan/layout.h \
+	src/scan/libraries.c \
+	src/scan/libraries.h \
 	src/scan/look.c \
 	src/scan/modules.c \
 	src/scan/owner.c \
@@ -234,8 +257,11 @@ libcudacfg_a_SOURCES = \
 	src/scan/query.c \
 	src/scan/records.c \
 	src/scan/records.h \
+	src/scan/requirements.c \
+	src/scan/requirements.h \
 	src/scan/scan.h \
 	src/scan/sources.c \
+	src/scan/syspath.c \
 	src/scan/target.c \
 	src/scan/target.h \
 	src/scan/toolkit.c \

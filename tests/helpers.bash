@@ -22,6 +22,12 @@ WHEELS13=$INSTALLS/wheels-cu13
 TORCH216=$INSTALLS/torch216
 TORCH241=$INSTALLS/torch241
 TORCH_CONDA=$INSTALLS/torch-conda
+TORCH216_EXT=$INSTALLS/more/torch216-ext
+TORCH241_EXT=$INSTALLS/more/torch241-ext
+RUNTIMES=$INSTALLS/more/runtimes
+TF_JAX=$INSTALLS/more/tf-jax
+CTRANSLATE2=$INSTALLS/more/ctranslate2
+SPARES=$INSTALLS/more/spares
 THEANO105=$INSTALLS/theano105
 THEANO082=$INSTALLS/theano082
 
@@ -61,6 +67,10 @@ variant() {
 	SP=$(echo "$ENV"/lib/python3*/site-packages)
 	ln -sf "$INSTALLS/uv/bin/uv" "$TMP/bin/uv"
 	export UV_CACHE_DIR=$INSTALLS/.uv UV_OFFLINE=1 UV_NO_PROGRESS=1
+	if [[ $1 == "$INSTALLS"/more/* ]]; then
+		need "$SPARES"
+		UV_CACHE_DIR=$INSTALLS/more/.uv
+	fi
 }
 
 # Under .ci/run, where everything is installed, a skip is a failure.
@@ -159,7 +169,12 @@ verdicts() {
 
 # real_torch ENV: imports PyTorch, makes cuDNN load its parts, and prints "mapped" lines.
 real_torch() {
-	isolated "$1/bin/python" -W ignore "$SOURCE/tests/support/torch_maps.py"
+	isolated "$1/bin/python" -B -W ignore "$SOURCE/tests/support/torch_maps.py"
+}
+
+# real_import ENV NAME...: imports and uses each, and fails if one does not work.
+real_import() {
+	isolated "$1/bin/python" -B "$SOURCE/tests/support/real_import.py" "${@:2}"
 }
 
 # Every cuDNN file in the "mapped" lines of $output lies below that folder, and there is one.

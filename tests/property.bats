@@ -20,3 +20,10 @@ SEED=${CUDACFG_TEST_SEED:-1}
 	fake_stack "$R/usr/local/cuda" 10.2 7.6.5
 	python3 "$SOURCE/tests/rc_property.py" "$SEED" 600 "$R"
 }
+
+@test "check predicts what real environments do when they are imported" {
+	need python3 bwrap "$TORCH216_EXT" "$TORCH241_EXT" "$TF_JAX" "$SPARES" "$CU118" "$CU120" "$CU129" "$CU130"
+	VARIANT=$(mktemp -d "$INSTALLS/variant.XXXXXX")
+	cd "$VARIANT"
+	isolated python3 "$SOURCE/tests/env_property.py" "$SEED" "${CUDACFG_TEST_ENVIRONMENTS:-4}" "$INSTALLS"
+}

@@ -17,6 +17,12 @@ static bool fail_too_large(const char *name, size_t limit, struct error *error)
 
 bool fd_read_all(int fd, const char *name, size_t limit, struct strbuf *bytes, struct error *error)
 {
+	*bytes = (struct strbuf){ 0 };
+	return fd_read_over(fd, name, limit, bytes, error);
+}
+
+bool fd_read_over(int fd, const char *name, size_t limit, struct strbuf *bytes, struct error *error)
+{
 	struct stat status;
 	size_t size =
 		fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
@@ -24,7 +30,11 @@ bool fd_read_all(int fd, const char *name, size_t limit, struct strbuf *bytes, s
 	if (size > limit)
 		return fail_too_large(name, limit, error);
 	/* One spare byte lets the read that finds the end go without growing the buffer. */
-	*bytes = (struct strbuf){ .data = pool_alloc(size + 2), .capacity = size + 2 };
+	if (bytes->capacity < size + 2) {
+		bytes->capacity += size + 2;
+		bytes->data = pool_alloc(bytes->capacity);
+	}
+	bytes->data[bytes->length = 0] = '\0';
 	for (;;) {
 		size_t room = bytes->length <= size && size ? size + 1 - bytes->length : 16 * KIB;
 		ssize_t length = read(fd, strbuf_reserve(bytes, room), room);

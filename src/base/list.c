@@ -19,6 +19,16 @@ void *list_make_room(void *items, size_t count)
 	return memcpy(pool_alloc(2 * used * sizeof(void *)), items, count * sizeof(void *));
 }
 
+void *list_copy_items(const void *items, size_t count)
+{
+	size_t capacity = FIRST_CAPACITY;
+
+	while (capacity <= count)
+		capacity *= 2;
+	return items ? memcpy(pool_alloc(capacity * sizeof(void *)), items, count * sizeof(void *))
+	             : NULL;
+}
+
 void strlist_add(struct strlist *list, const char *item)
 {
 	if (item)

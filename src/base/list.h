@@ -21,7 +21,11 @@
 	for (type *const *item##_at = (list).items, *item; item##_at && (item = *item##_at);       \
 	     item##_at++)
 
+/* Gives a copy of a list items of its own, so that both can be appended to. */
+#define list_unshare(list) ((void)((list)->items = list_copy_items((list)->items, (list)->count)))
+
 void *list_make_room(void *items, size_t count);
+void *list_copy_items(const void *items, size_t count);
 
 LIST_OF(strlist, const char);
 

@@ -78,3 +78,13 @@ bool map_first_visit(struct map *map, const char *key)
 	map_put(map, key, map);
 	return true;
 }
+
+struct map map_copy(const struct map *map)
+{
+	size_t size = map->capacity * sizeof(struct map_slot);
+	struct map copy = *map;
+
+	if (size)
+		copy.slots = memcpy(pool_alloc(size), map->slots, size);
+	return copy;
+}

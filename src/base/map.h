@@ -18,4 +18,7 @@ void map_put(struct map *map, const char *key, void *value);
 /* Uses the map as a set: adds the key, and says whether it is new. */
 bool map_first_visit(struct map *map, const char *key);
 
+/* One that can be changed without changing the original. */
+struct map map_copy(const struct map *map);
+
 #endif

@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Under AddressSanitizer each allocation is its own block, so every boundary is guarded. */
 #if defined(__SANITIZE_ADDRESS__)
@@ -21,6 +23,13 @@ union block {
 	max_align_t alignment;
 };
 
+struct mapping {
+	struct mapping *previous;
+	char *start;
+	size_t size;
+};
+
+static struct mapping *newest_mapping;
 static union block *newest;
 static char *unused;
 static size_t unused_size;
@@ -54,8 +63,25 @@ void *pool_alloc(size_t size)
 	return unused - size;
 }
 
+const char *pool_map(int fd, size_t offset, size_t size)
+{
+	size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
+	char *start = mmap(NULL, lead + size, PROT_READ, MAP_PRIVATE, fd, (off_t)(offset - lead));
+
+	if (start == MAP_FAILED)
+		return NULL;
+
+	struct mapping *mapping = NEW(struct mapping);
+
+	*mapping = (struct mapping){ newest_mapping, start, lead + size };
+	newest_mapping = mapping;
+	return start + lead;
+}
+
 void pool_release(void)
 {
+	for (; newest_mapping; newest_mapping = newest_mapping->previous)
+		munmap(newest_mapping->start, newest_mapping->size);
 	while (newest) {
 		union block *previous = newest->previous;
 

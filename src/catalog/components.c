@@ -29,6 +29,8 @@ static const struct column component_columns[] = {
 	COLUMN(component, headers),
 	COLUMN(component, symbols),
 	COLUMN(component, wheel),
+	COLUMN(component, later_wheel),
+	COLUMN(component, toolkit_dir),
 	COLUMN(component, wheel_dir),
 	SPEC_COLUMN(component, wheel_cuda),
 	COLUMN(component, wheel_pin),
@@ -171,6 +173,8 @@ const char *component_wheel(const struct component *component, struct version cu
 {
 	if (!component->wheel || !version_matches(cuda, str_or(component->wheel_cuda, ">=11.7")))
 		return NULL;
+	if (component->later_wheel && is_in_shared_folder(component, cuda))
+		return component->later_wheel;
 	return str_replace(component->wheel, "-cuX",
 	                   is_in_shared_folder(component, cuda) ? ""
 	                                                        : str_fmt("-cu%d", cuda.part[0]));
@@ -190,7 +194,8 @@ const char *component_wheel_pattern(const struct component *component)
 	const char *name = str_replace(component->wheel, "-", "_");
 
 	return str_fmt("%s|%s", str_replace(name, "_cuX", "_cu[0-9][0-9]"),
-	               str_replace(name, "_cuX", ""));
+	               component->later_wheel ? str_replace(component->later_wheel, "-", "_")
+	                                      : str_replace(name, "_cuX", ""));
 }
 
 const char *library_stem(const char *name)

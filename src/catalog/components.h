@@ -18,8 +18,8 @@ struct component {
 	struct strlist parts;
 	const char *version_from;
 	const char *headers, *symbols;
-	const char *wheel, *wheel_dir, *wheel_cuda, *wheel_pin;
-	const char *conda;
+	const char *wheel, *later_wheel, *wheel_dir, *wheel_cuda, *wheel_pin;
+	const char *conda, *toolkit_dir;
 	bool in_toolkit, in_stack, compiles, pinned;
 	LIST_OF(soname_rule_list, const struct soname_rule) sonames;
 };

@@ -1,7 +1,10 @@
 #include "catalog/frameworks.h"
 
+#include "base/path.h"
+
 struct framework_tables {
 	struct framework_facts_list frameworks;
+	LIST_OF(extension_facts_list, const struct extension_facts) extensions;
 };
 
 static const struct column release_columns[] = {
@@ -26,7 +29,16 @@ static const struct column assembler_columns[] = {
 
 static const struct column framework_columns[] = {
 	COLUMN(framework_facts, name),
+	COLUMN(framework_facts, module),
 	COLUMN(framework_facts, packages),
+	COLUMN(framework_facts, provides),
+	COLUMN(framework_facts, symbols),
+	COLUMN(framework_facts, global_libraries),
+	COLUMN(framework_facts, conda_parts),
+	COLUMN(framework_facts, for_cuda),
+	COLUMN(framework_facts, modules),
+	COLUMN(framework_facts, uses_pathfinder),
+	SPEC_COLUMN(framework_facts, for_cuda_from),
 	COLUMN(framework_facts, variants),
 	COLUMN(framework_facts, companions),
 	COLUMN(framework_facts, gpu_package),
@@ -58,8 +70,30 @@ static const struct column framework_columns[] = {
 	{ 0 },
 };
 
+static const struct column extension_columns[] = {
+	COLUMN(extension_facts, name),
+	COLUMN(extension_facts, packages),
+	COLUMN(extension_facts, module),
+	COLUMN(extension_facts, after),
+	COLUMN(extension_facts, needs),
+	COLUMN(extension_facts, optional),
+	COLUMN(extension_facts, cuda_from),
+	COLUMN(extension_facts, per_cuda),
+	COLUMN(extension_facts, per_cuda_variable),
+	COLUMN(extension_facts, nearest_file),
+	COLUMN(extension_facts, nearest_if),
+	COLUMN(extension_facts, opens),
+	COLUMN(extension_facts, same_cuda_major),
+	COLUMN(extension_facts, numbered_alike),
+	COLUMN(extension_facts, builds_modules),
+	COLUMN(extension_facts, needs_triton),
+	{ 0 },
+};
+
 static const struct column tables[] = {
-	ROWS_COLUMN(framework_tables, frameworks, framework_columns), { 0 }
+	ROWS_COLUMN(framework_tables, frameworks, framework_columns),
+	ROWS_COLUMN(framework_tables, extensions, extension_columns),
+	{ 0 },
 };
 
 struct data_file frameworks_file = { "data/python.cfg", tables, sizeof(struct framework_tables),
@@ -68,4 +102,31 @@ struct data_file frameworks_file = { "data/python.cfg", tables, sizeof(struct fr
 struct framework_facts_list known_frameworks(void)
 {
 	return ((const struct framework_tables *)data_load(&frameworks_file))->frameworks;
+}
+
+const struct framework_facts *framework_with_library(const char *name)
+{
+	for_each (const struct framework_facts, facts, known_frameworks())
+		if (facts->provides && str_matches(path_name(name), facts->provides))
+			return facts;
+	return NULL;
+}
+
+const struct framework_facts *framework_with_symbol(const char *name)
+{
+	for_each (const struct framework_facts, facts, known_frameworks())
+		if (facts->symbols && str_matches(name, facts->symbols))
+			return facts;
+	return NULL;
+}
+
+const struct extension_facts *extension_facts_of(const char *package)
+{
+	static const struct extension_facts unlisted;
+	const struct framework_tables *all = data_load(&frameworks_file);
+
+	for_each (const struct extension_facts, facts, all->extensions)
+		if (str_matches(package, facts->packages))
+			return facts;
+	return &unlisted;
 }

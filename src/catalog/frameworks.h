@@ -1,4 +1,5 @@
-/* The Python frameworks that use CUDA. data/python.cfg explains the columns. */
+/* The Python packages that need more than their files tell. data/python.cfg explains the columns.
+ */
 #ifndef CUDACFG_CATALOG_FRAMEWORKS_H
 #define CUDACFG_CATALOG_FRAMEWORKS_H
 
@@ -24,23 +25,41 @@ struct assembler_row {
 };
 
 struct framework_facts {
-	const char *name;
+	const char *name, *module;
+	const char *provides, *symbols, *global_libraries, *conda_parts;
+	const char *for_cuda, *for_cuda_from;
 	const char *packages, *variants, *companions;
 	const char *cpu_package, *gpu_package, *conda_gpu_package;
 	const char *partners_from, *nvrtc_ptx_fallback;
 	const char *info, *cuda_key, *cudnn_key, *cuda_build_if;
 	const char *wheels_file, *wheels_first_if;
-	struct strlist libraries, later_libraries, opens, partners;
+	struct strlist modules, libraries, later_libraries, opens, partners;
 	bool cuda_in_name, checks_cudnn_minor, falls_back_on_wheels, opens_on_demand, runs_on_cpu;
-	bool ptx_may_fail, needs_nvrtc, nvrtc_cubin_fallback;
+	bool ptx_may_fail, uses_pathfinder, needs_nvrtc, nvrtc_cubin_fallback;
 	LIST_OF(framework_release_list, const struct framework_release) releases;
 	LIST_OF(framework_build_list, const struct framework_build) builds;
 	LIST_OF(assembler_row_list, const struct assembler_row) assemblers;
+};
+
+struct extension_facts {
+	const char *name, *packages, *module, *after;
+	const char *needs, *optional, *cuda_from;
+	const char *per_cuda, *per_cuda_variable, *nearest_file, *nearest_if;
+	struct strlist opens;
+	bool same_cuda_major, numbered_alike, builds_modules, needs_triton;
 };
 
 LIST_OF(framework_facts_list, const struct framework_facts);
 
 extern struct data_file frameworks_file;
 struct framework_facts_list known_frameworks(void);
+
+/* The framework that a library which extensions link belongs to, or NULL. */
+const struct framework_facts *framework_with_library(const char *name);
+/* The same for a symbol. */
+const struct framework_facts *framework_with_symbol(const char *name);
+
+/* The package's row, or an empty one. */
+const struct extension_facts *extension_facts_of(const char *package);
 
 #endif

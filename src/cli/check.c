@@ -73,7 +73,10 @@ int check_command(const struct options *options)
 	    !read_requirements(&context, &required, &error) || !context_scan(&context, &error))
 		return report_error(&error);
 
-	struct diagnosis *diagnosis = context_diagnose(&context);
+	struct diagnosis *diagnosis = context_survey(&context, false, &error);
+
+	if (!diagnosis)
+		return report_error(&error);
 
 	bool passed = (diagnosis->selection.stack || !diagnosis->judges_build) &&
 	              !findings_reach(diagnosis->findings,

@@ -20,11 +20,11 @@ struct options {
 		config;
 	struct strlist force_inlines, no_pin, json, verbose, help;
 	struct strlist redact;
-	struct strlist require, strict;
+	struct strlist require, strict, import;
 	struct strlist cflags, libs, nvcc;
 	struct strlist format, template, dry_run, check, force;
 	struct strlist no_gpu, device, timeout, keep, pkg_config, theanorc, all;
-	struct strlist no_deps, no_scan, id;
+	struct strlist no_deps, pid, no_scan, id;
 	struct strlist operands;
 };
 
@@ -51,6 +51,7 @@ int flags_command(const struct options *options);
 int write_command(const struct options *options);
 int verify_command(const struct options *options);
 int why_command(const struct options *options);
+int why_process(const struct options *options);
 int explain_command(const struct options *options);
 int run_command(const struct options *options);
 int diff_command(const struct options *options);
@@ -61,7 +62,8 @@ struct context {
 	struct machine *machine;
 	struct settings settings;
 	struct request request; /* the settings', with the options laid over it */
-	struct target *report;  /* --target, or NULL */
+	struct scan_request scan;
+	struct target *report; /* --target, or NULL */
 	struct inventory *inventory;
 	const struct theano *theano; /* named, or installed in the Python; or NULL */
 };
@@ -80,6 +82,10 @@ const char *context_path(const struct context *context, const char *path);
 
 /* The whole diagnosis, with the findings in their order and without the silenced ones. */
 struct diagnosis *context_diagnose(const struct context *context);
+
+/* The same for detect and check, which honour --import and look for the user's Python. */
+struct diagnosis *context_survey(const struct context *context, bool judges_build,
+                                 struct error *error);
 
 /* Says why there is no stack, as text or as JSON, and returns STATUS_FAILED. */
 int report_no_stack(const struct context *context, struct selection selection);

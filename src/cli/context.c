@@ -145,6 +145,7 @@ bool context_scan(struct context *context, struct error *error)
 	                     constraint_is_path(&request->cudnn) ? request->cudnn.spec : NULL);
 	for_each (const char, tree, options->search)
 		list_add(&scan.trees, fs_absolute(context->machine, context_path(context, tree)));
+	context->scan = scan;
 	if (!(context->inventory = inventory_scan(context->machine, &scan, error)) ||
 	    !read_target(context, error))
 		return false;
@@ -166,7 +167,7 @@ bool context_start(struct context *context, const struct options *options, struc
 	return context_open(context, options, error) && context_scan(context, error);
 }
 
-struct diagnosis *context_diagnose(const struct context *context)
+static struct diagnosis *new_diagnosis(const struct context *context)
 {
 	struct diagnosis *diagnosis = NEW(struct diagnosis);
 
@@ -175,6 +176,53 @@ struct diagnosis *context_diagnose(const struct context *context)
 		                         .silenced = context->settings.silenced,
 		                         .outside = { theano_rule, context->theano },
 		                         .python_is_named = context->options->python.count };
+	return diagnosis;
+}
+
+struct diagnosis *context_diagnose(const struct context *context)
+{
+	struct diagnosis *diagnosis = new_diagnosis(context);
+
+	diagnose_machine(diagnosis);
+	return diagnosis;
+}
+
+static bool read_imports(const struct options *options, struct strlist *modules,
+                         struct error *error)
+{
+	for_each (const char, list, options->import) {
+		for_each (const char, module, strlist_split(list, ", \t")) {
+			if (str_matches(module, "*[!A-Za-z0-9_.]*|[0-9.]*|*.|*..*"))
+				return fail(error,
+				            "--import takes the names that Python imports, such as "
+				            "flash_attn, not '%s'",
+				            module);
+			strlist_add_new(modules, module);
+		}
+	}
+	return !options->import.count || modules->count || fail(error, "--import names no module");
+}
+
+/* A gate that asks for a stack is about that stack, whatever Python happens to be on PATH. */
+struct diagnosis *context_survey(const struct context *context, bool judges_build,
+                                 struct error *error)
+{
+	const struct inventory *inventory = context->inventory;
+	struct diagnosis *diagnosis = new_diagnosis(context);
+
+	if (!read_imports(context->options, &diagnosis->imports, error))
+		return NULL;
+	if (!inventory->python && (!inventory->in_conda_build || diagnosis->imports.count))
+		diagnosis->inferred = inventory_with_likely_python(inventory, context->scan);
+	if (diagnosis->imports.count && !diagnosis_python(diagnosis)) {
+		fail(error, "--import needs a Python, and none was found; name one with --python");
+		return NULL;
+	}
+	diagnosis->python_is_named |= diagnosis->imports.count > 0;
+	diagnosis->judges_build = judges_build && !inventory->python;
+	diagnosis->inferred_is_aside = !diagnosis->imports.count &&
+	                               (context->request.cuda.spec || context->request.cudnn.spec ||
+	                                context->options->require.count);
 	diagnose_machine(diagnosis);
 	return diagnosis;
 }

@@ -9,8 +9,10 @@ int detect_command(const struct options *options)
 	if (!context_start(&context, options, &error))
 		return report_error(&error);
 
-	const struct diagnosis *diagnosis = context_diagnose(&context);
+	const struct diagnosis *diagnosis = context_survey(&context, true, &error);
 
+	if (!diagnosis)
+		return report_error(&error);
 	if (options->redact.count)
 		redact_begin(context.inventory);
 	if (options->json.count)

@@ -17,6 +17,7 @@ static const struct command commands[] = {
 	  "Fail unless the environment will work and the requirements are met",
 	  "cudacfg check --python ./.venv --gpu A100 --driver 535\n"
 	  "cudacfg check --python ./.venv --target node.json\n"
+	  "cudacfg check --import torch,onnxruntime\n"
 	  "cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80\n"
 	  "cudacfg check --require gpu,nvcc --strict" },
 	{ "flags", flags_command, "", 0, 0, "Print the flags that build against the stack",
@@ -37,6 +38,7 @@ static const struct command commands[] = {
 	  "Show what a program or library will load, and which GPUs it has code for",
 	  "cudacfg why ./train\n"
 	  "cudacfg why libkernels.so --no-deps --arch sm_80,sm_90\n"
+	  "cudacfg why --pid 4242\n"
 	  "cudacfg why --python ./.venv ext.cpython-312-x86_64-linux-gnu.so" },
 	{ "explain", explain_command, " [LOG]", 0, 1, "Name the cause of an error log, and its fix",
 	  "python train.py 2>&1 | cudacfg explain\n"

@@ -26,6 +26,8 @@ static const struct option_spec {
 	  "leave out user and host names, for a bug report" },
 	{ "require", "LIST", FIELD(require), "check", "also demand gpu, nvcc or headers" },
 	{ "strict", NULL, FIELD(strict), "check", "fail on warnings too" },
+	{ "import", "LIST", FIELD(import), "detect|check",
+	  "judge these Python modules in one process, in this order" },
 	{ "cflags", NULL, FIELD(cflags), "flags", "only the flags for compiling" },
 	{ "libs", NULL, FIELD(libs), "flags", "only the flags for linking" },
 	{ "nvcc", NULL, FIELD(nvcc), "flags", "flags for nvcc, not for gcc or clang" },
@@ -44,6 +46,7 @@ static const struct option_spec {
 	  "prove the flags that Theano takes from FILE" },
 	{ "all", NULL, FIELD(all), "verify", "prove every consistent stack" },
 	{ "all", NULL, FIELD(all), "why", "show every library, not only CUDA's" },
+	{ "pid", "N", FIELD(pid), "why", "in place of FILE: what a running process has mapped" },
 	{ "no-deps", NULL, FIELD(no_deps), "why", "judge only the file's own GPU code" },
 	{ "strict", NULL, FIELD(strict), "why", "fail on warnings and on any doubt too" },
 	{ "no-scan", NULL, FIELD(no_scan), "explain", "the log is from another machine" },
@@ -169,5 +172,8 @@ bool options_parse(const struct command *command, int argc, char **argv, struct 
 	}
 	for (int i = optind; i < argc; i++)
 		list_add(&options->operands, argv[i]);
-	return options->help.count || check_operands(command, options->operands, error);
+	if (options->pid.count && options->operands.count)
+		return fail(error, "why takes --pid or a file, not both");
+	return options->help.count || options->pid.count ||
+	       check_operands(command, options->operands, error);
 }

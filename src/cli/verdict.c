@@ -7,10 +7,10 @@ static const char *who(const struct diagnosis *diagnosis, const struct consumer 
 {
 	const struct stack *stack = diagnosis->selection.stack;
 
-	if (!consumer->file && !consumer->version)
+	if (!consumer->file && !consumer->python && !consumer->version)
 		return stack ? str_fmt("A build with %s", stack_label(stack))
 		             : "A build with CUDA and cuDNN";
-	return consumer->python && !consumer->file
+	return consumer->python && !consumer->file && !consumer->leader
 	               ? str_fmt("%s in %s", consumer->label, consumer->python->prefix)
 	               : consumer->label;
 }
@@ -33,7 +33,7 @@ static const char *where(const struct target *target, const struct consumer *con
 /* What is said of a consumer against which nothing was found. */
 static const char *pass_text(const struct target *target, const struct consumer *consumer)
 {
-	struct version cuda = consumer->file && !consumer->cuda.count && consumer->process
+	struct version cuda = !consumer->cuda.count && consumer->process
 	                              ? process_cuda(consumer->process)
 	                              : consumer->cuda;
 	int branch = target_driver_needed(target, cuda);
@@ -75,46 +75,75 @@ static const char *verdict_text(const struct diagnosis *diagnosis, const struct 
 	               where(target, consumer), consumer->reason);
 }
 
-/* Whoever asks for no particular stack may well mean their Python, so say if it was not judged. */
-static const char *unexamined(const struct diagnosis *diagnosis)
+/* Whoever asks for no particular stack may well mean their Python, so say which was examined. */
+static const char *about_python(const struct diagnosis *diagnosis)
 {
-	const struct inventory *inventory = diagnosis->inventory;
+	const struct python *python = diagnosis_python(diagnosis);
 	const struct request *request = diagnosis->request;
+	bool has_verdict = false;
 
-	if (!request || diagnosis->consumers.count > 1 || !diagnosis->judges_build ||
-	    inventory->in_conda_build)
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		has_verdict |= consumer->python != NULL;
+	if (!request || diagnosis->inventory->in_conda_build)
 		return NULL;
-	if (inventory->python)
-		return str_fmt("%s has no framework that cudacfg knows.",
-		               inventory->python->prefix);
-	if (request->cuda.spec || request->cudnn.spec)
+	if (has_verdict && diagnosis->inferred)
+		return str_fmt("No environment is active, so %s was examined%s; --python names "
+		               "another.",
+		               str_or(python->executable, python->prefix),
+		               diagnosis->inferred_is_aside ? ", which does not decide the result"
+		                                            : "");
+	if (diagnosis->imports.count && !has_verdict)
+		return str_fmt("In %s, no use of CUDA shows in what %s imports at its top.",
+		               python->prefix, strlist_enumerate(diagnosis->imports));
+	if (diagnosis->consumers.count > 1 || !diagnosis->judges_build ||
+	    (!diagnosis->inventory->python && (request->cuda.spec || request->cudnn.spec)))
 		return NULL;
-	return fs_exists(inventory->machine, ".venv")
-	               ? "./.venv is not active, and was not judged; use --python .venv."
-	               : "No Python environment is active; name one with --python to have it "
-	                 "judged.";
+	if (python)
+		return str_fmt("The Python in %s has no package that uses CUDA%s.", python->prefix,
+		               diagnosis->inferred ? "; --python names another" : "");
+	return "No Python was found, so none was examined; name one with --python.";
+}
+
+static const char *about_followers(const struct diagnosis *diagnosis, const struct consumer *leader)
+{
+	struct strlist labels = { 0 };
+
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (consumer->follows_leader && consumer->leader == leader)
+			list_add(&labels, consumer->label);
+	return labels.count ? str_fmt("The same holds for %s.", strlist_enumerate(labels)) : NULL;
+}
+
+static struct strlist sentences_of(const struct diagnosis *diagnosis)
+{
+	struct strlist sentences = { 0 };
+
+	for_each (struct consumer, consumer, diagnosis->consumers) {
+		if (consumer->follows_leader)
+			continue;
+		list_add(&sentences, verdict_text(diagnosis, consumer));
+		if (consumer->framework)
+			strlist_add(&sentences, about_followers(diagnosis, consumer));
+	}
+	strlist_add(&sentences, about_python(diagnosis));
+	return sentences;
 }
 
 void print_verdicts(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
 {
-	for_each (struct consumer, consumer, diagnosis->consumers) {
-		say_wrapped(stream, 0, 2, verdict_text(diagnosis, consumer));
+	for_each (const char, sentence, sentences_of(diagnosis))
+		say_wrapped(stream, 0, 2, sentence);
+	for_each (struct consumer, consumer, diagnosis->consumers)
 		if (!verbose && consumer->framework &&
 		    path_within(consumer->framework->site_dir, consumer->python->prefix))
 			shorten_paths_in(consumer->framework->site_dir);
-	}
-	if (unexamined(diagnosis))
-		say_wrapped(stream, 0, 2, unexamined(diagnosis));
 }
 
 void print_pass(const struct diagnosis *diagnosis)
 {
-	struct strlist sentences = { 0 };
+	struct strlist sentences = sentences_of(diagnosis);
 	size_t warnings = 0;
 
-	for_each (struct consumer, consumer, diagnosis->consumers)
-		list_add(&sentences, verdict_text(diagnosis, consumer));
-	strlist_add(&sentences, unexamined(diagnosis));
 	for_each (struct finding, finding, diagnosis->findings)
 		warnings += finding->severity == SEVERITY_WARNING;
 	if (warnings)

@@ -5,6 +5,11 @@
 #include "scan/gpucode.h"
 #include "scan/identity.h"
 
+static bool is_python_module(const struct elf_file *file)
+{
+	return str_matches(file->path, "*.cpython-*.so|*.abi3.so");
+}
+
 /* The Python that would import the file: the one named or active, or the one that holds it. */
 static const struct python *importer_of(const struct context *context, const struct elf_file *file)
 {
@@ -18,46 +23,71 @@ static const struct python *importer_of(const struct context *context, const str
 		return python_read(context->inventory,
 		                   str_fmt("%.*s-packages", (int)(site - file->path), file->path),
 		                   NULL);
-	return str_matches(file->path, "*.cpython-*.so|*.abi3.so")
-	               ? python_read_active(context->inventory)
-	               : NULL;
+	return is_python_module(file) ? python_read_active(context->inventory) : NULL;
 }
 
-static bool needs_torch(const struct elf_file *file)
+/* An extension has no path to its framework's libraries: it counts on that import before it. */
+static const struct framework *framework_linked(const struct consumer *program)
 {
-	for_each (const char, name, file->needed)
-		if (str_matches(name, "libc10*|libtorch*"))
-			return true;
-	return false;
+	for_each (const char, name, program->file->needed)
+		if (framework_with_library(name))
+			return python_framework(program->python,
+			                        framework_with_library(name)->module);
+	return NULL;
 }
 
-/* An extension of PyTorch has no path to its libraries: it counts on `import torch` before it. */
-static void import_torch(const struct inventory *inventory, struct process *process,
-                         const struct python *python)
+/* Its package with this file as the only one to load; NULL if it is not such a file. */
+static const struct extension *as_only_entry(const struct inventory *inventory,
+                                             const struct consumer *program)
 {
-	for_each (struct framework, framework, python->frameworks) {
-		if (!str_eq(framework->name, "PyTorch"))
+	static const struct extension_facts needs_all = { .needs = "*" };
+
+	for_each (struct extension, extension,
+	          python_contents(inventory, program->python)->extensions) {
+		if (!fs_is_among(inventory->machine, program->file->path, extension->entries))
 			continue;
-		import_framework(inventory, process, python, framework);
-		process_open(process, NULL,
-		             path_join(framework->site_dir, "torch/lib/libtorch_python.so"), true);
+
+		struct extension *only = NEW(struct extension);
+
+		*only = *extension;
+		only->entries = STRLIST(program->file->path);
+		only->facts = &needs_all;
+		return only;
 	}
+	return NULL;
 }
 
-static struct process *replay_with(const struct inventory *inventory,
-                                   const struct consumer *program, bool all_shadowed)
+/* Any other library may be a plugin, whose symbols come from whatever loads it. */
+static const struct process *replay_in_python(const struct inventory *inventory,
+                                              struct process *process,
+                                              const struct consumer *program)
+{
+	const struct extension *extension = as_only_entry(inventory, program);
+	const struct framework *framework =
+		extension ? extension->leader : framework_linked(program);
+
+	import_start(inventory, process, program->python);
+	process->binds_at_once = extension || framework || is_python_module(program->file);
+	if (framework)
+		import_framework(inventory, process, program->python, framework);
+	if (extension)
+		return import_extension(inventory, process, program->python, extension).process;
+	process_open(process, NULL, program->file->path, false);
+	process_open_cudnn_parts(process);
+	if (!process->binds_at_once)
+		process_bind_symbols(process);
+	return process;
+}
+
+static const struct process *replay_with(const struct inventory *inventory,
+                                         const struct consumer *program, bool all_shadowed)
 {
 	struct process *process = process_new(inventory->loader);
 
 	process->all_shadowed = all_shadowed;
-	if (program->python) {
-		import_start(inventory, process, program->python);
-		if (needs_torch(program->file))
-			import_torch(inventory, process, program->python);
-		process_open(process, NULL, program->file->path, false);
-	} else {
-		process_start(process, program->file);
-	}
+	if (program->python)
+		return replay_in_python(inventory, process, program);
+	process_start(process, program->file);
 	process_open_cudnn_parts(process);
 	process_bind_symbols(process);
 	return process;
@@ -178,6 +208,8 @@ int why_command(const struct options *options)
 	struct context context;
 	struct error error;
 
+	if (options->pid.count)
+		return why_process(options);
 	if (!context_open(&context, options, &error) ||
 	    !(options->python.count ? context_scan : context_scan_driver)(&context, &error))
 		return report_error(&error);

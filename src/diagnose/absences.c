@@ -27,10 +27,11 @@ struct absence {
 	enum severity severity;
 };
 
+/* A wheel that bundles only the dispatcher, under a name of its own, counts on another cuDNN. */
 static bool is_cudnn_part(const struct load *load)
 {
 	return str_starts(load->lookup.name, "libcudnn_") &&
-	       str_starts(load->needed_by->file->soname, "libcudnn");
+	       str_matches(load->needed_by->file->soname, "libcudnn[._]*");
 }
 
 /* Where the file would be if it had come with the one that needs it. */
@@ -68,6 +69,19 @@ static const char *best_copy(const struct examination *exam, const struct load *
 	return NULL;
 }
 
+/* The record of a package in the consumer's environment that lists the file; or NULL. */
+static const struct listed_library *listed_but_gone(const struct examination *exam,
+                                                    const struct load *load)
+{
+	const struct python *python = exam->consumer->python;
+	const struct listed_library *listed =
+		python ? map_get(&python_contents(exam->inventory, python)->by_name,
+	                         path_name(load->lookup.name))
+		       : NULL;
+
+	return listed && !fs_exists(exam->inventory->machine, listed->path) ? listed : NULL;
+}
+
 static struct step_list steps_to_get(const struct examination *exam, const struct load *load)
 {
 	const struct inventory *inventory = exam->inventory;
@@ -75,6 +89,8 @@ static struct step_list steps_to_get(const struct examination *exam, const struc
 		str_or(load->lookup.fatal_path, beside_requester(inventory->machine, load));
 	struct recipient recipient = exam_recipient(exam, load->needed_by);
 
+	if (!load->lookup.fatal_path && !is_cuda_library(path) && listed_but_gone(exam, load))
+		path = listed_but_gone(exam, load)->path;
 	if (load->lookup.fatal_path || is_cudnn_part(load) || owner_of(inventory->machine, path))
 		return advice_reinstall(
 			inventory, STRLIST(path),
@@ -100,8 +116,9 @@ static void classify(const struct examination *exam, const struct load *load,
 {
 	const struct lookup *lookup = &load->lookup;
 	const char *copy = lookup->fatal ? NULL : best_copy(exam, load);
+	const struct listed_library *gone = copy ? NULL : listed_but_gone(exam, load);
 	const char *other =
-		copy || lookup->fatal || is_cudnn_part(load)
+		copy || gone || lookup->fatal || is_cudnn_part(load)
 			? NULL
 			: strlist_first(inventory_other_majors(exam->inventory, lookup->name));
 	struct absence *absence = &absences[copy ? OFF_THE_PATH : other ? OTHER_MAJOR : NOWHERE];
@@ -121,6 +138,11 @@ static void classify(const struct examination *exam, const struct load *load,
 		absence->severity = severity_of(exam, load);
 	list_add(&absence->names, path_name(lookup->name));
 	list_add(&absence->evidence, evidence);
+	if (gone)
+		strlist_add_new(&absence->evidence,
+		                str_fmt("%s lists it, but it is gone, as after the uninstall of "
+		                        "a package that shared the file",
+		                        package_label(gone->package)));
 	steps_add_all(&absence->steps,
 	              copy ? STEPS(step_add_path(exam->inventory->machine, "LD_LIBRARY_PATH",
 	                                         STRLIST(path_dir(copy))))
@@ -140,12 +162,22 @@ static const char *description(const struct absence *absence, enum absence_kind 
 	return str_fmt("%s, which %s %s", what, more ? "are" : "is", absence->problem);
 }
 
+static bool is_reported_elsewhere(const struct examination *exam, const char *name)
+{
+	const struct consumer *consumer = exam->consumer;
+	const struct process *earlier = exam->process->earlier;
+
+	return is_library_of(name, "libcuda") ||
+	       (consumer->extension && framework_with_library(name)) ||
+	       (consumer->leader && earlier && process_find(earlier, name));
+}
+
 void check_absences(struct examination *exam)
 {
 	struct absence absences[ABSENCE_KINDS] = { 0 };
 
 	for_each (struct load, load, exam->process->loads)
-		if (!load->object && !is_library_of(load->lookup.name, "libcuda"))
+		if (!load->object && !is_reported_elsewhere(exam, load->lookup.name))
 			classify(exam, load, absences);
 	for (int kind = 0; kind < ABSENCE_KINDS; kind++) {
 		const struct absence *absence = &absences[kind];

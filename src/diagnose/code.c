@@ -93,6 +93,9 @@ static enum severity need_of(const struct examination *exam, const struct load *
 	const struct component *component = component_of(load->lookup.name);
 	const struct elf_file *file = exam->consumer->file;
 
+	/* An extension chooses among its own files, which extension_code.c weighs. */
+	if (load->inherited || (exam->consumer->extension && !component))
+		return SEVERITY_NOTE;
 	if (cudnn_part_that_tells(load->lookup.name) || serves_some_gpus_only(load->lookup.name))
 		return SEVERITY_NOTE;
 	if ((component && component->in_stack) ||
@@ -194,7 +197,7 @@ void check_gpus(struct examination *exam)
 			files_tell |= check_file(
 				(struct shortfall){ exam, path, .severity = SEVERITY_ERROR });
 	for_each (struct gpu, gpu, exam->gpus) {
-		if (!cuda_is_known(exam->cuda))
+		if (!cuda_is_known(exam->cuda) || exam_shares_cuda(exam))
 			continue;
 		check_cuda_release(exam, gpu);
 		if (framework && !files_tell)

@@ -1,5 +1,12 @@
 #include "diagnose/consumer.h"
 
+const struct package *consumer_package(const struct consumer *consumer)
+{
+	if (consumer->framework)
+		return consumer->framework->package;
+	return consumer->extension ? consumer->extension->package : NULL;
+}
+
 struct finding_list consumer_findings(const struct consumer *consumer, struct finding_list findings)
 {
 	struct finding_list own = { 0 };
@@ -104,9 +111,27 @@ static void set_verdict(struct consumer *consumer, const struct target *target,
 		                           errors.count - 1, errors.count > 2 ? "errors" : "error");
 }
 
+static void follow_leader(struct consumer *consumer, bool has_own_errors)
+{
+	const struct consumer *leader = consumer->leader;
+
+	if (has_own_errors ||
+	    (consumer->verdict == VERDICT_UNKNOWN && leader->verdict != VERDICT_FAILS))
+		return;
+	consumer->follows_leader = true;
+	consumer->verdict = leader->verdict;
+	consumer->gpus = leader->gpus;
+	if (leader->verdict != VERDICT_WORKS)
+		consumer->reason = str_fmt("it needs %s, which %s not work", leader->label,
+		                           leader->verdict == VERDICT_FAILS ? "will" : "may");
+}
+
 void consumer_judge(struct consumer *consumer, const struct target *target,
                     struct finding_list shown, struct finding_list all)
 {
 	set_verdict(consumer, target, shown, all);
 	consumer->gpus = gpus_concerned(consumer, target, all);
+	if (consumer->leader)
+		follow_leader(consumer,
+		              findings_reach(consumer_findings(consumer, shown), SEVERITY_ERROR));
 }

@@ -1,13 +1,14 @@
 /*
- * A consumer is something that will run or build: a Python framework, a program, or a build against
- * the selected stack. Each gets a verdict of its own, from the findings about it and about the
- * target's driver. An install that it will not use can neither rescue it nor condemn it.
+ * A consumer is something that will run or build: a Python framework or extension, a program, or a
+ * build against the selected stack. Each gets a verdict of its own, from the findings about it and
+ * about the target's driver. An install that it will not use can neither rescue it nor condemn it.
  */
 #ifndef CUDACFG_DIAGNOSE_CONSUMER_H
 #define CUDACFG_DIAGNOSE_CONSUMER_H
 
 #include "remedy/finding.h"
 #include "resolve/process.h"
+#include "scan/contents.h"
 #include "scan/target.h"
 
 #define BUILD_CONSUMER "build"
@@ -24,8 +25,13 @@ struct consumer {
 	const char *label; /* "PyTorch 2.4.1": the subject of its findings, and their first words */
 	const struct python *python;       /* that it runs in, or NULL */
 	const struct framework *framework; /* or NULL */
-	struct elf_file *file;             /* if it is one program or library */
-	struct version cuda;               /* that it is built for, if known */
+	const struct extension *extension; /* or NULL */
+	const struct consumer *leader;     /* the framework that an extension cannot do without */
+	const struct consumer *before;     /* what its process has imported last, or NULL */
+	bool is_misfit;        /* its records show it to be made for another build of its leader */
+	bool is_optional;      /* its package works without it, so its faults are notes */
+	struct elf_file *file; /* if it is one program or library */
+	struct version cuda;   /* that it is built for, if known */
 
 	/* For one that is compiled already: how to replay its start in some environment. */
 	const struct process *(*replay)(const struct inventory *inventory,
@@ -45,11 +51,16 @@ struct consumer {
 	struct gpu_list gpus; /* those of the target that the verdict is about */
 	/* Why it fails, or why that cannot be told. A rule may set a doubt here. */
 	const char *reason;
+	bool follows_leader; /* its verdict is its leader's */
 };
 
 LIST_OF(consumer_list, struct consumer);
 
-/* Sets the verdict. Only `all` still has the findings that the settings silence. */
+/* That of a framework or an extension; else NULL. */
+const struct package *consumer_package(const struct consumer *consumer);
+
+/* Sets the verdict, after its leader's. Only `all` still has the findings that the settings
+ * silence. */
 void consumer_judge(struct consumer *consumer, const struct target *target,
                     struct finding_list shown, struct finding_list all);
 

@@ -62,8 +62,7 @@ static struct finding_list run_rule(struct diagnosis *diagnosis, rule *judge,
 {
 	diagnosis->findings = (struct finding_list){ 0 };
 	judge(diagnosis);
-	for_each (struct finding, finding, diagnosis->findings)
-		list_add(all, finding);
+	findings_add_all(all, diagnosis->findings);
 	return diagnosis->findings;
 }
 
@@ -77,13 +76,14 @@ static bool build_is_meant(const struct diagnosis *diagnosis)
 {
 	const struct request *request = diagnosis->request;
 
-	if (request->needs_stack || request->needs_nvcc || request->needs_headers ||
-	    request->cuda.spec || request->cudnn.spec || request->need)
+	if (diagnosis->judges_build || request->needs_stack || request->needs_nvcc ||
+	    request->needs_headers || request->cuda.spec || request->cudnn.spec || request->need)
 		return true;
 	for_each (struct consumer, consumer, diagnosis->consumers)
-		if (consumer->process && consumer->if_unopened > SEVERITY_NOTE)
+		if (consumer->process && consumer->if_unopened > SEVERITY_NOTE &&
+		    !consumer->is_optional && !consumer->leader)
 			return false;
-	return true;
+	return !diagnosis->imports.count;
 }
 
 static struct consumer *build_consumer(const struct stack *stack)
@@ -112,28 +112,66 @@ static void judge_build(struct diagnosis *diagnosis, struct finding_list *all)
 	}
 }
 
-static void conclude(struct diagnosis *diagnosis, struct finding_list all)
+static void conclude(struct diagnosis *diagnosis, const struct inventory *replayed_in,
+                     struct finding_list all)
 {
 	diagnosis->findings = findings_fold(all, diagnosis->silenced);
-	add_follow_up_steps(diagnosis->inventory, diagnosis->consumers, diagnosis->findings);
+	add_follow_up_steps(replayed_in, diagnosis->consumers, diagnosis->findings);
 	findings_reconcile(diagnosis->findings);
 	for_each (struct consumer, consumer, diagnosis->consumers)
 		consumer_judge(consumer, diagnosis->inventory->target, diagnosis->findings, all);
 }
 
+const struct python *diagnosis_python(const struct diagnosis *diagnosis)
+{
+	return (diagnosis->inferred ? diagnosis->inferred : diagnosis->inventory)->python;
+}
+
+static void judge_target_and_python(struct diagnosis *diagnosis,
+                                    const struct inventory *with_python, struct finding_list *all)
+{
+	const struct inventory *own = diagnosis->inventory;
+
+	diagnosis->inventory = with_python;
+	for (size_t i = 0; i < ARRAY_SIZE(target_rules); i++)
+		run_rule(diagnosis, target_rules[i], all);
+	run_rule(diagnosis, rule_python, all);
+	diagnosis->inventory = own;
+}
+
+/* It gets its verdicts as usual, but can change neither the result nor the fix. */
+static void judge_inferred_aside(struct diagnosis *diagnosis)
+{
+	struct diagnosis aside = *diagnosis;
+	struct finding_list all = { 0 };
+
+	aside.consumers = (struct consumer_list){ 0 };
+	judge_target_and_python(&aside, diagnosis->inferred, &all);
+	conclude(&aside, diagnosis->inferred, all);
+	for_each (struct consumer, consumer, aside.consumers)
+		list_add(&diagnosis->consumers, consumer);
+	for_each (struct finding, finding, aside.findings) {
+		finding->severity = SEVERITY_NOTE;
+		if (finding->subject)
+			list_add(&diagnosis->findings, finding);
+	}
+}
+
 void diagnose_machine(struct diagnosis *diagnosis)
 {
+	const struct inventory *with_python = diagnosis->inferred && !diagnosis->inferred_is_aside
+	                                              ? diagnosis->inferred
+	                                              : diagnosis->inventory;
 	struct finding_list all = { 0 };
 
 	diagnosis->selection = select_stack(diagnosis->inventory, diagnosis->request);
 	diagnosis->searches = replay_searches(diagnosis->inventory, diagnosis->selection.stack);
-	for (size_t i = 0; i < ARRAY_SIZE(target_rules); i++)
-		run_rule(diagnosis, target_rules[i], &all);
-	run_rule(diagnosis, rule_frameworks, &all);
-	run_rule(diagnosis, rule_extensions, &all);
+	judge_target_and_python(diagnosis, with_python, &all);
 	run_rule(diagnosis, rule_outside, &all);
 	judge_build(diagnosis, &all);
-	conclude(diagnosis, all);
+	conclude(diagnosis, with_python, all);
+	if (diagnosis->inferred && diagnosis->inferred_is_aside)
+		judge_inferred_aside(diagnosis);
 }
 
 static bool has_gpu_code(const struct inventory *inventory, const char *path)
@@ -172,7 +210,7 @@ struct finding_list diagnose_program(const struct inventory *inventory, struct c
 			"name at run time cannot be seen";
 	else
 		program->reason = "it has no GPU kernels";
-	conclude(&diagnosis, all);
+	conclude(&diagnosis, inventory, all);
 	return diagnosis.findings;
 }
 

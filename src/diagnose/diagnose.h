@@ -5,6 +5,7 @@
 #include "diagnose/consumer.h"
 #include "host/toolchain.h"
 #include "resolve/import.h"
+#include "resolve/running.h"
 #include "scan/picks.h"
 #include "select/select.h"
 
@@ -34,9 +35,14 @@ struct diagnosis {
 	struct strlist silenced;
 	struct outside_rule outside;
 	bool python_is_named;
+	struct strlist imports; /* the modules to judge in one process; none for each on its own */
+	/* The same machine with a Python that the user has not chosen, and that selects nothing. */
+	const struct inventory *inferred;
+	bool inferred_is_aside; /* its findings are notes */
 
 	struct selection selection;
 	struct searches searches;
+	/* The caller may set this too. */
 	bool judges_build; /* otherwise what is wrong with builds has no victim, and is a note */
 	struct consumer_list consumers;
 	struct finding_list findings; /* while a rule runs, only its own */
@@ -45,8 +51,16 @@ struct diagnosis {
 /* Selects a stack, runs every rule, and judges every consumer. */
 void diagnose_machine(struct diagnosis *diagnosis);
 
+/* The Python that it judges, or NULL. */
+const struct python *diagnosis_python(const struct diagnosis *diagnosis);
+
 /* Judges one file, with its `process` if that has been replayed. */
 struct finding_list diagnose_program(const struct inventory *inventory, struct consumer *program,
+                                     struct strlist silenced);
+
+/* running.c: judges only whether what it has mapped belongs together. */
+struct finding_list diagnose_running(const struct inventory *inventory, struct consumer *consumer,
+                                     const struct running_process *running,
                                      struct strlist silenced);
 
 /* Only why there is no stack. */

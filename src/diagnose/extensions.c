@@ -1,191 +1,187 @@
-/* The GPU code of the Python packages that are no frameworks: torchvision, flash-attn and so on. */
-#include "diagnose/rules.h"
+/* Rules about the packages that link CUDA or a framework: torchvision, flash-attn and so on. */
+#include "diagnose/python.h"
 
 #include "base/path.h"
 #include "diagnose/process.h"
-#include "remedy/builds.h"
-#include "scan/gpucode.h"
-#include "scan/identity.h"
+#include "remedy/advice.h"
+#include "remedy/extensions.h"
+#include "scan/requirements.h"
 
-/* Frameworks, and the libraries that they load, are judged by what an import really gets. */
-static bool is_judged_elsewhere(const struct python *python, const struct package *package)
+static struct finding *report_misfit(struct diagnosis *diagnosis, struct consumer *consumer,
+                                     const char *predicate)
 {
-	for_each (struct framework, framework, python->frameworks) {
-		if (str_matches(package->name, framework->facts->packages))
-			return true;
-		for_each (const char, partner, framework->facts->partners)
-			if (str_matches(package_name(package), str_replace(partner, "X", "*")))
-				return true;
+	struct finding *finding = python_report(diagnosis, consumer, "wrong-python-package",
+	                                        SEVERITY_ERROR, predicate);
+
+	consumer->is_misfit = true;
+	finding->cause = CAUSE_OTHER_FRAMEWORK;
+	finding->steps = advice_fitting_extension(diagnosis->inventory, consumer->python,
+	                                          consumer->extension);
+	return finding;
+}
+
+static void check_pin(struct diagnosis *diagnosis, struct consumer *consumer)
+{
+	const struct framework *leader = consumer->extension->leader;
+	struct requirement_list requirements = package_requirements(
+		diagnosis->inventory, consumer->python, consumer->extension->package);
+
+	for_each (const char, name, strlist_split(leader->facts->packages, "|")) {
+		const struct requirement *pin =
+			requirement_broken(requirements, name, leader->package->version);
+
+		if (pin && !pin->is_optional)
+			finding_show(report_misfit(diagnosis, consumer,
+			                           str_fmt("is made for %s, but %s is installed",
+			                                   requirement_text(pin),
+			                                   leader->package->version)),
+			             "%s", consumer->extension->package->record);
 	}
-	for_each (const struct component, component, components())
-		if (str_matches(package->name, component_wheel_pattern(component)))
-			return true;
-	return false;
 }
 
-enum {
-	/* A library that is this many times smaller than the largest is a mere helper. */
-	HELPER_RATIO = 50
-};
-
-/* bitsandbytes and others have one library for each CUDA, and take that of PyTorch. */
-static struct strlist for_frameworks_cuda(const struct python *python, struct strlist files)
+static void check_cuda_major(struct diagnosis *diagnosis, struct consumer *consumer)
 {
-	struct strlist named = { 0 };
+	const struct extension *extension = consumer->extension;
 
-	for_each (struct framework, framework, python->frameworks)
-		for_each (const char, path, files)
-			if (framework->facts->companions && framework->cuda.count > 1 &&
-			    str_has(path_name(path), str_fmt("cuda%d%d", framework->cuda.part[0],
-			                                     framework->cuda.part[1])))
-				list_add(&named, path);
-	return named.count ? named : files;
+	if (extension->facts->same_cuda_major &&
+	    version_differs(extension->cuda, extension->leader->cuda, 1))
+		report_misfit(diagnosis, consumer,
+		              str_fmt("is built for CUDA %d, and refuses a %s for CUDA %d",
+		                      extension->cuda.part[0], extension->leader->name,
+		                      extension->leader->cuda.part[0]));
 }
 
-struct library {
-	const char *path;
-	off_t size;
-};
-
-LIST_OF(library_list, struct library);
-
-static int compare_sizes(const void *a, const void *b)
+static void check_file_for_cuda(struct diagnosis *diagnosis, struct consumer *consumer)
 {
-	off_t first = (*(const struct library *const *)a)->size;
-	off_t second = (*(const struct library *const *)b)->size;
+	struct machine *machine = diagnosis->inventory->machine;
+	const struct extension *extension = consumer->extension;
+	const char *variable = extension->facts->per_cuda_variable;
+	const char *path = extension_file_for_cuda(machine, extension);
+	const char *chosen = env_get(machine, variable);
 
-	return (first < second) - (first > second);
+	if (fs_exists(machine, path) || strlist_has(extension->gone, path))
+		return;
+
+	struct finding *finding = report_misfit(
+		diagnosis, consumer,
+		chosen ? str_fmt("has no library for %s=%s", variable, chosen)
+		       : str_fmt("has no library for CUDA %s, which %s is built for",
+	                         version_label(extension->leader->cuda), extension->leader->name));
+
+	finding_show(finding, "there is no %s", path);
+	if (!chosen)
+		return;
+	blame_variable(finding, machine, variable, chosen);
+	finding->steps = STEPS(step_set_variable(variable, NULL));
 }
 
-static struct library_list largest_first(struct machine *machine, struct strlist files)
+static void check_python(struct diagnosis *diagnosis, const struct consumer *consumer)
 {
-	struct library_list libraries = { 0 };
-	struct stat status;
+	struct finding *finding =
+		python_report(diagnosis, consumer, "wrong-python-package", SEVERITY_ERROR,
+	                      str_fmt("is built for another Python than %s",
+	                              version_label(consumer->python->version)));
 
-	for_each (const char, path, files) {
-		if (is_cuda_library(path) || !fs_stat(machine, path, &status))
-			continue;
-		list_add(&libraries, NEW(struct library));
-		*libraries.items[libraries.count - 1] = (struct library){ path, status.st_size };
-	}
-	if (libraries.count)
-		qsort(libraries.items, libraries.count, sizeof(void *), compare_sizes);
-	return libraries;
+	finding_show(finding, "%s", consumer->extension->for_other_python);
+	finding->steps = STEPS(step_advise("install or build %s again with this Python",
+	                                   package_name(consumer->extension->package)));
 }
 
-/* For each fit, the largest file that has it. The search ends at a cubin. */
-struct fits {
-	const char *file[FIT_NATIVE + 1];
-};
-
-static struct fits fits_of(const struct inventory *inventory, struct strlist files, int sm)
+static bool is_missed(struct machine *machine, const struct consumer *consumer, const char *path)
 {
-	struct fits fits = { 0 };
-	off_t largest = 0;
+	const struct extension *extension = consumer->extension;
 
-	for_each (struct library, library, largest_first(inventory->machine, files)) {
-		if (fits.file[FIT_NATIVE] || library->size < largest / HELPER_RATIO)
-			break;
-
-		struct code_verdict verdict = gpu_code_judge(inventory->machine, library->path,
-		                                             code_target_of(inventory->target, sm));
-
-		if (!verdict.has_code)
-			continue;
-		largest = largest ? largest : library->size;
-		fits.file[verdict.fit] = str_or(fits.file[verdict.fit], library->path);
-	}
-	return fits;
+	if (extension->facts->per_cuda)
+		return str_eq(path, extension_file_for_cuda(machine, extension));
+	return !extension->entries.count ||
+	       extension_needs(machine, consumer->python, extension, path);
 }
 
-/*
- * The file to judge a package by, or NULL if it is served. Packages choose among their files at run
- * time, as xformers does by GPU, so the best counts. One that cannot be told says least.
- */
-static const char *telling_file(struct fits fits)
-{
-	if (fits.file[FIT_NATIVE])
-		return NULL;
-	return strlist_first(STRLIST(fits.file[FIT_PTX], fits.file[FIT_NEWER_DRIVER],
-	                             fits.file[FIT_NONE], fits.file[FIT_UNKNOWN]));
-}
-
-/* The framework that the package moves with, if a fix replaces that; or NULL. */
-static const struct framework *replaced_leader(const struct inventory *inventory,
-                                               const struct package *package, int sm)
-{
-	for_each (struct framework, framework, inventory->python->frameworks)
-		if (framework->facts->companions &&
-		    str_matches(package->name, framework->facts->companions) &&
-		    telling_file(fits_of(inventory, framework->libraries, sm)))
-			return framework;
-	return NULL;
-}
-
-static void soften(struct finding *finding, const char *untold)
-{
-	finding->severity = SEVERITY_WARNING;
-	finding->leaves_doubt = true;
-	finding_show(finding, "whether %s serves in its place cannot be told", untold);
-}
-
-static struct finding_list judge_package(const struct inventory *inventory,
-                                         struct consumer *consumer, const struct package *package)
-{
-	struct strlist files = for_frameworks_cuda(inventory->python,
-	                                           package_libraries(inventory->machine, package));
-	struct finding_list findings = { 0 };
-
-	for_each (struct gpu, gpu, target_gpus_from(inventory->target, 1)) {
-		struct fits fits = fits_of(inventory, files, gpu->sm);
-		const char *path = telling_file(fits);
-
-		if (!path)
-			continue;
-		consumer->file = library_open(inventory, path);
-		elf_file_close(consumer->file);
-		findings = examine_file(inventory, consumer);
-
-		const struct framework *leader = replaced_leader(inventory, package, gpu->sm);
-
-		for_each (struct finding, finding, findings) {
-			if (leader && !finding->below_sm)
-				finding->steps = advice_other_build(inventory, leader);
-			if (fits.file[FIT_UNKNOWN] && finding->severity == SEVERITY_ERROR)
-				soften(finding, fits.file[FIT_UNKNOWN]);
-		}
-		if (findings_reach(findings, SEVERITY_ERROR))
-			break;
-	}
-	return findings;
-}
-
-/* Only its GPU code is examined, so a package gets a verdict only where that falls short. */
-void rule_extensions(struct diagnosis *diagnosis)
+/* A library that another one links shows up in the replay, but one that Python loads does not. */
+static void check_lost_files(struct diagnosis *diagnosis, const struct consumer *consumer)
 {
 	const struct inventory *inventory = diagnosis->inventory;
-	struct map seen = { 0 };
+	const char *path = consumer->extension->gone.items[0];
+	enum severity severity = SEVERITY_NOTE;
 
-	if (!inventory->python || !target_oldest_sm(inventory->target) ||
-	    !gpu_is_expected(diagnosis))
-		return;
-	for_each (struct package, package, inventory->python->packages) {
-		if (!map_first_visit(&seen, package->name) ||
-		    is_judged_elsewhere(inventory->python, package))
-			continue;
-
-		struct consumer *consumer = NEW(struct consumer);
-
-		*consumer = (struct consumer){ .name = package_name(package),
-			                       .version = package->version,
-			                       .label = str_fmt("%s %s", package_name(package),
-			                                        package->version) };
-
-		struct finding_list findings = judge_package(inventory, consumer, package);
-
-		if (findings.count)
-			list_add(&diagnosis->consumers, consumer);
-		for_each (struct finding, finding, findings)
-			list_add(&diagnosis->findings, finding);
+	for_each (const char, gone, consumer->extension->gone) {
+		if (process_find(consumer->process, path_name(gone)))
+			return;
+		if (severity == SEVERITY_NOTE && is_missed(inventory->machine, consumer, gone)) {
+			path = gone;
+			severity = SEVERITY_ERROR;
+		}
 	}
+
+	struct finding *finding =
+		python_report(diagnosis, consumer, "component-missing", severity,
+	                      str_fmt("lists %s, which is gone", path_name(path)));
+
+	finding_show(finding, "%s", path);
+	finding->steps = advice_reinstall(inventory, STRLIST(path), consumer->name);
+	if (!finding->steps.count || finding->steps.items[0]->kind == STEP_MANUAL)
+		finding->steps = STEPS(step_advise("install %s again", consumer->label));
+}
+
+static struct extension_import import_of(const struct inventory *inventory,
+                                         const struct consumer *consumer)
+{
+	return import_extension(inventory, process_before(inventory, consumer), consumer->python,
+	                        consumer->extension);
+}
+
+static const struct process *replay_import(const struct inventory *inventory,
+                                           const struct consumer *consumer)
+{
+	return import_of(inventory, consumer).process;
+}
+
+static void check_package(struct diagnosis *diagnosis, struct consumer *consumer)
+{
+	const struct extension *extension = consumer->extension;
+	struct extension_import import = import_of(diagnosis->inventory, consumer);
+
+	consumer->replay = replay_import;
+	consumer->process = import.process;
+	consumer->is_optional = import.reliance < RELIES_FULLY;
+	if (consumer->leader) {
+		check_pin(diagnosis, consumer);
+		check_cuda_major(diagnosis, consumer);
+	}
+	if (extension->facts->per_cuda)
+		check_file_for_cuda(diagnosis, consumer);
+	if (extension->for_other_python)
+		check_python(diagnosis, consumer);
+	if (extension->gone.count)
+		check_lost_files(diagnosis, consumer);
+}
+
+/* Of one that links the runtime statically only the GPU code tells, and only if it falls short. */
+struct consumer *judge_extension(struct diagnosis *diagnosis, const struct extension *extension,
+                                 const struct consumer *leader, const struct consumer *before)
+{
+	struct consumer *consumer = NEW(struct consumer);
+
+	*consumer = (struct consumer){
+		.name = extension->name,
+		.version = extension->package->version,
+		.label = str_fmt("%s %s", extension->name, extension->package->version),
+		.python = diagnosis->inventory->python,
+		.extension = extension,
+		.leader = leader,
+		.before = before,
+		.if_unopened = SEVERITY_ERROR,
+	};
+	if (extension->facts->opens.count)
+		consumer->cuda = extension->cuda;
+	if (extension->is_consumer)
+		check_package(diagnosis, consumer);
+
+	struct finding_list findings = extension_code_findings(diagnosis, consumer);
+
+	if (!extension->is_consumer && !findings.count)
+		return NULL;
+	findings_add_all(&diagnosis->findings, findings);
+	list_add(&diagnosis->consumers, consumer);
+	return consumer;
 }

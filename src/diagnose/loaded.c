@@ -2,14 +2,9 @@
 #include "diagnose/process.h"
 
 #include "base/path.h"
-#include "catalog/cudnn.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 #include "resolve/import.h"
-
-enum {
-	MAX_SYMBOLS_SHOWN = 8
-};
 
 static const char *real_dir_of(const struct inventory *inventory, const struct load *load)
 {
@@ -42,6 +37,13 @@ static struct step_list steps_for_mix(const struct inventory *inventory, const s
 	                         real_dir_of(inventory, stray)));
 }
 
+/* One that a wheel bundles without its parts is meant to take those of another cuDNN. */
+static bool is_lone_dispatcher(const struct inventory *inventory, const struct load *load)
+{
+	return str_starts(path_name(load->lookup.path), "libcudnn-") &&
+	       !fs_list(inventory->machine, real_dir_of(inventory, load), "libcudnn_")->names.count;
+}
+
 void check_cudnn_parts(struct examination *exam)
 {
 	const struct inventory *inventory = exam->inventory;
@@ -49,13 +51,14 @@ void check_cudnn_parts(struct examination *exam)
 	const struct load *stray = NULL;
 
 	for_each (struct load, load, exam->process->loads) {
-		if (!load->object || !is_library_of(load->lookup.path, "libcudnn"))
+		if (!load->object || !is_library_of(load->lookup.path, "libcudnn") ||
+		    is_lone_dispatcher(inventory, load))
 			continue;
 		first = first ? first : load;
 		if (!stray && !str_eq(real_dir_of(inventory, load), real_dir_of(inventory, first)))
 			stray = load;
 	}
-	if (!stray)
+	if (!stray || (first->inherited && stray->inherited))
 		return;
 
 	const struct load *culprit =
@@ -86,8 +89,8 @@ static const char *displaced_copy(const struct examination *exam, const struct l
 	const char *name = path_name(load->lookup.name);
 	const char *own = load->lookup.displaced;
 
-	if (!load->object || !is_cuda_library(name) || is_library_of(name, "libcuda") ||
-	    !won_by_variable(&load->lookup))
+	if (!load->object || load->inherited || !is_cuda_library(name) ||
+	    is_library_of(name, "libcuda") || !won_by_variable(&load->lookup))
 		return NULL;
 	/* Where cuDNN's own files look for each other is a matter for check_cudnn_parts(). */
 	if (is_library_of(name, "libcudnn") &&
@@ -146,7 +149,8 @@ void check_cudnn_build(struct examination *exam)
 	struct version built_for = process_cudnn_built_for(exam->process, &core);
 	const struct load *front = process_find(exam->process, "libcudnn.so*");
 
-	if (!version_differs(built_for, exam->cuda, 1))
+	if (!version_differs(built_for, exam->cuda, 1) ||
+	    (core->inherited && exam_shares_cuda(exam)))
 		return;
 	if (!front || !front->object ||
 	    !str_eq(real_dir_of(exam->inventory, front), real_dir_of(exam->inventory, core)))
@@ -179,111 +183,4 @@ void check_cudnn_minor(struct examination *exam)
 
 	exam_blame(exam, finding, load, steps_for_other_cudnn(exam, load));
 	finding->cause = cause_in_folder_of(exam->inventory->machine, load->lookup.path);
-}
-
-/* The library that should have defined the symbol, or NULL. */
-static const struct load *provider_of(const struct examination *exam, const char *symbol)
-{
-	const struct component *component = component_of_symbol(symbol);
-
-	for_each (struct load, load, exam->process->loads)
-		if (component && load->object && component_of(load->lookup.name) == component)
-			return load;
-	return NULL;
-}
-
-static struct step_list steps_for_symbol(const struct examination *exam,
-                                         const struct undefined_symbol *symbol,
-                                         const struct load *provider)
-{
-	const char *path = symbol->needed_by->file->path;
-	const struct owner *owner = owner_of(exam->inventory->machine, path);
-	struct recipient recipient = exam_recipient(exam, symbol->needed_by);
-	const char *soname = provider ? path_name(provider->lookup.name) : NULL;
-	struct step_list steps = { 0 };
-
-	if (soname && framework_brings(&recipient, soname))
-		steps = advice_agreeing_libraries(&recipient, soname, path_name(path));
-	if (steps.count)
-		return steps;
-	if (owner)
-		return STEPS(step_advise("%s %s was built against another %s; install releases of "
-		                         "the two that were made for each other",
-		                         owner->name, str_or(owner->version, ""),
-		                         provider ? component_of(provider->lookup.name)->name
-		                                  : "PyTorch"));
-	if (!component_of_symbol(symbol->name))
-		return STEPS(step_advise("build %s again, against the installed PyTorch",
-		                         path_name(path)));
-	return STEPS(step_manual(
-		"cudacfg flags",
-		"build again with these, so that headers and libraries come from one install"));
-}
-
-static struct finding *report_symbol(struct examination *exam,
-                                     const struct undefined_symbol *symbol,
-                                     const struct load *provider)
-{
-	const char *name = symbol->name;
-	struct symbol_history history = cudnn_symbol_history(name);
-	bool is_removed = provider && history.removed &&
-	                  library_name_version(provider->lookup.name).part[0] >= history.removed;
-	struct finding *finding;
-
-	if (!component_of_symbol(name))
-		finding = exam_report(exam, "wrong-python-package", SEVERITY_ERROR,
-		                      "was built for another release of PyTorch");
-	else if (is_removed)
-		finding = exam_report(exam, "cudnn-api-removed", SEVERITY_ERROR,
-		                      "calls %s, which cuDNN %d removed", name, history.removed);
-	else
-		finding = exam_report(exam, "header-lib-mismatch", SEVERITY_ERROR,
-		                      "calls %s, which no loaded library defines%s", name,
-		                      history.added ? str_fmt(" (cuDNN %d added it)", history.added)
-		                                    : "");
-	finding->steps = steps_for_symbol(exam, symbol, provider);
-	if (is_removed && !exam->consumer->python)
-		finding->steps =
-			STEPS(step_manual(str_fmt("cudacfg flags --cudnn '<%d'", history.removed),
-		                          "build again with these; it says how to get such a cuDNN "
-		                          "if there is none"));
-	return finding;
-}
-
-/*
- * Frameworks and NVIDIA's libraries call the driver's newer functions only where it has them. A
- * program's own calls count, if this machine's driver is the one that it will meet.
- */
-static bool counts(const struct examination *exam, const struct undefined_symbol *symbol)
-{
-	const struct inventory *inventory = exam->inventory;
-
-	if (component_of_symbol(symbol->name) != component_of("libcuda"))
-		return true;
-	return !exam->consumer->python && !is_cuda_library(symbol->needed_by->file->path) &&
-	       (!process_find(exam->process, "libcuda.so*") ||
-	        inventory->target->driver == inventory->driver);
-}
-
-void check_symbols(struct examination *exam)
-{
-	struct undefined_list undefined = { 0 };
-
-	for_each (struct undefined_symbol, symbol, exam->process->undefined)
-		if (counts(exam, symbol))
-			list_add(&undefined, symbol);
-	if (!undefined.count)
-		return;
-
-	const struct load *provider = provider_of(exam, undefined.items[0]->name);
-	struct finding *finding = report_symbol(exam, undefined.items[0], provider);
-
-	for (size_t i = 0; i < undefined.count && i < MAX_SYMBOLS_SHOWN; i++)
-		finding_show(finding, "undefined symbol %s in %s", undefined.items[i]->name,
-		             undefined.items[i]->needed_by->file->path);
-	if (undefined.count > MAX_SYMBOLS_SHOWN)
-		finding_show(finding, "and %zu more", undefined.count - MAX_SYMBOLS_SHOWN);
-	if (provider && won_by_variable(&provider->lookup))
-		finding->cause =
-			cause_in_folder_of(exam->inventory->machine, provider->lookup.path);
 }

@@ -7,9 +7,14 @@
 /* Causes come before their consequences, since the earlier of two folded findings names the fault.
  */
 static void (*const checks[])(struct examination *exam) = {
-	check_absences,       check_driver_library, check_cudnn_parts, check_shadowing,
-	check_driver_version, check_processor,      check_glibc,       check_gpus,
-	check_cudnn_build,    check_cudnn_minor,    check_symbols,     check_borrowed_libraries,
+	check_overwritten,    check_absences,
+	check_driver_library, check_cudnn_parts,
+	check_shadowing,      check_driver_version,
+	check_processor,      check_glibc,
+	check_versions,       check_gpus,
+	check_cudnn_build,    check_cudnn_minor,
+	check_symbols,        check_borrowed_libraries,
+	check_library_pins,
 };
 
 struct finding *exam_report(struct examination *exam, const char *id, enum severity severity,
@@ -24,7 +29,15 @@ struct finding *exam_report(struct examination *exam, const char *id, enum sever
 
 	va_end(arguments);
 	finding->subject = exam->consumer->label;
+	finding->leader = exam->consumer->leader ? exam->consumer->leader->label : NULL;
 	return finding;
+}
+
+bool exam_shares_cuda(const struct examination *exam)
+{
+	const struct consumer *leader = exam->consumer->leader;
+
+	return leader && version_agrees(exam->cuda, leader->cuda, 1);
 }
 
 struct recipient exam_recipient(const struct examination *exam, const struct object *needed_by)
@@ -33,6 +46,8 @@ struct recipient exam_recipient(const struct examination *exam, const struct obj
 	bool finds_wheels =
 		consumer->framework && import_finds_wheels(exam->inventory, consumer->framework);
 
+	if (consumer->extension)
+		finds_wheels = consumer->extension->facts->opens.count;
 	/* NVIDIA's own wheels reach each other by relative paths. */
 	if (needed_by)
 		finds_wheels |= str_has(needed_by->file->path, "/nvidia/") ||
@@ -95,8 +110,31 @@ struct finding_list examine_process(const struct inventory *inventory, struct co
 		                    .process = process };
 
 	find_cuda(&exam);
-	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+	check_framework_fit(&exam);
+
+	/* What an extension for another framework lacks besides, its replacement will not need. */
+	bool is_replaced = consumer->extension && (consumer->is_misfit || exam.findings.count);
+
+	for (size_t i = 0; !is_replaced && i < ARRAY_SIZE(checks); i++)
 		checks[i](&exam);
+	for_each (struct finding, finding, exam.findings) {
+		if (!consumer->is_optional)
+			break;
+		finding->leaves_doubt |= finding->severity == SEVERITY_ERROR;
+		finding->severity = SEVERITY_NOTE;
+	}
+	return exam.findings;
+}
+
+struct finding_list examine_symbols(const struct inventory *inventory, struct consumer *consumer,
+                                    const struct process *process)
+{
+	struct examination exam = { .inventory = inventory,
+		                    .consumer = consumer,
+		                    .process = process,
+		                    .cuda = consumer->cuda };
+
+	check_symbols(&exam);
 	return exam.findings;
 }
 

@@ -1,4 +1,4 @@
-/* The rules about one replayed process: a program under `why`, or a framework's import. */
+/* The rules about one replayed process: a program under `why`, or an import in Python. */
 #ifndef CUDACFG_DIAGNOSE_PROCESS_H
 #define CUDACFG_DIAGNOSE_PROCESS_H
 
@@ -22,6 +22,13 @@ struct examination {
 /* Runs them all. */
 struct finding_list examine_process(const struct inventory *inventory, struct consumer *consumer,
                                     const struct process *process);
+
+/* Runs only those about symbols. */
+struct finding_list examine_symbols(const struct inventory *inventory, struct consumer *consumer,
+                                    const struct process *process);
+
+/* Whether what concerns its CUDA release has been said of its leader already. */
+bool exam_shares_cuda(const struct examination *exam);
 
 /* Runs those that need nothing but the consumer's `file`. */
 struct finding_list examine_file(const struct inventory *inventory, struct consumer *consumer);
@@ -53,7 +60,18 @@ void check_cudnn_parts(struct examination *exam);
 void check_shadowing(struct examination *exam);
 void check_cudnn_build(struct examination *exam);
 void check_cudnn_minor(struct examination *exam);
+
+/* symbols.c */
+void check_framework_fit(struct examination *exam);
+void check_versions(struct examination *exam);
 void check_symbols(struct examination *exam);
+
+/* packages.c */
+void check_overwritten(struct examination *exam);
+void check_library_pins(struct examination *exam);
+
+/* The cause that an extension's findings share when it is made for another framework. */
+#define CAUSE_OTHER_FRAMEWORK "another framework"
 
 /* code.c */
 void check_gpus(struct examination *exam);
@@ -66,6 +84,11 @@ struct step_list exam_steps_to_replace(const struct examination *exam, const cha
 struct step_list exam_steps_for_gpus(const struct examination *exam);
 /* The same for the sake of one of its libraries, which the present build would only bring again. */
 struct step_list exam_steps_for_library(const struct examination *exam, const char *path);
+
+/* runnable.c: whether a file is one of this machine's system, and whether the target has another.
+ */
+bool comes_from_system(const struct lookup *lookup);
+bool has_other_system(const struct inventory *inventory);
 
 /* runnable.c */
 void check_driver_library(struct examination *exam);

@@ -1,88 +1,8 @@
-/* Rules about the frameworks of the Python environment. */
-#include "diagnose/rules.h"
+/* The rule about a Python environment: which consumers it has, and in which order they load. */
+#include "diagnose/python.h"
 
 #include "base/path.h"
-#include "diagnose/process.h"
-#include "remedy/builds.h"
-
-static void check_variants(struct diagnosis *diagnosis, const struct consumer *consumer)
-{
-	const struct framework *framework = consumer->framework;
-	const char *patterns = framework->facts->variants;
-	struct strlist names = { 0 };
-	struct strlist records = { 0 };
-
-	for_each (struct package, package, consumer->python->packages) {
-		if (patterns && str_matches(package->name, patterns) &&
-		    str_eq(path_dir(package->record), framework->site_dir)) {
-			strlist_add_new(&names, package_name(package));
-			list_add(&records, package->record);
-		}
-	}
-	if (names.count < 2)
-		return;
-
-	const struct installer *installer = installer_of_wheels(consumer->python);
-	struct finding *finding =
-		finding_add(&diagnosis->findings, "wrong-python-package", SEVERITY_ERROR,
-	                    "%s overwrite each other's files", strlist_enumerate(names));
-
-	finding->subject = consumer->label;
-	finding->evidence = records;
-	finding->steps =
-		STEPS(step_for_packages(STEP_UNINSTALL, installer, names),
-	              step_for_packages(STEP_INSTALL, installer,
-	                                STRLIST(str_fmt("%s==%s", package_name(framework->package),
-	                                                consumer->version))));
-}
-
-static void check_partners(struct diagnosis *diagnosis, const struct consumer *consumer)
-{
-	const struct framework *framework = consumer->framework;
-	struct strlist missing = { 0 };
-
-	if (!str_matches(framework->package->name, str_or(framework->facts->partners_from, "")))
-		return;
-	for_each (const char, pattern, framework->facts->partners) {
-		const char *name =
-			str_replace(pattern, "X", str_fmt("%d", framework->cuda.part[0]));
-
-		if (!package_named(consumer->python->packages, str_replace(name, "-", "_")))
-			list_add(&missing, str_fmt("%s==%s", name, consumer->version));
-	}
-	if (!missing.count)
-		return;
-
-	struct finding *finding = finding_add(&diagnosis->findings, "component-missing",
-	                                      SEVERITY_ERROR, "%s needs %s, which is not installed",
-	                                      consumer->label, strlist_enumerate(missing));
-
-	finding->subject = consumer->label;
-	finding_show(finding, "%s", framework->package->record);
-	finding->steps = STEPS(
-		step_for_packages(STEP_INSTALL, installer_of_wheels(consumer->python), missing));
-}
-
-/* A venv's python is a link, which an upgrade of the system or a move can leave dangling. */
-static void check_interpreter(struct diagnosis *diagnosis, const struct consumer *consumer)
-{
-	const struct python *python = consumer->python;
-	const char *bin = path_join(python->prefix, "bin");
-
-	if (python->executable ||
-	    !strlist_has(fs_list(diagnosis->inventory->machine, bin, "python")->names, "python"))
-		return;
-
-	struct finding *finding =
-		finding_add(&diagnosis->findings, "component-missing", SEVERITY_ERROR,
-	                    "the environment's python is a link to nothing");
-
-	finding->subject = consumer->label;
-	finding_show(finding, "%s", path_join(bin, "python"));
-	finding->steps = STEPS(step_advise(
-		"install Python %s where that link points, or create the environment again",
-		version_label(python->version)));
-}
+#include "base/text.h"
 
 bool gpu_is_expected(const struct diagnosis *diagnosis)
 {
@@ -92,85 +12,176 @@ bool gpu_is_expected(const struct diagnosis *diagnosis)
 	return false;
 }
 
-/* A package that others bring along for the CPU is a mistake only where nothing else is meant. */
-static bool is_meant_for_gpu(const struct diagnosis *diagnosis, const struct consumer *consumer)
+struct process *process_before(const struct inventory *inventory, const struct consumer *consumer)
 {
-	const struct framework *framework = consumer->framework;
+	const struct consumer *before = consumer->before;
 
-	if (!str_eq(framework->package->name, framework->facts->cpu_package))
-		return true;
-	return diagnosis->python_is_named && !python_uses_cuda(consumer->python);
-}
+	if (before)
+		return process_after(before->process && before->process->loader == inventory->loader
+		                             ? before->process
+		                             : before->replay(inventory, before));
 
-static void report_cpu_build(struct diagnosis *diagnosis, const struct consumer *consumer)
-{
-	struct finding *finding = finding_add(
-		&diagnosis->findings, "wrong-python-package",
-		gpu_is_expected(diagnosis) && is_meant_for_gpu(diagnosis, consumer) ? SEVERITY_ERROR
-										    : SEVERITY_NOTE,
-		"%s is a build without CUDA, and uses only the CPU", consumer->label);
-
-	finding->subject = consumer->label;
-	finding->leaves_doubt = true;
-	finding_show(finding, "%s", consumer->framework->package->record);
-	finding->steps = advice_other_build(diagnosis->inventory, consumer->framework);
-}
-
-static enum severity if_unopened(const struct diagnosis *diagnosis,
-                                 const struct framework *framework)
-{
-	if (framework->facts->runs_on_cpu && !gpu_is_expected(diagnosis))
-		return SEVERITY_NOTE;
-	return framework->facts->opens_on_demand ? SEVERITY_WARNING : SEVERITY_ERROR;
-}
-
-static const struct process *replay_import(const struct inventory *inventory,
-                                           const struct consumer *consumer)
-{
 	struct process *process = process_new(inventory->loader);
 
 	import_start(inventory, process, consumer->python);
-	import_framework(inventory, process, consumer->python, consumer->framework);
-	process_bind_symbols(process);
 	return process;
 }
 
-static void check_import(struct diagnosis *diagnosis, struct consumer *consumer)
+struct finding *python_report(struct diagnosis *diagnosis, const struct consumer *consumer,
+                              const char *id, enum severity severity, const char *predicate)
 {
-	consumer->replay = replay_import;
-	consumer->process = replay_import(diagnosis->inventory, consumer);
-	if (!consumer->framework->libraries.count)
-		consumer->reason = "its compiled libraries are not where cudacfg knows them, so "
-				   "what it loads cannot be told";
-	for_each (struct finding, finding,
-	          examine_process(diagnosis->inventory, consumer, consumer->process))
-		list_add(&diagnosis->findings, finding);
+	struct finding *finding = finding_add(&diagnosis->findings, id, severity, "%s %s",
+	                                      consumer->label, predicate);
+
+	finding->subject = consumer->label;
+	finding->leader = consumer->leader ? consumer->leader->label : NULL;
+	return finding;
 }
 
-void rule_frameworks(struct diagnosis *diagnosis)
+static struct consumer *consumer_of(const struct diagnosis *diagnosis,
+                                    const struct package *package)
+{
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (consumer_package(consumer) == package)
+			return consumer;
+	return NULL;
+}
+
+/* Each in a process of its own, which for an extension has imported its framework. */
+static void judge_each_alone(struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+
+	for_each (struct framework, framework, inventory->python->frameworks)
+		judge_framework(diagnosis, framework, NULL);
+	for_each (struct extension, extension,
+	          python_contents(inventory, inventory->python)->extensions) {
+		const struct consumer *leader =
+			extension->is_consumer && extension->leader
+				? consumer_of(diagnosis, extension->leader->package)
+				: NULL;
+
+		judge_extension(diagnosis, extension, leader, leader);
+	}
+}
+
+/* One process that imports module after module. */
+struct session {
+	struct diagnosis *diagnosis;
+	const struct consumer *last;
+	struct map imported;
+};
+
+static const struct consumer *import_framework_once(struct session *session,
+                                                    const struct framework *framework)
+{
+	const struct consumer *known = consumer_of(session->diagnosis, framework->package);
+
+	if (known)
+		return known;
+	return session->last = judge_framework(session->diagnosis, framework, session->last);
+}
+
+static void import_extension_once(struct session *session, const struct extension *extension)
+{
+	if (consumer_of(session->diagnosis, extension->package))
+		return;
+
+	const struct consumer *leader = extension->is_consumer && extension->leader
+	                                        ? import_framework_once(session, extension->leader)
+	                                        : NULL;
+	const struct consumer *consumer =
+		judge_extension(session->diagnosis, extension, leader, session->last);
+
+	if (consumer && consumer->process)
+		session->last = consumer;
+}
+
+static bool is_imported_as(const struct extension *extension, const char *module)
+{
+	for_each (const char, own, extension->modules)
+		if (str_eq(own, module) || str_starts(module, str_fmt("%s.", own)))
+			return true;
+	return str_eq(module, str_or(extension->facts->module, extension->package->name));
+}
+
+/* What a module imports at its top comes first, as transformers brings in torch. */
+static void import_module(struct session *session, const char *module)
+{
+	const struct inventory *inventory = session->diagnosis->inventory;
+	const struct python *python = inventory->python;
+	const struct framework *framework =
+		python_framework(python, str_ndup(module, strcspn(module, ".")));
+
+	if (!map_first_visit(&session->imported, module))
+		return;
+	if (framework) {
+		import_framework_once(session, framework);
+		return;
+	}
+	for_each (const char, other, trace_import(inventory->machine, python, module)->modules)
+		import_module(session, other);
+	for_each (struct extension, extension, python_contents(inventory, python)->extensions)
+		if (is_imported_as(extension, module))
+			import_extension_once(session, extension);
+}
+
+static bool is_installed(const struct inventory *inventory, const char *module)
+{
+	const struct python *python = inventory->python;
+	const char *top = str_ndup(module, strcspn(module, "."));
+	const char *standard =
+		str_fmt("%s/lib/python%s", python->base_prefix, version_label(python->version));
+
+	return python_find_module(inventory->machine, python, top) ||
+	       fs_exists(inventory->machine, path_join(standard, top)) ||
+	       module_file(inventory->machine, python, standard, top) ||
+	       module_file(inventory->machine, python, path_join(standard, "lib-dynload"), top);
+}
+
+static void report_no_module(struct diagnosis *diagnosis, const char *module)
 {
 	const struct python *python = diagnosis->inventory->python;
+	struct consumer *consumer = NEW(struct consumer);
+	struct strlist names = { 0 };
 
-	for (size_t i = 0; python && i < python->frameworks.count; i++) {
-		const struct framework *framework = python->frameworks.items[i];
-		struct consumer *consumer = NEW(struct consumer);
+	for_each (struct framework, framework, python->frameworks)
+		list_add(&names, framework->facts->module);
+	for_each (struct package, package, python->packages)
+		list_add(&names, package->name);
+	*consumer = (struct consumer){ .name = module, .label = module, .python = python };
+	list_add(&diagnosis->consumers, consumer);
+	python_report(diagnosis, consumer, "component-missing", SEVERITY_ERROR,
+	              str_fmt("is not installed%s", strlist_has(names, module)
+	                                                    ? " as a module of that name"
+	                                                    : text_suggestion(module, names)))
+		->steps = STEPS(step_advise("install the package that has the module %s", module));
+}
 
-		*consumer = (struct consumer){ .name = framework->name,
-			                       .version = framework->package->version,
-			                       .label = framework_label(framework),
-			                       .python = python,
-			                       .framework = framework,
-			                       .cuda = framework->cuda,
-			                       .if_unopened = if_unopened(diagnosis, framework) };
-		list_add(&diagnosis->consumers, consumer);
-		check_interpreter(diagnosis, consumer);
-		check_variants(diagnosis, consumer);
-		check_partners(diagnosis, consumer);
-		if (framework->cuda.count)
-			check_import(diagnosis, consumer);
-		else if (framework->facts->gpu_package)
-			report_cpu_build(diagnosis, consumer);
+static void judge_in_order(struct diagnosis *diagnosis)
+{
+	struct session session = { .diagnosis = diagnosis };
+
+	for_each (const char, module, diagnosis->imports) {
+		if (is_installed(diagnosis->inventory, module))
+			import_module(&session, module);
 		else
-			consumer->reason = "its files do not say which CUDA it is built for";
+			report_no_module(diagnosis, module);
 	}
+}
+
+void rule_python(struct diagnosis *diagnosis)
+{
+	if (!diagnosis->inventory->python)
+		return;
+	if (diagnosis->imports.count)
+		judge_in_order(diagnosis);
+	else
+		judge_each_alone(diagnosis);
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (consumer->process)
+			check_import_order(diagnosis, consumer);
+	check_host_tools(diagnosis);
+	if (!diagnosis->imports.count)
+		check_records(diagnosis);
 }

@@ -46,12 +46,7 @@ void rule_runtime_disagrees(struct diagnosis *diagnosis);
 void rule_half_visible(struct diagnosis *diagnosis);
 
 /* python.c */
-void rule_frameworks(struct diagnosis *diagnosis);
-/* Whether Python is meant to use the target's GPUs. A bare --arch is meant for builds. */
-bool gpu_is_expected(const struct diagnosis *diagnosis);
-
-/* extensions.c */
-void rule_extensions(struct diagnosis *diagnosis);
+void rule_python(struct diagnosis *diagnosis);
 
 /* followup.c: adds the steps that become necessary once the search paths are changed. */
 void add_follow_up_steps(const struct inventory *inventory, struct consumer_list consumers,

@@ -16,9 +16,9 @@ struct step_list exam_steps_to_replace(const struct examination *exam, const cha
 
 	if (consumer->framework)
 		return advice_other_build(exam->inventory, consumer->framework);
-	if (owner)
-		return STEPS(
-			step_advise("install a release of %s that is built %s", owner->name, need));
+	if (owner || consumer->extension)
+		return STEPS(step_advise("install a release of %s that is built %s",
+		                         owner ? owner->name : consumer->name, need));
 	return STEPS(step_advise("build %s again %s", consumer->label, need));
 }
 
@@ -26,6 +26,8 @@ struct step_list exam_steps_for_gpus(const struct examination *exam)
 {
 	const struct consumer *consumer = exam->consumer;
 
+	if (!consumer->framework && !consumer->file)
+		return exam_steps_to_replace(exam, "for these GPUs");
 	return consumer->framework
 	               ? advice_other_build(exam->inventory, consumer->framework)
 	               : advice_code_of(exam->inventory, consumer->python, consumer->file->path);
@@ -105,7 +107,7 @@ void check_driver_version(struct examination *exam)
 	const struct target *target = exam->inventory->target;
 	const char *too_old = driver_shortfall(target->driver, exam->cuda);
 
-	if (!too_old)
+	if (!too_old || exam_shares_cuda(exam))
 		return;
 
 	int branch = version_parse(driver_needed_by(exam->cuda)).part[0];
@@ -131,7 +133,7 @@ void check_processor(struct examination *exam)
 	const char *own = exam->inventory->platform->processor->name;
 	const char *theirs = exam->inventory->target->processor;
 
-	if (str_eq(own, theirs))
+	if (str_eq(own, theirs) || exam->consumer->leader)
 		return;
 
 	struct finding *finding = exam_report(
@@ -143,9 +145,15 @@ void check_processor(struct examination *exam)
 	                          exam->consumer->python ? "create the environment" : "build it"));
 }
 
-static bool comes_from_system(const struct load *load)
+bool comes_from_system(const struct lookup *lookup)
 {
-	return str_matches(load->lookup.via, "default|ld.so.cache|interpreter");
+	return str_matches(lookup->via, "default|ld.so.cache|interpreter");
+}
+
+bool has_other_system(const struct inventory *inventory)
+{
+	return inventory->target->is_reported &&
+	       !str_eq(inventory->target->hostname, inventory->platform->hostname);
 }
 
 /* The target has system libraries of its own, so only the files that travel there count. */
@@ -159,7 +167,7 @@ void check_glibc(struct examination *exam)
 	if (!exam->consumer->python)
 		list_add(&objects, exam->process->objects.items[0]);
 	for_each (struct load, load, exam->process->loads)
-		if (load->object && !comes_from_system(load))
+		if (load->object && !load->inherited && !comes_from_system(&load->lookup))
 			list_add(&objects, load->object);
 	for (size_t i = 0; glibc.count && i < objects.count; i++) {
 		struct elf_file *file = objects.items[i]->file;
@@ -185,13 +193,12 @@ void check_glibc(struct examination *exam)
 /* A report does not show that its machine has what this one's system lends. */
 void check_borrowed_libraries(struct examination *exam)
 {
-	const struct target *target = exam->inventory->target;
 	struct finding *finding = NULL;
 
-	if (!target->is_reported || str_eq(target->hostname, exam->inventory->platform->hostname))
+	if (!has_other_system(exam->inventory))
 		return;
 	for_each (struct load, load, exam->process->loads) {
-		if (!load->object || !comes_from_system(load) ||
+		if (!load->object || load->inherited || !comes_from_system(&load->lookup) ||
 		    !is_cuda_library(load->lookup.name) ||
 		    is_library_of(load->lookup.name, "libcuda"))
 			continue;

@@ -112,24 +112,74 @@ static size_t read_at(struct elf_reader *reader, uint64_t offset, char *bytes, s
 	return done;
 }
 
-size_t elf_file_read(struct elf_file *file, uint64_t address, void *bytes, size_t size)
+/* Turns an address into the part of the file from there to the end of its segment. */
+static struct segment rest_of_segment(const struct elf_reader *reader, uint64_t address)
 {
-	for (size_t i = 0; reopen(file) && i < file->reader->segment_count; i++) {
-		const struct segment *segment = &file->reader->segments[i];
+	for (size_t i = 0; i < reader->segment_count; i++) {
+		const struct segment *segment = &reader->segments[i];
 		uint64_t start = address - segment->address;
 
 		if (address >= segment->address && start < segment->size)
-			return read_at(file->reader, segment->offset + start, bytes,
-			               segment->size - start < size ? segment->size - start : size);
+			return (struct segment){ address, segment->offset + start,
+				                 segment->size - start };
 	}
-	return 0;
+	return (struct segment){ 0 };
+}
+
+/* The mapped bytes at an address, if there are at least `size` of them; else none. */
+static struct elf_view view_at(const struct elf_reader *reader, uint64_t address, size_t size)
+{
+	for (size_t i = 0; i < reader->view_count; i++) {
+		const struct elf_view *view = &reader->views[i];
+		uint64_t start = address - view->address;
+
+		if (address >= view->address && start < view->size && size <= view->size - start)
+			return (struct elf_view){ address, view->size - start,
+				                  view->bytes + start };
+	}
+	return (struct elf_view){ 0 };
+}
+
+void elf_file_map(struct elf_file *file, uint64_t address, uint64_t size)
+{
+	struct elf_reader *reader = file->reader;
+	struct segment rest = rest_of_segment(reader, address);
+
+	size = size < rest.size ? size : rest.size;
+	if (!address || !size || reader->view_count == MAX_VIEWS ||
+	    view_at(reader, address, size).bytes || !reopen(file))
+		return;
+
+	const char *bytes = pool_map(reader->fd, rest.offset, size);
+
+	if (bytes)
+		reader->views[reader->view_count++] = (struct elf_view){ address, size, bytes };
+}
+
+size_t elf_file_read(struct elf_file *file, uint64_t address, void *bytes, size_t size)
+{
+	struct elf_view view = view_at(file->reader, address, size);
+
+	if (view.bytes) {
+		memcpy(bytes, view.bytes, size);
+		return size;
+	}
+
+	struct segment rest = rest_of_segment(file->reader, address);
+
+	return rest.size && reopen(file) ? read_at(file->reader, rest.offset, bytes,
+	                                           rest.size < size ? rest.size : size)
+	                                 : 0;
 }
 
 const char *elf_file_string(struct elf_file *file, uint64_t address)
 {
+	struct elf_view view = view_at(file->reader, address, 1);
 	struct strbuf text = { 0 };
 	char part[128];
 
+	if (view.bytes && memchr(view.bytes, '\0', view.size < MAX_STRING ? view.size : MAX_STRING))
+		return view.bytes;
 	while (text.length < MAX_STRING) {
 		size_t got = elf_file_read(file, address + text.length, part, sizeof(part));
 		size_t length = strnlen(part, got);
@@ -166,21 +216,27 @@ const char *elf_file_note(struct elf_file *file, const char *owner)
 	return NULL;
 }
 
+static const struct {
+	int64_t tag;
+	size_t field;
+} table_tags[] = {
+	{ DT_STRTAB, offsetof(struct elf_reader, strings) },
+	{ DT_STRSZ, offsetof(struct elf_reader, strings_size) },
+	{ DT_SYMTAB, offsetof(struct elf_reader, symbols) },
+	{ DT_GNU_HASH, offsetof(struct elf_reader, gnu_hash) },
+	{ DT_HASH, offsetof(struct elf_reader, sysv_hash) },
+	{ DT_VERSYM, offsetof(struct elf_reader, symbol_versions) },
+	{ DT_VERNEED, offsetof(struct elf_reader, version_needs) },
+	{ DT_VERDEF, offsetof(struct elf_reader, version_definitions) },
+};
+
 static void note_table(struct elf_file *file, const Elf64_Dyn *entry)
 {
-	struct elf_reader *reader = file->reader;
-
-	if (entry->d_tag == DT_STRTAB)
-		reader->strings = entry->d_un.d_ptr;
-	else if (entry->d_tag == DT_SYMTAB)
-		reader->symbols = entry->d_un.d_ptr;
-	else if (entry->d_tag == DT_GNU_HASH)
-		reader->gnu_hash = entry->d_un.d_ptr;
-	else if (entry->d_tag == DT_HASH)
-		reader->sysv_hash = entry->d_un.d_ptr;
-	else if (entry->d_tag == DT_VERNEED)
-		reader->version_needs = entry->d_un.d_ptr;
-	else if (entry->d_tag == DT_FLAGS_1)
+	for (size_t i = 0; i < ARRAY_SIZE(table_tags); i++)
+		if (entry->d_tag == table_tags[i].tag)
+			memcpy((char *)file->reader + table_tags[i].field, &entry->d_un.d_val,
+			       sizeof(uint64_t));
+	if (entry->d_tag == DT_FLAGS_1)
 		file->no_default_dirs = entry->d_un.d_val & DF_1_NODEFLIB;
 }
 

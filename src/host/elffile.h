@@ -1,5 +1,5 @@
 /*
- * Reading an ELF file as the loader sees it, a few bytes at a time. Nothing is mapped or run, and
+ * Reading an ELF file as the loader sees it, a few bytes at a time. Nothing in it is run, and
  * every offset in the file is checked before use.
  */
 #ifndef CUDACFG_HOST_ELFFILE_H
@@ -54,11 +54,32 @@ const char *elf_status_text(enum elf_status status);
 /* Looks up a symbol that the file exports. These calls all fail on a file that is not usable. */
 bool elf_file_symbol(struct elf_file *file, const char *name, struct elf_symbol *symbol);
 
-/* The undefined symbols that must be bound. `wanted` chooses by the start of each name. */
-struct strlist elf_file_imports(struct elf_file *file, bool (*wanted)(const char *name));
+/* An undefined symbol that must be bound. */
+struct elf_import {
+	const char *name;
+	const char *version; /* or NULL */
+	uint32_t hash;
+};
 
-/* The symbol versions that it cannot load without, such as "GLIBC_2.28". */
-struct strlist elf_file_needed_versions(struct elf_file *file);
+LIST_OF(elf_import_list, struct elf_import);
+
+/* For the thousands of lookups of a binding, these two map the file's tables, and close it. */
+struct elf_import_list elf_file_imports(struct elf_file *file);
+bool elf_file_defines(struct elf_file *file, const struct elf_import *import);
+
+/* A symbol version that a file cannot load without, such as GLIBC_2.28 of libc.so.6. */
+struct elf_need {
+	const char *library;
+	const char *version;
+	unsigned index;
+};
+
+LIST_OF(elf_need_list, struct elf_need);
+
+struct elf_need_list elf_file_needed_versions(struct elf_file *file);
+
+/* Whether the loader lets the file serve a need for that version. One without versions does. */
+bool elf_file_has_version(struct elf_file *file, const char *version);
 
 /* The text of the first note with that owner's name, or NULL. */
 const char *elf_file_note(struct elf_file *file, const char *owner);

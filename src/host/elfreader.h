@@ -4,6 +4,17 @@
 
 #include "host/elffile.h"
 
+/* A mapped table. */
+struct elf_view {
+	uint64_t address;
+	size_t size;
+	const char *bytes;
+};
+
+enum {
+	MAX_VIEWS = 4
+};
+
 struct elf_reader {
 	struct machine *machine;
 	int wanted_machine; /* that it was opened for */
@@ -13,11 +24,18 @@ struct elf_reader {
 	size_t segment_count;
 	struct segment *notes;
 	size_t note_count;
-	uint64_t symbols, strings, gnu_hash, sysv_hash, version_needs;
+	uint64_t symbols, strings, strings_size, gnu_hash, sysv_hash;
+	uint64_t symbol_versions, version_needs, version_definitions;
+	struct elf_view views[MAX_VIEWS];
+	size_t view_count;
+	struct symbol_tables *tables; /* once they are mapped */
 	bool is_fixed_executable;
 };
 
 /* The string at a run-time address; "" if there is none. */
 const char *elf_file_string(struct elf_file *file, uint64_t address);
+
+/* From now on, reads of up to `size` bytes from that address come from memory. */
+void elf_file_map(struct elf_file *file, uint64_t address, uint64_t size);
 
 #endif

@@ -3,10 +3,24 @@
 
 #include <libelf.h>
 
+#include "base/pool.h"
+
 enum {
 	MAX_SYMBOLS = 1 << 20,
 	MAX_CHAIN = 4096,
 	MAX_VERSION_ENTRIES = 256,
+	VERSION_HIDDEN = 0x8000,
+};
+
+struct gnu_hash_header {
+	uint32_t buckets, first_hashed, bloom_words, bloom_shift;
+};
+
+struct symbol_tables {
+	struct gnu_hash_header header; /* all zero without such a table */
+	const char **versions;         /* that the file defines, by index; or NULL */
+	struct elf_import_list imports;
+	bool has_imports;
 };
 
 static bool read_exactly(struct elf_file *file, uint64_t address, void *bytes, size_t size)
@@ -25,59 +39,83 @@ static bool read_symbol(struct elf_file *file, uint64_t index, Elf64_Sym *entry)
 	                    sizeof(*entry));
 }
 
-static bool symbol_is(struct elf_file *file, uint64_t index, const char *name,
+static uint16_t version_index(struct elf_file *file, uint64_t symbol)
+{
+	uint16_t index = VER_NDX_GLOBAL;
+
+	if (file->reader->symbol_versions)
+		read_exactly(file, file->reader->symbol_versions + symbol * sizeof(index), &index,
+		             sizeof(index));
+	return index;
+}
+
+/* A definition without a version serves any. */
+static bool has_version(struct elf_file *file, uint64_t symbol, const char *version)
+{
+	const char **versions = file->reader->tables->versions;
+	unsigned index = version_index(file, symbol) & ~(unsigned)VERSION_HIDDEN;
+
+	return index <= VER_NDX_GLOBAL || index >= MAX_VERSION_ENTRIES || !versions ||
+	       !versions[index] || str_eq(versions[index], version);
+}
+
+static bool symbol_is(struct elf_file *file, uint64_t index, const struct elf_import *wanted,
                       struct elf_symbol *symbol)
 {
 	Elf64_Sym entry;
 
 	if (!read_symbol(file, index, &entry) || entry.st_shndx == SHN_UNDEF ||
-	    !str_eq(elf_file_string(file, file->reader->strings + entry.st_name), name))
+	    !str_eq(elf_file_string(file, file->reader->strings + entry.st_name), wanted->name) ||
+	    (wanted->version && !has_version(file, index, wanted->version)))
 		return false;
 	if (symbol)
 		*symbol = (struct elf_symbol){ entry.st_value, entry.st_size };
 	return true;
 }
 
-struct gnu_hash_header {
-	uint32_t buckets, first_hashed, bloom_words, bloom_shift;
-};
-
-static bool find_by_gnu_hash(struct elf_file *file, const char *name, struct elf_symbol *symbol)
+static struct gnu_hash_header read_gnu_hash_header(struct elf_file *file)
 {
 	struct gnu_hash_header header;
-	uint32_t hash = (uint32_t)elf_gnu_hash(name);
-	uint32_t first;
-	uint32_t link = 0;
 
-	if (!read_exactly(file, file->reader->gnu_hash, &header, sizeof(header)) || !header.buckets)
-		return false;
+	if (file->reader->gnu_hash &&
+	    read_exactly(file, file->reader->gnu_hash, &header, sizeof(header)))
+		return header;
+	return (struct gnu_hash_header){ 0 };
+}
 
+static bool find_by_gnu_hash(struct elf_file *file, struct gnu_hash_header header,
+                             const struct elf_import *wanted, struct elf_symbol *symbol)
+{
 	uint64_t buckets =
 		file->reader->gnu_hash + sizeof(header) + 8 * (uint64_t)header.bloom_words;
 	uint64_t chains = buckets + 4 * (uint64_t)header.buckets;
+	uint32_t first;
+	uint32_t link = 0;
 
-	if (!read_word(file, buckets, hash % header.buckets, &first) || first < header.first_hashed)
+	if (!header.buckets || !read_word(file, buckets, wanted->hash % header.buckets, &first) ||
+	    first < header.first_hashed)
 		return false;
 	for (uint64_t i = first; first && !(link & 1) && i - first < MAX_CHAIN; i++) {
 		if (!read_word(file, chains, i - header.first_hashed, &link))
 			return false;
-		if ((link | 1) == (hash | 1) && symbol_is(file, i, name, symbol))
+		if ((link | 1) == (wanted->hash | 1) && symbol_is(file, i, wanted, symbol))
 			return true;
 	}
 	return false;
 }
 
-static bool find_by_sysv_hash(struct elf_file *file, const char *name, struct elf_symbol *symbol)
+static bool find_by_sysv_hash(struct elf_file *file, const struct elf_import *wanted,
+                              struct elf_symbol *symbol)
 {
 	uint64_t table = file->reader->sysv_hash;
 	uint32_t buckets;
 	uint32_t index;
 
-	if (!read_word(file, table, 0, &buckets) || !buckets ||
-	    !read_word(file, table, 2 + elf_hash(name) % buckets, &index))
+	if (!table || !read_word(file, table, 0, &buckets) || !buckets ||
+	    !read_word(file, table, 2 + elf_hash(wanted->name) % buckets, &index))
 		return false;
 	for (int steps = 0; index && steps < MAX_CHAIN; steps++) {
-		if (symbol_is(file, index, name, symbol))
+		if (symbol_is(file, index, wanted, symbol))
 			return true;
 		if (!read_word(file, table, 2 + (uint64_t)buckets + index, &index))
 			return false;
@@ -87,9 +125,66 @@ static bool find_by_sysv_hash(struct elf_file *file, const char *name, struct el
 
 bool elf_file_symbol(struct elf_file *file, const char *name, struct elf_symbol *symbol)
 {
-	if (file->reader->gnu_hash)
-		return find_by_gnu_hash(file, name, symbol);
-	return file->reader->sysv_hash && find_by_sysv_hash(file, name, symbol);
+	struct elf_import wanted = { name, NULL, (uint32_t)elf_gnu_hash(name) };
+
+	return file->reader->gnu_hash
+	               ? find_by_gnu_hash(file, read_gnu_hash_header(file), &wanted, symbol)
+	               : find_by_sysv_hash(file, &wanted, symbol);
+}
+
+static const char **read_defined_versions(struct elf_file *file)
+{
+	uint64_t address = file->reader->version_definitions;
+	const char **versions = address ? pool_alloc(MAX_VERSION_ENTRIES * sizeof(char *)) : NULL;
+	Elf64_Verdef entry = { .vd_next = address != 0 };
+	Elf64_Verdaux name;
+
+	for (int i = 0; i < MAX_VERSION_ENTRIES && entry.vd_next &&
+	                read_exactly(file, address, &entry, sizeof(entry));
+	     i++, address += entry.vd_next)
+		if (entry.vd_ndx < MAX_VERSION_ENTRIES &&
+		    read_exactly(file, address + entry.vd_aux, &name, sizeof(name)))
+			versions[entry.vd_ndx] =
+				elf_file_string(file, file->reader->strings + name.vda_name);
+	return versions;
+}
+
+/* No header says how many symbols there are, but their names take more bytes than that. */
+static struct symbol_tables *mapped_tables(struct elf_file *file)
+{
+	struct elf_reader *reader = file->reader;
+	uint64_t count = reader->strings_size < MAX_SYMBOLS ? reader->strings_size : MAX_SYMBOLS;
+
+	if (reader->tables)
+		return reader->tables;
+	reader->tables = NEW(struct symbol_tables);
+	elf_file_map(file, reader->gnu_hash ? reader->gnu_hash : reader->sysv_hash,
+	             count * sizeof(Elf64_Sym));
+	elf_file_map(file, reader->symbols, count * sizeof(Elf64_Sym));
+	elf_file_map(file, reader->strings, reader->strings_size);
+	elf_file_map(file, reader->symbol_versions, count * sizeof(uint16_t));
+	reader->tables->header = read_gnu_hash_header(file);
+	reader->tables->versions = read_defined_versions(file);
+	elf_file_close(file);
+	return reader->tables;
+}
+
+bool elf_file_defines(struct elf_file *file, const struct elf_import *import)
+{
+	const struct symbol_tables *tables = mapped_tables(file);
+
+	return file->reader->gnu_hash ? find_by_gnu_hash(file, tables->header, import, NULL)
+	                              : find_by_sysv_hash(file, import, NULL);
+}
+
+bool elf_file_has_version(struct elf_file *file, const char *version)
+{
+	const char **versions = mapped_tables(file)->versions;
+
+	for (size_t i = 0; versions && i < MAX_VERSION_ENTRIES; i++)
+		if (str_eq(versions[i], version))
+			return true;
+	return !versions;
 }
 
 /*
@@ -111,46 +206,71 @@ static uint64_t import_bound(struct elf_file *file)
 	return bound;
 }
 
-struct strlist elf_file_imports(struct elf_file *file, bool (*wanted)(const char *name))
-{
-	struct strlist names = { 0 };
-	uint64_t bound = import_bound(file);
-	Elf64_Sym entry;
-
-	for (uint64_t i = 1; i < bound && i < MAX_SYMBOLS && read_symbol(file, i, &entry); i++) {
-		uint64_t address = file->reader->strings + entry.st_name;
-		char start[32] = { 0 };
-
-		if (entry.st_shndx != SHN_UNDEF || ELF64_ST_BIND(entry.st_info) != STB_GLOBAL)
-			continue;
-		elf_file_read(file, address, start, sizeof(start) - 1);
-		if (wanted(start))
-			list_add(&names, elf_file_string(file, address));
-	}
-	return names;
-}
-
-static void add_versions(struct elf_file *file, uint64_t address, struct strlist *names)
+static void add_needs(struct elf_file *file, uint64_t address, const char *library,
+                      struct elf_need_list *needs)
 {
 	Elf64_Vernaux entry = { .vna_next = 1 };
 
-	for (int i = 0; i < MAX_VERSION_ENTRIES && names->count < MAX_CHAIN && entry.vna_next &&
+	for (int i = 0; i < MAX_VERSION_ENTRIES && needs->count < MAX_CHAIN && entry.vna_next &&
 	                read_exactly(file, address, &entry, sizeof(entry));
-	     i++, address += entry.vna_next)
-		if (!(entry.vna_flags & VER_FLG_WEAK))
-			list_add(names,
-			         elf_file_string(file, file->reader->strings + entry.vna_name));
+	     i++, address += entry.vna_next) {
+		if (entry.vna_flags & VER_FLG_WEAK)
+			continue;
+		list_add(needs, NEW(struct elf_need));
+		*needs->items[needs->count - 1] = (struct elf_need){
+			library, elf_file_string(file, file->reader->strings + entry.vna_name),
+			entry.vna_other
+		};
+	}
 }
 
-struct strlist elf_file_needed_versions(struct elf_file *file)
+struct elf_need_list elf_file_needed_versions(struct elf_file *file)
 {
-	struct strlist names = { 0 };
+	struct elf_need_list needs = { 0 };
 	uint64_t address = file->reader->version_needs;
 	Elf64_Verneed entry = { .vn_next = address != 0 };
 
 	for (int i = 0; i < MAX_VERSION_ENTRIES && entry.vn_next &&
 	                read_exactly(file, address, &entry, sizeof(entry));
 	     i++, address += entry.vn_next)
-		add_versions(file, address + entry.vn_aux, &names);
-	return names;
+		add_needs(file, address + entry.vn_aux,
+		          elf_file_string(file, file->reader->strings + entry.vn_file), &needs);
+	return needs;
+}
+
+static struct elf_import_list read_imports(struct elf_file *file)
+{
+	const char *versions[MAX_VERSION_ENTRIES] = { 0 };
+	struct elf_import_list imports = { 0 };
+	uint64_t bound = import_bound(file);
+	Elf64_Sym entry;
+
+	for_each (struct elf_need, need, elf_file_needed_versions(file))
+		if (need->index < MAX_VERSION_ENTRIES)
+			versions[need->index] = need->version;
+	for (uint64_t i = 1; i < bound && i < MAX_SYMBOLS && read_symbol(file, i, &entry); i++) {
+		if (entry.st_shndx != SHN_UNDEF || ELF64_ST_BIND(entry.st_info) != STB_GLOBAL)
+			continue;
+
+		const char *name = elf_file_string(file, file->reader->strings + entry.st_name);
+		uint16_t index = version_index(file, i);
+
+		list_add(&imports, NEW(struct elf_import));
+		*imports.items[imports.count - 1] =
+			(struct elf_import){ name,
+			                     index < MAX_VERSION_ENTRIES ? versions[index] : NULL,
+			                     (uint32_t)elf_gnu_hash(name) };
+	}
+	return imports;
+}
+
+struct elf_import_list elf_file_imports(struct elf_file *file)
+{
+	struct symbol_tables *tables = mapped_tables(file);
+
+	if (!tables->has_imports)
+		tables->imports = read_imports(file);
+	tables->has_imports = true;
+	elf_file_close(file);
+	return tables->imports;
 }

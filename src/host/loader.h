@@ -20,12 +20,16 @@ struct loader {
 	struct map *subdirs; /* a folder -> the struct strlist of those tried in it that exist */
 };
 
+LIST_OF(object_list, struct object);
+
 /* A program or library in a process. */
 struct object {
 	struct elf_file *file;
 	const char *origin;
 	const struct object *parent; /* who asked for it; NULL for the program */
-	struct strlist names;        /* that it was asked for by */
+	const struct lookup *lookup; /* that found it; NULL for the program */
+	struct object_list needs;    /* those of its dependencies that are loaded */
+	bool lacks_library;          /* other than the driver's */
 };
 
 const struct loader *loader_prepare(struct machine *machine, const struct platform *platform);

@@ -327,6 +327,20 @@ const char *fs_read_list(struct machine *machine, const char *path)
 	return map_get(&machine->file_lists, path);
 }
 
+const char *fs_read_in_passing(struct machine *machine, const char *path)
+{
+	struct stat status;
+	int fd = fs_open(machine, path, &status);
+
+	if (fd < 0)
+		return NULL;
+
+	bool complete = fd_read_over(fd, path, MAX_FILE_LIST, &machine->passing_text, NULL);
+
+	close(fd);
+	return complete ? machine->passing_text.data : NULL;
+}
+
 const char *fs_read_user_text(struct machine *machine, const char *path, size_t limit,
                               struct error *error)
 {

@@ -23,6 +23,7 @@ struct machine {
 	struct map statuses;
 	struct map listings;
 	struct map file_lists;
+	struct strbuf passing_text;
 	struct map elf_files; /* real path -> struct elf_file */
 	struct map gpu_code;  /* what scan/gpucode.c has read */
 };
@@ -76,6 +77,9 @@ const char *fs_read_text(struct machine *machine, const char *path, size_t limit
 
 /* A package's list of files, or NULL. It is read once, however many files are looked up in it. */
 const char *fs_read_list(struct machine *machine, const char *path);
+
+/* The same, but the text lasts only until the next call, so thousands of files take no memory. */
+const char *fs_read_in_passing(struct machine *machine, const char *path);
 
 /* Like fs_read_text(), for a file that people write, which may have a byte-order mark (see
  * text_decode). */

@@ -61,3 +61,9 @@ const char *severity_name(enum severity severity)
 
 	return names[severity];
 }
+
+void findings_add_all(struct finding_list *findings, struct finding_list more)
+{
+	for_each (struct finding, finding, more)
+		list_add(findings, finding);
+}

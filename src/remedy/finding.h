@@ -16,11 +16,13 @@ struct finding {
 	enum severity severity;
 	const char
 		*subject; /* the label of the consumer that it concerns; NULL if it concerns all */
+	const char *leader; /* the label of the framework that its subject extends, or NULL */
 	const char *message;
 	struct strlist evidence;
 	struct step_list steps;
 	int below_sm;         /* if it concerns only the GPUs before this architecture; or 0 */
 	struct gpu_list gpus; /* if it concerns only these of the target's */
+	bool adds_evidence;   /* to an earlier finding of the same cause, however grave */
 	bool leaves_doubt;    /* it is no error, but its subject cannot be said to work */
 	const char
 		*cause; /* the folder or variable at fault, by which repeats are known; or NULL */
@@ -31,6 +33,8 @@ LIST_OF(finding_list, struct finding);
 struct finding *finding_add(struct finding_list *findings, const char *id, enum severity severity,
                             const char *format, ...) PRINTF_LIKE(4, 5);
 void finding_show(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
+
+void findings_add_all(struct finding_list *findings, struct finding_list more);
 
 /* Whether it is about the subject of that label, which may be NULL. */
 bool finding_is_about(const struct finding *finding, const char *subject);

@@ -37,6 +37,8 @@ static void absorb(struct finding *kept, const struct finding *repeat)
 		kept->severity = repeat->severity;
 		list_add(&kept->evidence, repeat->message);
 		strlist_add_all_new(&kept->evidence, repeat->evidence);
+	} else if (repeat->adds_evidence) {
+		strlist_add_all_new(&kept->evidence, repeat->evidence);
 	}
 	kept->gpus = gpus;
 	/* Taking the cause off a search path cures every consequence. */
@@ -181,6 +183,8 @@ void findings_reconcile(struct finding_list findings)
 		if (finding->severity == SEVERITY_NOTE)
 			continue;
 		defer_to_replacement(finding, replacement_of(findings, finding->subject));
+		if (finding->leader)
+			defer_to_replacement(finding, replacement_of(findings, finding->leader));
 		yield_to_earlier_installs(finding, &planned);
 		drop_idle_path_steps(finding, merged);
 	}

@@ -5,6 +5,7 @@
 #include "catalog/cudnn.h"
 #include "remedy/advice.h"
 #include "scan/gpucode.h"
+#include "scan/requirements.h"
 
 /* One library, and the release of CUDA whose packages hold it. */
 struct wanted {
@@ -47,8 +48,18 @@ static const struct package *installed_wheel(const struct python *python, const 
 	return wheel ? package_named(python->packages, str_replace(wheel, "-", "_")) : NULL;
 }
 
-/* The framework's own pin for the wheel, which may stand in NVIDIA's cuda-toolkit package; or NULL.
- */
+/* What a package asks of the wheel's version; "" for any, and NULL if it does not ask for it. */
+static const char *pin_of(const struct wanted *wanted, const struct package *package)
+{
+	const struct recipient *recipient = wanted->recipient;
+	const struct requirement *requirement = requirement_on(
+		package_requirements(recipient->inventory, recipient->python, package),
+		wanted->wheel);
+
+	return requirement ? requirement->spec : NULL;
+}
+
+/* The framework's own pin for the wheel, which may stand in NVIDIA's cuda-toolkit; or NULL. */
 static const char *own_pin(const struct wanted *wanted)
 {
 	const struct framework *framework = wanted->recipient->framework;
@@ -58,12 +69,9 @@ static const char *own_pin(const struct wanted *wanted)
 
 	const struct package *toolkit =
 		package_named(wanted->recipient->python->packages, "cuda_toolkit");
-	const char *pin = package_requirement(wanted->machine, framework->package, wanted->wheel);
+	const char *pin = pin_of(wanted, framework->package);
 
-	if (!pin && toolkit)
-		pin = package_requirement(wanted->machine, toolkit, wanted->wheel);
-	/* Anything but versions, such as an address, is not ours to pass on. */
-	return pin && !strpbrk(pin, "@/:") ? pin : NULL;
+	return !pin && toolkit ? pin_of(wanted, toolkit) : pin;
 }
 
 static const struct installer *installer_for(const struct wanted *wanted)
@@ -140,8 +148,7 @@ static const struct framework *framework_pinning(const struct wanted *wanted,
 {
 	for_each (struct framework, other, wanted->recipient->python->frameworks)
 		if (other != wanted->recipient->framework &&
-		    str_eq(package_requirement(wanted->machine, other->package, wanted->wheel),
-		           str_fmt("==%s", installed->version)))
+		    str_eq(pin_of(wanted, other->package), str_fmt("==%s", installed->version)))
 			return other;
 	return NULL;
 }

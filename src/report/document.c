@@ -149,18 +149,21 @@ static json_t *json_framework(const struct diagnosis *diagnosis, const struct co
 
 static json_t *json_python(const struct diagnosis *diagnosis)
 {
-	const struct python *python = diagnosis->inventory->python;
+	const struct python *python = diagnosis_python(diagnosis);
 
 	if (!python)
 		return json_null();
 
 	json_t *frameworks = json_array();
+	json_t *extensions = json_array();
 
 	for_each (struct consumer, consumer, diagnosis->consumers)
-		if (consumer->python)
-			json_array_append_new(frameworks, json_framework(diagnosis, consumer));
-	return json_pack("{so so so}", "prefix", json_text(python->prefix), "version",
-	                 json_version(python->version), "frameworks", frameworks);
+		if (consumer->framework || consumer->cudnn_spec || consumer->extension)
+			json_array_append_new(consumer->extension ? extensions : frameworks,
+			                      json_framework(diagnosis, consumer));
+	return json_pack("{so so sb so so}", "prefix", json_text(python->prefix), "version",
+	                 json_version(python->version), "inferred", diagnosis->inferred != NULL,
+	                 "frameworks", frameworks, "extensions", extensions);
 }
 
 json_t *json_consumers(struct consumer_list consumers)

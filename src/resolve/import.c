@@ -13,6 +13,8 @@ void import_start(const struct inventory *inventory, struct process *process,
 	if (program)
 		elf_file_close(program);
 	process_start(process, program && program->status == ELF_USABLE ? program : NULL);
+	process->binds_at_once = true;
+	process->asks_version_first = true;
 }
 
 const char *wheel_library(struct machine *machine, const struct python *python, const char *name)
@@ -24,6 +26,61 @@ const char *wheel_library(struct machine *machine, const struct python *python, 
 	return NULL;
 }
 
+static const char *library_below(struct machine *machine, const char *root, const char *name)
+{
+	const char *own_dir = component_of(name)->toolkit_dir;
+
+	for_each (const char, dir, root ? STRLIST(own_dir, "lib64", "lib") : (struct strlist){ 0 })
+		if (fs_exists(machine, path_join(path_join(root, dir), name)))
+			return path_join(path_join(root, dir), name);
+	return NULL;
+}
+
+/* Such a wheel has the library under its bare name. */
+static const char *library_in_own_dir(struct machine *machine, const struct python *python,
+                                      const struct component *component)
+{
+	for_each (const char, site, python->site_dirs) {
+		const char *path =
+			str_fmt("%s/%s/%s.so", site, component->wheel_dir, component->library);
+
+		if (fs_exists(machine, path))
+			return path;
+	}
+	return NULL;
+}
+
+/* The last resort for a library that lies apart is the toolkit whose cudart the loader finds. */
+static const char *library_in_usual_toolkit(const struct inventory *inventory, const char *name)
+{
+	for_each (const char, runtime, STRLIST("libcudart.so.13", "libcudart.so.12")) {
+		const char *path = loader_find(inventory->loader, runtime)->path;
+		const struct toolkit *toolkit = path ? inventory_toolkit_of(inventory, path) : NULL;
+
+		if (toolkit)
+			return library_below(inventory->machine, toolkit->install.root, name);
+	}
+	return NULL;
+}
+
+const char *pathfinder_library(const struct inventory *inventory, const struct python *python,
+                               const char *name)
+{
+	struct machine *machine = inventory->machine;
+	const struct component *component = component_of(name);
+	const char *home = str_or(env_get(machine, "CUDA_PATH"), env_get(machine, "CUDA_HOME"));
+	const char *path = wheel_library(machine, python, name);
+
+	if (!path && component->toolkit_dir)
+		path = library_in_own_dir(machine, python, component);
+	if (!path)
+		path = library_below(machine, env_get(machine, "CONDA_PREFIX"), name);
+	if (path || loader_find(inventory->loader, name)->path)
+		return path;
+	path = library_below(machine, home, name);
+	return !path && component->toolkit_dir ? library_in_usual_toolkit(inventory, name) : path;
+}
+
 struct import {
 	const struct inventory *inventory;
 	struct process *process;
@@ -33,6 +90,7 @@ struct import {
 		WHEELS_AS_FALLBACK,
 		WHEELS_FIRST
 	} wheels;
+	bool uses_pathfinder;
 };
 
 static void find_wheel_policy(struct import *import, const struct framework *framework)
@@ -47,6 +105,8 @@ static void find_wheel_policy(struct import *import, const struct framework *fra
 		import->wheels = WHEELS_FIRST;
 	else if (framework->facts->falls_back_on_wheels)
 		import->wheels = WHEELS_AS_FALLBACK;
+	import->uses_pathfinder =
+		import->wheels == WHEELS_FIRST && framework->facts->uses_pathfinder;
 }
 
 /* Loads a wheel's file by its path, if the framework would before asking for `name`. */
@@ -56,11 +116,16 @@ static void preload_wheel(const struct import *import, const struct object *requ
 	struct lookup lookup;
 
 	if (import->wheels == WHEELS_NEVER || !is_cuda_library(name) ||
+	    is_library_of(name, "libcuda") || map_get(&import->process->names, name) ||
 	    process_find(import->process, name))
 		return;
 
-	const char *path = wheel_library(import->inventory->machine, import->python, name);
+	const char *path =
+		import->uses_pathfinder
+			? pathfinder_library(import->inventory, import->python, name)
+			: wheel_library(import->inventory->machine, import->python, name);
 
+	even_if_found |= import->uses_pathfinder;
 	if (path && (even_if_found ||
 	             !loader_search(import->process->loader, requester, name, false, &lookup)))
 		process_open(import->process, NULL, path, true);
@@ -90,6 +155,7 @@ static void preload_wheels(const struct import *import, const char *path, bool e
 
 static void open_later_libraries(const struct import *import, const struct framework *framework)
 {
+	import->process->imported = process_copy(import->process);
 	import->process->loads_features = true;
 	for_each (const char, pattern, framework->facts->later_libraries) {
 		for_each (const char, path,
@@ -110,21 +176,56 @@ bool import_finds_wheels(const struct inventory *inventory, const struct framewo
 	return import.wheels != WHEELS_NEVER;
 }
 
+static bool is_global(const struct framework *framework, const char *path)
+{
+	return str_matches(path, str_or(framework->facts->global_libraries, ""));
+}
+
+static struct strlist module_files(const struct import *import, const struct framework *framework)
+{
+	struct strlist files = { 0 };
+
+	for_each (const char, pattern, framework->facts->modules)
+		for_each (const char, path,
+		          fs_glob(import->inventory->machine, framework->site_dir, pattern))
+			if (python_takes_module(import->python, path))
+				list_add(&files, path);
+	return files;
+}
+
+/* Returns the first of its libraries, or NULL. */
+static const struct object *open_own_files(const struct import *import,
+                                           const struct framework *framework)
+{
+	struct strlist libraries = framework->libraries;
+	struct strlist files = { 0 };
+
+	for (size_t i = 0; i < libraries.count; i++) {
+		preload_wheels(import, libraries.items[i], i && import->wheels == WHEELS_FIRST);
+		if (is_global(framework, libraries.items[i]))
+			process_share(import->process, process_open(import->process, NULL,
+			                                            libraries.items[i], false));
+	}
+	strlist_add_all(&files, module_files(import, framework));
+	strlist_add_all(&files, libraries);
+	for_each (const char, path, files) {
+		struct object *object = process_open(import->process, NULL, path, false);
+
+		if (is_global(framework, path))
+			process_share(import->process, object);
+	}
+	return libraries.count ? map_get(&import->process->names, libraries.items[0]) : NULL;
+}
+
 void import_framework(const struct inventory *inventory, struct process *process,
                       const struct python *python, const struct framework *framework)
 {
-	struct import import = { inventory, process, python, WHEELS_NEVER };
-	const struct object *first = NULL;
+	struct import import = { inventory, process, python, WHEELS_NEVER, false };
 
-	process->asks_version_first = true;
 	find_wheel_policy(&import, framework);
-	for_each (const char, path, framework->libraries) {
-		preload_wheels(&import, path, first && import.wheels == WHEELS_FIRST);
 
-		const struct object *object = process_open(process, NULL, path, false);
+	const struct object *first = open_own_files(&import, framework);
 
-		first = first ? first : object;
-	}
 	for_each (const char, stem, framework->facts->opens) {
 		const char *name = framework_soname(framework, stem);
 

@@ -1,9 +1,9 @@
-/* What importing a Python framework loads, replayed. */
+/* What importing a Python framework or extension loads, replayed. */
 #ifndef CUDACFG_RESOLVE_IMPORT_H
 #define CUDACFG_RESOLVE_IMPORT_H
 
 #include "resolve/process.h"
-#include "scan/python.h"
+#include "scan/contents.h"
 
 /* Starts the environment's interpreter, or a stand-in if it has none. */
 void import_start(const struct inventory *inventory, struct process *process,
@@ -18,5 +18,32 @@ bool import_finds_wheels(const struct inventory *inventory, const struct framewo
 
 /* The file of that name among the environment's NVIDIA wheels, or NULL. */
 const char *wheel_library(struct machine *machine, const struct python *python, const char *name);
+
+/* The file that cuda-pathfinder loads by its path for that SONAME. NULL leaves it to the loader. */
+const char *pathfinder_library(const struct inventory *inventory, const struct python *python,
+                               const char *name);
+
+/* How much a package depends on the files that its replay holds. */
+enum reliance {
+	RELIES_NOT,     /* they are plugins, and others serve */
+	RELIES_PERHAPS, /* they are all that it has for the GPU, but its import does without */
+	RELIES_FULLY,
+};
+
+struct extension_import {
+	const struct process *process;
+	enum reliance reliance;
+};
+
+/*
+ * extension.c: goes on from `process` with the extension's files. Of those that fail to load, only
+ * the ones that matter most are kept.
+ */
+struct extension_import import_extension(const struct inventory *inventory,
+                                         const struct process *process, const struct python *python,
+                                         const struct extension *extension);
+
+/* extension.c: for one with a file for each CUDA, the file that it asks for. That may not exist. */
+const char *extension_file_for_cuda(struct machine *machine, const struct extension *extension);
 
 #endif

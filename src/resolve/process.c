@@ -13,21 +13,46 @@ struct process *process_new(const struct loader *loader)
 	return process;
 }
 
+struct process *process_copy(const struct process *process)
+{
+	struct process *copy = NEW(struct process);
+
+	*copy = *process;
+	copy->names = map_copy(&process->names);
+	list_unshare(&copy->objects);
+	list_unshare(&copy->global);
+	list_unshare(&copy->loads);
+	list_unshare(&copy->undefined);
+	list_unshare(&copy->unmet);
+	return copy;
+}
+
+struct process *process_after(const struct process *earlier)
+{
+	struct process *process = process_copy(earlier->imported ? earlier->imported : earlier);
+
+	process->earlier = earlier->imported ? earlier->imported : earlier;
+	process->loads = (struct load_list){ 0 };
+	process->undefined = (struct undefined_list){ 0 };
+	process->unmet = (struct unmet_list){ 0 };
+	return process;
+}
+
 static struct object *new_object(struct elf_file *file, const char *origin,
                                  const struct object *parent)
 {
 	struct object *object = NEW(struct object);
 
-	*object = (struct object){ file, origin, parent, STRLIST(file->soname, file->path) };
+	*object = (struct object){ .file = file, .origin = origin, .parent = parent };
 	return object;
 }
 
-static struct object *loaded_as(const struct process *process, const char *name)
+static void add_object(struct process *process, struct object *object)
 {
-	for_each (struct object, object, process->objects)
-		if (strlist_has(object->names, name))
-			return object;
-	return NULL;
+	for_each (const char, name, STRLIST(object->file->soname, object->file->path))
+		if (!map_get(&process->names, name))
+			map_put(&process->names, name, object);
+	list_add(&process->objects, object);
 }
 
 static struct object *loaded_from(const struct process *process, const struct elf_file *file)
@@ -46,10 +71,31 @@ static bool has_failed_before(const struct process *process, const char *name)
 	return false;
 }
 
+/* What an import takes over from an earlier one counts among its own libraries too. */
+static void note_inherited(struct process *process, struct load wanted, struct object *object)
+{
+	if (!process->earlier || !object->lookup || !is_cuda_library(object->file->path))
+		return;
+	for_each (struct load, load, process->loads)
+		if (load->object == object)
+			return;
+
+	struct load *load = NEW(struct load);
+
+	*load = wanted;
+	load->lookup = *object->lookup;
+	load->object = object;
+	load->for_feature = process->loads_features;
+	load->inherited = true;
+	list_add(&process->loads, load);
+}
+
 /* The loader is in the process from the start, and answers to its SONAME without a search. */
 static struct elf_file *search(const struct process *process, struct load *load, const char *name)
 {
-	if (!process->interpreter || !strlist_has(process->interpreter->names, name))
+	const struct elf_file *loader = process->interpreter ? process->interpreter->file : NULL;
+
+	if (!loader || (!str_eq(loader->soname, name) && !str_eq(loader->path, name)))
 		return loader_search(process->loader, load->needed_by, name,
 		                     process->all_shadowed || is_cuda_library(name), &load->lookup);
 	load->lookup = (struct lookup){ .name = name,
@@ -61,10 +107,12 @@ static struct elf_file *search(const struct process *process, struct load *load,
 static struct object *request(struct process *process, struct load wanted, const char *name,
                               bool optional)
 {
-	struct object *object = loaded_as(process, name);
+	struct object *object = map_get(&process->names, name);
 
-	if (object)
+	if (object) {
+		note_inherited(process, wanted, object);
 		return object;
+	}
 
 	struct load *load = NEW(struct load);
 
@@ -74,13 +122,15 @@ static struct object *request(struct process *process, struct load wanted, const
 	struct elf_file *file = search(process, load, name);
 
 	if (file && (object = loaded_from(process, file))) {
-		list_add(&object->names, name);
+		map_put(&process->names, name, object);
+		note_inherited(process, wanted, object);
 		return object;
 	}
 	if (file) {
 		load->object = new_object(file, path_dir(file->path), load->needed_by);
-		list_add(&load->object->names, name);
-		list_add(&process->objects, load->object);
+		load->object->lookup = &load->lookup;
+		map_put(&process->names, name, load->object);
+		add_object(process, load->object);
 	}
 	if (file || (!optional && !has_failed_before(process, name)))
 		list_add(&process->loads, load);
@@ -91,12 +141,19 @@ static struct object *request(struct process *process, struct load wanted, const
 static void load_dependencies(struct process *process, bool at_run_time)
 {
 	while (process->expanded < process->objects.count) {
-		const struct object *object = process->objects.items[process->expanded++];
+		struct object *object = process->objects.items[process->expanded++];
 		struct load wanted = { .needed_by = object, .at_run_time = at_run_time };
 
-		for_each (const char, name, object->file->needed)
-			if (!process->follows_only_cuda || is_cuda_library(name))
-				request(process, wanted, name, false);
+		for_each (const char, name, object->file->needed) {
+			if (process->follows_only_cuda && !is_cuda_library(name))
+				continue;
+
+			struct object *needed = request(process, wanted, name, false);
+
+			if (needed)
+				list_add(&object->needs, needed);
+			object->lacks_library |= !needed && !is_library_of(name, "libcuda");
+		}
 	}
 }
 
@@ -132,12 +189,14 @@ void process_start(struct process *process, struct elf_file *program)
 	elf_file_close(interpreter);
 	if (interpreter->status == ELF_USABLE)
 		process->interpreter = new_object(interpreter, NULL, NULL);
-	list_add(&process->objects, new_object(program, path_dir(str_or(path, "/")), NULL));
+	add_object(process, new_object(program, path_dir(str_or(path, "/")), NULL));
 	load_preloads(process, env_entries(machine, "LD_PRELOAD"), "LD_PRELOAD");
 	for_each (const char, line, fs_read_lines(machine, "/etc/ld.so.preload"))
 		load_preloads(process, strlist_split(str_ndup(line, strcspn(line, "#")), ": \t"),
 		              "ld.so.preload");
 	load_dependencies(process, false);
+	process->global = process->objects;
+	list_unshare(&process->global);
 }
 
 struct object *process_open(struct process *process, const struct object *requester,
@@ -145,10 +204,52 @@ struct object *process_open(struct process *process, const struct object *reques
 {
 	struct load wanted = { .needed_by = requester ? requester : process->objects.items[0],
 		               .at_run_time = true };
+	size_t first = process->objects.count;
 	struct object *object = request(process, wanted, name, optional);
 
 	load_dependencies(process, true);
+	if (process->binds_at_once && process->objects.count > first)
+		process_bind_opened(process, object, first);
 	return object;
+}
+
+static void add_new_object(struct object_list *objects, struct object *object)
+{
+	for_each (struct object, other, *objects)
+		if (other == object)
+			return;
+	list_add(objects, object);
+}
+
+struct object_list object_closure(struct object *object)
+{
+	struct object_list closure = { 0 };
+
+	list_add(&closure, object);
+	for (size_t i = 0; i < closure.count; i++)
+		for_each (struct object, needed, closure.items[i]->needs)
+			add_new_object(&closure, needed);
+	return closure;
+}
+
+void process_share(struct process *process, struct object *object)
+{
+	if (object)
+		for_each (struct object, member, object_closure(object))
+			add_new_object(&process->global, member);
+}
+
+bool process_has_faults(const struct process *process, const struct process *since)
+{
+	for (size_t i = since->objects.count; i < process->objects.count; i++)
+		if (process->objects.items[i]->lacks_library)
+			return true;
+	for (size_t i = since->loads.count; i < process->loads.count; i++)
+		if (!process->loads.items[i]->object &&
+		    !is_library_of(process->loads.items[i]->lookup.name, "libcuda"))
+			return true;
+	return process->undefined.count > since->undefined.count ||
+	       process->unmet.count > since->unmet.count;
 }
 
 struct dispatcher {
@@ -240,10 +341,16 @@ static void open_parts_of(struct process *process, const struct object *object)
 
 void process_open_cudnn_parts(struct process *process)
 {
-	for (size_t i = 0; i < process->objects.count; i++)
-		if (str_matches(process->objects.items[i]->file->soname,
-		                "libcudnn.so.*|libcudnn-*.so.*"))
-			open_parts_of(process, process->objects.items[i]);
+	struct object_list dispatchers = { 0 };
+
+	if (!process->earlier)
+		list_add(&dispatchers, process->objects.items[0]);
+	for_each (struct load, load, process->loads)
+		if (load->object)
+			list_add(&dispatchers, load->object);
+	for_each (struct object, object, dispatchers)
+		if (str_matches(object->file->soname, "libcudnn.so.*|libcudnn-*.so.*"))
+			open_parts_of(process, object);
 }
 
 const struct load *process_find(const struct process *process, const char *patterns)
@@ -275,68 +382,4 @@ struct version process_cudnn_built_for(const struct process *process, const stru
 
 	elf_file_close((*core)->object->file);
 	return built_for;
-}
-
-static bool is_checked_symbol(const char *name)
-{
-	return component_of_symbol(name) || str_starts(name, "_ZN3c10");
-}
-
-static bool provides_checked_symbols(const char *name)
-{
-	return is_cuda_library(name) || str_matches(path_name(name), "libc10*|libtorch*");
-}
-
-/* The likely files first, which spares opening the others. */
-static struct object_list in_order_of_search(const struct process *process)
-{
-	struct object_list objects = { 0 };
-
-	for (int likely = 1; likely >= 0; likely--)
-		for_each (struct object, object, process->objects)
-			if (object->file->status == ELF_USABLE &&
-			    provides_checked_symbols(object->file->path) == likely)
-				list_add(&objects, object);
-	return objects;
-}
-
-static bool is_defined(struct object_list objects, const char *name)
-{
-	for_each (struct object, object, objects)
-		if (elf_file_symbol(object->file, name, NULL))
-			return true;
-	return false;
-}
-
-/* A missing library explains its missing symbols, and cuDNN's parts are judged by version. */
-static bool is_worth_checking(const struct process *process, const struct object *object)
-{
-	bool uses_cuda = object == process->objects.items[0];
-
-	for_each (const char, name, object->file->needed) {
-		if (provides_checked_symbols(name) && has_failed_before(process, name))
-			return false;
-		uses_cuda |= provides_checked_symbols(name);
-	}
-	return uses_cuda && object->file->status == ELF_USABLE &&
-	       !str_matches(path_name(object->file->path), "libcudnn*|libtorch_cpu*");
-}
-
-void process_bind_symbols(struct process *process)
-{
-	struct object_list providers = in_order_of_search(process);
-
-	for_each (struct object, object, process->objects) {
-		if (!is_worth_checking(process, object))
-			continue;
-		for_each (const char, name, elf_file_imports(object->file, is_checked_symbol)) {
-			struct undefined_symbol *symbol = NEW(struct undefined_symbol);
-
-			*symbol = (struct undefined_symbol){ name, object };
-			if (!is_defined(providers, name))
-				list_add(&process->undefined, symbol);
-		}
-	}
-	for_each (struct object, object, providers)
-		elf_file_close(object->file);
 }

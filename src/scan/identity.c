@@ -193,8 +193,8 @@ struct version glibc_needed_by(struct elf_file *file)
 {
 	struct version newest = { 0 };
 
-	for_each (const char, name, elf_file_needed_versions(file)) {
-		struct version version = version_parse(str_skip(name, "GLIBC_"));
+	for_each (struct elf_need, need, elf_file_needed_versions(file)) {
+		struct version version = version_parse(str_skip(need->version, "GLIBC_"));
 
 		if (version_compare(version, newest) > 0)
 			newest = version;

@@ -4,9 +4,9 @@
 #include "base/pool.h"
 #include "host/elffile.h"
 #include "host/loader.h"
+#include "scan/contents.h"
 #include "scan/driver.h"
 #include "scan/identity.h"
-#include "scan/python.h"
 #include "scan/scan.h"
 
 const struct copy *copy_among(struct copy_list copies, const char *library)
@@ -214,14 +214,26 @@ struct inventory *inventory_begin(struct machine *machine)
 	return inventory;
 }
 
+static bool find_installs(struct inventory *inventory, const struct scan_request *request,
+                          struct error *error)
+{
+	struct scan scan = { .inventory = inventory,
+		             .machine = inventory->machine,
+		             .request = request };
+
+	for_each (const char, path, request->excluded)
+		strlist_add(&scan.excluded, fs_real(inventory->machine, path));
+	if (!scan_sources(&scan, error))
+		return false;
+	put_in_order(inventory);
+	return true;
+}
+
 struct inventory *inventory_scan(struct machine *machine, const struct scan_request *request,
                                  struct error *error)
 {
 	struct inventory *inventory = inventory_begin(machine);
-	struct scan scan = { .inventory = inventory, .machine = machine, .request = request };
 
-	for_each (const char, path, request->excluded)
-		strlist_add(&scan.excluded, fs_real(machine, path));
 	library_listing_from_cache(inventory->loader,
 	                           path_join("/usr/lib", inventory->platform->processor->triplet));
 	if (request->python) {
@@ -231,9 +243,44 @@ struct inventory *inventory_scan(struct machine *machine, const struct scan_requ
 	} else {
 		inventory->python = python_read_active(inventory);
 	}
-	if (!scan_sources(&scan, error))
+	if (!find_installs(inventory, request, error))
 		return NULL;
-	put_in_order(inventory);
 	driver_scan(inventory);
 	return inventory;
+}
+
+static const struct python *likely_python(const struct inventory *inventory,
+                                          struct strlist excluded)
+{
+	const struct python *first = NULL;
+
+	for_each (const char, path, python_candidates(inventory->machine)) {
+		const struct python *python = python_read(inventory, path, NULL);
+
+		for_each (const char, dir, excluded)
+			if (python && path_within(python->prefix, fs_real(inventory->machine, dir)))
+				python = NULL;
+		if (python && python_has_consumers(inventory, python))
+			return python;
+		first = first ? first : python;
+	}
+	return first;
+}
+
+struct inventory *inventory_with_likely_python(const struct inventory *inventory,
+                                               struct scan_request request)
+{
+	struct inventory *with = NEW(struct inventory);
+
+	*with = *inventory;
+	if (!(with->python = likely_python(inventory, request.excluded)))
+		return NULL;
+	if (!python_has_consumers(inventory, with->python))
+		return with;
+	with->toolkits = (struct toolkit_list){ 0 };
+	with->cudnns = (struct cudnn_list){ 0 };
+	with->unusable_files = (struct unusable_list){ 0 };
+	with->library_dirs = with->sources = (struct strlist){ 0 };
+	request.python = with->python->prefix;
+	return find_installs(with, &request, NULL) ? with : NULL;
 }

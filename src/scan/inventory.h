@@ -178,6 +178,13 @@ struct scan_request {
 struct inventory *inventory_scan(struct machine *machine, const struct scan_request *request,
                                  struct error *error);
 
+/*
+ * The same machine with the Python that the user probably means, where none is named or active: the
+ * first that has anything for the GPU, or else the first at all. NULL if there is none.
+ */
+struct inventory *inventory_with_likely_python(const struct inventory *inventory,
+                                               struct scan_request request);
+
 /* An inventory of nothing, for callers that need only the platform and the loader. */
 struct inventory *inventory_begin(struct machine *machine);
 

@@ -6,9 +6,6 @@
 
 #define DPKG_DIR "/var/lib/dpkg"
 
-/* NVIDIA's files come in packages whose names start so, which spares reading all the others. */
-#define NVIDIA_PACKAGES "cu|libcu|libn|nccl|nvidia|tensorrt"
-
 static struct owner *new_owner(struct owner fields)
 {
 	struct owner *owner = NEW(struct owner);

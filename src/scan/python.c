@@ -1,7 +1,6 @@
 #include "scan/python.h"
 
 #include <ctype.h>
-#include <ini.h>
 
 #include "base/bounds.h"
 #include "base/path.h"
@@ -14,6 +13,14 @@ bool python_uses_cuda(const struct python *python)
 		if (python->frameworks.items[i]->cuda.count)
 			return true;
 	return false;
+}
+
+const struct framework *python_framework(const struct python *python, const char *module)
+{
+	for_each (struct framework, framework, python->frameworks)
+		if (str_eq(framework->facts->module, module))
+			return framework;
+	return NULL;
 }
 
 const char *framework_label(const struct framework *framework)
@@ -147,6 +154,17 @@ static void find_libraries(struct machine *machine, struct framework *framework)
 	}
 }
 
+/* An editable install has its record in one folder, and its files in another. */
+static const char *home_of(struct machine *machine, const struct python *python,
+                           const struct package *package, const char *module)
+{
+	const char *found = fs_exists(machine, path_join(package->root, module))
+	                            ? NULL
+	                            : python_find_module(machine, python, module);
+
+	return found && !str_ends(path_dir(found), "-packages") ? path_dir(found) : package->root;
+}
+
 static void find_frameworks(const struct inventory *inventory, struct python *python)
 {
 	for_each (const struct framework_facts, facts, known_frameworks()) {
@@ -158,128 +176,13 @@ static void find_frameworks(const struct inventory *inventory, struct python *py
 		*framework = (struct framework){ .name = facts->name,
 			                         .package = package,
 			                         .facts = facts,
-			                         .site_dir = path_dir(package->record) };
+			                         .site_dir = home_of(inventory->machine, python,
+			                                             package, facts->module) };
 		find_libraries(inventory->machine, framework);
 		if (!str_eq(package->name, facts->cpu_package))
 			read_needs(inventory, framework);
 		list_add(&python->frameworks, framework);
 	}
-}
-
-/* `wanted` is the version in an executable's name, to choose among a prefix's several Pythons. */
-static void add_site_dirs(struct machine *machine, struct python *python, const char *prefix,
-                          struct version wanted)
-{
-	for_each (const char, lib, STRLIST(path_join(prefix, "lib"), path_join(prefix, "lib64"))) {
-		for_each (const char, name, library_names(machine, lib)) {
-			const char *dir = fs_real(machine, path_join(lib, name));
-			struct version version =
-				version_parse(dir ? str_skip(path_name(dir), "python") : NULL);
-
-			if (!version.count || version_differs(version, wanted, 2))
-				continue;
-			python->version = version_refine(python->version, version);
-			for_each (const char, site, STRLIST("site-packages", "dist-packages"))
-				strlist_add_new(&python->site_dirs,
-				                fs_real(machine, path_join(dir, site)));
-		}
-	}
-}
-
-struct venv_settings {
-	bool exists;
-	bool stands_alone;
-	const char *home; /* the folder of its base interpreter, or NULL */
-};
-
-static int keep_venv_setting(void *context, const char *section, const char *key, const char *value)
-{
-	struct venv_settings *venv = context;
-
-	(void)section;
-	if (str_eq(str_lower(key), "home"))
-		venv->home = str_dup(value);
-	if (str_eq(str_lower(key), "include-system-site-packages"))
-		venv->stands_alone = !str_eq(str_lower(value), "true");
-	return 1;
-}
-
-static struct venv_settings read_venv_settings(struct machine *machine, const char *prefix)
-{
-	struct strlist lines = fs_read_lines(machine, path_join(prefix, "pyvenv.cfg"));
-	struct venv_settings venv = { .exists = lines.count };
-
-	/* Line by line, because to Python an indented line is no continuation. */
-	for_each (const char, line, lines)
-		ini_parse_string(line, keep_venv_setting, &venv);
-	return venv;
-}
-
-static void add_system_site_dirs(struct machine *machine, struct python *python, const char *prefix,
-                                 struct version wanted)
-{
-	if (str_eq(prefix, "/usr"))
-		add_site_dirs(machine, python, "/usr/local", wanted);
-	add_site_dirs(machine, python, prefix, wanted);
-}
-
-static void add_user_site_dirs(struct machine *machine, struct python *python)
-{
-	const char *base =
-		str_or(env_get(machine, "PYTHONUSERBASE"), env_home_path(machine, ".local"));
-
-	if (base && python->version.count && !env_get(machine, "PYTHONNOUSERSITE"))
-		add_site_dirs(machine, python, base, python->version);
-}
-
-/* A venv's own come first. Unless it stands alone, the user's follow, and then the system's. */
-static void find_site_dirs(struct machine *machine, struct python *python, struct version wanted)
-{
-	struct venv_settings venv = read_venv_settings(machine, python->prefix);
-	struct python system = { 0 };
-
-	if (venv.exists)
-		add_site_dirs(machine, python, python->prefix, wanted);
-	if (venv.stands_alone)
-		return;
-	add_system_site_dirs(machine, &system, venv.home ? path_dir(venv.home) : python->prefix,
-	                     python->version.count ? python->version : wanted);
-	python->version = version_refine(python->version, system.version);
-	add_user_site_dirs(machine, python);
-	strlist_add_all_new(&python->site_dirs, system.site_dirs);
-}
-
-static void prepend_python_path(struct machine *machine, struct python *python)
-{
-	struct strlist dirs = { 0 };
-
-	for_each (const char, dir, env_dirs(machine, "PYTHONPATH"))
-		strlist_add_new(&dirs, fs_real(machine, dir));
-	strlist_add_all_new(&dirs, python->site_dirs);
-	python->site_dirs = dirs;
-}
-
-static void locate(struct machine *machine, struct python *python, const char *path)
-{
-	const char *python_lib = strstr(path, "/lib/python");
-
-	if (!fs_is_dir(machine, path)) {
-		/* A venv's python is a link out of it, so the link's own folder counts. */
-		bool in_venv = fs_exists(machine, path_join(path_dir(path), "../pyvenv.cfg"));
-		const char *real = fs_real(machine, path);
-
-		python->executable = path;
-		python->prefix = fs_real(machine, path_dir(path_dir(in_venv ? path : real)));
-		find_site_dirs(machine, python, version_parse(str_skip(path_name(real), "python")));
-		return;
-	}
-	if (str_ends(path, "-packages"))
-		python->site_dirs = STRLIST(fs_real(machine, path));
-	if (python->site_dirs.count && python_lib)
-		path = str_fmt("%.*s/", (int)(python_lib - path), path);
-	python->prefix = fs_real(machine, path);
-	python->executable = fs_which(machine, path_join(path, "bin/python"));
-	find_site_dirs(machine, python, (struct version){ 0 });
 }
 
 const struct python *python_read(const struct inventory *inventory, const char *path,
@@ -295,14 +198,19 @@ const struct python *python_read(const struct inventory *inventory, const char *
 		fail_errno(error, "read the Python environment", path);
 		return NULL;
 	}
-	locate(machine, python, absolute);
+	if (!(absolute = python_behind_shim(machine, absolute))) {
+		fail(error, "%s is a shim of pyenv, whose chosen version is not installed", path);
+		return NULL;
+	}
+	python_locate(machine, python, absolute);
 	if (!python->site_dirs.count &&
 	    !fs_exists(machine, path_join(python->prefix, "conda-meta"))) {
 		fail(error, "%s is no Python environment: it has no lib/python*/site-packages",
 		     python->prefix);
 		return NULL;
 	}
-	prepend_python_path(machine, python);
+	python->memory = NEW(struct python_memory);
+	python->conda_packages = conda_packages_in(machine, python->prefix);
 	for_each (const char, dir, python->site_dirs)
 		for_each (struct package, package, packages_in(machine, dir))
 			list_add(&python->packages, package);

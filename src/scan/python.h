@@ -17,13 +17,24 @@ struct framework {
 
 LIST_OF(framework_list, struct framework);
 
+/* What is read only when somebody asks for it, and then once. */
+struct python_memory {
+	struct map requirements; /* by a package's record */
+	struct map traces;       /* by a module's name */
+	const struct contents *contents;
+};
+
 struct python {
 	const char *prefix;
-	const char *executable; /* or NULL */
+	const char *base_prefix; /* of the interpreter that a venv was made from; else the prefix */
+	const char *executable;  /* or NULL */
 	struct version version;
 	struct strlist site_dirs; /* in the order of sys.path */
+	struct map editable;      /* a module -> where an editable install keeps it */
 	struct package_list packages;
+	struct package_list conda_packages;
 	struct framework_list frameworks;
+	struct python_memory *memory;
 };
 
 /* `path` is an executable, a prefix or a site-packages folder. */
@@ -32,6 +43,29 @@ const struct python *python_read(const struct inventory *inventory, const char *
 
 /* The active venv or conda environment, or NULL. */
 const struct python *python_read_active(const struct inventory *inventory);
+
+/* The Pythons that the user may mean when none is named or active, the likeliest first. */
+struct strlist python_candidates(struct machine *machine);
+
+/* For python_read(): sets the paths and the version. `path` exists, and is absolute. */
+void python_locate(struct machine *machine, struct python *python, const char *path);
+
+/* The Python that a shim of pyenv's starts, or NULL if there is none. Another path stays. */
+const char *python_behind_shim(struct machine *machine, const char *path);
+
+/* The folder or the file that `import NAME` finds for a name without dots, or NULL. */
+const char *python_find_module(struct machine *machine, const struct python *python,
+                               const char *name);
+
+/* The module of that name in a folder, compiled or else as source; or NULL. */
+const char *module_file(struct machine *machine, const struct python *python, const char *dir,
+                        const char *name);
+
+/* Whether a compiled module's name allows this Python to load it. */
+bool python_takes_module(const struct python *python, const char *path);
+
+/* The installed framework that `import MODULE` gives, or NULL. */
+const struct framework *python_framework(const struct python *python, const char *module);
 
 /* Whether any of its frameworks is built for CUDA. False for NULL. */
 bool python_uses_cuda(const struct python *python);

@@ -7,41 +7,91 @@
 #include "scan/identity.h"
 #include "scan/layout.h"
 
-static struct package *parse_record(const char *dir, const char *entry)
+const char *package_name_tidy(const char *name)
 {
-	const char *suffix = str_ends(entry, ".dist-info") ? ".dist-info" : ".egg-info";
-	const char *hyphen = strchr(entry, '-');
+	char *tidy = str_lower(name);
 
-	/* pip leaves names such as "~orch" behind when it is interrupted. */
-	if (!isalnum((unsigned char)entry[0]) || !str_ends(entry, suffix) ||
-	    hyphen > entry + strlen(entry) - strlen(suffix))
-		return NULL;
+	for (char *at = tidy; (at = strpbrk(at, "-."));)
+		*at = '_';
+	return tidy;
+}
 
+static struct package *new_package(const char *name, const char *version, const char *record)
+{
 	struct package *package = NEW(struct package);
-	const char *version = str_ndup(hyphen + 1, strlen(hyphen + 1) - strlen(suffix));
 
-	package->name = str_lower(str_ndup(entry, (size_t)(hyphen - entry)));
-	package->version = str_ndup(version, strcspn(version, "-"));
-	package->record = path_join(dir, entry);
+	*package = (struct package){ package_name_tidy(name), version, record, path_dir(record),
+		                     false };
 	return package;
 }
 
-static struct package_list packages_listed(const char *dir, const struct listing *listing)
+/* setuptools leaves the version out of the name where it builds in place. */
+static const char *stated_version(struct machine *machine, const char *record)
+{
+	const char *line = str_after(fs_read_in_passing(machine, path_join(record, "PKG-INFO")),
+	                             "\nVersion: ");
+
+	return line ? str_ndup(line, strcspn(line, "\r\n")) : NULL;
+}
+
+/* `entry` reads NAME-VERSION.SUFFIX, with more parts or fewer for an egg. */
+static struct package *parse_record(struct machine *machine, const char *entry, const char *record)
+{
+	/* pip leaves names such as "~orch" behind when it is interrupted. */
+	if (!isalnum((unsigned char)entry[0]))
+		return NULL;
+
+	struct strlist parts =
+		strlist_split(str_ndup(entry, (size_t)(strrchr(entry, '.') - entry)), "-");
+	const char *version = parts.count > 1 ? parts.items[1] : stated_version(machine, record);
+
+	return version ? new_package(parts.items[0], version, record) : NULL;
+}
+
+static struct package_list packages_listed(struct machine *machine, const char *dir,
+                                           const char *prefixes)
 {
 	struct package_list packages = { 0 };
 
-	for_each (const char, entry, listing->names) {
-		struct package *package = parse_record(dir, entry);
+	for_each (const char, entry, fs_list(machine, dir, prefixes)->names) {
+		struct package *package = NULL;
 
+		if (str_ends(entry, ".dist-info") || str_ends(entry, ".egg-info"))
+			package = parse_record(machine, entry, path_join(dir, entry));
+		else if (str_eq(entry, "EGG-INFO") && str_ends(dir, ".egg"))
+			package = parse_record(machine, path_name(dir), path_join(dir, entry));
 		if (package)
 			list_add(&packages, package);
 	}
 	return packages;
 }
 
+/* A record is named NAME-VERSION-BUILD.json, and only NAME may hold a hyphen. */
+struct package_list conda_packages_in(struct machine *machine, const char *prefix)
+{
+	const char *meta = path_join(prefix, "conda-meta");
+	struct package_list packages = { 0 };
+
+	for_each (const char, file, fs_list(machine, meta, "")->names) {
+		struct strlist parts = strlist_split(file, "-");
+
+		if (parts.count < 3 || !str_ends(file, ".json"))
+			continue;
+
+		struct package *package =
+			new_package(strlist_join(strlist_from(parts.items, parts.count - 2), "-"),
+		                    parts.items[parts.count - 2], path_join(meta, file));
+
+		package->root = prefix;
+		package->is_of_conda = true;
+		list_add(&packages, package);
+	}
+	return packages;
+}
+
 struct package_list packages_in(struct machine *machine, const char *dir)
 {
-	return packages_listed(dir, fs_list(machine, dir, ""));
+	return packages_listed(machine, dir, "");
 }
 
 const struct package *package_named(struct package_list packages, const char *patterns)
@@ -58,8 +108,20 @@ const char *package_name(const struct package *package)
 	return str_replace(package->name, "_", "-");
 }
 
+const char *package_label(const struct package *package)
+{
+	return str_fmt("%s %s", package_name(package), package->version);
+}
+
+struct version package_cuda(const struct package *package)
+{
+	return version_parse(str_skip(strrchr(package->name, '_'), "_cu"));
+}
+
 const char *package_installer(struct machine *machine, const struct package *package)
 {
+	if (package->is_of_conda)
+		return "conda";
 	return str_or(
 		strlist_first(fs_read_lines(machine, path_join(package->record, "INSTALLER"))),
 		"pip");
@@ -78,38 +140,16 @@ long package_file_size(struct machine *machine, const struct package *package, c
 	return *hash == ',' ? strtol(hash + 1, NULL, 10) : 0;
 }
 
-struct strlist package_libraries(struct machine *machine, const struct package *package)
+bool package_is_component(const struct package *package)
 {
-	const char *list = fs_read_list(machine, path_join(package->record, "RECORD"));
-	struct strlist paths = { 0 };
-
-	for (const char *at = list; at && (at = strstr(at, ".so")); at++) {
-		const char *end = at + strlen(".so") + strspn(at + strlen(".so"), ".0123456789");
-		const char *start = memrchr(list, '\n', (size_t)(at - list));
-
-		start = start ? start + 1 : list;
-		if (*end == ',')
-			list_add(&paths, path_join(path_dir(package->record),
-			                           str_ndup(start, (size_t)(end - start))));
-	}
-	return paths;
-}
-
-const char *package_requirement(struct machine *machine, const struct package *package,
-                                const char *name)
-{
-	const char *text = fs_read_list(machine, path_join(package->record, "METADATA"));
-
-	while ((text = str_after(text, "\nRequires-Dist: "))) {
-		size_t length = strcspn(text, " (<>=!~;[\r\n");
-
-		if (str_eq(str_replace(str_lower(str_ndup(text, length)), "_", "-"), name))
-			return strlist_join(strlist_split(str_ndup(text + length,
-			                                           strcspn(text + length, ";\r\n")),
-			                                  " ()"),
-			                    "");
-	}
-	return NULL;
+	if (package->is_of_conda)
+		return starts_with_any(package->name, strlist_split(NVIDIA_PACKAGES, "|"));
+	if (!str_matches(package->name, "nvidia_*|tensorrt*|cutensor*"))
+		return false;
+	for_each (const struct component, component, components())
+		if (str_matches(package->name, component_wheel_pattern(component)))
+			return true;
+	return false;
 }
 
 struct package_list install_wheels(struct machine *machine, const struct install *install)
@@ -122,7 +162,7 @@ struct package_list install_wheels(struct machine *machine, const struct install
 		site = path_without_tail(path_dir(install->root), "nvidia");
 	if (!site)
 		site = path_join(install->root, "dist-info");
-	return packages_listed(site, fs_list(machine, site, "nvidia_"));
+	return packages_listed(machine, site, "nvidia_");
 }
 
 struct version wheel_refine(struct version version, struct package_list wheels, const char *pattern)

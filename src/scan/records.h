@@ -4,10 +4,15 @@
 
 #include "scan/inventory.h"
 
+/* NVIDIA's files come in packages whose names start so, which spares reading all the others. */
+#define NVIDIA_PACKAGES "cu|libcu|libn|nccl|nvidia|tensorrt"
+
 struct package {
 	const char *name;    /* in lower case, with underscores for hyphens */
 	const char *version; /* as written */
-	const char *record;  /* its dist-info folder */
+	const char *record;  /* its dist-info or egg-info folder, or its file in conda-meta */
+	const char *root;    /* the folder that its files are listed from */
+	bool is_of_conda;    /* it was read from conda-meta */
 };
 
 LIST_OF(package_list, struct package);
@@ -15,11 +20,20 @@ LIST_OF(package_list, struct package);
 /* The packages recorded in a site-packages folder. */
 struct package_list packages_in(struct machine *machine, const char *dir);
 
+/* The packages of a conda environment; none for another folder. */
+struct package_list conda_packages_in(struct machine *machine, const char *prefix);
+
 /* The first of them whose name matches one of the |-separated patterns, or NULL. */
 const struct package *package_named(struct package_list packages, const char *patterns);
 
 /* Its name as installers spell it, with hyphens. */
 const char *package_name(const struct package *package);
+
+/* "nvidia-nccl-cu12 2.20.5" */
+const char *package_label(const struct package *package);
+
+/* The CUDA major in a name that ends in -cu12 or the like; else unknown. */
+struct version package_cuda(const struct package *package);
 
 /* The program that installed it, by its own record: "pip", "uv", "conda" and so on. */
 const char *package_installer(struct machine *machine, const struct package *package);
@@ -28,13 +42,11 @@ const char *package_installer(struct machine *machine, const struct package *pac
  */
 long package_file_size(struct machine *machine, const struct package *package, const char *entry);
 
-/* The paths of the shared libraries that it records. */
-struct strlist package_libraries(struct machine *machine, const struct package *package);
+/* Whether it is one of NVIDIA's, and holds the library of a component. */
+bool package_is_component(const struct package *package);
 
-/* The versions of package `name` that it asks for, such as "==9.1.0.70"; "" for any, NULL for none.
- */
-const char *package_requirement(struct machine *machine, const struct package *package,
-                                const char *name);
+/* A package's name in the form of `struct package`. */
+const char *package_name_tidy(const char *name);
 
 /* The wheels recorded for an install, in its site-packages or in a dist-info folder of its own. */
 struct package_list install_wheels(struct machine *machine, const struct install *install);

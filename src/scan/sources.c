@@ -56,6 +56,15 @@ static void from_active_environments(struct scan *scan)
 		follow(scan, name, REACH_ACTIVE);
 		scan_each(scan, STRLIST(env_get(scan->machine, name)), scan_prefix);
 	}
+
+	/* An overlay, as of `uv run --with`, keeps most of its packages in other environments. */
+	const struct python *python = scan->request->python ? NULL : scan->inventory->python;
+
+	follow(scan, "sys.path", REACH_FOUND);
+	for (size_t i = 0; python && i < python->site_dirs.count; i++)
+		if (!path_within(python->site_dirs.items[i], python->prefix) &&
+		    str_ends(python->site_dirs.items[i], "-packages"))
+			scan_site_packages(scan, python->site_dirs.items[i]);
 }
 
 static void scan_module(struct scan *scan, const char *file)

@@ -118,7 +118,9 @@ static void fuzz_elf(const struct strbuf *input)
 	cudnn_built_for(file);
 	is_driver_stub(file);
 	glibc_needed_by(file);
-	elf_file_imports(file, is_cuda_library);
+	for_each (struct elf_import, import, elf_file_imports(file))
+		elf_file_defines(file, import);
+	elf_file_has_version(file, "GLIBCXX_3.4");
 	elf_file_text_after(file, "release ");
 	elf_file_close(file);
 }

@@ -1,0 +1,119 @@
+/* `why --pid`. */
+#include "cli/report.h"
+
+#include "base/path.h"
+#include "remedy/blame.h"
+
+static bool read_process(struct context *context, struct running_process *running,
+                         struct error *error)
+{
+	const char *text = last(context->options->pid);
+
+	if (str_to_int(text) <= 0)
+		return fail(error, "--pid takes the number of a process, not '%s'", text);
+	if (context->options->root.count)
+		return fail(error,
+		            "--pid reads a process of this machine, so it cannot go with --root");
+	if (!context_scan_driver(context, error) ||
+	    !running_process_read(context->inventory->loader, str_to_int(text), running, error))
+		return false;
+	for_each (struct load, load, running->process->loads)
+		if (is_cuda_library(load->lookup.path))
+			strlist_add_new(&context->settings.roots, path_dir(load->lookup.path));
+	return context_scan(context, error);
+}
+
+/* A container's files have paths that mean nothing here, or mean other files. */
+static const char *doubt_about(const struct running_process *running)
+{
+	bool has_cuda = false;
+
+	for_each (struct load, load, running->process->loads) {
+		if (!is_cuda_library(load->lookup.name))
+			continue;
+		if (load->object->file->status != ELF_USABLE &&
+		    !strlist_has(running->replaced, load->lookup.path))
+			return "its libraries cannot be read from here; if it runs in a container, "
+			       "run "
+			       "cudacfg there";
+		has_cuda = true;
+	}
+	return has_cuda ? NULL : "it has mapped no CUDA library so far";
+}
+
+static const char *summary(const struct consumer *consumer)
+{
+	if (consumer->verdict == VERDICT_WORKS)
+		return "the CUDA libraries that it has mapped so far belong together";
+	return consumer->reason;
+}
+
+static void print_answer(const struct options *options, const struct running_process *running,
+                         const struct diagnosis *diagnosis)
+{
+	const struct consumer *consumer = diagnosis->consumers.items[0];
+	struct table table = { 0 };
+
+	say_wrapped(stdout, 0, 2, str_fmt("%s: %s.", consumer->label, summary(consumer)));
+	print_fix(stdout, diagnosis->findings);
+	print_findings(stdout, diagnosis->findings, true);
+	table_add(&table, STRLIST("LIBRARY", "PATH"));
+	for_each (struct load, load, running->process->loads)
+		if (options->all.count || is_cuda_library(load->lookup.name))
+			table_add(&table, STRLIST(load->lookup.name,
+			                          strlist_has(running->replaced, load->lookup.path)
+			                                  ? str_fmt("%s (since replaced)",
+			                                            load->lookup.path)
+			                                  : describe_file(diagnosis->inventory,
+			                                                  load->lookup.path)));
+	if (table.count == 1)
+		return;
+	fputc('\n', stdout);
+	table_print(stdout, table, (struct strlist){ 0 });
+}
+
+static json_t *json_answer(const struct running_process *running, const struct diagnosis *diagnosis)
+{
+	json_t *libraries = json_array();
+
+	for_each (struct load, load, running->process->loads)
+		json_array_append_new(
+			libraries,
+			json_pack("{so so ss sb}", "name", json_text(load->lookup.name), "path",
+		                  json_text(load->lookup.path), "via", load->lookup.via, "replaced",
+		                  strlist_has(running->replaced, load->lookup.path)));
+	return json_pack("{si so so so so}", "pid", running->pid, "file",
+	                 json_text(running->process->objects.items[0]->file->path), "consumers",
+	                 json_consumers(diagnosis->consumers), "libraries", libraries, "findings",
+	                 json_findings(diagnosis->findings));
+}
+
+int why_process(const struct options *options)
+{
+	struct running_process running = { 0 };
+	struct context context;
+	struct error error;
+
+	if (!context_open(&context, options, &error) || !read_process(&context, &running, &error))
+		return report_error(&error);
+
+	struct diagnosis diagnosis = { .inventory = context.inventory };
+	struct consumer consumer = { .name = running.name,
+		                     .label = str_fmt("Process %d (%s)", running.pid, running.name),
+		                     .file = running.process->objects.items[0]->file,
+		                     .reason = doubt_about(&running) };
+
+	list_add(&diagnosis.consumers, &consumer);
+	diagnosis.findings =
+		diagnose_running(context.inventory, &consumer, &running, context.settings.silenced);
+	if (options->json.count)
+		print_json(json_answer(&running, &diagnosis));
+	else
+		print_answer(options, &running, &diagnosis);
+	if (options->strict.count && consumer.verdict != VERDICT_WORKS)
+		return STATUS_FAILED;
+	return findings_reach(diagnosis.findings,
+	                      options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR)
+	               ? STATUS_FAILED
+	               : STATUS_OK;
+}

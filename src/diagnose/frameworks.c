@@ -1,0 +1,202 @@
+/* Rules about the frameworks of the Python environment. */
+#include "diagnose/python.h"
+
+#include "base/path.h"
+#include "diagnose/process.h"
+#include "remedy/builds.h"
+#include "scan/requirements.h"
+
+static void check_variants(struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct framework *framework = consumer->framework;
+	const char *patterns = framework->facts->variants;
+	struct strlist names = { 0 };
+	struct strlist records = { 0 };
+
+	for_each (struct package, package, consumer->python->packages) {
+		if (patterns && str_matches(package->name, patterns) &&
+		    str_eq(path_dir(package->record), framework->site_dir)) {
+			strlist_add_new(&names, package_name(package));
+			list_add(&records, package->record);
+		}
+	}
+	if (names.count < 2)
+		return;
+
+	const struct installer *installer = installer_of_wheels(consumer->python);
+	struct finding *finding =
+		finding_add(&diagnosis->findings, "wrong-python-package", SEVERITY_ERROR,
+	                    "%s overwrite each other's files", strlist_enumerate(names));
+
+	finding->subject = consumer->label;
+	finding->evidence = records;
+	finding->steps =
+		STEPS(step_for_packages(STEP_UNINSTALL, installer, names),
+	              step_for_packages(STEP_INSTALL, installer,
+	                                STRLIST(str_fmt("%s==%s", package_name(framework->package),
+	                                                consumer->version))));
+}
+
+/* What the package that users import asks of a partner, if that is not met; or NULL. */
+static const struct requirement *front_refuses(const struct diagnosis *diagnosis,
+                                               const struct consumer *consumer, const char *name,
+                                               const char *version)
+{
+	const struct package *front =
+		package_named(consumer->python->packages, consumer->framework->facts->module);
+
+	return front ? requirement_broken(
+			       package_requirements(diagnosis->inventory, consumer->python, front),
+			       package_name_tidy(name), version)
+	             : NULL;
+}
+
+/* The release to bring all partners to: one that is installed and that the front takes. */
+static const char *release_for_partners(const struct diagnosis *diagnosis,
+                                        const struct consumer *consumer)
+{
+	const struct framework_facts *facts = consumer->framework->facts;
+	const char *name = facts->partners.items[0];
+	const struct package *first = package_named(consumer->python->packages, name);
+
+	if (!front_refuses(diagnosis, consumer, name, consumer->version))
+		return consumer->version;
+	if (first && !front_refuses(diagnosis, consumer, name, first->version))
+		return first->version;
+	return package_named(consumer->python->packages, facts->module)->version;
+}
+
+static void check_partners(struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct framework *framework = consumer->framework;
+
+	if (!str_matches(framework->package->name, str_or(framework->facts->partners_from, "")))
+		return;
+
+	const char *release = release_for_partners(diagnosis, consumer);
+	struct strlist names = STRLIST(package_name(framework->package));
+	struct strlist missing = { 0 };
+	struct strlist others = { 0 };
+	struct strlist wanted = { 0 };
+
+	for_each (const char, pattern, framework->facts->partners)
+		list_add(&names, str_replace(pattern, "X", str_fmt("%d", framework->cuda.part[0])));
+	for_each (const char, name, names) {
+		const struct package *package =
+			package_named(consumer->python->packages, package_name_tidy(name));
+
+		if (package && version_agrees(version_parse(package->version),
+		                              version_parse(release), VERSION_PARTS))
+			continue;
+		list_add(&wanted, str_fmt("%s==%s", name, release));
+		list_add(package ? &others : &missing,
+		         package ? package_label(package) : wanted.items[wanted.count - 1]);
+	}
+	if (!wanted.count)
+		return;
+
+	struct finding *finding = python_report(
+		diagnosis, consumer, missing.count ? "component-missing" : "wrong-python-package",
+		SEVERITY_ERROR,
+		missing.count
+			? str_fmt("needs %s, which is not installed", strlist_enumerate(missing))
+			: str_fmt("does not use its CUDA plugin unless all its packages are "
+	                          "release %s, but has %s",
+	                          release, strlist_enumerate(others)));
+
+	finding_show(finding, "%s", framework->package->record);
+	finding->steps = STEPS(
+		step_for_packages(STEP_INSTALL, installer_of_wheels(consumer->python), wanted));
+}
+
+/* A venv's python is a link, which an upgrade of the system or a move can leave dangling. */
+static void check_interpreter(struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct python *python = consumer->python;
+	const char *bin = path_join(python->prefix, "bin");
+
+	if (python->executable ||
+	    !strlist_has(fs_list(diagnosis->inventory->machine, bin, "python")->names, "python"))
+		return;
+
+	struct finding *finding =
+		finding_add(&diagnosis->findings, "component-missing", SEVERITY_ERROR,
+	                    "the environment's python is a link to nothing");
+
+	finding->subject = consumer->label;
+	finding_show(finding, "%s", path_join(bin, "python"));
+	finding->steps = STEPS(step_advise(
+		"install Python %s where that link points, or create the environment again",
+		version_label(python->version)));
+}
+
+/* A package that others bring along for the CPU is a mistake only where nothing else is meant. */
+static bool is_meant_for_gpu(const struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct framework *framework = consumer->framework;
+
+	if (!str_eq(framework->package->name, framework->facts->cpu_package))
+		return true;
+	return diagnosis->python_is_named && !python_uses_cuda(consumer->python);
+}
+
+static void report_cpu_build(struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	struct finding *finding = finding_add(
+		&diagnosis->findings, "wrong-python-package",
+		gpu_is_expected(diagnosis) && is_meant_for_gpu(diagnosis, consumer) ? SEVERITY_ERROR
+										    : SEVERITY_NOTE,
+		"%s is a build without CUDA, and uses only the CPU", consumer->label);
+
+	finding->subject = consumer->label;
+	finding->leaves_doubt = true;
+	finding_show(finding, "%s", consumer->framework->package->record);
+	finding->steps = advice_other_build(diagnosis->inventory, consumer->framework);
+}
+
+static enum severity if_unopened(const struct diagnosis *diagnosis,
+                                 const struct framework *framework)
+{
+	if (framework->facts->runs_on_cpu && !gpu_is_expected(diagnosis))
+		return SEVERITY_NOTE;
+	return framework->facts->opens_on_demand ? SEVERITY_WARNING : SEVERITY_ERROR;
+}
+
+static const struct process *replay_import(const struct inventory *inventory,
+                                           const struct consumer *consumer)
+{
+	struct process *process = process_before(inventory, consumer);
+
+	import_framework(inventory, process, consumer->python, consumer->framework);
+	return process;
+}
+
+struct consumer *judge_framework(struct diagnosis *diagnosis, const struct framework *framework,
+                                 const struct consumer *before)
+{
+	struct consumer *consumer = NEW(struct consumer);
+
+	*consumer = (struct consumer){ .name = framework->name,
+		                       .version = framework->package->version,
+		                       .label = framework_label(framework),
+		                       .python = diagnosis->inventory->python,
+		                       .framework = framework,
+		                       .before = before,
+		                       .cuda = framework->cuda,
+		                       .replay = replay_import,
+		                       .if_unopened = if_unopened(diagnosis, framework) };
+	list_add(&diagnosis->consumers, consumer);
+	check_interpreter(diagnosis, consumer);
+	check_variants(diagnosis, consumer);
+	check_partners(diagnosis, consumer);
+	if (framework->cuda.count)
+		consumer->process = replay_import(diagnosis->inventory, consumer);
+	else if (framework->facts->gpu_package)
+		report_cpu_build(diagnosis, consumer);
+	else
+		consumer->reason = "its files do not say which CUDA it is built for";
+	if (consumer->process && !framework->libraries.count)
+		consumer->reason = "its compiled libraries are not where cudacfg knows them, so "
+				   "what it loads cannot be told";
+	return consumer;
+}

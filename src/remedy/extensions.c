@@ -1,0 +1,163 @@
+#include "remedy/extensions.h"
+
+#include "base/path.h"
+#include "scan/requirements.h"
+
+static const char *as_installed(const struct package *package)
+{
+	return str_fmt("%s==%s", package_name(package), package->version);
+}
+
+static struct step_list install_framework(const struct inventory *inventory,
+                                          const struct python *python,
+                                          const struct extension *extension)
+{
+	const char *module = extension->links ? extension->links->module : extension->facts->after;
+	const struct requirement *requirement =
+		requirement_on(package_requirements(inventory, python, extension->package), module);
+
+	if (!requirement)
+		return STEPS(step_advise("install the release of %s that %s was built for", module,
+		                         extension->name));
+	return STEPS(step_for_packages(STEP_INSTALL, installer_of_wheels(python),
+	                               STRLIST(requirement_text(requirement))));
+}
+
+/* The installed release must not count as a candidate, and its pin tells on which side to look. */
+static const char *other_releases(const struct extension *extension, const char *pin)
+{
+	const char *own = extension->package->version;
+	const char *leader = extension->leader->package->version;
+	int order =
+		version_compare(version_parse(strpbrk(pin, "0123456789")), version_parse(leader));
+
+	if (extension->facts->numbered_alike)
+		return str_fmt("<=%s,!=%s", version_text(version_parse(leader)), own);
+	if (strchr(own, '+') || (!extension->facts->per_cuda && !str_starts(pin, "==")))
+		return str_fmt("!=%s", own);
+	return str_fmt("%s%s", order > 0 ? "<" : ">", own);
+}
+
+static bool is_from_index(struct machine *machine, const struct extension *extension,
+                          const char *pin)
+{
+	const char *companions = str_or(extension->leader->facts->companions, "");
+
+	return (str_starts(pin, "==") || extension->facts->per_cuda ||
+	        str_matches(extension->package->name, companions)) &&
+	       str_ends(extension->package->record, ".dist-info") &&
+	       !fs_exists(machine, path_join(extension->package->record, "direct_url.json"));
+}
+
+struct step_list advice_fitting_extension(const struct inventory *inventory,
+                                          const struct python *python,
+                                          const struct extension *extension)
+{
+	if (!extension->leader)
+		return install_framework(inventory, python, extension);
+
+	const struct package *leader = extension->leader->package;
+	const char *name = package_name(extension->package);
+	const struct installer *installer =
+		installer_of_python(inventory->machine, python, extension->package);
+	const struct requirement *requirement = requirement_on(
+		package_requirements(inventory, python, extension->package), leader->name);
+	const char *pin = requirement ? requirement->spec : "";
+
+	if (installer->kind == INSTALLER_CONDA)
+		return STEPS(step_advise("install %s and %s with conda in one command, so that it "
+		                         "chooses builds that fit",
+		                         name, extension->leader->name));
+	if (!is_from_index(inventory->machine, extension, pin))
+		return STEPS(step_advise("install a wheel of %s that is made for %s, or build it "
+		                         "again with pip's --no-build-isolation and --no-cache-dir",
+		                         name, framework_label(extension->leader)));
+	if (!extension->facts->per_cuda &&
+	    (strchr(leader->version, '+') ||
+	     installer_of_python(inventory->machine, python, leader)->kind == INSTALLER_CONDA))
+		return STEPS(step_advise("install %s from where %s came from, in the release that "
+		                         "is made for it",
+		                         name, package_label(leader)));
+	return STEPS(
+		step_for_packages(STEP_INSTALL, installer,
+	                          STRLIST(str_fmt("%s%s", name, other_releases(extension, pin)),
+	                                  as_installed(leader))));
+}
+
+bool framework_wants(const struct inventory *inventory, const struct python *python,
+                     const struct framework *framework, const struct package *package)
+{
+	return !version_differs(package_cuda(package), framework->cuda, 1) &&
+	       requirement_on(package_requirements(inventory, python, framework->package),
+	                      package->name);
+}
+
+static const struct framework *framework_wanting(const struct inventory *inventory,
+                                                 const struct python *python,
+                                                 const struct package *package)
+{
+	for_each (struct framework, framework, python->frameworks)
+		if (framework_wants(inventory, python, framework, package))
+			return framework;
+	return NULL;
+}
+
+static bool can_move(const struct framework *framework, const struct framework *to)
+{
+	return version_matches(version_parse(framework->package->version),
+	                       framework->facts->for_cuda_from) &&
+	       version_matches(to->cuda, "12|13");
+}
+
+/* The framework's packages for its present CUDA go, and the same release comes for the other's. */
+static struct step_list move_framework(const struct python *python, const struct framework *moving,
+                                       const struct framework *staying)
+{
+	const struct installer *installer = installer_of_wheels(python);
+	struct strlist old = STRLIST(package_name(moving->package));
+
+	for_each (const char, partner, moving->facts->partners)
+		if (strchr(partner, 'X'))
+			list_add(&old,
+			         str_replace(partner, "X", str_fmt("%d", moving->cuda.part[0])));
+	return STEPS(
+		step_for_packages(STEP_UNINSTALL, installer, old),
+		step_for_packages(STEP_INSTALL, installer,
+	                          STRLIST(str_fmt("%s==%s",
+	                                          str_replace(moving->facts->for_cuda, "X",
+	                                                      str_fmt("%d", staying->cuda.part[0])),
+	                                          moving->package->version),
+	                                  as_installed(staying->package))));
+}
+
+/* Uninstalling the one takes the shared files away, so the other has to be installed again. */
+static struct step_list keep_only(struct machine *machine, const struct python *python,
+                                  const struct package *kept, const struct package *dropped)
+{
+	const struct installer *installer = installer_of_python(machine, python, kept);
+
+	return STEPS(step_for_packages(STEP_UNINSTALL, installer, STRLIST(package_name(dropped))),
+	             step_for_packages(STEP_REINSTALL, installer, STRLIST(as_installed(kept))));
+}
+
+struct step_list advice_restore(const struct inventory *inventory, const struct python *python,
+                                const struct package *package, const struct package *intruder)
+{
+	const struct framework *user = framework_wanting(inventory, python, package);
+	const struct framework *other = framework_wanting(inventory, python, intruder);
+
+	if (!other || !user || other == user)
+		return keep_only(inventory->machine, python, package, intruder);
+	if (!can_move(other, user) && !can_move(user, other))
+		return STEPS(step_advise("%s needs %s and %s needs %s; give each an environment of "
+		                         "its own, or choose builds for one CUDA",
+		                         framework_label(user), package_name(package),
+		                         framework_label(other), package_name(intruder)));
+
+	bool stays = can_move(other, user);
+	struct step_list steps = move_framework(python, stays ? other : user, stays ? user : other);
+
+	steps_add_all(&steps, keep_only(inventory->machine, python, stays ? package : intruder,
+	                                stays ? intruder : package));
+	return steps;
+}

@@ -1,0 +1,21 @@
+/* Steps that make the packages of a Python environment fit each other. */
+#ifndef CUDACFG_REMEDY_EXTENSIONS_H
+#define CUDACFG_REMEDY_EXTENSIONS_H
+
+#include "remedy/step.h"
+#include "scan/contents.h"
+
+/* A build of the extension for the installed framework; or that framework, if there is none. */
+struct step_list advice_fitting_extension(const struct inventory *inventory,
+                                          const struct python *python,
+                                          const struct extension *extension);
+
+/* For a package whose files `intruder` has overwritten. */
+struct step_list advice_restore(const struct inventory *inventory, const struct python *python,
+                                const struct package *package, const struct package *intruder);
+
+/* Whether the framework asks for that package, and it is the one for the framework's CUDA. */
+bool framework_wants(const struct inventory *inventory, const struct python *python,
+                     const struct framework *framework, const struct package *package);
+
+#endif

@@ -1,0 +1,111 @@
+#include "resolve/running.h"
+
+#include <errno.h>
+
+#include "base/bounds.h"
+#include "base/path.h"
+#include "base/pool.h"
+
+#define DELETED " (deleted)"
+
+static struct object *object_for(const struct loader *loader, const char *path, bool is_there)
+{
+	struct object *object = NEW(struct object);
+
+	object->file = elf_file_open(loader->machine, is_there ? path : NULL,
+	                             loader->platform->processor->elf_machine);
+	elf_file_close(object->file);
+	object->file->path = path;
+	return object;
+}
+
+/* The entry of the process's own search path that leads there, which may or may not be the cause.
+ */
+static const char *variable_leading_to(struct machine *machine, struct strlist environment,
+                                       const char *path, const char **entry)
+{
+	struct machine theirs = { .cwd = "/", .environment = environment };
+
+	for_each (const char, variable, STRLIST("LD_PRELOAD", "LD_LIBRARY_PATH")) {
+		for_each (const char, place, env_entries(&theirs, variable)) {
+			*entry = place;
+			if (place[0] == '/' &&
+			    (fs_same(machine, place, path) ||
+			     fs_same(machine, path_join(place, path_name(path)), path)))
+				return variable;
+		}
+	}
+	*entry = path_dir(path);
+	return "mapped";
+}
+
+static void add_mapping(struct running_process *running, struct process *process, const char *text)
+{
+	struct machine *machine = process->loader->machine;
+	bool is_deleted = str_ends(text, DELETED);
+	const char *path = str_ndup(text, strlen(text) - (is_deleted ? strlen(DELETED) : 0));
+
+	if (!str_has(path_name(path), ".so") || map_get(&process->names, text))
+		return;
+
+	struct load *load = NEW(struct load);
+
+	load->object = object_for(process->loader, path, !is_deleted);
+	load->needed_by = process->objects.items[0];
+	load->lookup.name = str_or(load->object->file->soname, path_name(path));
+	load->lookup.path = path;
+	load->lookup.via =
+		variable_leading_to(machine, running->environment, path, &load->lookup.dir);
+	map_put(&process->names, text, load->object);
+	list_add(&process->objects, load->object);
+	list_add(&process->loads, load);
+	if (is_deleted)
+		list_add(&running->replaced, path);
+}
+
+static struct strlist read_environment(struct machine *machine, const char *path)
+{
+	struct strlist entries = { 0 };
+	struct strbuf bytes;
+
+	if (fs_read(machine, path, MAX_HEADER, &bytes, NULL))
+		for (size_t at = 0; at < bytes.length; at += strlen(bytes.data + at) + 1)
+			list_add(&entries, bytes.data + at);
+	return entries;
+}
+
+bool running_process_read(const struct loader *loader, int pid, struct running_process *running,
+                          struct error *error)
+{
+	struct machine *machine = loader->machine;
+	const char *dir = str_fmt("/proc/%d", pid);
+	struct process *process = process_new(loader);
+	struct strbuf maps;
+
+	if (!fs_exists(machine, dir))
+		return fail(error, "there is no process %d", pid);
+	if (!fs_read(machine, path_join(dir, "maps"), MAX_FILE_LIST, &maps, error))
+		return errno == EACCES
+		               ? fail(error, "process %d is another user's; run this as that user",
+		                      pid)
+		               : false;
+	if (!maps.length)
+		return fail(error, "process %d has ended, or is part of the kernel", pid);
+	*running = (struct running_process){
+		.pid = pid,
+		.name = str_or(strlist_first(fs_read_lines(machine, path_join(dir, "comm"))), "?"),
+		.process = process,
+		.environment = read_environment(machine, path_join(dir, "environ")),
+	};
+	list_add(&process->objects,
+	         object_for(loader, str_or(fs_real(machine, path_join(dir, "exe")), running->name),
+	                    false));
+
+	/* The kernel maps downwards, so the last line is of what was loaded first. */
+	struct strlist lines = strlist_split(strbuf_text(&maps), "\n");
+
+	for (size_t i = lines.count; i--;)
+		if (strchr(lines.items[i], '/'))
+			add_mapping(running, process, strchr(lines.items[i], '/'));
+	return true;
+}

@@ -1,0 +1,19 @@
+/* A process that is running, read from /proc. */
+#ifndef CUDACFG_RESOLVE_RUNNING_H
+#define CUDACFG_RESOLVE_RUNNING_H
+
+#include "resolve/process.h"
+
+struct running_process {
+	int pid;
+	const char *name;
+	/* Each mapped library is a load. One that `replaced` lists has no usable file. */
+	const struct process *process;
+	struct strlist replaced;    /* the mapped paths that now name another file, or none */
+	struct strlist environment; /* that it started with; none if that cannot be read */
+};
+
+bool running_process_read(const struct loader *loader, int pid, struct running_process *running,
+                          struct error *error);
+
+#endif

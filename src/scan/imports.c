@@ -1,0 +1,161 @@
+#include "scan/imports.h"
+
+#include "base/bounds.h"
+#include "base/path.h"
+#include "base/pool.h"
+
+enum {
+	MAX_TRACED_FILES = 600,
+	MAX_UNSURE_DEPTH = 2,
+};
+
+#define LOADING_SIGNS "CDLL", "LoadLibrary", "load_library", "load_nvidia_dynamic_lib", "preload"
+
+struct tracing {
+	struct machine *machine;
+	const struct python *python;
+	const char *name; /* of the top package */
+	const char *top;  /* its folder or file */
+	struct import_trace *trace;
+	struct map glanced_at; /* a set: the files that are imported, but not surely */
+};
+
+/* Where a statement stands. */
+struct place {
+	const char *dir;
+	int depth;
+	bool is_sure;
+};
+
+static void visit(struct tracing *tracing, const char *file, struct place from);
+
+/* Imports each part of a dotted name below `dir`. Returns the last one if that is a folder. */
+static const char *descend(struct tracing *tracing, const char *dir, const char *name,
+                           struct place from)
+{
+	for_each (const char, part, strlist_split(name, ".")) {
+		if (!strlist_has(fs_list(tracing->machine, dir, "")->names, part) ||
+		    (!fs_exists(tracing->machine, str_fmt("%s/%s/__init__.py", dir, part)) &&
+		     module_file(tracing->machine, tracing->python, dir, part))) {
+			visit(tracing, module_file(tracing->machine, tracing->python, dir, part),
+			      from);
+			return NULL;
+		}
+		dir = path_join(dir, part);
+		visit(tracing, path_join(dir, "__init__.py"), from);
+	}
+	return dir;
+}
+
+static const char *import_module(struct tracing *tracing, const char *name, struct place from)
+{
+	size_t dots = strspn(name, ".");
+	const char *first = str_ndup(name, strcspn(name, "."));
+	const char *dir = from.dir;
+
+	if (!dots && !str_eq(first, tracing->name)) {
+		if (from.is_sure)
+			strlist_add_new(&tracing->trace->modules, first);
+		return NULL;
+	}
+	for (size_t i = 1; i < dots; i++)
+		dir = path_dir(dir);
+	return descend(tracing, dots ? dir : tracing->top, name + strlen(first), from);
+}
+
+static void follow_statement(struct tracing *tracing, const char *statement, struct place place)
+{
+	struct strlist words = strlist_split(statement, " \t\r\n,()\\");
+	bool is_from = str_eq(strlist_first(words), "from");
+	const char *dir =
+		is_from && words.count > 2 ? import_module(tracing, words.items[1], place) : NULL;
+
+	for (size_t i = is_from ? 3 : 1; i < words.count && !strchr(words.items[i], ';'); i++) {
+		if (str_eq(words.items[i], "as"))
+			i++;
+		else if (!is_from)
+			import_module(tracing, words.items[i], place);
+		else if (dir)
+			descend(tracing, dir, words.items[i], place);
+	}
+}
+
+/* Without comments, and with the further lines that brackets or backslashes join to it. */
+static const char *whole_statement(const char *at)
+{
+	struct strbuf text = { 0 };
+
+	for (bool goes_on = true; goes_on && *at; at += *at == '\n') {
+		size_t length = strcspn(at, "#;\r\n");
+
+		strbuf_add_bytes(&text, at, length);
+		strbuf_add_char(&text, ' ');
+		goes_on = (length && at[length - 1] == '\\') ||
+		          (strchr(text.data, '(') && !strchr(text.data, ')'));
+		at = strchrnul(at, '\n');
+	}
+	return strbuf_text(&text);
+}
+
+/* The start of the next line that lies in no long string. */
+static const char *next_line(const char *at)
+{
+	while (*(at += strcspn(at, "\n#\"'")) && *at != '\n') {
+		if (*at == '#')
+			at = strchrnul(at, '\n');
+		else if (at[1] == at[0] && at[2] == at[0])
+			at = str_or(str_after(at + 3, *at == '"' ? "\"\"\"" : "'''"), "");
+		else
+			at++;
+	}
+	return at + (*at == '\n');
+}
+
+static void read_source(struct tracing *tracing, const char *text, struct place place)
+{
+	for_each (const char, sign, STRLIST(LOADING_SIGNS))
+		tracing->trace->loads_libraries |= str_has(text, sign);
+	tracing->trace->shares_symbols |= str_has(text, "RTLD_GLOBAL");
+	for (const char *line = str_or(str_skip(text, "\xEF\xBB\xBF"), text); *line;
+	     line = next_line(line)) {
+		const char *start = line + strspn(line, " \t");
+		struct place here = { place.dir, place.depth, place.is_sure && start == line };
+
+		if (str_starts(start, "import ") || str_starts(start, "from "))
+			follow_statement(tracing, whole_statement(start), here);
+	}
+}
+
+/* A loader is often imported inside a try, so those nearest the top are read too. */
+static void visit(struct tracing *tracing, const char *file, struct place from)
+{
+	struct map *sure = &tracing->trace->files;
+
+	if (!file || map_get(sure, file) || (!from.is_sure && from.depth > MAX_UNSURE_DEPTH) ||
+	    !map_first_visit(from.is_sure ? sure : &tracing->glanced_at, file) ||
+	    !str_ends(file, ".py") || sure->count + tracing->glanced_at.count > MAX_TRACED_FILES)
+		return;
+	read_source(tracing, str_or(fs_read_text(tracing->machine, file, MAX_TEXT_FILE), ""),
+	            (struct place){ path_dir(file), from.depth + 1, from.is_sure });
+}
+
+const struct import_trace *trace_import(struct machine *machine, const struct python *python,
+                                        const char *module)
+{
+	struct tracing tracing = { .machine = machine,
+		                   .python = python,
+		                   .name = str_ndup(module, strcspn(module, ".")),
+		                   .trace = map_get(&python->memory->traces, module) };
+	struct place start = { .is_sure = true };
+
+	if (tracing.trace)
+		return tracing.trace;
+	map_put(&python->memory->traces, module, tracing.trace = NEW(struct import_trace));
+	if (!(tracing.top = python_find_module(machine, python, tracing.name)))
+		return tracing.trace;
+	visit(&tracing,
+	      fs_is_dir(machine, tracing.top) ? path_join(tracing.top, "__init__.py") : tracing.top,
+	      start);
+	descend(&tracing, tracing.top, module + strlen(tracing.name), start);
+	return tracing.trace;
+}
