@@ -346,6 +346,7 @@ bats_tests = \
 	tests/consumers.bats \
 	tests/detect.bats \
 	tests/diff.bats \
+	tests/environments.bats \
 	tests/explain.bats \
 	tests/faults.bats \
 	tests/fixes.bats \
@@ -355,6 +356,7 @@ bats_tests = \
 	tests/machines.bats \
 	tests/package.bats \
 	tests/property.bats \
+	tests/pythons.bats \
 	tests/select.bats \
 	tests/target.bats \
 	tests/theano.bats \
@@ -403,4 +405,4 @@ CLEANFILES = assets.c $(EXTRA_PROGRAMS)
 EXTRA_DIST = $(assets) $(bats_tests) LICENSE README.md bench/bench.py bootstrap build-aux/embed \
 	docs examples recipe tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
-	tests/machines tests/machines.bash tests/released tests/support
+	tests/env_property.py tests/machines tests/machines.bash tests/released tests/support

@@ -23,6 +23,7 @@ SOURCE = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cudacfg-tests"
 INSTALLS = Path(os.environ.get("CUDACFG_TEST_INSTALLS", CACHE))
 STACKS = ["cu92-dnn7", "cu102-dnn7", "cu118-dnn8", "cu120-dnn8", "cu129-dnn9"]
+TORCHES = ["torch216-ext", "torch241-ext"]
 PATHFINDER = """
 from cuda.pathfinder import find_nvidia_header_directory, load_nvidia_dynamic_lib
 find_nvidia_header_directory("cudart")
@@ -149,17 +150,19 @@ def tools(bench: Bench) -> None:
     table(["Work", "ms", "Beside", "ms", "Ratio"], *rows)
 
 
+def measured(bench: Bench, name: str, command: Sequence[Word], ms: float, ratio: str) -> list[str]:
+    resident, calls = bench.resident_mb(*command), bench.file_calls(*command)
+    return [name, f"{ms:,.1f}", ratio, f"{resident:,.1f}", f"{calls:,}"]
+
+
 def gpu_code(bench: Bench) -> None:
     environment = INSTALLS / "torch216"
     site = next(environment.glob("lib/python3*/site-packages"))
     library = site / "torch/lib/libtorch_cuda.so"
     cuobjdump = site / "triton/backends/nvidia/bin/cuobjdump"
-    check: list[Word] = [bench.cudacfg, "check", "--python", environment]
     commands: dict[str, Sequence[Word]] = {
         "`why --no-deps`: the file's own code": [bench.cudacfg, "why", "--no-deps", library],
         "`why`: and that of all that it loads": [bench.cudacfg, "why", library],
-        "`check --python`, with no GPU": check,
-        "`check --python --gpu H100`": [*check, "--gpu", "H100"],
     }
     peer: list[Word] = [cuobjdump, "--list-elf", "--list-ptx", library]
     times = [*bench.times(61, *commands.values()), *bench.times(3, peer)]
@@ -167,16 +170,50 @@ def gpu_code(bench: Bench) -> None:
     table(
         ["Command", "ms", "cuobjdump takes", "Resident MB", "File-system calls"],
         *(
-            [
-                name,
-                f"{ms:,.1f}",
-                f"{times[-1] / ms:,.0f}x",
-                f"{bench.resident_mb(*command):,.1f}",
-                f"{bench.file_calls(*command):,}",
-            ]
+            measured(bench, name, command, ms, f"{times[-1] / ms:,.0f}x")
             for (name, command), ms in zip(commands.items(), times, strict=True)
         ),
     )
+
+
+def verdict_beside_import(bench: Bench, name: str) -> list[list[str]]:
+    environment = INSTALLS / "more" / name
+    check: list[Word] = [bench.cudacfg, "check", "--python", environment, "--gpu", "H100"]
+    real: list[Word] = [environment / "bin/python", "-c", "import torch"]
+    ours, theirs = bench.times(21, check, real)
+    return [
+        measured(bench, f"`check --gpu H100` on {name}", check, ours, f"{theirs / ours:.0f}x"),
+        measured(bench, "its `import torch`", real, theirs, "1x"),
+    ]
+
+
+def make_packages(prefix: Path, count: int) -> None:
+    """Each lists 200 files, and one in five has a compiled module."""
+    site = prefix / "lib/python3.11/site-packages"
+    module = next((INSTALLS / "torch216").glob("lib/python3*/site-packages/markupsafe/*.so"))
+    for index in range(count):
+        name = f"package{index}"
+        files = [f"{name}/module{number}.py" for number in range(200)]
+        (site / f"{name}-1.0.dist-info").mkdir(parents=True)
+        (site / name).mkdir()
+        if index % 5 == 0:
+            files.append(f"{name}/{module.name}")
+            shutil.copy(module, site / files[-1])
+        record = "".join(f"{file},sha256={'0' * 43},1000\n" for file in files)
+        (site / f"{name}-1.0.dist-info/RECORD").write_text(record)
+
+
+def python(bench: Bench) -> None:
+    heading = ["Command", "ms", "The import takes", "Resident MB", "File-system calls"]
+    table(heading, *(row for name in TORCHES for row in verdict_beside_import(bench, name)))
+    rows = []
+    for count in (300, 1000, 3000):
+        prefix = bench.work / f"packages{count}"
+        make_packages(prefix, count)
+        check: list[Word] = [bench.cudacfg, "check", "--python", prefix]
+        (ms,) = bench.times(15, check)
+        rows.append(measured(bench, f"{count:,}", check, ms, f"{ms * 1000 / count:.0f}"))
+    table(["Packages", "ms", "µs for each", *heading[3:]], *rows)
 
 
 def make_environment(prefix: Path, with_cuda: bool) -> None:
@@ -253,14 +290,15 @@ def streams(bench: Bench) -> None:
     table(["Work", "ms", "Note"], explain_a_build_log(bench), diff_a_cluster(bench))
 
 
-SECTIONS: list[Callable[[Bench], None]] = [peers, tools, gpu_code, environments, streams]
+SECTIONS: list[Callable[[Bench], None]] = [peers, tools, gpu_code, python, environments, streams]
 
 
 def main() -> None:
     for program in ("cmake", "strace", "/usr/bin/time", "/usr/local/cuda/bin/nvcc"):
         if not shutil.which(program):
             sys.exit(f"bench: needs {program}")
-    subprocess.run([SOURCE / "tests/make-installs", *STACKS, "torch216", "peers"], check=True)
+    installs = [*STACKS, "torch216", "peers", *(f"more/{name}" for name in TORCHES)]
+    subprocess.run([SOURCE / "tests/make-installs", *installs], check=True)
     cudacfg = Path(sys.argv[1]).resolve()
     # Beside the installs, because hard links cannot leave their file system.
     with tempfile.TemporaryDirectory(dir=INSTALLS) as work:

@@ -196,12 +196,12 @@ maps_as_predicted() {
 @test "a pass says so when no Python was judged" {
 	fake_stack "$HOME/cuda" 12.4 9.1.0
 	expect 0 cudacfg detect
-	says "No Python environment is active"
+	says "No Python was found"
 	fake_package .venv numpy 2.0
 	expect 0 cudacfg detect
-	says "./.venv is not active"
+	says "$PWD/.venv has no package that uses CUDA; --python names another"
 	expect 0 cudacfg detect --python .venv
-	says "has no framework"
+	says "has no package that uses CUDA."
 }
 
 @test "a silenced error lets check pass, but the consumer is not said to work" {

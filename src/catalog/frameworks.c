@@ -36,6 +36,7 @@ static const struct column framework_columns[] = {
 	COLUMN(framework_facts, global_libraries),
 	COLUMN(framework_facts, conda_parts),
 	COLUMN(framework_facts, for_cuda),
+	COLUMN(framework_facts, also_imports),
 	COLUMN(framework_facts, modules),
 	COLUMN(framework_facts, uses_pathfinder),
 	SPEC_COLUMN(framework_facts, for_cuda_from),

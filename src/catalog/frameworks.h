@@ -27,7 +27,7 @@ struct assembler_row {
 struct framework_facts {
 	const char *name, *module;
 	const char *provides, *symbols, *global_libraries, *conda_parts;
-	const char *for_cuda, *for_cuda_from;
+	const char *for_cuda, *for_cuda_from, *also_imports;
 	const char *packages, *variants, *companions;
 	const char *cpu_package, *gpu_package, *conda_gpu_package;
 	const char *partners_from, *nvrtc_ptx_fallback;

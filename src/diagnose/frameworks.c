@@ -39,31 +39,31 @@ static void check_variants(struct diagnosis *diagnosis, const struct consumer *c
 
 /* What the package that users import asks of a partner, if that is not met; or NULL. */
 static const struct requirement *front_refuses(const struct diagnosis *diagnosis,
-                                               const struct consumer *consumer, const char *name,
+                                               const struct framework *framework, const char *name,
                                                const char *version)
 {
 	const struct package *front =
-		package_named(consumer->python->packages, consumer->framework->facts->module);
+		package_named(diagnosis->inventory->python->packages, framework->facts->module);
 
-	return front ? requirement_broken(
-			       package_requirements(diagnosis->inventory, consumer->python, front),
-			       package_name_tidy(name), version)
+	return front ? requirement_broken(package_requirements(diagnosis->inventory,
+	                                                       diagnosis->inventory->python, front),
+	                                  package_name_tidy(name), version)
 	             : NULL;
 }
 
 /* The release to bring all partners to: one that is installed and that the front takes. */
 static const char *release_for_partners(const struct diagnosis *diagnosis,
-                                        const struct consumer *consumer)
+                                        const struct framework *framework)
 {
-	const struct framework_facts *facts = consumer->framework->facts;
+	const struct framework_facts *facts = framework->facts;
 	const char *name = facts->partners.items[0];
-	const struct package *first = package_named(consumer->python->packages, name);
+	const struct package *first = package_named(diagnosis->inventory->python->packages, name);
 
-	if (!front_refuses(diagnosis, consumer, name, consumer->version))
-		return consumer->version;
-	if (first && !front_refuses(diagnosis, consumer, name, first->version))
+	if (!front_refuses(diagnosis, framework, name, framework->package->version))
+		return framework->package->version;
+	if (first && !front_refuses(diagnosis, framework, name, first->version))
 		return first->version;
-	return package_named(consumer->python->packages, facts->module)->version;
+	return package_named(diagnosis->inventory->python->packages, facts->module)->version;
 }
 
 static void check_partners(struct diagnosis *diagnosis, const struct consumer *consumer)
@@ -73,7 +73,7 @@ static void check_partners(struct diagnosis *diagnosis, const struct consumer *c
 	if (!str_matches(framework->package->name, str_or(framework->facts->partners_from, "")))
 		return;
 
-	const char *release = release_for_partners(diagnosis, consumer);
+	const char *release = release_for_partners(diagnosis, framework);
 	struct strlist names = STRLIST(package_name(framework->package));
 	struct strlist missing = { 0 };
 	struct strlist others = { 0 };
@@ -107,6 +107,31 @@ static void check_partners(struct diagnosis *diagnosis, const struct consumer *c
 	finding_show(finding, "%s", framework->package->record);
 	finding->steps = STEPS(
 		step_for_packages(STEP_INSTALL, installer_of_wheels(consumer->python), wanted));
+}
+
+/* JAX raises an error at import if its jaxlib is not one that it asks for. */
+static void check_other_import(struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct python *python = consumer->python;
+	const struct framework *other =
+		python_framework(python, consumer->framework->facts->also_imports);
+	const struct package *core =
+		other ? package_named(python->packages, other->facts->partners.items[0]) : NULL;
+	const struct requirement *pin =
+		core ? front_refuses(diagnosis, other, core->name, core->version) : NULL;
+
+	if (!pin)
+		return;
+
+	struct finding *finding = python_report(
+		diagnosis, consumer, "wrong-python-package", SEVERITY_ERROR,
+		str_fmt("imports %s, which refuses %s", other->name, package_label(core)));
+
+	finding_show(finding, "%s asks for %s", other->name, requirement_text(pin));
+	finding->steps =
+		STEPS(step_for_packages(STEP_INSTALL, installer_of_wheels(python),
+	                                STRLIST(str_fmt("%s==%s", package_name(core),
+	                                                release_for_partners(diagnosis, other)))));
 }
 
 /* A venv's python is a link, which an upgrade of the system or a move can leave dangling. */
@@ -189,6 +214,7 @@ struct consumer *judge_framework(struct diagnosis *diagnosis, const struct frame
 	check_interpreter(diagnosis, consumer);
 	check_variants(diagnosis, consumer);
 	check_partners(diagnosis, consumer);
+	check_other_import(diagnosis, consumer);
 	if (framework->cuda.count)
 		consumer->process = replay_import(diagnosis->inventory, consumer);
 	else if (framework->facts->gpu_package)

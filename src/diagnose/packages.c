@@ -76,8 +76,9 @@ static struct requirement_list pins_on(const struct inventory *inventory,
                                        const struct package *library)
 {
 	struct requirement_list own = package_requirements(inventory, python, package);
+	const struct requirement *indirect = requirement_on(own, "cuda_toolkit");
 
-	if (requirement_on(own, library->name) || !requirement_on(own, "cuda_toolkit"))
+	if (requirement_on(own, library->name) || !indirect || indirect->is_optional)
 		return own;
 
 	const struct package *toolkit = package_named(python->packages, "cuda_toolkit");

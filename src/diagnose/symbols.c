@@ -269,6 +269,11 @@ static bool counts(const struct examination *exam, const struct undefined_symbol
 {
 	const struct inventory *inventory = exam->inventory;
 
+	/* A mix of two cuDNNs explains what their parts lack. */
+	for_each (struct finding, finding, exam->findings)
+		if (str_eq(finding->id, "cudnn-sublib-mix") &&
+		    is_library_of(symbol->needed_by->file->path, "libcudnn"))
+			return false;
 	if (component_of_symbol(symbol->name) != component_of("libcuda"))
 		return true;
 	return !exam->consumer->python && !is_cuda_library(symbol->needed_by->file->path) &&

@@ -146,6 +146,27 @@ static void read_finder(struct machine *machine, struct python *python, const ch
 		map_put(&python->editable, texts.items[i], str_dup(texts.items[i + 1]));
 }
 
+/* The path that an argument spells out, as text or as bytes with \xNN in them; or NULL. */
+static const char *path_argument(const char *argument)
+{
+	const char *at = str_or(str_skip(argument, "__import__(\"os\").fsdecode(b"), argument);
+	struct strbuf path = { 0 };
+	char quote = *at++;
+
+	if (quote != '"' && quote != '\'')
+		return NULL;
+	for (; *at && *at != quote; at++) {
+		if (str_starts(at, "\\x") && at[2] && at[3]) {
+			strbuf_add_char(&path, (char)strtol(str_ndup(at + 2, 2), NULL, 16));
+			at += 3;
+			continue;
+		}
+		at += *at == '\\' && at[1];
+		strbuf_add_char(&path, *at);
+	}
+	return strbuf_text(&path);
+}
+
 static void add_site(struct machine *machine, struct python *python, const char *dir);
 
 /* Of the code that a .pth file may hold, this knows uv's overlays and setuptools's finders. */
@@ -161,9 +182,7 @@ static void follow_pth_line(struct machine *machine, struct python *python, cons
 		read_finder(machine, python,
 		            str_fmt("%s/%.*s.py", dir, (int)strcspn(module, "; "), module));
 	for (const char *call = module; (call = str_after(call, "addsitedir("));)
-		if (*call == '"' || *call == '\'')
-			add_site(machine, python,
-			         fs_real(machine, strlist_first(quoted_texts(call))));
+		add_site(machine, python, fs_real(machine, path_argument(call)));
 }
 
 static void add_site(struct machine *machine, struct python *python, const char *dir)

@@ -83,8 +83,11 @@ def use_jax(_):
     importlib.import_module(f"jax_plugins.xla_cuda{major}")._load_nvidia_libraries()
     versions = import_from_plugin("cuda", "_versions")
     assert versions, "the plugin is not used"
-    for library in ("cufft", "cupti", "cublas", "cusparse", "cusolver"):
+    for library in ("cufft", "cublas", "cusparse"):
         getattr(versions, f"{library}_get_version")()
+    # These two cannot be asked for their versions without a driver.
+    ctypes.CDLL(f"libcupti.so.{major}")
+    ctypes.CDLL(f"libcusolver.so.{major - 1}")
     assert versions.cudnn_get_version() >= versions.cudnn_build_version(), "cuDNN is too old"
     use_cudnn(major)
 
