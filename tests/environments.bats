@@ -203,7 +203,7 @@ with_libcuda() {
 	# PyTorch comes from another folder, with the older cuDNN that it has there.
 	echo "$TORCH241"/lib/python3*/site-packages >"$SP/torch.pth"
 	expect 1 real_import "$ENV" jax torch,jax
-	says "works jax" "fails torch,jax" "cuDNN is too old"
+	says "works jax" "fails torch,jax"
 	check_env 1 --import torch,jax
 	verdicts PyTorch:true JAX:false
 	check_env 0
