@@ -44,6 +44,21 @@ fails_until_fixed() {
 	verdicts PyTorch:false bitsandbytes:false torchaudio:false torchvision:false
 }
 
+@test "a PyTorch that the driver cannot run is replaced with its companions, unless a pin forbids it" {
+	need bwrap g++
+	variant "$TORCH216_EXT"
+	build_extension "$SP/mine/_C.so" "$ENV" -lc10
+	record mine
+	put "$SP/mine-1.0.dist-info/METADATA" "Name: mine" "Requires-Dist: torch==2.16.0"
+	check_env 1 --gpu 'GTX 1080 Ti' --driver 535
+	json '.findings[0].steps[0].kind' manual
+	says "but mine 1.0 needs torch==2.16.0"
+	rm -r "$SP"/mine*
+	uv -q pip uninstall --python "$ENV" bitsandbytes
+	check_env 1 --gpu A100 --driver 570
+	json '.findings[0].steps[] | select(.kind == "install").packages[1:][]' "torchaudio<=2.10.0 torchvision"
+}
+
 @test "torchvision for an older PyTorch" {
 	need bwrap
 	variant "$TORCH216_EXT"
@@ -287,6 +302,9 @@ record() {
 	expect 0 real_import "$ENV" mine
 	check_env 0 --strict
 	verdicts PyTorch:true mine:true
+	cp "$SP/mine/_C.so" "$SP/mine/ops.cpython-310-x86_64-linux-gnu.so"
+	record mine
+	check_env 0 --strict
 	printf '\xef\xbb\xbfimport torch\r\nfrom . import (\r\n  _C,  # the core\r\n  plugin,\r\n)\r\n' >"$SP/mine/__init__.py"
 	expect 1 real_import "$ENV" mine
 	check_env 1
@@ -336,7 +354,7 @@ start_python() {
 }
 
 @test "why --pid: a sound process, one whose file was replaced, and one with two cuDNNs" {
-	need "$CU129"
+	need "$CU129" "$TORCH241_EXT"
 	variant "$CTRANSLATE2"
 	own=$SP/nvidia/cudnn/lib
 	start_python "ctypes.CDLL('$own/libcudnn.so.9').cudnnGetVersion()"
@@ -354,9 +372,12 @@ start_python() {
 	LD_LIBRARY_PATH=$CU129/lib start_python "ctypes.CDLL('$own/libcudnn.so.9').cudnnGetVersion()"
 	grep -q "$CU129/lib/libcudnn_graph" "/proc/$pid/maps"
 	expect 1 cudacfg why --pid "$pid" --json
-	kill "$pid"
+	kill "$pid" && wait "$pid" || true
 	faults error:cudnn-sublib-mix
 	json '.findings[0].steps[0] | .kind, .entries[0]' "remove-path $CU129/lib"
+	ENV=$TORCH241_EXT start_python "import torchvision"
+	expect 0 cudacfg why --pid "$pid" --strict
+	kill "$pid"
 	expect 0 cudacfg why --pid $$
 	says "no CUDA library so far"
 	expect 2 cudacfg why --pid x

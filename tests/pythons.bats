@@ -34,7 +34,7 @@ examined() {
 		rm -r "$place"/lib/python3.11/site-packages/*
 	done
 	expect 1 isolated cudacfg check
-	says "The Python in $TMP/docker has no package that uses CUDA"
+	says "The Python in $TMP/docker has no package that links CUDA"
 	VIRTUAL_ENV=$PWD/.venv expect 1 isolated cudacfg check --json
 	examined "$PWD/.venv" false
 }
@@ -155,4 +155,31 @@ examined() {
 	rm "$ENV"/lib/libnvblas.so*
 	expect 0 isolated cudacfg detect --python "$ENV"
 	says "own the same files; those on disk are from nccl" "libnvblas.so"
+}
+
+@test "a chain of libraries in other packages, as RAPIDS has it, and the requirement that holds one" {
+	need bwrap
+	plain_python "$TMP/env"
+	fake_package "$TMP/env" frames_cu12 1.0
+	fake "$SP/logger/lib/liblogger.so"
+	fake "$SP/memory/lib/libmemory.so" -Wl,--no-as-needed "$SP/logger/lib/liblogger.so"
+	fake "$SP/frames.so" -Wl,--no-as-needed "$SP"/{memory/lib/libmemory,logger/lib/liblogger}.so
+	put "$SP/frames_cu12-1.0.dist-info/RECORD" frames.so,,
+	put "$SP/frames_cu12-1.0.dist-info/METADATA" "Name: frames-cu12" "Requires-Dist: memory==2.*"
+	put "$SP/logger-1.0.dist-info/RECORD" logger/lib/liblogger.so,,
+	put "$SP/memory-2.0.dist-info/RECORD" memory/lib/libmemory.so,,
+	expect 0 isolated cudacfg check --json --strict --python "$TMP/env"
+	verdicts frames-cu12:true
+	rm -r "$SP"/memory*
+	expect 1 isolated cudacfg check --json --python "$TMP/env"
+	json '.findings[0].steps[0].packages[]' "memory==2.*"
+}
+
+@test "a zipped egg is not passed over in silence" {
+	need bwrap
+	variant "$TORCH241"
+	put "$SP/mine-1.0-py3.11-linux-x86_64.egg" PK
+	put "$SP/easy-install.pth" ./mine-1.0-py3.11-linux-x86_64.egg
+	expect 0 isolated cudacfg check --json --python "$ENV"
+	verdicts PyTorch:true mine:null
 }

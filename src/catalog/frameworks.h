@@ -26,14 +26,14 @@ struct assembler_row {
 
 struct framework_facts {
 	const char *name, *module;
-	const char *provides, *symbols, *global_libraries, *conda_parts;
+	const char *provides, *symbols, *tells_abi, *global_libraries, *conda_parts;
 	const char *for_cuda, *for_cuda_from, *also_imports;
 	const char *packages, *variants, *companions;
 	const char *cpu_package, *gpu_package, *conda_gpu_package;
 	const char *partners_from, *nvrtc_ptx_fallback;
 	const char *info, *cuda_key, *cudnn_key, *cuda_build_if;
 	const char *wheels_file, *wheels_first_if;
-	struct strlist modules, libraries, later_libraries, opens, partners;
+	struct strlist modules, libraries, later_libraries, opens, preloads, partners;
 	bool cuda_in_name, checks_cudnn_minor, falls_back_on_wheels, opens_on_demand, runs_on_cpu;
 	bool ptx_may_fail, uses_pathfinder, needs_nvrtc, nvrtc_cubin_fallback;
 	LIST_OF(framework_release_list, const struct framework_release) releases;

@@ -99,17 +99,34 @@ static const char *about_python(const struct diagnosis *diagnosis)
 	    (!diagnosis->inventory->python && (request->cuda.spec || request->cudnn.spec)))
 		return NULL;
 	if (python)
-		return str_fmt("The Python in %s has no package that uses CUDA%s.", python->prefix,
+		return str_fmt("The Python in %s has no package that links CUDA%s.", python->prefix,
 		               diagnosis->inferred ? "; --python names another" : "");
 	return "No Python was found, so none was examined; name one with --python.";
 }
 
-static const char *about_followers(const struct diagnosis *diagnosis, const struct consumer *leader)
+/* The consumer whose sentence speaks for this one too, which may be itself. */
+static const struct consumer *speaker_for(const struct diagnosis *diagnosis,
+                                          const struct consumer *consumer)
+{
+	const struct target *target = diagnosis->inventory->target;
+
+	if (consumer->follows_leader)
+		return consumer->leader;
+	for_each (struct consumer, other, diagnosis->consumers)
+		if (consumer->extension && other->extension && !other->follows_leader &&
+		    consumer->verdict == VERDICT_WORKS && other->verdict == VERDICT_WORKS &&
+		    str_eq(pass_text(target, consumer), pass_text(target, other)))
+			return other;
+	return consumer;
+}
+
+static const char *about_followers(const struct diagnosis *diagnosis,
+                                   const struct consumer *speaker)
 {
 	struct strlist labels = { 0 };
 
 	for_each (struct consumer, consumer, diagnosis->consumers)
-		if (consumer->follows_leader && consumer->leader == leader)
+		if (consumer != speaker && speaker_for(diagnosis, consumer) == speaker)
 			list_add(&labels, consumer->label);
 	return labels.count ? str_fmt("The same holds for %s.", strlist_enumerate(labels)) : NULL;
 }
@@ -119,10 +136,10 @@ static struct strlist sentences_of(const struct diagnosis *diagnosis)
 	struct strlist sentences = { 0 };
 
 	for_each (struct consumer, consumer, diagnosis->consumers) {
-		if (consumer->follows_leader)
+		if (speaker_for(diagnosis, consumer) != consumer)
 			continue;
 		list_add(&sentences, verdict_text(diagnosis, consumer));
-		if (consumer->framework)
+		if (consumer->verdict == VERDICT_WORKS || consumer->framework)
 			strlist_add(&sentences, about_followers(diagnosis, consumer));
 	}
 	strlist_add(&sentences, about_python(diagnosis));

@@ -4,23 +4,31 @@
 #include "base/path.h"
 #include "remedy/blame.h"
 
-static bool read_process(struct context *context, struct running_process *running,
-                         struct error *error)
+static bool check_options(const struct options *options, struct error *error)
 {
-	const char *text = last(context->options->pid);
+	if (str_to_int(last(options->pid)) <= 0)
+		return fail(error, "--pid takes the number of a process, not '%s'",
+		            last(options->pid));
+	return !options->root.count ||
+	       fail(error, "--pid reads a process of this machine, so it cannot go with --root");
+}
 
-	if (str_to_int(text) <= 0)
-		return fail(error, "--pid takes the number of a process, not '%s'", text);
-	if (context->options->root.count)
-		return fail(error,
-		            "--pid reads a process of this machine, so it cannot go with --root");
-	if (!context_scan_driver(context, error) ||
-	    !running_process_read(context->inventory->loader, str_to_int(text), running, error))
-		return false;
+/* The scan then takes in whatever installs the process has found. */
+static const struct running_process *
+read_process(struct context *context, const struct options *options, struct error *error)
+{
+	if (!check_options(options, error) || !context_open(context, options, error))
+		return NULL;
+
+	const struct running_process *running = running_process_read(
+		inventory_begin(context->machine)->loader, str_to_int(last(options->pid)), error);
+
+	if (!running)
+		return NULL;
 	for_each (struct load, load, running->process->loads)
 		if (is_cuda_library(load->lookup.path))
 			strlist_add_new(&context->settings.roots, path_dir(load->lookup.path));
-	return context_scan(context, error);
+	return context_scan(context, error) ? running : NULL;
 }
 
 /* A container's files have paths that mean nothing here, or mean other files. */
@@ -90,26 +98,27 @@ static json_t *json_answer(const struct running_process *running, const struct d
 
 int why_process(const struct options *options)
 {
-	struct running_process running = { 0 };
 	struct context context;
 	struct error error;
+	const struct running_process *running = read_process(&context, options, &error);
 
-	if (!context_open(&context, options, &error) || !read_process(&context, &running, &error))
+	if (!running)
 		return report_error(&error);
 
 	struct diagnosis diagnosis = { .inventory = context.inventory };
-	struct consumer consumer = { .name = running.name,
-		                     .label = str_fmt("Process %d (%s)", running.pid, running.name),
-		                     .file = running.process->objects.items[0]->file,
-		                     .reason = doubt_about(&running) };
+	struct consumer consumer = { .name = running->name,
+		                     .label = str_fmt("Process %d (%s)", running->pid,
+		                                      running->name),
+		                     .file = running->process->objects.items[0]->file,
+		                     .reason = doubt_about(running) };
 
 	list_add(&diagnosis.consumers, &consumer);
 	diagnosis.findings =
-		diagnose_running(context.inventory, &consumer, &running, context.settings.silenced);
+		diagnose_running(context.inventory, &consumer, running, context.settings.silenced);
 	if (options->json.count)
-		print_json(json_answer(&running, &diagnosis));
+		print_json(json_answer(running, &diagnosis));
 	else
-		print_answer(options, &running, &diagnosis);
+		print_answer(options, running, &diagnosis);
 	if (options->strict.count && consumer.verdict != VERDICT_WORKS)
 		return STATUS_FAILED;
 	return findings_reach(diagnosis.findings,

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
+#include "remedy/extensions.h"
 #include "resolve/import.h"
 
 enum absence_kind {
@@ -95,7 +96,13 @@ static struct step_list steps_to_get(const struct examination *exam, const struc
 		return advice_reinstall(
 			inventory, STRLIST(path),
 			is_cudnn_part(load) ? str_fmt("the cuDNN in %s", path_dir(path)) : path);
-	return advice_library(&recipient, load->lookup.name);
+
+	struct step_list steps = { 0 };
+
+	if (exam->consumer->extension && !is_cuda_library(load->lookup.name))
+		steps = advice_requirements(inventory, exam->consumer->python,
+		                            load->needed_by->file->path);
+	return steps.count ? steps : advice_library(&recipient, load->lookup.name);
 }
 
 static enum severity severity_of(const struct examination *exam, const struct load *load)

@@ -71,7 +71,17 @@ static void rule_outside(struct diagnosis *diagnosis)
 	diagnosis->outside.judge(diagnosis, diagnosis->outside.context);
 }
 
-/* A framework that uses CUDA is what the user means, unless the request is for a stack. */
+/* A package with a mere plugin for CUDA counts only in a Python that the user named. */
+static bool is_meant(const struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	if (!consumer->process || consumer->leader)
+		return false;
+	if (consumer->is_optional)
+		return diagnosis->python_is_named;
+	return consumer->if_unopened > SEVERITY_NOTE;
+}
+
+/* A package that uses CUDA is what the user means, unless the request is for a stack. */
 static bool build_is_meant(const struct diagnosis *diagnosis)
 {
 	const struct request *request = diagnosis->request;
@@ -80,8 +90,7 @@ static bool build_is_meant(const struct diagnosis *diagnosis)
 	    request->needs_headers || request->cuda.spec || request->cudnn.spec || request->need)
 		return true;
 	for_each (struct consumer, consumer, diagnosis->consumers)
-		if (consumer->process && consumer->if_unopened > SEVERITY_NOTE &&
-		    !consumer->is_optional && !consumer->leader)
+		if (is_meant(diagnosis, consumer))
 			return false;
 	return !diagnosis->imports.count;
 }

@@ -21,6 +21,16 @@ static struct finding_list examine_after(const struct inventory *inventory,
 	return examine_process(inventory, &trial, trial.replay(inventory, &trial));
 }
 
+/* Any other error is a fault that an earlier import would merely hide. */
+static bool only_lacks_paths(struct finding_list findings)
+{
+	for_each (struct finding, finding, findings)
+		if (finding->severity == SEVERITY_ERROR &&
+		    !str_eq(finding->id, "lib-not-on-loader-path"))
+			return false;
+	return first_error(findings);
+}
+
 static void soften(struct finding_list alone, const struct consumer *before)
 {
 	for_each (struct finding, finding, alone) {
@@ -65,7 +75,7 @@ void check_import_order(struct diagnosis *diagnosis, struct consumer *consumer)
 	if (consumer->before || diagnosis->imports.count)
 		return;
 	for_each (struct consumer, other, diagnosis->consumers) {
-		if (!may_come_first(other, consumer) || (!works_alone && !first_error(alone)))
+		if (!may_come_first(other, consumer) || (!works_alone && !only_lacks_paths(alone)))
 			continue;
 
 		const struct finding *error =
@@ -73,8 +83,7 @@ void check_import_order(struct diagnosis *diagnosis, struct consumer *consumer)
 
 		if (error && works_alone)
 			report_clash(diagnosis, consumer, other, error);
-		else if (!error && !works_alone &&
-		         process_has_faults(consumer->process, &(struct process){ 0 }))
+		else if (!error && !works_alone)
 			soften(alone, other);
 	}
 }

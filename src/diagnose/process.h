@@ -10,6 +10,7 @@ struct examination {
 	const struct inventory *inventory;
 	struct consumer *consumer;
 	const struct process *process; /* NULL for a file on its own */
+	bool is_running;               /* the process is no prediction */
 	struct version cuda;           /* that the process is built for, if known */
 	const char *cuda_cause; /* the folder that a variable put in the way, if that decided it */
 	struct finding_list findings;

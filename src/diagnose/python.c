@@ -47,6 +47,36 @@ static struct consumer *consumer_of(const struct diagnosis *diagnosis,
 	return NULL;
 }
 
+/* `setup.py install` may leave a compiled package in a zip file, which is not read. */
+static bool doubt_zipped_eggs(struct diagnosis *diagnosis, const char *names)
+{
+	const struct python *python = diagnosis->inventory->python;
+	bool found = false;
+
+	for_each (const char, path, python->site_dirs) {
+		struct strlist parts = strlist_split(path_name(path), "-");
+
+		if (!str_matches(path_name(path), "*-*-linux*.egg") ||
+		    !str_matches(strlist_first(parts), names) ||
+		    fs_is_dir(diagnosis->inventory->machine, path))
+			continue;
+
+		struct consumer *consumer = NEW(struct consumer);
+
+		*consumer = (struct consumer){
+			.name = parts.items[0],
+			.version = parts.items[1],
+			.label = str_fmt("%s %s", parts.items[0], parts.items[1]),
+			.python = python,
+			.reason = "it is a zipped egg, whose files cannot be examined; install it "
+				  "with pip",
+		};
+		list_add(&diagnosis->consumers, consumer);
+		found = true;
+	}
+	return found;
+}
+
 /* Each in a process of its own, which for an extension has imported its framework. */
 static void judge_each_alone(struct diagnosis *diagnosis)
 {
@@ -63,6 +93,8 @@ static void judge_each_alone(struct diagnosis *diagnosis)
 
 		judge_extension(diagnosis, extension, leader, leader);
 	}
+	if (python_uses_cuda(inventory->python))
+		doubt_zipped_eggs(diagnosis, "*");
 }
 
 /* One process that imports module after module. */
@@ -165,7 +197,7 @@ static void judge_in_order(struct diagnosis *diagnosis)
 	for_each (const char, module, diagnosis->imports) {
 		if (is_installed(diagnosis->inventory, module))
 			import_module(&session, module);
-		else
+		else if (!doubt_zipped_eggs(diagnosis, module))
 			report_no_module(diagnosis, module);
 	}
 }

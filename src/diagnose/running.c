@@ -29,7 +29,7 @@ static void check_replaced(struct examination *exam, struct strlist replaced)
 	}
 }
 
-/* Two majors of one library live side by side as a rule, and two copies of one major by accident.
+/* Two copies of one SONAME are an accident, unless a wheel bundles one for itself.
  */
 static void check_doubles(struct examination *exam)
 {
@@ -39,7 +39,8 @@ static void check_doubles(struct examination *exam)
 		const char *stem = library_stem(path_name(load->lookup.name));
 		const struct load *first = stem ? map_get(&firsts, stem) : NULL;
 
-		if (!stem || !is_cuda_library(stem) || is_library_of(stem, "libcudnn"))
+		if (!stem || !is_cuda_library(stem) || is_library_of(stem, "libcudnn") ||
+		    str_ends(path_dir(load->lookup.path), ".libs"))
 			continue;
 		if (!first) {
 			map_put(&firsts, stem, load);
@@ -54,6 +55,7 @@ static void check_doubles(struct examination *exam)
 
 		finding_show(finding, "%s", describe_file(exam->inventory, first->lookup.path));
 		finding_show(finding, "%s", describe_file(exam->inventory, load->lookup.path));
+		finding->leaves_doubt = is_same;
 		if (is_same)
 			finding->steps = STEPS(step_advise(
 				"keep one of them off its search paths, and restart it"));
@@ -115,6 +117,7 @@ struct finding_list diagnose_running(const struct inventory *inventory, struct c
 	struct examination exam = { .inventory = inventory,
 		                    .consumer = consumer,
 		                    .process = running->process,
+		                    .is_running = true,
 		                    .cuda = process_cuda(running->process) };
 
 	/* The search paths to blame are those that it started with. */
@@ -130,13 +133,9 @@ struct finding_list diagnose_running(const struct inventory *inventory, struct c
 
 	struct finding_list findings = findings_fold(exam.findings, silenced);
 
-	for_each (struct finding, finding, findings) {
-		finding->message =
-			str_replace(str_replace(finding->message, " can load ", " holds "),
-		                    " will load ", " holds ");
+	for_each (struct finding, finding, findings)
 		if (finding->steps.count && finding->steps.items[0]->kind != STEP_MANUAL)
 			list_add(&finding->steps, step_advise("then start it again"));
-	}
 	consumer_judge(consumer, inventory->target, findings, exam.findings);
 	return findings;
 }

@@ -40,17 +40,18 @@ static bool uses_cxx11_abi(const struct object *object)
 /* The two ABIs spell std::string differently, so only symbols with a string tell. */
 static const char *other_abi(const struct examination *exam, struct undefined_list symbols)
 {
-	const struct object *core = NULL;
+	const struct framework_facts *facts = framework_with_symbol(symbols.items[0]->name);
+	const struct object *core =
+		facts->tells_abi ? map_get(&exam->process->names, facts->tells_abi) : NULL;
+	bool is_cxx11 = core && uses_cxx11_abi(core);
 
-	for_each (struct object, object, exam->process->objects)
-		if (!core && framework_with_library(object->file->path) && uses_cxx11_abi(object))
-			core = object;
 	for_each (struct undefined_symbol, symbol, symbols)
-		if (core ? str_has(symbol->name, "Ss") && !uses_cxx11_abi(symbol->needed_by)
-		         : str_has(symbol->name, "cxx11"))
+		if (core &&
+		    (is_cxx11 ? str_has(symbol->name, "Ss") && !uses_cxx11_abi(symbol->needed_by)
+		              : str_has(symbol->name, "cxx11")))
 			return str_fmt(
 				"it is built with -D_GLIBCXX_USE_CXX11_ABI=%d, and %s with %d",
-				!core, framework_with_symbol(symbol->name)->name, core != NULL);
+				!is_cxx11, facts->name, is_cxx11);
 	return NULL;
 }
 
@@ -211,6 +212,8 @@ static struct step_list steps_for_symbol(const struct examination *exam,
 	               (python && !recipient.framework && !exam->consumer->leader &&
 	                str_has(provider->path, "-packages/nvidia/"))))
 		steps = advice_agreeing_libraries(&recipient, soname, path_name(path));
+	if (!component && exam->consumer->extension)
+		steps = advice_requirements(exam->inventory, python, path);
 	if (steps.count)
 		return steps;
 	if (owner)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "catalog/cudnn.h"
 #include "catalog/gpus.h"
+#include "scan/contents.h"
 #include "scan/gpus.h"
 
 static int oldest_sm(const struct target *target, struct stack_wish wish)
@@ -164,9 +165,9 @@ static struct step *hands_off(const struct inventory *inventory, const char *wha
 {
 	if (inventory->in_conda_build)
 		return step_advise("add %s to the recipe's host requirements", what);
-	if (python_uses_cuda(inventory->python))
+	if (python_needs_cuda(inventory, inventory->python))
 		return step_advise("install %s in another environment; the CUDA packages of this "
-		                   "one belong to its frameworks",
+		                   "one belong to what runs in it",
 		                   what);
 	return NULL;
 }

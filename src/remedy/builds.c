@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "remedy/advice.h"
 #include "remedy/libraries.h"
+#include "scan/contents.h"
 #include "scan/gpucode.h"
+#include "scan/requirements.h"
 
 static bool driver_knows_gpus(const struct target *target)
 {
@@ -58,6 +60,59 @@ static const struct framework *other_cuda_user(const struct recipient *recipient
 	return NULL;
 }
 
+/* The extensions that are not known to have a release for every one of the framework's. */
+static struct extension_list other_extensions(const struct inventory *inventory,
+                                              const struct framework *framework)
+{
+	struct extension_list others = { 0 };
+
+	for_each (struct extension, extension,
+	          python_contents(inventory, inventory->python)->extensions)
+		if (extension->is_consumer && extension->links == framework->facts &&
+		    !str_matches(extension->package->name,
+		                 str_or(framework->facts->companions, "")))
+			list_add(&others, extension);
+	return others;
+}
+
+/* Advice in place of the change, if an extension's pin forbids it; otherwise NULL. */
+static struct step *refusal_of(const struct inventory *inventory, const struct framework *framework,
+                               const struct framework_build *build)
+{
+	for_each (struct extension, extension, other_extensions(inventory, framework)) {
+		const struct requirement *pin = requirement_broken(
+			package_requirements(inventory, inventory->python, extension->package),
+			framework->package->name, str_after(build->requirement, "=="));
+
+		if (pin && !pin->is_optional)
+			return step_advise(
+				"%s would work, but %s needs %s; install it together with "
+				"a release of %s that is made for it",
+				build->requirement, package_label(extension->package),
+				requirement_text(pin), package_name(extension->package));
+	}
+	return NULL;
+}
+
+static const char *remark_on_extensions(const struct inventory *inventory,
+                                        const struct framework *framework)
+{
+	struct strlist names = { 0 };
+
+	for_each (struct extension, extension, other_extensions(inventory, framework))
+		list_add(&names, package_name(extension->package));
+	return names.count ? str_fmt("then check again: %s may need a build for that release",
+	                             strlist_enumerate(names))
+	                   : NULL;
+}
+
+static const char *companion_for(const struct package *package, const struct framework_build *build)
+{
+	if (!extension_facts_of(package->name)->numbered_alike)
+		return package_name(package);
+	return str_fmt("%s<=%s", package_name(package), str_after(build->requirement, "=="));
+}
+
 static struct step_list replace_wheel(const struct inventory *inventory,
                                       const struct framework *framework,
                                       const struct framework_build *build)
@@ -74,20 +129,29 @@ static struct step_list replace_wheel(const struct inventory *inventory,
 		return STEPS(step_advise("%s would work, but its wheels would overwrite those of "
 		                         "%s; install it in an environment of its own",
 		                         build->requirement, framework_label(other)));
-	for_each (struct package, package, python->packages)
-		if (framework->facts->companions &&
-		    str_matches(package->name, framework->facts->companions))
-			strlist_add_new(&wanted, package_name(package));
+	if (refusal_of(inventory, framework, build))
+		return STEPS(refusal_of(inventory, framework, build));
+
 	/* To an installer, a variant such as 2.10.0+cpu meets the requirement for 2.10.0. */
-	if (strchr(framework->package->version, '+') ||
-	    str_ends(build->requirement, framework->package->version)) {
+	bool must_go = strchr(framework->package->version, '+') ||
+	               str_ends(build->requirement, framework->package->version);
+
+	if (must_go)
 		strlist_add(&old, package_name(framework->package));
-		for (size_t i = 1; i < wanted.count; i++)
-			strlist_add(&old, wanted.items[i]);
+	for_each (struct package, package, python->packages) {
+		if (!str_matches(package->name, str_or(framework->facts->companions, "")))
+			continue;
+		strlist_add_new(&wanted, companion_for(package, build));
+		/* One without a pin would stay as it is, although it is made for the old build. */
+		if (must_go || extension_facts_of(package->name)->numbered_alike)
+			strlist_add_new(&old, package_name(package));
 	}
 	strlist_add_all(&wanted, build->limits);
-	return STEPS(old.count ? step_for_packages(STEP_UNINSTALL, installer, old) : NULL,
-	             step_for_packages(STEP_INSTALL, installer, wanted));
+
+	struct step *install = step_for_packages(STEP_INSTALL, installer, wanted);
+
+	install->remark = remark_on_extensions(inventory, framework);
+	return STEPS(old.count ? step_for_packages(STEP_UNINSTALL, installer, old) : NULL, install);
 }
 
 static struct step_list replace_conda_package(const struct inventory *inventory,

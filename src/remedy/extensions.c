@@ -78,10 +78,42 @@ struct step_list advice_fitting_extension(const struct inventory *inventory,
 		return STEPS(step_advise("install %s from where %s came from, in the release that "
 		                         "is made for it",
 		                         name, package_label(leader)));
-	return STEPS(
+
+	struct step *step =
 		step_for_packages(STEP_INSTALL, installer,
 	                          STRLIST(str_fmt("%s%s", name, other_releases(extension, pin)),
-	                                  as_installed(leader))));
+	                                  as_installed(leader)));
+
+	if (*pin &&
+	    !str_matches(extension->package->name,
+	                 str_or(extension->leader->facts->companions, "")) &&
+	    !extension->facts->per_cuda)
+		step->remark = str_fmt("if there is no such release, %s%s is the one for this %s",
+		                       package_name(leader), pin, name);
+	return STEPS(step);
+}
+
+struct step_list advice_requirements(const struct inventory *inventory, const struct python *python,
+                                     const char *path)
+{
+	const struct listed_library *listed =
+		contents_listing(inventory->machine, python_contents(inventory, python), path);
+	struct strlist wanted = { 0 };
+
+	if (!listed || str_eq(package_installer(inventory->machine, listed->package), "conda"))
+		return (struct step_list){ 0 };
+	for_each (struct requirement, requirement,
+	          package_requirements(inventory, python, listed->package)) {
+		const struct package *installed =
+			package_named(python->packages, requirement->name);
+
+		if (!requirement->is_optional &&
+		    (!installed || !requirement_allows(requirement, installed->version)))
+			list_add(&wanted, requirement_text(requirement));
+	}
+	return STEPS(wanted.count
+	                     ? step_for_packages(STEP_INSTALL, installer_of_wheels(python), wanted)
+	                     : NULL);
 }
 
 bool framework_wants(const struct inventory *inventory, const struct python *python,

@@ -10,6 +10,10 @@ struct step_list advice_fitting_extension(const struct inventory *inventory,
                                           const struct python *python,
                                           const struct extension *extension);
 
+/* What the package that lists the file asks for, and lacks or has in another release; or none. */
+struct step_list advice_requirements(const struct inventory *inventory, const struct python *python,
+                                     const char *path);
+
 /* For a package whose files `intruder` has overwritten. */
 struct step_list advice_restore(const struct inventory *inventory, const struct python *python,
                                 const struct package *package, const struct package *intruder);

@@ -7,7 +7,7 @@
 #include "scan/identity.h"
 
 enum {
-	MAX_PRELOAD_ROUNDS = 8
+	MAX_PRELOAD_ROUNDS = 16
 };
 
 struct replay {
@@ -59,7 +59,8 @@ static const char *loaded_by_hand(const struct replay *replay, const char *name)
 			return path;
 	if (framework_with_library(name) || is_library_of(name, "libcuda"))
 		return NULL;
-	if (listed && !listed->package->is_of_conda && !str_has(listed->path, "/nvidia/") &&
+	if (listed && fs_exists(replay->machine, listed->path) && !listed->package->is_of_conda &&
+	    !(is_cuda_library(name) && str_has(listed->path, "/nvidia/")) &&
 	    !str_ends(path_dir(listed->path), ".libs"))
 		return listed->path;
 	return is_cuda_library(name) &&
@@ -116,10 +117,10 @@ static struct strlist further_preloads(const struct replay *replay, const struct
 {
 	struct strlist paths = { 0 };
 
-	for (size_t i = before->objects.count; i < after->objects.count; i++)
-		for_each (const char, name, after->objects.items[i]->file->needed)
-			if (!map_get(&after->names, name))
-				strlist_add_new(&paths, loaded_by_hand(replay, name));
+	for (size_t i = before->loads.count; i < after->loads.count; i++)
+		if (!after->loads.items[i]->object)
+			strlist_add_new(&paths,
+			                loaded_by_hand(replay, after->loads.items[i]->lookup.name));
 	if (after->undefined.count > before->undefined.count)
 		strlist_add(
 			&paths,
@@ -206,9 +207,11 @@ static enum reliance reliance_on(const struct replay *replay, const struct failu
 		return RELIES_FULLY;
 	if (map_get(served, family_of(extension, failure->path)))
 		return RELIES_NOT;
+	if (family_size(extension, failure->path) > 1)
+		return RELIES_PERHAPS;
 	if (extension->leader && extension->links &&
 	    (failure->wants_other_framework || !served->count))
-		return family_size(extension, failure->path) > 1 ? RELIES_PERHAPS : RELIES_FULLY;
+		return RELIES_FULLY;
 	if (served->count)
 		return RELIES_NOT;
 	return is_python_module(replay, failure->path) && extension->files.count == 1

@@ -157,6 +157,9 @@ static void open_later_libraries(const struct import *import, const struct frame
 {
 	import->process->imported = process_copy(import->process);
 	import->process->loads_features = true;
+	for_each (const char, stem, framework->facts->preloads)
+		if (import->wheels == WHEELS_FIRST && framework_soname(framework, stem))
+			preload_wheel(import, NULL, framework_soname(framework, stem), true);
 	for_each (const char, pattern, framework->facts->later_libraries) {
 		for_each (const char, path,
 		          fs_glob(import->inventory->machine, framework->site_dir, pattern)) {

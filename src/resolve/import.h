@@ -26,7 +26,7 @@ const char *pathfinder_library(const struct inventory *inventory, const struct p
 /* How much a package depends on the files that its replay holds. */
 enum reliance {
 	RELIES_NOT,     /* they are plugins, and others serve */
-	RELIES_PERHAPS, /* they are all that it has for the GPU, but its import does without */
+	RELIES_PERHAPS, /* it has no others for that work, but its import does without */
 	RELIES_FULLY,
 };
 

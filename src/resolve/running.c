@@ -74,23 +74,27 @@ static struct strlist read_environment(struct machine *machine, const char *path
 	return entries;
 }
 
-bool running_process_read(const struct loader *loader, int pid, struct running_process *running,
-                          struct error *error)
+static bool read_maps(struct machine *machine, int pid, struct strbuf *maps, struct error *error)
+{
+	if (!fs_exists(machine, str_fmt("/proc/%d", pid)))
+		return fail(error, "there is no process %d", pid);
+	if (!fs_read(machine, str_fmt("/proc/%d/maps", pid), MAX_FILE_LIST, maps, error))
+		return errno == EACCES &&
+		       fail(error, "process %d is another user's; run this as that user", pid);
+	return maps->length || fail(error, "process %d has ended, or is part of the kernel", pid);
+}
+
+const struct running_process *running_process_read(const struct loader *loader, int pid,
+                                                   struct error *error)
 {
 	struct machine *machine = loader->machine;
 	const char *dir = str_fmt("/proc/%d", pid);
+	struct running_process *running = NEW(struct running_process);
 	struct process *process = process_new(loader);
-	struct strbuf maps;
+	struct strbuf maps = { 0 };
 
-	if (!fs_exists(machine, dir))
-		return fail(error, "there is no process %d", pid);
-	if (!fs_read(machine, path_join(dir, "maps"), MAX_FILE_LIST, &maps, error))
-		return errno == EACCES
-		               ? fail(error, "process %d is another user's; run this as that user",
-		                      pid)
-		               : false;
-	if (!maps.length)
-		return fail(error, "process %d has ended, or is part of the kernel", pid);
+	if (!read_maps(machine, pid, &maps, error))
+		return NULL;
 	*running = (struct running_process){
 		.pid = pid,
 		.name = str_or(strlist_first(fs_read_lines(machine, path_join(dir, "comm"))), "?"),
@@ -107,5 +111,5 @@ bool running_process_read(const struct loader *loader, int pid, struct running_p
 	for (size_t i = lines.count; i--;)
 		if (strchr(lines.items[i], '/'))
 			add_mapping(running, process, strchr(lines.items[i], '/'));
-	return true;
+	return running;
 }

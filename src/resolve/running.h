@@ -13,7 +13,7 @@ struct running_process {
 	struct strlist environment; /* that it started with; none if that cannot be read */
 };
 
-bool running_process_read(const struct loader *loader, int pid, struct running_process *running,
-                          struct error *error);
+const struct running_process *running_process_read(const struct loader *loader, int pid,
+                                                   struct error *error);
 
 #endif

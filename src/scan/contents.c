@@ -134,6 +134,16 @@ bool python_has_consumers(const struct inventory *inventory, const struct python
 	return false;
 }
 
+bool python_needs_cuda(const struct inventory *inventory, const struct python *python)
+{
+	if (!python || python_uses_cuda(python))
+		return python;
+	for_each (struct extension, extension, python_contents(inventory, python)->extensions)
+		if (extension->is_consumer && !extension->links)
+			return true;
+	return false;
+}
+
 const struct listed_library *contents_listing(struct machine *machine,
                                               const struct contents *contents, const char *path)
 {

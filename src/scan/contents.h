@@ -49,6 +49,9 @@ const struct contents *python_contents(const struct inventory *inventory,
 /* Whether it has a framework, or an extension that is a consumer. */
 bool python_has_consumers(const struct inventory *inventory, const struct python *python);
 
+/* Whether a framework or an extension depends on its CUDA packages. False for NULL. */
+bool python_needs_cuda(const struct inventory *inventory, const struct python *python);
+
 /* The listing of a loaded file, or NULL. Of two, it is that of the first package. */
 const struct listed_library *contents_listing(struct machine *machine,
                                               const struct contents *contents, const char *path);

@@ -121,21 +121,47 @@ static bool has_counterpart(struct machine *machine, const struct python *python
 		".so");
 }
 
+static bool asks_for(const struct inventory *inventory, const struct python *python,
+                     const struct extension *extension, const char *package)
+{
+	const struct requirement *requirement = requirement_on(
+		package_requirements(inventory, python, extension->package), package);
+
+	return requirement && !requirement->is_optional;
+}
+
+/* Whether the file is for a framework that is not there, and that the package does without. */
+static bool is_idle_plugin(const struct inventory *inventory, const struct python *python,
+                           const struct extension *extension, const char *path,
+                           const struct framework_facts *framework)
+{
+	return framework && !python_framework(python, framework->module) &&
+	       extension->files.count > 1 &&
+	       !asks_for(inventory, python, extension, framework->module) &&
+	       !extension_needs(inventory->machine, python, extension, path);
+}
+
 static void add_entry(struct survey *survey, const struct python *python,
                       struct extension *extension, const char *path)
 {
 	struct machine *machine = survey->inventory->machine;
 	struct links links = links_of(survey, path);
+	/* RAPIDS has its CUDA in each package's name, and in libraries that may be gone. */
+	bool is_named = package_cuda(extension->package).count &&
+	                !extension_file_matches(extension, path, "nvidia/*");
 
-	if (!links.cuda && !links.framework)
+	if (!links.cuda && !links.framework && !is_named)
+		return;
+	strlist_add_new(&extension->modules, module_of(machine, path, extension->package->root));
+	if (is_idle_plugin(survey->inventory, python, extension, path, links.framework))
 		return;
 	extension->is_consumer = true;
 	extension->links = extension->links ? extension->links : links.framework;
 	extension->cuda = extension->cuda.count ? extension->cuda : links.runtime;
-	strlist_add_new(&extension->modules, module_of(machine, path, extension->package->root));
 	if (python_takes_module(python, path))
 		list_add(&extension->entries, path);
-	else if (!has_counterpart(machine, python, path))
+	else if (!has_counterpart(machine, python, path) &&
+	         (extension->files.count == 1 || extension_needs(machine, python, extension, path)))
 		extension->for_other_python = path;
 }
 
@@ -177,12 +203,18 @@ struct import_trace extension_trace(struct machine *machine, const struct python
 bool extension_needs(struct machine *machine, const struct python *python,
                      const struct extension *extension, const char *path)
 {
+	const char *name = path_name(path);
+	const char *bare = path_join(path_dir(path), str_ndup(name, strcspn(name, ".")));
+
 	if (extension->facts->per_cuda ||
 	    extension_file_matches(extension, path, extension->facts->needs))
 		return true;
-	for_each (const char, module, extension->modules)
-		if (map_get(&trace_import(machine, python, module)->files, path))
+	for_each (const char, module, extension->modules) {
+		const struct map *files = &trace_import(machine, python, module)->files;
+
+		if (map_get(files, path) || map_get(files, bare))
 			return true;
+	}
 	return false;
 }
 
@@ -203,11 +235,8 @@ static void identify_by_record(const struct inventory *inventory, const struct p
                                struct extension *extension)
 {
 	for_each (struct framework, framework, python->frameworks) {
-		const struct requirement *requirement =
-			requirement_on(package_requirements(inventory, python, extension->package),
-		                       framework->package->name);
-
-		if (!requirement || requirement->is_optional || !framework->facts->provides)
+		if (!framework->facts->provides ||
+		    !asks_for(inventory, python, extension, framework->package->name))
 			continue;
 		extension->is_consumer = true;
 		extension->links = framework->facts;

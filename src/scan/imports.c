@@ -37,7 +37,9 @@ static const char *descend(struct tracing *tracing, const char *dir, const char 
 		if (!strlist_has(fs_list(tracing->machine, dir, "")->names, part) ||
 		    (!fs_exists(tracing->machine, str_fmt("%s/%s/__init__.py", dir, part)) &&
 		     module_file(tracing->machine, tracing->python, dir, part))) {
-			visit(tracing, module_file(tracing->machine, tracing->python, dir, part),
+			visit(tracing,
+			      str_or(module_file(tracing->machine, tracing->python, dir, part),
+			             path_join(dir, part)),
 			      from);
 			return NULL;
 		}

@@ -6,7 +6,7 @@
 
 /* An import is sure if it stands at the start of a line, outside any try, if or def. */
 struct import_trace {
-	struct map files;       /* a set: those of its own that are surely imported */
+	struct map files; /* a set: its own that are surely imported; if absent, without a suffix */
 	struct strlist modules; /* the other packages that are, in order */
 	bool loads_libraries;   /* it opens some by itself, as through ctypes */
 	bool shares_symbols;    /* and asks for RTLD_GLOBAL */

@@ -41,7 +41,7 @@ static const char *end_of_next_library(const char *text, const char *ends)
 /* A line reads PATH,HASH,SIZE. A path with a comma stands in quotes. */
 static void read_record(struct gathering *gathering, const char *text)
 {
-	for (const char *end = text; (end = end_of_next_library(end, ",\""));) {
+	for (const char *end = text; text && (end = end_of_next_library(end, ",\""));) {
 		const char *newline = memrchr(text, '\n', (size_t)(end - text));
 		const char *start = (newline ? newline + 1 : text) + (*end == '"');
 		const char *hash = end + (*end == '"');
@@ -62,7 +62,7 @@ static void read_conda_record(struct gathering *gathering, const char *text)
 {
 	const char *paths = str_after(text, "\"paths_data\"");
 
-	for (const char *end = paths; (end = end_of_next_library(end, "\""));) {
+	for (const char *end = paths; paths && (end = end_of_next_library(end, "\""));) {
 		const char *start = memrchr(paths, '{', (size_t)(end - paths));
 		json_t *entry = json_loads(str_or(start, ""), JSON_DISABLE_EOF_CHECK, NULL);
 		const char *path = json_string_value(json_object_get(entry, "_path"));

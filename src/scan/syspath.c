@@ -178,7 +178,7 @@ static void follow_pth_line(struct machine *machine, struct python *python, cons
 	if (!module && line[0] != '#' && *str_trim(line))
 		strlist_add_new(&python->site_dirs,
 		                fs_real(machine, path_join(dir, str_trim(line))));
-	if (str_starts(module, "__editable__"))
+	if (module && str_starts(module, "__editable__"))
 		read_finder(machine, python,
 		            str_fmt("%s/%.*s.py", dir, (int)strcspn(module, "; "), module));
 	for (const char *call = module; (call = str_after(call, "addsitedir("));)

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/atomic.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "emit/template.h"
@@ -10,8 +12,10 @@
 #include "explain/explain.h"
 #include "host/fatbin.h"
 #include "report/reports.h"
+#include "scan/contents.h"
 #include "scan/gpucode.h"
 #include "scan/identity.h"
+#include "scan/requirements.h"
 #include "scan/scan.h"
 #include "theano/merge.h"
 
@@ -213,6 +217,32 @@ static void fuzz_condarc(const struct strbuf *input)
 		REQUIRE(dir[0] == '/');
 }
 
+/* The input is every file that describes a package, in an image of its own. */
+static void fuzz_python(const struct strbuf *input)
+{
+	for_each (const char, name,
+	          STRLIST("a-1.dist-info/RECORD", "a-1.dist-info/METADATA", "a.pth",
+	                  "__editable__.py", "a/__init__.py", "a/b.py",
+	                  "../../../conda-meta/nccl-2-0.json")) {
+		const char *path = path_join("image/lib/python3.11/site-packages", name);
+
+		REQUIRE(make_dirs(path_dir(path), NULL) &&
+		        write_file(path, input->data, 0644, NULL));
+	}
+
+	const struct inventory *inventory = inventory_begin(machine_open("image", NULL));
+	const struct python *python = python_read(inventory, "/", NULL);
+
+	for_each (struct listed_library, listed, python_contents(inventory, python)->of_components)
+		REQUIRE(listed->path[0] == '/');
+	for_each (const char, module, trace_import(inventory->machine, python, "a")->modules)
+		REQUIRE(!strchr(module, '.'));
+	for_each (struct requirement, requirement,
+	          package_requirements(inventory, python, python->packages.items[0]))
+		REQUIRE(requirement_allows(requirement, "1.2+x") || *requirement->spec);
+	package_requirements(inventory, python, python->conda_packages.items[0]);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(const struct strbuf *input);
@@ -220,7 +250,7 @@ static const struct {
 	{ "rc", fuzz_rc },           { "ldcache", fuzz_ldcache }, { "elf", fuzz_elf },
 	{ "header", fuzz_header },   { "spec", fuzz_spec },       { "template", fuzz_template },
 	{ "log", fuzz_log },         { "reports", fuzz_reports }, { "modulefile", fuzz_modulefile },
-	{ "condarc", fuzz_condarc }, { "fatbin", fuzz_fatbin },
+	{ "condarc", fuzz_condarc }, { "fatbin", fuzz_fatbin },   { "python", fuzz_python },
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

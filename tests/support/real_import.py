@@ -15,6 +15,8 @@ import sys
 import warnings
 from pathlib import Path
 
+from cudnn_parts import open_heuristic
+
 
 def mapped():
     lines = Path("/proc/self/maps").read_text().splitlines()
@@ -29,15 +31,14 @@ def use_cudnn(cuda_major):
     assert cudnn.cudnnCreateTensorDescriptor(ctypes.byref(descriptor)) == 0
     assert cudnn.cudnnCreateConvolutionDescriptor(ctypes.byref(descriptor)) == 0
     assert cudnn.cudnnGetCudartVersion() // 1000 == cuda_major, "cuDNN is for another CUDA"
-    folders = {os.path.dirname(path) for path in mapped() if "/libcudnn" in path}
-    assert len(folders) == 1, f"parts of several cuDNNs: {folders}"
+    open_heuristic(cudnn)
+    folders = {Path(path).parent for path in mapped() if "/libcudnn" in path}
+    builds = {(folder / "libcudnn_graph.so.9").stat().st_size for folder in folders}
+    assert len(builds) == 1, f"parts of several cuDNNs: {folders}"
 
 
 def use_torch(torch):
-    from cudnn_parts import open_heuristic
-
     torch.backends.cudnn.version()
-    open_heuristic(ctypes.CDLL("libcudnn.so.9"))
     use_cudnn(int(torch.version.cuda.split(".")[0]))
 
 
