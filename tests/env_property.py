@@ -67,7 +67,9 @@ class Case:
         subprocess.run(["cp", "-al", MORE / self.name, self.prefix], check=True)
         self.site = next(self.prefix.glob("lib/python3*/site-packages"))
         changes = [self.swap, self.overwrite, self.remove, self.delete, self.shadow]
-        chosen = self.random.choices(changes, [5, 2, 2, 1, 3], k=self.random.choice([0, 1, 1, 1, 2, 2]))
+        chosen = self.random.choices(
+            changes, [5, 2, 2, 1, 3], k=self.random.choice([0, 1, 1, 1, 2, 2])
+        )
         self.changes = [change() for change in chosen]
 
     def uv(self, *words):
@@ -108,7 +110,9 @@ class Case:
 
     def disagreements(self):
         report = json.loads(self.output("cudacfg", "check", "--json", "--python", self.prefix))
-        lines = self.output(self.prefix / "bin/python", "-B", JUDGE, *self.base["modules"]).splitlines()
+        lines = self.output(
+            self.prefix / "bin/python", "-B", JUDGE, *self.base["modules"]
+        ).splitlines()
         verdicts = {NAMES.get(c["name"], c["name"]): c for c in report["consumers"]}
         self.works = all(f"works {module}" in lines for module in self.base["modules"])
         for module in self.base["modules"]:

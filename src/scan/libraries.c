@@ -112,6 +112,11 @@ struct listed_library_list package_libraries(struct machine *machine, const stru
 {
 	struct gathering gathering = { machine, python, package, { 0 } };
 
+	/* Debian's own packages list no files, and every machine has dozens that are not for the
+	 * GPU. */
+	if (str_eq(package->root, "/usr/lib/python3/dist-packages") &&
+	    !str_matches(package->name, "*cuda*|*gpu*|*torch*"))
+		return gathering.libraries;
 	if (package->is_of_conda) {
 		read_conda_record(&gathering, fs_read_in_passing(machine, package->record));
 		return gathering.libraries;
