@@ -183,3 +183,26 @@ examined() {
 	expect 0 isolated cudacfg check --json --python "$ENV"
 	verdicts PyTorch:true mine:null
 }
+
+@test "llama-cpp-python and vLLM cannot do without the library that they load by hand" {
+	need bwrap
+	plain_python "$TMP/env"
+	fake "$TMP/libcudart.so.11.0"
+	fake_package "$TMP/env" llama_cpp_python 0.3.16
+	fake "$SP/llama_cpp/lib/libggml-cuda.so" -Wl,--no-as-needed "$TMP/libcudart.so.11.0"
+	fake "$SP/llama_cpp/lib/libllama.so" -Wl,--no-as-needed "$SP/llama_cpp/lib/libggml-cuda.so"
+	put "$SP/llama_cpp_python-0.3.16.dist-info/RECORD" llama_cpp/lib/lib{llama,ggml-cuda}.so,,
+	fake "$SP/vllm/_moe_C.abi3.so" -Wl,--no-as-needed "$TMP/libcudart.so.11.0"
+	put "$SP/vllm-0.36.0.dist-info/RECORD" vllm/{_moe_C,_C_stable_libtorch}.abi3.so,,
+	expect 1 isolated cudacfg check --json --python "$TMP/env"
+	verdicts llama-cpp-python:false vLLM:false
+	says "needs libcudart.so.11.0" "_C_stable_libtorch.abi3.so, which is gone"
+	export LD_LIBRARY_PATH=$TMP
+	cp "$SP"/vllm/{_moe_C,_C_stable_libtorch}.abi3.so
+	expect 0 isolated cudacfg check --json --python "$TMP/env"
+	verdicts llama-cpp-python:true vLLM:true
+	fake "$SP/triton/_C/libtriton.so"
+	put "$SP/triton-3.9.0.dist-info/RECORD" triton/_C/libtriton.so,,
+	CC=no-such-compiler expect 1 isolated cudacfg check --json --python "$TMP/env"
+	faults error:host-tool-missing warning:host-tool-missing
+}
