@@ -172,9 +172,10 @@ real_torch() {
 	isolated "$1/bin/python" -B -W ignore "$SOURCE/tests/support/torch_maps.py"
 }
 
-# real_import ENV NAME...: imports and uses each, and fails if one does not work.
+# real_import ENV NAME...: imports and uses each, and fails if one does not work. It has a /dev of
+# its own, where a real libcuda may leave its nvidiactl.
 real_import() {
-	isolated "$1/bin/python" -B "$SOURCE/tests/support/real_import.py" "${@:2}"
+	isolated --dev /dev "$1/bin/python" -B "$SOURCE/tests/support/real_import.py" "${@:2}"
 }
 
 # Every cuDNN file in the "mapped" lines of $output lies below that folder, and there is one.

@@ -208,7 +208,7 @@ static size_t refusals(const struct data_file *file, const struct column *column
 		/* Rows that are written as lines have no keys. */
 		if (!str_has(text, key))
 			continue;
-		assert_null(data_parse(file, str_replace(text, key, str_fmt("%ss = ", column->key)),
+		assert_null(data_parse(file, str_replace(text, key, str_fmt("%sz = ", column->key)),
 		                       &error));
 		assert_true(str_has(error.message, "is not a key"));
 		count += 1 + (column->columns ? refusals(file, column->columns) : 0);
