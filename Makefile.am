@@ -137,8 +137,11 @@ libcudacfg_a_SOURCES = \
 	src/explain/signatures.h \
 	src/host/elffile.c \
 	src/host/elffile.h \
+	src/host/elfreader.c \
 	src/host/elfreader.h \
+	src/host/elfsearch.c \
 	src/host/elfsymbols.c \
+	src/host/environment.c \
 	src/host/fatbin.c \
 	src/host/fatbin.h \
 	src/host/hwcaps.c \
@@ -153,6 +156,7 @@ libcudacfg_a_SOURCES = \
 	src/host/machine.h \
 	src/host/platform.c \
 	src/host/platform.h \
+	src/host/read.c \
 	src/host/toolchain.c \
 	src/host/toolchain.h \
 	src/host/walk.c \

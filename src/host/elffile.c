@@ -1,37 +1,17 @@
+/* The part of elffile.h that reads the headers. */
 #include "host/elfreader.h"
 
+#include <elf.h>
 #include <errno.h>
-#include <gelf.h>
-#include <unistd.h>
 
 #include "base/bounds.h"
 #include "base/pool.h"
 
 enum {
-	BLOCK_SIZE = 2 * KIB,
-	BLOCKS = 16,
 	MAX_SEGMENTS = 16,
 	MAX_NOTE_SEGMENTS = 4,
 	MAX_NOTES = 4 * KIB,
 	MAX_DYNAMIC_SECTION = 64 * KIB,
-	MAX_STRING = 64 * KIB,
-	MAX_SEARCHED = 8 * MIB,
-	SEARCH_BLOCK = 32 * KIB,
-	SEARCH_TEXT = 96,
-};
-
-struct segment {
-	uint64_t address, offset, size;
-};
-
-/* A lookup alternates between a few tables, so a few blocks spare most reads. */
-struct blocks {
-	struct block {
-		uint64_t offset;
-		size_t length;
-		char bytes[BLOCK_SIZE];
-	} block[BLOCKS];
-	size_t loads;
 };
 
 const char *elf_status_text(enum elf_status status)
@@ -48,147 +28,6 @@ const char *elf_status_text(enum elf_status status)
 	};
 
 	return texts[status];
-}
-
-static bool reopen(struct elf_file *file)
-{
-	struct elf_reader *reader = file->reader;
-	struct stat status;
-
-	if (file->status != ELF_USABLE)
-		return false;
-	if (reader->fd < 0)
-		reader->fd = fs_open(reader->machine, file->path, &status);
-	if (!reader->blocks && (reader->blocks = malloc(sizeof(struct blocks))))
-		reader->blocks->loads = 0;
-	return reader->fd >= 0 && reader->blocks;
-}
-
-void elf_file_close(struct elf_file *file)
-{
-	struct elf_reader *reader = file->reader;
-
-	if (reader->fd >= 0)
-		close(reader->fd);
-	free(reader->blocks);
-	reader->fd = -1;
-	reader->blocks = NULL;
-}
-
-static const struct block *block_at(struct elf_reader *reader, uint64_t offset)
-{
-	struct blocks *blocks = reader->blocks;
-
-	offset -= offset % BLOCK_SIZE;
-	for (size_t i = 0; i < BLOCKS && i < blocks->loads; i++)
-		if (blocks->block[i].offset == offset)
-			return &blocks->block[i];
-
-	struct block *block = &blocks->block[blocks->loads++ % BLOCKS];
-	ssize_t length = pread(reader->fd, block->bytes, BLOCK_SIZE, (off_t)offset);
-
-	block->offset = offset;
-	block->length = length < 0 ? 0 : (size_t)length;
-	return block;
-}
-
-static size_t read_at(struct elf_reader *reader, uint64_t offset, char *bytes, size_t size)
-{
-	size_t done = 0;
-
-	while (done < size) {
-		const struct block *block = block_at(reader, offset + done);
-		size_t start = (offset + done) % BLOCK_SIZE;
-
-		if (start >= block->length)
-			break;
-
-		size_t length =
-			block->length - start < size - done ? block->length - start : size - done;
-
-		memcpy(bytes + done, block->bytes + start, length);
-		done += length;
-	}
-	return done;
-}
-
-/* Turns an address into the part of the file from there to the end of its segment. */
-static struct segment rest_of_segment(const struct elf_reader *reader, uint64_t address)
-{
-	for (size_t i = 0; i < reader->segment_count; i++) {
-		const struct segment *segment = &reader->segments[i];
-		uint64_t start = address - segment->address;
-
-		if (address >= segment->address && start < segment->size)
-			return (struct segment){ address, segment->offset + start,
-				                 segment->size - start };
-	}
-	return (struct segment){ 0 };
-}
-
-/* The mapped bytes at an address, if there are at least `size` of them; else none. */
-static struct elf_view view_at(const struct elf_reader *reader, uint64_t address, size_t size)
-{
-	for (size_t i = 0; i < reader->view_count; i++) {
-		const struct elf_view *view = &reader->views[i];
-		uint64_t start = address - view->address;
-
-		if (address >= view->address && start < view->size && size <= view->size - start)
-			return (struct elf_view){ address, view->size - start,
-				                  view->bytes + start };
-	}
-	return (struct elf_view){ 0 };
-}
-
-void elf_file_map(struct elf_file *file, uint64_t address, uint64_t size)
-{
-	struct elf_reader *reader = file->reader;
-	struct segment rest = rest_of_segment(reader, address);
-
-	size = size < rest.size ? size : rest.size;
-	if (!address || !size || reader->view_count == MAX_VIEWS ||
-	    view_at(reader, address, size).bytes || !reopen(file))
-		return;
-
-	const char *bytes = pool_map(reader->fd, rest.offset, size);
-
-	if (bytes)
-		reader->views[reader->view_count++] = (struct elf_view){ address, size, bytes };
-}
-
-size_t elf_file_read(struct elf_file *file, uint64_t address, void *bytes, size_t size)
-{
-	struct elf_view view = view_at(file->reader, address, size);
-
-	if (view.bytes) {
-		memcpy(bytes, view.bytes, size);
-		return size;
-	}
-
-	struct segment rest = rest_of_segment(file->reader, address);
-
-	return rest.size && reopen(file) ? read_at(file->reader, rest.offset, bytes,
-	                                           rest.size < size ? rest.size : size)
-	                                 : 0;
-}
-
-const char *elf_file_string(struct elf_file *file, uint64_t address)
-{
-	struct elf_view view = view_at(file->reader, address, 1);
-	struct strbuf text = { 0 };
-	char part[128];
-
-	if (view.bytes && memchr(view.bytes, '\0', view.size < MAX_STRING ? view.size : MAX_STRING))
-		return view.bytes;
-	while (text.length < MAX_STRING) {
-		size_t got = elf_file_read(file, address + text.length, part, sizeof(part));
-		size_t length = strnlen(part, got);
-
-		strbuf_add_bytes(&text, part, length);
-		if (length < sizeof(part))
-			break;
-	}
-	return strbuf_text(&text);
 }
 
 static uint64_t padded(uint32_t size)
@@ -258,8 +97,8 @@ static bool read_entry(struct elf_file *file, const Elf64_Phdr *segment, uint64_
                        Elf64_Dyn *entry)
 {
 	return at + sizeof(*entry) <= segment->p_filesz && at < MAX_DYNAMIC_SECTION &&
-	       read_at(file->reader, segment->p_offset + at, (char *)entry, sizeof(*entry)) ==
-	               sizeof(*entry) &&
+	       elf_reader_read(file->reader, segment->p_offset + at, (char *)entry,
+	                       sizeof(*entry)) == sizeof(*entry) &&
 	       entry->d_tag != DT_NULL;
 }
 
@@ -287,8 +126,8 @@ static enum elf_status read_segments(struct elf_file *file, const Elf64_Ehdr *he
 	reader->notes = pool_alloc(MAX_NOTE_SEGMENTS * sizeof(struct segment));
 	for (size_t i = 0; i < count; i++) {
 		if (header->e_phoff > size ||
-		    read_at(reader, header->e_phoff + i * sizeof(segment), (char *)&segment,
-		            sizeof(segment)) != sizeof(segment))
+		    elf_reader_read(reader, header->e_phoff + i * sizeof(segment), (char *)&segment,
+		                    sizeof(segment)) != sizeof(segment))
 			return ELF_TRUNCATED;
 		if (segment.p_type == PT_DYNAMIC)
 			dynamic = segment;
@@ -319,8 +158,9 @@ static enum elf_status read_segments(struct elf_file *file, const Elf64_Ehdr *he
 static enum elf_status read_headers(struct elf_file *file, int elf_machine, uint64_t size)
 {
 	Elf64_Ehdr header = { 0 };
-	size_t length =
-		reopen(file) ? read_at(file->reader, 0, (char *)&header, sizeof(header)) : 0;
+	size_t length = elf_file_reopen(file)
+	                        ? elf_reader_read(file->reader, 0, (char *)&header, sizeof(header))
+	                        : 0;
 
 	if (length && memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
 		return ELF_NOT_ELF;
@@ -389,75 +229,4 @@ struct elf_file *elf_file_open(struct machine *machine, const char *path, int el
 	*file = *known;
 	file->path = path;
 	return file;
-}
-
-/* Without section headers, the search covers the start of the file. */
-static struct segment read_only_data(const struct elf_reader *reader)
-{
-	struct segment found = { .size = MAX_SEARCHED };
-	Elf *elf = elf_version(EV_CURRENT) ? elf_begin(reader->fd, ELF_C_READ, NULL) : NULL;
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	size_t names;
-
-	while (elf && elf_getshdrstrndx(elf, &names) == 0 &&
-	       (section = elf_nextscn(elf, section))) {
-		if (gelf_getshdr(section, &header) &&
-		    str_eq(elf_strptr(elf, names, header.sh_name), ".rodata")) {
-			found.offset = header.sh_offset & INT64_MAX >> 1;
-			found.size = header.sh_size < MAX_SEARCHED ? header.sh_size : MAX_SEARCHED;
-			break;
-		}
-	}
-	elf_end(elf);
-	return found;
-}
-
-void elf_file_search(struct elf_file *file, const char *marker, size_t gap,
-                     bool (*visit)(const char *text, bool starts_string, void *context),
-                     void *context)
-{
-	char block[1 + SEARCH_BLOCK + SEARCH_TEXT + 1];
-	size_t marker_length = strlen(marker);
-
-	if (!reopen(file))
-		return;
-
-	struct segment data = read_only_data(file->reader);
-	uint64_t end = data.size;
-
-	block[SEARCH_BLOCK] = '\0';
-	for (uint64_t done = 0; done < end && done < data.size; done += SEARCH_BLOCK) {
-		block[0] = block[SEARCH_BLOCK];
-
-		ssize_t length = pread(file->reader->fd, block + 1, SEARCH_BLOCK + SEARCH_TEXT,
-		                       (off_t)(data.offset + done));
-
-		if (length <= 0)
-			return;
-		block[1 + length] = '\0';
-		for (const char *at = block + 1;
-		     (at = memmem(at, (size_t)(block + 1 + length - at), marker, marker_length)) &&
-		     at <= block + SEARCH_BLOCK;
-		     at++) {
-			if (!visit(at + marker_length, !at[-1], context))
-				return;
-			end = done + (uint64_t)(at - block) + gap;
-		}
-	}
-}
-
-static bool keep_first(const char *text, bool starts_string, void *context)
-{
-	(void)starts_string;
-	*(const char **)context = str_ndup(text, strnlen(text, SEARCH_TEXT));
-	return false;
-}
-
-const char *elf_file_text_after(struct elf_file *file, const char *marker)
-{
-	const char *text = NULL;
-
-	elf_file_search(file, marker, 0, keep_first, &text);
-	return text;
 }

@@ -1,8 +1,12 @@
-/* What elffile.c and elfsymbols.c share. */
+/* What the parts of elffile.h share. */
 #ifndef CUDACFG_HOST_ELFREADER_H
 #define CUDACFG_HOST_ELFREADER_H
 
 #include "host/elffile.h"
+
+struct segment {
+	uint64_t address, offset, size;
+};
 
 /* A mapped table. */
 struct elf_view {
@@ -31,6 +35,12 @@ struct elf_reader {
 	struct symbol_tables *tables; /* once they are mapped */
 	bool is_fixed_executable;
 };
+
+/* Makes sure that a usable file has its descriptor and its blocks. */
+bool elf_file_reopen(struct elf_file *file);
+
+/* Copies bytes from an offset in a file that is open, and returns how many there were. */
+size_t elf_reader_read(struct elf_reader *reader, uint64_t offset, char *bytes, size_t size);
 
 /* The string at a run-time address; "" if there is none. */
 const char *elf_file_string(struct elf_file *file, uint64_t address);

@@ -1,18 +1,15 @@
+/* The part of machine.h that resolves names and lists folders, and remembers the answers. */
 #include "host/machine.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 
 #include <unistd.h>
 
-#include "base/bounds.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "base/pool.h"
-#include "base/text.h"
 
 #define IMAGE_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -49,54 +46,6 @@ struct machine *machine_open(const char *root, struct error *error)
 	for (char **entry = environ; entry && *entry; entry++)
 		list_add(&machine->environment, *entry);
 	return machine;
-}
-
-const char *env_get_raw(const struct machine *machine, const char *name)
-{
-	size_t length = strlen(name);
-
-	for_each (const char, entry, machine->environment)
-		if (entry[0] == name[0] && strncmp(entry, name, length) == 0 &&
-		    entry[length] == '=')
-			return entry + length + 1;
-	return NULL;
-}
-
-const char *env_get(const struct machine *machine, const char *name)
-{
-	const char *value = env_get_raw(machine, name);
-
-	return value && *value ? value : NULL;
-}
-
-struct strlist env_entries(const struct machine *machine, const char *name)
-{
-	return path_list_split(name, env_get(machine, name));
-}
-
-struct strlist env_dirs(const struct machine *machine, const char *name)
-{
-	struct strlist dirs = { 0 };
-
-	for_each (const char, entry, env_entries(machine, name))
-		list_add(&dirs, path_tidy(path_join(machine->cwd, entry)));
-	return dirs;
-}
-
-const char *env_home_path(const struct machine *machine, const char *name)
-{
-	const char *home = env_get(machine, "HOME");
-
-	return home ? path_tidy(path_join(path_join(machine->cwd, home), name)) : NULL;
-}
-
-const char *env_config_path(const struct machine *machine, const char *name)
-{
-	const char *dir = env_get(machine, "XDG_CONFIG_HOME");
-
-	if (!str_starts(dir, "/"))
-		dir = env_home_path(machine, ".config");
-	return dir ? path_join(path_join(dir, "cudacfg"), name) : NULL;
 }
 
 const char *fs_absolute(const struct machine *machine, const char *path)
@@ -276,84 +225,6 @@ bool fs_is_roots_alone(struct machine *machine, const char *path)
 		if (str_eq(path, "/"))
 			return true;
 	return false;
-}
-
-int fs_open(struct machine *machine, const char *path, struct stat *status)
-{
-	const char *host_path = fs_host_path(machine, path);
-	int fd = host_path ? open(host_path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
-
-	if (fd < 0)
-		return -1;
-	status->st_mode = 0;
-	if (fstat(fd, status) == 0 && S_ISREG(status->st_mode))
-		return fd;
-	close(fd);
-	errno = S_ISDIR(status->st_mode) ? EISDIR : EMEDIUMTYPE;
-	return -1;
-}
-
-bool fs_read(struct machine *machine, const char *path, size_t limit, struct strbuf *bytes,
-             struct error *error)
-{
-	struct stat status;
-	int fd = fs_open(machine, path, &status);
-
-	*bytes = (struct strbuf){ 0 };
-	if (fd < 0 && errno == EMEDIUMTYPE)
-		return fail(error, "cannot read %s: not a regular file", path);
-	if (fd < 0)
-		return fail_errno(error, "read", str_or(path, "a file"));
-	bool complete = fd_read_all(fd, path, limit, bytes, error);
-
-	close(fd);
-	return complete;
-}
-
-const char *fs_read_text(struct machine *machine, const char *path, size_t limit)
-{
-	struct strbuf bytes;
-
-	return fs_read(machine, path, limit, &bytes, NULL) ? strbuf_text(&bytes) : NULL;
-}
-
-const char *fs_read_list(struct machine *machine, const char *path)
-{
-	struct strbuf bytes;
-
-	if (!map_get(&machine->file_lists, path) &&
-	    fs_read(machine, path, MAX_FILE_LIST, &bytes, NULL))
-		map_put(&machine->file_lists, path, bytes.data);
-	return map_get(&machine->file_lists, path);
-}
-
-const char *fs_read_in_passing(struct machine *machine, const char *path)
-{
-	struct stat status;
-	int fd = fs_open(machine, path, &status);
-
-	if (fd < 0)
-		return NULL;
-
-	bool complete = fd_read_over(fd, path, MAX_FILE_LIST, &machine->passing_text, NULL);
-
-	close(fd);
-	return complete ? machine->passing_text.data : NULL;
-}
-
-const char *fs_read_user_text(struct machine *machine, const char *path, size_t limit,
-                              struct error *error)
-{
-	struct strbuf bytes;
-
-	if (!fs_read(machine, path, limit, &bytes, error))
-		return NULL;
-	return text_decode(strbuf_text(&bytes), bytes.length, path, error);
-}
-
-struct strlist fs_read_lines(struct machine *machine, const char *path)
-{
-	return strlist_split(fs_read_text(machine, path, MAX_TEXT_FILE), "\r\n");
 }
 
 static void keep_entry(struct machine *machine, const char *real_dir, const struct dirent *entry,

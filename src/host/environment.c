@@ -1,0 +1,52 @@
+/* The part of machine.h that reads variables. */
+#include "host/machine.h"
+
+#include "base/path.h"
+
+const char *env_get_raw(const struct machine *machine, const char *name)
+{
+	size_t length = strlen(name);
+
+	for_each (const char, entry, machine->environment)
+		if (entry[0] == name[0] && strncmp(entry, name, length) == 0 &&
+		    entry[length] == '=')
+			return entry + length + 1;
+	return NULL;
+}
+
+const char *env_get(const struct machine *machine, const char *name)
+{
+	const char *value = env_get_raw(machine, name);
+
+	return value && *value ? value : NULL;
+}
+
+struct strlist env_entries(const struct machine *machine, const char *name)
+{
+	return path_list_split(name, env_get(machine, name));
+}
+
+struct strlist env_dirs(const struct machine *machine, const char *name)
+{
+	struct strlist dirs = { 0 };
+
+	for_each (const char, entry, env_entries(machine, name))
+		list_add(&dirs, path_tidy(path_join(machine->cwd, entry)));
+	return dirs;
+}
+
+const char *env_home_path(const struct machine *machine, const char *name)
+{
+	const char *home = env_get(machine, "HOME");
+
+	return home ? path_tidy(path_join(path_join(machine->cwd, home), name)) : NULL;
+}
+
+const char *env_config_path(const struct machine *machine, const char *name)
+{
+	const char *dir = env_get(machine, "XDG_CONFIG_HOME");
+
+	if (!str_starts(dir, "/"))
+		dir = env_home_path(machine, ".config");
+	return dir ? path_join(path_join(dir, "cudacfg"), name) : NULL;
+}

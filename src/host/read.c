@@ -1,0 +1,88 @@
+/* The part of machine.h that reads what files hold. */
+#include "host/machine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/text.h"
+
+int fs_open(struct machine *machine, const char *path, struct stat *status)
+{
+	const char *host_path = fs_host_path(machine, path);
+	int fd = host_path ? open(host_path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return -1;
+	status->st_mode = 0;
+	if (fstat(fd, status) == 0 && S_ISREG(status->st_mode))
+		return fd;
+	close(fd);
+	errno = S_ISDIR(status->st_mode) ? EISDIR : EMEDIUMTYPE;
+	return -1;
+}
+
+bool fs_read(struct machine *machine, const char *path, size_t limit, struct strbuf *bytes,
+             struct error *error)
+{
+	struct stat status;
+	int fd = fs_open(machine, path, &status);
+
+	*bytes = (struct strbuf){ 0 };
+	if (fd < 0 && errno == EMEDIUMTYPE)
+		return fail(error, "cannot read %s: not a regular file", path);
+	if (fd < 0)
+		return fail_errno(error, "read", str_or(path, "a file"));
+	bool complete = fd_read_all(fd, path, limit, bytes, error);
+
+	close(fd);
+	return complete;
+}
+
+const char *fs_read_text(struct machine *machine, const char *path, size_t limit)
+{
+	struct strbuf bytes;
+
+	return fs_read(machine, path, limit, &bytes, NULL) ? strbuf_text(&bytes) : NULL;
+}
+
+const char *fs_read_list(struct machine *machine, const char *path)
+{
+	struct strbuf bytes;
+
+	if (!map_get(&machine->file_lists, path) &&
+	    fs_read(machine, path, MAX_FILE_LIST, &bytes, NULL))
+		map_put(&machine->file_lists, path, bytes.data);
+	return map_get(&machine->file_lists, path);
+}
+
+const char *fs_read_in_passing(struct machine *machine, const char *path)
+{
+	struct stat status;
+	int fd = fs_open(machine, path, &status);
+
+	if (fd < 0)
+		return NULL;
+
+	bool complete = fd_read_over(fd, path, MAX_FILE_LIST, &machine->passing_text, NULL);
+
+	close(fd);
+	return complete ? machine->passing_text.data : NULL;
+}
+
+const char *fs_read_user_text(struct machine *machine, const char *path, size_t limit,
+                              struct error *error)
+{
+	struct strbuf bytes;
+
+	if (!fs_read(machine, path, limit, &bytes, error))
+		return NULL;
+	return text_decode(strbuf_text(&bytes), bytes.length, path, error);
+}
+
+struct strlist fs_read_lines(struct machine *machine, const char *path)
+{
+	return strlist_split(fs_read_text(machine, path, MAX_TEXT_FILE), "\r\n");
+}
