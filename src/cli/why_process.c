@@ -42,8 +42,7 @@ static const char *doubt_about(const struct running_process *running)
 		if (load->object->file->status != ELF_USABLE &&
 		    !strlist_has(running->replaced, load->lookup.path))
 			return "its libraries cannot be read from here; if it runs in a container, "
-			       "run "
-			       "cudacfg there";
+			       "run cudacfg there";
 		has_cuda = true;
 	}
 	return has_cuda ? NULL : "it has mapped no CUDA library so far";

@@ -7,6 +7,17 @@ const struct package *consumer_package(const struct consumer *consumer)
 	return consumer->extension ? consumer->extension->package : NULL;
 }
 
+struct finding *consumer_report(struct finding_list *findings, const struct consumer *consumer,
+                                const char *id, enum severity severity, const char *predicate)
+{
+	struct finding *finding =
+		finding_add(findings, id, severity, "%s %s", consumer->label, predicate);
+
+	finding->subject = consumer->label;
+	finding->leader = consumer->leader ? consumer->leader->label : NULL;
+	return finding;
+}
+
 struct finding_list consumer_findings(const struct consumer *consumer, struct finding_list findings)
 {
 	struct finding_list own = { 0 };

@@ -64,6 +64,10 @@ const struct package *consumer_package(const struct consumer *consumer);
 void consumer_judge(struct consumer *consumer, const struct target *target,
                     struct finding_list shown, struct finding_list all);
 
+/* Adds a finding about it, whose message is its label and then the predicate. */
+struct finding *consumer_report(struct finding_list *findings, const struct consumer *consumer,
+                                const char *id, enum severity severity, const char *predicate);
+
 /* Those of the findings that are about it. */
 struct finding_list consumer_findings(const struct consumer *consumer,
                                       struct finding_list findings);

@@ -10,8 +10,8 @@
 static struct finding *report_misfit(struct diagnosis *diagnosis, struct consumer *consumer,
                                      const char *predicate)
 {
-	struct finding *finding = python_report(diagnosis, consumer, "wrong-python-package",
-	                                        SEVERITY_ERROR, predicate);
+	struct finding *finding = consumer_report(
+		&diagnosis->findings, consumer, "wrong-python-package", SEVERITY_ERROR, predicate);
 
 	consumer->is_misfit = true;
 	finding->cause = CAUSE_OTHER_FRAMEWORK;
@@ -77,10 +77,10 @@ static void check_file_for_cuda(struct diagnosis *diagnosis, struct consumer *co
 
 static void check_python(struct diagnosis *diagnosis, const struct consumer *consumer)
 {
-	struct finding *finding =
-		python_report(diagnosis, consumer, "wrong-python-package", SEVERITY_ERROR,
-	                      str_fmt("is built for another Python than %s",
-	                              version_label(consumer->python->version)));
+	struct finding *finding = consumer_report(
+		&diagnosis->findings, consumer, "wrong-python-package", SEVERITY_ERROR,
+		str_fmt("is built for another Python than %s",
+	                version_label(consumer->python->version)));
 
 	finding_show(finding, "%s", consumer->extension->for_other_python);
 	finding->steps = STEPS(step_advise("install or build %s again with this Python",
@@ -114,8 +114,8 @@ static void check_lost_files(struct diagnosis *diagnosis, const struct consumer 
 	}
 
 	struct finding *finding =
-		python_report(diagnosis, consumer, "component-missing", severity,
-	                      str_fmt("lists %s, which is gone", path_name(path)));
+		consumer_report(&diagnosis->findings, consumer, "component-missing", severity,
+	                        str_fmt("lists %s, which is gone", path_name(path)));
 
 	finding_show(finding, "%s", path);
 	finding->steps = advice_reinstall(inventory, STRLIST(path), consumer->name);

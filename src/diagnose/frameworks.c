@@ -95,9 +95,9 @@ static void check_partners(struct diagnosis *diagnosis, const struct consumer *c
 	if (!wanted.count)
 		return;
 
-	struct finding *finding = python_report(
-		diagnosis, consumer, missing.count ? "component-missing" : "wrong-python-package",
-		SEVERITY_ERROR,
+	struct finding *finding = consumer_report(
+		&diagnosis->findings, consumer,
+		missing.count ? "component-missing" : "wrong-python-package", SEVERITY_ERROR,
 		missing.count
 			? str_fmt("needs %s, which is not installed", strlist_enumerate(missing))
 			: str_fmt("does not use its CUDA plugin unless all its packages are "
@@ -123,8 +123,8 @@ static void check_other_import(struct diagnosis *diagnosis, const struct consume
 	if (!pin)
 		return;
 
-	struct finding *finding = python_report(
-		diagnosis, consumer, "wrong-python-package", SEVERITY_ERROR,
+	struct finding *finding = consumer_report(
+		&diagnosis->findings, consumer, "wrong-python-package", SEVERITY_ERROR,
 		str_fmt("imports %s, which refuses %s", other->name, package_label(core)));
 
 	finding_show(finding, "%s asks for %s", other->name, requirement_text(pin));
@@ -167,13 +167,12 @@ static bool is_meant_for_gpu(const struct diagnosis *diagnosis, const struct con
 
 static void report_cpu_build(struct diagnosis *diagnosis, const struct consumer *consumer)
 {
-	struct finding *finding = finding_add(
-		&diagnosis->findings, "wrong-python-package",
+	struct finding *finding = consumer_report(
+		&diagnosis->findings, consumer, "wrong-python-package",
 		gpu_is_expected(diagnosis) && is_meant_for_gpu(diagnosis, consumer) ? SEVERITY_ERROR
 										    : SEVERITY_NOTE,
-		"%s is a build without CUDA, and uses only the CPU", consumer->label);
+		"is a build without CUDA, and uses only the CPU");
 
-	finding->subject = consumer->label;
 	finding->leaves_doubt = true;
 	finding_show(finding, "%s", consumer->framework->package->record);
 	finding->steps = advice_other_build(diagnosis->inventory, consumer->framework);

@@ -48,8 +48,8 @@ static void report_clash(struct diagnosis *diagnosis, const struct consumer *con
                          const struct consumer *before, const struct finding *error)
 {
 	const char *module = before->framework->facts->module;
-	struct finding *finding = python_report(
-		diagnosis, consumer, error->id, SEVERITY_WARNING,
+	struct finding *finding = consumer_report(
+		&diagnosis->findings, consumer, error->id, SEVERITY_WARNING,
 		str_fmt("cannot share a process that has run `import %s` first", module));
 
 	list_add(&finding->evidence, error->message);

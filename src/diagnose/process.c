@@ -24,13 +24,10 @@ struct finding *exam_report(struct examination *exam, const char *id, enum sever
 
 	va_start(arguments, format);
 
-	struct finding *finding = finding_add(&exam->findings, id, severity, "%s %s",
-	                                      exam->consumer->label, str_vfmt(format, arguments));
+	const char *predicate = str_vfmt(format, arguments);
 
 	va_end(arguments);
-	finding->subject = exam->consumer->label;
-	finding->leader = exam->consumer->leader ? exam->consumer->leader->label : NULL;
-	return finding;
+	return consumer_report(&exam->findings, exam->consumer, id, severity, predicate);
 }
 
 bool exam_shares_cuda(const struct examination *exam)
@@ -102,6 +99,14 @@ static void find_cuda(struct examination *exam)
 		exam->cuda_cause = cause_in_folder_of(exam->inventory->machine, core->lookup.path);
 }
 
+static void lower_to_notes(struct finding_list findings)
+{
+	for_each (struct finding, finding, findings) {
+		finding->leaves_doubt |= finding->severity == SEVERITY_ERROR;
+		finding->severity = SEVERITY_NOTE;
+	}
+}
+
 struct finding_list examine_process(const struct inventory *inventory, struct consumer *consumer,
                                     const struct process *process)
 {
@@ -117,12 +122,8 @@ struct finding_list examine_process(const struct inventory *inventory, struct co
 
 	for (size_t i = 0; !is_replaced && i < ARRAY_SIZE(checks); i++)
 		checks[i](&exam);
-	for_each (struct finding, finding, exam.findings) {
-		if (!consumer->is_optional)
-			break;
-		finding->leaves_doubt |= finding->severity == SEVERITY_ERROR;
-		finding->severity = SEVERITY_NOTE;
-	}
+	if (consumer->is_optional)
+		lower_to_notes(exam.findings);
 	return exam.findings;
 }
 

@@ -27,17 +27,6 @@ struct process *process_before(const struct inventory *inventory, const struct c
 	return process;
 }
 
-struct finding *python_report(struct diagnosis *diagnosis, const struct consumer *consumer,
-                              const char *id, enum severity severity, const char *predicate)
-{
-	struct finding *finding = finding_add(&diagnosis->findings, id, severity, "%s %s",
-	                                      consumer->label, predicate);
-
-	finding->subject = consumer->label;
-	finding->leader = consumer->leader ? consumer->leader->label : NULL;
-	return finding;
-}
-
 static struct consumer *consumer_of(const struct diagnosis *diagnosis,
                                     const struct package *package)
 {
@@ -183,10 +172,10 @@ static void report_no_module(struct diagnosis *diagnosis, const char *module)
 		list_add(&names, package->name);
 	*consumer = (struct consumer){ .name = module, .label = module, .python = python };
 	list_add(&diagnosis->consumers, consumer);
-	python_report(diagnosis, consumer, "component-missing", SEVERITY_ERROR,
-	              str_fmt("is not installed%s", strlist_has(names, module)
-	                                                    ? " as a module of that name"
-	                                                    : text_suggestion(module, names)))
+	consumer_report(&diagnosis->findings, consumer, "component-missing", SEVERITY_ERROR,
+	                str_fmt("is not installed%s", strlist_has(names, module)
+	                                                      ? " as a module of that name"
+	                                                      : text_suggestion(module, names)))
 		->steps = STEPS(step_advise("install the package that has the module %s", module));
 }
 

@@ -10,10 +10,6 @@ bool gpu_is_expected(const struct diagnosis *diagnosis);
 /* The process in which the consumer's import starts: a new one, or that of its `before`. */
 struct process *process_before(const struct inventory *inventory, const struct consumer *consumer);
 
-/* Adds a finding about the consumer, whose message starts with its label. */
-struct finding *python_report(struct diagnosis *diagnosis, const struct consumer *consumer,
-                              const char *id, enum severity severity, const char *predicate);
-
 /* frameworks.c, extensions.c: each judges one, and adds its consumer. `before` may be NULL. */
 struct consumer *judge_framework(struct diagnosis *diagnosis, const struct framework *framework,
                                  const struct consumer *before);

@@ -61,8 +61,8 @@ static void report_tools(struct diagnosis *diagnosis, const struct consumer *con
 	struct strlist lacking = STRLIST(has_compiler(machine, python) ? NULL : "a C compiler",
 	                                 has_header(machine, python) ? NULL : "Python.h");
 	struct finding *finding =
-		python_report(diagnosis, consumer, "host-tool-missing", severity,
-	                      str_fmt("lacks %s, %s", strlist_enumerate(lacking), purpose));
+		consumer_report(&diagnosis->findings, consumer, "host-tool-missing", severity,
+	                        str_fmt("lacks %s, %s", strlist_enumerate(lacking), purpose));
 
 	finding->leaves_doubt = true;
 	if (!has_compiler(machine, python)) {

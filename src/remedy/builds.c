@@ -129,8 +129,11 @@ static struct step_list replace_wheel(const struct inventory *inventory,
 		return STEPS(step_advise("%s would work, but its wheels would overwrite those of "
 		                         "%s; install it in an environment of its own",
 		                         build->requirement, framework_label(other)));
-	if (refusal_of(inventory, framework, build))
-		return STEPS(refusal_of(inventory, framework, build));
+
+	struct step *refusal = refusal_of(inventory, framework, build);
+
+	if (refusal)
+		return STEPS(refusal);
 
 	/* To an installer, a variant such as 2.10.0+cpu meets the requirement for 2.10.0. */
 	bool must_go = strchr(framework->package->version, '+') ||

@@ -270,14 +270,16 @@ struct extension_import import_extension(const struct inventory *inventory,
                                          const struct extension *extension)
 {
 	struct replay replay = { inventory, inventory->machine, python, extension };
+	const char *for_cuda = extension->facts->per_cuda
+	                               ? extension_file_for_cuda(replay.machine, extension)
+	                               : NULL;
 	struct strlist entries = extension->entries;
 	struct failure_list failures = { 0 };
 	struct map served = { 0 };
 	enum reliance most = RELIES_NOT;
 
-	if (extension->facts->per_cuda &&
-	    fs_exists(replay.machine, extension_file_for_cuda(replay.machine, extension)))
-		entries = STRLIST(extension_file_for_cuda(replay.machine, extension));
+	if (fs_exists(replay.machine, for_cuda))
+		entries = STRLIST(for_cuda);
 	process = open_sound_entries(&replay, process, entries, &served, &failures);
 	for_each (struct failure, failure, failures) {
 		failure->reliance = reliance_on(&replay, failure, &served);

@@ -60,10 +60,6 @@ const struct listed_library *contents_listing(struct machine *machine,
 void extension_identify(const struct inventory *inventory, const struct python *python,
                         struct extension *extension, struct map *links_by_file);
 
-/* extension.c: whether one of the patterns, which may be NULL, matches the file's place. */
-bool extension_file_matches(const struct extension *extension, const char *path,
-                            const char *patterns);
-
 /* extension.c: all that the imports of its modules do. */
 struct import_trace extension_trace(struct machine *machine, const struct python *python,
                                     const struct extension *extension);

@@ -86,8 +86,8 @@ static const char *place_of(const struct extension *extension, const char *path)
 	return str_or(str_skip(path, str_fmt("%s/", extension->package->root)), path);
 }
 
-bool extension_file_matches(const struct extension *extension, const char *path,
-                            const char *patterns)
+static bool extension_file_matches(const struct extension *extension, const char *path,
+                                   const char *patterns)
 {
 	return patterns && str_matches(place_of(extension, path), patterns);
 }
@@ -250,8 +250,7 @@ void extension_identify(const struct inventory *inventory, const struct python *
 {
 	const struct extension_facts *facts = extension->facts;
 	struct survey survey = { .inventory = inventory, .links_by_file = links_by_file };
-	const struct package *teller = package_named(
-		facts->cuda_from ? python->packages : (struct package_list){ 0 }, facts->cuda_from);
+	const struct package *teller = package_named(python->packages, facts->cuda_from);
 
 	if (facts->per_cuda)
 		extension->modules = STRLIST(extension->package->name);

@@ -72,7 +72,7 @@ static void follow_statement(struct tracing *tracing, const char *statement, str
 	const char *dir =
 		is_from && words.count > 2 ? import_module(tracing, words.items[1], place) : NULL;
 
-	for (size_t i = is_from ? 3 : 1; i < words.count && !strchr(words.items[i], ';'); i++) {
+	for (size_t i = is_from ? 3 : 1; i < words.count; i++) {
 		if (str_eq(words.items[i], "as"))
 			i++;
 		else if (!is_from)
@@ -118,8 +118,7 @@ static void read_source(struct tracing *tracing, const char *text, struct place 
 	for_each (const char, sign, STRLIST(LOADING_SIGNS))
 		tracing->trace->loads_libraries |= str_has(text, sign);
 	tracing->trace->shares_symbols |= str_has(text, "RTLD_GLOBAL");
-	for (const char *line = str_or(str_skip(text, "\xEF\xBB\xBF"), text); *line;
-	     line = next_line(line)) {
+	for (const char *line = text; *line; line = next_line(line)) {
 		const char *start = line + strspn(line, " \t");
 		struct place here = { place.dir, place.depth, place.is_sure && start == line };
 
@@ -137,7 +136,8 @@ static void visit(struct tracing *tracing, const char *file, struct place from)
 	    !map_first_visit(from.is_sure ? sure : &tracing->glanced_at, file) ||
 	    !str_ends(file, ".py") || sure->count + tracing->glanced_at.count > MAX_TRACED_FILES)
 		return;
-	read_source(tracing, str_or(fs_read_text(tracing->machine, file, MAX_TEXT_FILE), ""),
+	read_source(tracing,
+	            str_or(fs_read_user_text(tracing->machine, file, MAX_TEXT_FILE, NULL), ""),
 	            (struct place){ path_dir(file), from.depth + 1, from.is_sure });
 }
 

@@ -76,18 +76,13 @@ static const struct owner *owning_wheel(struct machine *machine, const char *pat
 	return wheel_as_owner(machine, wheel_listing(machine, likely, entry, path));
 }
 
-/* A record is named NAME-VERSION-BUILD.json, and only NAME may hold a hyphen. */
 static const struct owner *conda_record(const char *prefix, const char *file)
 {
-	char *name = str_dup(file);
-	char *hyphen = strrchr(name, '-');
+	const char *version = NULL;
+	const char *name = conda_record_name(file, &version);
 
-	if (hyphen)
-		*hyphen = '\0';
-	if (!hyphen || !(hyphen = strrchr(name, '-')) || !str_ends(file, ".json") || *name == '-')
-		return NULL;
-	*hyphen = '\0';
-	return new_owner((struct owner){ PACKAGES_OF_CONDA, name, hyphen + 1, "conda", prefix });
+	return name ? new_owner((struct owner){ PACKAGES_OF_CONDA, name, version, "conda", prefix })
+	            : NULL;
 }
 
 /* NVIDIA's own files lie outside site-packages, and have telling names. */

@@ -67,20 +67,33 @@ static struct package_list packages_listed(struct machine *machine, const char *
 }
 
 /* A record is named NAME-VERSION-BUILD.json, and only NAME may hold a hyphen. */
+const char *conda_record_name(const char *file, const char **version)
+{
+	char *name = str_dup(file);
+	char *hyphen = strrchr(name, '-');
+
+	if (hyphen)
+		*hyphen = '\0';
+	if (!hyphen || !(hyphen = strrchr(name, '-')) || !str_ends(file, ".json") || *name == '-')
+		return NULL;
+	*hyphen = '\0';
+	*version = hyphen + 1;
+	return name;
+}
+
 struct package_list conda_packages_in(struct machine *machine, const char *prefix)
 {
 	const char *meta = path_join(prefix, "conda-meta");
 	struct package_list packages = { 0 };
 
 	for_each (const char, file, fs_list(machine, meta, "")->names) {
-		struct strlist parts = strlist_split(file, "-");
+		const char *version = NULL;
+		const char *name = conda_record_name(file, &version);
 
-		if (parts.count < 3 || !str_ends(file, ".json"))
+		if (!name)
 			continue;
 
-		struct package *package =
-			new_package(strlist_join(strlist_from(parts.items, parts.count - 2), "-"),
-		                    parts.items[parts.count - 2], path_join(meta, file));
+		struct package *package = new_package(name, version, path_join(meta, file));
 
 		package->root = prefix;
 		package->is_of_conda = true;

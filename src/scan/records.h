@@ -20,6 +20,9 @@ LIST_OF(package_list, struct package);
 /* The packages recorded in a site-packages folder. */
 struct package_list packages_in(struct machine *machine, const char *dir);
 
+/* The package that a file in conda-meta records, as conda spells it; NULL for another file. */
+const char *conda_record_name(const char *file, const char **version);
+
 /* The packages of a conda environment; none for another folder. */
 struct package_list conda_packages_in(struct machine *machine, const char *prefix);
 

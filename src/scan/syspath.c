@@ -244,8 +244,11 @@ const char *python_find_module(struct machine *machine, const struct python *pyt
 	for_each (const char, dir, python->site_dirs) {
 		if (fs_is_dir(machine, path_join(dir, name)))
 			return path_join(dir, name);
-		if (module_file(machine, python, dir, name))
-			return module_file(machine, python, dir, name);
+
+		const char *file = module_file(machine, python, dir, name);
+
+		if (file)
+			return file;
 	}
 	if (!editable || fs_exists(machine, editable))
 		return editable;
