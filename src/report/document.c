@@ -79,16 +79,25 @@ static json_t *json_gpu(const struct gpu *gpu)
 		gpu->access == GPU_VISIBLE ? json_integer(gpu->index) : json_null());
 }
 
+static json_t *json_compiler(const struct compiler *compiler)
+{
+	if (!compiler)
+		return json_null();
+	return json_pack("{ss so so}", "kind", compiler->is_clang ? "clang" : "gcc", "version",
+	                 json_version(compiler->version), "path", json_text(compiler->path));
+}
+
 json_t *json_selected(const struct stack *stack)
 {
 	if (!stack)
 		return json_null();
-	return json_pack("{ss ss? so so sb so}", "toolkit", stack->toolkit->install.id, "cudnn",
+	return json_pack("{ss ss? so so sb so so}", "toolkit", stack->toolkit->install.id, "cudnn",
 	                 stack->cudnn ? stack->cudnn->install.id : NULL, "reasons",
 	                 json_texts(stack->reasons), "arch",
 	                 json_texts(arch_names(stack->arches, "sm_")), "arch_assumed",
 	                 stack->arch_is_assumed, "ccbin",
-	                 json_text(stack->needs_ccbin ? stack->compiler->path : NULL));
+	                 json_text(stack->needs_ccbin ? stack->compiler->path : NULL), "compiler",
+	                 json_compiler(stack->compiler));
 }
 
 static json_t *json_lookup(const struct lookup *lookup)
