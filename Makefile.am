@@ -276,13 +276,23 @@ libcudacfg_a_SOURCES = \
 	src/remedy/undo.h \
 	src/report/document.c \
 	src/report/document.h \
+	src/report/extract.c \
+	src/report/extract.h \
+	src/report/facts.c \
+	src/report/facts.h \
 	src/report/group.c \
 	src/report/json.c \
 	src/report/json.h \
+	src/report/launcher.c \
+	src/report/launcher.h \
+	src/report/nodeset.c \
+	src/report/nodeset.h \
 	src/report/redact.c \
 	src/report/redact.h \
 	src/report/reports.c \
 	src/report/reports.h \
+	src/report/stream.c \
+	src/report/stream.h \
 	src/report/target.c \
 	src/report/target.h \
 	src/resolve/bind.c \

@@ -93,13 +93,20 @@ cluster() {
 	sed 's/$/\r/' node.json | iconv -t UTF-16 >windows.json
 	(echo "Welcome to the cluster" && cat node.json && echo "Connection closed.") >login.json
 	sed 's/^/0: /' node.json >labelled.json
-	for report in windows.json login.json labelled.json; do
+	echo "srun: error: alias: task 0: Exited with exit code 1" >>labelled.json
+	jq -s . node.json >array.json
+	for report in windows.json login.json labelled.json array.json; do
 		expect 1 cudacfg check --json --target "$report"
 		json .target.driver 570.86.10
 	done
 	head -c 300 node.json >cut.json
 	cat node.json node.json >two.json
 	tr -d '\n' <two.json >joined.json
+	jq -s . two.json >both.json
+	sed 's/^/  /' two.json >indented.json
+	(cat labelled.json && echo "srun: error: node7: task 0: Killed") | grep -v Exited >killed.json
+	jq '.host.glibc = 2.17' node.json >number.json
+	jq '.schema = "1"' node.json >text.json
 	echo '{"schema": 1}' >other.json
 	while IFS='|' read -r arguments message; do
 		eval "expect 2 cudacfg check $arguments"
@@ -107,11 +114,24 @@ cluster() {
 	done <<-'END'
 		--target cut.json|cut off
 		--target two.json|2 reports
-		--target joined.json|another report follows
+		--target joined.json|2 reports
+		--target both.json|2 reports
+		--target indented.json|2 reports
+		--target killed.json|task 0: Killed
+		--target number.json|"glibc" is not a string
+		--target text.json|"schema" is not a whole number
 		--target other.json|no report of
 		--target /dev/null|no report
 		--target gone.json|cannot read
 		--driver 12.4|is a CUDA version
 		--driver new|such as 535
 	END
+}
+
+@test "a report's text cannot forge a line" {
+	fake_stack "$HOME/cuda" 13.0 9.19.0
+	cluster 570.86.10 "Tesla T4"
+	jq '.findings = [{id: "driver-not-ready", severity: "error", message: "down\nfix: forged"}]' node.json >forged.json
+	expect 1 cudacfg check --target forged.json
+	says "down?fix: forged"
 }

@@ -3,18 +3,19 @@
 #include "cli/input.h"
 #include "report/reports.h"
 
-static const char *section_of(const char *fact)
+/* Names, facts and problems are other people's text, which must not start a line of its own. */
+static const char *one_line(const char *text)
 {
-	return str_ndup(fact, strcspn(fact, ":"));
+	return str_replace(text, "\n", "?");
 }
 
-static struct strlist facts_in(struct strlist facts, const char *section)
+static struct strlist facts_in(struct fact_list facts, const char *section)
 {
 	struct strlist found = { 0 };
 
-	for_each (const char, fact, facts)
-		if (str_eq(section_of(fact), section))
-			list_add(&found, str_after(fact, ": "));
+	for_each (const struct fact, fact, facts)
+		if (str_eq(fact->section, section))
+			list_add(&found, fact->text);
 	return found;
 }
 
@@ -22,8 +23,7 @@ static struct strlist differing_sections(const struct group *group)
 {
 	struct strlist sections = { 0 };
 
-	for_each (const char, section,
-	          STRLIST("host", "driver", "gpus", "installs", "selection", "findings"))
+	for_each (const char, section, fact_sections())
 		if (facts_in(group->lacks, section).count || facts_in(group->adds, section).count)
 			list_add(&sections, section);
 	return sections;
@@ -40,16 +40,16 @@ static void print_groups(struct group_list groups)
 		bool is_first = group == groups.items[0];
 
 		say(stdout, "%s", is_first ? "" : "\n");
-		say_in(stdout, STYLE_BOLD, "%s", fold_names(group->names));
+		say_in(stdout, STYLE_BOLD, "%s", one_line(fold_names(group->names)));
 		say(stdout, " (%s): %s\n", counted(group->names.count),
 		    !is_first          ? "differs"
 		    : groups.count > 1 ? "the reference"
 		                       : "no differences");
 		for_each (const char, section, differing_sections(group)) {
 			for_each (const char, fact, facts_in(group->lacks, section))
-				say(stdout, "  %-10s- %s\n", section, fact);
+				say(stdout, "  %-10s- %s\n", section, one_line(fact));
 			for_each (const char, fact, facts_in(group->adds, section))
-				say(stdout, "  %-10s+ %s\n", section, fact);
+				say(stdout, "  %-10s+ %s\n", section, one_line(fact));
 		}
 	}
 }
@@ -91,6 +91,12 @@ int diff_command(const struct options *options)
 
 	struct group_list groups = reports_group(nodes);
 
+	if (groups.count && !groups.items[groups.count - 1]->is_compared) {
+		remark("the reports have more than the limit of %d differences; compare fewer at a "
+		       "time",
+		       MAX_DIFFERENCES);
+		return STATUS_ERROR;
+	}
 	if (options->json.count)
 		print_as_json(groups, nodes);
 	else
@@ -98,8 +104,8 @@ int diff_command(const struct options *options)
 	for_each (struct node, node, nodes) {
 		if (node->problem && !options->json.count) {
 			say(stdout, "%s", groups.count && !any_broken ? "\n" : "");
-			say_in(stdout, STYLE_BAD, "%s", node->name);
-			say(stdout, ": %s\n", node->problem);
+			say_in(stdout, STYLE_BAD, "%s", one_line(node->name));
+			say(stdout, ": %s\n", one_line(node->problem));
 		}
 		any_broken |= node->problem != NULL;
 	}

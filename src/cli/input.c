@@ -26,6 +26,19 @@ void input_close(const struct input *input)
 		close(input->fd);
 }
 
+/* UTF-8 is used where it lies, because a cluster's stream is large. */
+static const char *decode(struct strbuf *bytes, const char *name, struct error *error)
+{
+	if (encoding_is_utf16(text_encoding(bytes->data, bytes->length)))
+		return text_decode(bytes->data, bytes->length, name, error);
+	/* A crash can leave NULs in one node's output, which must not cost the others. */
+	for (size_t at = strlen(bytes->data); at < bytes->length; at += strlen(bytes->data + at)) {
+		while (at < bytes->length && !bytes->data[at])
+			bytes->data[at++] = '?';
+	}
+	return bytes->data;
+}
+
 bool input_read_reports(const char *path, struct node_list *nodes, struct error *error)
 {
 	struct strbuf bytes = { 0 };
@@ -40,13 +53,8 @@ bool input_read_reports(const char *path, struct node_list *nodes, struct error 
 	input_close(&input);
 	if (!complete)
 		return false;
-	/* A crash can leave NULs in one node's output, which must not cost the others. */
-	for (size_t i = 0;
-	     i < bytes.length && !encoding_is_utf16(text_encoding(bytes.data, bytes.length)); i++)
-		if (!bytes.data[i])
-			bytes.data[i] = '?';
 
-	const char *text = text_decode(strbuf_text(&bytes), bytes.length, input.name, error);
+	const char *text = decode(&bytes, input.name, error);
 
 	if (text)
 		reports_read(text, str_eq(path, "-") ? NULL : path, nodes);

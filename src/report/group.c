@@ -1,112 +1,136 @@
 #include "report/reports.h"
 
-#include <ctype.h>
-
 #include "base/map.h"
 #include "base/pool.h"
 
-static struct strlist difference(struct strlist facts, struct strlist others)
+struct grouper {
+	struct group_list groups;
+	struct strbuf key;
+};
+
+/* Stands for the facts outside the topics `ignored`. The next call overwrites it. */
+static const char *key_of(struct grouper *grouper, struct facts facts, unsigned ignored)
 {
-	struct strlist only = { 0 };
-	struct map known = { 0 };
+	char word[32];
 
-	for_each (const char, fact, others)
-		map_first_visit(&known, fact);
-	for_each (const char, fact, facts)
-		if (!map_get(&known, fact))
-			list_add(&only, fact);
-	return only;
-}
-
-/* Among groups of one size the earliest stays first, so that "old new" compares new with old. */
-static void put_largest_first(struct group_list groups)
-{
-	for (size_t i = 1; i < groups.count; i++) {
-		struct group *group = groups.items[i];
-		size_t at = i;
-
-		for (; at && groups.items[at - 1]->names.count < group->names.count; at--)
-			groups.items[at] = groups.items[at - 1];
-		groups.items[at] = group;
+	grouper->key.length = 0;
+	snprintf(word, sizeof(word), "%x:", facts.unknown | ignored);
+	strbuf_add(&grouper->key, word);
+	for_each (const struct fact, fact, facts.list) {
+		snprintf(word, sizeof(word), "%p,", (const void *)fact);
+		strbuf_add(&grouper->key, fact->topic & ignored ? "" : word);
 	}
+	return grouper->key.data;
 }
 
-struct group_list reports_group(struct node_list nodes)
+static void group_equal_nodes(struct grouper *grouper, struct node_list nodes)
 {
-	struct group_list groups = { 0 };
 	struct map by_facts = { 0 };
 
 	for_each (struct node, node, nodes) {
 		if (node->problem)
 			continue;
 
-		const char *key = strlist_join(node->facts, "\n");
+		const char *key = key_of(grouper, node->facts, 0);
 		struct group *group = map_get(&by_facts, key);
 
 		if (!group) {
 			group = NEW(struct group);
 			group->facts = node->facts;
-			map_put(&by_facts, key, group);
-			list_add(&groups, group);
+			group->position = grouper->groups.count;
+			map_put(&by_facts, str_dup(key), group);
+			list_add(&grouper->groups, group);
 		}
 		list_add(&group->names, node->name);
 	}
+}
+
+/* Among groups of one size the earliest stays first, so that "old new" compares new with old. */
+static int compare_groups(const void *a, const void *b)
+{
+	const struct group *first = *(struct group *const *)a;
+	const struct group *second = *(struct group *const *)b;
+
+	if (first->names.count != second->names.count)
+		return first->names.count > second->names.count ? -1 : 1;
+	return (first->position > second->position) - (first->position < second->position);
+}
+
+static void put_largest_first(struct group_list groups)
+{
+	if (groups.count)
+		qsort(groups.items, groups.count, sizeof(struct group *), compare_groups);
+}
+
+/* Empties each group that lacks just these topics into the first that agrees on the rest. */
+static void merge_older(struct grouper *grouper, unsigned unknown)
+{
+	struct map newer = { 0 };
+
+	for_each (struct group, group, grouper->groups) {
+		const char *key = key_of(grouper, group->facts, unknown);
+
+		if (group->names.count && group->facts.unknown != unknown && !map_get(&newer, key))
+			map_put(&newer, str_dup(key), group);
+	}
+	for_each (struct group, group, grouper->groups) {
+		struct group *match = group->facts.unknown == unknown
+		                              ? map_get(&newer, key_of(grouper, group->facts, 0))
+		                              : NULL;
+
+		if (match) {
+			strlist_add_all(&match->names, group->names);
+			if (group->position < match->position)
+				match->position = group->position;
+			group->names = (struct strlist){ 0 };
+		}
+	}
+}
+
+/* Both lists are sorted by key. Leaves out the topics that either report is too old for. */
+static void compare(struct group *group, struct facts reference)
+{
+	unsigned ignored = reference.unknown | group->facts.unknown;
+	struct fact_list theirs = reference.list;
+	struct fact_list ours = group->facts.list;
+
+	for (size_t t = 0, o = 0; t < theirs.count || o < ours.count;) {
+		int order = t == theirs.count ? 1
+		            : o == ours.count ? -1
+		                              : strcmp(theirs.items[t]->key, ours.items[o]->key);
+
+		if (order < 0 && !(theirs.items[t]->topic & ignored))
+			list_add(&group->lacks, theirs.items[t]);
+		if (order > 0 && !(ours.items[o]->topic & ignored))
+			list_add(&group->adds, ours.items[o]);
+		t += order <= 0;
+		o += order >= 0;
+	}
+	group->is_compared = true;
+}
+
+struct group_list reports_group(struct node_list nodes)
+{
+	struct grouper grouper = { 0 };
+	struct group_list groups = { 0 };
+	struct map merged = { 0 };
+	size_t differences = 0;
+
+	group_equal_nodes(&grouper, nodes);
+	put_largest_first(grouper.groups);
+	for_each (struct group, group, grouper.groups)
+		if (group->facts.unknown &&
+		    map_first_visit(&merged, str_fmt("%x", group->facts.unknown)))
+			merge_older(&grouper, group->facts.unknown);
+	for_each (struct group, group, grouper.groups)
+		if (group->names.count)
+			list_add(&groups, group);
 	put_largest_first(groups);
 	for_each (struct group, group, groups) {
 		strlist_sort(&group->names);
-		group->lacks = difference(groups.items[0]->facts, group->facts);
-		group->adds = difference(group->facts, groups.items[0]->facts);
+		if (differences <= MAX_DIFFERENCES)
+			compare(group, groups.items[0]->facts);
+		differences += group->lacks.count + group->adds.count;
 	}
 	return groups;
-}
-
-/* The number that a name ends in, or "". */
-static const char *number_of(const char *name)
-{
-	const char *at = name + strlen(name);
-
-	while (at > name && isdigit((unsigned char)at[-1]) && strlen(at) < 9)
-		at--;
-	return at;
-}
-
-static bool has_same_stem(const char *a, const char *b)
-{
-	size_t length = (size_t)(number_of(a) - a);
-
-	return b && *number_of(a) && *number_of(b) && length == (size_t)(number_of(b) - b) &&
-	       strncmp(a, b, length) == 0;
-}
-
-static bool follows(const char *a, const char *b)
-{
-	return has_same_stem(a, b) &&
-	       str_eq(number_of(b),
-	              str_fmt("%0*d", (int)strlen(number_of(a)), str_to_int(number_of(a)) + 1));
-}
-
-const char *fold_names(struct strlist names)
-{
-	struct strlist folded = { 0 };
-
-	for (size_t i = 0; i < names.count;) {
-		const char *first = names.items[i];
-		struct strlist ranges = { 0 };
-		size_t start = i;
-
-		do {
-			size_t from = i;
-
-			while (follows(names.items[i], names.items[i + 1]))
-				i++;
-			list_add(&ranges, from == i ? number_of(names.items[i])
-			                            : str_fmt("%s-%s", number_of(names.items[from]),
-			                                      number_of(names.items[i])));
-		} while (has_same_stem(first, names.items[++i]));
-		list_add(&folded, i == start + 1
-		                          ? first
-		                          : str_fmt("%.*s[%s]", (int)(number_of(first) - first),
-		                                    first, strlist_join(ranges, ",")));
-	}
-	return strlist_join(folded, ",");
 }

@@ -1,275 +1,271 @@
 #include "report/reports.h"
 
-#include <jansson.h>
+#include <ctype.h>
 
-#include "base/bounds.h"
 #include "base/map.h"
 #include "base/pool.h"
+#include "report/extract.h"
+#include "report/stream.h"
 #include "report/target.h"
 
-static const char *text_of(const json_t *object, const char *key)
-{
-	return str_or(json_string_value(json_object_get(object, key)), "-");
-}
-
-static const char *toolkit_fact(const json_t *toolkit)
-{
-	const json_t *parts = json_object_get(toolkit, "components");
-
-	return str_fmt("CUDA %s at %s (nvcc %s, cudart %s, cuBLAS %s)", text_of(toolkit, "version"),
-	               text_of(toolkit, "root"), text_of(parts, "nvcc"), text_of(parts, "cudart"),
-	               text_of(parts, "cublas"));
-}
-
-static const char *cudnn_fact(const json_t *cudnn)
-{
-	const json_t *major = json_object_get(cudnn, "cuda_major");
-
-	return str_fmt("cuDNN %s for CUDA %s at %s%s", text_of(cudnn, "version"),
-	               json_is_integer(major) ? str_fmt("%d", (int)json_integer_value(major))
-	                                      : text_of(cudnn, "cuda_major"),
-	               text_of(cudnn, "library"),
-	               json_is_string(json_object_get(cudnn, "header")) ? "" : " (no header)");
-}
-
-static const char *finding_fact(const json_t *finding)
-{
-	return str_fmt("%s %s: %s", text_of(finding, "severity"), text_of(finding, "id"),
-	               text_of(finding, "message"));
-}
-
-static const char *gpu_fact(const json_t *gpu)
-{
-	return str_fmt("%s (%s)%s", text_of(gpu, "name"), text_of(gpu, "arch"),
-	               json_is_false(json_object_get(gpu, "visible")) ? ", hidden" : "");
-}
-
-static const struct list_section {
-	const char *key;
-	const char *section;
-	const char *(*describe)(const json_t *item);
-	const char *selected_as;
-} list_sections[] = {
-	{ "gpus", "gpus", gpu_fact, NULL },
-	{ "toolkits", "installs", toolkit_fact, "toolkit" },
-	{ "cudnns", "installs", cudnn_fact, "cudnn" },
-	{ "findings", "findings", finding_fact, NULL },
-};
-
-/* Equal items become one fact with a count, so that seven GPUs differ from eight. */
-static void add_list_facts(const json_t *report, const struct list_section *section,
-                           struct strlist *facts)
-{
-	const json_t *selected = json_object_get(report, "selected");
-	struct strlist items = { 0 };
-	size_t index;
-	json_t *item;
-
-	json_array_foreach (json_object_get(report, section->key), index, item) {
-		list_add(&items, section->describe(item));
-		if (section->selected_as &&
-		    json_equal(json_object_get(selected, section->selected_as),
-		               json_object_get(item, "id")))
-			list_add(facts, str_fmt("selection: %s", items.items[index]));
-	}
-	strlist_sort(&items);
-	for (size_t i = 0, count = 1; i < items.count; i++, count++) {
-		if (str_eq(items.items[i], items.items[i + 1]))
-			continue;
-		list_add(facts, count > 1 ? str_fmt("%s: %zu x %s", section->section, count,
-		                                    items.items[i])
-		                          : str_fmt("%s: %s", section->section, items.items[i]));
-		count = 0;
-	}
-}
-
-static struct strlist facts_of(const json_t *report)
-{
-	const json_t *host = json_object_get(report, "host");
-	const json_t *driver = json_object_get(report, "driver");
-	struct strlist facts = STRLIST(
-		str_fmt("host: %s, glibc %s", text_of(host, "arch"), text_of(host, "glibc")));
-
-	if (json_is_object(driver))
-		list_add(&facts,
-		         str_fmt("driver: %s for CUDA %s (kernel module %s, %s libcuda %s)",
-		                 text_of(driver, "version"), text_of(driver, "cuda_version"),
-		                 text_of(driver, "kernel_version"), text_of(driver, "kind"),
-		                 text_of(driver, "library_version")));
-	else
-		list_add(&facts, "driver: none");
-	for (size_t i = 0; i < ARRAY_SIZE(list_sections); i++)
-		add_list_facts(report, &list_sections[i], &facts);
-	if (!json_is_object(json_object_get(report, "selected")))
-		list_add(&facts, "selection: none");
-	return facts;
-}
-
-static const char *problem_of(const json_t *report, const json_error_t *error)
-{
-	if (!report && json_error_code(error) == json_error_premature_end_of_input)
-		return "its report is cut off";
-	if (!report)
-		return str_fmt("its report is broken at line %d: %s", error->line, error->text);
-	if (!json_is_integer(json_object_get(report, "schema")) ||
-	    !json_is_array(json_object_get(report, "toolkits")) ||
-	    !json_is_array(json_object_get(report, "cudnns")))
-		return "this JSON is no report of `cudacfg detect --json`";
-	if (json_integer_value(json_object_get(report, "schema")) != 1)
-		return "its report is from a later cudacfg";
-	return NULL;
-}
-
-/* What one label has sent so far. */
-struct sender {
-	const char *label;    /* "" for unlabelled lines */
-	struct strlist lines; /* of the present report; they point into the text */
-	size_t length;
-	const char *remark; /* the first line that was no report */
-	size_t reports;
-};
-
-LIST_OF(sender_list, struct sender);
+/* What starts a line of a banner or of a local program, and looks like a label. */
+#define NO_NODES                                                                                   \
+	"warning|note|notice|info|hint|tip|error|debug|usage|sh|bash|zsh|sbatch|cpu-bind|cudacfg|" \
+	"tput|"                                                                                    \
+	"stty|mesg|stdin|perl|module|lmod|manpath|real|user|sys"
+#define FAILURE_WORDS "*error*|*fail*|*not found*|*cannot*|*ssh*|*denied*|*timed out*|*killed*"
 
 struct reader {
 	const char *origin;
-	struct map by_label;
-	struct sender_list senders;
-	struct node_list *nodes;
-	struct strbuf document;
+	struct node_list nodes;
+	struct map by_label; /* the latest node of each name or task number */
+	struct map by_host;  /* the same for the host names in reports, without their domains */
+	struct map blamed;
+	long budget; /* of reports and of names, so that no text makes more work than a cluster */
+	bool has_labelled, has_unlabelled, has_tasks; /* reports */
+	size_t without_stack;                         /* unlabelled reports */
 };
 
-static const char *name_for(const struct reader *reader, const struct sender *sender,
-                            const char *hostname)
+static bool is_within_limits(const struct reader *reader)
 {
-	/* srun labels by task number, which says less than the host's name. */
-	if (*sender->label && (str_to_int(sender->label) < 0 || !hostname))
-		return str_to_int(sender->label) < 0 ? sender->label
-		                                     : str_fmt("task-%s", sender->label);
-	if (!*sender->label && reader->origin && !sender->reports)
-		return reader->origin;
-	return hostname ? hostname : str_fmt("report-%zu", sender->reports + 1);
+	return reader->budget >= 0 && reader->nodes.count <= MAX_NODES;
 }
 
-/* A report that is cut off mostly still tells whose it is. */
-static const char *hostname_in(const char *document)
+static bool is_task(const char *label)
 {
-	const char *name = str_after(document, "\"hostname\": \"");
-
-	return name && strchr(name, '"') ? str_ndup(name, strcspn(name, "\"")) : NULL;
+	return str_to_int(label) >= 0;
 }
 
-static void finish_report(struct reader *reader, struct sender *sender)
+/* Some releases of srun pad a task's number with zeros in labels only. */
+static const char *key_for(const char *label)
 {
-	if (!sender->lines.count)
-		return;
-	reader->document.length = 0;
-	for_each (const char, line, sender->lines)
-		strbuf_add_bytes(&reader->document, line,
-		                 strcspn(line, "\n") + (line[strcspn(line, "\n")] != '\0'));
+	return is_task(label) ? str_fmt("%d", str_to_int(label)) : label;
+}
 
+static const char *without_domain(const char *host)
+{
+	return isdigit((unsigned char)*host) ? host : str_ndup(host, strcspn(host, "."));
+}
+
+static struct node *add_node(struct reader *reader, struct node model, const char *label)
+{
 	struct node *node = NEW(struct node);
-	json_error_t error = { 0 };
-	json_t *report = sender->length > MAX_REPORT
-	                         ? NULL
-	                         : json_loadb(reader->document.data, reader->document.length,
-	                                      JSON_DISABLE_EOF_CHECK, &error);
-	const char *hostname =
-		json_string_value(json_object_get(json_object_get(report, "host"), "hostname"));
 
-	node->name = name_for(reader, sender,
-	                      hostname ? str_dup(hostname) : hostname_in(reader->document.data));
+	*node = model;
+	list_add(&reader->nodes, node);
+	if (label && *label)
+		map_put(&reader->by_label, key_for(label), node);
+	return node;
+}
+
+static struct strlist names_in(struct reader *reader, const char *label)
+{
+	struct strlist names = expand_names(label, &reader->budget);
+
+	return names.count ? names : STRLIST(str_ndup(label, strnlen(label, MAX_NODE_NAME)));
+}
+
+/* srun labels by task number, which says less than the host's name. */
+static const char *name_for(const char *label, const char *hostname, size_t number)
+{
+	if (*label && !is_task(label))
+		return number > 1 ? str_fmt("%s (report %zu)", label, number) : label;
+	if (hostname)
+		return hostname;
+	return *label ? str_fmt("task-%s", label) : str_fmt("report-%zu", number);
+}
+
+static void add_report(struct reader *reader, struct strlist labels, const struct extract *extract,
+                       size_t number)
+{
+	struct node model = { .problem = extract->problem };
+
+	if (extract->report) {
+		model.facts = facts_of(extract->report);
+		model.target = target_of_report(extract->report);
+		reader->without_stack += !*labels.items[0] &&
+		                         json_is_null(json_object_get(extract->report, "selected"));
+	}
+	for_each (const char, name, labels) {
+		model.name = name_for(name, extract->hostname, number);
+
+		struct node *node = add_node(reader, model, name);
+
+		if (extract->hostname && (!*name || is_task(name)))
+			map_put(&reader->by_host, without_domain(extract->hostname), node);
+	}
+}
+
+/* Says whether the sender sent anything like a report. */
+static bool read_reports(struct reader *reader, const struct sender *sender)
+{
+	struct extractor extractor = { .at = sender->text };
+	struct strlist labels = names_in(reader, sender->label);
+	struct extract extract;
+	bool follows_problem = false;
+	size_t count = 0;
+
+	while (is_within_limits(reader) && extract_next(&extractor, &extract)) {
+		reader->budget -= (long)labels.count;
+		/* What is left of a broken report is not further nodes. */
+		if (!(extract.problem && extract.is_fragment && follows_problem))
+			add_report(reader, labels, &extract, ++count);
+		follows_problem = extract.problem != NULL;
+		json_decref(extract.report);
+	}
+	reader->has_labelled |= count && *sender->label;
+	reader->has_unlabelled |= count && !*sender->label;
+	reader->has_tasks |= count && is_task(sender->label);
+	return count;
+}
+
+/* Whether a label without a report is a node, and not "Note: " in a banner. */
+static bool is_node(const struct reader *reader, const struct sender *sender)
+{
+	const char *label = sender->label;
+	bool has_digit = strpbrk(label, "0123456789") != NULL;
+
+	if (!*label)
+		return false;
+	if (sender->is_announced)
+		return true;
+	if (reader->has_unlabelled && !reader->has_labelled)
+		return str_matches(str_lower(str_or(sender->remark, "")),
+		                   has_digit ? FAILURE_WORDS : "*cudacfg*not found*");
+	return has_digit || (islower((unsigned char)*label) && !str_matches(label, NO_NODES));
+}
+
+static void add_silent_node(struct reader *reader, const struct sender *sender)
+{
+	struct node model = { .problem = sender->remark
+		                                 ? str_fmt("it sent no report: %s", sender->remark)
+		                                 : "it sent no report" };
+
+	for_each (const char, name, names_in(reader, sender->label)) {
+		model.name = name_for(name, NULL, 1);
+		if (!map_get(&reader->by_label, key_for(name)))
+			add_node(reader, model, name);
+	}
+}
+
+/* A node keeps the launcher's first word on it, as the later ones are consequences. */
+static void blame(struct reader *reader, struct node *node, const struct notice *notice)
+{
+	if ((notice->may_be_normal && !node->problem && node->target) ||
+	    !map_first_visit(&reader->blamed, str_fmt("%p", (void *)node)))
+		return;
 	node->problem =
-		sender->length > MAX_REPORT
-			? str_fmt("its report is larger than the limit of %d MiB", MAX_REPORT / MIB)
-			: problem_of(report, &error);
-	if (!node->problem && str_has(reader->document.data + error.position, "\"schema\""))
-		node->problem =
-			"another report follows it, and does not start on a line of its own";
-	if (!node->problem) {
-		node->facts = facts_of(report);
-		node->target = target_of_report(report);
-	}
-	json_decref(report);
-	list_add(reader->nodes, node);
-	*sender = (struct sender){ .label = sender->label, .reports = sender->reports + 1 };
+		node->problem ? str_fmt("%s; %s", node->problem, notice->words) : notice->words;
 }
 
-/* Takes "label: " off the line. JSON's own lines start with a quote or a bracket, so have none. */
-static struct sender *sender_of(struct reader *reader, const char **line)
+static void blame_host(struct reader *reader, const char *host, const struct notice *notice)
 {
-	const char *start = *line + strspn(*line, " ");
-	size_t length = strcspn(start, ": \t\"{}[]\n");
-	char label[256] = "";
+	struct node *node = map_get(&reader->by_label, host);
 
-	if (length && length < sizeof(label) && start[length] == ':' &&
-	    strchr(" \r\n", start[length + 1])) {
-		memcpy(label, start, length);
-		*line = start + length + 1 + (start[length + 1] == ' ');
-	}
-
-	struct sender *sender = map_get(&reader->by_label, label);
-
-	if (!sender) {
-		sender = NEW(struct sender);
-		sender->label = str_dup(label);
-		map_put(&reader->by_label, sender->label, sender);
-		list_add(&reader->senders, sender);
-	}
-	return sender;
+	if (!node)
+		node = map_get(&reader->by_host, without_domain(host));
+	blame(reader, node ? node : add_node(reader, (struct node){ .name = host }, host), notice);
 }
 
-/* The launchers' own lines: "pdsh@login: node3: ssh exited with exit code 255". */
-static bool is_launcher(const struct sender *sender)
+/* `host` may be NULL. */
+static void blame_task(struct reader *reader, const char *task, const char *host,
+                       const struct notice *notice)
 {
-	return str_matches(sender->label, "pdsh@*|clush|srun|slurmstepd");
+	struct node *node = map_get(&reader->by_label, key_for(task));
+
+	if (!node)
+		node = add_node(reader, (struct node){ .name = name_for(task, NULL, 1) }, task);
+	if (host && str_eq(key_for(str_or(str_skip(node->name, "task-"), "")), key_for(task))) {
+		node->name = host;
+		map_put(&reader->by_host, without_domain(host), node);
+	}
+	blame(reader, node, notice);
 }
 
-static void read_line(struct reader *reader, const char *line)
+static struct strlist expand(struct reader *reader, const char *set)
 {
-	struct sender *sender = sender_of(reader, &line);
+	/* srun's word where the hosts are too many to look up. */
+	return set && !str_eq(set, "Unknown") ? expand_names(set, &reader->budget)
+	                                      : (struct strlist){ 0 };
+}
 
-	if (is_launcher(sender) && sender->label[0] != 's')
-		sender = sender_of(reader, &line);
-	if (line[0] == '{' || (!sender->lines.count && line[strspn(line, " \t")] == '{'))
-		finish_report(reader, sender);
-	if (sender->lines.count || line[strspn(line, " \t")] == '{') {
-		list_add(&sender->lines, line);
-		sender->length += strcspn(line, "\n");
-	} else if (!sender->remark && line[strspn(line, " \t\r")] > ' ') {
-		sender->remark = str_trim(
-			str_ndup(line, strcspn(line, "\n") < 200 ? strcspn(line, "\n") : 200));
+static void apply_notice(struct reader *reader, const struct notice *notice)
+{
+	struct strlist hosts = expand(reader, notice->hosts);
+	struct strlist tasks = expand(reader, notice->tasks);
+
+	if (tasks.count && (reader->has_tasks || !reader->has_unlabelled || !hosts.count)) {
+		/* Which task ran where is known only for one host, or for one task on each. */
+		for (size_t i = 0; i < tasks.count; i++)
+			blame_task(reader, tasks.items[i],
+			           hosts.count == tasks.count ? hosts.items[i]
+			           : hosts.count == 1         ? hosts.items[0]
+			                                      : NULL,
+			           notice);
+		return;
 	}
+	for_each (const char, host, hosts)
+		blame_host(reader, host, notice);
+	if (!hosts.count && map_first_visit(&reader->blamed, notice->words))
+		add_node(reader,
+		         (struct node){ .name = notice->launcher, .problem = notice->words }, NULL);
+}
+
+/*
+ * Without labels, the launcher's name for a node need not be the one in its report. Then the exits
+ * with status 1 are normal if as many reports have no stack.
+ */
+static bool exits_are_explained(struct reader *reader, struct notice_list notices)
+{
+	size_t exits = 0;
+
+	if (reader->has_labelled || !reader->without_stack)
+		return false;
+	for_each (struct notice, notice, notices)
+		if (notice->may_be_normal)
+			exits += expand(reader, str_or(notice->tasks, notice->hosts)).count;
+	return exits <= reader->without_stack;
+}
+
+static bool read_stream(struct reader *reader, const struct stream *stream)
+{
+	struct sender_list silent = { 0 };
+
+	for_each (struct sender, sender, stream->senders)
+		if (!read_reports(reader, sender))
+			list_add(&silent, sender);
+	if (reader->nodes.count == 1 && reader->has_unlabelled && reader->origin)
+		reader->nodes.items[0]->name = reader->origin;
+	for_each (struct sender, sender, silent)
+		if (is_node(reader, sender))
+			add_silent_node(reader, sender);
+
+	bool are_explained = exits_are_explained(reader, stream->notices);
+
+	for_each (struct notice, notice, stream->notices)
+		if (!notice->may_be_normal || !are_explained)
+			apply_notice(reader, notice);
+	return is_within_limits(reader);
 }
 
 void reports_read(const char *text, const char *origin, struct node_list *nodes)
 {
-	struct reader reader = { .origin = origin, .nodes = nodes };
-	size_t before = nodes->count;
+	/* A node takes from the budget for its report, its label, and its host and task in a
+	 * notice. */
+	struct reader reader = { .origin = origin, .budget = 4L * MAX_NODES };
+	struct node whole = { .name = str_or(origin, "standard input") };
+	struct stream stream;
 
-	for (const char *line = text; line && *line; line = str_after(line, "\n"))
-		read_line(&reader, line);
-	for_each (struct sender, sender, reader.senders)
-		finish_report(&reader, sender);
-
-	/* In a file that holds one plain report, "warning: ..." is stray output and no node. */
-	const struct sender *unlabelled = map_get(&reader.by_label, "");
-
-	for_each (struct sender, sender, reader.senders) {
-		if (sender->reports || !*sender->label || is_launcher(sender) ||
-		    (unlabelled && unlabelled->reports))
-			continue;
-
-		struct node *node = NEW(struct node);
-
-		node->name = name_for(&reader, sender, NULL);
-		node->problem = str_fmt("it sent no report: %s",
-		                        str_or(sender->remark, "only empty lines"));
+	if (!stream_split(text, &stream) || !read_stream(&reader, &stream))
+		whole.problem = str_fmt("it has more than the limit of %d nodes, reports or "
+		                        "messages of a launcher",
+		                        MAX_NODES);
+	else if (!reader.nodes.count)
+		whole.problem = "it holds no report";
+	if (whole.problem) {
+		reader.nodes = (struct node_list){ 0 };
+		add_node(&reader, whole, NULL);
+	}
+	for_each (struct node, node, reader.nodes)
 		list_add(nodes, node);
-	}
-	if (origin && nodes->count == before) {
-		list_add(nodes, NEW(struct node));
-		*nodes->items[before] =
-			(struct node){ .name = origin, .problem = "it holds no report" };
-	}
 }

@@ -2,39 +2,49 @@
 #ifndef CUDACFG_REPORT_REPORTS_H
 #define CUDACFG_REPORT_REPORTS_H
 
+#include "report/facts.h"
+#include "report/nodeset.h"
 #include "scan/target.h"
 
+/* Its name and its problem are other people's text, and may hold a newline. */
 struct node {
 	const char *name;
-	struct strlist facts; /* "section: text", without what differs between equal machines */
+	struct facts facts;
 	struct target *target;
-	const char *problem; /* why it has no facts, or NULL */
+	const char *problem; /* why it cannot be compared, or NULL */
 };
 
 LIST_OF(node_list, struct node);
 
 /*
- * Adds a node for each report in the text, and for each label that has none. Lines may be labelled
- * as srun --label, pdsh and clush do it, and interleaved. `origin` names an unlabelled report, or
- * is NULL to name it by its host.
+ * Adds a node for each report in the text, and one with a problem for each node that sent none or
+ * that the launcher says has failed. A failure that names no node gets the launcher's name. A text
+ * with more than MAX_NODES gives only one, which says so. `origin` names an unlabelled report that
+ * is alone, or is NULL to name it by its host.
  */
 void reports_read(const char *text, const char *origin, struct node_list *nodes);
 
 /* group.c */
 
+enum {
+	MAX_DIFFERENCES = 500000
+};
+
 struct group {
 	struct strlist names;
-	struct strlist facts;
-	struct strlist lacks; /* what the first group has and this one does not */
-	struct strlist adds;
+	size_t position; /* of its first report among the groups */
+	struct facts facts;
+	struct fact_list lacks; /* what the first group has and this one does not */
+	struct fact_list adds;
+	bool is_compared; /* false once the groups before it have exceeded MAX_DIFFERENCES */
 };
 
 LIST_OF(group_list, struct group);
 
-/* The nodes that have facts, grouped where those are equal. The largest group comes first. */
+/*
+ * The nodes without a problem, grouped where their facts are equal. The largest group comes first.
+ * An older report joins the largest group that it agrees with as far as it goes.
+ */
 struct group_list reports_group(struct node_list nodes);
-
-/* "node[01-03,07],login", as the launchers take it. */
-const char *fold_names(struct strlist names);
 
 #endif

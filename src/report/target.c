@@ -7,11 +7,12 @@
 /* The findings that are about a machine's driver. */
 #define DRIVER_FAULTS "driver-kernel-mismatch|driver-not-ready|libcuda-not-found|wrong-libcuda"
 
+/* Messages quote these, so a newline would let a report forge a line of output. */
 static const char *text_at(const json_t *object, const char *key)
 {
 	const char *text = json_string_value(json_object_get(object, key));
 
-	return text ? str_dup(text) : NULL;
+	return text ? str_replace(str_dup(text), "\n", "?") : NULL;
 }
 
 /* Where a report does not say, a library with neither a kernel module nor a GPU is left over. */
@@ -91,4 +92,29 @@ struct target *target_of_report(const json_t *report)
 	if (!json_is_true(json_object_get(json_object_get(report, "target"), "given")))
 		read_faults(json_object_get(report, "findings"), target);
 	return target;
+}
+
+const char *target_type_error(const json_t *report)
+{
+	static const struct {
+		const char *parent, *key;
+		json_type type;
+		const char *wanted;
+	} values[] = {
+		{ NULL, "driver", JSON_OBJECT, "an object" },
+		{ NULL, "gpus", JSON_ARRAY, "an array" },
+		{ "host", "glibc", JSON_STRING, "a string" },
+		{ "driver", "version", JSON_STRING, "a string" },
+		{ "driver", "cuda_version", JSON_STRING, "a string" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		const json_t *parent =
+			values[i].parent ? json_object_get(report, values[i].parent) : report;
+		const json_t *value = json_object_get(parent, values[i].key);
+
+		if (value && !json_is_null(value) && json_typeof(value) != values[i].type)
+			return str_fmt("its \"%s\" is not %s", values[i].key, values[i].wanted);
+	}
+	return NULL;
 }
