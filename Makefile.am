@@ -53,6 +53,8 @@ libcudacfg_a_SOURCES = \
 	src/base/asset.h \
 	src/base/atomic.c \
 	src/base/atomic.h \
+	src/base/batch.c \
+	src/base/batch.h \
 	src/base/bounds.h \
 	src/base/child.c \
 	src/base/child.h \
@@ -66,10 +68,16 @@ libcudacfg_a_SOURCES = \
 	src/base/interrupt.h \
 	src/base/list.c \
 	src/base/list.h \
+	src/base/lock.c \
+	src/base/lock.h \
 	src/base/map.c \
 	src/base/map.h \
+	src/base/notice.c \
+	src/base/notice.h \
 	src/base/path.c \
 	src/base/path.h \
+	src/base/permissions.c \
+	src/base/permissions.h \
 	src/base/pool.c \
 	src/base/pool.h \
 	src/base/str.c \
@@ -481,6 +489,7 @@ bats_tests = \
 	tests/property.bats \
 	tests/pythons.bats \
 	tests/select.bats \
+	tests/shared.bats \
 	tests/target.bats \
 	tests/theano.bats \
 	tests/verify.bats \

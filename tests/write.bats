@@ -264,6 +264,23 @@ use_modules() {
 	done
 }
 
+@test "one file under two names is written once, and refused if the contents differ" {
+	fake_stack "$HOME/cuda" 12.4 9.1.0
+	put real/a.pc "# mine"
+	ln -s real other
+	ln -s real/a.pc link.pc
+	ln -s real/a.pc link.mk
+	expect 2 timeout 20 cudacfg write --force real/a.pc link.mk
+	says "named twice"
+	equal "$(ls -A real) $(<real/a.pc)" "a.pc # mine"
+	expect 0 timeout 20 cudacfg write --force real/a.pc other/a.pc link.pc other/b.mk
+	equal "$(cd real && echo *) $(<real/a.pc.cudacfg-orig~)" "a.pc a.pc.cudacfg-orig~ b.mk # mine"
+	expect 0 cudacfg write --check link.pc real/b.mk
+	expect 2 cudacfg write new.prefix new.prefix/a.pc
+	says "one lies inside the other"
+	[[ ! -e new.prefix ]]
+}
+
 @test "with no path it takes the usual place, and says if pkg-config will not look there" {
 	need pkg-config
 	fake_stack "$HOME/cuda" 12.4 9.1.0

@@ -3,19 +3,29 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/file.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/bounds.h"
 #include "base/file.h"
-#include "base/interrupt.h"
+#include "base/notice.h"
 #include "base/path.h"
+#include "base/pool.h"
 
 /* The tilde keeps module systems and run-parts from taking a backup for the real thing. */
 #define FIRST_BACKUP ".cudacfg-orig~"
 #define LATEST_BACKUP ".cudacfg-prev~"
-#define ACCESS_LIST "system.posix_acl_access"
+#define USERS_BACKUP ".cudacfg-prev-%u~"
+
+/* The new content of a file, or its backup. */
+struct file_change {
+	struct change change;
+	struct atomic_file *file;
+	size_t length;
+	bool replaces;
+	const char *temporary;
+	const char *aside; /* the name of the file that was replaced, if it still has one */
+	const char *why_in_place;
+};
 
 bool make_dirs(const char *path, struct error *error)
 {
@@ -56,12 +66,16 @@ static bool close_after(int fd, bool succeeded)
 	return succeeded && closed;
 }
 
+bool write_and_close(int fd, const char *text)
+{
+	return close_after(fd, write_all(fd, text, strlen(text)));
+}
+
 bool write_file(const char *path, const char *content, mode_t mode, struct error *error)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
 
-	return (fd >= 0 && close_after(fd, write_all(fd, content, strlen(content)))) ||
-	       fail_errno(error, "write", path);
+	return (fd >= 0 && write_and_close(fd, content)) || fail_errno(error, "write", path);
 }
 
 const char *read_link(const char *path)
@@ -84,22 +98,10 @@ const char *follow_links(const char *path)
 	return path;
 }
 
-static bool lock_folder(struct atomic_file *file, struct error *error)
+bool atomic_read(struct atomic_file *file, const char *path, struct error *error)
 {
-	const char *dir = path_dir(file->path);
+	*file = (struct atomic_file){ .path = follow_links(path) };
 
-	if (!make_dirs(dir, error))
-		return false;
-	file->dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (file->dir_fd < 0)
-		return fail_errno(error, "open the folder of", file->path);
-	/* Where folders cannot be locked (NFS), writers still only ever swap whole files. */
-	flock(file->dir_fd, LOCK_EX);
-	return true;
-}
-
-static bool read_old(struct atomic_file *file, struct error *error)
-{
 	int fd = open(file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
 	if (fd < 0)
@@ -110,97 +112,273 @@ static bool read_old(struct atomic_file *file, struct error *error)
 		return fail(error, "cannot write %s: not a regular file", file->path);
 	}
 
-	bool complete = fd_read_all(fd, file->path, MAX_TEXT_FILE, &file->old, error);
+	bool complete = (permissions_read(fd, &file->permissions) ||
+	                 fail_errno(error, "read the access list of", file->path)) &&
+	                fd_read_all(fd, file->path, MAX_TEXT_FILE, &file->old, error);
 
 	close(fd);
 	return complete;
 }
 
-bool atomic_begin(struct atomic_file *file, const char *path, bool will_write, struct error *error)
+/* Opens the very file that was read, whatever has been put under its name since. */
+static int open_again(const struct atomic_file *file)
 {
-	*file = (struct atomic_file){ .path = follow_links(path), .dir_fd = -1 };
-	return (!will_write || lock_folder(file, error)) && read_old(file, error);
+	int fd = open(file->path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	struct stat now;
+
+	if (fd < 0 || (fstat(fd, &now) == 0 && now.st_dev == file->status.st_dev &&
+	               now.st_ino == file->status.st_ino))
+		return fd;
+	close(fd);
+	errno = ESTALE;
+	return -1;
 }
 
-static void copy_access_list(const char *path, int fd)
+/* It is cut only afterwards, so that the old content keeps its room on a full disk. */
+static bool overwrite(int fd, const char *bytes, size_t length)
 {
-	char list[4 * KIB];
-	ssize_t length = getxattr(path, ACCESS_LIST, list, sizeof(list));
-
-	if (length > 0)
-		fsetxattr(fd, ACCESS_LIST, list, (size_t)length, 0);
+	return fd >= 0 &&
+	       close_after(fd, write_all(fd, bytes, length) && ftruncate(fd, (off_t)length) == 0 &&
+	                               fsync(fd) == 0);
 }
 
-static bool set_owner_and_mode(const struct atomic_file *file, int fd)
+static bool put_in_place(struct file_change *staged)
 {
-	const struct stat *old = &file->status;
-	struct stat new;
+	struct atomic_file *file = staged->file;
+	int fd = open_again(file);
+
+	staged->change.is_placed = fd >= 0;
+	list_add(&file->notes, str_fmt("%s was overwritten in place, not replaced atomically: %s",
+	                               file->path, staged->why_in_place));
+	return overwrite(fd, staged->change.content, staged->length);
+}
+
+/* The old file keeps a name, by which it can be put back. */
+static bool put_by_name(struct file_change *staged)
+{
+	const char *path = staged->change.path;
+
+	if (staged->replaces && exchange_names(staged->temporary, path)) {
+		staged->aside = staged->temporary;
+	} else {
+		const char *aside = temporary_beside(path);
+
+		if (staged->replaces && link(path, aside) == 0)
+			staged->aside = aside;
+		if (rename(staged->temporary, path) != 0)
+			return false;
+	}
+	staged->temporary = NULL;
+	staged->change.is_placed = true;
+	return true;
+}
+
+static bool is_backup(const struct file_change *staged)
+{
+	return !str_eq(staged->change.path, staged->file->path);
+}
+
+static bool put_file(struct change *change, struct error *error)
+{
+	struct file_change *staged = (struct file_change *)change;
+
+	if (!staged->why_in_place && put_by_name(staged))
+		return true;
+	if (!staged->why_in_place && errno == EBUSY && !is_backup(staged))
+		staged->why_in_place = "it is a mount point";
+	return (staged->why_in_place && put_in_place(staged)) ||
+	       fail_errno(error, "write", change->path);
+}
+
+static bool take_back_file(struct change *change)
+{
+	struct file_change *staged = (struct file_change *)change;
+	const struct atomic_file *file = staged->file;
+
+	if (staged->why_in_place)
+		return overwrite(open_again(file), strbuf_text(&file->old), file->old.length);
+	if (!staged->replaces)
+		return unlink(change->path) == 0;
+	errno = ENOTSUP;
+	if (!staged->aside || rename(staged->aside, change->path) != 0)
+		return false;
+	staged->aside = NULL;
+	return true;
+}
+
+static void clean_up_file(struct change *change)
+{
+	const struct file_change *staged = (struct file_change *)change;
+
+	for_each (const char, path, STRLIST(staged->temporary, staged->aside))
+		unlink(path);
+}
+
+static const struct change_kind file_kind = { put_file, take_back_file, clean_up_file };
+
+static void note_owner(struct file_change *staged, int dir_fd, enum permissions_kept kept)
+{
+	struct atomic_file *file = staged->file;
+	uid_t owner = file->permissions.owner;
+
+	if (is_held_by_sticky_folder(dir_fd, owner))
+		staged->why_in_place =
+			str_fmt("it belongs to %s, and its folder is sticky", user_name(owner));
+	else if (kept == KEPT_MODE)
+		staged->why_in_place = "a new file could not have its group";
+	else if (kept == KEPT_GROUP && !permissions_outlast_owner(&file->permissions))
+		staged->why_in_place =
+			str_fmt("%s could not write a new file of yours", user_name(owner));
+	else if (kept == KEPT_GROUP)
+		list_add(&file->notes,
+		         str_fmt("%s now belongs to %s instead of %s; its group and mode are kept",
+		                 file->path, user_name(geteuid()), user_name(owner)));
+	else if (owner == 0 && is_root_in_users_folder(dir_fd))
+		list_add(&file->notes,
+		         str_fmt("%s belongs to root, as before, and so does its backup",
+		                 file->path));
+}
+
+static bool set_permissions(struct file_change *staged, int dir_fd, int fd)
+{
+	struct atomic_file *file = staged->file;
 
 	if (!file->existed) {
-		mode_t mask = umask(0);
-
-		umask(mask);
-		return fchmod(fd, 0666 & ~mask) == 0;
-	}
-	if (fstat(fd, &new) != 0)
-		return false;
-	if ((new.st_uid != old->st_uid || new.st_gid != old->st_gid) &&
-	    fchown(fd, old->st_uid, old->st_gid) != 0)
-		return false;
-	copy_access_list(file->path, fd);
-	return fchmod(fd, old->st_mode & 07777) == 0;
-}
-
-static bool install(const struct atomic_file *file, const char *path, const char *bytes,
-                    size_t length, struct error *error)
-{
-	char *temporary = str_fmt("%s/.cudacfg-XXXXXX", path_dir(path));
-	int fd = mkostemp(temporary, O_CLOEXEC);
-
-	if (fd < 0)
-		return fail_errno(error, "write", path);
-
-	bool owned = set_owner_and_mode(file, fd);
-
-	if (close_after(fd, owned && write_all(fd, bytes, length) && fsync(fd) == 0) &&
-	    rename(temporary, path) == 0)
+		strlist_add(&file->notes, give_to_folder_owner(dir_fd, fd, file->path));
 		return true;
-	fail_errno(error, owned ? "write" : "keep the owner and mode of", path);
-	unlink(temporary);
-	return false;
+	}
+
+	enum permissions_kept kept = permissions_apply(fd, &file->permissions);
+
+	if (kept != KEPT_NOTHING && !is_backup(staged))
+		note_owner(staged, dir_fd, kept);
+	return kept != KEPT_NOTHING;
 }
 
-static bool back_up(struct atomic_file *file, struct error *error)
+/* A new file gets what the umask or the folder's default list gives; a copy starts out private. */
+static int create_temporary(struct file_change *staged, int dir_fd)
 {
-	const char *first = str_fmt("%s" FIRST_BACKUP, file->path);
+	for (;;) {
+		const char *path = temporary_beside(staged->change.path);
+		int fd = openat(dir_fd, path_name(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		                staged->file->existed ? 0600 : 0666);
+
+		if (fd >= 0)
+			staged->temporary = path;
+		if (fd >= 0 || errno != EEXIST)
+			return fd;
+	}
+}
+
+static bool write_temporary(struct file_change *staged, int dir_fd, struct error *error)
+{
+	const struct change *change = &staged->change;
+	int fd = create_temporary(staged, dir_fd);
+
+	if (fd < 0 && staged->file->existed &&
+	    (errno == EACCES || errno == EROFS || errno == EPERM))
+		return fail(
+			error,
+			"cannot write %s: its folder takes no new file (%s), so there is no room "
+			"for a backup; write a copy in another folder, and cp that over it",
+			staged->file->path, strerror(errno));
+	if (fd < 0)
+		return fail_errno(error, "write", change->path);
+
+	bool owned = set_permissions(staged, dir_fd, fd);
+
+	return close_after(fd, owned && write_all(fd, change->content, staged->length) &&
+	                               fsync(fd) == 0) ||
+	       fail_errno(error, owned ? "write" : "keep the owner and mode of", change->path);
+}
+
+static bool stage(struct atomic_file *file, struct batch *batch, const char *path,
+                  const char *bytes, size_t length, struct error *error)
+{
+	struct file_change *staged = NEW(struct file_change);
+	struct stat status;
+	int dir_fd;
+
+	*staged = (struct file_change){ { path, bytes, .kind = &file_kind },
+		                        file,
+		                        length,
+		                        .replaces = lstat(path, &status) == 0 };
+	if (staged->replaces && S_ISDIR(status.st_mode))
+		return fail(error, "cannot write %s: not a regular file", path);
+
+	enum batch_entry entry = batch_add(batch, &staged->change, &dir_fd, error);
+
+	return entry == BATCH_HAS_IT ||
+	       (entry == BATCH_ADDED && write_temporary(staged, dir_fd, error));
+}
+
+static const char *backup_path(const char *path, const struct batch *batch)
+{
+	const char *first = str_fmt("%s" FIRST_BACKUP, path);
+	const char *latest = str_fmt("%s" LATEST_BACKUP, path);
 	struct stat status;
 
-	if (access(file->path, W_OK) != 0)
-		return fail_errno(error, "write", file->path);
 	if (lstat(first, &status) != 0 && errno == ENOENT)
-		file->backup = first;
-	else
-		file->backup = str_fmt("%s" LATEST_BACKUP, file->path);
-	return install(file, file->backup, strbuf_text(&file->old), file->old.length, error);
+		return first;
+	if (lstat(latest, &status) == 0 &&
+	    is_held_by_sticky_folder(locks_folder_of(&batch->locks, path), status.st_uid))
+		return str_fmt("%s" USERS_BACKUP, path, (unsigned)geteuid());
+	return latest;
+}
+
+static bool check_writable(const char *path, struct error *error)
+{
+	if (access(path, W_OK) == 0)
+		return true;
+
+	int cause = errno;
+	const char *hint = "";
+
+	if (cause == EPERM)
+		hint = "; lsattr shows whether it is immutable";
+	else if (cause == EROFS && access(path_dir(path), W_OK) == 0)
+		hint = "; this file is mounted read-only, so change it where it is mounted from";
+	return fail(error, "cannot write %s: %s%s", path, strerror(cause), hint);
+}
+
+bool atomic_stage(struct atomic_file *file, struct batch *batch, const char *content,
+                  struct error *error)
+{
+	if (file->existed) {
+		file->backup = backup_path(file->path, batch);
+		if (!check_writable(file->path, error) ||
+		    !stage(file, batch, file->backup, strbuf_text(&file->old), file->old.length,
+		           error))
+			return false;
+	}
+	return stage(file, batch, file->path, content, strlen(content), error);
+}
+
+bool atomic_begin(struct atomic_file *file, const char *path, bool will_write, struct error *error)
+{
+	struct batch *batch = will_write ? NEW(struct batch) : NULL;
+	bool is_read = (!batch || batch_begin(batch, STRLIST(follow_links(path)), error)) &&
+	               atomic_read(file, path, error);
+
+	file->own_batch = batch;
+	return is_read;
 }
 
 bool atomic_commit(struct atomic_file *file, const char *content, struct error *error)
 {
-	interrupt_hold();
+	struct batch *batch = file->own_batch;
 
-	bool done = (!file->existed || back_up(file, error)) &&
-	            install(file, file->path, content, strlen(content), error);
-
-	/* The file is whole either way; this only hastens the new name to the disk. */
-	if (done)
-		fsync(file->dir_fd);
-	interrupt_release();
-	return done;
+	if (!atomic_stage(file, batch, content, error) || !batch_commit(batch, error))
+		return false;
+	strlist_add_all(&batch->notes, file->notes);
+	for_each (const char, note, batch->notes)
+		notice(note);
+	return true;
 }
 
 void atomic_end(struct atomic_file *file)
 {
-	if (file->dir_fd >= 0)
-		close(file->dir_fd);
-	file->dir_fd = -1;
+	if (file->own_batch)
+		batch_end(file->own_batch);
+	file->own_batch = NULL;
 }

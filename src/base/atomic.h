@@ -1,28 +1,37 @@
 /*
  * Replacing a file of the host so that it is always whole, old or new.
  *
- *	atomic_begin()   follows links, waits for other writers, and reads the old content
- *	atomic_commit()  backs that up and puts the new content in place (optional)
- *	atomic_end()     lets the next writer in; call it whatever the others returned
+ * A file that cannot be replaced, or only by locking its owner out, is overwritten in place after
+ * its backup is made. A failure then restores it, but SIGKILL can leave a part.
  */
 #ifndef CUDACFG_BASE_ATOMIC_H
 #define CUDACFG_BASE_ATOMIC_H
 
-#include <sys/stat.h>
-
-#include "base/error.h"
+#include "base/batch.h"
+#include "base/permissions.h"
 
 struct atomic_file {
 	const char *path; /* with links followed, so that a link stays a link */
 	bool existed;
 	struct strbuf old;
-	const char *backup; /* where atomic_commit() kept the old content, or NULL */
+	const char *backup;   /* where the old content is kept, or NULL */
+	struct strlist notes; /* for the user, complete when the batch has ended */
 
 	struct stat status;
-	int dir_fd;
+	struct permissions permissions;
+	struct batch *own_batch;
 };
 
-/* With `will_write`, missing parent folders are made and the lock is taken. */
+/* Reads the old content. To replace that, begin the batch first. */
+bool atomic_read(struct atomic_file *file, const char *path, struct error *error);
+/* Adds its backup and its new content to the batch. `file` must last until that has ended. */
+bool atomic_stage(struct atomic_file *file, struct batch *batch, const char *content,
+                  struct error *error);
+
+/*
+ * The same for one file alone, whose notes become notices. Only with `will_write` may a commit
+ * follow. Call atomic_end() whatever the others returned.
+ */
 bool atomic_begin(struct atomic_file *file, const char *path, bool will_write, struct error *error);
 bool atomic_commit(struct atomic_file *file, const char *content, struct error *error);
 void atomic_end(struct atomic_file *file);
@@ -37,5 +46,8 @@ bool make_dirs(const char *path, struct error *error);
 
 /* Writes a whole file in place, for scratch folders that nobody else reads. */
 bool write_file(const char *path, const char *content, mode_t mode, struct error *error);
+
+/* Writes the text and closes the descriptor. False, with errno set, on failure. */
+bool write_and_close(int fd, const char *text);
 
 #endif

@@ -7,8 +7,7 @@
 #ifndef CUDACFG_BASE_FOLDER_H
 #define CUDACFG_BASE_FOLDER_H
 
-#include "base/error.h"
-#include "base/list.h"
+#include "base/batch.h"
 
 struct folder_entry {
 	const char *name;   /* below the folder; its parents are made as needed */
@@ -37,10 +36,23 @@ enum folder_state folder_examine(const struct folder *folder, struct error *erro
 const char *folder_listing(const struct folder *folder);
 const char *folder_old_listing(const struct folder *folder);
 
+/* Where it really lies: the path for batch_begin(). */
+const char *folder_place(const struct folder *folder);
+
+/* Complete when the batch has ended. */
+struct folder_outcome {
+	const char *backup; /* the old folder, if somebody had added files to it; or NULL */
+	struct strlist notes;
+};
+
 /*
- * Makes it current. Readers see the old folder or the new one, never a part of either. If somebody
- * had added files to the old one, it is kept with those, and `backup` is set to its new path.
+ * Adds a current one to the batch, for one that is absent or stale. Readers see the old folder or
+ * the new one, never a part of either.
  */
+bool folder_stage(const struct folder *folder, struct batch *batch, struct folder_outcome *outcome,
+                  struct error *error);
+
+/* Makes one folder current, in a batch of its own. The notes become notices. */
 bool folder_replace(const struct folder *folder, const char **backup, struct error *error);
 
 #endif

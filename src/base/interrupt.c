@@ -4,7 +4,9 @@
 
 #include "base/pool.h"
 
-static const int held_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ };
+/* Batch systems warn a job of its end with SIGUSR1, SIGUSR2 or SIGXCPU. */
+static const int held_signals[] = { SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE,
+	                            SIGXFSZ, SIGUSR1, SIGUSR2, SIGXCPU };
 static struct sigaction previous[ARRAY_SIZE(held_signals)];
 static volatile sig_atomic_t pending;
 static int holds;

@@ -1,16 +1,10 @@
 #include "cli/destination.h"
 
-#include "base/atomic.h"
 #include "base/path.h"
 #include "cli/project.h"
 #include "emit/flags.h"
 #include "emit/unidiff.h"
 #include "theano/merge.h"
-
-static bool only_compares(const struct options *options)
-{
-	return options->dry_run.count || options->check.count;
-}
 
 static void note_limits(struct destination *destination, const struct view *view)
 {
@@ -117,125 +111,96 @@ static bool reconcile(struct destination *destination, const struct sources *sou
 	            destination->path);
 }
 
-bool destination_rehearse(const struct destination *destination, const struct sources *sources,
-                          struct error *error)
+static bool is_a_file(const struct destination *destination)
 {
-	struct destination trial = { .path = destination->path,
-		                     .format = destination->format,
-		                     .content = destination->content };
-	struct atomic_file file;
-
-	if (destination->prefix && folder_examine(destination->prefix, error) == FOLDER_REFUSED)
-		return false;
-	if (str_eq(destination->path, "-") || destination->format->is_folder)
-		return true;
-
-	bool accepted = atomic_begin(&file, destination->path, false, error) &&
-	                reconcile(&trial, sources, &file, error);
-
-	atomic_end(&file);
-	return accepted;
+	return !str_eq(destination->path, "-") && !destination->format->is_folder;
 }
 
-static bool update(struct destination *destination, const struct sources *sources,
-                   struct atomic_file *file, struct error *error)
+struct strlist destination_places(const struct destination *destination)
 {
-	const struct options *options = sources->context->options;
-	const char *old = strbuf_text(&file->old);
+	return STRLIST(destination->prefix ? folder_place(destination->prefix) : NULL,
+	               is_a_file(destination) ? follow_links(destination->path) : NULL);
+}
 
-	if (!reconcile(destination, sources, file, error))
+static bool prepare_file(struct destination *destination, const struct sources *sources,
+                         struct batch *batch, struct error *error)
+{
+	struct atomic_file *file = &destination->file;
+
+	if (!atomic_read(file, destination->path, error) ||
+	    !reconcile(destination, sources, file, error))
 		return false;
 	if (is_current(destination, file)) {
-		destination->outcome = "unchanged";
+		/* The outcome so far is that of the prefix. */
+		destination->outcome = str_eq(destination->outcome, "created")
+		                               ? "updated"
+		                               : str_or(destination->outcome, "unchanged");
 		return true;
 	}
-	if (options->dry_run.count && !options->json.count)
-		say(stdout, "%s",
-		    str_replace(unified_diff(old, destination->content,
-		                             file->existed ? destination->path : "/dev/null",
-		                             destination->path),
-		                "\r\n", "\n"));
-	destination->outcome = only_compares(options) ? "outdated"
-	                       : file->existed        ? "updated"
-	                                              : "created";
-	if (!str_eq(destination->outcome, "outdated") &&
-	    !atomic_commit(file, destination->content, error))
-		return false;
-	destination->backup = file->backup;
-	return true;
-}
-
-static bool deliver_file(struct destination *destination, const struct sources *sources,
-                         struct error *error)
-{
-	const struct options *options = sources->context->options;
-	struct atomic_file file;
-
-	if (str_eq(destination->path, "-")) {
-		if (!destination->content &&
-		    !merge(destination, sources, &(struct strbuf){ 0 }, error))
-			return false;
-		fputs(destination->content, stdout);
-		return true;
-	}
-
-	bool done = atomic_begin(&file, destination->path, !only_compares(options), error) &&
-	            update(destination, sources, &file, error);
-
-	atomic_end(&file);
-	return done;
+	if (sources->context->options->dry_run.count)
+		destination->diff =
+			str_replace(unified_diff(strbuf_text(&file->old), destination->content,
+		                                 file->existed ? destination->path : "/dev/null",
+		                                 destination->path),
+		                    "\r\n", "\n");
+	destination->outcome = !batch ? "outdated" : file->existed ? "updated" : "created";
+	return !batch || atomic_stage(file, batch, destination->content, error);
 }
 
 /* Sets the outcome as if the prefix were all of the destination. */
-static bool deliver_prefix(struct destination *destination, const struct options *options,
-                           struct error *error)
+static bool prepare_prefix(struct destination *destination, const struct options *options,
+                           struct batch *batch, struct error *error)
 {
 	const struct folder *prefix = destination->prefix;
 	enum folder_state state = folder_examine(prefix, error);
 
-	destination->outcome = state == FOLDER_CURRENT  ? "unchanged"
-	                       : only_compares(options) ? "outdated"
-	                       : state == FOLDER_STALE  ? "updated"
-	                                                : "created";
+	destination->outcome = state == FOLDER_CURRENT ? "unchanged"
+	                       : !batch                ? "outdated"
+	                       : state == FOLDER_STALE ? "updated"
+	                                               : "created";
 	if (state == FOLDER_REFUSED || state == FOLDER_CURRENT)
 		return state == FOLDER_CURRENT;
-	if (!only_compares(options) && prefix_changes_stack(prefix))
+	if (batch && prefix_changes_stack(prefix))
 		list_add(&destination->notes, "its prefix now stands for another stack: configure "
 		                              "again what used it, and build that from clean");
-	if (!only_compares(options))
-		return folder_replace(prefix, &destination->backup, error);
+	if (batch)
+		return folder_stage(prefix, batch, &destination->of_prefix, error);
 	if (!options->dry_run.count || options->json.count)
 		return true;
 	if (destination->format->is_folder)
-		say(stdout, "%s",
-		    unified_diff(str_or(folder_old_listing(prefix), ""), folder_listing(prefix),
-		                 state == FOLDER_STALE ? prefix->path : "/dev/null", prefix->path));
+		destination->diff = unified_diff(
+			str_or(folder_old_listing(prefix), ""), folder_listing(prefix),
+			state == FOLDER_STALE ? prefix->path : "/dev/null", prefix->path);
 	list_add(&destination->notes, str_fmt("the prefix %s would be %s", prefix->path,
 	                                      state == FOLDER_STALE ? "made again" : "made"));
 	return true;
 }
 
 /* The prefix goes first, so that no file ever names one that is not there. */
-bool destination_deliver(struct destination *destination, const struct sources *sources,
-                         struct error *error)
+bool destination_prepare(struct destination *destination, const struct sources *sources,
+                         struct batch *batch, struct error *error)
 {
-	if (!destination->prefix)
-		return deliver_file(destination, sources, error);
-	if (!deliver_prefix(destination, sources->context->options, error))
+	if (destination->prefix &&
+	    !prepare_prefix(destination, sources->context->options, batch, error))
 		return false;
+	if (is_a_file(destination))
+		return prepare_file(destination, sources, batch, error);
 	if (destination->format->is_folder)
 		return true;
+	destination->outcome = NULL;
+	return destination->content || merge(destination, sources, &(struct strbuf){ 0 }, error);
+}
 
-	const char *of_prefix = destination->outcome;
+void destination_finish(struct destination *destination)
+{
+	const char *old_prefix = destination->of_prefix.backup;
 
-	if (destination->backup)
+	destination->backup =
+		destination->format->is_folder ? old_prefix : destination->file.backup;
+	if (old_prefix && !destination->format->is_folder)
 		list_add(&destination->notes,
 		         str_fmt("the files that were added to %s are now in %s",
-		                 destination->prefix->path, destination->backup));
-	destination->outcome = destination->backup = NULL;
-	if (!deliver_file(destination, sources, error))
-		return false;
-	if (str_eq(destination->outcome, "unchanged"))
-		destination->outcome = str_eq(of_prefix, "created") ? "updated" : of_prefix;
-	return true;
+		                 destination->prefix->path, old_prefix));
+	strlist_add_all(&destination->notes, destination->of_prefix.notes);
+	strlist_add_all(&destination->notes, destination->file.notes);
 }

@@ -1,7 +1,8 @@
-/* One file or folder of a `write`: rendering it, and putting it in place. */
+/* One file or folder of a `write`: rendering it, and staging it. */
 #ifndef CUDACFG_CLI_DESTINATION_H
 #define CUDACFG_CLI_DESTINATION_H
 
+#include "base/atomic.h"
 #include "base/folder.h"
 #include "cli/cli.h"
 #include "emit/format.h"
@@ -14,7 +15,11 @@ struct destination {
 	const struct folder *prefix; /* that it names, or that it is; or NULL */
 	const char *outcome;
 	const char *backup;
+	const char *diff; /* for --dry-run, or NULL */
 	struct strlist notes;
+
+	struct atomic_file file;
+	struct folder_outcome of_prefix;
 };
 
 LIST_OF(destination_list, struct destination);
@@ -30,12 +35,14 @@ struct sources {
 bool destination_render(struct destination *destination, const struct sources *sources,
                         struct error *error);
 
-/* Meets every refusal that delivering it would, and touches nothing. */
-bool destination_rehearse(const struct destination *destination, const struct sources *sources,
-                          struct error *error);
+/* The paths that it writes, for batch_begin(). */
+struct strlist destination_places(const struct destination *destination);
 
-/* Writes it, or with --dry-run and --check only compares, and sets the outcome. */
-bool destination_deliver(struct destination *destination, const struct sources *sources,
-                         struct error *error);
+/* Compares it with what is there, sets the outcome, and stages it unless `batch` is NULL. */
+bool destination_prepare(struct destination *destination, const struct sources *sources,
+                         struct batch *batch, struct error *error);
+
+/* Sets the backup and completes the notes, once the batch has ended. */
+void destination_finish(struct destination *destination);
 
 #endif

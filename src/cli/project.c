@@ -1,5 +1,7 @@
 #include "cli/project.h"
 
+#include "base/notice.h"
+#include "cli/output.h"
 #include "remedy/advice.h"
 #include "remedy/script.h"
 
@@ -15,6 +17,8 @@ struct folder *project_prefix(const struct stack *stack, const char *own_path,
 		                "prefix of links; run write inside the image to get one");
 		return NULL;
 	}
+	/* Making it may mean a wait, or a change of owner. */
+	notices_go_to(remark);
 	for_each (const char, path, STRLIST(own_path, prefix_usual_path(stack)))
 		if (prefix_check_path(path, &error))
 			return prefix_of(stack, path);

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "base/notice.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "cli/destination.h"
@@ -94,6 +95,10 @@ static void print_outcome(const struct job *job, const struct destination *desti
 	const struct stack *stack =
 		format_is_merged(destination->format) ? job->theano.stack : job->selection.stack;
 
+	if (str_eq(destination->path, "-"))
+		fputs(destination->content, stdout);
+	if (destination->diff)
+		say(stdout, "%s", destination->diff);
 	if (str_eq(destination->outcome, "outdated") && options->check.count)
 		remark("%s%s is out of date", destination->path,
 		       destination->prefix && !destination->format->is_folder
@@ -125,22 +130,49 @@ static json_t *json_destinations(struct destination_list destinations)
 	return files;
 }
 
+static bool prepare_all(const struct job *job, const struct sources *sources, struct batch *batch,
+                        struct error *error)
+{
+	for_each (struct destination, destination, job->destinations)
+		if (!destination_prepare(destination, sources, batch, error))
+			return false;
+	return true;
+}
+
+static bool write_all_or_none(const struct job *job, const struct sources *sources,
+                              struct error *error)
+{
+	struct strlist places = { 0 };
+	struct batch batch;
+
+	for_each (struct destination, destination, job->destinations)
+		strlist_add_all(&places, destination_places(destination));
+	notices_go_to(remark);
+
+	bool is_done = batch_begin(&batch, places, error) &&
+	               prepare_all(job, sources, &batch, error) && batch_commit(&batch, error);
+
+	batch_end(&batch);
+	strlist_add_all(&job->destinations.items[0]->notes, batch.notes);
+	return is_done;
+}
+
 static int write_destinations(struct job *job)
 {
 	const struct options *options = job->context.options;
 	struct sources sources = { &job->context, job->selection.stack, job->theano };
+	bool only_compares = options->dry_run.count || options->check.count;
 	bool is_outdated = false;
 	struct error error;
 
-	/* Whatever can be refused beforehand is, so that a refusal leaves every file as it was. */
 	for_each (struct destination, destination, job->destinations)
-		if (!destination_render(destination, &sources, &error) ||
-		    ((job->destinations.count > 1 || destination->prefix) &&
-		     !destination_rehearse(destination, &sources, &error)))
+		if (!destination_render(destination, &sources, &error))
 			return report_error(&error);
+	if (only_compares ? !prepare_all(job, &sources, NULL, &error)
+	                  : !write_all_or_none(job, &sources, &error))
+		return report_error(&error);
 	for_each (struct destination, destination, job->destinations) {
-		if (!destination_deliver(destination, &sources, &error))
-			return report_error(&error);
+		destination_finish(destination);
 		if (!options->operands.count && !options->dry_run.count)
 			strlist_add(&destination->notes,
 			            format_placement_note(destination->format, job->host,

@@ -1,0 +1,132 @@
+#include "base/batch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/interrupt.h"
+#include "base/path.h"
+
+bool batch_begin(struct batch *batch, struct strlist paths, struct error *error)
+{
+	*batch = (struct batch){ 0 };
+	interrupt_hold();
+	return locks_take(&batch->locks, paths, &batch->notes, error);
+}
+
+static const char *real_path_of(const char *path)
+{
+	char dir[PATH_MAX];
+
+	return realpath(path_dir(path), dir) ? path_join(str_dup(dir), path_name(path)) : path;
+}
+
+static enum batch_entry compare(const struct change *known, const struct change *new,
+                                struct error *error)
+{
+	if (str_eq(known->real_path, new->real_path)) {
+		if (known->kind == new->kind && str_eq(known->content, new->content))
+			return BATCH_HAS_IT;
+		fail(error, "%s is named twice, and would get two different contents", new->path);
+		return BATCH_REFUSED;
+	}
+	if (path_within(new->real_path, known->real_path) ||
+	    path_within(known->real_path, new->real_path)) {
+		fail(error, "cannot write both %s and %s: one lies inside the other", known->path,
+		     new->path);
+		return BATCH_REFUSED;
+	}
+	return BATCH_ADDED;
+}
+
+enum batch_entry batch_add(struct batch *batch, struct change *change, int *dir_fd,
+                           struct error *error)
+{
+	*dir_fd = locks_folder_of(&batch->locks, change->path);
+	if (*dir_fd < 0) {
+		fail(error, "cannot write %s: a link to it changed meanwhile", change->path);
+		return BATCH_REFUSED;
+	}
+	change->real_path = real_path_of(change->path);
+	for_each (struct change, known, batch->changes) {
+		enum batch_entry entry = compare(known, change, error);
+
+		if (entry != BATCH_ADDED)
+			return entry;
+	}
+	list_add(&batch->changes, change);
+	return BATCH_ADDED;
+}
+
+/* What cannot be taken back needs the changes before it, which hold its backup and its prefix. */
+static void take_back(struct batch *batch, struct error *error)
+{
+	for (size_t i = batch->changes.count; i--;) {
+		struct change *change = batch->changes.items[i];
+
+		if (change->is_placed && !change->kind->take_back(change)) {
+			fail(error, "%s; %s could not be put back (%s), so the write is half done",
+			     error ? error->message : "", change->path, strerror(errno));
+			return;
+		}
+		change->is_placed = false;
+	}
+}
+
+static bool may_go_on(struct error *error)
+{
+	return !interrupt_pending() || fail(error, "interrupted");
+}
+
+bool batch_commit(struct batch *batch, struct error *error)
+{
+	bool is_done = may_go_on(error);
+
+	for_each (struct change, change, batch->changes)
+		is_done = is_done && change->kind->put(change, error) && may_go_on(error);
+	if (!is_done)
+		take_back(batch, error);
+	else if (batch->changes.count)
+		locks_sync(&batch->locks);
+	batch->is_committed = is_done;
+	return is_done;
+}
+
+void batch_end(struct batch *batch)
+{
+	for_each (struct change, change, batch->changes)
+		change->kind->clean_up(change);
+	if (!batch->is_committed)
+		locks_remove_new_folders(&batch->locks);
+	locks_release(&batch->locks);
+	interrupt_release();
+}
+
+const char *temporary_beside(const char *path)
+{
+	static unsigned count;
+	struct timespec now;
+
+	/* A process id alone repeats among containers, and among the nodes that share a folder. */
+	clock_gettime(CLOCK_REALTIME, &now);
+	return path_join(path_dir(path), str_fmt(".cudacfg-%x-%lx-%u~", (unsigned)getpid(),
+	                                         (unsigned long)now.tv_nsec, count++));
+}
+
+/* glibc has renameat2() only from 2.28, and conda builds against 2.17. */
+bool exchange_names(const char *one, const char *other)
+{
+#ifdef __NR_renameat2
+	const unsigned rename_exchange = 2;
+
+	return syscall(__NR_renameat2, AT_FDCWD, one, AT_FDCWD, other, rename_exchange) == 0;
+#else
+	(void)one;
+	(void)other;
+	errno = ENOSYS;
+	return false;
+#endif
+}
