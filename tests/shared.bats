@@ -284,6 +284,18 @@ waits_for() {
 	cmp "$TMP/old" a.pc.cudacfg-orig~
 }
 
+@test "a prefix in a lower layer of an overlay is refused with a hint that works" {
+	need unshare
+	stacks
+	cudacfg write --cudnn 9.1 lower/env.sh
+	mkdir scratch merged
+	expect 0 unshare -rm sh -ec 'mount -t tmpfs none scratch; mkdir scratch/upper scratch/work
+		mount -t overlay -o lowerdir=lower,upperdir=scratch/upper,workdir=scratch/work,userxattr none merged
+		cudacfg write merged/env.sh || echo "refused, leaving [$(ls -A scratch/upper)]"
+		rm -r merged/.env.sh.prefix; cudacfg write merged/env.sh'
+	says "lower layer" "remove it first" "refused, leaving []" "updated $PWD/merged/env.sh"
+}
+
 @test "a writer waits for the lock on a folder, says so, and then reads what is there" {
 	need flock
 	stacks

@@ -238,14 +238,24 @@ static bool put_folder(struct change *change, struct error *error)
 	struct folder_change *staged = (struct folder_change *)change;
 
 	staged->is_swapped = swap(staged);
+
+	int cause = errno;
+
 	/* An overlay cannot move a folder of a lower layer, but can replace an empty one. */
-	change->is_placed = staged->is_swapped || ((errno == ENOENT || errno == EXDEV) &&
+	change->is_placed = staged->is_swapped || ((cause == ENOENT || cause == EXDEV) &&
 	                                           rename(staged->temporary, change->path) == 0);
-	if (!change->is_placed && errno == EBUSY)
+	if (change->is_placed)
+		return true;
+	if (cause == EBUSY)
 		return fail(error,
 		            "cannot replace %s: it is a mount point; name a folder inside it",
 		            change->path);
-	return change->is_placed || fail_errno(error, "replace", change->path);
+	if (cause == EXDEV)
+		return fail(error,
+		            "cannot replace %s: it is in a lower layer of the container's image; "
+		            "remove it first",
+		            change->path);
+	return fail_errno(error, "replace", change->path);
 }
 
 static bool take_back_folder(struct change *change)
