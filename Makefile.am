@@ -34,6 +34,7 @@ cudacfg_SOURCES = \
 	src/cli/project.h \
 	src/cli/question.c \
 	src/cli/question.h \
+	src/cli/reach.c \
 	src/cli/report.h \
 	src/cli/report_text.c \
 	src/cli/run.c \
@@ -133,6 +134,7 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/listfix.c \
 	src/diagnose/listpicks.c \
 	src/diagnose/loaded.c \
+	src/diagnose/mounts.c \
 	src/diagnose/nvcc.c \
 	src/diagnose/order.c \
 	src/diagnose/packages.c \
@@ -193,6 +195,7 @@ libcudacfg_a_SOURCES = \
 	src/host/elfsearch.c \
 	src/host/elfsymbols.c \
 	src/host/environment.c \
+	src/host/excluded.c \
 	src/host/fatbin.c \
 	src/host/fatbin.h \
 	src/host/hwcaps.c \
@@ -205,13 +208,19 @@ libcudacfg_a_SOURCES = \
 	src/host/lookup.h \
 	src/host/machine.c \
 	src/host/machine.h \
+	src/host/mounts.c \
+	src/host/mounts.h \
 	src/host/platform.c \
 	src/host/platform.h \
 	src/host/read.c \
+	src/host/scout.c \
+	src/host/scout.h \
 	src/host/toolchain.c \
 	src/host/toolchain.h \
 	src/host/walk.c \
 	src/host/walk.h \
+	src/host/watch.c \
+	src/host/watch.h \
 	src/plan/build.c \
 	src/plan/build.h \
 	src/plan/collision.c \
@@ -483,6 +492,7 @@ bats_tests = \
 	tests/layouts.bats \
 	tests/logs.bats \
 	tests/machines.bats \
+	tests/mounts.bats \
 	tests/package.bats \
 	tests/prefix.bats \
 	tests/projects.bats \

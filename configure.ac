@@ -15,6 +15,7 @@ AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_SYS_LARGEFILE
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 # In a conda environment, GNU libiconv's header stands before glibc's.
 AC_CHECK_DECL([libiconv_open], [LIBS="-liconv $LIBS"], [], [[#include <iconv.h>]])
 

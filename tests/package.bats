@@ -40,7 +40,7 @@ does_the_main_job() {
 	done
 	mv "$TMP/from-tarball/bin/cudacfg" ./alone
 	rm -r "$TMP/from-tarball"
-	equal "$(readelf -d alone | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -v '^lib\(dl\|m\)\.')" libc.so.6
+	equal "$(readelf -d alone | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -v '^lib\(dl\|m\|pthread\)\.')" libc.so.6
 	does_the_main_job ./alone
 }
 

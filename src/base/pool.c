@@ -31,9 +31,9 @@ struct mapping {
 };
 
 static struct mapping *newest_mapping;
-static union block *newest;
-static char *unused;
-static size_t unused_size;
+static _Thread_local union block *newest;
+static _Thread_local char *unused;
+static _Thread_local size_t unused_size;
 
 static void *new_block(size_t size)
 {

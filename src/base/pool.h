@@ -3,6 +3,8 @@
  * pool_release(). Nothing is freed singly, so any pointer may be kept and shared. What belongs to
  * the system or to a library (descriptors, json_t, Elf) is released by the function that took it.
  *
+ * A second thread may call pool_alloc(), and gets a pool of its own.
+ *
  * Running out of memory ends the process with status 2; no caller checks for NULL.
  */
 #ifndef CUDACFG_BASE_POOL_H

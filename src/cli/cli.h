@@ -61,6 +61,16 @@ int explain_command(const struct options *options);
 int run_command(const struct options *options);
 int diff_command(const struct options *options);
 
+/* reach.c: fails if a path among the options or operands is on a dead mount. */
+bool named_paths_answer(const struct command *command, const struct options *options,
+                        struct error *error);
+/* Takes the entries that would hang out of one search path of our own environment, or out of all.
+ */
+void drop_unreachable_entries(struct machine *machine, const char *variable);
+void keep_children_off_dead_mounts(struct machine *machine);
+/* Warns, on stderr, of each dead mount that has been met since the last call. */
+void remark_on_dead_mounts(void);
+
 /* context.c */
 struct context {
 	const struct options *options;

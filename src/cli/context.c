@@ -96,12 +96,14 @@ static bool read_report(struct context *context, struct error *error)
 		return true;
 	if (!input_read_reports(path, &nodes, error))
 		return false;
+	for_each (struct node, node, nodes)
+		if (node->problem)
+			return fail(error, "--target %s: %s", path, node->problem);
+	if (!nodes.count)
+		return fail(error, "--target %s: it holds no report", path);
 	if (nodes.count > 1)
 		return fail(error, "--target %s: it holds %zu reports; give that of one machine",
 		            path, nodes.count);
-	if (!nodes.count || nodes.items[0]->problem)
-		return fail(error, "--target %s: %s", path,
-		            nodes.count ? nodes.items[0]->problem : "it holds no report");
 	context->report = nodes.items[0]->target;
 	return context->report->processor ||
 	       fail(error, "--target %s: the report does not describe its machine", path);
@@ -172,9 +174,11 @@ bool context_open(struct context *context, const struct options *options, struct
 {
 	*context = (struct context){ .options = options,
 		                     .machine = machine_open(last(options->root), error) };
-	return context->machine &&
-	       settings_load(&context->settings, context->machine, last(options->config), error) &&
-	       read_request(context, error) && read_report(context, error);
+	if (!context->machine ||
+	    !settings_load(&context->settings, context->machine, last(options->config), error))
+		return false;
+	fs_exclude(context->machine, context->settings.excluded);
+	return read_request(context, error) && read_report(context, error);
 }
 
 bool context_scan(struct context *context, struct error *error)
@@ -182,7 +186,6 @@ bool context_scan(struct context *context, struct error *error)
 	const struct options *options = context->options;
 	struct request *request = &context->request;
 	struct scan_request scan = { .roots = context->settings.roots,
-		                     .excluded = context->settings.excluded,
 		                     .python = context_path(context, last(options->python)),
 		                     .progress = show_progress };
 
@@ -195,6 +198,7 @@ bool context_scan(struct context *context, struct error *error)
 	if (!(context->inventory = inventory_scan(context->machine, &scan, error)) ||
 	    !read_target(context, error))
 		return false;
+	keep_children_off_dead_mounts(context->machine);
 
 	const struct python *python = context->inventory->python;
 

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <unistd.h>
 
+#include "base/notice.h"
 #include "base/pool.h"
 #include "base/text.h"
 
@@ -63,7 +64,7 @@ static const struct command commands[] = {
 	{ "diff", diff_command, " [REPORT]...", 0, SIZE_MAX,
 	  "Compare reports of detect --json from several machines or days",
 	  "cudacfg diff monday.json today.json\n"
-	  "srun --label cudacfg detect --json | cudacfg diff" },
+	  "srun --label cudacfg detect --json 2>&1 | cudacfg diff" },
 };
 
 static void print_overview(FILE *stream)
@@ -97,6 +98,20 @@ static const struct command *command_named(const char *name, struct error *error
 	return NULL;
 }
 
+static int start(const struct command *command, const struct options *options)
+{
+	struct error error;
+
+	notices_go_to(remark);
+	if (!named_paths_answer(command, options, &error))
+		return report_error(&error);
+
+	int status = command->run(options);
+
+	remark_on_dead_mounts();
+	return status;
+}
+
 static int dispatch(int argc, char **argv)
 {
 	bool wants_help = argc > 1 && str_matches(argv[1], "help|--help|-h");
@@ -118,7 +133,7 @@ static int dispatch(int argc, char **argv)
 	    (!wants_help && !options_parse(command, argc - 1, argv + 1, &options, &error)))
 		return report_error(&error);
 	if (!wants_help && !options.help.count)
-		return command->run(&options);
+		return start(command, &options);
 	options_print_help(command);
 	return STATUS_OK;
 }

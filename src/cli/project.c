@@ -1,7 +1,5 @@
 #include "cli/project.h"
 
-#include "base/notice.h"
-#include "cli/output.h"
 #include "remedy/advice.h"
 #include "remedy/script.h"
 
@@ -17,10 +15,9 @@ struct folder *project_prefix(const struct stack *stack, const char *own_path,
 		                "prefix of links; run write inside the image to get one");
 		return NULL;
 	}
-	/* Making it may mean a wait, or a change of owner. */
-	notices_go_to(remark);
 	for_each (const char, path, STRLIST(own_path, prefix_usual_path(stack)))
-		if (prefix_check_path(path, &error))
+		if (prefix_check_path(path, &error) &&
+		    fs_answers(stack->inventory->machine, path, &error))
 			return prefix_of(stack, path);
 	list_add(notes, str_fmt("there is no prefix of links, so a project may mix installs: %s",
 	                        error.message));

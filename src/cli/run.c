@@ -88,6 +88,8 @@ int run_command(const struct options *options)
 
 	/* Becoming the command is what passes signals and the exit status through exactly. */
 	environ = (char **)(void *)view_environment(&view, named_python_dir(&context)).items;
+	drop_unreachable_entries(context.machine, "PATH");
+	remark_on_dead_mounts();
 	execvp(options->operands.items[0], (char *const *)(void *)options->operands.items);
 
 	int cause = errno;

@@ -1,6 +1,5 @@
 #include "cli/report.h"
 
-#include "base/notice.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "cli/destination.h"
@@ -53,7 +52,7 @@ static bool read_destinations(struct job *job, struct error *error)
 		const char *path = str_eq(operand, "-") ? operand : fs_absolute(job->host, operand);
 		const struct format *format = named ? named : format_of_path(path, error);
 
-		if (!format)
+		if (!format || (!str_eq(path, "-") && !fs_answers(job->host, path, error)))
 			return false;
 		if (options->template.count && !format->template)
 			return fail(error, "%s is %s, and has no template", format->name,
@@ -147,7 +146,6 @@ static bool write_all_or_none(const struct job *job, const struct sources *sourc
 
 	for_each (struct destination, destination, job->destinations)
 		strlist_add_all(&places, destination_places(destination));
-	notices_go_to(remark);
 
 	bool is_done = batch_begin(&batch, places, error) &&
 	               prepare_all(job, sources, &batch, error) && batch_commit(&batch, error);

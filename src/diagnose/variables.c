@@ -14,6 +14,10 @@ static const char *what_is_wrong(struct machine *machine, const struct variable 
 		                       fs_which(machine, strlist_first(shell_split(value)))
 		               ? NULL
 		               : "names no program";
+	if (fs_dead_mount(machine, value))
+		return "names a folder on a mount that does not answer";
+	if (fs_is_out_of_reach(machine, value))
+		return NULL;
 	if (!fs_exists(machine, value))
 		return strchr(value, ':') ? "holds a list, but must be one folder"
 		                          : "names a folder that does not exist";

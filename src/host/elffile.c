@@ -182,7 +182,7 @@ static enum elf_status read_headers(struct elf_file *file, int elf_machine, uint
 
 static enum elf_status status_of_errno(int cause)
 {
-	if (cause == ENOENT || cause == ENOTDIR)
+	if (cause == ENOENT || cause == ENOTDIR || cause == EHOSTDOWN || cause == EREMOTE)
 		return ELF_ABSENT;
 	if (cause == EISDIR || cause == EMEDIUMTYPE)
 		return ELF_NOT_ELF;
@@ -197,6 +197,7 @@ static struct elf_file *read_file(struct machine *machine, const char *path, int
 	file->path = path;
 	file->reader = NEW(struct elf_reader);
 	file->reader->machine = machine;
+	file->reader->host_path = fs_on_host(machine, str_or(path, ""));
 	file->reader->fd = fs_open(machine, path, &status);
 	if (file->reader->fd < 0) {
 		file->status = status_of_errno(errno);

@@ -6,6 +6,7 @@
 
 #include "base/bounds.h"
 #include "base/pool.h"
+#include "host/watch.h"
 
 enum {
 	BLOCK_SIZE = 2 * KIB,
@@ -58,8 +59,12 @@ static const struct block *block_at(struct elf_reader *reader, uint64_t offset)
 			return &blocks->block[i];
 
 	struct block *block = &blocks->block[blocks->loads++ % BLOCKS];
+
+	watch_enter(reader->host_path);
+
 	ssize_t length = pread(reader->fd, block->bytes, BLOCK_SIZE, (off_t)offset);
 
+	watch_leave();
 	block->offset = offset;
 	block->length = length < 0 ? 0 : (size_t)length;
 	return block;

@@ -21,6 +21,7 @@ enum {
 
 struct elf_reader {
 	struct machine *machine;
+	const char *host_path;
 	int wanted_machine; /* that it was opened for */
 	int fd;
 	struct blocks *blocks; /* from malloc, while the file is open */

@@ -11,12 +11,10 @@
 
 #include "base/path.h"
 #include "base/pool.h"
+#include "host/mounts.h"
+#include "host/watch.h"
 
 #define IMAGE_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-
-enum {
-	MAX_LINK_DEPTH = 40
-};
 
 struct resolution {
 	const char *real;
@@ -40,6 +38,7 @@ struct machine *machine_open(const char *root, struct error *error)
 	char cwd[PATH_MAX];
 
 	machine->cwd = "/";
+	machine->has_far_mounts = mounts_may_hang();
 	if (root)
 		return enter_root(machine, root, error) ? machine : NULL;
 	if (getcwd(cwd, sizeof(cwd)))
@@ -56,7 +55,7 @@ const char *fs_absolute(const struct machine *machine, const char *path)
 	return in_home ? in_home : path_tidy(path_join(machine->cwd, path));
 }
 
-static const char *on_host(const struct machine *machine, const char *real)
+const char *fs_on_host(const struct machine *machine, const char *real)
 {
 	return machine->root ? str_fmt("%s%s", machine->root, real) : real;
 }
@@ -67,7 +66,9 @@ static const struct resolution *remember(struct machine *machine, const char *pa
 	struct resolution *kept = NEW(struct resolution);
 
 	*kept = found;
-	map_put(&machine->names, path, kept);
+	/* That stands for a mount which is not known to answer, and may yet do so. */
+	if (found.error != EREMOTE)
+		map_put(&machine->names, path, kept);
 	return kept;
 }
 
@@ -76,9 +77,18 @@ static const struct resolution *resolve(struct machine *machine, const char *pat
 /* The link's target; or NULL with errno set, to EINVAL if the path is no link. */
 static __attribute__((noinline)) const char *link_target(const char *host_path)
 {
+	const struct mount *mount = mount_at(host_path);
 	char target[PATH_MAX];
+
+	if (mount && mount->state != MOUNT_ANSWERS) {
+		errno = EREMOTE;
+		return NULL;
+	}
+	watch_enter(host_path);
+
 	ssize_t length = readlink(host_path, target, sizeof(target));
 
+	watch_leave();
 	return length < 0 ? NULL : str_ndup(target, (size_t)length);
 }
 
@@ -97,7 +107,7 @@ static struct resolution resolve_name(struct machine *machine, const char *real_
 	if (path == real_dir)
 		return (struct resolution){ real_dir, 0 };
 
-	const char *target = link_target(on_host(machine, path));
+	const char *target = link_target(fs_on_host(machine, path));
 
 	if (!target && errno == EINVAL)
 		return *remember(machine, path, (struct resolution){ path, 0 });
@@ -128,23 +138,19 @@ static const struct resolution *resolve(struct machine *machine, const char *pat
 
 const char *fs_real(struct machine *machine, const char *path)
 {
-	static const struct resolution absent = { NULL, ENOENT };
-	const struct resolution *found =
-		path && *path ? resolve(machine, path_join(machine->cwd, path), 0) : &absent;
+	if (!path || !*path) {
+		errno = ENOENT;
+		return NULL;
+	}
+	path = path_join(machine->cwd, path);
 
+	const struct resolution *found = resolve(machine, path, 0);
+
+	for (; found->error == EREMOTE; found = resolve(machine, path, 0))
+		if (!fs_ask_next_mount(machine, path))
+			return NULL;
 	errno = found->error;
 	return found->real;
-}
-
-const char *fs_host_path(struct machine *machine, const char *path)
-{
-	/* The kernel resolves the running machine's paths faster, and /dev/fd only it can. */
-	if (path && !machine->root)
-		return path;
-
-	const char *real = fs_real(machine, path);
-
-	return real ? on_host(machine, real) : NULL;
 }
 
 bool fs_exists(struct machine *machine, const char *path)
@@ -165,13 +171,23 @@ bool fs_is_among(struct machine *machine, const char *path, struct strlist paths
 	return false;
 }
 
+static bool watched_stat(const char *host_path, struct stat *status)
+{
+	watch_enter(host_path);
+
+	bool is_known = stat(host_path, status) == 0;
+
+	watch_leave();
+	return is_known;
+}
+
 bool fs_stat(struct machine *machine, const char *path, struct stat *status)
 {
 	const char *real = fs_real(machine, path);
 	struct stat *known = real ? map_get(&machine->statuses, real) : NULL;
 
 	if (!known) {
-		if (!real || stat(on_host(machine, real), status) != 0)
+		if (!real || !watched_stat(fs_on_host(machine, real), status))
 			return false;
 		map_put(&machine->statuses, real, known = NEW(struct stat));
 		*known = *status;
@@ -199,7 +215,7 @@ long long fs_free_bytes(struct machine *machine, const char *path)
 {
 	struct statvfs status;
 
-	if (machine->root || statvfs(path, &status) != 0)
+	if (machine->root || !fs_exists(machine, path) || statvfs(path, &status) != 0)
 		return -1;
 	return (long long)status.f_bavail * (long long)status.f_frsize;
 }
@@ -250,15 +266,16 @@ static void keep_entry(struct machine *machine, const char *real_dir, const stru
 	const char *path = path_join(real_dir, str_dup(entry->d_name));
 
 	list_add(&listing->names, path_name(path));
-	/* The listing has already said that this is no link. */
-	if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+	/* The listing has already said that this is no link, but not that a mount answers. */
+	if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN &&
+	    !(machine->has_far_mounts && mount_at(fs_on_host(machine, path))))
 		remember(machine, path, (struct resolution){ path, 0 });
 }
 
 static void read_listing(struct machine *machine, const char *real_dir, struct strlist prefixes,
                          struct listing *listing)
 {
-	DIR *dir = opendir(on_host(machine, real_dir));
+	DIR *dir = opendir(fs_on_host(machine, real_dir));
 
 	if (!dir) {
 		listing->error = errno;
@@ -302,7 +319,9 @@ const struct listing *fs_list(struct machine *machine, const char *dir, const ch
 
 	if (!listing) {
 		listing = NEW(struct listing);
+		watch_enter(fs_on_host(machine, real));
 		read_listing(machine, real, strlist_split(prefixes, "|"), listing);
+		watch_leave();
 		map_put(&machine->listings, key, listing);
 	}
 	return listing;

@@ -4,6 +4,9 @@
  * Every path here is a path of that machine. With a root, that is the unpacked image: links resolve
  * inside it, and the host's environment is not seen. Answers are remembered, so each name is
  * looked up once in a run, and nothing outlives the run.
+ *
+ * A path on a dead mount does not exist, with EHOSTDOWN; see mounts.h. Nor, with EREMOTE, does an
+ * excluded one whose mount would have to be asked first.
  */
 #ifndef CUDACFG_HOST_MACHINE_H
 #define CUDACFG_HOST_MACHINE_H
@@ -15,9 +18,22 @@
 #include "base/list.h"
 #include "base/map.h"
 
+enum {
+	MAX_LINK_DEPTH = 40
+};
+
+struct exclusions {
+	struct strlist written;
+	struct strlist places;      /* those, and where their links lead */
+	size_t mounts_answering;    /* when the links were followed */
+	struct strlist passed_over; /* the places in which a path was refused */
+};
+
 struct machine {
 	const char *root; /* NULL for the running machine */
 	const char *cwd;
+	bool has_far_mounts; /* which can stop answering */
+	struct exclusions excluded;
 	struct strlist environment; /* NAME=value */
 	struct map names;           /* path -> struct resolution */
 	struct map statuses;
@@ -111,7 +127,22 @@ struct strlist fs_glob(struct machine *machine, const char *dir, const char *pat
 /* The program that a shell would start for `name`, or NULL. */
 const char *fs_which(struct machine *machine, const char *name);
 
-/* For the rest of host/: the host's name for a path of the machine, or NULL. */
-const char *fs_host_path(struct machine *machine, const char *path);
+/* excluded.c: the folders are absolute, and nothing on a mount that may hang is touched for them.
+ */
+void fs_exclude(struct machine *machine, struct strlist dirs);
+/* The excluded folder in which the path lies as it is written, or NULL. The path is not touched. */
+const char *fs_excluded_by(struct machine *machine, const char *path);
+
+/* The dead mount that the path leads to, or NULL. */
+const struct mount *fs_dead_mount(struct machine *machine, const char *path);
+/* Whether it leads to a dead mount or to an excluded one. */
+bool fs_is_out_of_reach(struct machine *machine, const char *path);
+/* Fails for a path on a dead mount. Call it before a path is used without this door. */
+bool fs_answers(struct machine *machine, const char *path, struct error *error);
+
+/* For the rest of host/: the host's name for a path of the machine that holds no links. */
+const char *fs_on_host(const struct machine *machine, const char *real);
+/* Asks the first mount in doubt on the way to a path. False, with errno, if the way ends there. */
+bool fs_ask_next_mount(struct machine *machine, const char *path);
 
 #endif

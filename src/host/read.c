@@ -8,11 +8,23 @@
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "host/watch.h"
 
-int fs_open(struct machine *machine, const char *path, struct stat *status)
+/* The host's name for a path of the machine; or NULL, with errno set. */
+static const char *name_on_host(struct machine *machine, const char *path)
 {
-	const char *host_path = fs_host_path(machine, path);
-	int fd = host_path ? open(host_path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+	/* The kernel resolves the running machine's paths faster, and /dev/fd only it can. */
+	if (path && !machine->root)
+		return fs_is_out_of_reach(machine, path) ? NULL : path;
+
+	const char *real = fs_real(machine, path);
+
+	return real ? fs_on_host(machine, real) : NULL;
+}
+
+static int open_regular(const char *host_path, struct stat *status)
+{
+	int fd = open(host_path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
 	if (fd < 0)
 		return -1;
@@ -22,6 +34,32 @@ int fs_open(struct machine *machine, const char *path, struct stat *status)
 	close(fd);
 	errno = S_ISDIR(status->st_mode) ? EISDIR : EMEDIUMTYPE;
 	return -1;
+}
+
+int fs_open(struct machine *machine, const char *path, struct stat *status)
+{
+	const char *host_path = name_on_host(machine, path);
+
+	if (!host_path)
+		return -1;
+	watch_enter(host_path);
+
+	int fd = open_regular(host_path, status);
+
+	watch_leave();
+	return fd;
+}
+
+static bool read_and_close(struct machine *machine, int fd, const char *path, size_t limit,
+                           struct strbuf *bytes, struct error *error)
+{
+	watch_enter(fs_on_host(machine, path));
+
+	bool complete = fd_read_over(fd, path, limit, bytes, error);
+
+	close(fd);
+	watch_leave();
+	return complete;
 }
 
 bool fs_read(struct machine *machine, const char *path, size_t limit, struct strbuf *bytes,
@@ -35,10 +73,7 @@ bool fs_read(struct machine *machine, const char *path, size_t limit, struct str
 		return fail(error, "cannot read %s: not a regular file", path);
 	if (fd < 0)
 		return fail_errno(error, "read", str_or(path, "a file"));
-	bool complete = fd_read_all(fd, path, limit, bytes, error);
-
-	close(fd);
-	return complete;
+	return read_and_close(machine, fd, path, limit, bytes, error);
 }
 
 const char *fs_read_text(struct machine *machine, const char *path, size_t limit)
@@ -63,13 +98,10 @@ const char *fs_read_in_passing(struct machine *machine, const char *path)
 	struct stat status;
 	int fd = fs_open(machine, path, &status);
 
-	if (fd < 0)
-		return NULL;
-
-	bool complete = fd_read_over(fd, path, MAX_FILE_LIST, &machine->passing_text, NULL);
-
-	close(fd);
-	return complete ? machine->passing_text.data : NULL;
+	return fd >= 0 && read_and_close(machine, fd, path, MAX_FILE_LIST, &machine->passing_text,
+	                                 NULL)
+	               ? machine->passing_text.data
+	               : NULL;
 }
 
 const char *fs_read_user_text(struct machine *machine, const char *path, size_t limit,

@@ -6,28 +6,73 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
+#include "base/path.h"
+#include "host/mounts.h"
+#include "host/watch.h"
 
 enum {
-
 	FOLDERS_PER_PROGRESS = 2048,
 };
 
 struct walk {
+	struct machine *machine;
 	const struct walker *walker;
 	struct strbuf path;
+	struct strbuf host_path;
 	size_t folders;
 };
 
 static bool walk_open_dir(struct walk *walk, int fd, int depth);
 
-static unsigned char type_of(int dir_fd, const struct dirent *entry)
+/* The present folder as the host names it. */
+static const char *present_dir(struct walk *walk)
+{
+	struct strbuf *path = &walk->host_path;
+
+	path->length = 0;
+	strbuf_add(path, str_or(walk->machine->root, ""));
+	strbuf_add(path, walk->path.data);
+	return path->data;
+}
+
+static unsigned char type_of(struct walk *walk, int dir_fd, const struct dirent *entry)
 {
 	struct stat status;
 
-	if (entry->d_type == DT_UNKNOWN &&
-	    fstatat(dir_fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-		return (unsigned char)IFTODT(status.st_mode);
-	return entry->d_type;
+	if (entry->d_type != DT_UNKNOWN)
+		return entry->d_type;
+	/* The top of a mount must be asked before it is touched, which descend() does. */
+	if (walk->machine->has_far_mounts && mount_at(path_join(present_dir(walk), entry->d_name)))
+		return DT_DIR;
+	return fstatat(dir_fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0
+	               ? (unsigned char)IFTODT(status.st_mode)
+	               : DT_UNKNOWN;
+}
+
+static bool may_enter(struct walk *walk)
+{
+	return !strlist_has(walk->walker->skip, walk->path.data) &&
+	       !fs_excluded_by(walk->machine, walk->path.data) && mount_lets_in(present_dir(walk));
+}
+
+static int open_present_dir(struct walk *walk, int parent_fd, const char *name)
+{
+	watch_enter(present_dir(walk));
+
+	int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	watch_leave();
+	return fd;
+}
+
+static const struct dirent *next_entry(const char *host_path, DIR *dir)
+{
+	watch_enter(host_path);
+
+	const struct dirent *entry = readdir(dir);
+
+	watch_leave();
+	return entry;
 }
 
 static bool descend(struct walk *walk, int parent_fd, const char *name, int depth)
@@ -38,8 +83,8 @@ static bool descend(struct walk *walk, int parent_fd, const char *name, int dept
 	if (length > 1)
 		strbuf_add_char(&walk->path, '/');
 	strbuf_add(&walk->path, name);
-	if (!strlist_has(walk->walker->skip, walk->path.data)) {
-		int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (may_enter(walk)) {
+		int fd = open_present_dir(walk, parent_fd, name);
 
 		if (fd >= 0)
 			within_limit = walk_open_dir(walk, fd, depth);
@@ -55,8 +100,8 @@ static bool walk_entries(struct walk *walk, DIR *dir, int depth)
 {
 	const struct walker *walker = walk->walker;
 
-	for (const struct dirent *entry; (entry = readdir(dir));) {
-		unsigned char type = type_of(dirfd(dir), entry);
+	for (const struct dirent *entry; (entry = next_entry(present_dir(walk), dir));) {
+		unsigned char type = type_of(walk, dirfd(dir), entry);
 		const char *name = entry->d_name;
 
 		if (type != DT_DIR)
@@ -87,9 +132,9 @@ static bool walk_open_dir(struct walk *walk, int fd, int depth)
 bool fs_walk(struct machine *machine, const char *top, const struct walker *walker,
              struct error *error)
 {
-	struct walk walk = { .walker = walker };
+	struct walk walk = { .machine = machine, .walker = walker };
 	const char *real = fs_real(machine, top);
-	int fd = real ? open(fs_host_path(machine, real), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	int fd = real ? open(fs_on_host(machine, real), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 
 	if (fd < 0)
 		return fail_errno(error, "search", top);

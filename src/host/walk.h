@@ -12,7 +12,7 @@ struct walker {
 	/* Called now and then, and with a NULL `dir` at the end. May be NULL. */
 	void (*progress)(const char *dir, size_t folders);
 	void *context;
-	struct strlist skip; /* real paths of folders to stay out of */
+	struct strlist skip; /* real paths of folders to stay out of, besides the excluded ones */
 };
 
 /* Fails if `top` is no readable folder, or the tree is deeper than MAX_SEARCH_DEPTH. */

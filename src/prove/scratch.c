@@ -15,7 +15,7 @@ static bool is_suitable(const char *dir)
 	       !(status.f_flag & ST_NOEXEC);
 }
 
-const char *scratch_create(const struct machine *machine, struct error *error)
+const char *scratch_create(struct machine *machine, struct error *error)
 {
 	struct strlist parents =
 		STRLIST(env_get(machine, "TMPDIR"), "/tmp", env_home_path(machine, "."));
@@ -24,7 +24,8 @@ const char *scratch_create(const struct machine *machine, struct error *error)
 	for_each (const char, parent, parents) {
 		char *dir = str_fmt("%s/cudacfg-XXXXXX", fs_absolute(machine, parent));
 
-		if (is_suitable(fs_absolute(machine, parent)) && mkdtemp(dir))
+		if (!fs_is_out_of_reach(machine, parent) &&
+		    is_suitable(fs_absolute(machine, parent)) && mkdtemp(dir))
 			return dir;
 	}
 	interrupt_release();

@@ -5,7 +5,7 @@
 #include "host/machine.h"
 
 /* Holds off interrupts until scratch_remove(), so that Ctrl-C leaves nothing behind. */
-const char *scratch_create(const struct machine *machine, struct error *error);
+const char *scratch_create(struct machine *machine, struct error *error);
 void scratch_remove(const char *dir);
 
 #endif

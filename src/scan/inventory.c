@@ -221,11 +221,13 @@ static bool find_installs(struct inventory *inventory, const struct scan_request
 	struct scan scan = { .inventory = inventory,
 		             .machine = inventory->machine,
 		             .request = request };
+	struct strlist passed_over = inventory->machine->excluded.passed_over;
 
-	for_each (const char, path, request->excluded)
-		strlist_add(&scan.excluded, fs_real(inventory->machine, path));
+	list_unshare(&passed_over);
 	if (!scan_sources(&scan, error))
 		return false;
+	/* That installs are left out there is what the user asked for, and needs no note. */
+	inventory->machine->excluded.passed_over = passed_over;
 	put_in_order(inventory);
 	return true;
 }
@@ -250,17 +252,15 @@ struct inventory *inventory_scan(struct machine *machine, const struct scan_requ
 	return inventory;
 }
 
-static const struct python *likely_python(const struct inventory *inventory,
-                                          struct strlist excluded)
+static const struct python *likely_python(const struct inventory *inventory)
 {
 	const struct python *first = NULL;
 
 	for_each (const char, path, python_candidates(inventory->machine)) {
 		const struct python *python = python_read(inventory, path, NULL);
 
-		for_each (const char, dir, excluded)
-			if (python && path_within(python->prefix, fs_real(inventory->machine, dir)))
-				python = NULL;
+		if (python && fs_excluded_by(inventory->machine, python->prefix))
+			python = NULL;
 		if (python && python_has_consumers(inventory, python))
 			return python;
 		first = first ? first : python;
@@ -274,7 +274,7 @@ struct inventory *inventory_with_likely_python(const struct inventory *inventory
 	struct inventory *with = NEW(struct inventory);
 
 	*with = *inventory;
-	if (!(with->python = likely_python(inventory, request.excluded)))
+	if (!(with->python = likely_python(inventory)))
 		return NULL;
 	if (!python_has_consumers(inventory, with->python))
 		return with;

@@ -177,12 +177,14 @@ bool is_prefix_of_links(struct machine *machine, const char *dir);
 /* What a prefix has in place of a static library that is linked and never called. */
 #define EMPTY_ARCHIVE "!<arch>\n"
 
+/* The variables whose folders are searched for programs, libraries, headers and modules. */
+struct strlist search_path_variables(void);
+
 struct scan_request {
 	struct strlist named; /* paths given as --cuda or --cudnn */
 	struct strlist roots; /* from the settings */
 	struct strlist trees; /* --search */
-	struct strlist excluded;
-	const char *python; /* --python, or NULL for the active environment */
+	const char *python;   /* --python, or NULL for the active environment */
 	void (*progress)(const char *dir, size_t folders);
 };
 

@@ -12,12 +12,9 @@
 
 #define PREFIX_LIB_DIRS "lib lib64 targets/$T/lib lib/$M"
 
-static bool is_excluded(const struct scan *scan, const char *real)
+static bool is_excluded(const struct scan *scan, const char *path)
 {
-	for_each (const char, dir, scan->excluded)
-		if (path_within(real, dir))
-			return true;
-	return false;
+	return fs_excluded_by(scan->machine, path);
 }
 
 static void note_unusable(struct scan *scan, const char *path, enum elf_status status,
@@ -353,35 +350,46 @@ static void look_in_prefix(struct scan *scan, const char *prefix)
 	note_lone_header(scan, real, lib_dirs);
 }
 
+/* Returns false, without having touched it, for a place that is excluded. */
+static bool enter(struct scan *scan, const char *place)
+{
+	if (is_excluded(scan, place))
+		return false;
+	scan->place = fs_real(scan->machine, place);
+	return true;
+}
+
 void scan_prefix(struct scan *scan, const char *prefix)
 {
-	scan->place = fs_real(scan->machine, prefix);
-	look_in_prefix(scan, prefix);
+	if (enter(scan, prefix))
+		look_in_prefix(scan, prefix);
 }
 
 void scan_site_packages(struct scan *scan, const char *dir)
 {
-	scan->place = fs_real(scan->machine, dir);
-	look_in_site_packages(scan, dir);
+	if (enter(scan, dir))
+		look_in_site_packages(scan, dir);
 }
 
 void scan_library_dir(struct scan *scan, const char *dir)
 {
 	scan->place = NULL;
-	look_in_library_dir(scan, dir);
+	if (!is_excluded(scan, dir))
+		look_in_library_dir(scan, dir);
 }
 
 void scan_nvcc(struct scan *scan, const char *path)
 {
-	scan->place = fs_real(scan->machine, path);
-	look_at_nvcc(scan, path);
+	if (enter(scan, path))
+		look_at_nvcc(scan, path);
 }
 
 void scan_anything(struct scan *scan, const char *path)
 {
 	const char *name = path_name(path);
 
-	scan->place = fs_real(scan->machine, path);
+	if (!enter(scan, path))
+		return;
 	if (str_eq(name, "nvcc")) {
 		look_at_nvcc(scan, path);
 	} else if (str_matches(name, "lib*.so*")) {

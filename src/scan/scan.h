@@ -9,7 +9,6 @@ struct scan {
 	struct inventory *inventory;
 	struct machine *machine;
 	const struct scan_request *request;
-	struct strlist excluded;
 	struct map installs_by_root; /* kind, device and inode of the root -> struct install_list */
 	struct map installs_by_dir;  /* real folder of libraries -> struct install_list */
 	struct map facts_by_file;    /* stem and identity of a file -> struct library_facts */

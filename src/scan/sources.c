@@ -160,6 +160,15 @@ static const struct search_path {
 	{ "PKG_CONFIG_PATH", scan_pkg_config_dir, REACH_FOUND },
 };
 
+struct strlist search_path_variables(void)
+{
+	struct strlist variables = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(search_paths); i++)
+		list_add(&variables, search_paths[i].variable);
+	return variables;
+}
+
 /* An empty entry, as `export X=$X:/dir` leaves one, means whatever folder the user is in. */
 static void from_search_paths(struct scan *scan)
 {
@@ -309,7 +318,6 @@ static bool from_trees(struct scan *scan, struct error *error)
 	struct walker walker = { visit_entry, visit_unreadable, scan->request->progress, scan,
 		                 STRLIST("/proc", "/sys", "/dev") };
 
-	strlist_add_all(&walker.skip, scan->excluded);
 	follow(scan, "--search", REACH_FOUND);
 	for_each (const char, tree, scan->request->trees) {
 		if (!fs_walk(scan->machine, tree, &walker, error))

@@ -1,0 +1,66 @@
+/* The rule about places that were not looked at: dead mounts, and excluded ones. */
+#include "diagnose/rules.h"
+
+#include "base/path.h"
+#include "host/mounts.h"
+
+#define ID "path-not-answering"
+
+/* Whoever activated an environment means that one, so nothing can pass without it. */
+static const char *active_environment_on(struct machine *machine, const struct mount *mount)
+{
+	const char *prefix =
+		str_or(env_get(machine, "VIRTUAL_ENV"), env_get(machine, "CONDA_PREFIX"));
+
+	return prefix && fs_dead_mount(machine, prefix) == mount ? prefix : NULL;
+}
+
+static void blame_search_paths(struct finding *finding, struct machine *machine,
+                               const struct mount *mount)
+{
+	for_each (const char, variable, search_path_variables()) {
+		struct strlist entries = { 0 };
+
+		for_each (const char, entry, env_entries(machine, variable))
+			if (fs_dead_mount(machine, entry) == mount)
+				strlist_add_new(&entries, entry);
+		if (!entries.count)
+			continue;
+		finding_show(finding, "whatever searches %s hangs at %s", variable,
+		             strlist_enumerate(entries));
+		blame_variable(finding, machine, variable, entries.items[0]);
+		list_add(&finding->steps, step_remove_path(machine, variable, entries));
+	}
+}
+
+static void report_dead(struct diagnosis *diagnosis, const struct mount *mount)
+{
+	struct machine *machine = diagnosis->inventory->machine;
+	const char *active =
+		diagnosis->python_is_named ? NULL : active_environment_on(machine, mount);
+	struct finding *finding = finding_add(
+		&diagnosis->findings, ID, active ? SEVERITY_ERROR : SEVERITY_WARNING,
+		"the mount %s, so %s was not examined", mount_trouble(mount),
+		active ? str_fmt("the active environment %s", active) : "what is on it");
+
+	blame_search_paths(finding, machine, mount);
+	list_add(&finding->steps,
+	         step_advise("have %s mounted again; or, to go without it at once, put it under "
+	                     "exclude in %s",
+	                     mount->point,
+	                     str_or(env_config_path(machine, "cudacfg.conf"), "the settings")));
+}
+
+void rule_unreachable_places(struct diagnosis *diagnosis)
+{
+	struct strlist passed_over = diagnosis->inventory->machine->excluded.passed_over;
+
+	/* Blaming one mount may come upon another. */
+	for (size_t i = 0; i < mounts_missed().count; i++)
+		report_dead(diagnosis, mounts_missed().items[i]);
+	if (passed_over.count)
+		finding_add(&diagnosis->findings, ID, SEVERITY_NOTE,
+		            "programs search %s, where the settings keep cudacfg from looking",
+		            strlist_enumerate(passed_over))
+			->steps = STEPS(step_advise("take it out of exclude if it answers again"));
+}
