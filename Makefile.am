@@ -284,6 +284,8 @@ libcudacfg_a_SOURCES = \
 	src/remedy/script.c \
 	src/remedy/script.h \
 	src/remedy/stack_reasons.c \
+	src/remedy/startup.c \
+	src/remedy/startup.h \
 	src/remedy/step.c \
 	src/remedy/step.h \
 	src/remedy/system.c \
@@ -379,6 +381,8 @@ libcudacfg_a_SOURCES = \
 	src/scan/target.c \
 	src/scan/target.h \
 	src/scan/toolkit.c \
+	src/scan/trust.c \
+	src/scan/trust.h \
 	src/scan/variables.c \
 	src/scan/variables.h \
 	src/select/arrange.c \
@@ -502,6 +506,7 @@ bats_tests = \
 	tests/shared.bats \
 	tests/target.bats \
 	tests/theano.bats \
+	tests/trust.bats \
 	tests/verify.bats \
 	tests/whole.bats \
 	tests/write.bats

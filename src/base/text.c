@@ -176,6 +176,44 @@ const char *shell_join(struct strlist words)
 	return strlist_join(quoted, " ");
 }
 
+/* $(...) would drop a line break, so that takes the $'...' of bash, zsh and POSIX 2024. */
+static void add_escape(struct strbuf *command, char byte, char quote)
+{
+	strbuf_add_bytes(command, &quote, quote != '\0');
+	if (byte == '\n')
+		strbuf_add(command, "$'\\n'");
+	else
+		strbuf_addf(command, "\"$(printf '\\%03o')\"", (unsigned char)byte);
+	strbuf_add_bytes(command, &quote, quote != '\0');
+}
+
+const char *shell_printable(const char *command)
+{
+	struct strbuf printable = { 0 };
+	const char *end = command ? command + strlen(command) : NULL;
+	bool is_escaped = false;
+	char quote = '\0';
+
+	if (!command || (text_printable(command) == command && !strpbrk(command, "\t\n")))
+		return command;
+	for (const char *at = command; at < end;) {
+		size_t length = text_character_length(at, (size_t)(end - at));
+
+		if (!length || is_control(at) || *at == '\t' || *at == '\n') {
+			add_escape(&printable, *at++, quote);
+			continue;
+		}
+		if (!is_escaped && *at == quote)
+			quote = '\0';
+		else if (!is_escaped && !quote && (*at == '\'' || *at == '"'))
+			quote = *at;
+		is_escaped = !is_escaped && *at == '\\' && quote != '\'';
+		strbuf_add_bytes(&printable, at, length);
+		at += length;
+	}
+	return strbuf_text(&printable);
+}
+
 static const char *read_word(const char *at, struct strbuf *word)
 {
 	char quote = '\0';

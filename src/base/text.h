@@ -40,6 +40,8 @@ const char *text_printable(const char *text);
 /* As one word of a POSIX shell, quoted only where needed. */
 const char *shell_quote(const char *word);
 const char *shell_join(struct strlist words);
+/* The same command, with escapes for what a terminal or JSON would not carry. NULL stays NULL. */
+const char *shell_printable(const char *command);
 /* The words of a command line, with quotes and backslashes undone and nothing expanded. */
 struct strlist shell_split(const char *line);
 

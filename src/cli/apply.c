@@ -102,7 +102,7 @@ static bool run_step(struct machine *machine, const struct step *step, const cha
 	struct strlist argv = step_arguments(
 		step, STRLIST(step->installer->kind == INSTALLER_CONDA ? "--yes" : NULL, option));
 
-	say(stderr, "\n+ %s\n", shell_join(argv));
+	say(stderr, "\n+ %s\n", shell_printable(shell_join(argv)));
 	argv.items[0] = installer_program(machine, step->installer);
 
 	/* Otherwise a folder named pip in the working folder would be run in its place. */

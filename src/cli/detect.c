@@ -13,8 +13,7 @@ int detect_command(const struct options *options)
 
 	if (!diagnosis)
 		return report_error(&error);
-	if (options->redact.count)
-		redact_begin(context.inventory);
+	redact_inventory(context.inventory);
 	if (options->json.count)
 		print_json(report_json(diagnosis));
 	else

@@ -3,12 +3,6 @@
 #include "cli/input.h"
 #include "report/reports.h"
 
-/* Names, facts and problems are other people's text, which must not start a line of its own. */
-static const char *one_line(const char *text)
-{
-	return str_replace(text, "\n", "?");
-}
-
 static struct strlist facts_in(struct fact_list facts, const char *section)
 {
 	struct strlist found = { 0 };
@@ -39,17 +33,17 @@ static void print_groups(struct group_list groups)
 	for_each (struct group, group, groups) {
 		bool is_first = group == groups.items[0];
 
-		say(stdout, "%s", is_first ? "" : "\n");
-		say_in(stdout, STYLE_BOLD, "%s", one_line(fold_names(group->names)));
+		say_lines(stdout, is_first ? "" : "\n");
+		say_in(stdout, STYLE_BOLD, "%s", fold_names(group->names));
 		say(stdout, " (%s): %s\n", counted(group->names.count),
 		    !is_first          ? "differs"
 		    : groups.count > 1 ? "the reference"
 		                       : "no differences");
 		for_each (const char, section, differing_sections(group)) {
 			for_each (const char, fact, facts_in(group->lacks, section))
-				say(stdout, "  %-10s- %s\n", section, one_line(fact));
+				say(stdout, "  %-10s- %s\n", section, fact);
 			for_each (const char, fact, facts_in(group->adds, section))
-				say(stdout, "  %-10s+ %s\n", section, one_line(fact));
+				say(stdout, "  %-10s+ %s\n", section, fact);
 		}
 	}
 }
@@ -103,9 +97,9 @@ int diff_command(const struct options *options)
 		print_groups(groups);
 	for_each (struct node, node, nodes) {
 		if (node->problem && !options->json.count) {
-			say(stdout, "%s", groups.count && !any_broken ? "\n" : "");
-			say_in(stdout, STYLE_BAD, "%s", one_line(node->name));
-			say(stdout, ": %s\n", one_line(node->problem));
+			say_lines(stdout, groups.count && !any_broken ? "\n" : "");
+			say_in(stdout, STYLE_BAD, "%s", node->name);
+			say(stdout, ": %s\n", node->problem);
 		}
 		any_broken |= node->problem != NULL;
 	}

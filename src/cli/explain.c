@@ -21,9 +21,10 @@ static int describe_findings(const struct options *options)
 	for_each (const struct finding_kind, row, finding_kinds()) {
 		if (!str_eq(id, "all") && !str_eq(id, row->id))
 			continue;
+		if (!options->json.count && json_array_size(descriptions))
+			say(stdout, "\n");
 		if (!options->json.count)
-			say(stdout, "%s## %s\n\n%s.\n\n%s\n\nFix: %s\n",
-			    json_array_size(descriptions) ? "\n" : "", row->id, row->title,
+			say(stdout, "## %s\n\n%s.\n\n%s\n\nFix: %s\n", row->id, row->title,
 			    row->description, row->fix);
 		json_array_append_new(descriptions, json_description(row));
 	}
@@ -207,7 +208,7 @@ int explain_command(const struct options *options)
 		            "verify` test the set-up itself.\n");
 	} else {
 		for_each (struct clue, clue, clues) {
-			say(stdout, "%s", clue == clues.items[0] ? "" : "\n");
+			say_lines(stdout, clue == clues.items[0] ? "" : "\n");
 			print_clue(clue, clue != clues.items[0]);
 		}
 	}

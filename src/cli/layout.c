@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <sys/ioctl.h>
 
+#include "base/text.h"
 #include "report/redact.h"
 
 enum {
@@ -29,7 +30,7 @@ static const char *shortened(FILE *stream, const char *text)
 		text = str_replace(str_fmt(" %s", text), str_fmt(" %s/", home), " ~/") + 1;
 		text = str_replace(text, str_fmt("(%s/", home), "(~/");
 	}
-	return str_replace(redacted(text), "\n", "?");
+	return redacted(text);
 }
 
 static size_t columns_of(FILE *stream)
@@ -74,10 +75,11 @@ static void say_words(FILE *stream, struct strlist words, struct wrapping wrappi
 			strbuf_add_char(&text, ' ');
 			at++;
 		}
-		strbuf_add(&text, words.items[i]);
+		strbuf_add(&text, str_replace(words.items[i], "\n", "?"));
 		at += width;
 	}
-	say(stream, "%s\n", strbuf_text(&text));
+	strbuf_add_char(&text, '\n');
+	say_lines(stream, strbuf_text(&text));
 }
 
 static const char *spaces(size_t count)
@@ -125,7 +127,7 @@ static struct strlist quoted_words(const char *command)
 void say_command(FILE *stream, size_t indent, const char *command)
 {
 	say(stream, "%s", spaces(indent));
-	say_words(stream, quoted_words(command),
+	say_words(stream, quoted_words(shell_printable(command)),
 	          (struct wrapping){ indent, " \\", spaces(indent + 4) });
 }
 
@@ -191,6 +193,7 @@ void table_print(FILE *stream, struct table table, struct strlist optional)
 		start + (widths[last] < SHORTEST_PATH ? widths[last] : SHORTEST_PATH) > room;
 
 	for_each (struct strlist, row, table) {
+		enum style style = row == table.items[0] ? STYLE_BOLD : STYLE_PLAIN;
 		struct strbuf line = { 0 };
 
 		for (size_t i = 0; i < last; i++)
@@ -198,12 +201,11 @@ void table_print(FILE *stream, struct table table, struct strlist optional)
 				strbuf_addf(&line, "%s%s", row->items[i],
 				            spaces(widths[i] - width_of(row->items[i]) + GAP));
 		if (is_cramped)
-			strbuf_addf(&line, "\n%s%s", spaces(2 * GAP),
-			            last_characters(row->items[last], room - 2 * GAP));
+			say_in(stream, style, "%s\n%s%s", strbuf_text(&line), spaces(2 * GAP),
+			       last_characters(row->items[last], room - 2 * GAP));
 		else
-			strbuf_add(&line, last_characters(row->items[last], room - start));
-		say_in(stream, row == table.items[0] ? STYLE_BOLD : STYLE_PLAIN, "%s",
-		       strbuf_text(&line));
+			say_in(stream, style, "%s%s", strbuf_text(&line),
+			       last_characters(row->items[last], room - start));
 		fputc('\n', stream);
 	}
 }

@@ -7,6 +7,7 @@
 #include "base/notice.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "report/redact.h"
 
 static const struct command commands[] = {
 	{ "detect", detect_command, "", 0, 0,
@@ -102,7 +103,6 @@ static int start(const struct command *command, const struct options *options)
 {
 	struct error error;
 
-	notices_go_to(remark);
 	if (!named_paths_answer(command, options, &error))
 		return report_error(&error);
 
@@ -146,9 +146,22 @@ static void occupy_closed_streams(void)
 			open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
 }
 
+/* Known before the options are parsed, since an error in them may quote a path. */
+static bool asks_to_redact(char **argv)
+{
+	bool asks = false;
+
+	for (char **word = argv; *word; word++)
+		asks |= str_starts(*word, "--re") && str_starts("--redact", *word);
+	return asks && str_eq(argv[1], "detect");
+}
+
 int main(int argc, char **argv)
 {
 	occupy_closed_streams();
+	notices_go_to(remark);
+	if (asks_to_redact(argv))
+		redact_begin();
 
 	int status = output_finish(dispatch(argc, argv));
 

@@ -34,12 +34,34 @@ static void print_styled(FILE *stream, enum style style, const char *text)
 		fputs(text, stream);
 }
 
+/* Only the format's own line breaks stay. Without those, any that is left came from an argument. */
+PRINTF_LIKE(1, 0) static const char *formatted(const char *format, va_list arguments)
+{
+	va_list again;
+
+	va_copy(again, arguments);
+
+	char *text = str_vfmt(format, arguments);
+	const char *unbroken =
+		strchr(text, '\n') ? str_vfmt(str_replace(format, "\n", " "), again) : "";
+
+	va_end(again);
+	for (const char *at = unbroken; (at = strchr(at, '\n')); at++)
+		text[at - unbroken] = '?';
+	return text;
+}
+
+void say_lines(FILE *stream, const char *text)
+{
+	print_styled(stream, STYLE_PLAIN, text);
+}
+
 void say(FILE *stream, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	print_styled(stream, STYLE_PLAIN, str_vfmt(format, arguments));
+	print_styled(stream, STYLE_PLAIN, formatted(format, arguments));
 	va_end(arguments);
 }
 
@@ -48,7 +70,7 @@ void say_in(FILE *stream, enum style style, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	print_styled(stream, style, str_vfmt(format, arguments));
+	print_styled(stream, style, formatted(format, arguments));
 	va_end(arguments);
 }
 
@@ -68,7 +90,7 @@ void show_progress(const char *dir, size_t folders)
 		return;
 	fputs("\r\033[K", stderr);
 	if (dir)
-		say(stderr, "searching: %zu folders, %.48s", folders, str_replace(dir, "\n", "?"));
+		say(stderr, "searching: %zu folders, %.48s", folders, redacted(dir));
 }
 
 void print_json(json_t *members)

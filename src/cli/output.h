@@ -12,7 +12,10 @@ enum style {
 	STYLE_BAD,
 };
 
+/* A line break in an argument is shown as '?', so that no path can forge a line. */
 void say(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
+/* For text whose line breaks are meant. */
+void say_lines(FILE *stream, const char *text);
 /* In colour on a terminal, unless NO_COLOR is set. */
 void say_in(FILE *stream, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
 /* "cudacfg: ..." and a newline, on stderr. */

@@ -174,7 +174,7 @@ void print_pass(const struct diagnosis *diagnosis)
 	if (warnings)
 		list_add(&sentences, str_fmt("--verbose shows %zu %s.", warnings,
 		                             warnings > 1 ? "warnings" : "warning"));
-	say(stdout, "%s\n", str_replace(strlist_join(sentences, " "), "\n", "?"));
+	say(stdout, "%s\n", strlist_join(sentences, " "));
 }
 
 void print_script(FILE *stream, size_t indent, struct step_list steps)

@@ -97,7 +97,7 @@ static void print_outcome(const struct job *job, const struct destination *desti
 	if (str_eq(destination->path, "-"))
 		fputs(destination->content, stdout);
 	if (destination->diff)
-		say(stdout, "%s", destination->diff);
+		say_lines(stdout, destination->diff);
 	if (str_eq(destination->outcome, "outdated") && options->check.count)
 		remark("%s%s is out of date", destination->path,
 		       destination->prefix && !destination->format->is_folder

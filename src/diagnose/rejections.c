@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "remedy/advice.h"
+#include "scan/trust.h"
 #include "scan/variables.h"
 
 const char *cause_in_install(const struct install *install, const char *id)
@@ -53,15 +54,16 @@ static struct step_list steps_for_stack(const struct diagnosis *diagnosis)
 /* A sticky folder such as /tmp is open on purpose, and another user's is not ours to close. */
 static struct step_list steps_to_close(struct machine *machine, const struct install *install)
 {
+	struct strlist open = install_open_paths(machine, install);
 	struct stat status;
 
-	for_each (const char, dir, install->open_dirs)
+	for_each (const char, dir, open)
 		if (!fs_stat(machine, dir, &status) || (status.st_mode & S_ISVTX) ||
 		    (status.st_uid != geteuid() && geteuid() != 0))
 			return STEPS(step_advise("%s is shared; move the install to a folder of "
 			                         "your own, or name it with --cuda if you trust it",
 			                         dir));
-	return STEPS(step_manual(str_fmt("chmod o-w %s", shell_join(install->open_dirs)), NULL));
+	return STEPS(step_manual(str_fmt("chmod o-w %s", shell_join(open)), NULL));
 }
 
 static struct step *step_off_path(struct machine *machine, const struct install *install,

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "remedy/advice.h"
+#include "scan/trust.h"
 #include "scan/variables.h"
 
 static const char *what_is_wrong(struct machine *machine, const struct variable *variable,
@@ -102,8 +103,8 @@ static const struct toolkit *common_toolkit(const struct diagnosis *diagnosis, s
 		return selected;
 	for_each (struct toolkit, toolkit, diagnosis->inventory->toolkits)
 		if (toolkit->nvcc && install_is_offered(&toolkit->install) &&
-		    !toolkit->install.open_dirs.count &&
-		    !version_differs(toolkit->install.version, cuda, 1))
+		    !version_differs(toolkit->install.version, cuda, 1) &&
+		    !install_open_paths(diagnosis->inventory->machine, &toolkit->install).count)
 			return toolkit;
 	return NULL;
 }

@@ -40,8 +40,9 @@ struct machine {
 	struct map listings;
 	struct map file_lists;
 	struct strbuf passing_text;
-	struct map elf_files; /* real path -> struct elf_file */
-	struct map gpu_code;  /* what scan/gpucode.c has read */
+	struct map elf_files;   /* real path -> struct elf_file */
+	struct map assignments; /* what remedy/startup.c has read */
+	struct map gpu_code;    /* what scan/gpucode.c has read */
 };
 
 /* `root` is a folder of the host, or NULL. */

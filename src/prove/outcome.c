@@ -345,7 +345,7 @@ void attempt_execute(struct attempt *attempt)
 		                options->device < 0 ? NULL : str_fmt("%d", options->device));
 	for (int stage = STAGE_LOAD; stage <= STAGE_RUN; stage++)
 		attempt->proof->stages[stage].commands =
-			STRLIST(child.function ? NULL : shell_join(child.argv));
+			STRLIST(child.function ? NULL : shell_printable(shell_join(child.argv)));
 
 	struct child_result result = child_run(&child);
 	bool finished = child_succeeded(&result) && attempt->current == STAGE_RUN;

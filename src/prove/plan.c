@@ -169,8 +169,8 @@ static const char *ask_pkg_config(const char *program, const char *option, const
 
 	if (child_succeeded(&result))
 		return str_trim(result.output);
-	fail(error, "pkg-config %s %s %s\n%s", option, name, child_end_text(&result),
-	     str_trim(result.output));
+	fail(error, "pkg-config %s %s %s: %s", option, name, child_end_text(&result),
+	     strlist_join(strlist_split(result.output, "\n"), " "));
 	return NULL;
 }
 

@@ -159,7 +159,7 @@ static bool build_stage(struct attempt *attempt, const char *detail)
 			               .seconds = BUILD_SECONDS };
 		struct child_result result = child_run(&child);
 
-		list_add(&stage->commands, shell_join(*argv));
+		list_add(&stage->commands, shell_printable(shell_join(*argv)));
 		if (!child_succeeded(&result)) {
 			attempt_fail(attempt,
 			             str_fmt("%s %s", path_name(argv->items[0]),

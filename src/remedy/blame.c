@@ -5,42 +5,14 @@
 
 #include "base/bounds.h"
 #include "base/path.h"
-
-static struct strlist startup_files(struct machine *machine)
-{
-	struct strlist files = { 0 };
-	const char *conda = env_get(machine, "CONDA_PREFIX");
-	const char *venv = env_get(machine, "VIRTUAL_ENV");
-
-	for_each (const char, name,
-	          STRLIST(".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc",
-	                  ".zshenv", ".zprofile", ".config/fish/config.fish", ".cshrc", ".tcshrc"))
-		strlist_add(&files, env_home_path(machine, name));
-	if (venv)
-		list_add(&files, path_join(venv, "bin/activate"));
-	if (conda)
-		strlist_add_all(&files, fs_glob(machine, conda, "etc/conda/activate.d/*.sh"));
-	strlist_add_all(&files, STRLIST("/etc/environment", "/etc/profile", "/etc/bash.bashrc",
-	                                "/etc/bashrc"));
-	strlist_add_all(&files, fs_glob(machine, "/etc/profile.d", "*.sh"));
-	return files;
-}
-
-static bool assigns(const char *line, const char *variable)
-{
-	return line[0] != '#' && str_has(line, variable) &&
-	       str_matches(line,
-	                   str_replace("@=*|@+=*|*[ \t;]@=*|*[ \t;]@+=*|set* @ *", "@", variable));
-}
+#include "remedy/startup.h"
 
 /* 2 if the assignment spells the text out; 1 if it may build it from a variable or ~; else 0. */
-static int likeness(const char *line, const char *variable, const char *part)
+static int likeness(const char *value, const char *variable, const char *part)
 {
-	const char *value =
-		str_or(str_after(line, str_fmt("%s=", variable)), str_after(line, variable));
 	bool is_list = str_matches(variable, "PATH|*LIBRARY_PATH|*INCLUDE_PATH|CPATH|LD_PRELOAD");
 
-	if (*part ? str_has(value, part) : !*value || str_matches(value, "[ \t;]*|\"\"*|''*"))
+	if (*part ? str_has(value, part) : !*value || str_matches(value, "\"\"*|''*"))
 		return 2;
 	return strpbrk(value, "$~") &&
 	       (!is_list || str_has(value, str_fmt("/%s", path_name(part))));
@@ -66,18 +38,13 @@ void blame_variable(struct finding *finding, struct machine *machine, const char
 	const char *best = NULL;
 	int best_likeness = 0;
 
-	for_each (const char, file, startup_files(machine)) {
-		struct strlist lines =
-			strlist_fields(fs_read_user_text(machine, file, MAX_TEXT_FILE, NULL), "\n");
+	for_each (struct assignment, assignment, startup_assignments(machine, variable)) {
+		int score = likeness(assignment->value, variable, part);
 
-		for (size_t i = 0; i < lines.count; i++) {
-			const char *line = str_trim(lines.items[i]);
-			int score = assigns(line, variable) ? likeness(line, variable, part) : 0;
-
-			if (score > best_likeness) {
-				best_likeness = score;
-				best = str_fmt("%s:%zu: %s", file, i + 1, line);
-			}
+		if (score > best_likeness) {
+			best_likeness = score;
+			best = str_fmt("%s:%zu: %s", assignment->file, assignment->line,
+			               assignment->text);
 		}
 	}
 	best = str_or(conda_setting(machine, variable, part), best);

@@ -189,9 +189,10 @@ static struct script render(struct step_list steps, struct step_list others)
 	steps_add_all(&whole, steps);
 	whole = steps_merge(whole);
 	for_each (struct step, step, steps_merge(steps)) {
-		strlist_add_all_new(&script.commands, step_changes_packages(step)
-		                                              ? package_commands(step)
-		                                              : STRLIST(command_of(step, whole)));
+		for_each (const char, command,
+		          step_changes_packages(step) ? package_commands(step)
+		                                      : STRLIST(command_of(step, whole)))
+			strlist_add_new(&script.commands, shell_printable(command));
 		for_each (const char, remark, STRLIST(project_remark(step), step->remark))
 			strlist_add_new(&script.remarks,
 			                str_replace(text_printable(remark), "\n", "?"));

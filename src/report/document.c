@@ -6,6 +6,7 @@
 #include "scan/gpus.h"
 #include "scan/identity.h"
 #include "scan/layout.h"
+#include "scan/trust.h"
 
 static json_t *json_version(struct version version)
 {
@@ -17,24 +18,26 @@ static json_t *json_library_version(const struct copy *library)
 	return library ? json_version(library->version) : json_null();
 }
 
-static json_t *json_install(const struct install *install, json_t *own_members)
+static json_t *json_install(struct machine *machine, const struct install *install,
+                            json_t *own_members)
 {
 	json_t *object = json_pack(
 		"{ss so so ss so so so ss sb}", "id", install->id, "root", json_text(install->root),
 		"version", json_version(install->version), "layout", install->layout->name,
 		"include_dirs", json_texts(install->include_dirs), "lib_dirs",
 		json_texts(install->lib_dirs), "found_by", json_texts(install->found_by), "can",
-		ability_name(install->ability), "world_writable", install->open_dirs.count > 0);
+		ability_name(install->ability), "world_writable",
+		install_open_paths(machine, install).count > 0);
 
 	json_object_update(object, own_members);
 	json_decref(own_members);
 	return object;
 }
 
-static json_t *json_toolkit(const struct toolkit *toolkit)
+static json_t *json_toolkit(struct machine *machine, const struct toolkit *toolkit)
 {
 	return json_install(
-		&toolkit->install,
+		machine, &toolkit->install,
 		json_pack("{so s{so so so so} sb}", "nvcc", json_text(toolkit->nvcc), "components",
 	                  "nvcc", json_version(toolkit->nvcc_version), "cudart",
 	                  json_library_version(toolkit->cudart), "cublas",
@@ -43,9 +46,9 @@ static json_t *json_toolkit(const struct toolkit *toolkit)
 	                  cuda_is_known(toolkit->install.version)));
 }
 
-static json_t *json_cudnn(const struct cudnn *cudnn)
+static json_t *json_cudnn(struct machine *machine, const struct cudnn *cudnn)
 {
-	return json_install(&cudnn->install,
+	return json_install(machine, &cudnn->install,
 	                    json_pack("{so so so so sb}", "cuda_major",
 	                              cudnn->built_for.count
 	                                      ? json_integer(cudnn->built_for.part[0])
@@ -237,9 +240,9 @@ json_t *report_json(const struct diagnosis *diagnosis)
 	json_t *gpus = json_array();
 
 	for_each (struct toolkit, toolkit, inventory->toolkits)
-		json_array_append_new(toolkits, json_toolkit(toolkit));
+		json_array_append_new(toolkits, json_toolkit(inventory->machine, toolkit));
 	for_each (struct cudnn, cudnn, inventory->cudnns)
-		json_array_append_new(cudnns, json_cudnn(cudnn));
+		json_array_append_new(cudnns, json_cudnn(inventory->machine, cudnn));
 	for_each (struct gpu, gpu, inventory->gpus)
 		json_array_append_new(gpus, json_gpu(gpu));
 	return json_pack("{s{so ss so sb ss} so so so so so so so so so so so}", "host", "hostname",

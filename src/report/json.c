@@ -39,7 +39,7 @@ static json_t *json_step(const struct step *step)
 		                    json_text(step->value));
 	else
 		members = json_pack("{so so}", "path", json_text(step->path), "command",
-		                    json_text(step->command));
+		                    json_text(shell_printable(step->command)));
 	json_object_update(object, members);
 	json_decref(members);
 	return object;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <pwd.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -12,8 +13,7 @@
 
 static struct {
 	bool is_on;
-	const char *home;
-	struct strlist users, hosts, serials;
+	struct strlist homes, users, hosts, serials;
 } names;
 
 static bool is_word_character(char c)
@@ -24,25 +24,49 @@ static bool is_word_character(char c)
 /* A name that is also an ordinary word, such as root, is replaced only where it is a name. */
 static bool is_ordinary_word(const char *name)
 {
-	return strlen(name) < 3 ||
-	       str_matches(name, "root|user|host|cuda|cudnn|nvidia|gpu|conda|python|build|local|"
-	                         "lib|usr|opt|env|run|pip|default");
+	return str_matches(name,
+	                   "root|user|host|home|cuda|cudnn|nvidia|gpu|conda|python|torch|build|"
+	                   "local|lib|bin|usr|opt|env|run|pip|default");
 }
 
-static const char *replace_word(const char *text, const char *word, const char *by)
+static bool is_in_path(const char *text, const char *at)
+{
+	while (at > text && !strchr(" /", at[-1]))
+		at--;
+	return (at > text && at[-1] == '/') || at[strcspn(at, " /")] == '/';
+}
+
+/* In a path it may be a part of a word, as in /scratch/jdoe2024, the more freely the longer it is.
+ */
+static bool is_name_at(const char *text, const char *at, const char *name)
+{
+	size_t length = strlen(name);
+	bool starts_word = at == text || !is_word_character(at[-1]);
+
+	if (*name == '/')
+		return !is_word_character(at[length]);
+	if (length < 3)
+		return at > text && at[-1] == '/' && !isalpha((unsigned char)at[length]);
+	if (is_in_path(text, at))
+		return starts_word || length > 3;
+	return starts_word && !is_word_character(at[length]);
+}
+
+static const char *replace_name(const char *text, const char *name, const char *by)
 {
 	struct strbuf result = { 0 };
-	size_t length = strlen(word);
+	size_t length = strlen(name);
 	const char *rest = text;
 
-	for (const char *at = text; length && (at = strcasestr(at, word)); at += length) {
-		if ((at > text && is_word_character(at[-1]) && *word != '/') ||
-		    is_word_character(at[length]))
+	for (const char *at = text; length && (at = strcasestr(at, name)); at += length) {
+		if (!is_name_at(text, at, name))
 			continue;
 		strbuf_add_bytes(&result, rest, (size_t)(at - rest));
 		strbuf_add(&result, by);
 		rest = at + length;
 	}
+	if (rest == text)
+		return text;
 	strbuf_add(&result, rest);
 	return strbuf_text(&result);
 }
@@ -69,36 +93,65 @@ const char *redacted(const char *text)
 		return text;
 	if (strlist_has(names.hosts, text))
 		return NO_HOST;
-	if (names.home)
-		text = replace_word(text, names.home, "/home/" NO_USER);
+	for_each (const char, home, names.homes)
+		text = replace_name(text, home, "/home/" NO_USER);
 	text = without_homes(text);
 	for_each (const char, host, names.hosts)
 		if (!is_ordinary_word(host))
-			text = replace_word(text, host, NO_HOST);
+			text = replace_name(text, host, NO_HOST);
 	for_each (const char, user, names.users)
 		if (!is_ordinary_word(user))
-			text = replace_word(text, user, NO_USER);
+			text = replace_name(text, user, NO_USER);
 	for_each (const char, serial, names.serials)
 		text = str_replace(text, serial, "GPU-UUID");
 	return text;
 }
 
-void redact_begin(const struct inventory *inventory)
+static void add_home(const char *home)
 {
-	struct machine *machine = inventory->machine;
-	const char *host = inventory->platform->hostname;
-	const char *home = env_home_path(machine, ".");
-	const struct passwd *account = machine->root ? NULL : getpwuid(getuid());
+	if (!str_starts(home, "/") || str_eq(home, "/"))
+		return;
+	strlist_add_new(&names.homes, path_tidy(home));
+	strlist_add_new(&names.users, path_name(path_tidy(home)));
+}
 
-	names.home = str_eq(home, "/") ? NULL : home;
-	names.users =
-		STRLIST(env_get(machine, "USER"), env_get(machine, "LOGNAME"),
-	                env_get(machine, "SUDO_USER"), account ? str_dup(account->pw_name) : NULL,
-	                names.home ? path_name(names.home) : NULL);
-	names.hosts = STRLIST(host, host && strchr(host, '.') ? str_ndup(host, strcspn(host, "."))
-	                                                      : NULL);
-	strlist_add_new(&names.hosts, inventory->target->hostname);
+static void add_account(const struct passwd *account)
+{
+	if (!account)
+		return;
+	strlist_add_new(&names.users, str_dup(account->pw_name));
+	add_home(str_dup(account->pw_dir));
+}
+
+static void add_host(const char *host)
+{
+	strlist_add_new(&names.hosts, host);
+	if (str_has(host, "."))
+		strlist_add_new(&names.hosts, str_ndup(host, strcspn(host, ".")));
+}
+
+void redact_begin(void)
+{
+	struct machine *machine = machine_open(NULL, NULL);
+	const char *behind_sudo = env_get(machine, "SUDO_USER");
+	struct utsname host = { 0 };
+
+	uname(&host);
+	add_host(str_dup(host.nodename));
+	add_home(env_home_path(machine, "."));
+	add_account(getpwuid(getuid()));
+	add_account(behind_sudo ? getpwnam(behind_sudo) : NULL);
+	strlist_add_all_new(&names.users, STRLIST(env_get(machine, "USER"),
+	                                          env_get(machine, "LOGNAME"), behind_sudo));
+	/* From here on, since following a link may print that its mount does not answer. */
+	names.is_on = true;
+	add_home(fs_real(machine, env_home_path(machine, ".")));
+}
+
+void redact_inventory(const struct inventory *inventory)
+{
+	add_host(inventory->platform->hostname);
+	add_host(inventory->target->hostname);
 	for_each (struct gpu, gpu, inventory->gpus)
 		strlist_add(&names.serials, gpu->uuid);
-	names.is_on = true;
 }

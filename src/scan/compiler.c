@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "scan/identity.h"
+#include "scan/trust.h"
 
 static struct version version_from_files(struct machine *machine, const char *real, bool is_clang)
 {
@@ -49,6 +50,16 @@ struct compiler *compiler_identify(struct machine *machine, const char *path, bo
 	return compiler;
 }
 
+/* The files tell most versions, which spares finding out whether it may be run. */
+static struct compiler *identify_found(const struct inventory *inventory, const char *path)
+{
+	struct compiler *compiler = compiler_identify(inventory->machine, path, false);
+
+	if (!compiler->version.count && program_may_be_asked(inventory, path))
+		ask_version(compiler);
+	return compiler;
+}
+
 const char *compiler_locate(struct machine *machine, const char *path)
 {
 	if (!path || !strchr(path, '/') || !fs_is_dir(machine, path))
@@ -71,14 +82,15 @@ static const char *ccbin_among(const char *flags)
 	return ccbin;
 }
 
-struct compiler *compiler_default(struct machine *machine)
+struct compiler *compiler_default(const struct inventory *inventory)
 {
+	struct machine *machine = inventory->machine;
 	struct strlist choices = STRLIST(ccbin_among(env_get(machine, "NVCC_APPEND_FLAGS")),
 	                                 ccbin_among(env_get(machine, "NVCC_PREPEND_FLAGS")),
 	                                 env_get(machine, "NVCC_CCBIN"), "gcc");
 	const char *path = compiler_locate(machine, choices.items[0]);
 
-	return path ? compiler_identify(machine, path, true) : NULL;
+	return path ? identify_found(inventory, path) : NULL;
 }
 
 static void add_compilers(struct machine *machine, struct compiler_list *list, const char *dir,
@@ -92,15 +104,17 @@ static void add_compilers(struct machine *machine, struct compiler_list *list, c
 			list_add(list, compiler_identify(machine, paths.items[i], false));
 }
 
-struct compiler_list compiler_alternatives(struct machine *machine, const struct toolkit *toolkit)
+struct compiler_list compiler_alternatives(const struct inventory *inventory,
+                                           const struct toolkit *toolkit)
 {
+	struct machine *machine = inventory->machine;
 	struct compiler_list list = { 0 };
 
 	for_each (const char, variable, STRLIST("CUDAHOSTCXX", "CXX")) {
 		const char *path = compiler_locate(machine, env_get(machine, variable));
 
 		if (path)
-			list_add(&list, compiler_identify(machine, path, true));
+			list_add(&list, identify_found(inventory, path));
 	}
 	add_compilers(machine, &list, path_dir(toolkit->nvcc_binary), "*g++");
 	for_each (const char, pattern, STRLIST("g++-[0-9]*", "g++", "clang++-[0-9]*"))

@@ -22,11 +22,12 @@ struct compiler *compiler_identify(struct machine *machine, const char *path, bo
 /* `path` as -ccbin takes it: a program, or a folder that holds gcc. NULL if there is none. */
 const char *compiler_locate(struct machine *machine, const char *path);
 
-/* The compiler that nvcc takes when given no -ccbin, or NULL. */
-struct compiler *compiler_default(struct machine *machine);
+/* The compiler that nvcc takes when given no -ccbin, or NULL. It is run only if trust.h allows. */
+struct compiler *compiler_default(const struct inventory *inventory);
 
 /* Other C++ compilers that could serve the toolkit, the likeliest first. */
-struct compiler_list compiler_alternatives(struct machine *machine, const struct toolkit *toolkit);
+struct compiler_list compiler_alternatives(const struct inventory *inventory,
+                                           const struct toolkit *toolkit);
 
 /* "GCC 12 (/usr/bin/gcc)" */
 const char *compiler_label(const struct compiler *compiler);

@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "catalog/cudnn.h"
 #include "scan/records.h"
+#include "scan/trust.h"
 
 static const char *part_soname(const struct cudnn *cudnn, const char *part)
 {
@@ -135,6 +136,7 @@ void cudnns_identify(struct scan *scan, struct placement placement, const char *
 		struct cudnn *cudnn = identify(scan, placement, dir, library);
 
 		find_header(scan, cudnn, libraries.count > 1);
+		cudnn->install.open_dirs = install_open_dirs(scan->machine, &cudnn->install);
 		if (!cudnn->faults.count)
 			cudnn->install.ability = cudnn->header && !cudnn->header_faults.count
 			                                 ? ABILITY_BUILD_C

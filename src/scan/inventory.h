@@ -44,7 +44,7 @@ struct install {
 	enum reach reach;
 	const char *reach_source; /* the entry of found_by that gave the reach */
 	bool in_environment;      /* of conda or Python */
-	struct strlist open_dirs; /* those of its folders that anyone may write to */
+	struct strlist open_dirs; /* those of its folders that anyone may write to; see trust.h */
 };
 
 /* One file of a component. */

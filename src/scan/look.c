@@ -74,11 +74,6 @@ void install_begin(struct scan *scan, struct install *install, const char *kind,
 	install->root = placement.root;
 	install->home = home_of(scan, placement.root);
 	install->in_environment = placement.layout->is_environment;
-	if (fs_anyone_may_write(scan->machine, placement.root))
-		list_add(&install->open_dirs, placement.root);
-	for_each (const char, dir, install->lib_dirs)
-		if (fs_anyone_may_write(scan->machine, dir))
-			strlist_add_new(&install->open_dirs, dir);
 }
 
 static struct copy *read_library(struct scan *scan, const char *dir, const char *name,

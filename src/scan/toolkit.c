@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "scan/records.h"
+#include "scan/trust.h"
 
 static const char *first_existing(struct machine *machine, struct strlist dirs, const char *name)
 {
@@ -248,6 +249,7 @@ static struct toolkit *assemble(struct scan *scan, const struct contents *conten
 	keep_used_dirs(scan->machine, toolkit, contents->lib_dirs, contents->include_dirs);
 	install_begin(scan, install, "CUDA", contents->placement);
 	install->ability = ability_of(scan->machine, toolkit);
+	install->open_dirs = install_open_dirs(scan->machine, install);
 	return toolkit;
 }
 

@@ -5,16 +5,17 @@
 #include "catalog/cudnn.h"
 #include "scan/gpucode.h"
 #include "scan/identity.h"
+#include "scan/trust.h"
 #include "select/with.h"
 
 struct fitting fitting_for(const struct inventory *inventory, const struct request *request)
 {
-	struct fitting fitting = { inventory, request, NULL };
+	struct fitting fitting = { .inventory = inventory, .request = request };
 
 	if (request->ccbin)
 		fitting.compiler = compiler_identify(inventory->machine, request->ccbin, true);
 	else if (inventory->toolkits.count)
-		fitting.compiler = compiler_default(inventory->machine);
+		fitting.compiler = compiler_default(inventory);
 	return fitting;
 }
 
@@ -49,6 +50,21 @@ static bool is_named_by(const struct fitting *fitting, const struct constraint *
 	                (path_within(install->root, path) && !str_matches(path, "/|/usr")));
 }
 
+static bool is_named(const struct fitting *fitting, const struct install *install)
+{
+	return install->reach >= REACH_VARIABLE ||
+	       is_named_by(fitting, &fitting->request->cuda, install) ||
+	       is_named_by(fitting, &fitting->request->cudnn, install);
+}
+
+bool is_open_and_unnamed(const struct fitting *fitting, const struct install *install)
+{
+	if (is_named(fitting, install))
+		return false;
+	return fitting->is_hasty ? install->open_dirs.count
+	                         : install_open_paths(fitting->inventory->machine, install).count;
+}
+
 static struct rejection *constraint_rejection(const struct fitting *fitting,
                                               const struct constraint *constraint,
                                               const struct install *install, struct version exact)
@@ -63,16 +79,12 @@ static struct rejection *constraint_rejection(const struct fitting *fitting,
 		return unwanted(install,
 		                str_fmt("%s asks for %s", constraint->origin, constraint->spec),
 		                REMEDY_OTHER_RELEASE);
-	bool is_named = install->reach >= REACH_VARIABLE ||
-	                is_named_by(fitting, &request->cuda, install) ||
-	                is_named_by(fitting, &request->cudnn, install);
-
-	if (install->reach == REACH_WORKING_FOLDER && !is_named)
+	if (install->reach == REACH_WORKING_FOLDER && !is_named(fitting, install))
 		return reject(install, "install-unsafe",
 		              "it lies in the working folder, which may be anybody's clone, so it "
 		              "is chosen only when active or named",
 		              REMEDY_NAME_IT);
-	if (install->open_dirs.count && !is_named)
+	if (is_open_and_unnamed(fitting, install))
 		return reject(install, "install-unsafe",
 		              "anyone may write to it, so it is chosen only when named",
 		              REMEDY_CLOSE_FOLDERS);
@@ -224,8 +236,7 @@ static struct rejection *choose_compiler(const struct fitting *fitting, struct c
 	if (accepted && !safe_gcc)
 		return NULL;
 	if (!fitting->request->ccbin) {
-		for_each (struct compiler, other,
-		          compiler_alternatives(inventory->machine, toolkit)) {
+		for_each (struct compiler, other, compiler_alternatives(inventory, toolkit)) {
 			if (other->version.count && compiler_is_accepted(other, safe)) {
 				candidate->compiler = other;
 				return NULL;

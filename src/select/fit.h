@@ -8,9 +8,13 @@ struct fitting {
 	const struct inventory *inventory;
 	const struct request *request;
 	const struct compiler *compiler; /* --ccbin, or nvcc's default; may be NULL */
+	bool is_hasty; /* it sees who may write to an install's folders, but not to its files */
 };
 
 struct fitting fitting_for(const struct inventory *inventory, const struct request *request);
+
+/* Whether anyone may write to a part of it, and the user has not named it. */
+bool is_open_and_unnamed(const struct fitting *fitting, const struct install *install);
 
 /* A toolkit with what follows from choosing it. */
 struct candidate {

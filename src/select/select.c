@@ -75,10 +75,10 @@ static struct ranking rank_pairs(const struct chooser *chooser, bool every_pair)
 	return ranking;
 }
 
-static struct chooser gather_candidates(const struct inventory *inventory,
-                                        const struct request *request)
+static struct chooser gather_candidates(struct fitting fitting)
 {
-	struct chooser chooser = { .fitting = fitting_for(inventory, request) };
+	const struct inventory *inventory = fitting.inventory;
+	struct chooser chooser = { .fitting = fitting };
 
 	for_each (struct toolkit, toolkit, inventory->toolkits) {
 		struct candidate *candidate = NEW(struct candidate);
@@ -92,7 +92,7 @@ static struct chooser gather_candidates(const struct inventory *inventory,
 		else
 			list_add(&chooser.candidates, candidate);
 	}
-	if (request->no_cudnn)
+	if (fitting.request->no_cudnn)
 		return chooser;
 	for_each (struct cudnn, cudnn, inventory->cudnns) {
 		struct rejection *rejection = cudnn_rejection(&chooser.fitting, cudnn);
@@ -227,10 +227,9 @@ static void reject_pairs(struct chooser *chooser)
 		list_add(&chooser->rejections, clash);
 }
 
-static struct selection select_for_every_gpu(const struct inventory *inventory,
-                                             const struct request *request)
+static struct selection select_by(struct fitting fitting)
 {
-	struct chooser chooser = gather_candidates(inventory, request);
+	struct chooser chooser = gather_candidates(fitting);
 	const struct stack *stack = best_stack(&chooser, rank_pairs(&chooser, false));
 
 	if (!stack) {
@@ -243,6 +242,25 @@ static struct selection select_for_every_gpu(const struct inventory *inventory,
 		                   stack                      ? stack->toolkit
 		                   : chooser.candidates.count ? chooser.candidates.items[0]->toolkit
 		                                              : NULL };
+}
+
+/* Only the winner's files are examined, unless one of them turns out to be open to anyone. */
+static struct selection select_for_every_gpu(const struct inventory *inventory,
+                                             const struct request *request)
+{
+	struct fitting careful = fitting_for(inventory, request);
+	struct fitting hasty = careful;
+
+	hasty.is_hasty = true;
+
+	struct selection selection = select_by(hasty);
+	const struct cudnn *cudnn = selection.stack ? selection.stack->cudnn : NULL;
+
+	if ((selection.best_toolkit &&
+	     is_open_and_unnamed(&careful, &selection.best_toolkit->install)) ||
+	    (cudnn && is_open_and_unnamed(&careful, &cudnn->install)))
+		return select_by(careful);
+	return selection;
 }
 
 /* The same machine without its oldest GPUs, or NULL if it cannot spare them. */
@@ -278,7 +296,7 @@ const struct stack *select_toolkit_alone(const struct inventory *inventory,
 
 struct stack_list select_all(const struct inventory *inventory, const struct request *request)
 {
-	struct chooser chooser = gather_candidates(inventory, request);
+	struct chooser chooser = gather_candidates(fitting_for(inventory, request));
 	struct stack_list stacks = { 0 };
 
 	for_each (struct pair, pair, rank_pairs(&chooser, true)) {

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "scan/components.h"
+#include "scan/trust.h"
 
 /* Why the copy does not meet the requirement, as the end of "its cuRAND ..."; or NULL. */
 static const char *objection(const struct wanted *wanted, const struct copy *copy)
@@ -39,7 +40,7 @@ static struct copy *copy_elsewhere(const struct inventory *inventory, const stru
 		                   : !listed->owner || listed->owner->system == PACKAGES_OF_DEBIAN;
 
 		if (objection(wanted, &listed->copy) ||
-		    fs_anyone_may_write(inventory->machine, dir) ||
+		    file_open_paths(inventory->machine, listed->copy.path).count ||
 		    version_differs(listed->cuda, toolkit->install.version, 1))
 			continue;
 		if (!best || rank > best_rank ||

@@ -5,6 +5,7 @@
 #include "host/loader.h"
 #include "remedy/script.h"
 #include "scan/python.h"
+#include "scan/trust.h"
 #include "theano/review.h"
 
 /* These comments are how a later run tells our part of a key from the user's. */
@@ -35,7 +36,8 @@ const char *theano_cuda_header(const struct stack *stack, const struct theano *t
 		return stack->toolkit->header;
 	for_each (struct toolkit, toolkit, stack->inventory->toolkits)
 		if (toolkit->install.ability >= ABILITY_BUILD_C &&
-		    !toolkit->install.open_dirs.count && install_is_offered(&toolkit->install) &&
+		    !install_open_paths(stack->inventory->machine, &toolkit->install).count &&
+		    install_is_offered(&toolkit->install) &&
 		    fs_exists(stack->inventory->machine,
 		              path_join(path_dir(toolkit->header), "crt")))
 			oldest = toolkit->header;

@@ -1,0 +1,20 @@
+/* Where the shell's start-up files set a variable. */
+#ifndef CUDACFG_REMEDY_STARTUP_H
+#define CUDACFG_REMEDY_STARTUP_H
+
+#include "host/machine.h"
+
+/* Those files also hold tokens and passwords, so nothing else of a line leaves this module. */
+struct assignment {
+	const char *file;
+	size_t line;
+	const char *text;  /* "export PATH=/x:$PATH", with what a command prints as $(...) */
+	const char *value; /* the end of the text */
+};
+
+LIST_OF(assignment_list, struct assignment);
+
+/* In the syntax of sh, csh or fish, in the order in which the files are most likely to matter. */
+struct assignment_list startup_assignments(struct machine *machine, const char *variable);
+
+#endif
