@@ -492,6 +492,7 @@ bats_tests = \
 	tests/faults.bats \
 	tests/fixes.bats \
 	tests/gpucode.bats \
+	tests/growth.bats \
 	tests/layers.bats \
 	tests/layouts.bats \
 	tests/logs.bats \

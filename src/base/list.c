@@ -144,6 +144,11 @@ void strlist_sort(struct strlist *list)
 		qsort(list->items, list->count, sizeof(const char *), compare_strings);
 }
 
+bool sorted_strlist_has(struct strlist list, const char *item)
+{
+	return list.count && bsearch(&item, list.items, list.count, sizeof(item), compare_strings);
+}
+
 bool starts_with_any(const char *name, struct strlist prefixes)
 {
 	/* This runs for every name in the system's folders, and most differ within a few bytes. */

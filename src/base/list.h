@@ -55,5 +55,6 @@ const char *strlist_join(struct strlist list, const char *separator);
 /* "a, b and c" */
 const char *strlist_enumerate(struct strlist list);
 void strlist_sort(struct strlist *list);
+bool sorted_strlist_has(struct strlist list, const char *item);
 
 #endif

@@ -223,15 +223,16 @@ static void report_none_installed(struct diagnosis *diagnosis)
 			 "if one is installed somewhere else, name the place with --search DIR"));
 }
 
-static size_t count_rejected(const struct diagnosis *diagnosis, const char *kind,
-                             bool only_by_request)
+/* Whether the installs of one kind are all ruled out, or all by the request. */
+static bool all_are_rejected(const struct diagnosis *diagnosis, bool of_cudnn, bool by_request)
 {
+	const struct inventory *inventory = diagnosis->inventory;
 	size_t count = 0;
 
 	for_each (struct rejection, rejection, diagnosis->selection.rejections)
-		count += str_eq(rejection->install->kind, kind) &&
-		         (rejection->by_request || !only_by_request);
-	return count;
+		count += install_is_cudnn(rejection->install) == of_cudnn &&
+		         (rejection->by_request || !by_request);
+	return count >= (of_cudnn ? inventory->cudnns.count : inventory->toolkits.count);
 }
 
 /* The first of a group gives it its fix, and completing an install beats getting another. */
@@ -259,10 +260,8 @@ void rule_no_stack(struct diagnosis *diagnosis)
 	    (!inventory->cudnns.count && !diagnosis->request->no_cudnn))
 		report_none_installed(diagnosis);
 	for_each (struct rejection, rejection, nearest_first(diagnosis->selection.rejections)) {
-		size_t installed = install_is_cudnn(rejection->install) ? inventory->cudnns.count
-		                                                        : inventory->toolkits.count;
-		bool blocks = count_rejected(diagnosis, rejection->install->kind,
-		                             rejection->by_request) >= installed;
+		bool blocks = all_are_rejected(diagnosis, install_is_cudnn(rejection->install),
+		                               rejection->by_request);
 
 		report_rejection(diagnosis, &groups, rejection,
 		                 blocks ? SEVERITY_ERROR : SEVERITY_NOTE);

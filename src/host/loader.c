@@ -6,6 +6,20 @@
 #include "base/path.h"
 #include "base/pool.h"
 
+enum {
+	/* On a list longer than this, reading each folder once beats asking it for every name. */
+	MANY_FOLDERS = 32
+};
+
+/* A folder of a search list, or one of its subfolders, that exists. */
+struct place {
+	const char *dir;
+	const char *entry;             /* of the list */
+	const struct listing *listing; /* on a long list; or NULL */
+};
+
+LIST_OF(place_list, struct place);
+
 const struct loader *loader_prepare(struct machine *machine, const struct platform *platform)
 {
 	struct loader *loader = NEW(struct loader);
@@ -13,7 +27,7 @@ const struct loader *loader_prepare(struct machine *machine, const struct platfo
 
 	loader->machine = machine;
 	loader->platform = platform;
-	loader->subdirs = NEW(struct map);
+	loader->lists = NEW(struct map);
 	loader->hwcaps = hwcaps_detect(machine, platform);
 	loader->library_path = env_get(machine, "LD_LIBRARY_PATH");
 	if (fs_read(machine, "/etc/ld.so.cache", MAX_LOADER_CACHE, &cache, NULL))
@@ -102,47 +116,76 @@ static enum elf_status try_file(struct search *search, const char *path, struct 
 	return file->status;
 }
 
-/* As the loader does, this finds out once which of a folder's many possible subfolders exist. */
-static struct strlist dirs_to_try(const struct loader *loader, const char *top)
+/* As the loader does, this finds out once which of the many possible folders exist. */
+static struct place_list places_of(const struct loader *loader, struct strlist entries)
 {
-	struct strlist *dirs = map_get(loader->subdirs, top);
+	struct machine *machine = loader->machine;
+	struct place_list places = { 0 };
+	struct map seen = { 0 };
 
-	if (dirs)
-		return *dirs;
-	map_put(loader->subdirs, top, dirs = NEW(struct strlist));
-	for_each (const char, subdir, loader->hwcaps.subdirs)
-		if (fs_exists(loader->machine, path_join(top, subdir)))
-			list_add(dirs, path_join(top, subdir));
-	return *dirs;
+	for_each (const char, entry, entries) {
+		if (!map_first_visit(&seen, entry) || !fs_exists(machine, entry))
+			continue;
+
+		const struct listing *top =
+			entries.count > MANY_FOLDERS ? fs_list(machine, entry, "") : NULL;
+
+		for_each (const char, subdir, loader->hwcaps.subdirs) {
+			if (*subdir && (!listing_may_have(top, subdir) ||
+			                !fs_exists(machine, path_join(entry, subdir))))
+				continue;
+			list_add(&places, NEW(struct place));
+			*places.items[places.count - 1] =
+				(struct place){ path_join(entry, subdir), entry,
+				                *subdir ? NULL : top };
+		}
+	}
+	return places;
 }
 
-/* Returns false if an unexpected error makes the loader abandon the rest of the list. */
-static bool try_dir(struct search *search, struct search_dir place)
+static void try_places(struct search *search, struct place_list places, const char *via)
 {
-	enum elf_status last = ELF_ABSENT;
+	const char *name = search->lookup->name;
 
-	for_each (const char, dir, dirs_to_try(search->loader, place.dir))
-		if (!is_over(search))
-			last = try_file(search, path_join(dir, search->lookup->name), place);
-	return last != ELF_UNOPENABLE;
-}
-
-static void try_dirs(struct search *search, struct strlist dirs, const char *via)
-{
-	for_each (const char, dir, dirs)
-		if (is_over(search) || !try_dir(search, (struct search_dir){ dir, via }))
+	for_each (struct place, place, places) {
+		if (is_over(search))
 			return;
+		if (!listing_may_have(place->listing, name))
+			continue;
+
+		enum elf_status status = try_file(search, path_join(place->dir, name),
+		                                  (struct search_dir){ place->entry, via });
+
+		/* After an unexpected error in the folder itself, the loader abandons the list. */
+		if (status == ELF_UNOPENABLE && place->dir == place->entry)
+			return;
+	}
+}
+
+static struct place_list places_in_list(const struct loader *loader, const char *list,
+                                        const char *origin, const char *via)
+{
+	struct map *by_origin = map_get(loader->lists, list);
+	const char *key = str_fmt("%s %s", via, strchr(list, '$') ? origin : "");
+
+	if (!by_origin)
+		map_put(loader->lists, list, by_origin = NEW(struct map));
+	if (!map_get(by_origin, key)) {
+		struct place_list *places = NEW(struct place_list);
+		struct strlist entries = { 0 };
+
+		for_each (const char, entry, path_list_split(via, list))
+			list_add(&entries, expand_tokens(loader, entry, origin));
+		*places = places_of(loader, entries);
+		map_put(by_origin, key, places);
+	}
+	return *(struct place_list *)map_get(by_origin, key);
 }
 
 static void try_list(struct search *search, const char *list, const char *origin, const char *via)
 {
-	struct strlist dirs = { 0 };
-
-	if (is_over(search))
-		return;
-	for_each (const char, entry, path_list_split(via, list))
-		strlist_add_new(&dirs, expand_tokens(search->loader, entry, origin));
-	try_dirs(search, dirs, via);
+	if (list && !is_over(search))
+		try_places(search, places_in_list(search->loader, list, origin, via), via);
 }
 
 static bool is_ours(const struct loader *loader, const struct ldcache_entry *entry)
@@ -207,7 +250,7 @@ static void try_system(struct search *search, bool no_default_dirs)
 			break;
 	}
 	if (!no_default_dirs)
-		try_dirs(search, loader->platform->library_dirs, "default");
+		try_list(search, strlist_join(loader->platform->library_dirs, ":"), "/", "default");
 }
 
 static void try_everywhere(struct search *search, const struct object *requester)

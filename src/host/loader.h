@@ -17,7 +17,7 @@ struct loader {
 	struct hwcaps hwcaps;
 	struct ldcache cache;
 	const char *library_path; /* LD_LIBRARY_PATH, or NULL */
-	struct map *subdirs; /* a folder -> the struct strlist of those tried in it that exist */
+	struct map *lists; /* each search list that was met -> the folders of it that exist */
 };
 
 LIST_OF(object_list, struct object);

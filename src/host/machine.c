@@ -153,6 +153,15 @@ const char *fs_real(struct machine *machine, const char *path)
 	return found->real;
 }
 
+const char *fs_real_in(struct machine *machine, const char *dir, const char *name)
+{
+	char path[PATH_MAX];
+	bool fits = snprintf(path, sizeof(path), "%s/%s", dir, name) < PATH_MAX;
+	const struct resolution *known = fits ? map_get(&machine->names, path) : NULL;
+
+	return known ? known->real : fs_real(machine, path_join(dir, name));
+}
+
 bool fs_exists(struct machine *machine, const char *path)
 {
 	return fs_real(machine, path) != NULL;
@@ -325,6 +334,14 @@ const struct listing *fs_list(struct machine *machine, const char *dir, const ch
 		map_put(&machine->listings, key, listing);
 	}
 	return listing;
+}
+
+bool listing_may_have(const struct listing *listing, const char *path)
+{
+	if (!listing || listing->error)
+		return true;
+	return sorted_strlist_has(listing->names,
+	                          strchr(path, '/') ? str_ndup(path, strcspn(path, "/")) : path);
 }
 
 static void add_matches(struct machine *machine, const char *dir, const char *part,

@@ -67,6 +67,8 @@ const char *fs_absolute(const struct machine *machine, const char *path);
 
 /* With every link resolved; or NULL, and errno says why. A NULL path does not exist. */
 const char *fs_real(struct machine *machine, const char *path);
+/* The same for `name` in `dir`. It takes no memory once the answer is known. */
+const char *fs_real_in(struct machine *machine, const char *dir, const char *name);
 bool fs_exists(struct machine *machine, const char *path);
 bool fs_same(struct machine *machine, const char *a, const char *b);
 bool fs_is_among(struct machine *machine, const char *path, struct strlist paths);
@@ -117,6 +119,9 @@ struct listing {
 
 /* The names in a folder that start with one of the |-separated `prefixes` ("" for all). */
 const struct listing *fs_list(struct machine *machine, const char *dir, const char *prefixes);
+
+/* False only if that whole listing, which may be NULL, lacks the first part of a relative path. */
+bool listing_may_have(const struct listing *listing, const char *path);
 
 /* Gives fs_list() its answer for a folder beforehand, from another source. */
 void fs_know_listing(struct machine *machine, const char *dir, const char *prefixes,

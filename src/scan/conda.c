@@ -28,9 +28,7 @@ struct strlist conda_listed_environments(struct machine *machine)
 /* The home folder has been listed already, which answers for most names at no cost. */
 static bool may_be_in(struct machine *machine, const char *home, const char *path)
 {
-	const struct listing *listing = fs_list(machine, home, "");
-
-	return listing->error || strlist_has(listing->names, str_ndup(path, strcspn(path, "/")));
+	return listing_may_have(fs_list(machine, home, ""), path);
 }
 
 static struct strlist base_prefixes(struct machine *machine)

@@ -21,12 +21,12 @@ static const char *intruder(struct machine *machine, struct strlist dirs, struct
 {
 	for_each (const char, file, files) {
 		for_each (const char, dir, dirs) {
-			const char *candidate = path_join(dir, path_name(file));
+			const char *candidate = fs_real_in(machine, dir, path_name(file));
 
-			if (fs_same(machine, candidate, file))
+			if (str_eq(candidate, fs_real(machine, file)))
 				break;
-			if (fs_exists(machine, candidate))
-				return candidate;
+			if (candidate)
+				return path_join(dir, path_name(file));
 		}
 	}
 	return NULL;
@@ -46,8 +46,9 @@ static const char *arrange(struct machine *machine, struct arrangement parts,
 	static const int orders[][GROUPS] = { { 0, 1, 2 }, { 1, 0, 2 }, { 0, 2, 1 },
 		                              { 2, 0, 1 }, { 2, 1, 0 }, { 1, 2, 0 } };
 	const char *wrong = NULL;
+	size_t count = parts.groups[2].count ? ARRAY_SIZE(orders) : 2;
 
-	for (size_t i = 0; i < ARRAY_SIZE(orders); i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct strlist searched = { 0 };
 
 		*result = (struct strlist){ 0 };
@@ -158,20 +159,25 @@ static const char *arrange_libraries(struct stack *stack, const struct cudnn *cu
 	return wrong;
 }
 
-const char *stack_arrange(struct stack *stack, bool has_prefix)
+static const char *arrange_both(struct stack *stack, bool has_prefix)
 {
 	static const struct cudnn no_cudnn;
 	const struct cudnn *cudnn = stack->cudnn ? stack->cudnn : &no_cudnn;
+	const char *wrong_header = arrange_headers(stack, cudnn);
 
+	stack->system_lib_dirs = (struct strlist){ 0 };
+	return wrong_header && !has_prefix ? wrong_header : arrange_libraries(stack, cudnn);
+}
+
+const char *stack_arrange(struct stack *stack, bool has_prefix)
+{
+	/* More files cannot end a clash, and gathering them is most of the cost of trying a pair.
+	 */
+	const char *wrong = arrange_both(stack, has_prefix);
+
+	if (wrong)
+		return wrong;
 	gather_others(stack);
 	add_dependencies(stack);
-
-	const char *wrong_header = arrange_headers(stack, cudnn);
-	const char *wrong =
-		str_or(arrange_libraries(stack, cudnn), has_prefix ? NULL : wrong_header);
-
-	return wrong ? str_fmt("in any order of their folders, another install's file wins, such "
-	                       "as %s",
-	                       wrong)
-	             : NULL;
+	return arrange_both(stack, has_prefix);
 }

@@ -12,7 +12,8 @@ struct chooser {
 	struct candidate_list candidates;
 	struct cudnn_list cudnns;
 	struct rejection_list rejections;
-	struct rejection_list clashes; /* of pairs that were tried */
+	struct rejection_list clashes; /* of pairs that were tried: the first of each cuDNN */
+	struct map has_clashed;
 };
 
 /* An inactive environment's install is first tried only with its own and with prominent ones. */
@@ -116,6 +117,23 @@ static void assume_arch(struct stack *stack)
 		arch_add(&stack->arches, sm, "");
 }
 
+static void note_clash(struct chooser *chooser, const struct stack *stack, const char *intruder)
+{
+	const struct install *toolkit = &stack->toolkit->install;
+	const struct install *install = stack->cudnn ? &stack->cudnn->install : toolkit;
+
+	if (!map_first_visit(&chooser->has_clashed, install->id))
+		return;
+
+	const char *reason = str_fmt(
+		"in any order of their folders, another install's file wins, such as %s", intruder);
+
+	if (stack->cudnn)
+		reason = str_fmt("it cannot be used with %s: %s", install_label(toolkit), reason);
+	list_add(&chooser->clashes,
+	         reject(install, "header-lib-mismatch", reason, REMEDY_OTHER_RELEASE));
+}
+
 /* Returns NULL, and notes why, if the two installs' folders get in each other's way. */
 static struct stack *build_stack(struct chooser *chooser, const struct pair *pair)
 {
@@ -135,16 +153,10 @@ static struct stack *build_stack(struct chooser *chooser, const struct pair *pai
 		                 .compiler = candidate->compiler,
 		                 .pin = !request->no_pin };
 
-	const char *clash = stack_arrange(stack, request->has_prefix);
+	const char *intruder = stack_arrange(stack, request->has_prefix);
 
-	if (clash) {
-		list_add(&chooser->clashes,
-		         reject(stack->cudnn ? &stack->cudnn->install : pair->toolkit,
-		                "header-lib-mismatch",
-		                stack->cudnn ? str_fmt("it cannot be used with %s: %s",
-		                                       install_label(pair->toolkit), clash)
-		                             : clash,
-		                REMEDY_OTHER_RELEASE));
+	if (intruder) {
+		note_clash(chooser, stack, intruder);
 		return NULL;
 	}
 	if (!stack->arches.count)
@@ -230,12 +242,11 @@ static void reject_pairs(struct chooser *chooser)
 static struct selection select_by(struct fitting fitting)
 {
 	struct chooser chooser = gather_candidates(fitting);
-	const struct stack *stack = best_stack(&chooser, rank_pairs(&chooser, false));
+	struct ranking likely = rank_pairs(&chooser, false);
+	const struct stack *stack = best_stack(&chooser, likely);
 
-	if (!stack) {
-		chooser.clashes = (struct rejection_list){ 0 };
+	if (!stack && likely.count < chooser.candidates.count * chooser.cudnns.count)
 		stack = best_stack(&chooser, rank_pairs(&chooser, true));
-	}
 	if (!stack)
 		reject_pairs(&chooser);
 	return (struct selection){ stack, chooser.rejections,

@@ -56,8 +56,9 @@ const struct toolkit *stack_build_toolkit(const struct stack *stack);
 const struct framework *stack_framework(const struct stack *stack);
 
 /*
- * arrange.c: sets the further copies and the lists of folders. Returns why no order of them works,
- * or NULL. With `has_prefix`, other headers in the compiler's default folders do no harm.
+ * arrange.c: sets the further copies and the lists of folders. If no order of them works, returns a
+ * file of another install that would win; else NULL. With `has_prefix`, other headers in the
+ * compiler's default folders do no harm.
  */
 const char *stack_arrange(struct stack *stack, bool has_prefix);
 

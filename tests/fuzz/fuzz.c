@@ -59,7 +59,7 @@ static const struct stack *made_up_stack(bool with_cudnn)
 
 	*loader = (struct loader){ .machine = bare_machine(),
 		                   .platform = &platform,
-		                   .subdirs = NEW(struct map) };
+		                   .lists = NEW(struct map) };
 	*inventory = (struct inventory){ .machine = loader->machine,
 		                         .platform = &platform,
 		                         .loader = loader };
