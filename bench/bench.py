@@ -93,10 +93,12 @@ def peers(bench: Bench) -> None:
     offline: list[Word] = ["unshare", "--map-root-user", "--net"]
     commands: dict[str, Sequence[Word]] = {
         "`cudacfg detect`": [bench.cudacfg, "detect"],
+        "`cudacfg detect --verbose`": [bench.cudacfg, "detect", "--verbose"],
         "`cudacfg flags`": [bench.cudacfg, "flags"],
         "`cudacfg check`": [bench.cudacfg, "check"],
         "cuda-pathfinder": [INSTALLS / "peers/bin/python", "-c", PATHFINDER],
         "`env-doctor cuda-info`": [*offline, INSTALLS / "peers/bin/env-doctor", "cuda-info"],
+        "`cudnn.collect_env`": [INSTALLS / "cudnn-frontend/bin/python", "-m", "cudnn.collect_env"],
         "CMake's FindCUDAToolkit": ["cmake", "--fresh", "-S", project, "-B", project / "build"],
     }
     report = json.loads(bench.output(bench.cudacfg, "detect", "--json"))
@@ -329,7 +331,8 @@ def main() -> None:
     for program in ("cmake", "strace", "/usr/bin/time", "/usr/local/cuda/bin/nvcc"):
         if not shutil.which(program):
             sys.exit(f"bench: needs {program}")
-    installs = [*STACKS, "torch216", "peers", *(f"more/{name}" for name in TORCHES)]
+    installs = [*STACKS, "torch216", "peers", "cudnn-frontend"]
+    installs += [f"more/{name}" for name in TORCHES]
     subprocess.run([SOURCE / "tests/make-installs", *installs], check=True)
     cudacfg = Path(sys.argv[1]).resolve()
     # Beside the installs, because hard links cannot leave their file system.

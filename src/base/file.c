@@ -29,7 +29,7 @@ bool fd_read_over(int fd, const char *name, size_t limit, struct strbuf *bytes, 
 
 	if (size > limit)
 		return fail_too_large(name, limit, error);
-	/* One spare byte lets the read that finds the end go without growing the buffer. */
+	/* Asking for a byte more than its size shows, in the same call, that it has not grown. */
 	if (bytes->capacity < size + 2) {
 		bytes->capacity += size + 2;
 		bytes->data = pool_alloc(bytes->capacity);
@@ -47,5 +47,7 @@ bool fd_read_over(int fd, const char *name, size_t limit, struct strbuf *bytes, 
 			return fail_too_large(name, limit, error);
 		bytes->length += length > 0 ? (size_t)length : 0;
 		bytes->data[bytes->length] = '\0';
+		if (size && bytes->length == size)
+			return true;
 	}
 }

@@ -151,14 +151,8 @@ bool sorted_strlist_has(struct strlist list, const char *item)
 
 bool starts_with_any(const char *name, struct strlist prefixes)
 {
-	/* This runs for every name in the system's folders, and most differ within a few bytes. */
-	for_each (const char, prefix, prefixes) {
-		size_t same = 0;
-
-		while (prefix[same] && prefix[same] == name[same])
-			same++;
-		if (!prefix[same])
+	for_each (const char, prefix, prefixes)
+		if (*name == *prefix ? str_starts(name, prefix) : !*prefix)
 			return true;
-	}
 	return false;
 }

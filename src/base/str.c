@@ -80,12 +80,12 @@ const char *str_replace(const char *text, const char *from, const char *to)
 
 bool str_eq(const char *a, const char *b)
 {
-	return a && b && strcmp(a, b) == 0;
+	return a && b && *a == *b && strcmp(a, b) == 0;
 }
 
 bool str_starts(const char *text, const char *prefix)
 {
-	return text && strncmp(text, prefix, strlen(prefix)) == 0;
+	return str_skip(text, prefix);
 }
 
 bool str_ends(const char *text, const char *suffix)
@@ -99,9 +99,13 @@ bool str_has(const char *text, const char *part)
 	return text && strstr(text, part);
 }
 
+/* Most texts differ within a few bytes, which is sooner than strncmp() gets started. */
 const char *str_skip(const char *text, const char *prefix)
 {
-	return str_starts(text, prefix) ? text + strlen(prefix) : NULL;
+	for (; text && *prefix; text++, prefix++)
+		if (*text != *prefix)
+			return NULL;
+	return text;
 }
 
 const char *str_after(const char *text, const char *marker)
@@ -111,19 +115,28 @@ const char *str_after(const char *text, const char *marker)
 	return at ? at + strlen(marker) : NULL;
 }
 
+/* The pattern ends at a | too. Its plain start settles most cases without fnmatch(). */
+static bool matches_one(const char *text, const char *pattern, size_t length)
+{
+	char rest[256];
+
+	for (; length && *pattern != '*' && *pattern != '?' && *pattern != '[' && *pattern != '\\';
+	     length--)
+		if (*text++ != *pattern++)
+			return false;
+	if (!length || length >= sizeof(rest))
+		return !length && !*text;
+	*(char *)mempcpy(rest, pattern, length) = '\0';
+	return fnmatch(rest, text, 0) == 0;
+}
+
 bool str_matches(const char *text, const char *patterns)
 {
-	char pattern[256];
-
 	while (text && *patterns) {
-		size_t length = strcspn(patterns, "|");
+		size_t length = (size_t)(strchrnul(patterns, '|') - patterns);
 
-		if (length < sizeof(pattern)) {
-			memcpy(pattern, patterns, length);
-			pattern[length] = '\0';
-			if (fnmatch(pattern, text, 0) == 0)
-				return true;
-		}
+		if (matches_one(text, patterns, length))
+			return true;
 		patterns += length + (patterns[length] == '|');
 	}
 	return false;

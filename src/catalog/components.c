@@ -202,8 +202,8 @@ static bool comes_with(const struct component *component, const char *soname, st
 	const char *suffix = str_after(soname, ".so.");
 
 	/* A part such as libnvrtc-builtins bears the release itself. */
-	if (component->in_toolkit && !str_eq(library_stem(soname), component->library) &&
-	    str_eq(suffix, version_text(cuda)))
+	if (component->in_toolkit && version_parse(suffix).part[0] == cuda.part[0] &&
+	    !str_eq(library_stem(soname), component->library) && str_eq(suffix, version_text(cuda)))
 		return true;
 	for_each (const struct soname_rule, rule, component->sonames)
 		if (version_matches(cuda, rule->cuda) &&
@@ -215,14 +215,20 @@ static bool comes_with(const struct component *component, const char *soname, st
 struct version component_cuda_for(const struct component *component, const char *soname,
                                   struct version preferred)
 {
-	struct version found = { 0 };
+	const struct cuda_tables *known = cuda_tables();
+	struct version newest = { 0 };
 
-	for_each (const struct cuda_release, release, cuda_tables()->toolkits)
-		if (comes_with(component, soname, release->cuda) &&
-		    (!version_agrees(found, preferred, 1) ||
-		     version_agrees(release->cuda, preferred, 1)))
-			found = release->cuda;
-	return found;
+	for (size_t i = known->toolkits.count; i--;) {
+		struct version cuda = known->toolkits.items[i]->cuda;
+		bool is_preferred = version_agrees(cuda, preferred, 1);
+
+		if ((newest.count && !is_preferred) || !comes_with(component, soname, cuda))
+			continue;
+		if (is_preferred)
+			return cuda;
+		newest = cuda;
+	}
+	return newest;
 }
 
 static bool is_in_shared_folder(const struct component *component, struct version cuda)

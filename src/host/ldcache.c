@@ -102,8 +102,10 @@ static struct ldcache read_entries(const struct image *image, size_t first, size
 
 		if (size == NEW_ENTRY)
 			read_hwcap(image, offset + 16, &entry);
-		if (entry.name && entry.path)
-			cache.entries[cache.count++] = entry;
+		if (!entry.name || !entry.path)
+			continue;
+		entry.name_length = (unsigned)strlen(entry.name);
+		cache.entries[cache.count++] = entry;
 	}
 	return cache;
 }

@@ -10,7 +10,8 @@ struct ldcache_entry {
 	const char *name;
 	const char *path;
 	int flags;
-	const char *hwcaps; /* its folder below glibc-hwcaps, or NULL */
+	unsigned name_length; /* thousands of names start alike, so this is compared first */
+	const char *hwcaps;   /* its folder below glibc-hwcaps, or NULL */
 	uint64_t legacy_hwcap;
 };
 

@@ -1,6 +1,7 @@
 #include "host/loader.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 #include "base/bounds.h"
 #include "base/path.h"
@@ -98,6 +99,12 @@ static enum elf_status try_file(struct search *search, const char *path, struct 
 {
 	const struct loader *loader = search->loader;
 	struct lookup *lookup = search->lookup;
+
+	/* Only the kernel can follow the links below /proc. */
+	if (!fs_exists(loader->machine, path) && errno == ENOENT &&
+	    !str_matches(path, "/proc/*|/dev/*"))
+		return ELF_ABSENT;
+
 	struct elf_file *file =
 		elf_file_open(loader->machine, path, loader->platform->processor->elf_machine);
 
@@ -209,12 +216,14 @@ static bool legacy_is_supported(const struct loader *loader, const struct ldcach
 static struct strlist cached_paths(const struct loader *loader, const char *name)
 {
 	const struct ldcache *cache = &loader->cache;
+	size_t length = strlen(name);
 	struct strlist by_level = { 0 };
 	struct strlist plain = { 0 };
 	LIST_OF(entry_list, struct ldcache_entry) entries = { 0 };
 
 	for (size_t i = 0; i < cache->count; i++)
-		if (strcmp(cache->entries[i].name, name) == 0 &&
+		if (cache->entries[i].name_length == length &&
+		    strcmp(cache->entries[i].name, name) == 0 &&
 		    is_ours(loader, &cache->entries[i]))
 			list_add(&entries, &cache->entries[i]);
 	for_each (const char, level, loader->hwcaps.levels)

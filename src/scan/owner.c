@@ -94,6 +94,22 @@ static const char *likely_packages(const char *path)
 	               : "";
 }
 
+/* A record can take a megabyte, so those that are named after the file are read first. */
+static struct strlist likeliest_first(struct strlist records, const char *path)
+{
+	const struct component *component = component_of(path);
+	struct strlist likely = { 0 };
+	struct strlist others = { 0 };
+
+	for_each (const char, record, records)
+		strlist_add(component && component->conda && str_starts(record, component->conda)
+		                    ? &likely
+		                    : &others,
+		            record);
+	strlist_add_all(&likely, others);
+	return likely;
+}
+
 static const struct owner *owning_conda_package(struct machine *machine, const char *path)
 {
 	const char *prefix = folder_with(machine, path, "conda-meta");
@@ -104,7 +120,8 @@ static const struct owner *owning_conda_package(struct machine *machine, const c
 	const char *meta = path_join(prefix, "conda-meta");
 	const char *entry = str_fmt("\"%s\"", below(path, prefix));
 
-	for_each (const char, file, fs_list(machine, meta, likely_packages(path))->names)
+	for_each (const char, file,
+	          likeliest_first(fs_list(machine, meta, likely_packages(path))->names, path))
 		if (str_has(fs_read_list(machine, path_join(meta, file)), entry))
 			return conda_record(prefix, file);
 	return NULL;
