@@ -8,15 +8,29 @@ enum {
 
 	MAX_TEXT_FILE = 1 * MIB, /* rc files, templates, modulefiles, package records */
 	MAX_RC_LINES = 10000,
+	MAX_RC_SECTION = 200, /* the bytes of a name, which each of its keys repeats */
 	MAX_SETTINGS_FILE = 64 * KIB,
 	MAX_HEADER = 4 * MIB,
 	MAX_FILE_LIST = 32 * MIB, /* the list of the files of one package */
 	MAX_REPORT = 16 * MIB,    /* one machine's JSON report */
 	MAX_REPORT_STREAM = 160 * MIB,
-	MAX_BUILD_FILE = 256 * MIB, /* build.ninja, compile_commands.json and their like */
 	MAX_LOADER_CACHE = 32 * MIB,
 	MAX_SEARCH_DEPTH = 128,
-	MAX_CONDITION_TERMS = 200, /* of one #if, with its macros */
+
+	MAX_LIST = 16 * MIB, /* these three are for all the lists of one check -r together */
+	MAX_LIST_LINES = 200000,
+	MAX_LIST_FILES = 200,
+	MAX_SPEC = 1 * KIB,     /* the versions that one requirement allows, as written */
+	MAX_SPEC_TERMS = 100,   /* such as ">=2.4", in all the requirements on one package */
+	MAX_TRACED_FILES = 600, /* the Python sources that are read for one import */
+
+	MAX_BUILD_FILE = 256 * MIB,  /* build.ninja and its like; also all of a build's commands */
+	MAX_BUILD_GROWTH = 200,      /* the size of the commands over that of the files */
+	MAX_BUILD_NESTING = 32,      /* of Ninja files, and of response files */
+	MAX_BUILD_OBJECTS = 1000000, /* in one JSON file; an empty one takes 200 bytes of memory */
+	MAX_INCLUDE_DEPTH = 200,     /* as in GCC */
+	MAX_CONDITION_TERMS = 200,   /* of one #if, with its macros */
+	MAX_MACRO = 1 * KIB,         /* a longer value counts as unknown */
 };
 
 #endif

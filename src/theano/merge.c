@@ -107,13 +107,16 @@ static struct strlist users_flags(struct merge *merge, const char *key, struct s
 {
 	struct rc_line *line = rc_find(merge->rc, key);
 	struct strlist flags = { 0 };
+	struct map ours = { 0 };
 
+	for_each (const char, flag, earlier)
+		map_first_visit(&ours, flag);
 	if (line && !earlier.count)
 		rc_lift_comment(merge->rc, line);
 	if (!line)
 		line = rc_find(merge->rc, str_fmt("DEFAULT%s", strrchr(key, '.')));
 	for_each (const char, flag, strlist_split(line ? rc_value(merge->rc, line) : NULL, " \t\n"))
-		if (!strlist_has(earlier, flag))
+		if (!map_get(&ours, flag))
 			list_add(&flags, flag);
 	return flags;
 }

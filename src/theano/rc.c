@@ -1,5 +1,6 @@
 #include "theano/rc.h"
 
+#include "base/bounds.h"
 #include "base/pool.h"
 
 #define SPACES " \t\v\f\x1c\x1d\x1e\x1f"
@@ -43,6 +44,16 @@ struct reading {
 	size_t depth;
 };
 
+/* A line is read again after each edit, and keeps the names that it has, since none is freed. */
+static const char *key_of(const struct rc *rc, const struct rc_line *line, const char *section,
+                          size_t name_length)
+{
+	if (line->kind == RC_KEY && str_eq(line->section, section))
+		return line->key;
+	return str_fmt("%s.%s", section,
+	               str_lower(stripped(rc, line->text + line->indent, name_length)));
+}
+
 static enum rc_kind read_statement(const struct rc *rc, struct rc_line *line,
                                    struct reading *reading)
 {
@@ -53,15 +64,18 @@ static enum rc_kind read_statement(const struct rc *rc, struct rc_line *line,
 
 	if (rc->python2 && line->indent)
 		return RC_BAD;
+	if (bracket && bracket - body - 1 > MAX_RC_SECTION)
+		return RC_BAD;
 	if (bracket && bracket > body + 1) {
-		reading->section = str_ndup(body + 1, (size_t)(bracket - body) - 1);
+		reading->section = line->kind == RC_SECTION
+		                           ? line->section
+		                           : str_ndup(body + 1, (size_t)(bracket - body) - 1);
 		reading->key = NULL;
 		return RC_SECTION;
 	}
 	if (!reading->section || !name_length || !body[name_length])
 		return RC_BAD;
-	reading->key =
-		str_fmt("%s.%s", reading->section, str_lower(stripped(rc, body, name_length)));
+	reading->key = key_of(rc, line, reading->section, name_length);
 	line->value_at = line->indent + name_length + 1;
 	line->value_at += leading_space(rc, line->text + line->value_at, &characters);
 	return RC_KEY;
@@ -168,19 +182,23 @@ static size_t end_of_key(const struct rc *rc, size_t start)
 	return end;
 }
 
-/* Replaces the lines from `start` up to `end`. */
+/* Replaces the lines from `start` up to `end`, in place: a repair takes hundreds of these. */
 static void splice(struct rc *rc, size_t start, size_t end, struct rc_lines replacement)
 {
-	struct rc_lines lines = { 0 };
+	struct rc_lines *lines = &rc->lines;
+	size_t rest = lines->count - end;
+	size_t count = start + replacement.count + rest;
 
-	for_each (struct rc_line, line, rc->lines)
-		if (lines.count < start)
-			list_add(&lines, line);
+	while (lines->count < count)
+		list_add(lines, replacement.items[0]);
+	if (!lines->items)
+		return;
+	memmove(lines->items + start + replacement.count, lines->items + end,
+	        rest * sizeof(struct rc_line *));
 	for_each (struct rc_line, line, replacement)
-		list_add(&lines, line);
-	for (size_t i = end; i < rc->lines.count; i++)
-		list_add(&lines, rc->lines.items[i]);
-	rc->lines = lines;
+		lines->items[start++] = line;
+	while (lines->count > count)
+		lines->items[--lines->count] = NULL;
 	classify(rc);
 }
 
