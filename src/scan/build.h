@@ -33,15 +33,29 @@ struct build {
 		inner_dirs; /* which it configures while it builds, as ExternalProject does */
 	bool has_links;     /* otherwise the commands only compile, or there are none */
 	bool is_unfinished; /* CMake or Meson stopped before it wrote the commands */
+
+	/* These are for reading it. */
+	struct map texts;      /* a real path -> what the file holds */
+	struct map known_dirs; /* `inner_dirs` as a set */
+	size_t read, grown;    /* the bytes of those files, and of the commands made from them */
+	struct error error;    /* once it is set, the reading ends */
 };
 
 /* `path` is the folder, or a file in it such as compile_commands.json. */
 struct build *build_read(struct machine *machine, const char *path, struct error *error);
 
+/* The rest is for ninja.c. What fails sets the build's error. */
+
+/* A file's text, with lines that end in \n; or NULL. */
+const char *build_file_text(struct build *build, const char *path);
+
+/* Counts text that is about to become part of a command. False past the limit. */
+bool build_may_grow(struct build *build, size_t length);
+
 /* Adds each of the commands in a line for a shell, which may start with cd. */
 void build_add_line(struct build *build, const char *dir, const char *line);
 
 /* ninja.c: adds the command of every edge. */
-bool build_read_ninja(struct build *build, const char *path, struct error *error);
+void build_read_ninja(struct build *build, const char *path);
 
 #endif

@@ -16,7 +16,7 @@ struct reader {
 	struct map globals;
 	struct map rules; /* name -> struct map of its variables, not yet expanded */
 	struct map files_read;
-	size_t expanded; /* variables can double each other, so this has a limit */
+	int depth; /* of the file that is being read */
 
 	struct map *block;      /* the variables of the rule or edge that is being read; or NULL */
 	const struct map *rule; /* of that edge; NULL within a rule */
@@ -42,7 +42,7 @@ static const char *expand_one(struct reader *reader, const char *at, struct strb
 
 	const char *value = value_of(reader, str_ndup(at, length));
 
-	if ((reader->expanded += strlen(value)) < MAX_BUILD_FILE)
+	if (build_may_grow(reader->build, strlen(value)))
 		strbuf_add(text, value);
 	return at + length + (has_braces && at[length]);
 }
@@ -92,18 +92,35 @@ static void begin_edge(struct reader *reader, const char *at)
 	map_put(reader->block, "out", str_dup(shell_join(outputs)));
 }
 
+/* Each edge repeats the text of its rule. */
+static const char *expand_of_rule(struct reader *reader, const char *name)
+{
+	const char *text = str_or(map_get(reader->rule, name), "");
+
+	return build_may_grow(reader->build, strlen(text)) ? expand(reader, text) : "";
+}
+
+/* Ninja writes a response file only while the command runs. */
+static const char *with_response_file(struct reader *reader, const char *command)
+{
+	const char *word = str_fmt("@%s", expand_of_rule(reader, "rspfile"));
+	const char *content = expand_of_rule(reader, "rspfile_content");
+
+	for (const char *at = command; (at = str_after(at, word));)
+		if (!build_may_grow(reader->build, strlen(content)))
+			return "";
+	return str_replace(command, word, content);
+}
+
 static void end_block(struct reader *reader)
 {
 	const struct map *rule = reader->rule;
 
 	if (rule && map_get(rule, "command")) {
-		const char *command = expand(reader, map_get(rule, "command"));
+		const char *command = expand_of_rule(reader, "command");
 
-		/* Ninja writes a response file only while the command runs. */
 		if (map_get(rule, "rspfile") && map_get(rule, "rspfile_content"))
-			command = str_replace(
-				command, str_fmt("@%s", expand(reader, map_get(rule, "rspfile"))),
-				expand(reader, map_get(rule, "rspfile_content")));
+			command = with_response_file(reader, command);
 		build_add_line(reader->build, reader->build->dir, command);
 	}
 	reader->block = NULL;
@@ -141,49 +158,47 @@ static const char *next_line(const char **at)
 	return strbuf_text(&line);
 }
 
-static bool read_file(struct reader *reader, const char *path, struct error *error);
+static void read_file(struct reader *reader, const char *path);
 
-static bool read_line(struct reader *reader, const char *line, struct error *error)
+static void read_line(struct reader *reader, const char *line)
 {
 	const char *included = str_or(str_skip(line, "include "), str_skip(line, "subninja "));
 
 	if (line[strspn(line, " ")] == '#')
-		return true;
+		return;
 	if (line[0] != ' ')
 		end_block(reader);
 	if (included)
-		return read_file(reader,
-		                 path_join(reader->build->dir, expand(reader, str_trim(included))),
-		                 error);
-	if (str_starts(line, "build "))
+		read_file(reader,
+		          path_join(reader->build->dir, expand(reader, str_trim(included))));
+	else if (str_starts(line, "build "))
 		begin_edge(reader, str_skip(line, "build "));
 	else if (str_starts(line, "rule "))
 		map_put(&reader->rules, str_trim(str_skip(line, "rule ")),
 		        reader->block = NEW(struct map));
 	else
 		assign(reader, line);
-	return true;
 }
 
-static bool read_file(struct reader *reader, const char *path, struct error *error)
+static void read_file(struct reader *reader, const char *path)
 {
-	if (!map_first_visit(&reader->files_read,
-	                     str_or(fs_real(reader->build->machine, path), path)))
-		return true;
+	struct build *build = reader->build;
 
-	const char *text = fs_read_user_text(reader->build->machine, path, MAX_BUILD_FILE, error);
-
-	if (!text)
-		return false;
-	for (const char *at = str_replace(text, "\r\n", "\n"); *at;)
-		if (!read_line(reader, next_line(&at), error))
-			return false;
+	if (!map_first_visit(&reader->files_read, str_or(fs_real(build->machine, path), path)))
+		return;
+	if (reader->depth > MAX_BUILD_NESTING) {
+		fail(&build->error, "%s: Ninja files are nested deeper than the limit of %d", path,
+		     MAX_BUILD_NESTING);
+		return;
+	}
+	reader->depth++;
+	for (const char *at = build_file_text(build, path); !build->error.message && *at;)
+		read_line(reader, next_line(&at));
 	end_block(reader);
-	return reader->expanded < MAX_BUILD_FILE ||
-	       fail(error, "the commands of %s grow past the limit", path);
+	reader->depth--;
 }
 
-bool build_read_ninja(struct build *build, const char *path, struct error *error)
+void build_read_ninja(struct build *build, const char *path)
 {
-	return read_file(&(struct reader){ .build = build }, path, error);
+	read_file(&(struct reader){ .build = build }, path);
 }
