@@ -33,6 +33,8 @@ struct call {
 	struct strlist words;
 	const char *nvcc;                              /* or NULL */
 	struct strlist own_include_dirs, own_lib_dirs; /* which that adds to the flags */
+	struct strlist rpath;
+	struct map rpath_followed; /* a set: the libraries that were looked for there */
 };
 
 bool is_stack_library(const char *name)
@@ -67,12 +69,19 @@ static struct strlist values_of(const struct call *call, const char *options)
 	return values;
 }
 
-static struct strlist dirs_of(const struct call *call, const char *options, struct strlist later)
+/* Only those that exist, each once: every name is looked for in all of them. */
+static struct strlist dirs_of(struct machine *machine, const struct call *call, const char *options,
+                              struct strlist later)
 {
 	struct strlist dirs = { 0 };
+	struct map seen = { 0 };
 
-	for_each (const char, value, values_of(call, options))
-		list_add(&dirs, path_tidy(path_join(call->dir, value)));
+	for_each (const char, value, values_of(call, options)) {
+		const char *dir = path_tidy(path_join(call->dir, value));
+
+		if (fs_exists(machine, dir) && map_first_visit(&seen, fs_real(machine, dir)))
+			list_add(&dirs, dir);
+	}
 	strlist_add_all(&dirs, later);
 	return dirs;
 }
@@ -85,8 +94,10 @@ static struct strlist unwrapped(struct strlist words)
 	for_each (const char, word, words) {
 		const char *list = str_or(str_skip(word, "-Wl,"), str_skip(word, "-Xlinker="));
 
-		if (!str_eq(word, "-Xlinker"))
-			strlist_add_all(&plain, list ? strlist_split(list, ",") : STRLIST(word));
+		if (list)
+			strlist_add_all(&plain, strlist_split(list, ","));
+		else if (!str_eq(word, "-Xlinker"))
+			list_add(&plain, word);
 	}
 	return plain;
 }
@@ -110,13 +121,11 @@ static const char *first_among(struct machine *machine, struct strlist dirs, con
  * An rpath that is left from another stack gives the program that one's file; or if that is of
  * another major, whichever the system has.
  */
-static void follow_rpath(struct replay *replay, const struct call *call, const char *library)
+static void follow_rpath(struct replay *replay, struct call *call, const char *library)
 {
-	struct strlist dirs = { 0 };
+	struct strlist dirs = call->rpath;
 
-	for_each (const char, value, values_of(call, "-rpath --rpath"))
-		strlist_add_all(&dirs, strlist_split(value, ":"));
-	if (!map_first_visit(&replay->seen, str_fmt("%s\n%s", library, strlist_join(dirs, ":"))))
+	if (!dirs.count || !map_first_visit(&call->rpath_followed, library))
 		return;
 
 	struct elf_file *file = library_open(replay->inventory, library);
@@ -142,7 +151,7 @@ bool is_empty_archive(struct machine *machine, const char *path)
 }
 
 /* A project's own libcublas_helpers.a lies in its build folder, or is yet to be made. */
-static void add_library(struct replay *replay, const struct call *call, struct build_use use)
+static void add_library(struct replay *replay, struct call *call, struct build_use use)
 {
 	const char *real = fs_real(replay->machine, use.path);
 	const struct component *component = component_of(use.name);
@@ -159,8 +168,14 @@ static void add_library(struct replay *replay, const struct call *call, struct b
 		follow_rpath(replay, call, real);
 }
 
-static void replay_link(struct replay *replay, const struct call *call)
+static void replay_link(struct replay *replay, struct call *call)
 {
+	struct strlist dirs =
+		dirs_of(replay->machine, call, "-L --library-path", call->own_lib_dirs);
+	struct map searched = { 0 };
+
+	for_each (const char, value, values_of(call, "-rpath --rpath"))
+		strlist_add_all(&call->rpath, strlist_split(value, ":"));
 	for_each (const char, word, call->words)
 		if (word[0] != '-' && is_stack_library(path_name(word)) && strchr(word, '/'))
 			add_library(replay, call,
@@ -169,12 +184,11 @@ static void replay_link(struct replay *replay, const struct call *call)
 	for_each (const char, name, values_of(call, "-l")) {
 		const char *file = name[0] == ':' ? name + 1 : str_fmt("lib%s.so", name);
 
-		if (!is_stack_library(file) && !is_stack_library(str_fmt("lib%s.a", name)))
+		if ((!is_stack_library(file) && !is_stack_library(str_fmt("lib%s.a", name))) ||
+		    !map_first_visit(&searched, name))
 			continue;
 
-		const struct lookup *lookup =
-			linker_find(replay->inventory->platform,
-		                    dirs_of(call, "-L --library-path", call->own_lib_dirs), name);
+		const struct lookup *lookup = linker_find(replay->inventory->platform, dirs, name);
 
 		add_library(replay, call,
 		            (struct build_use){ FILE_LIBRARY,
@@ -186,8 +200,10 @@ static void replay_link(struct replay *replay, const struct call *call)
 static struct include_walk *walk_for(struct replay *replay, const struct call *call,
                                      enum language language)
 {
-	struct strlist plain = dirs_of(call, "-I --include-path", call->own_include_dirs);
-	struct strlist system = dirs_of(call, "-isystem --system-include", (struct strlist){ 0 });
+	struct strlist plain =
+		dirs_of(replay->machine, call, "-I --include-path", call->own_include_dirs);
+	struct strlist system =
+		dirs_of(replay->machine, call, "-isystem --system-include", (struct strlist){ 0 });
 	struct strlist macros = values_of(call, "-D");
 	const char *key = str_fmt("%d\n%s\n%s\n%s\n%s", language, str_or(call->nvcc, ""),
 	                          strlist_join(plain, ":"), strlist_join(system, ":"),
@@ -213,21 +229,33 @@ static struct include_walk *walk_for(struct replay *replay, const struct call *c
 	return walk;
 }
 
+static void replay_sources(struct replay *replay, const struct call *call, enum language language,
+                           struct strlist sources)
+{
+	if (!sources.count)
+		return;
+
+	struct include_walk *walk = walk_for(replay, call, language);
+
+	for_each (const char, source, sources)
+		if (call->nvcc && str_ends(source, ".cu"))
+			includes_add(walk, "/", "cuda_runtime.h");
+	for_each (const char, header, values_of(call, "-include --pre-include"))
+		includes_add(walk, call->dir, header);
+	for_each (const char, source, sources)
+		includes_follow(walk, path_join(call->dir, source));
+}
+
 static void replay_compile(struct replay *replay, const struct call *call)
 {
-	for_each (const char, word, call->words) {
-		if (word[0] == '-' || !str_matches(word, SOURCES))
-			continue;
+	struct strlist in_c = { 0 };
+	struct strlist in_cxx = { 0 };
 
-		struct include_walk *walk =
-			walk_for(replay, call, str_ends(word, ".c") ? LANGUAGE_C : LANGUAGE_CXX);
-
-		if (call->nvcc && str_ends(word, ".cu"))
-			includes_add(walk, "/", "cuda_runtime.h");
-		for_each (const char, header, values_of(call, "-include --pre-include"))
-			includes_add(walk, call->dir, header);
-		includes_follow(walk, path_join(call->dir, word));
-	}
+	for_each (const char, word, call->words)
+		if (word[0] != '-' && str_matches(word, SOURCES))
+			strlist_add(str_ends(word, ".c") ? &in_c : &in_cxx, word);
+	replay_sources(replay, call, LANGUAGE_C, in_c);
+	replay_sources(replay, call, LANGUAGE_CXX, in_cxx);
 }
 
 /* Called through a prefix, nvcc takes the prefix's folders for its own. */

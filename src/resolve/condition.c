@@ -52,6 +52,8 @@ void macro_define(struct map *macros, const char *name, const char *value, enum 
 	const struct macro *old = map_get(macros, name);
 	struct macro *macro = NEW(struct macro);
 
+	if (value && strlen(value) > MAX_MACRO)
+		value = NULL;
 	*macro = (struct macro){ truth_or(is_reached, old ? old->is_defined : NEVER),
 		                 is_reached == CERTAINLY ? value : NULL };
 	map_put(macros, name, macro);
@@ -93,8 +95,10 @@ static int parse_whole(struct parser parser)
 {
 	int value = parse_or(&parser);
 
-	return !*str_trim(parser.at) || take(&parser, "//") || take(&parser, "/*") ? value
-	                                                                           : UNKNOWN;
+	return !parser.at[strspn(parser.at, " \t\v\f")] || take(&parser, "//") ||
+	                       take(&parser, "/*")
+	               ? value
+	               : UNKNOWN;
 }
 
 static int parse_name(struct parser *parser)

@@ -1,5 +1,7 @@
 #include "resolve/includes.h"
 
+#include <stdint.h>
+
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
@@ -128,15 +130,35 @@ static void include(struct include_walk *walk, const char *from, const char *ope
 		search(walk, name, reached, depth);
 }
 
+/* A source of any size may name a header. As in GCC, spaces may follow the backslash. */
+static const char *joined_source(struct machine *machine, const char *path)
+{
+	const char *text = fs_read_in_passing(machine, path);
+	struct strbuf joined = { 0 };
+
+	text = text ? text : str_or(fs_read_text(machine, path, SIZE_MAX / 4), "");
+	for (const char *at = text; (at = strchr(at, '\\'));) {
+		const char *end = at + 1 + strspn(at + 1, " \t");
+
+		if (*end == '\r' || *end == '\n') {
+			strbuf_add_bytes(&joined, text, (size_t)(at - text));
+			text = end + 1 + str_starts(end, "\r\n");
+		}
+		at = end;
+	}
+	if (!joined.data)
+		return text;
+	strbuf_add(&joined, text);
+	return joined.data;
+}
+
 /* Each without its #. One within a comment does not count. */
 static struct strlist *read_directives(struct machine *machine, const char *path)
 {
 	struct strlist *directives = NEW(struct strlist);
 	bool in_comment = false;
 
-	for (const char *at =
-	             str_replace(str_or(fs_read_in_passing(machine, path), ""), "\\\n", " ");
-	     *at;) {
+	for (const char *at = joined_source(machine, path); *at;) {
 		size_t length = strcspn(at += strspn(at, " \t\r\n\xef\xbb\xbf"), "\r\n");
 
 		if (*at == '#' && !in_comment)
@@ -206,7 +228,7 @@ static void follow(struct include_walk *walk, const char *path, enum truth reach
 {
 	const char *real = fs_real(walk->machine, path);
 
-	if (!real || depth > MAX_SEARCH_DEPTH ||
+	if (!real || depth > MAX_INCLUDE_DEPTH ||
 	    !map_first_visit(&walk->visited, str_fmt("%d%s", reached, real)))
 		return;
 	if (!map_get(walk->directives, real))
