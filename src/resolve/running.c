@@ -19,27 +19,37 @@ static struct object *object_for(const struct loader *loader, const char *path, 
 	return object;
 }
 
-/* The entry of the process's own search path that leads there, which may or may not be the cause.
- */
-static const char *variable_leading_to(struct machine *machine, struct strlist environment,
-                                       const char *path, const char **entry)
+/* The entries of the process's own search paths that exist, each once. */
+static struct route route_of(struct machine *machine, struct strlist environment)
 {
 	struct machine theirs = { .cwd = "/", .environment = environment };
+	struct route route = { 0 };
+	struct map seen = { 0 };
 
-	for_each (const char, variable, STRLIST("LD_PRELOAD", "LD_LIBRARY_PATH")) {
-		for_each (const char, place, env_entries(&theirs, variable)) {
-			*entry = place;
-			if (place[0] == '/' &&
-			    (fs_same(machine, place, path) ||
-			     fs_same(machine, path_join(place, path_name(path)), path)))
-				return variable;
-		}
+	for_each (const char, variable, STRLIST("LD_PRELOAD", "LD_LIBRARY_PATH"))
+		for_each (const char, place, env_entries(&theirs, variable))
+			if (place[0] == '/' && fs_exists(machine, place) &&
+			    map_first_visit(&seen, fs_real(machine, place)))
+				route_add(&route, STRLIST(place), variable);
+	return route;
+}
+
+/* The entry of those that leads there, which may or may not be the cause. */
+static const char *variable_leading_to(struct machine *machine, struct route route,
+                                       const char *path, const char **entry)
+{
+	for_each (struct search_dir, place, route) {
+		*entry = place->dir;
+		if (fs_same(machine, place->dir, path) ||
+		    fs_same(machine, path_join(place->dir, path_name(path)), path))
+			return place->via;
 	}
 	*entry = path_dir(path);
 	return "mapped";
 }
 
-static void add_mapping(struct running_process *running, struct process *process, const char *text)
+static void add_mapping(struct running_process *running, struct process *process,
+                        struct route route, const char *text)
 {
 	struct machine *machine = process->loader->machine;
 	bool is_deleted = str_ends(text, DELETED);
@@ -54,8 +64,7 @@ static void add_mapping(struct running_process *running, struct process *process
 	load->needed_by = process->objects.items[0];
 	load->lookup.name = str_or(load->object->file->soname, path_name(path));
 	load->lookup.path = path;
-	load->lookup.via =
-		variable_leading_to(machine, running->environment, path, &load->lookup.dir);
+	load->lookup.via = variable_leading_to(machine, route, path, &load->lookup.dir);
 	map_put(&process->names, text, load->object);
 	list_add(&process->objects, load->object);
 	list_add(&process->loads, load);
@@ -68,7 +77,7 @@ static struct strlist read_environment(struct machine *machine, const char *path
 	struct strlist entries = { 0 };
 	struct strbuf bytes;
 
-	if (fs_read(machine, path, MAX_HEADER, &bytes, NULL))
+	if (fs_read(machine, path, MAX_FILE_LIST, &bytes, NULL))
 		for (size_t at = 0; at < bytes.length; at += strlen(bytes.data + at) + 1)
 			list_add(&entries, bytes.data + at);
 	return entries;
@@ -107,9 +116,10 @@ const struct running_process *running_process_read(const struct loader *loader, 
 
 	/* The kernel maps downwards, so the last line is of what was loaded first. */
 	struct strlist lines = strlist_split(strbuf_text(&maps), "\n");
+	struct route route = route_of(machine, running->environment);
 
 	for (size_t i = lines.count; i--;)
 		if (strchr(lines.items[i], '/'))
-			add_mapping(running, process, strchr(lines.items[i], '/'));
+			add_mapping(running, process, route, strchr(lines.items[i], '/'));
 	return running;
 }
