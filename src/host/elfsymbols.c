@@ -9,6 +9,8 @@ enum {
 	MAX_SYMBOLS = 1 << 20,
 	MAX_CHAIN = 4096,
 	MAX_VERSION_ENTRIES = 256,
+	MAX_VERSION_NAME = 255,
+	MAX_IMPORTED_NAMES = 32 << 20, /* in bytes; any number of symbols can share one long name */
 	VERSION_HIDDEN = 0x8000,
 };
 
@@ -39,6 +41,30 @@ static bool read_symbol(struct elf_file *file, uint64_t index, Elf64_Sym *entry)
 	                    sizeof(*entry));
 }
 
+static const char *version_name(struct elf_file *file, uint64_t offset)
+{
+	char name[MAX_VERSION_NAME];
+	size_t length = elf_file_read(file, file->reader->strings + offset, name, sizeof(name));
+
+	return str_ndup(name, strnlen(name, length));
+}
+
+/* It makes no copy, because a chain can lead to the same long name thousands of times. */
+static bool string_is(struct elf_file *file, uint64_t offset, const char *wanted)
+{
+	size_t size = strlen(wanted) + 1;
+	char part[256];
+
+	for (size_t at = 0; at < size; at += sizeof(part)) {
+		size_t length = size - at < sizeof(part) ? size - at : sizeof(part);
+
+		if (!read_exactly(file, file->reader->strings + offset + at, part, length) ||
+		    memcmp(part, wanted + at, length) != 0)
+			return false;
+	}
+	return true;
+}
+
 static uint16_t version_index(struct elf_file *file, uint64_t symbol)
 {
 	uint16_t index = VER_NDX_GLOBAL;
@@ -65,7 +91,7 @@ static bool symbol_is(struct elf_file *file, uint64_t index, const struct elf_im
 	Elf64_Sym entry;
 
 	if (!read_symbol(file, index, &entry) || entry.st_shndx == SHN_UNDEF ||
-	    !str_eq(elf_file_string(file, file->reader->strings + entry.st_name), wanted->name) ||
+	    !string_is(file, entry.st_name, wanted->name) ||
 	    (wanted->version && !has_version(file, index, wanted->version)))
 		return false;
 	if (symbol)
@@ -144,8 +170,7 @@ static const char **read_defined_versions(struct elf_file *file)
 	     i++, address += entry.vd_next)
 		if (entry.vd_ndx < MAX_VERSION_ENTRIES &&
 		    read_exactly(file, address + entry.vd_aux, &name, sizeof(name)))
-			versions[entry.vd_ndx] =
-				elf_file_string(file, file->reader->strings + name.vda_name);
+			versions[entry.vd_ndx] = version_name(file, name.vda_name);
 	return versions;
 }
 
@@ -217,10 +242,9 @@ static void add_needs(struct elf_file *file, uint64_t address, const char *libra
 		if (entry.vna_flags & VER_FLG_WEAK)
 			continue;
 		list_add(needs, NEW(struct elf_need));
-		*needs->items[needs->count - 1] = (struct elf_need){
-			library, elf_file_string(file, file->reader->strings + entry.vna_name),
-			entry.vna_other
-		};
+		*needs->items[needs->count - 1] =
+			(struct elf_need){ library, version_name(file, entry.vna_name),
+			                   entry.vna_other };
 	}
 }
 
@@ -243,18 +267,22 @@ static struct elf_import_list read_imports(struct elf_file *file)
 	const char *versions[MAX_VERSION_ENTRIES] = { 0 };
 	struct elf_import_list imports = { 0 };
 	uint64_t bound = import_bound(file);
+	size_t names = 0;
 	Elf64_Sym entry;
 
 	for_each (struct elf_need, need, elf_file_needed_versions(file))
 		if (need->index < MAX_VERSION_ENTRIES)
 			versions[need->index] = need->version;
-	for (uint64_t i = 1; i < bound && i < MAX_SYMBOLS && read_symbol(file, i, &entry); i++) {
+	for (uint64_t i = 1; i < bound && i < MAX_SYMBOLS && names < MAX_IMPORTED_NAMES &&
+	                     read_symbol(file, i, &entry);
+	     i++) {
 		if (entry.st_shndx != SHN_UNDEF || ELF64_ST_BIND(entry.st_info) != STB_GLOBAL)
 			continue;
 
 		const char *name = elf_file_string(file, file->reader->strings + entry.st_name);
 		uint16_t index = version_index(file, i);
 
+		names += strlen(name);
 		list_add(&imports, NEW(struct elf_import));
 		*imports.items[imports.count - 1] =
 			(struct elf_import){ name,

@@ -37,6 +37,7 @@ enum {
 	FLAG_F = 0x200000,
 
 	WINDOW = 512,
+	MAX_PASSES = 4, /* over the file: only sections or containers that overlap take more */
 	MAX_PADDING = 4 * KIB,
 	MAX_STUB = 8 * KIB,
 	SEARCH_BLOCK = 64 * KIB,
@@ -48,6 +49,7 @@ struct reader {
 	uint64_t file_size;
 	struct fatbin_visitor visitor;
 	size_t containers; /* that were visited */
+	uint64_t passed;   /* the bytes of the sections and of the entries' headers so far */
 	enum fatbin_result result;
 	bool searches, bare_too;
 	bool is_in_reserve; /* the last section was __nv_relfatbin */
@@ -65,6 +67,11 @@ struct span {
 static bool goes_on(const struct reader *reader)
 {
 	return reader->result <= FATBIN_READ;
+}
+
+static bool has_gone_in_circles(const struct reader *reader)
+{
+	return reader->passed / MAX_PASSES > reader->file_size;
 }
 
 static bool read_header(struct reader *reader, struct span span, void *header, size_t size)
@@ -94,6 +101,7 @@ static bool next_entry(struct reader *reader, struct span *span, struct entry_he
 	    entry->size > room - entry->header_size)
 		return false;
 	span->at += entry->header_size + entry->size;
+	reader->passed += sizeof(*entry);
 	return true;
 }
 
@@ -190,7 +198,10 @@ static void read_containers(struct reader *reader, struct span span)
 
 static void visit_hidden_container(struct reader *reader, struct span span)
 {
-	read_container(reader, &span);
+	if (has_gone_in_circles(reader))
+		visit(reader, code_of(&(struct entry_header){ 0 }));
+	else
+		read_container(reader, &span);
 }
 
 static void visit_bare_cubin(struct reader *reader, struct span span)
@@ -276,7 +287,11 @@ static void read_section(struct reader *reader, const GElf_Shdr *section, const 
 		             base + section->sh_offset + section->sh_size };
 
 	reader->is_in_reserve = str_eq(name, "__nv_relfatbin");
-	(reader->searches ? search_data : read_containers)(reader, span);
+	reader->passed += section->sh_size;
+	if (has_gone_in_circles(reader))
+		give_up(reader);
+	else
+		(reader->searches ? search_data : read_containers)(reader, span);
 }
 
 static void read_elf(struct reader *reader, Elf *elf)
