@@ -1,5 +1,6 @@
 #include "plan/spec.h"
 
+#include "base/bounds.h"
 #include "base/pool.h"
 
 /* A post-release counts as a fourth number. */
@@ -80,6 +81,9 @@ const char *spec_and(const char *a, const char *b)
 	struct strlist kept = { 0 };
 
 	strlist_add_all_new(&terms, strlist_split(b, ","));
+	/* Each term is compared with every other, here and wherever the result goes. */
+	if (terms.count > MAX_SPEC_TERMS)
+		return a;
 	for_each (const char, term, terms) {
 		bool is_needed = true;
 
@@ -93,9 +97,11 @@ const char *spec_and(const char *a, const char *b)
 const char *spec_among(struct requirement_list requirements, const char *name)
 {
 	const char *spec = NULL;
+	struct map seen = { 0 };
 
 	for_each (struct requirement, requirement, requirements)
-		if (str_eq(requirement->name, name))
+		if (str_eq(requirement->name, name) && seen.count < MAX_SPEC_TERMS &&
+		    map_first_visit(&seen, requirement->spec))
 			spec = spec ? spec_and(spec, requirement->spec) : requirement->spec;
 	return spec;
 }

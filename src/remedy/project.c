@@ -77,17 +77,33 @@ const struct project *project_of(struct machine *machine, const char *prefix)
 	return NULL;
 }
 
+/* A package is named by a key, by the start of a text in quotes, or by a table of poetry's. */
+static bool line_names(const char *line, const char *name)
+{
+	char quote = '\0';
+
+	line += strspn(line, " \t");
+	for (const char *at = line; *at && (quote || *at != '#'); at++) {
+		bool is_start = at == line || (quote && at[-1] == quote);
+		const char *end =
+			str_skip(str_or(str_skip(at, "dependencies_"), is_start ? at : ""), name);
+
+		if (end && !isalnum((unsigned char)*end) && *end != '_')
+			return true;
+		if (*at == quote)
+			quote = '\0';
+		else if (!quote && (*at == '"' || *at == '\''))
+			quote = *at;
+	}
+	return false;
+}
+
 bool project_names(const struct project *project, const char *package)
 {
-	const char *text = package_name_tidy(project->text);
 	const char *name = package_name_tidy(package);
 
-	for (const char *at = text; (at = strstr(at, name)); at++) {
-		char next = at[strlen(name)];
-
-		if (at > text && strchr("\"'\n", at[-1]) && !isalnum((unsigned char)next) &&
-		    next != '_')
+	for_each (const char, line, strlist_split(package_name_tidy(project->text), "\r\n"))
+		if (line_names(line, name))
 			return true;
-	}
 	return false;
 }

@@ -189,11 +189,14 @@ struct import_trace extension_trace(struct machine *machine, const struct python
                                     const struct extension *extension)
 {
 	struct import_trace all = { 0 };
+	struct map seen = { 0 };
 
 	for_each (const char, module, extension->modules) {
 		const struct import_trace *trace = trace_import(machine, python, module);
 
-		strlist_add_all_new(&all.modules, trace->modules);
+		for_each (const char, imported, trace->modules)
+			if (map_first_visit(&seen, imported))
+				list_add(&all.modules, imported);
 		all.loads_libraries |= trace->loads_libraries;
 		all.shares_symbols |= trace->shares_symbols;
 	}

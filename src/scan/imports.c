@@ -5,7 +5,6 @@
 #include "base/pool.h"
 
 enum {
-	MAX_TRACED_FILES = 600,
 	MAX_UNSURE_DEPTH = 2,
 };
 
@@ -18,6 +17,8 @@ struct tracing {
 	const char *top;  /* its folder or file */
 	struct import_trace *trace;
 	struct map glanced_at; /* a set: the files that are imported, but not surely */
+	struct map modules;    /* those of the trace, as a set */
+	size_t sources;        /* that were read */
 };
 
 /* Where a statement stands. */
@@ -56,11 +57,11 @@ static const char *import_module(struct tracing *tracing, const char *name, stru
 	const char *dir = from.dir;
 
 	if (!dots && !str_eq(first, tracing->name)) {
-		if (from.is_sure)
-			strlist_add_new(&tracing->trace->modules, first);
+		if (from.is_sure && map_first_visit(&tracing->modules, first))
+			list_add(&tracing->trace->modules, first);
 		return NULL;
 	}
-	for (size_t i = 1; i < dots; i++)
+	for (size_t i = 1; i < dots && !str_eq(dir, "/"); i++)
 		dir = path_dir(dir);
 	return descend(tracing, dots ? dir : tracing->top, name + strlen(first), from);
 }
@@ -82,21 +83,34 @@ static void follow_statement(struct tracing *tracing, const char *statement, str
 	}
 }
 
-/* Without comments, and with the further lines that brackets or backslashes join to it. */
-static const char *whole_statement(const char *at)
+/*
+ * Without comments, and with the further lines that brackets or backslashes join to it. `*at`
+ * moves to its end.
+ */
+static const char *whole_statement(const char **at)
 {
 	struct strbuf text = { 0 };
+	bool is_open = false;
 
-	for (bool goes_on = true; goes_on && *at; at += *at == '\n') {
-		size_t length = strcspn(at, "#;\r\n");
+	for (;;) {
+		const char *part = *at;
+		size_t length = strcspn(part, "#;\n");
 
-		strbuf_add_bytes(&text, at, length);
+		strbuf_add_bytes(&text, part, length);
 		strbuf_add_char(&text, ' ');
-		goes_on = (length && at[length - 1] == '\\') ||
-		          (strchr(text.data, '(') && !strchr(text.data, ')'));
-		at = strchrnul(at, '\n');
+		is_open = (is_open || memchr(part, '(', length)) && !memchr(part, ')', length);
+		*at = part[length] == ';' ? part + length : strchrnul(part, '\n');
+		if (**at != '\n' || !(is_open || (length && part[length - 1] == '\\')))
+			return text.data;
+		++*at;
 	}
-	return strbuf_text(&text);
+}
+
+static bool is_import(const char *statement)
+{
+	const char *rest = str_or(str_skip(statement, "import"), str_skip(statement, "from"));
+
+	return rest && (*rest == ' ' || *rest == '\t');
 }
 
 /* The start of the next line that lies in no long string. */
@@ -122,8 +136,8 @@ static void read_source(struct tracing *tracing, const char *text, struct place 
 		const char *start = line + strspn(line, " \t");
 		struct place here = { place.dir, place.depth, place.is_sure && start == line };
 
-		if (str_starts(start, "import ") || str_starts(start, "from "))
-			follow_statement(tracing, whole_statement(start), here);
+		for (line = start; is_import(line); line += strspn(line, "; \t"))
+			follow_statement(tracing, whole_statement(&line), here);
 	}
 }
 
@@ -134,10 +148,13 @@ static void visit(struct tracing *tracing, const char *file, struct place from)
 
 	if (!file || map_get(sure, file) || (!from.is_sure && from.depth > MAX_UNSURE_DEPTH) ||
 	    !map_first_visit(from.is_sure ? sure : &tracing->glanced_at, file) ||
-	    !str_ends(file, ".py") || sure->count + tracing->glanced_at.count > MAX_TRACED_FILES)
+	    !str_ends(file, ".py") || tracing->sources++ >= MAX_TRACED_FILES)
 		return;
-	read_source(tracing,
-	            str_or(fs_read_user_text(tracing->machine, file, MAX_TEXT_FILE, NULL), ""),
+
+	const char *text =
+		str_or(fs_read_user_text(tracing->machine, file, MAX_FILE_LIST, NULL), "");
+
+	read_source(tracing, str_replace(str_replace(text, "\r\n", "\n"), "\r", "\n"),
 	            (struct place){ path_dir(file), from.depth + 1, from.is_sure });
 }
 

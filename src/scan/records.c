@@ -1,11 +1,13 @@
 #include "scan/records.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 #include "base/path.h"
 #include "base/pool.h"
 #include "scan/identity.h"
 #include "scan/layout.h"
+#include "scan/scan.h"
 
 const char *package_name_tidy(const char *name)
 {
@@ -25,13 +27,37 @@ static struct package *new_package(const char *name, const char *version, const 
 	return package;
 }
 
+static const char *after_line(const char *line)
+{
+	line += strcspn(line, "\r\n");
+	return line + (*line != '\0') + str_starts(line, "\r\n");
+}
+
+struct strlist metadata_values(const char *text, const char *field)
+{
+	struct strlist values = { 0 };
+	size_t length = strlen(field);
+
+	for (const char *line = str_or(text, ""), *end; !strchr("\r\n", *line); line = end) {
+		for (end = after_line(line); *end == ' ' || *end == '\t';)
+			end = after_line(end);
+		if (strncasecmp(line, field, length) != 0 || line[length] != ':')
+			continue;
+
+		char *value = str_ndup(line + length + 1, (size_t)(end - line) - length - 1);
+
+		for (char *at = value; (at = strpbrk(at, "\t\r\n"));)
+			*at = ' ';
+		list_add(&values, str_trim(value));
+	}
+	return values;
+}
+
 /* setuptools leaves the version out of the name where it builds in place. */
 static const char *stated_version(struct machine *machine, const char *record)
 {
-	const char *line = str_after(fs_read_in_passing(machine, path_join(record, "PKG-INFO")),
-	                             "\nVersion: ");
-
-	return line ? str_ndup(line, strcspn(line, "\r\n")) : NULL;
+	return strlist_first(metadata_values(
+		fs_read_in_passing(machine, path_join(record, "PKG-INFO")), "Version"));
 }
 
 /* `entry` reads NAME-VERSION.SUFFIX, with more parts or fewer for an egg. */
@@ -135,9 +161,11 @@ const char *package_installer(struct machine *machine, const struct package *pac
 {
 	if (package->is_of_conda)
 		return "conda";
-	return str_or(
-		strlist_first(fs_read_lines(machine, path_join(package->record, "INSTALLER"))),
-		"pip");
+
+	const char *line =
+		strlist_first(user_file_lines(machine, path_join(package->record, "INSTALLER")));
+
+	return line ? str_trim(line) : "pip";
 }
 
 /* A line of RECORD reads PATH,HASH,SIZE. */

@@ -48,6 +48,12 @@ long package_file_size(struct machine *machine, const struct package *package, c
 /* Whether it is one of NVIDIA's, and holds the library of a component. */
 bool package_is_component(const struct package *package);
 
+/*
+ * The values of a field of METADATA or PKG-INFO, which are laid out like an e-mail: the fields
+ * end at the first empty line, and an indented line continues one. `text` may be NULL.
+ */
+struct strlist metadata_values(const char *text, const char *field);
+
 /* A package's name in the form of `struct package`. */
 const char *package_name_tidy(const char *name);
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <jansson.h>
 
+#include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
 
@@ -16,6 +17,7 @@ struct marker {
 	const char *processor;
 	struct version python;
 	bool names_extra;
+	bool is_invalid, is_too_deep;
 };
 
 static const char *next_word(struct marker *marker)
@@ -43,13 +45,30 @@ static bool takes_word(struct marker *marker, const char *word)
 	return false;
 }
 
+static bool is_quoted(const char *word)
+{
+	return str_matches(word, "\"*\"|'*'");
+}
+
+/* The relation that holds when the two sides change places. */
+static const char *mirrored(const char *relation)
+{
+	if (*relation != '<' && *relation != '>')
+		return relation;
+	return str_fmt("%c%s", *relation == '<' ? '>' : '<', relation + 1);
+}
+
 /* Whatever is not known of the machine is taken to hold. */
 static bool comparison_holds(struct marker *marker)
 {
-	const char *variable = next_word(marker);
+	const char *left = next_word(marker);
 	bool negated = takes_word(marker, "not");
-	const char *relation = next_word(marker);
-	const char *value = strlist_join(strlist_split(next_word(marker), "\"'"), "");
+	const char *written = next_word(marker);
+	const char *right = next_word(marker);
+	bool is_reversed = is_quoted(left);
+	const char *variable = is_reversed ? right : left;
+	const char *relation = is_reversed ? mirrored(written) : written;
+	const char *value = strlist_join(strlist_split(is_reversed ? left : right, "\"'"), "");
 	const char *known[][2] = { { "sys_platform", "linux" },
 		                   { "platform_system", "Linux" },
 		                   { "os_name", "posix" },
@@ -58,14 +77,20 @@ static bool comparison_holds(struct marker *marker)
 		                   { "platform_machine", marker->processor } };
 
 	marker->names_extra |= str_eq(variable, "extra");
+	marker->is_invalid |= !str_matches(variable, "[a-z]*") ||
+	                      !is_quoted(is_reversed ? left : right) ||
+	                      !str_matches(relation, "in|[<>]|[<>=!~]=|===");
 	if (str_matches(variable, "python*_version") && marker->python.count &&
 	    !str_eq(relation, "in"))
 		return version_matches(marker->python, str_fmt("%s%s", relation, value));
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
-		if (str_eq(variable, known[i][0]))
-			return str_eq(relation, "in")
-			               ? str_has(value, known[i][1]) != negated
-			               : str_eq(value, known[i][1]) == str_eq(relation, "==");
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (!str_eq(variable, known[i][0]))
+			continue;
+		if (!str_eq(relation, "in"))
+			return str_eq(value, known[i][1]) == str_starts(relation, "==");
+		return (is_reversed ? str_has(known[i][1], value) : str_has(value, known[i][1])) !=
+		       negated;
+	}
 	return true;
 }
 
@@ -77,11 +102,13 @@ static bool marker_holds(struct marker *marker, int depth)
 		bool all = true;
 
 		do {
-			if (depth < MAX_MARKER_DEPTH && takes_word(marker, "(")) {
-				all &= marker_holds(marker, depth + 1);
-				takes_word(marker, ")");
-			} else {
+			if (!takes_word(marker, "(")) {
 				all &= comparison_holds(marker);
+			} else if (depth < MAX_MARKER_DEPTH) {
+				all &= marker_holds(marker, depth + 1);
+				marker->is_invalid |= !takes_word(marker, ")");
+			} else {
+				marker->is_invalid = marker->is_too_deep = true;
 			}
 		} while (takes_word(marker, "and"));
 		any |= all;
@@ -89,8 +116,19 @@ static bool marker_holds(struct marker *marker, int depth)
 	return any;
 }
 
+/* One that cannot be read, as when its brackets are nested too deep, is taken to hold. */
+static bool whole_marker_holds(struct marker *marker)
+{
+	bool holds = marker_holds(marker, 0);
+
+	marker->is_invalid |= *next_word(marker) != '\0';
+	return holds || marker->is_invalid;
+}
+
 static void add_requirement(struct requirement_list *list, struct requirement fields)
 {
+	if (strlen(fields.spec) > MAX_SPEC)
+		fields.spec = "";
 	list_add(list, NEW(struct requirement));
 	*list->items[list->count - 1] = fields;
 }
@@ -102,7 +140,18 @@ void requirement_add(struct requirement_list *list, const char *name, const char
 
 bool marker_applies(const char *text, const char *processor, struct version python)
 {
-	return marker_holds(&(struct marker){ text, processor, python, false }, 0);
+	return whole_marker_holds(&(struct marker){ text, processor, .python = python });
+}
+
+const char *marker_flaw(const char *text)
+{
+	struct marker marker = { text, .processor = "" };
+
+	whole_marker_holds(&marker);
+	if (marker.is_too_deep)
+		return str_fmt("its brackets are nested deeper than the limit of %d",
+		               MAX_MARKER_DEPTH);
+	return marker.is_invalid ? "it is no comparison such as sys_platform == \"linux\"" : NULL;
 }
 
 /* A line reads NAME[EXTRAS] (SPEC); MARKER, and may have an address in place of the spec. */
@@ -116,7 +165,7 @@ static void add_wheel_requirement(struct requirement_list *list, const char *lin
 
 	marker.at = str_after(line, ";");
 	/* To an installer, any other name would be an option. */
-	if (isalnum((unsigned char)line[0]) && (!marker.at || marker_holds(&marker, 0)))
+	if (isalnum((unsigned char)line[0]) && (!marker.at || whole_marker_holds(&marker)))
 		add_requirement(list,
 		                (struct requirement){ package_name_tidy(str_ndup(line, length)),
 		                                      strpbrk(spec, "@/:") ? "" : spec,
@@ -135,8 +184,8 @@ static struct requirement_list wheel_requirements(const struct inventory *invent
 	                  str_ends(package->record, ".dist-info") ? "METADATA" : "PKG-INFO"));
 	struct requirement_list list = { 0 };
 
-	while ((text = str_after(text, "\nRequires-Dist: ")))
-		add_wheel_requirement(&list, str_ndup(text, strcspn(text, "\r\n")), marker);
+	for_each (const char, line, metadata_values(text, "Requires-Dist"))
+		add_wheel_requirement(&list, line, marker);
 	return list;
 }
 
@@ -144,8 +193,12 @@ static struct requirement_list wheel_requirements(const struct inventory *invent
 static void add_conda_requirements(struct requirement_list *list, const char *record,
                                    const char *key)
 {
-	json_t *array = json_loads(str_or(str_after(record, str_fmt("\"%s\":", key)), ""),
-	                           JSON_DISABLE_EOF_CHECK, NULL);
+	const char *rest = str_or(str_after(record, str_fmt("\"%s\"", key)), "");
+
+	rest += strspn(rest, ": \t\r\n");
+
+	json_t *array =
+		json_loadb(rest, strnlen(rest, MAX_TEXT_FILE), JSON_DISABLE_EOF_CHECK, NULL);
 
 	for (size_t i = 0; i < json_array_size(array); i++) {
 		struct strlist words =

@@ -17,6 +17,9 @@ void requirement_add(struct requirement_list *list, const char *name, const char
 /* Whether an environment marker holds on Linux. What is not known is taken to hold. */
 bool marker_applies(const char *text, const char *processor, struct version python);
 
+/* Why it cannot be read, as a clause; or NULL. */
+const char *marker_flaw(const char *text);
+
 /* Those that apply to that Python. For what conda installed, conda's own record counts. */
 struct requirement_list package_requirements(const struct inventory *inventory,
                                              const struct python *python,

@@ -1,8 +1,6 @@
 /* The part of python.h that finds where a Python looks for modules. */
 #include "scan/python.h"
 
-#include <ini.h>
-
 #include "base/bounds.h"
 #include "base/path.h"
 #include "scan/identity.h"
@@ -34,26 +32,21 @@ struct venv_settings {
 	const char *home; /* the folder of its base interpreter, or NULL */
 };
 
-static int keep_venv_setting(void *context, const char *section, const char *key, const char *value)
-{
-	struct venv_settings *venv = context;
-
-	(void)section;
-	if (str_eq(str_lower(key), "home"))
-		venv->home = str_dup(value);
-	if (str_eq(str_lower(key), "include-system-site-packages"))
-		venv->stands_alone = !str_eq(str_lower(value), "true");
-	return 1;
-}
-
+/* It is no INI file: Python splits each line at its first =, and knows no comments. */
 static struct venv_settings read_venv_settings(struct machine *machine, const char *prefix)
 {
-	struct strlist lines = fs_read_lines(machine, path_join(prefix, "pyvenv.cfg"));
+	struct strlist lines = user_file_lines(machine, path_join(prefix, "pyvenv.cfg"));
 	struct venv_settings venv = { .exists = lines.count };
 
-	/* Line by line, because to Python an indented line is no continuation. */
-	for_each (const char, line, lines)
-		ini_parse_string(line, keep_venv_setting, &venv);
+	for_each (const char, line, lines) {
+		const char *key = str_lower(str_trim(str_ndup(line, strcspn(line, "="))));
+		const char *value = str_after(line, "=");
+
+		if (value && str_eq(key, "home"))
+			venv.home = str_trim(value);
+		if (value && str_eq(key, "include-system-site-packages"))
+			venv.stands_alone = !str_eq(str_lower(str_trim(value)), "true");
+	}
 	return venv;
 }
 
@@ -139,7 +132,15 @@ static struct strlist quoted_texts(const char *line)
 /* setuptools keeps an editable install's folders on one line: MAPPING = {'name': '/path'}. */
 static void read_finder(struct machine *machine, struct python *python, const char *file)
 {
-	const char *line = str_after(fs_read_text(machine, file, MAX_TEXT_FILE), "\nMAPPING");
+	const char *real = fs_real(machine, file);
+
+	/* Python imports it once. No module has a path for its name, so the map can tell. */
+	if (!real || map_get(&python->editable, real))
+		return;
+	map_put(&python->editable, real, str_dup(real));
+
+	const char *line =
+		str_after(fs_read_user_text(machine, file, MAX_TEXT_FILE, NULL), "\nMAPPING");
 	struct strlist texts = quoted_texts(line ? str_ndup(line, strcspn(line, "\n")) : "");
 
 	for (size_t i = 0; i + 1 < texts.count; i += 2)
