@@ -16,7 +16,7 @@ static bool read_list(struct package_listing *listing, const char *path, struct 
 	if (!input_open(&input, path, "waiting for a list of packages on standard input", error))
 		return false;
 
-	bool is_read = fd_read_all(input.fd, input.name, MAX_REPORT, &bytes, error);
+	bool is_read = fd_read_all(input.fd, input.name, MAX_LIST, &bytes, error);
 
 	input_close(&input);
 

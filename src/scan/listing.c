@@ -8,9 +8,16 @@
 #include "base/text.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
-enum {
-	MAX_INCLUDED_FILES = 200
+/* pip takes any start of an option's name that no other option has. */
+static const struct {
+	const char *name, *shortest;
+	char letter;
+} pip_options[] = {
+	{ "--requirement", "--requirem", 'r' }, { "--constraint", "--cons", 'c' },
+	{ "--index-url", "--i", 'i' },          { "--extra-index-url", "--ex", 'f' },
+	{ "--find-links", "--f", 'f' },         { "--editable", "--ed", 'e' },
 };
 
 struct line {
@@ -65,7 +72,8 @@ static struct entry *entry_of_conda(const char *name, const char *rest)
 	struct strlist parts = strlist_fields(rest, "=");
 	const char *version = parts.items[0];
 
-	if (parts.count > 2 || !strchr("0123456789*", version[0]) || !*version)
+	if (parts.count > 2 || !strchr("0123456789*", version[0]) || !*version ||
+	    version[strspn(version, NAME_LETTERS "*+!,<>|")])
 		return NULL;
 
 	struct entry *entry = new_entry(name, version[0] == '*' ? ""
@@ -79,12 +87,19 @@ static struct entry *entry_of_conda(const char *name, const char *rest)
 	return entry;
 }
 
-static bool is_spec(const char *spec)
+/* Spaces may stand around a version, but not inside it. */
+static bool is_spec(const char *text)
 {
-	for_each (const char, term, strlist_split(spec, ","))
-		if (!str_matches(term, "[<>][0-9]*|[<>=!~]=[0-9]*") ||
-		    strpbrk(term + 2, "<>=~;[]'\"$`"))
+	for_each (const char, term, strlist_split(str_lower(text), ",()")) {
+		const char *relation = term + strspn(term, " \t");
+		size_t length = strspn(relation, "<>=!~");
+		const char *version = str_trim(relation + length);
+
+		if (*relation && (!str_matches(str_ndup(relation, length), "[<>]|[<>=!~]=|===") ||
+		                  !str_matches(version, "[0-9]*|v[0-9]*") ||
+		                  version[strspn(version, NAME_LETTERS "*+!")]))
 			return false;
+	}
 	return true;
 }
 
@@ -108,12 +123,13 @@ struct entry *entry_parse(const char *text)
 	const char *spec = str_lower(strlist_join(strlist_split(rest, " \t()"), ""));
 
 	spec = str_replace(str_replace(spec, "===", "=="), "=v", "=");
+	spec = str_replace(str_replace(spec, ">v", ">"), "<v", "<");
 	if (rest[0] == '@' && !(entry = entry_of_file(str_trim(rest + 1)))) {
 		entry = new_entry(name, "");
 		entry->is_source = true;
 	} else if (spec[0] == '=' && spec[1] != '=') {
 		entry = entry_of_conda(name, spec + 1);
-	} else if (!entry && is_spec(spec)) {
+	} else if (!entry && is_spec(rest)) {
 		entry = new_entry(name, spec);
 	}
 	if (entry)
@@ -149,25 +165,51 @@ static bool include(struct package_listing *listing, const struct line *from, co
 		    &listing->files,
 		    str_fmt("%d%s", is_constraint, str_or(fs_real(listing->machine, path), path))))
 		return true;
-	if (listing->files.count > MAX_INCLUDED_FILES)
-		return fail(error, "%s: more than %d files are included", place_of(from),
-		            MAX_INCLUDED_FILES);
+	if (listing->files.count > MAX_LIST_FILES)
+		return fail(error, "%s: the list includes more than the limit of %d files",
+		            place_of(from), MAX_LIST_FILES);
 
-	const char *text = fs_read_user_text(listing->machine, path, MAX_REPORT, &cause);
+	const char *text = fs_read_user_text(listing->machine, path, MAX_LIST, &cause);
 
 	if (!text)
 		return fail(error, "%s: %s", place_of(from), cause.message);
 	return add_lines(listing, text, (struct line){ NULL, path, 0, is_constraint }, error);
 }
 
-static void add_entry(struct package_listing *listing, const struct line *line, struct entry *entry)
+/* The planner compares each term of a package with every other, also of its builds for other CUDAs.
+ */
+static bool count_mention(struct package_listing *listing, const struct line *line,
+                          const struct entry *entry, struct error *error)
+{
+	const char *name = str_matches(entry->name, "*_cu[0-9]*|*_cuda[0-9]*")
+	                           ? str_ndup(entry->name, strcspn(entry->name, "0123456789"))
+	                           : entry->name;
+	size_t *terms = map_get(&listing->mentions, name);
+
+	if (strlen(entry->spec) > MAX_SPEC)
+		return fail(error, "%s: the versions of %.60s are longer than the limit of %d KiB",
+		            place_of(line), entry->written, MAX_SPEC / KIB);
+	if (!terms)
+		map_put(&listing->mentions, name, terms = NEW(size_t));
+	*terms += strlist_fields(entry->spec, ",|").count;
+	return *terms <= MAX_SPEC_TERMS ||
+	       fail(error, "%s: %.60s has more than the limit of %d requirements", place_of(line),
+	            entry->written, MAX_SPEC_TERMS);
+}
+
+static bool add_entry(struct package_listing *listing, const struct line *line, struct entry *entry,
+                      struct error *error)
 {
 	if (!entry) {
 		list_add(&listing->unread, place_of(line));
-		return;
+		return true;
 	}
+	if (line->text[0] != '-' &&
+	    !map_first_visit(&listing->added, str_fmt("%d%s", line->is_constraint, line->text)))
+		return true;
 	entry->is_constraint = line->is_constraint;
 	list_add(&listing->entries, entry);
+	return count_mention(listing, line, entry, error);
 }
 
 /* A folder or an address, which may name its package at the end: #egg=NAME. */
@@ -183,19 +225,59 @@ static struct entry *entry_of_place(const char *place)
 	return entry;
 }
 
+static bool refuse(const struct line *line, const char *text, struct error *error)
+{
+	const char *hint =
+		"a requirements file, or the output of pip freeze or conda list --export";
+
+	if (str_matches(line->file, "*.toml|*.lock|*Pipfile"))
+		hint = "the output of uv export or poetry export, for a project";
+	else if (str_matches(line->file, "*.yml|*.yaml"))
+		hint = "the output of conda list --export, for a conda environment";
+	return fail(error, "%s: '%.60s' is not a requirement such as torch==2.4.1; give %s",
+	            place_of(line), text, hint);
+}
+
+/* The short form of an option that changes the choice, or 0. */
+static char option_letter(const char *option)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(pip_options); i++)
+		if (option[0] == '-' && (option[1] == pip_options[i].letter ||
+		                         (str_starts(pip_options[i].name, option) &&
+		                          str_starts(option, pip_options[i].shortest))))
+			return pip_options[i].letter;
+	return 0;
+}
+
+static bool add_option(struct package_listing *listing, const struct line *line, char letter,
+                       const char *value, struct error *error)
+{
+	if (letter == 'i')
+		listing->index = value;
+	else if (letter == 'f')
+		list_add(&listing->extra_indexes, value);
+	else if (letter == 'e')
+		return add_entry(listing, line, entry_of_place(value), error);
+	else
+		return include(listing, line, value, line->is_constraint || letter == 'c', error);
+	return true;
+}
+
 /* One line may hold several options. Those that do not change the choice are passed over. */
 static bool add_options(struct package_listing *listing, const struct line *line,
                         struct error *error)
 {
 	struct strlist words = shell_split(line->text);
 
+	/* An item of YAML or Markdown, "- torch", must not pass for an option. */
+	if (!str_matches(line->text, "-[rcifeCZ]*|--[a-z]*"))
+		return refuse(line, line->text, error);
 	for (size_t i = 0; i < words.count; i++) {
 		const char *word = words.items[i];
 		size_t length = str_starts(word, "--") ? strcspn(word, "=") : strnlen(word, 2);
 		const char *option = str_ndup(word, length);
 
-		if (!str_matches(option, "-[rcife]|--requirement|--constraint|--index-url|"
-		                         "--extra-index-url|--find-links|--editable"))
+		if (!option_letter(option))
 			continue;
 
 		const char *value =
@@ -203,25 +285,10 @@ static bool add_options(struct package_listing *listing, const struct line *line
 
 		if (!value)
 			return fail(error, "%s: %s needs a value", place_of(line), option);
-		if (str_matches(option, "-i|--index-url"))
-			listing->index = value;
-		else if (str_matches(option, "-f|--extra-index-url|--find-links"))
-			list_add(&listing->extra_indexes, value);
-		else if (str_matches(option, "-e|--editable"))
-			add_entry(listing, line, entry_of_place(value));
-		else if (!include(listing, line, value,
-		                  line->is_constraint || str_matches(option, "-c|--constraint"),
-		                  error))
+		if (!add_option(listing, line, option_letter(option), value, error))
 			return false;
 	}
 	return true;
-}
-
-static const char *hint_for(const char *file)
-{
-	if (str_matches(file, "*.toml|*.lock"))
-		return "; for a project, give the output of uv export or poetry export";
-	return "; give a requirements file, or the output of pip freeze or conda list --export";
 }
 
 static bool add_requirement_line(struct package_listing *listing, const struct line *line,
@@ -239,12 +306,15 @@ static bool add_requirement_line(struct package_listing *listing, const struct l
 	struct entry *entry = is_place ? entry_of_place(requirement) : entry_parse(requirement);
 
 	if (!entry && !is_place)
-		return fail(error, "%s: '%.60s' is not a requirement such as torch==2.4.1%s",
-		            place_of(line), requirement, hint_for(line->file));
-	if (marker && !marker_applies(marker + 1, listing->processor, listing->python))
-		listing->for_others++;
-	else
-		add_entry(listing, line, entry);
+		return refuse(line, requirement, error);
+	if (marker && !marker[1 + strspn(marker + 1, " ")])
+		marker = NULL;
+	if (marker && marker_flaw(marker + 1))
+		return fail(error, "%s: cannot read the marker '%.60s' after the semicolon: %s",
+		            place_of(line), str_trim(marker + 1), marker_flaw(marker + 1));
+	if (!marker || marker_applies(marker + 1, listing->processor, listing->python))
+		return add_entry(listing, line, entry, error);
+	listing->for_others++;
 	return true;
 }
 
@@ -270,10 +340,31 @@ static bool add_line(struct package_listing *listing, struct line line, struct e
 	                           : add_requirement_line(listing, &line, error);
 }
 
+static bool count_text(struct package_listing *listing, const char *text, const char *file,
+                       struct error *error)
+{
+	listing->size += strlen(text);
+	for (const char *at = text; *at; listing->lines++) {
+		at += strcspn(at, "\r\n");
+		at += (*at != '\0') + str_starts(at, "\r\n");
+	}
+	if (listing->size > MAX_LIST)
+		return fail(error, "with %s, the list is larger than the limit of %d MiB", file,
+		            MAX_LIST / MIB);
+	return listing->lines <= MAX_LIST_LINES ||
+	       fail(error, "with %s, the list is longer than the limit of %d lines", file,
+	            MAX_LIST_LINES);
+}
+
 static bool add_lines(struct package_listing *listing, const char *text, struct line line,
                       struct error *error)
 {
-	struct strlist lines = strlist_fields(str_replace(text, "\r\n", "\n"), "\r\n");
+	if (!count_text(listing, text, line.file, error))
+		return false;
+
+	/* Text that is pasted from the web has no-break spaces. */
+	struct strlist lines = strlist_fields(
+		str_replace(str_replace(text, NO_BREAK_SPACE, " "), "\r\n", "\n"), "\r\n");
 
 	for (size_t i = 0; i < lines.count; i++) {
 		struct strbuf whole = { 0 };

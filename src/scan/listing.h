@@ -30,7 +30,12 @@ struct package_listing {
 	struct strlist unread;      /* "FILE:LINE" of each that names no package, such as `-e .` */
 	size_t for_others;          /* the lines whose markers do not hold */
 	const char *conda_platform; /* "linux-64", if an export states it */
+
+	/* What has been read, for the limits. */
 	struct map files;
+	struct map mentions; /* a package's name -> the number of its terms */
+	struct map added;    /* a set of lines, so that one which is repeated counts once */
+	size_t size, lines;
 };
 
 /* Adds a file's text, and the files that it includes. Those are relative to `name`'s folder. */
