@@ -1,4 +1,5 @@
 /* libFuzzer targets for the parsers that cudacfg has of its own. $FUZZ_TARGET chooses one. */
+#include <libelf.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,12 +8,16 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "catalog/gpus.h"
 #include "diagnose/list.h"
 #include "emit/template.h"
 #include "emit/unidiff.h"
 #include "explain/explain.h"
 #include "host/fatbin.h"
+#include "plan/spec.h"
+#include "remedy/installer.h"
 #include "report/reports.h"
+#include "report/target.h"
 #include "resolve/build.h"
 #include "scan/contents.h"
 #include "scan/gpucode.h"
@@ -44,6 +49,24 @@ static const char *as_file(const struct strbuf *input)
 	REQUIRE(ftruncate(fd, 0) == 0 &&
 	        pwrite(fd, input->data, input->length, 0) == (ssize_t)input->length);
 	return str_fmt("/proc/self/fd/%d", fd);
+}
+
+/* An image in a folder that tests/fuzz/run has prepared, with the input as each of those files. */
+static struct inventory *image_with(const char *root, struct strlist names,
+                                    const struct strbuf *input)
+{
+	for_each (const char, name, names) {
+		const char *path = path_join(root, name);
+		FILE *file = make_dirs(path_dir(path), NULL) ? fopen(path, "w") : NULL;
+
+		REQUIRE(file && fwrite(input->data, 1, input->length, file) == input->length);
+		REQUIRE(fclose(file) == 0);
+	}
+
+	struct inventory *inventory = inventory_begin(machine_open(root, NULL));
+
+	inventory->target = target_of_machine(inventory);
+	return inventory;
 }
 
 static const struct stack *made_up_stack(bool with_cudnn)
@@ -126,6 +149,8 @@ static void fuzz_elf(const struct strbuf *input)
 	glibc_needed_by(file);
 	for_each (struct elf_import, import, elf_file_imports(file))
 		elf_file_defines(file, import);
+	elf_file_defines(file, &(struct elf_import){ "cudnnGetVersion", "libx.so.1",
+	                                             (uint32_t)elf_gnu_hash("cudnnGetVersion") });
 	elf_file_has_version(file, "GLIBCXX_3.4");
 	elf_file_text_after(file, "release ");
 	elf_file_close(file);
@@ -195,22 +220,64 @@ static void fuzz_log(const struct strbuf *input)
 }
 
 /* Whatever a list says, each fault that is found in it has a fix. */
-static void fuzz_listing(const struct strbuf *input)
+static void judge_list(const struct inventory *inventory, const char *text)
 {
-	struct inventory *inventory = inventory_begin(bare_machine());
-	struct target *target = target_of_machine(inventory);
 	struct package_listing listing = { .machine = inventory->machine,
-		                           .processor = "x86_64",
+		                           .processor = inventory->target->processor,
 		                           .python = { { 3, 11 }, 2 } };
 	struct diagnosis diagnosis = { .inventory = inventory };
+	struct error error = { 0 };
 
-	target_add_gpu(target, NULL, input->length % 2 ? 70 : 120);
-	inventory->target = target;
-	if (!listing_add_text(&listing, input->data, "list.txt", NULL))
+	if (!listing_add_text(&listing, text, "/list.txt", &error)) {
+		REQUIRE(error.message);
 		return;
+	}
 	diagnose_list(&diagnosis, &listing);
 	for_each (struct finding, finding, diagnosis.findings)
 		REQUIRE(finding->severity == SEVERITY_NOTE || finding->steps.count);
+}
+
+static void fuzz_listing(const struct strbuf *input)
+{
+	struct inventory *inventory = image_with("lists", STRLIST("base.txt"), input);
+	struct target *target = target_of_machine(inventory);
+
+	target_add_gpu(target, NULL, input->length % 2 ? 70 : 120);
+	inventory->target = target;
+	judge_list(inventory, input->data);
+}
+
+/* Each line is tried as the value of --driver, of --gpu and of --arch. */
+static void add_target_options(struct target *target, const char *text)
+{
+	for_each (const char, line, strlist_split(text, "\n")) {
+		struct arch_list arches = { 0 };
+		struct target trial = *target;
+		int sm = gpu_name_to_sm(line, &(struct error){ 0 });
+
+		if (target_set_driver(&trial, line, NULL))
+			*target = trial;
+		if (sm)
+			target_add_gpu(target, line, sm);
+		if (arch_parse(&arches, line, NULL))
+			for_each (struct arch, arch, arches)
+				target_add_gpu(target, NULL, arch->sm);
+	}
+}
+
+/* The input is a report, or else the values of options. A list is then judged for that target. */
+static void fuzz_target(const struct strbuf *input)
+{
+	struct inventory *inventory = inventory_begin(bare_machine());
+	json_t *report = json_loadb(input->data, input->length, 0, NULL);
+	struct target *target = report ? target_of_report(report) : target_of_machine(inventory);
+
+	if (!report)
+		add_target_options(target, input->data);
+	json_decref(report);
+	inventory->target = target;
+	if (target->processor && (target->driver || target->gpus.count))
+		judge_list(inventory, input->length % 2 ? "torch==2.4.1" : "cupy-cuda12x");
 }
 
 static void fuzz_reports(const struct strbuf *input)
@@ -238,55 +305,81 @@ static void fuzz_condarc(const struct strbuf *input)
 		REQUIRE(dir[0] == '/');
 }
 
-/* The input is every file that describes a package, in an image of its own. */
+#define PREFIX "p/.venv/"
+#define SITE PREFIX "lib/python3.11/site-packages/"
+
+static void read_package(const struct inventory *inventory, const struct python *python,
+                         const struct package *package)
+{
+	struct requirement_list requirements = package_requirements(inventory, python, package);
+
+	for_each (struct requirement, requirement, requirements)
+		REQUIRE(requirement_allows(requirement, "1.2+x") || *requirement->spec);
+	requirement_broken(requirements, "torch", "2.4.1");
+	spec_can_hold(str_or(spec_among(requirements, "torch"), ""));
+}
+
+/* The input is every file that describes an environment or one of its packages. */
 static void fuzz_python(const struct strbuf *input)
 {
-	for_each (const char, name,
-	          STRLIST("a-1.dist-info/RECORD", "a-1.dist-info/METADATA", "a.pth",
-	                  "__editable__.py", "a/__init__.py", "a/b.py",
-	                  "../../../conda-meta/nccl-2-0.json")) {
-		const char *path = path_join("image/lib/python3.11/site-packages", name);
-
-		REQUIRE(make_dirs(path_dir(path), NULL) &&
-		        write_file(path, input->data, 0644, NULL));
-	}
-
-	const struct inventory *inventory = inventory_begin(machine_open("image", NULL));
-	const struct python *python = python_read(inventory, "/", NULL);
+	const struct inventory *inventory = image_with(
+		"image",
+		STRLIST(SITE "a-1.dist-info/RECORD", SITE "a-1.dist-info/METADATA",
+	                SITE "b.egg-info/PKG-INFO", SITE "b.egg-info/top_level.txt",
+	                SITE "b.egg-info/INSTALLER", SITE "torch-2.4.1.dist-info/METADATA",
+	                SITE "torch/version.py", SITE "a.pth", SITE "__editable__.py",
+	                SITE "a/__init__.py", SITE "a/b.py", PREFIX "conda-meta/nccl-2-0.json",
+	                PREFIX "conda-meta/history", PREFIX "pyvenv.cfg", "p/pyproject.toml",
+	                "var/lib/dpkg/status", "var/lib/dpkg/info/libnccl2:amd64.list"),
+		input);
+	const struct python *python = python_read(inventory, "/" PREFIX, NULL);
 
 	for_each (struct listed_library, listed, python_contents(inventory, python)->of_components)
 		REQUIRE(listed->path[0] == '/');
 	for_each (const char, module, trace_import(inventory->machine, python, "a")->modules)
 		REQUIRE(!strchr(module, '.'));
-	for_each (struct requirement, requirement,
-	          package_requirements(inventory, python, python->packages.items[0]))
-		REQUIRE(requirement_allows(requirement, "1.2+x") || *requirement->spec);
-	package_requirements(inventory, python, python->conda_packages.items[0]);
+	for_each (struct package, package, python->packages)
+		read_package(inventory, python, package);
+	read_package(inventory, python, python->conda_packages.items[0]);
+	for_each (const char, path,
+	          STRLIST("/" SITE "a/_C.so", "/" PREFIX "lib/libnccl.so.2", "/usr/libnccl.so.2"))
+		owner_of(inventory->machine, path);
+	project_names(installer_of_python(inventory->machine, python, NULL)->project, "torch");
 }
 
-/* The input is the file that each kind of build folder has its commands in, and their source. */
+/* The input is each file that a kind of build folder has its commands in, and their source. */
 static void fuzz_build(const struct strbuf *input)
 {
-	struct strlist names = STRLIST("ninja/build.ninja", "json/compile_commands.json",
-	                               "cache/CMakeCache.txt", "ninja/a.cu");
+	const struct inventory *inventory = image_with(
+		"builds",
+		STRLIST("a.cu", "a.rsp", "a_generated_a.cmake", "ninja/build.ninja",
+	                "json/compile_commands.json", "cache/CMakeCache.txt", "make/a/flags.make",
+	                "make/a/build.make", "make/a/link.txt", "meson/meson-info/meson-info.json",
+	                "meson/meson-info/intro-buildoptions.json"),
+		input);
 
-	for_each (const char, name, names)
-		REQUIRE(make_dirs(path_dir(path_join("builds", name)), NULL) &&
-		        write_file(path_join("builds", name), input->data, 0644, NULL));
-
-	const struct inventory *inventory = inventory_begin(machine_open("builds", NULL));
-
-	for_each (const char, name, names) {
+	for_each (const char, dir,
+	          STRLIST("/ninja", "/json", "/cache", "/make", "/meson", "/own")) {
 		struct error error = { 0 };
-		struct build *build =
-			build_read(inventory->machine, path_join("/", path_dir(name)), &error);
+		struct build *build = build_read(inventory->machine, dir, &error);
 
 		REQUIRE(build || error.message);
-		if (!build)
-			continue;
-		build_add_line(build, build->dir, "nvcc -c a.cu");
-		REQUIRE(build_uses(inventory, build).count);
+		if (build)
+			REQUIRE(build_uses(inventory, build).count || !str_eq(dir, "/own"));
 	}
+}
+
+static void fuzz_process(const struct strbuf *input)
+{
+	const struct inventory *inventory = image_with(
+		"running", STRLIST("proc/1/maps", "proc/1/environ", "proc/1/comm"), input);
+	const struct running_process *running = running_process_read(inventory->loader, 1, NULL);
+
+	REQUIRE(running || !input->length);
+	if (running)
+		for_each (struct load, load, running->process->loads)
+			REQUIRE(load->lookup.path[0] == '/' && load->lookup.via &&
+			        load->lookup.dir);
 }
 
 static const struct {
@@ -300,6 +393,7 @@ static const struct {
 	{ "listing", fuzz_listing }, { "modulefile", fuzz_modulefile },
 	{ "condarc", fuzz_condarc }, { "fatbin", fuzz_fatbin },
 	{ "python", fuzz_python },   { "build", fuzz_build },
+	{ "target", fuzz_target },   { "process", fuzz_process },
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
