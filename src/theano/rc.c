@@ -189,8 +189,9 @@ static void splice(struct rc *rc, size_t start, size_t end, struct rc_lines repl
 	size_t rest = lines->count - end;
 	size_t count = start + replacement.count + rest;
 
-	while (lines->count < count)
-		list_add(lines, replacement.items[0]);
+	for_each (struct rc_line, line, replacement)
+		if (lines->count < count)
+			list_add(lines, line);
 	if (!lines->items)
 		return;
 	memmove(lines->items + start + replacement.count, lines->items + end,
