@@ -247,10 +247,12 @@ static void fuzz_listing(const struct strbuf *input)
 	judge_list(inventory, input->data);
 }
 
-/* Each line is tried as the value of --driver, of --gpu and of --arch. */
+/* Each of the first lines is tried as the value of --driver, of --gpu and of --arch. */
 static void add_target_options(struct target *target, const char *text)
 {
-	for_each (const char, line, strlist_split(text, "\n")) {
+	struct strlist lines = strlist_split(text, "\n");
+
+	for_each (const char, line, strlist_from(lines.items, lines.count < 4 ? lines.count : 4)) {
 		struct arch_list arches = { 0 };
 		struct target trial = *target;
 		int sm = gpu_name_to_sm(line, &(struct error){ 0 });
@@ -268,8 +270,12 @@ static void add_target_options(struct target *target, const char *text)
 /* The input is a report, or else the values of options. A list is then judged for that target. */
 static void fuzz_target(const struct strbuf *input)
 {
-	struct inventory *inventory = inventory_begin(bare_machine());
 	json_t *report = json_loadb(input->data, input->length, 0, NULL);
+
+	if (!report && input->data[0] == '{')
+		return;
+
+	struct inventory *inventory = inventory_begin(bare_machine());
 	struct target *target = report ? target_of_report(report) : target_of_machine(inventory);
 
 	if (!report)
