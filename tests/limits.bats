@@ -343,3 +343,16 @@ with subprocess.Popen([sys.executable, "-c", holder], stdin=-1, stdout=-1, env={
 		false|onnxruntime-extensions = "*"
 	END
 }
+
+@test "an rc file: a hundred repairs among thousands of keys take little memory" {
+	fake_stack "$R/usr/local/cuda" 10.2 7.6.5
+	{ echo "[$(repeat 200 s)]" && repeat 9000 'k@N = 1\n' && repeat 99 'z = 1\n'; } >.theanorc
+	lean 0 cudacfg write --root "$R" .theanorc
+	equal "$(grep -c '^z' .theanorc)" 1
+	repeat 1000000 '\n' >.theanorc
+	lean 2 cudacfg write --root "$R" .theanorc
+	says "limit of 10000 lines"
+	echo "[$(repeat 201 s)]" >.theanorc
+	lean 2 cudacfg write --root "$R" .theanorc
+	says "limit of 200 bytes"
+}

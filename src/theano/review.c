@@ -32,6 +32,12 @@ static bool refuse_bad_lines(const struct rc *rc, struct error *error)
 			            "%s:%zu: Python 2 reads no indented key or section; move it to "
 			            "the margin",
 			            rc->path, line->number);
+		if (line->text[line->indent] == '[' && strchr(line->text, ']') &&
+		    strcspn(line->text + line->indent + 1, "]") > MAX_RC_SECTION)
+			return fail(
+				error,
+				"%s:%zu: the section's name is longer than the limit of %d bytes",
+				rc->path, line->number, MAX_RC_SECTION);
 		if (!line->section && strpbrk(line->text, "=:"))
 			return fail(error,
 			            "%s:%zu: a key before any section; put it under one, such as "
@@ -43,22 +49,35 @@ static bool refuse_bad_lines(const struct rc *rc, struct error *error)
 	return true;
 }
 
-/* The first header or key that appears twice, and through `first` its earlier twin. */
-static struct rc_line *find_repeat(const struct rc *rc, enum rc_kind kind, struct rc_line **first)
+struct repeat {
+	struct rc_line *first, *line;
+};
+
+LIST_OF(repeat_list, struct repeat);
+
+/* Each header or key that appeared before. */
+static struct repeat_list find_repeats(const struct rc *rc, enum rc_kind kind)
 {
+	struct repeat_list repeats = { 0 };
 	struct map seen = { 0 };
 
 	for_each (struct rc_line, line, rc->lines) {
 		if (line->kind != kind || (kind == RC_SECTION && str_eq(line->section, "DEFAULT")))
 			continue;
 
-		const char *name = str_fmt("%s]%s", line->section, str_or(line->key, ""));
+		/* The length of the section's name tells a.b under [c] from b under [c.a]. */
+		const char *name =
+			str_fmt("%zu]%s", strlen(line->section), str_or(line->key, line->section));
+		struct rc_line *first = map_get(&seen, name);
 
-		if ((*first = map_get(&seen, name)))
-			return line;
-		map_put(&seen, name, line);
+		if (!first) {
+			map_put(&seen, name, line);
+			continue;
+		}
+		list_add(&repeats, NEW(struct repeat));
+		*repeats.items[repeats.count - 1] = (struct repeat){ first, line };
 	}
-	return NULL;
+	return repeats;
 }
 
 static bool is_set_by_cudacfg(const char *key)
@@ -67,33 +86,56 @@ static bool is_set_by_cudacfg(const char *key)
 		key, "cuda.root|cuda.include_path|dnn.include_path|dnn.library_path|dnn.bin_path");
 }
 
+static bool remove_repeated_key(struct rc *rc, const struct repeat *repeat,
+                                struct repair_list *repairs, struct error *error)
+{
+	const struct rc_line *line = repeat->line;
+
+	/* Removing a key can make the indented one below it part of another value. */
+	if (line->kind != RC_KEY || repeat->first->kind != RC_KEY)
+		return true;
+	if (!str_eq(rc_value(rc, repeat->first), rc_value(rc, line)) &&
+	    !is_set_by_cudacfg(line->key))
+		return fail(
+			error,
+			"%s:%zu: %s is also set on line %zu, to another value; keep one of them",
+			rc->path, line->number, line->key, repeat->first->number);
+	note_repair(repairs, rc, line->number,
+	            str_fmt("%s appears twice, which Python 3 refuses", line->key),
+	            "removed the repeat");
+	rc_remove(rc, line);
+	return true;
+}
+
 /* Python 2 merges repeats quietly; to Python 3 they are fatal. */
 static bool repair_repeats(struct rc *rc, struct repair_list *repairs, struct error *error)
 {
-	struct rc_line *first;
-	struct rc_line *repeat;
-
-	while (repairs->count < MAX_REPAIRS && (repeat = find_repeat(rc, RC_SECTION, &first))) {
-		note_repair(repairs, rc, repeat->number,
+	for_each (struct repeat, repeat, find_repeats(rc, RC_SECTION)) {
+		if (repairs->count >= MAX_REPAIRS)
+			break;
+		note_repair(repairs, rc, repeat->line->number,
 		            str_fmt("section [%s] appears twice, which Python 3 refuses",
-		                    repeat->section),
-		            str_fmt("joined it to the one on line %zu", first->number));
-		rc_join_sections(rc, first, repeat);
+		                    repeat->line->section),
+		            str_fmt("joined it to the one on line %zu", repeat->first->number));
+		rc_join_sections(rc, repeat->first, repeat->line);
 	}
-	while (repairs->count < MAX_REPAIRS && (repeat = find_repeat(rc, RC_KEY, &first))) {
-		if (!str_eq(rc_value(rc, first), rc_value(rc, repeat)) &&
-		    !is_set_by_cudacfg(repeat->key))
-			return fail(error,
-			            "%s:%zu: %s is also set on line %zu, to another value; keep "
-			            "one of them",
-			            rc->path, repeat->number, repeat->key, first->number);
-		note_repair(repairs, rc, repeat->number,
-		            str_fmt("%s appears twice, which Python 3 refuses", repeat->key),
-		            "removed the repeat");
-		rc_remove(rc, repeat);
-	}
+	for_each (struct repeat, repeat, find_repeats(rc, RC_KEY))
+		if (repairs->count < MAX_REPAIRS &&
+		    !remove_repeated_key(rc, repeat, repairs, error))
+			return false;
 	return repairs->count < MAX_REPAIRS ||
 	       fail(error, "%s: more than %d repeated sections and keys", rc->path, MAX_REPAIRS);
+}
+
+static size_t count_lines(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; count++) {
+		text += strcspn(text, "\r\n");
+		text += (*text != '\0') + str_starts(text, "\r\n");
+	}
+	return count;
 }
 
 struct rc *rc_load(const struct strbuf *bytes, const char *path, const struct theano *theano,
@@ -104,13 +146,13 @@ struct rc *rc_load(const struct strbuf *bytes, const char *path, const struct th
 
 	if (!text)
 		return NULL;
-
-	struct rc *rc = rc_parse(text, path, theano->on_python2);
-
-	if (rc->lines.count > MAX_RC_LINES) {
+	if (count_lines(text) > MAX_RC_LINES) {
 		fail(error, "%s is longer than the limit of %d lines", path, MAX_RC_LINES);
 		return NULL;
 	}
+
+	struct rc *rc = rc_parse(text, path, theano->on_python2);
+
 	if (encoding == ENCODING_UTF8_BOM)
 		note_repair(repairs, rc, 1, "a byte-order mark, which Python cannot read",
 		            "removed it");
@@ -261,6 +303,7 @@ static const char *why_ignored(const struct theano *theano, const struct rc_line
 {
 	const char *option = line->key + strlen(line->section) + 1;
 	const char *meant = str_fmt("%s.%s", str_lower(str_trim(line->section)), option);
+	const char *prefix = str_fmt("%s.", line->section);
 	const char *misplaced = NULL;
 	struct strlist siblings = { 0 };
 
@@ -276,7 +319,7 @@ static const char *why_ignored(const struct theano *theano, const struct rc_line
 		    (!misplaced && str_eq(strrchr(key, '.') + 1, option) &&
 		     str_matches(line->section, "global|cuda|dnn|nvcc|gcc|lib|gpuarray")))
 			misplaced = where_it_belongs(key);
-		if (str_starts(key, str_fmt("%s.", line->section)))
+		if (str_starts(key, prefix))
 			list_add(&siblings, strrchr(key, '.') + 1);
 	}
 	if (!misplaced && str_matches(line->section, "cuda|dnn|nvcc|gcc"))
