@@ -356,3 +356,11 @@ with subprocess.Popen([sys.executable, "-c", holder], stdin=-1, stdout=-1, env={
 	lean 2 cudacfg write --root "$R" .theanorc
 	says "limit of 200 bytes"
 }
+
+@test "a package: a list of files with a byte-order mark, or all on one line" {
+	broken_extension
+	printf '\xef\xbb\xbfa/_C.so,,\r\n' >"$SP/a-1.0.dist-info/RECORD"
+	put "$SP/b-1.0.dist-info/RECORD" "$(repeat 6000 a.so,)"
+	imported 1
+	verdicts a:false
+}

@@ -41,17 +41,22 @@ static const char *end_of_next_library(const char *text, const char *ends)
 /* A line reads PATH,HASH,SIZE. A path with a comma stands in quotes. */
 static void read_record(struct gathering *gathering, const char *text)
 {
+	text = str_or(str_skip(text, "\xef\xbb\xbf"), text);
 	for (const char *end = text; text && (end = end_of_next_library(end, ",\""));) {
 		const char *newline = memrchr(text, '\n', (size_t)(end - text));
 		const char *start = (newline ? newline + 1 : text) + (*end == '"');
 		const char *hash = end + (*end == '"');
 
-		if (*hash++ != ',' || start > end)
+		const char *path_end = end;
+
+		/* A line has one path. */
+		end = strchrnul(end, '\n');
+		if (*hash++ != ',' || start > path_end)
 			continue;
 
 		size_t length = strcspn(hash, ",\n");
 
-		add_library(gathering, str_ndup(start, (size_t)(end - start)),
+		add_library(gathering, str_ndup(start, (size_t)(path_end - start)),
 		            hash[length] == ',' ? strtol(hash + length + 1, NULL, 10) : 0,
 		            str_ndup(hash, length));
 	}
@@ -64,7 +69,14 @@ static void read_conda_record(struct gathering *gathering, const char *text)
 
 	for (const char *end = paths; paths && (end = end_of_next_library(end, "\""));) {
 		const char *start = memrchr(paths, '{', (size_t)(end - paths));
-		json_t *entry = json_loads(str_or(start, ""), JSON_DISABLE_EOF_CHECK, NULL);
+
+		/* An entry has no object inside, so no byte is parsed twice. */
+		paths = end;
+		if (!start)
+			continue;
+
+		json_t *entry = json_loadb(start, (size_t)(end - start) + strcspn(end, "{"),
+		                           JSON_DISABLE_EOF_CHECK, NULL);
 		const char *path = json_string_value(json_object_get(entry, "_path"));
 		const char *hash = json_string_value(json_object_get(entry, "sha256"));
 
