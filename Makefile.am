@@ -134,7 +134,6 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/listfix.c \
 	src/diagnose/listpicks.c \
 	src/diagnose/loaded.c \
-	src/diagnose/mounts.c \
 	src/diagnose/nvcc.c \
 	src/diagnose/order.c \
 	src/diagnose/packages.c \
@@ -153,6 +152,7 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/symbols.c \
 	src/diagnose/target.c \
 	src/diagnose/tools.c \
+	src/diagnose/unread.c \
 	src/diagnose/variables.c \
 	src/emit/environment.c \
 	src/emit/environment.h \
@@ -495,6 +495,7 @@ bats_tests = \
 	tests/growth.bats \
 	tests/layers.bats \
 	tests/layouts.bats \
+	tests/limits.bats \
 	tests/logs.bats \
 	tests/machines.bats \
 	tests/mounts.bats \

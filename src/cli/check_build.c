@@ -94,12 +94,15 @@ static struct finding_list review_inner_builds(const struct context *context,
 	struct finding_list findings = { 0 };
 
 	for_each (const char, dir, outer->build->inner_dirs) {
-		struct build_review inner = { outer->stack, build_read(context->machine, dir, NULL),
+		struct error error;
+		struct build_review inner = { outer->stack,
+			                      build_read(context->machine, dir, &error),
 			                      .options = outer->options };
 
 		if (!inner.build) {
 			outer->has_inner_cuda = true;
 			report_unconfigured(dir, &findings);
+			finding_show(findings.items[findings.count - 1], "%s", error.message);
 			continue;
 		}
 		inner.uses = build_uses(context->inventory, inner.build);

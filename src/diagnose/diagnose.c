@@ -183,7 +183,7 @@ void diagnose_machine(struct diagnosis *diagnosis)
 	judge_target_and_python(diagnosis, with_python, &all);
 	run_rule(diagnosis, rule_outside, &all);
 	judge_build(diagnosis, &all);
-	run_rule(diagnosis, rule_unreachable_places, &all);
+	run_rule(diagnosis, rule_unread, &all);
 	conclude(diagnosis, with_python, all);
 	if (diagnosis->inferred && diagnosis->inferred_is_aside)
 		judge_inferred_aside(diagnosis);
@@ -225,7 +225,7 @@ struct finding_list diagnose_program(const struct inventory *inventory, struct c
 			"name at run time cannot be seen";
 	else
 		program->reason = "it has no GPU kernels";
-	run_rule(&diagnosis, rule_unreachable_places, &all);
+	run_rule(&diagnosis, rule_unread, &all);
 	conclude(&diagnosis, inventory, all);
 	return diagnosis.findings;
 }

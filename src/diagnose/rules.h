@@ -51,8 +51,8 @@ void rule_searches_disagree(struct diagnosis *diagnosis);
 void rule_runtime_disagrees(struct diagnosis *diagnosis);
 void rule_half_visible(struct diagnosis *diagnosis);
 
-/* mounts.c: it runs last, since any other rule may come upon such a place. */
-void rule_unreachable_places(struct diagnosis *diagnosis);
+/* unread.c: it runs last, since the other rules read files too. */
+void rule_unread(struct diagnosis *diagnosis);
 
 /* python.c */
 void rule_python(struct diagnosis *diagnosis);

@@ -40,9 +40,11 @@ struct machine {
 	struct map listings;
 	struct map file_lists;
 	struct strbuf passing_text;
-	struct map elf_files;   /* real path -> struct elf_file */
-	struct map assignments; /* what remedy/startup.c has read */
-	struct map gpu_code;    /* what scan/gpucode.c has read */
+	struct strlist oversized;    /* a sentence for each file that was too large to read */
+	struct strlist read_in_part; /* the same for packages with too many files */
+	struct map elf_files;        /* real path -> struct elf_file */
+	struct map assignments;      /* what remedy/startup.c has read */
+	struct map gpu_code;         /* what scan/gpucode.c has read */
 };
 
 /* `root` is a folder of the host, or NULL. */

@@ -50,16 +50,20 @@ int fs_open(struct machine *machine, const char *path, struct stat *status)
 	return fd;
 }
 
+/* Most callers take a file that is too large for an absent one, so a rule reports it. */
 static bool read_and_close(struct machine *machine, int fd, const char *path, size_t limit,
                            struct strbuf *bytes, struct error *error)
 {
 	watch_enter(fs_on_host(machine, path));
 
-	bool complete = fd_read_over(fd, path, limit, bytes, error);
+	struct error cause;
+	bool complete = fd_read_over(fd, path, limit, bytes, &cause);
 
+	if (!complete && !error && errno == EFBIG)
+		strlist_add_new(&machine->oversized, cause.message);
 	close(fd);
 	watch_leave();
-	return complete;
+	return complete || fail(error, "%s", cause.message);
 }
 
 bool fs_read(struct machine *machine, const char *path, size_t limit, struct strbuf *bytes,

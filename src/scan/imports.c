@@ -148,8 +148,15 @@ static void visit(struct tracing *tracing, const char *file, struct place from)
 
 	if (!file || map_get(sure, file) || (!from.is_sure && from.depth > MAX_UNSURE_DEPTH) ||
 	    !map_first_visit(from.is_sure ? sure : &tracing->glanced_at, file) ||
-	    !str_ends(file, ".py") || tracing->sources++ >= MAX_TRACED_FILES)
+	    !str_ends(file, ".py"))
 		return;
+	if (tracing->sources++ >= MAX_TRACED_FILES) {
+		if (from.is_sure)
+			strlist_add_new(&tracing->machine->read_in_part,
+			                str_fmt("%s imports more than the limit of %d files",
+			                        tracing->top, MAX_TRACED_FILES));
+		return;
+	}
 
 	const char *text =
 		str_or(fs_read_user_text(tracing->machine, file, MAX_FILE_LIST, NULL), "");

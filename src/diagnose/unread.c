@@ -1,4 +1,4 @@
-/* The rule about places that were not looked at: dead mounts, and excluded ones. */
+/* The rule about what was not read: dead mounts, excluded ones, and files past a limit. */
 #include "diagnose/rules.h"
 
 #include "base/path.h"
@@ -51,9 +51,24 @@ static void report_dead(struct diagnosis *diagnosis, const struct mount *mount)
 	                     str_or(env_config_path(machine, "cudacfg.conf"), "the settings")));
 }
 
-void rule_unreachable_places(struct diagnosis *diagnosis)
+static void report_past_limit(struct diagnosis *diagnosis, struct strlist sentences,
+                              enum severity severity, const char *advice)
 {
-	struct strlist passed_over = diagnosis->inventory->machine->excluded.passed_over;
+	if (!sentences.count)
+		return;
+
+	struct finding *finding =
+		finding_add(&diagnosis->findings, "component-missing", severity,
+	                    "some files were not read, so a fault may have been missed");
+
+	strlist_add_all(&finding->evidence, sentences);
+	finding->steps = STEPS(step_advise("%s", advice));
+}
+
+void rule_unread(struct diagnosis *diagnosis)
+{
+	const struct machine *machine = diagnosis->inventory->machine;
+	struct strlist passed_over = machine->excluded.passed_over;
 
 	/* Blaming one mount may come upon another. */
 	for (size_t i = 0; i < mounts_missed().count; i++)
@@ -63,4 +78,8 @@ void rule_unreachable_places(struct diagnosis *diagnosis)
 		            "programs search %s, where the settings keep cudacfg from looking",
 		            strlist_enumerate(passed_over))
 			->steps = STEPS(step_advise("take it out of exclude if it answers again"));
+	report_past_limit(diagnosis, machine->oversized, SEVERITY_WARNING,
+	                  "if such a file is damaged, install its package again");
+	report_past_limit(diagnosis, machine->read_in_part, SEVERITY_NOTE,
+	                  "import the package to be sure");
 }
