@@ -348,3 +348,11 @@ waits_for() {
 	done
 	cmp {one,two}/a.pc
 }
+
+@test "under sudo, a reproducer in a user's folder is the user's" {
+	team
+	chown -hR $ANN:$ANN "$HOME"
+	run cudacfg verify --no-gpu --keep "$HOME/bug/kept"
+	says "$HOME/bug was given to user $ANN" "build.sh was given to"
+	equal "$(owners "$HOME/bug")" "$ANN:$ANN"
+}

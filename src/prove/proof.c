@@ -1,9 +1,13 @@
 #include "prove/attempt.h"
 
 #include "base/asset.h"
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/atomic.h"
 #include "base/bounds.h"
 #include "base/interrupt.h"
+#include "base/notice.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
@@ -242,20 +246,45 @@ static const char *reproducer_script(const struct plan *plan)
 	return strbuf_text(&script);
 }
 
+/* As under sudo, where the user could otherwise not run or change them. */
+static void give_to_user(int dir_fd, const char *dir, struct strlist names, struct strlist *notes)
+{
+	for_each (const char, name, names) {
+		int fd = openat(dir_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+		if (fd < 0)
+			continue;
+		strlist_add(notes, give_to_folder_owner(dir_fd, fd, path_join(dir, name)));
+		close(fd);
+	}
+}
+
 static bool keep_reproducer(const struct plan *plan, const char *dir, struct error *error)
 {
 	struct machine *machine = plan->inventory->machine;
 	const char *script = path_join(dir, "build.sh");
 	bool is_ours = str_starts(fs_read_text(machine, script, MAX_TEXT_FILE), REPRODUCER_MARK);
+	struct strlist names = STRLIST("probe.c", "kernel.cu", "build.sh");
+	struct strlist notes = { 0 };
+	struct locks locks = { 0 };
 
-	for_each (const char, name, STRLIST("probe.c", "kernel.cu", "build.sh"))
+	for_each (const char, name, names)
 		if (!is_ours && fs_exists(machine, path_join(dir, name)))
 			return fail(
 				error,
 				"%s exists, and is not from cudacfg; give --keep another folder",
 				path_join(dir, name));
-	return make_dirs(dir, error) && write_sources(dir, error) &&
-	       write_file(script, reproducer_script(plan), 0777, error);
+
+	bool is_kept = locks_take(&locks, STRLIST(script), &notes, error) &&
+	               write_sources(dir, error) &&
+	               write_file(script, reproducer_script(plan), 0777, error);
+
+	if (is_kept && !is_ours)
+		give_to_user(locks_folder_of(&locks, script), dir, names, &notes);
+	locks_release(&locks);
+	for_each (const char, note, notes)
+		notice(note);
+	return is_kept;
 }
 
 struct proof *prove(const struct plan *plan, const struct proof_options *options,
