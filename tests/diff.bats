@@ -298,3 +298,19 @@ each_ending() {
 		500000 differences|echo "$start"; seq -f '{"root":"/opt/a/long/path/%.0f"},' 1000; echo '{}]}'; seq -f "$start"'{"root":"%.0f"}]}' 600
 	END
 }
+
+@test "a launcher's word counts behind a time stamp and in dshbak's heading, and a warning breaks no report" {
+	need pdsh dshbak
+	equal_nodes
+	for line in '[10:00:01] clush: n3: command timeout' '> srun: error: n3: task 2: Killed' \
+		'2026-01-05T10:00:01Z clush: n3: command timeout (10 s)'; do
+		expect 1 cudacfg diff --json < <(cat n1.json && echo "$line")
+		json '.broken[].node' n3
+	done
+	expect 1 cudacfg diff --json < <(pdsh -R exec -w 'n1,n9' sh -c 'cat %h.json || exit 127' 2>&1 | dshbak -c)
+	json '.broken[].node' n9
+	expect 0 cudacfg diff < <(sed 's/^/n1: /' n1.json && sed '20i cudacfg: warning: the mount /x' n2.json | sed 's/^/n2: /')
+	says "(2 reports): no differences"
+	expect 2 cudacfg diff < <(cat n1.json && iconv -t UTF-16 n2.json)
+	says "a report in UTF-16 among other text"
+}

@@ -10,7 +10,7 @@ with_mounts() {
 # A healthy stack, and $FAR, which is to be mounted, with a newer one.
 cluster() {
 	need python3 unshare
-	[[ -w /dev/fuse ]] && unshare --mount true 2>/dev/null || missing "the right to mount FUSE"
+	unshare --mount test -w /dev/fuse 2>/dev/null || missing "the right to mount FUSE"
 	FAR=$TMP/far
 	mkdir "$FAR"
 	fake_stack "$HOME/cuda-12.4" 12.4 9.1.0
@@ -67,6 +67,8 @@ exclude() {
 	says "cannot use"
 	expect 1 with_mounts gone "$FAR" -- env VIRTUAL_ENV="$FAR/env" cudacfg check
 	says "the active environment $FAR/env was not examined"
+	expect 2 with_mounts gone "$FAR" -- env CC="$FAR/gcc -O2" cudacfg verify
+	says "cannot use $FAR/gcc"
 	expect 1 with_mounts gone "$FAR" -- env CUDA_HOME="$FAR/env" cudacfg check
 	says "CUDA_HOME names a folder on a mount that does not answer"
 }
@@ -103,7 +105,7 @@ exclude() {
 	never_says answer
 	expect 0 with_mounts slow "$FAR" -- cudacfg detect --json
 	selected 12.8 9.8.0
-	says "$FAR/env/lib is not answering; waiting for it"
+	says "$FAR/env/include/cuda_runtime_api.h is not answering; waiting for it"
 
 	# A link on the mount still excludes the install that it leads to.
 	ln -s env "$FAR.files/default"
@@ -117,4 +119,20 @@ exclude() {
 	put "$HOME/.conda/environments.txt" "$FAR/env"
 	expect 2 with_mounts dies "$FAR" -- cudacfg detect
 	says "is not answering; waiting for it" "cannot go on: $FAR/env has stopped answering"
+}
+
+@test "exclusion holds on a mount that is in use, and lets no active environment pass unseen" {
+	cluster
+	mkdir -p "$FAR.files/bad/bin"
+	put "$HOME/.conda/environments.txt" "$FAR/env" "$FAR/bad/env"
+	exclude "$FAR/bad"
+	expect 0 with_mounts partial "$FAR" -- env PATH="$FAR/env/bin:$FAR/bad/bin:$PATH" "$CUDACFG" detect --json --search "$FAR"
+	selected 12.8 9.8.0
+	equal "$stderr" ""
+	exclude "$FAR"
+	expect 1 with_mounts failing "$FAR" -- env CONDA_PREFIX="$FAR/env" cudacfg check
+	says "Input/output error, so the active environment $FAR/env was not examined"
+	fake_package "$FAR.files/env" six 1.16.0
+	expect 0 with_mounts healthy "$FAR" -- cudacfg detect --json --python "$FAR/env"
+	json .python.prefix "$FAR/env"
 }

@@ -20,6 +20,8 @@ load helpers
 		.bashrc^A="x CUDA_HOME=/gone s3cret"; export CUDA_HOME=/gone # was s3cret^export CUDA_HOME=/gone
 		.profile^export CUDA_HOME="$(vault read -t s3cret "$(id)" s3cret)/x" T=s3cret^export CUDA_HOME="$(...)/x"
 		.zshrc^case $HOST in a) CUDA_HOME=/gone`get s3cret`;; *) T=s3cret;; esac^CUDA_HOME=/gone`...`
+		.bashrc^export CUDA_HOME="/gone$(case a in a) echo s3cret;; esac)"^export CUDA_HOME="/gone$(...)"
+		.bashrc^export CUDA_HOME="/gone T=s3cret^export CUDA_HOME="/gone
 		.cshrc^setenv T s3cret; setenv CUDA_HOME /gone ; setenv U s3cret^setenv CUDA_HOME /gone
 		.config/fish/config.fish^test s3cret; and set -gx CUDA_HOME /gone (get s3cret) # s3cret^set -gx CUDA_HOME /gone (...)
 	EOF
@@ -66,9 +68,16 @@ load helpers
 	fake_stack "$HOME/cuda-12.4" 12.4 9.1.0
 	fake_stack "$HOME/cuda-12.8" 12.8 9.8.0
 	fake "$HOME/cuda-12.8/lib64/libnvrtc.so.12"
-	put "$HOME/cuda-12.8/nvvm/bin/cicc"
+	for file in nvvm/bin/cicc lib64/libcudart_static.a include/cudnn_ops.h store/cublas; do
+		put "$HOME/cuda-12.8/$file"
+	done
+	mkdir "$HOME/cuda-12.8/links"
+	mv "$HOME/cuda-12.8/lib64/libcublas.so.12" "$HOME/cuda-12.8/store/cublas"
+	ln -s ../store/cublas "$HOME/cuda-12.8/links"
+	ln -s ../links/cublas "$HOME/cuda-12.8/lib64/libcublas.so.12"
 	for part in bin include include/crt nvvm nvvm/bin bin/nvcc bin/ptxas nvvm/bin/cicc include/cuda_runtime.h lib64/libcudart.so.12 \
-		lib64/libcublas.so.12 lib64/libnvrtc.so.12 include/cudnn.h lib64/libcudnn.so.9 lib64/libcudnn_adv.so.9; do
+		lib64/libcublas.so.12 lib64/libnvrtc.so.12 lib64/libcudart_static.a links store \
+		include/cudnn.h include/cudnn_ops.h lib64/libcudnn.so.9 lib64/libcudnn_adv.so.9; do
 		chmod o+w "$HOME/cuda-12.8/$part"
 		expect 0 cudacfg detect --json
 		[[ $part == *cudnn* ]] && kind=cudnn || kind=toolkit
@@ -109,13 +118,16 @@ gcc_in() {
 	fake_stack "$HOME/cuda" 12.4 9.1.0
 	fake_cudnn "$HOME/.venv/lib/python3.11/site-packages/nvidia/cudnn" 9.1.0 12.4
 	mv "$HOME"/.venv/lib/python3.11/site-packages/nvidia/cudnn/{lib64,lib}
-	for folder in "$HOME/cuda/bin" "$HOME/.venv/bin" . "$TMP/open" "$TMP/own"; do
+	for folder in "$HOME/cuda/bin" "$HOME/.venv/bin" . "$TMP/open" "$TMP/open/bin" "$TMP/excluded/bin" "$TMP/own"; do
 		gcc_in "$folder"
 	done
 	chmod o+w "$TMP/open"
-	mkdir "$TMP/linked"
+	echo "exclude = [ \"/usr\", \"/opt\", \"$TMP/excluded\" ];" >"$HOME/.config/cudacfg/cudacfg.conf"
+	mkdir "$TMP/linked" "$TMP/chained"
+	ln -s ../own/gcc "$TMP/open/link"
+	ln -s ../open/link "$TMP/chained/gcc"
 	ln -s "$HOME/cuda/bin/gcc" "$TMP/linked"
-	for folder in "$HOME/cuda/bin" "$HOME/.venv/bin" . "" "$TMP/open" "$TMP/linked"; do
+	for folder in "$HOME/cuda/bin" "$HOME/.venv/bin" . "" "$TMP"/{open,open/bin,excluded/bin,linked,chained}; do
 		PATH=$folder:$PATH expect 0 cudacfg detect
 		[[ ! -e $TMP/ran ]] || fail "ran the gcc in '$folder'"
 	done
@@ -152,8 +164,8 @@ gcc_in() {
 @test "a command to paste keeps the bytes of its paths" {
 	fake_stack "$HOME/cuda" 12.4 9.1.0
 	fake_cudnn "$HOME/old" 9.0.0 12.4
-	for name in $'caf\xe9' $'it\'s \xff\x1b[2J' $'tab\there' $'two\nlines'; do
-		[[ $name == *$'\n'* ]] && shell=bash || shell=sh
+	for name in $'caf\xe9' $'it\'s \xff\x1b[2J' $'tab\there' $'two\nlines' $'turned\xe2\x80\xae' $'last\n.'; do
+		[[ $name == last* ]] && shell='bash' || shell='sh'
 		export LD_LIBRARY_PATH=$HOME/old/lib64:$HOME/$name
 		expect 1 cudacfg check --json
 		for script in "$(jq -r '.findings[0].fix' <<<"$output")" "$(cudacfg check 2>&1 | grep '^  export')"; do

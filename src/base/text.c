@@ -112,6 +112,12 @@ static bool is_control(const char *character)
 {
 	unsigned char lead = (unsigned char)character[0];
 
+	/* These break a line, or turn the direction of writing. */
+	if (lead == 0xe2) {
+		unsigned long code = text_code_point(character, 3);
+
+		return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	}
 	if (lead == 0xc2)
 		return (unsigned char)character[1] < 0xa0;
 	return (lead < ' ' && lead != '\n' && lead != '\t') || lead == 0x7f;
@@ -176,15 +182,22 @@ const char *shell_join(struct strlist words)
 	return strlist_join(quoted, " ");
 }
 
-/* $(...) would drop a line break, so that takes the $'...' of bash, zsh and POSIX 2024. */
-static void add_escape(struct strbuf *command, char byte, char quote)
+/*
+ * Returns how many bytes it took. $(...) drops a line break at its end, so a plain character has
+ * to follow; where none does, it takes the $'...' of bash, zsh and POSIX 2024.
+ */
+static size_t add_escape(struct strbuf *command, const char *at, char quote)
 {
+	bool takes_next = *at == '\n' && (isalnum((unsigned char)at[1]) || at[1] == '/');
+
 	strbuf_add_bytes(command, &quote, quote != '\0');
-	if (byte == '\n')
+	if (*at == '\n' && !takes_next)
 		strbuf_add(command, "$'\\n'");
 	else
-		strbuf_addf(command, "\"$(printf '\\%03o')\"", (unsigned char)byte);
+		strbuf_addf(command, "\"$(printf '\\%03o%.*s')\"", (unsigned char)*at, takes_next,
+		            at + 1);
 	strbuf_add_bytes(command, &quote, quote != '\0');
+	return 1 + (size_t)takes_next;
 }
 
 const char *shell_printable(const char *command)
@@ -200,7 +213,7 @@ const char *shell_printable(const char *command)
 		size_t length = text_character_length(at, (size_t)(end - at));
 
 		if (!length || is_control(at) || *at == '\t' || *at == '\n') {
-			add_escape(&printable, *at++, quote);
+			at += add_escape(&printable, at, quote);
 			continue;
 		}
 		if (!is_escaped && *at == quote)

@@ -68,6 +68,8 @@ bool named_paths_answer(const struct command *command, const struct options *opt
  */
 void drop_unreachable_entries(struct machine *machine, const char *variable);
 void keep_children_off_dead_mounts(struct machine *machine);
+/* Fails if CC is on a dead mount. Leaves a dead working folder, which nvcc would search. */
+bool prepare_for_compilers(struct machine *machine, struct error *error);
 /* Warns, on stderr, of each dead mount that has been met since the last call. */
 void remark_on_dead_mounts(void);
 

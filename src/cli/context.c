@@ -178,6 +178,8 @@ bool context_open(struct context *context, const struct options *options, struct
 	    !settings_load(&context->settings, context->machine, last(options->config), error))
 		return false;
 	fs_exclude(context->machine, context->settings.excluded);
+	if (!options->python.count)
+		fs_note_named(context->machine, python_active_prefix(context->machine));
 	return read_request(context, error) && read_report(context, error);
 }
 

@@ -7,11 +7,17 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "host/watch.h"
+
+#define UTF16_SCHEMA "\"\0s\0c\0h\0e\0m\0a\0\""
 
 bool input_open(struct input *input, const char *path, const char *hint, struct error *error)
 {
 	if (path && !str_eq(path, "-")) {
 		*input = (struct input){ open(path, O_RDONLY | O_CLOEXEC), path };
+		/* Later reads may wait on a pipe for good reason, so only this one is watched. */
+		if (input->fd >= 0)
+			watched_pread(input->fd, &(char){ 0 }, 1, 0);
 		return input->fd >= 0 || fail_errno(error, "read", path);
 	}
 	*input = (struct input){ STDIN_FILENO, "standard input" };
@@ -31,6 +37,12 @@ static const char *decode(struct strbuf *bytes, const char *name, struct error *
 {
 	if (encoding_is_utf16(text_encoding(bytes->data, bytes->length)))
 		return text_decode(bytes->data, bytes->length, name, error);
+	if (memmem(bytes->data, bytes->length, UTF16_SCHEMA, sizeof(UTF16_SCHEMA) - 1)) {
+		fail(error,
+		     "%s holds a report in UTF-16 among other text; give it as a file of its own",
+		     name);
+		return NULL;
+	}
 	/* A crash can leave NULs in one node's output, which must not cost the others. */
 	for (size_t at = strlen(bytes->data); at < bytes->length; at += strlen(bytes->data + at)) {
 		while (at < bytes->length && !bytes->data[at])

@@ -2,7 +2,10 @@
  */
 #include "cli/cli.h"
 
+#include <unistd.h>
+
 #include "base/path.h"
+#include "base/text.h"
 #include "host/mounts.h"
 
 static bool all_answer(struct machine *machine, struct strlist paths, struct error *error)
@@ -87,6 +90,17 @@ void keep_children_off_dead_mounts(struct machine *machine)
 		return;
 	for_each (const char, variable, search_path_variables())
 		drop_unreachable_entries(machine, variable);
+}
+
+bool prepare_for_compilers(struct machine *machine, struct error *error)
+{
+	struct strlist programs = { 0 };
+
+	add_those_with_slash(&programs,
+	                     STRLIST(strlist_first(shell_split(env_get(machine, "CC")))));
+	if (fs_is_out_of_reach(machine, machine->cwd) && chdir("/") != 0)
+		return fail_errno(error, "leave", machine->cwd);
+	return all_answer(machine, programs, error);
 }
 
 void remark_on_dead_mounts(void)

@@ -240,7 +240,9 @@ int verify_command(const struct options *options)
 	struct error error;
 
 	if (!read_proof_options(options, &chosen, &error) ||
-	    !context_start(&context, options, &error) || !make_plans(&context, &plans, &error))
+	    !context_start(&context, options, &error) ||
+	    !prepare_for_compilers(context.machine, &error) ||
+	    !make_plans(&context, &plans, &error))
 		return report_error(&error);
 	if (!plans.count)
 		return report_nothing_to_prove(&context);

@@ -13,6 +13,8 @@ static struct step_list steps_for_unusable(const struct inventory *inventory,
 		return STEPS(
 			step_advise("ask the owner of %s for access, or exclude it in the settings",
 		                    unusable->path));
+	if (unusable->status == ELF_UNREADABLE)
+		return STEPS(step_advise("have the file system of %s repaired", unusable->path));
 	return advice_reinstall(inventory, STRLIST(unusable->path), unusable->path);
 }
 

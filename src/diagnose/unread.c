@@ -9,8 +9,7 @@
 /* Whoever activated an environment means that one, so nothing can pass without it. */
 static const char *active_environment_on(struct machine *machine, const struct mount *mount)
 {
-	const char *prefix =
-		str_or(env_get(machine, "VIRTUAL_ENV"), env_get(machine, "CONDA_PREFIX"));
+	const char *prefix = python_active_prefix(machine);
 
 	return prefix && fs_dead_mount(machine, prefix) == mount ? prefix : NULL;
 }
@@ -45,10 +44,14 @@ static void report_dead(struct diagnosis *diagnosis, const struct mount *mount)
 
 	blame_search_paths(finding, machine, mount);
 	list_add(&finding->steps,
-	         step_advise("have %s mounted again; or, to go without it at once, put it under "
-	                     "exclude in %s",
-	                     mount->point,
-	                     str_or(env_config_path(machine, "cudacfg.conf"), "the settings")));
+	         active ? step_advise("have %s mounted again, or leave that environment",
+	                              mount->point)
+	                : step_advise("have %s mounted again; or, to go without it at once, put it "
+	                              "under "
+	                              "exclude in %s",
+	                              mount->point,
+	                              str_or(env_config_path(machine, "cudacfg.conf"),
+	                                     "the settings")));
 }
 
 static void report_past_limit(struct diagnosis *diagnosis, struct strlist sentences,

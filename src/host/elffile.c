@@ -25,6 +25,7 @@ const char *elf_status_text(enum elf_status status)
 		[ELF_NOT_ELF] = "is not an ELF file",
 		[ELF_TRUNCATED] = "is cut short",
 		[ELF_INVALID] = "is not a program or library that Linux can load",
+		[ELF_UNREADABLE] = "cannot be read: its disk or its server gives an I/O error",
 	};
 
 	return texts[status];
@@ -197,7 +198,6 @@ static struct elf_file *read_file(struct machine *machine, const char *path, int
 	file->path = path;
 	file->reader = NEW(struct elf_reader);
 	file->reader->machine = machine;
-	file->reader->host_path = fs_on_host(machine, str_or(path, ""));
 	file->reader->fd = fs_open(machine, path, &status);
 	if (file->reader->fd < 0) {
 		file->status = status_of_errno(errno);
@@ -208,6 +208,8 @@ static struct elf_file *read_file(struct machine *machine, const char *path, int
 	file->mode = status.st_mode;
 
 	file->status = read_headers(file, elf_machine, (uint64_t)status.st_size);
+	if (file->status == ELF_TRUNCATED && file->reader->has_failed_to_read)
+		file->status = ELF_UNREADABLE;
 	if (file->status != ELF_USABLE)
 		elf_file_close(file);
 	return file;

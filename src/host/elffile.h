@@ -18,6 +18,7 @@ enum elf_status {
 	ELF_NOT_ELF,
 	ELF_TRUNCATED,
 	ELF_INVALID,
+	ELF_UNREADABLE,
 };
 
 struct elf_file {

@@ -59,12 +59,9 @@ static const struct block *block_at(struct elf_reader *reader, uint64_t offset)
 			return &blocks->block[i];
 
 	struct block *block = &blocks->block[blocks->loads++ % BLOCKS];
+	ssize_t length = watched_pread(reader->fd, block->bytes, BLOCK_SIZE, (off_t)offset);
 
-	watch_enter(reader->host_path);
-
-	ssize_t length = pread(reader->fd, block->bytes, BLOCK_SIZE, (off_t)offset);
-
-	watch_leave();
+	reader->has_failed_to_read |= length < 0;
 	block->offset = offset;
 	block->length = length < 0 ? 0 : (size_t)length;
 	return block;

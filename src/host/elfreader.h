@@ -21,7 +21,6 @@ enum {
 
 struct elf_reader {
 	struct machine *machine;
-	const char *host_path;
 	int wanted_machine; /* that it was opened for */
 	int fd;
 	struct blocks *blocks; /* from malloc, while the file is open */
@@ -35,6 +34,7 @@ struct elf_reader {
 	size_t view_count;
 	struct symbol_tables *tables; /* once they are mapped */
 	bool is_fixed_executable;
+	bool has_failed_to_read;
 };
 
 /* Makes sure that a usable file has its descriptor and its blocks. */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
+#include "host/watch.h"
 
 enum {
 	MAX_SEARCHED = 8 * MIB,
@@ -51,8 +52,9 @@ void elf_file_search(struct elf_file *file, const char *marker, size_t gap,
 	for (uint64_t done = 0; done < end && done < data.size; done += SEARCH_BLOCK) {
 		block[0] = block[SEARCH_BLOCK];
 
-		ssize_t length = pread(file->reader->fd, block + 1, SEARCH_BLOCK + SEARCH_TEXT,
-		                       (off_t)(data.offset + done));
+		ssize_t length =
+			watched_pread(file->reader->fd, block + 1, SEARCH_BLOCK + SEARCH_TEXT,
+		                      (off_t)(data.offset + done));
 
 		if (length <= 0)
 			return;

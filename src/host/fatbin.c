@@ -7,6 +7,7 @@
 
 #include "base/bounds.h"
 #include "base/pool.h"
+#include "host/watch.h"
 
 /* The magic number, the version and the size of the header. */
 #define CONTAINER_MARK "\x50\xed\x55\xba\x01\x00\x10\x00"
@@ -80,7 +81,7 @@ static bool read_header(struct reader *reader, struct span span, void *header, s
 		return false;
 	if (span.at < reader->window_at ||
 	    span.at + size > reader->window_at + reader->window_size) {
-		ssize_t length = pread(reader->fd, reader->window, WINDOW, (off_t)span.at);
+		ssize_t length = watched_pread(reader->fd, reader->window, WINDOW, (off_t)span.at);
 
 		reader->window_at = span.at;
 		reader->window_size = length < 0 ? 0 : (size_t)length;
@@ -131,7 +132,8 @@ static bool lacks_kernels(const struct reader *reader, const struct entry_header
 	if (cubin->flags & FLAG_ZSTD)
 		return cubin->uncompressed_size < (cubin->sm < 75 ? 1400 : 2000);
 	return cubin->size <= MAX_STUB && cubin->uncompressed_size <= MAX_STUB / 2 &&
-	       pread(reader->fd, payload, cubin->size, (off_t)payload_at) == (ssize_t)cubin->size &&
+	       watched_pread(reader->fd, payload, cubin->size, (off_t)payload_at) ==
+	               (ssize_t)cubin->size &&
 	       memmem(payload, cubin->size, ELFMAG, SELFMAG) &&
 	       !memmem(payload, cubin->size, "text.", strlen("text."));
 }
@@ -236,8 +238,9 @@ static void search_data(struct reader *reader, struct span span)
 
 	for (; goes_on(reader) && span.at < span.end; span.at += SEARCH_BLOCK) {
 		uint64_t left = span.end - span.at;
-		ssize_t length = pread(reader->fd, block,
-		                       left < sizeof(block) ? left : sizeof(block), (off_t)span.at);
+		ssize_t length =
+			watched_pread(reader->fd, block,
+		                      left < sizeof(block) ? left : sizeof(block), (off_t)span.at);
 
 		for (const struct sign *sign = signs; length > 0 && sign < signs + sign_count;
 		     sign++)

@@ -19,6 +19,7 @@
 struct resolution {
 	const char *real;
 	int error;
+	const char *target; /* of a link, as an absolute path */
 };
 
 static bool enter_root(struct machine *machine, const char *root, struct error *error)
@@ -66,7 +67,7 @@ static const struct resolution *remember(struct machine *machine, const char *pa
 	struct resolution *kept = NEW(struct resolution);
 
 	*kept = found;
-	/* That stands for a mount which is not known to answer, and may yet do so. */
+	/* A mount may yet be found to answer, and an excluded path may yet be named. */
 	if (found.error != EREMOTE)
 		map_put(&machine->names, path, kept);
 	return kept;
@@ -97,7 +98,7 @@ static struct resolution resolve_name(struct machine *machine, const char *real_
                                       const char *name, int depth)
 {
 	if (str_eq(name, ".."))
-		return (struct resolution){ path_dir(real_dir), 0 };
+		return (struct resolution){ path_dir(real_dir), 0, NULL };
 
 	const char *path = path_join(real_dir, name);
 	const struct resolution *known = map_get(&machine->names, path);
@@ -105,23 +106,29 @@ static struct resolution resolve_name(struct machine *machine, const char *real_
 	if (known)
 		return *known;
 	if (path == real_dir)
-		return (struct resolution){ real_dir, 0 };
+		return (struct resolution){ real_dir, 0, NULL };
+	if (fs_keeps_out_of(machine, path))
+		return (struct resolution){ NULL, EREMOTE, NULL };
 
 	const char *target = link_target(fs_on_host(machine, path));
 
 	if (!target && errno == EINVAL)
-		return *remember(machine, path, (struct resolution){ path, 0 });
+		return *remember(machine, path, (struct resolution){ path, 0, NULL });
 	if (!target)
-		return *remember(machine, path, (struct resolution){ NULL, errno });
+		return *remember(machine, path, (struct resolution){ NULL, errno, NULL });
 	if (depth >= MAX_LINK_DEPTH)
-		return (struct resolution){ NULL, ELOOP };
-	return *remember(machine, path, *resolve(machine, path_join(real_dir, target), depth + 1));
+		return (struct resolution){ NULL, ELOOP, NULL };
+	target = path_join(real_dir, target);
+
+	const struct resolution *end = resolve(machine, target, depth + 1);
+
+	return *remember(machine, path, (struct resolution){ end->real, end->error, target });
 }
 
 static const struct resolution *resolve(struct machine *machine, const char *path, int depth)
 {
-	static const struct resolution top = { "/", 0 };
-	static const struct resolution too_long = { NULL, ENAMETOOLONG };
+	static const struct resolution top = { "/", 0, NULL };
+	static const struct resolution too_long = { NULL, ENAMETOOLONG, NULL };
 	const struct resolution *known = str_eq(path, "/") ? &top : map_get(&machine->names, path);
 
 	if (known)
@@ -160,6 +167,16 @@ const char *fs_real_in(struct machine *machine, const char *dir, const char *nam
 	const struct resolution *known = fits ? map_get(&machine->names, path) : NULL;
 
 	return known ? known->real : fs_real(machine, path_join(dir, name));
+}
+
+struct strlist fs_dirs_on_way(struct machine *machine, const char *path)
+{
+	struct strlist dirs = { 0 };
+
+	for (path = path_join(machine->cwd, path); fs_real(machine, path);
+	     path = resolve(machine, path, 0)->target)
+		strlist_add_new(&dirs, fs_real(machine, path_dir(path)));
+	return dirs;
 }
 
 bool fs_exists(struct machine *machine, const char *path)
@@ -275,10 +292,11 @@ static void keep_entry(struct machine *machine, const char *real_dir, const stru
 	const char *path = path_join(real_dir, str_dup(entry->d_name));
 
 	list_add(&listing->names, path_name(path));
-	/* The listing has already said that this is no link, but not that a mount answers. */
+	/* The listing has already said that this is no link, but not that it may be touched. */
 	if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN &&
-	    !(machine->has_far_mounts && mount_at(fs_on_host(machine, path))))
-		remember(machine, path, (struct resolution){ path, 0 });
+	    !(machine->has_far_mounts &&
+	      (mount_at(fs_on_host(machine, path)) || fs_keeps_out_of(machine, path))))
+		remember(machine, path, (struct resolution){ path, 0, NULL });
 }
 
 static void read_listing(struct machine *machine, const char *real_dir, struct strlist prefixes,

@@ -6,7 +6,7 @@
  * looked up once in a run, and nothing outlives the run.
  *
  * A path on a dead mount does not exist, with EHOSTDOWN; see mounts.h. Nor, with EREMOTE, does an
- * excluded one whose mount would have to be asked first.
+ * excluded one on such a mount.
  */
 #ifndef CUDACFG_HOST_MACHINE_H
 #define CUDACFG_HOST_MACHINE_H
@@ -25,7 +25,6 @@ enum {
 struct exclusions {
 	struct strlist written;
 	struct strlist places;      /* those, and where their links lead */
-	size_t mounts_answering;    /* when the links were followed */
 	struct strlist passed_over; /* the places in which a path was refused */
 };
 
@@ -71,6 +70,8 @@ const char *fs_absolute(const struct machine *machine, const char *path);
 const char *fs_real(struct machine *machine, const char *path);
 /* The same for `name` in `dir`. It takes no memory once the answer is known. */
 const char *fs_real_in(struct machine *machine, const char *dir, const char *name);
+/* The real folders of the path and of each link that it leads through, up to the file itself. */
+struct strlist fs_dirs_on_way(struct machine *machine, const char *path);
 bool fs_exists(struct machine *machine, const char *path);
 bool fs_same(struct machine *machine, const char *a, const char *b);
 bool fs_is_among(struct machine *machine, const char *path, struct strlist paths);
@@ -139,7 +140,10 @@ const char *fs_which(struct machine *machine, const char *name);
  */
 void fs_exclude(struct machine *machine, struct strlist dirs);
 /* The excluded folder in which the path lies as it is written, or NULL. The path is not touched. */
-const char *fs_excluded_by(struct machine *machine, const char *path);
+const char *fs_excluded_by(const struct machine *machine, const char *path);
+/* The user has asked for this path, which may be NULL, so exclusion does not keep it out of reach.
+ */
+void fs_note_named(struct machine *machine, const char *path);
 
 /* The dead mount that the path leads to, or NULL. */
 const struct mount *fs_dead_mount(struct machine *machine, const char *path);
@@ -150,6 +154,8 @@ bool fs_answers(struct machine *machine, const char *path, struct error *error);
 
 /* For the rest of host/: the host's name for a path of the machine that holds no links. */
 const char *fs_on_host(const struct machine *machine, const char *real);
+/* Whether such a path is excluded, and on a mount that may hang. */
+bool fs_keeps_out_of(const struct machine *machine, const char *path);
 /* Asks the first mount in doubt on the way to a path. False, with errno, if the way ends there. */
 bool fs_ask_next_mount(struct machine *machine, const char *path);
 

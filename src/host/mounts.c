@@ -27,7 +27,6 @@ struct table {
 	struct map automounters; /* folders in which each name is mounted when it is first used */
 	struct mount_list listed;
 	struct mount_list missed;
-	size_t answering;
 	bool has_waited_in_vain;
 };
 
@@ -102,9 +101,12 @@ struct mount *mount_in_doubt(const char *path)
 	return first;
 }
 
-size_t mounts_answering(void)
+bool is_on_far_mount(const char *path)
 {
-	return the_table()->answering;
+	for (; mounts_may_hang() && strlen(path) > 1; path = path_dir(path))
+		if (mount_at(path))
+			return true;
+	return false;
 }
 
 void mounts_exclude(const char *dir)
@@ -117,7 +119,6 @@ static void take_answer(struct table *table, struct mount *mount, int answer)
 {
 	mount->state = answer ? MOUNT_SILENT : MOUNT_ANSWERS;
 	mount->error = answer > 0 ? answer : 0;
-	table->answering += !answer;
 	table->has_waited_in_vain |= answer == SCOUT_IS_SILENT;
 }
 
@@ -138,8 +139,8 @@ static int wait_with_others(struct table *table, const struct mount *slow, struc
 	for (size_t i = 0; i < table->listed.count; i++) {
 		if (!others[i].pid)
 			continue;
-		if (answer == SCOUT_IS_SILENT)
-			take_answer(table, table->listed.items[i], scout_wait(&others[i], 0));
+		if (answer == SCOUT_IS_SILENT && scout_wait(&others[i], 0))
+			take_answer(table, table->listed.items[i], others[i].answer);
 		scout_dismiss(&others[i]);
 	}
 	return answer;

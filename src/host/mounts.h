@@ -33,8 +33,8 @@ bool mounts_may_hang(void);
 struct mount *mount_at(const char *path);
 /* The first on the way to the path that is not known to answer, or NULL. Nor does this. */
 struct mount *mount_in_doubt(const char *path);
-/* How many are known to answer, which only grows. */
-size_t mounts_answering(void);
+/* Whether the path lies on any of them. */
+bool is_on_far_mount(const char *path);
 
 void mounts_exclude(const char *dir);
 

@@ -22,7 +22,8 @@ static int lost_server_error(const char *path)
 
 	if (lstat(path, &status) == 0)
 		return 0;
-	return errno == ENOTCONN || errno == ESTALE || errno == EHOSTDOWN || errno == ETIMEDOUT
+	return errno == ENOTCONN || errno == ESTALE || errno == EHOSTDOWN || errno == ETIMEDOUT ||
+	                       errno == EIO
 	               ? errno
 	               : 0;
 }

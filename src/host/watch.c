@@ -5,9 +5,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/atomic.h"
 #include "base/notice.h"
 #include "base/path.h"
 #include "host/scout.h"
+
+#define OWN_FDS "/proc/self/fd/"
 
 enum {
 	TICK_MS = 250
@@ -28,6 +31,8 @@ static void tick(struct scout *scout)
 		return;
 	waited_ms += TICK_MS;
 	if (waited_ms == WATCH_NOTICE_MS) {
+		if (str_starts(present_path, OWN_FDS))
+			present_path = str_or(read_link(present_path), present_path);
 		notice(str_fmt("%s is not answering; waiting for it", present_path));
 		*scout = scout_send(path_dir(present_path));
 	}
@@ -87,4 +92,18 @@ void watch_enter(const char *path)
 void watch_leave(void)
 {
 	watch_enter(NULL);
+}
+
+ssize_t watched_pread(int fd, void *bytes, size_t size, off_t offset)
+{
+	char name[sizeof(OWN_FDS) + 16] = "";
+
+	if (is_started)
+		snprintf(name, sizeof(name), OWN_FDS "%d", fd);
+	watch_enter(name);
+
+	ssize_t length = pread(fd, bytes, size, offset);
+
+	watch_leave();
+	return length;
 }

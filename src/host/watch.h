@@ -10,16 +10,21 @@
 #ifndef CUDACFG_HOST_WATCH_H
 #define CUDACFG_HOST_WATCH_H
 
+#include <sys/types.h>
+
 enum {
 	WATCH_NOTICE_MS = 2000,
 	WATCH_GIVE_UP_MS = 6000,
 };
 
-/* Until this is called, there is no thread, and the other two cost nothing. */
+/* Until this is called, there is no thread, and the others cost nothing. */
 void watch_start(void);
 
 /* The path is the host's. Both keep errno. */
 void watch_enter(const char *path);
 void watch_leave(void);
+
+/* pread(), watched. */
+ssize_t watched_pread(int fd, void *bytes, size_t size, off_t offset);
 
 #endif

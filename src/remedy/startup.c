@@ -34,6 +34,9 @@ static const char *past_command(const char *at)
 
 	if (*at == '`')
 		return str_or(str_after(at + 1, "`"), "");
+	/* The patterns of a case end in brackets that nothing opened. */
+	if (str_has(at, "case "))
+		return strrchr(at, ')') ? strrchr(at, ')') + 1 : "";
 	do
 		depth += (*at == '(') - (*at == ')');
 	while (*++at && depth);
@@ -60,6 +63,9 @@ static const char *read_word(const char *at, struct strbuf *word)
 			quote = *at;
 		at = is_command ? past_command(at) : at + length;
 	}
+	/* A quote that is not closed has swallowed the rest of the line. */
+	if (quote)
+		word->data[word->length = strcspn(word->data, BLANKS)] = '\0';
 	return at;
 }
 
@@ -82,6 +88,12 @@ static struct strlist words_from(struct strlist words, size_t first)
 	return strlist_from(words.items + first, words.count - first);
 }
 
+/* It is the first word, unless such a one as `then` comes before it. */
+static bool is_exported(struct strlist words)
+{
+	return str_eq(words.items[0], "export") || str_eq(words.items[1], "export");
+}
+
 /* The assignment whose variable is named in word number `i`; its text is NULL if there is none. */
 static struct assignment assignment_at(struct strlist words, size_t i, const char *variable)
 {
@@ -89,14 +101,15 @@ static struct assignment assignment_at(struct strlist words, size_t i, const cha
 	size_t command = i;
 
 	if (str_matches(rest, "=*|+=*"))
-		return (struct assignment){
-			.text = str_fmt("%s%s", strlist_has(words, "export") ? "export " : "",
-			                words.items[i]),
-			.value = str_after(rest, "=")
-		};
+		return (struct assignment){ .text = str_fmt("%s%s",
+			                                    is_exported(words) ? "export " : "",
+			                                    words.items[i]),
+			                    .value = str_after(rest, "=") };
+	if (!str_eq(rest, ""))
+		return (struct assignment){ 0 };
 	while (command && str_starts(words.items[--command], "-"))
 		continue;
-	if (!str_eq(rest, "") || !str_matches(words.items[command], "set|setenv"))
+	if (!str_matches(words.items[command], "set|setenv"))
 		return (struct assignment){ 0 };
 	return (struct assignment){ .text = strlist_join(words_from(words, command), " "),
 		                    .value = strlist_join(words_from(words, i + 1), " ") };
@@ -117,6 +130,9 @@ static void read_line(const char *file, size_t number, const char *line, const c
 			assignment->line = number;
 			if (assignment->text)
 				list_add(found, assignment);
+			/* That of csh or fish takes the rest of the command. */
+			if (str_starts(assignment->text, "set"))
+				break;
 		}
 	}
 }

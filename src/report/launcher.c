@@ -49,7 +49,7 @@ static const struct wording pdsh[] = {
 
 static const struct wording clush[] = {
 	{ "*: exited with exit code 1", ": ", NULL, true },
-	{ "*: exited with exit code *|*: command timeout", ": ", NULL, false },
+	{ "*: exited with exit code *|*: command timeout*", ": ", NULL, false },
 	{ "* did not complete*", "(", NULL, false },
 	{ "Keyboard interrupt*", NULL, NULL, false },
 	{ 0 },
@@ -112,6 +112,13 @@ static const struct launcher *launcher_of(const char *line)
 bool is_launcher_line(const char *line)
 {
 	return launcher_of(line) != NULL;
+}
+
+const char *launcher_line_within(const char *line)
+{
+	size_t length = strspn(line, " \t>#|[]:.,/+-0123456789TZ");
+
+	return length && is_launcher_line(line + length) ? line + length : NULL;
 }
 
 static size_t trimmed_length(const char *line)

@@ -19,6 +19,9 @@ LIST_OF(notice_list, struct notice);
 
 bool is_launcher_line(const char *line);
 
+/* Where a launcher's line starts behind a time stamp or a mark of quoting; or NULL. */
+const char *launcher_line_within(const char *line);
+
 /* NULL for a line that tells of no failure. */
 struct notice *launcher_notice(const char *line);
 

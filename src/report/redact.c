@@ -145,7 +145,8 @@ void redact_begin(void)
 	                                          env_get(machine, "LOGNAME"), behind_sudo));
 	/* From here on, since following a link may print that its mount does not answer. */
 	names.is_on = true;
-	add_home(fs_real(machine, env_home_path(machine, ".")));
+	for (size_t i = 0; i < names.homes.count; i++)
+		add_home(fs_real(machine, names.homes.items[i]));
 }
 
 void redact_inventory(const struct inventory *inventory)

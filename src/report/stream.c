@@ -15,6 +15,7 @@ struct splitter {
 	struct sender *latest;
 	struct sender *heading; /* gets the unlabelled lines */
 	size_t launcher_lines;
+	bool is_below_pdsh;
 	bool is_copying;
 };
 
@@ -70,6 +71,9 @@ static struct sender *take_label(struct splitter *splitter, const char **line)
 		return take_tag(splitter, start, line);
 	if (!isalnum((unsigned char)*start) || start[length] != ':' ||
 	    !strchr(" \t\r\n", start[length + 1]))
+		return NULL;
+	/* Below a heading, "bash: cudacfg: command not found" only looks labelled. */
+	if (splitter->heading && strcspn(start, "0123456789:") >= length)
 		return NULL;
 	*line = start + length + 1 + (start[length + 1] == ' ');
 	return sender_named(splitter, start, length);
@@ -130,16 +134,19 @@ static void read_output(struct splitter *splitter, const char *whole)
 	const char *line = whole;
 	struct sender *sender = take_label(splitter, &line);
 
-	/* Below a heading, "bash: cudacfg: command not found" only looks labelled. */
 	if (splitter->heading && !splitter->is_copying)
 		note_remark(splitter->heading, whole);
+	if (!sender && launcher_line_within(line)) {
+		note_launcher_line(splitter, launcher_line_within(line));
+		return;
+	}
 	if (!sender)
 		sender = splitter->heading ? splitter->heading : sender_named(splitter, "", 0);
 	note_remark(sender, line);
 	/* slurmstepd speaks through a task's output. */
 	if (line != whole && str_to_int(sender->label) >= 0 && is_launcher_line(line))
 		note_launcher_line(splitter, line);
-	else
+	else if (!str_starts(line, "cudacfg: ")) /* a warning may arrive amid the report */
 		add_line(splitter, sender, line);
 }
 
@@ -162,12 +169,17 @@ static const char *read_line(struct splitter *splitter, const char *line)
 	const char *start = skip_blanks(line);
 	const char *names = *start == '-' || *start == '[' ? heading_at(start) : NULL;
 
-	if (names) {
+	/* dshbak takes pdsh itself for a node, and gathers its messages under its name. */
+	if (names)
+		splitter->is_below_pdsh = str_starts(names, "pdsh@");
+	if (names && !splitter->is_below_pdsh) {
 		splitter->heading = sender_named(splitter, names, strcspn(names, " \r\n"));
 		splitter->heading->is_announced = true;
 	}
 	if (is_launcher_line(start))
 		note_launcher_line(splitter, start);
+	else if (!names && splitter->is_below_pdsh && *line_excerpt(start))
+		note_launcher_line(splitter, str_fmt("pdsh@: %s", line_excerpt(start)));
 	else if (!names)
 		read_output(splitter, line);
 	return names && *start == '-' ? next_line(next_line(names)) : next_line(line);
@@ -176,6 +188,7 @@ static const char *read_line(struct splitter *splitter, const char *line)
 static bool read_lines(struct splitter *splitter, const char *text)
 {
 	splitter->heading = NULL;
+	splitter->is_below_pdsh = false;
 	while (*text) {
 		/* Each of the files that were joined may have a byte-order mark. */
 		text = read_line(splitter,

@@ -7,12 +7,11 @@
 /* The findings that are about a machine's driver. */
 #define DRIVER_FAULTS "driver-kernel-mismatch|driver-not-ready|libcuda-not-found|wrong-libcuda"
 
-/* Messages quote these, so a newline would let a report forge a line of output. */
 static const char *text_at(const json_t *object, const char *key)
 {
 	const char *text = json_string_value(json_object_get(object, key));
 
-	return text ? str_replace(str_dup(text), "\n", "?") : NULL;
+	return text ? str_dup(text) : NULL;
 }
 
 /* Where a report does not say, a library with neither a kernel module nor a GPU is left over. */

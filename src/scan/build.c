@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "host/watch.h"
 
 enum {
 	WORD_OVERHEAD = 16 /* what a word counts beyond its letters, since it takes more memory */
@@ -109,7 +110,7 @@ static bool is_binary(struct build *build, const char *path)
 	struct stat status;
 	char start[KIB];
 	int fd = fs_open(build->machine, path, &status);
-	ssize_t length = fd < 0 ? 0 : read(fd, start, sizeof(start));
+	ssize_t length = fd < 0 ? 0 : watched_pread(fd, start, sizeof(start), 0);
 
 	if (fd >= 0)
 		close(fd);

@@ -7,6 +7,7 @@
 
 #include "base/bounds.h"
 #include "base/path.h"
+#include "host/watch.h"
 
 enum {
 	/* Versions stand right after the licence, in headers that run to half a megabyte. */
@@ -57,7 +58,7 @@ static void read_start(struct machine *machine, const char *path, struct header_
 {
 	struct stat status;
 	int fd = fs_open(machine, path, &status);
-	ssize_t length = fd < 0 ? -1 : read(fd, start->text, HEADER_START - 1);
+	ssize_t length = fd < 0 ? -1 : watched_pread(fd, start->text, HEADER_START - 1, 0);
 
 	start->error = length < 0 ? errno : 0;
 	start->size = length < 0 ? 0 : status.st_size;

@@ -232,10 +232,14 @@ const struct python *python_read(const struct inventory *inventory, const char *
 	return python;
 }
 
+const char *python_active_prefix(const struct machine *machine)
+{
+	return str_or(env_get(machine, "VIRTUAL_ENV"), env_get(machine, "CONDA_PREFIX"));
+}
+
 const struct python *python_read_active(const struct inventory *inventory)
 {
-	const char *prefix = str_or(env_get(inventory->machine, "VIRTUAL_ENV"),
-	                            env_get(inventory->machine, "CONDA_PREFIX"));
+	const char *prefix = python_active_prefix(inventory->machine);
 
 	return prefix && !inventory->in_conda_build ? python_read(inventory, prefix, NULL) : NULL;
 }

@@ -43,6 +43,8 @@ const struct python *python_read(const struct inventory *inventory, const char *
 
 /* The active venv or conda environment, or NULL. */
 const struct python *python_read_active(const struct inventory *inventory);
+/* The folder of the active environment, or NULL. */
+const char *python_active_prefix(const struct machine *machine);
 
 /* The Pythons that the user may mean when none is named or active, the likeliest first. */
 struct strlist python_candidates(struct machine *machine);

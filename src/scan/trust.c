@@ -4,10 +4,12 @@
 #include "scan/components.h"
 
 /* What nvcc starts or reads, from its own folder. */
-#define COMPILER_FILES "nvcc.profile ptxas nvlink fatbinary cudafe++ ../nvvm/bin/cicc"
-#define TOOLKIT_HEADERS "cuda.h cuda_runtime.h crt/host_config.h"
-#define CUDNN_HEADERS                                                                              \
-	"cudnn_version.h cudnn_backend.h cudnn_graph.h cudnn_ops.h cudnn_adv.h cudnn_cnn.h"
+#define COMPILER_FILES                                                                             \
+	"nvcc.profile ptxas nvlink fatbinary cudafe++ crt/link.stub ../nvvm/bin/cicc "             \
+	"../nvvm/libdevice/libdevice.10.bc"
+#define LINKED_BY_DEFAULT "libcudart_static.a libcudadevrt.a libculibos.a stubs/libcuda.so"
+#define TOOLKIT_HEADERS "cuda.h cuda_runtime.h crt/host_config.h crt/host_defines.h"
+#define CUDNN_HEADERS "cudnn_version.h cudnn_backend.h"
 
 static void add_if_open(struct machine *machine, const char *path, struct strlist *open)
 {
@@ -66,6 +68,7 @@ static struct strlist toolkit_files(struct machine *machine, const struct toolki
 		if (copy)
 			strlist_add_all(&files, STRLIST(copy->path, copy->header));
 	}
+	add_beside(&files, toolkit->cudart ? toolkit->cudart->path : NULL, LINKED_BY_DEFAULT);
 	add_beside(&files, toolkit->nvcc_binary, COMPILER_FILES);
 	add_beside(&files, toolkit->header, TOOLKIT_HEADERS);
 	return files;
@@ -75,8 +78,11 @@ static struct strlist cudnn_files(const struct cudnn *cudnn)
 {
 	struct strlist files = STRLIST(cudnn->library->path, cudnn->header);
 
-	for_each (const char, part, cudnn->parts)
-		list_add(&files, path_join(path_dir(cudnn->library->path), part));
+	for_each (const char, part, cudnn->parts) {
+		add_beside(&files, cudnn->library->path, part);
+		add_beside(&files, cudnn->header,
+		           str_fmt("%s.h", library_stem(part) + strlen("lib")));
+	}
 	add_beside(&files, cudnn->header, CUDNN_HEADERS);
 	return files;
 }
@@ -95,19 +101,33 @@ struct strlist install_open_paths(struct machine *machine, const struct install 
 		if (!real)
 			continue;
 		add_if_open(machine, real, &open);
-		add_up_to_root(machine, install, path_dir(real), &open);
+		for_each (const char, dir, fs_dirs_on_way(machine, file))
+			add_up_to_root(machine, install, dir, &open);
 	}
 	return open;
 }
 
 struct strlist file_open_paths(struct machine *machine, const char *path)
 {
-	const char *real = str_or(fs_real(machine, path), path);
 	struct strlist open = { 0 };
 
-	for_each (const char, place, STRLIST(real, path_dir(real), path_dir(path)))
-		add_if_open(machine, place, &open);
+	add_if_open(machine, fs_real(machine, path), &open);
+	for_each (const char, dir, fs_dirs_on_way(machine, path))
+		add_if_open(machine, dir, &open);
 	return open;
+}
+
+/* In a sticky folder such as /tmp, nobody can swap another user's folder. */
+static bool may_be_swapped(struct machine *machine, const char *path)
+{
+	struct stat status;
+
+	for_each (const char, start, fs_dirs_on_way(machine, path))
+		for (const char *dir = start; !str_eq(dir, "/"); dir = path_dir(dir))
+			if (fs_stat(machine, dir, &status) &&
+			    (status.st_mode & (S_IWOTH | S_ISVTX)) == S_IWOTH)
+				return true;
+	return false;
 }
 
 static bool holds_program(const struct install *install, struct strlist places)
@@ -140,6 +160,11 @@ bool program_may_be_asked(const struct inventory *inventory, const char *path)
 	for_each (struct cudnn, cudnn, inventory->cudnns)
 		if (holds_program(&cudnn->install, places))
 			return false;
+	/* An excluded folder may hold an install, though the scan has not looked. */
+	for_each (const char, place, places)
+		if (fs_excluded_by(machine, place) &&
+		    !str_matches(fs_excluded_by(machine, place), "/|/usr"))
+			return false;
 	return !machine->root && !file_open_paths(machine, path).count &&
-	       !came_with_working_folder(machine, path);
+	       !may_be_swapped(machine, path) && !came_with_working_folder(machine, path);
 }

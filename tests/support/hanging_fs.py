@@ -7,7 +7,9 @@ stuck:    requests are read and never answered, so that not even SIGKILL ends th
 gone:     the server has exited
 healthy:  it serves the files of FOLDER.files
 dies:     the same, until a folder is opened; then as dead
-slow:     the same as healthy, but the first lookup of a name like lib* takes seven seconds
+slow:     as healthy, but the first read of a header takes seven seconds
+partial:  as healthy, but a name that starts with "bad" is never answered
+failing:  every request gives an I/O error
 
 Each request that is read is written to FOLDER.requests.
 """
@@ -34,7 +36,8 @@ def attributes(path):
 def listing(path, offset):
     entries = b""
     for number, name in list(enumerate(sorted(os.listdir(path)), 1))[offset : offset + 20]:
-        entries += struct.pack("<QQII", 1, number, len(name), 0) + name + bytes(-len(name) % 8)
+        kind = os.lstat(os.path.join(path, name)).st_mode >> 12
+        entries += struct.pack("<QQII", 1, number, len(name), kind) + name + bytes(-len(name) % 8)
     return entries
 
 
@@ -51,6 +54,8 @@ class Server:
     def answer(self, operation, node, body):
         if operation == INIT:
             return struct.pack("<IIIIHHI", 7, 22, 0, 0, 1, 1, 4096)
+        if self.mode == "failing":
+            raise OSError(errno.EIO, "")
         path = self.paths[node]
         if operation == LOOKUP:
             path = os.path.join(path, body.rstrip(b"\0"))
@@ -90,7 +95,9 @@ class Server:
             if self.mode == "dies" and operation == OPENDIR:
                 self.reply(operation, unique, node, body)
                 return
-            if self.mode == "slow" and operation == LOOKUP and body.startswith(b"lib"):
+            if self.mode == "partial" and operation == LOOKUP and body.startswith(b"bad"):
+                continue
+            if self.mode == "slow" and operation == READ and self.paths[node].endswith(b".h"):
                 self.mode = "healthy"
                 threading.Timer(7, self.reply, (operation, unique, node, body)).start()
             elif operation == INIT or (self.mode != "stuck" and operation not in UNANSWERED):
