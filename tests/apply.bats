@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What fix --apply may do, and the way back. Only the installers that must fail are stand-ins.
+# What fix --apply may do, and the way back. Installers that must fail or do nothing are stand-ins.
 load helpers
 
 broken() {
@@ -159,4 +159,95 @@ restore_from() {
 	mv "$ENV" "$VARIANT/pypoetry/virtualenvs/mine-AbCdEfGh-py3.11"
 	expect 1 isolated cudacfg fix --python "$VARIANT"/pypoetry/virtualenvs/* --gpu T4 --driver 535
 	says "poetry remove --lock --directory $PWD cupy-cuda13x"$'\n'
+}
+
+# A real venv whose pip only writes its arguments to ./calls, and fails at the command in $PIP_FAILS.
+venv_with_idle_pip() {
+	need bwrap python3
+	ENV=$TMP/env
+	python3 -m venv --without-pip "$ENV"
+	fake_package "$ENV" pip 24.0
+	put "$SP/pip/__main__.py" 'import os, sys' 'print(*sys.argv[1:], file=open("calls", "a"))' \
+		'sys.exit(sys.argv[1] == os.getenv("PIP_FAILS"))'
+}
+
+# A micromamba that only writes its arguments to ./calls.
+idle_micromamba() {
+	put "$TMP/bin/micromamba" '#!/bin/sh' 'echo "$*" >>calls'
+	chmod +x "$TMP/bin/micromamba"
+}
+
+# apply_for_t4 STATUS OPTION...
+apply_for_t4() {
+	expect "$1" isolated cudacfg fix --apply --yes --python "$ENV" --gpu T4 --driver 535 "${@:2}"
+}
+
+@test "no step runs after one that failed" {
+	venv_with_idle_pip
+	fake_package "$ENV" onnxruntime 1.23.2
+	PIP_FAILS=uninstall apply_for_t4 1 --json
+	says "pip exited with status 1" "not carried out in full"
+	json '.applied[]' ""
+	equal "$(tail -n 1 calls)" "uninstall -y onnxruntime"
+}
+
+@test "a module named pip in the working folder is not run" {
+	venv_with_idle_pip
+	fake_package "$ENV" onnxruntime 1.23.2
+	put ./pip.py 'open("ran", "w")'
+	apply_for_t4 1
+	[[ ! -e ran ]]
+	grep -q '^install onnxruntime-gpu' calls
+}
+
+@test "another environment than the examined one is only advised on" {
+	venv_with_idle_pip
+	idle_micromamba
+	fake_stack "$TMP/other" 12.2 9.1.0
+	mv "$TMP"/other/{lib64,lib}
+	put "$TMP/other/conda-meta/history"
+	apply_for_t4 1 --cuda "$TMP/other" --with curand
+	says "micromamba install -p $TMP/other" "changes only the Python environment that it examined"
+	[[ ! -e calls ]]
+}
+
+@test "an address in a package's record is never handed to the installer" {
+	venv_with_idle_pip
+	fake_package "$ENV" torch 2.5.1
+	fake_package "$ENV" nvidia_cudnn_cu12 9.1.0@file:x
+	put "$SP/torch/version.py" "__version__ = '2.5.1'" "cuda = '12.4'"
+	fake "$TMP/libcudnn.so.9"
+	fake "$SP/torch/lib/libtorch_cuda.so" -Wl,--no-as-needed "$TMP/libcudnn.so.9"
+	put "$SP"/nvidia_cudnn_cu12-9.1.0@file:x.dist-info/RECORD nvidia/cudnn/lib/libcudnn.so.9,,
+	apply_for_t4 2
+	says "is no package"
+	[[ ! -e calls ]]
+}
+
+@test "the saved pins bring each wheel back from where it came, and leave conda's alone" {
+	venv_with_idle_pip
+	for package in onnxruntime:1.23.2 torchaudio:2.4.1+cu121 torchvision:0.19.1 xformers:0.0.28 mine:1.0 numpy:2.1.0; do
+		fake_package "$ENV" "${package%:*}" "${package#*:}"
+	done
+	put "$SP/torchvision-0.19.1.dist-info/direct_url.json" '{"url": "file:///wheels/torchvision.whl"}'
+	put "$SP/xformers-0.0.28.dist-info/direct_url.json" '{"url": "file:///a.whl\n--index-url=file:///b.whl"}'
+	put "$SP/mine-1.0.dist-info/direct_url.json" '{"url": "file:///src/mine", "dir_info": {"editable": true}}'
+	put "$SP/numpy-2.1.0.dist-info/INSTALLER" conda
+	apply_for_t4 1 --json
+	equal "$(grep -v '^#' ~/.local/state/cudacfg/wheels-* | sort | paste -sd,)" \
+		"onnxruntime==1.23.2,pip==24.0,torchaudio==2.4.1+cu121,torchvision @ file:///wheels/torchvision.whl"
+	json '.restore | contains("--extra-index-url https://download.pytorch.org/whl/cu121 ")' true
+}
+
+@test "the saved pins of a conda environment name each channel but conda-forge" {
+	need bwrap
+	idle_micromamba
+	ENV=$TMP/env
+	fake_package "$ENV" torch 2.5.1
+	put "$SP/torch-2.5.1.dist-info/INSTALLER" conda
+	put "$SP/torch/version.py" "__version__ = '2.5.1'" "cuda = None"
+	put "$ENV/conda-meta/pytorch-2.5.1-cpu_0.json" '{"build": "cpu_0", "url": "file:///channels/pytorch/linux-64/a.conda"}'
+	put "$ENV/conda-meta/zlib-1.3.1-h0_2.json" '{"build": "h0_2", "url": "file:///channels/conda-forge/linux-64/b.conda"}'
+	apply_for_t4 1
+	equal "$(sort ~/.local/state/cudacfg/conda-* | xargs)" "file:///channels/pytorch::pytorch=2.5.1=cpu_0 zlib=1.3.1=h0_2"
 }
