@@ -21,6 +21,7 @@
 #include "emit/template.h"
 #include "emit/unidiff.h"
 #include "explain/explain.h"
+#include "remedy/fold.h"
 #include "report/reports.h"
 #include "scan/identity.h"
 #include "theano/rc.h"
@@ -292,6 +293,72 @@ static void code_runs_where_nvidia_says(void **state)
 	}
 }
 
+static struct finding *add_fault(struct finding_list *findings, const char *id,
+                                 enum severity severity, const char *subject)
+{
+	struct finding *finding = finding_add(findings, id, severity, "%s", id);
+
+	finding->subject = subject;
+	finding->cause = "/one/folder";
+	return finding;
+}
+
+TEST(an_error_folded_into_a_warning_stays_an_error)
+{
+	struct finding_list findings = { 0 };
+
+	add_fault(&findings, "lib-shadowed", SEVERITY_WARNING, "app");
+	add_fault(&findings, "cudnn-sublib-mix", SEVERITY_ERROR, "app");
+	findings = findings_settle(findings);
+	assert_int_equal(findings.count, 1);
+	assert_string_equal(findings.items[0]->id, "lib-shadowed");
+	assert_int_equal(findings.items[0]->severity, SEVERITY_ERROR);
+}
+
+TEST(a_folded_finding_concerns_the_gpus_of_all_its_parts)
+{
+	struct finding_list findings = { 0 };
+
+	for (int i = 0; i < 2; i++) {
+		struct finding *finding =
+			add_fault(&findings, "gpu-arch-unsupported", SEVERITY_ERROR, "app");
+
+		list_add(&finding->gpus, NEW(struct gpu));
+	}
+	findings = findings_settle(findings);
+	assert_int_equal(findings.items[0]->gpus.count, 2);
+
+	/* A finding that names no GPU concerns all of them. */
+	add_fault(&findings, "driver-too-old", SEVERITY_ERROR, "app");
+	assert_int_equal(findings_settle(findings).items[0]->gpus.count, 0);
+}
+
+TEST(a_fix_installs_one_major_of_a_package_in_each_environment)
+{
+	static const struct {
+		const char *subject, *environment, *package;
+		enum step_kind kind;
+	} cases[] = {
+		{ "first", "/env", "nvidia-cudnn-cu12==9.1.0.70", STEP_INSTALL },
+		{ "alike", "/env", "nvidia-cudnn-cu12==9.*", STEP_INSTALL },
+		{ "rival", "/env", "nvidia-cudnn-cu12==8.*", STEP_MANUAL },
+		{ "apart", "/other", "nvidia-cudnn-cu12==8.*", STEP_INSTALL },
+	};
+	struct finding_list findings = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct installer *pip = NEW(struct installer);
+
+		*pip = (struct installer){ INSTALLER_PIP, "pip",
+			                   .environment = cases[i].environment };
+		add_fault(&findings, "component-missing", SEVERITY_ERROR, cases[i].subject)->steps =
+			STEPS(step_for_packages(STEP_INSTALL, pip, STRLIST(cases[i].package)));
+	}
+	findings = findings_settle(findings);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_int_equal(findings.items[i]->steps.items[0]->kind, cases[i].kind);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -311,6 +378,9 @@ int main(void)
 		cmocka_unit_test(a_misspelt_key_in_any_table_is_refused),
 		cmocka_unit_test(every_data_file_has_its_columns),
 		cmocka_unit_test(a_value_of_the_wrong_kind_is_refused),
+		cmocka_unit_test(an_error_folded_into_a_warning_stays_an_error),
+		cmocka_unit_test(a_folded_finding_concerns_the_gpus_of_all_its_parts),
+		cmocka_unit_test(a_fix_installs_one_major_of_a_package_in_each_environment),
 	};
 
 	cmocka_set_message_output(CM_OUTPUT_TAP);
