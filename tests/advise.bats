@@ -76,6 +76,10 @@ listed() {
 	says "PyTorch and TensorFlow cannot share" "Two environments"
 	expect 1 cudacfg advise torch --gpu 'Tesla K80,RTX 5090'
 	says "both the Tesla K80 (sm_37) and the RTX 5090" "one for each kind of GPU"
+	expect 1 cudacfg advise torch python=3.11 --gpu V100 --driver 590
+	says "both driver 590 and the V100" "Driver 580 would"
+	expect 1 cudacfg advise torch python=3.11 --gpu 'RTX 5090' --driver 550
+	says "driver 550 does not support" "Driver 570 would"
 	expect 1 cudacfg advise torch==2.0.1 python=3.13
 	says "Python 3.11 would"
 	expect 1 cudacfg advise cupy-cuda11x --gpu 'RTX 5090'

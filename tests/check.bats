@@ -402,3 +402,17 @@ print(*[d.version for d in m.distributions(name="torch")][:1])')" "$1"
 	expect 127 cudacfg run -- no-such-command
 	expect 126 cudacfg run -- /etc/passwd
 }
+
+@test "why: a symbol version that the library lacks" {
+	mkdir new old
+	for release in new:PART_2 old:PART_1; do
+		echo "${release#*:} { part; };" >map
+		cc -shared -fPIC -x c - -Wl,--version-script=map -o "${release%:*}/libpart.so" <<<'int part(void) { return 0; }'
+	done
+	cc -x c - -Lnew -lpart -o app <<<'int part(void); int main(void) { return part(); }'
+	LD_LIBRARY_PATH=$PWD/new expect 0 cudacfg why app
+	export LD_LIBRARY_PATH=$PWD/old
+	expect 1 ./app
+	expect 1 cudacfg why app
+	says PART_2
+}

@@ -220,3 +220,18 @@ maps_as_predicted() {
 	json '.components[] | select(.name == "cuDNN") | .owner, .owner_version, .installer' "libcudnn9-cuda-12 9.1.0.70-1 dpkg"
 	json '.findings[0].fix' "sudo apt install --reinstall libcudnn9-cuda-12"
 }
+
+@test "a framework does not pass because one late source file has code for the GPU" {
+	need bwrap "$CU129"
+	echo 'static __global__ void kernel() {}' >kernel.cu
+	local compile=("$CU129/bin/nvcc" -Xcompiler -fPIC -c kernel.cu "-gencode=arch=compute_80,code=sm_80")
+	"${compile[@]}" -o old.o
+	"${compile[@]}" -gencode=arch=compute_90,code=sm_90 -o new.o
+	fake_package "$TMP/env" torch 2.8.0
+	put "$SP/torch/version.py" "__version__ = '2.8.0'" "cuda = '12.9'"
+	mkdir "$SP/torch/lib"
+	cc -shared old.o{,,,,,,,,,,} new.o "$CU129/lib/libcudart.so.12" -Wl,-rpath,"$CU129/lib" -o "$SP/torch/lib/libtorch_cuda.so"
+	expect 0 isolated cudacfg check --python "$TMP/env" --gpu A100
+	expect 1 isolated cudacfg check --json --python "$TMP/env" --gpu H100
+	faults error:gpu-arch-unsupported
+}

@@ -266,3 +266,12 @@ program_needing() {
 	expect 0 isolated cudacfg check --strict --require headers --cuda "$ENV"
 	expect 0 isolated sh -c "cc -c blas.c $(cudacfg flags --cflags --cuda "$ENV")"
 }
+
+@test "a search path that a fix writes again has no empty entry, which means the working folder" {
+	fake_stack "$HOME/cuda" 12.4 9.1.0
+	fake_cudnn "$TMP/other" 9.0.0 12.2
+	export CUDA_HOME=$HOME/cuda LD_LIBRARY_PATH=$TMP/other/lib64:/opt/mine:
+	expect 1 cudacfg check --json
+	apply_fix
+	equal "$LD_LIBRARY_PATH" /opt/mine
+}

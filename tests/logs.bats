@@ -195,3 +195,14 @@ only_programs() {
 	explained_as_by_check --python "$ENV"
 	json '.findings[0].id' wrong-python-package
 }
+
+@test "explain does not point a build at the headers of a cloned repository" {
+	need bwrap
+	put ./.venv/pyvenv.cfg "home = /usr/bin"
+	fake_runtime .venv/lib/python3.11/site-packages/nvidia/cuda_runtime/lib 12.4
+	fake_cuda_headers .venv/lib/python3.11/site-packages/nvidia/cuda_runtime/include 12.4
+	put ./a.c '#include <cuda_runtime.h>'
+	fails isolated cc -c a.c
+	explained component-missing:true
+	never_says CPATH
+}

@@ -278,6 +278,7 @@ rename_gpus() {
 		+1, 0|PCI_BUS_ID|sm_89 sm_61|true
 		1,0,1|PCI_BUS_ID||true
 		GPU-00000000||sm_61|true
+		GPU-0000000|||true
 		0||sm_89|null
 	END
 }

@@ -41,9 +41,13 @@ exclude() {
 	cluster
 	put "$TMP/bin/job" '#!/bin/sh' 'uname'
 	chmod +x "$TMP/bin/job"
-	expect 0 with_mounts stuck "$FAR" -- env PATH="$FAR/bin:$PATH" "$CUDACFG" run -- job
+	mkdir "$TMP/excluded"
+	exclude "$TMP/excluded"
+	expect 0 with_mounts stuck "$FAR" "$TMP/excluded" -- env PATH="$FAR/bin:$PATH" "$CUDACFG" run -- job
 	equal "$output" Linux
 	says "warning: the mount $FAR (fuse) does not answer"
+	# The other mounts are asked during that wait, but not one that is excluded.
+	[[ -e $FAR.requests && ! -e $TMP/excluded.requests ]]
 }
 
 @test "the compiler that verify starts is kept off a dead mount" {
@@ -135,4 +139,12 @@ exclude() {
 	fake_package "$FAR.files/env" six 1.16.0
 	expect 0 with_mounts healthy "$FAR" -- cudacfg detect --json --python "$FAR/env"
 	json .python.prefix "$FAR/env"
+}
+
+@test "run keeps its prefix off a dead mount, even if that is excluded" {
+	cluster
+	fake_cudnn "$HOME/cudnn" 9.2.0 12.4
+	exclude "$FAR"
+	expect 0 with_mounts gone "$FAR" -- env XDG_DATA_HOME="$FAR" cudacfg run --cudnn 9.2 -- true make
+	says "there is no prefix of links" "the mount $FAR (fuse) does not answer"
 }

@@ -186,3 +186,20 @@ split_stack() {
 	LDFLAGS=-s sh -ec 'env | sort >before; . env/etc/conda/activate.d/cudacfg.sh; ls $CUDA_HOME/include/cudnn.h
 		. env/etc/conda/deactivate.d/cudacfg.sh; env | sort | diff - before'
 }
+
+@test "a prefix has no part of the cuDNN that lies in the toolkit, if another is chosen" {
+	split_stack
+	fake_cudnn "$HOME/cuda" 8.9.7 12.4
+	cudacfg write --cudnn 9 --format prefix cuda
+	equal "$(realpath cuda/{include,lib}/*cudnn* | grep -v "^$HOME/cudnn/")" ""
+}
+
+@test "a name with a tab or a line break adds no line to the list of what may be replaced" {
+	split_stack
+	touch "$HOME/cuda/include/"$'a\nnotes\t(a file)\nb.h'
+	cudacfg write --format prefix cuda
+	put cuda/notes "my work"
+	fake_cudnn "$HOME/cudnn-b" 9.2.0 12.4
+	cudacfg write --cudnn 9.2 --format prefix cuda
+	equal "$(cat cuda.cudacfg-prev~/notes)" "my work"
+}

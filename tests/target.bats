@@ -135,3 +135,13 @@ cluster() {
 	expect 1 cudacfg check --target forged.json
 	says "down?fix: forged"
 }
+
+@test "a GPU that the report's job could not use is no part of the target" {
+	fake_stack "$HOME/cuda" 13.0 9.19.0
+	cluster 580.65.06 "Tesla V100-SXM2-16GB" "NVIDIA H200"
+	jq '.gpus[0].visible = false' node.json >job.json
+	expect 0 cudacfg check --json --strict --target job.json
+	json '.target.gpus[].arch' sm_90
+	jq '.gpus[].visible = false' node.json >job.json
+	expect 1 cudacfg check --target job.json --require gpu
+}

@@ -165,3 +165,35 @@ builds_kernel() {
 	CUDAARCHS=86 builds_kernel
 	json '.built_for.cubin[]' sm_86
 }
+
+# nccl_wheel ENV CUDA-MAJOR VERSION: beside a runtime, by which the scan finds the folder.
+nccl_wheel() {
+	fake_package "$1" "nvidia_nccl_cu$2" "$3"
+	fake "$SP/nvidia/nccl/lib/libnccl.so.2"
+	put "$SP/nvidia/nccl/include/nccl.h"
+	put "$SP/nvidia_nccl_cu$2-$3.dist-info/RECORD" nvidia/nccl/lib/libnccl.so.2,,
+	fake_runtime "$SP/nvidia/cuda_runtime/lib" 12.1
+}
+
+@test "--with borrows no copy that is for another CUDA, or that anyone may write to" {
+	fake_stack "$HOME/cuda" 12.4 9.1.0
+	nccl_wheel "$TMP/envs/cuda13" 13 2.28.3
+	nccl_wheel "$TMP/envs/old" 12 2.20.5
+	nccl_wheel "$TMP/envs/new" 12 2.27.5
+	expect 0 cudacfg flags --cuda "$HOME/cuda" --with nccl --search "$TMP/envs"
+	says "-L$TMP/envs/new/"
+	chmod o+w "$SP/nvidia/nccl/lib/libnccl.so.2"
+	expect 0 cudacfg flags --cuda "$HOME/cuda" --with nccl --search "$TMP/envs"
+	says "-L$TMP/envs/old/"
+}
+
+@test "PyTorch borrows no nvcc that anyone may write to" {
+	need bwrap "$TORCH241"
+	fake_toolkit "$HOME/cuda-12.1" 12.1
+	fake_toolkit "$HOME/cuda-12.4" 12.4
+	for release in 12.1 12.4; do
+		expect 0 isolated cudacfg run --python "$TORCH241" -- sh -c 'readlink "$CUDA_HOME/bin/nvcc"'
+		equal "$output" "$HOME/cuda-$release/bin/nvcc"
+		chmod o+w "$output"
+	done
+}
