@@ -198,6 +198,16 @@ apply_for_t4() {
 	apply_for_t4 1
 	[[ ! -e ran ]]
 	grep -q '^install onnxruntime-gpu' calls
+
+	# Python 3.8 does not know PYTHONSAFEPATH.
+	need "$THEANO105"
+	ENV=$TMP/old
+	"$THEANO105/bin/python" -B -m venv --without-pip "$ENV"
+	SP=$ENV/lib/python3.8/site-packages
+	mkdir "$SP"/{pip-24.0,onnxruntime-1.19.2}.dist-info
+	put "$SP/pip/__main__.py" "open('$PWD/own-pip-ran', 'w')"
+	apply_for_t4 1
+	[[ -e own-pip-ran && ! -e ran ]]
 }
 
 @test "another environment than the examined one is only advised on" {

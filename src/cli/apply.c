@@ -1,6 +1,7 @@
 #include "cli/apply.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/child.h"
@@ -97,7 +98,26 @@ static bool user_agrees(struct step_list steps)
 	       str_matches(str_lower(str_trim(answer)), "y|yes");
 }
 
-static bool run_step(struct machine *machine, const struct step *step, const char *option)
+/* A module named pip in the working folder would be run in pip's place. */
+static struct child_result run_installer(struct machine *machine, const struct python *python,
+                                         const struct step *step, struct strlist argv)
+{
+	struct child child = { argv, .settings = STRLIST("PYTHONSAFEPATH=1", step->setting) };
+	bool ignores_setting = step->installer->kind == INSTALLER_PIP &&
+	                       !version_matches(python->version, ">=3.11");
+
+	if (ignores_setting && chdir("/") != 0)
+		return (struct child_result){ CHILD_NOT_STARTED, errno, NULL };
+
+	struct child_result result = child_run_attached(&child);
+
+	if (ignores_setting && chdir(machine->cwd) != 0)
+		remark("cannot return to %s: %s", machine->cwd, strerror(errno));
+	return result;
+}
+
+static bool run_step(struct machine *machine, const struct python *python, const struct step *step,
+                     const char *option)
 {
 	struct strlist argv = step_arguments(
 		step, STRLIST(step->installer->kind == INSTALLER_CONDA ? "--yes" : NULL, option));
@@ -105,9 +125,7 @@ static bool run_step(struct machine *machine, const struct step *step, const cha
 	say(stderr, "\n+ %s\n", shell_printable(shell_join(argv)));
 	argv.items[0] = installer_program(machine, step->installer);
 
-	/* Otherwise a folder named pip in the working folder would be run in its place. */
-	struct child child = { argv, .settings = STRLIST("PYTHONSAFEPATH=1", step->setting) };
-	struct child_result result = child_run_attached(&child);
+	struct child_result result = run_installer(machine, python, step, argv);
 
 	if (!child_succeeded(&result))
 		remark("%s %s", step->installer->name, child_end_text(&result));
@@ -123,7 +141,7 @@ static bool rehearse(struct machine *machine, const struct python *python, struc
 	    (pip && !version_matches(version_parse(pip->version), ">=22.2")))
 		return true;
 	for_each (struct step, step, steps)
-		if (step->kind == STEP_INSTALL && !run_step(machine, step, "--dry-run"))
+		if (step->kind == STEP_INSTALL && !run_step(machine, python, step, "--dry-run"))
 			return false;
 	return true;
 }
@@ -148,7 +166,7 @@ static void run_steps(const struct inventory *inventory, const struct undo *undo
 	for_each (struct step, step, steps) {
 		if (applied->has_failed || interrupt_pending())
 			break;
-		applied->has_failed = !run_step(inventory->machine, step, NULL);
+		applied->has_failed = !run_step(inventory->machine, undo->python, step, NULL);
 		if (!applied->has_failed)
 			list_add(&applied->steps, step);
 	}
