@@ -476,7 +476,12 @@ dist_zshcompletion_DATA = completions/_cudacfg
 fishcompletiondir = $(datadir)/fish/vendor_completions.d
 dist_fishcompletion_DATA = completions/cudacfg.fish
 
+# The slowest come first, so that a parallel run does not end waiting for one of them.
 bats_tests = \
+	tests/cures.bats \
+	tests/projects.bats \
+	tests/environments.bats \
+	tests/package.bats \
 	tests/advise.bats \
 	tests/apply.bats \
 	tests/built.bats \
@@ -484,10 +489,8 @@ bats_tests = \
 	tests/cli.bats \
 	tests/compat.bats \
 	tests/consumers.bats \
-	tests/cures.bats \
 	tests/detect.bats \
 	tests/diff.bats \
-	tests/environments.bats \
 	tests/explain.bats \
 	tests/faults.bats \
 	tests/fixes.bats \
@@ -499,9 +502,7 @@ bats_tests = \
 	tests/logs.bats \
 	tests/machines.bats \
 	tests/mounts.bats \
-	tests/package.bats \
 	tests/prefix.bats \
-	tests/projects.bats \
 	tests/property.bats \
 	tests/pythons.bats \
 	tests/select.bats \
