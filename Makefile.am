@@ -200,6 +200,8 @@ libcudacfg_a_SOURCES = \
 	src/host/fatbin.h \
 	src/host/hwcaps.c \
 	src/host/hwcaps.h \
+	src/host/instructions.c \
+	src/host/instructions.h \
 	src/host/ldcache.c \
 	src/host/ldcache.h \
 	src/host/loader.c \

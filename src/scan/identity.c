@@ -1,17 +1,12 @@
 #include "scan/identity.h"
 
-#include <elf.h>
-
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "host/instructions.h"
 
 enum {
-	LONGEST_FUNCTION = 1024,
-	CALLEE_START = 32,
 	STUB_STATUS = 34, /* CUDA_ERROR_STUB_LIBRARY */
-	OPCODE_CALL = 0xe8,
-	OPCODE_MOV_EAX = 0xb8,
 };
 
 static const char *listed_prefixes(void)
@@ -63,91 +58,22 @@ struct elf_file *library_open(const struct inventory *inventory, const char *pat
 	return elf_file_open(inventory->machine, path, inventory->platform->processor->elf_machine);
 }
 
-struct code {
-	uint64_t address;
-	unsigned char bytes[LONGEST_FUNCTION];
-	size_t length;
-};
-
-/* Only x86-64's instructions are known. Elsewhere, data symbols and names have to serve. */
-static bool read_function(struct elf_file *file, const char *name, struct code *code)
+static bool is_cuda_version(long packed)
 {
-	struct elf_symbol symbol;
-
-	if (file->elf_machine != EM_X86_64 || !elf_file_symbol(file, name, &symbol))
-		return false;
-	code->address = symbol.address;
-	code->length =
-		elf_file_read(file, symbol.address, code->bytes,
-	                      symbol.size < LONGEST_FUNCTION ? symbol.size : LONGEST_FUNCTION);
-	return true;
-}
-
-static int32_t word_at(const unsigned char *bytes)
-{
-	int32_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
-
-/* The one constant within the bounds that a function returns; -1 if none does, or several. */
-static long returned_constant(struct elf_file *file, const char *function, long least, long most)
-{
-	struct code code;
-	long found = -1;
-
-	if (!read_function(file, function, &code))
-		return -1;
-	for (size_t at = 0; at + 5 <= code.length; at++) {
-		long constant = word_at(code.bytes + at + 1);
-
-		if (code.bytes[at] != OPCODE_MOV_EAX || constant < least || constant > most)
-			continue;
-		if (found >= 0 && found != constant)
-			return -1;
-		found = constant;
-	}
-	return found;
-}
-
-/* A CUDA version that the code stores through its first argument (movl $N,(%rdi)), or -1. */
-static long stored_cuda_version(const unsigned char *bytes, size_t length)
-{
-	for (size_t at = 0; at + 6 <= length; at++) {
-		long constant = word_at(bytes + at + 2);
-
-		if (bytes[at] == 0xc7 && bytes[at + 1] == 0x07 && constant >= 5000 &&
-		    constant < 100000 && constant % 10 == 0)
-			return constant;
-	}
-	return -1;
+	return packed >= 5000 && packed < 100000 && packed % 10 == 0;
 }
 
 /* cudaRuntimeGetVersion wraps a small unnamed function, which holds the number. */
 static struct version cudart_version(struct elf_file *file)
 {
-	struct code code;
-
-	if (!read_function(file, "cudaRuntimeGetVersion", &code))
-		return (struct version){ 0 };
-
-	long packed = stored_cuda_version(code.bytes, code.length);
-
-	for (size_t at = 0; packed < 0 && at + 5 <= code.length; at++) {
-		unsigned char callee[CALLEE_START];
-		uint64_t target = code.address + at + 5 + (uint64_t)word_at(code.bytes + at + 1);
-
-		if (code.bytes[at] == OPCODE_CALL)
-			packed = stored_cuda_version(
-				callee, elf_file_read(file, target, callee, sizeof(callee)));
-	}
-	return version_from_cuda(packed);
+	return version_from_cuda(
+		function_stored_constant(file, "cudaRuntimeGetVersion", is_cuda_version));
 }
 
 static struct version cublas_lt_version(struct elf_file *file)
 {
-	return version_from_library(returned_constant(file, "cublasLtGetVersion", 10000, 999999));
+	return version_from_library(
+		function_returned_constant(file, "cublasLtGetVersion", 10000, 999999));
 }
 
 /* cuDNN 8 and later export their version as data, which reads the same on every processor. */
@@ -162,7 +88,8 @@ static struct version cudnn_version(struct elf_file *file, const char *stem)
 		if (elf_file_symbol(file, symbols[i], &symbol) &&
 		    elf_file_read(file, symbol.address, bytes, 4) == 4 && bytes[2] && !bytes[3])
 			return (struct version){ { bytes[2], bytes[1], bytes[0] }, 3 };
-	return version_from_library(returned_constant(file, "cudnnGetVersion", 2000, 999999));
+	return version_from_library(
+		function_returned_constant(file, "cudnnGetVersion", 2000, 999999));
 }
 
 struct version library_version(struct elf_file *file, const char *stem)
@@ -178,7 +105,8 @@ struct version library_version(struct elf_file *file, const char *stem)
 
 struct version cudnn_built_for(struct elf_file *file)
 {
-	return version_from_cuda(returned_constant(file, "cudnnGetCudartVersion", 5000, 30000));
+	return version_from_cuda(
+		function_returned_constant(file, "cudnnGetCudartVersion", 5000, 30000));
 }
 
 bool is_driver_stub(struct elf_file *file)
@@ -186,7 +114,7 @@ bool is_driver_stub(struct elf_file *file)
 	struct elf_symbol init;
 
 	return elf_file_symbol(file, "cuInit", &init) && init.size < 32 &&
-	       returned_constant(file, "cuInit", STUB_STATUS, STUB_STATUS) == STUB_STATUS;
+	       function_returned_constant(file, "cuInit", STUB_STATUS, STUB_STATUS) == STUB_STATUS;
 }
 
 struct version glibc_needed_by(struct elf_file *file)
