@@ -538,25 +538,46 @@ tests_fuzz_fuzz_LDADD = $(cudacfg_LDADD)
 check-gpu: cudacfg
 	$(SHELL) $(srcdir)/tests/check-gpu ./cudacfg
 
+# The packages. Each is built below packages/, from a copy of the source that has not been configured.
+# ARCH=aarch64 cross-builds the wheel and the tarball.
+ARCH = $(host_cpu)
+portable_dir = packages/$(ARCH)
+tarball = $(PACKAGE)-$(VERSION)-linux-$(ARCH)
+
+portable:
+	$(MKDIR_P) $(portable_dir)
+	$(MAKE) -s distdir distdir=$(portable_dir)/source
+	MAKE='$(MAKE)' $(portable_dir)/source/packaging/portable $(ARCH) $(portable_dir) --enable-werror=$(enable_werror)
+
+wheel: portable
+	$(srcdir)/packaging/wheel $(ARCH) $(portable_dir) $(VERSION)
+
+tarball: portable
+	tar --create --gzip --file $(tarball).tar.gz --owner=0 --group=0 --mode=go=u-w --sort=name \
+		--directory $(portable_dir) --transform 's/^root/$(tarball)/' root
+
+deb:
+	$(MKDIR_P) packages/deb
+	$(MAKE) -s distdir distdir=packages/deb/source
+	$(srcdir)/packaging/deb packages/deb $(VERSION)
+
 # All that check-gpu needs on a machine without a network. STACK=DIR adds a toolkit with its cuDNN.
-gpu-kit: distdir
-	cd $(distdir) && ./configure --quiet --enable-standalone && $(MAKE) cudacfg
+gpu-kit: portable
 	rm -rf gpu-kit && mkdir gpu-kit
-	cp $(distdir)/cudacfg $(srcdir)/tests/check-gpu gpu-kit
+	cp $(portable_dir)/root/bin/cudacfg $(srcdir)/tests/check-gpu gpu-kit
 	test -z "$(STACK)" || cp -a "$(STACK)/." gpu-kit/stack
-	rm -rf $(distdir)
 
 bench: cudacfg
 	python3 $(srcdir)/bench/bench.py ./cudacfg
 
 clean-local:
-	rm -rf gpu-kit
+	rm -rf gpu-kit packages $(PACKAGE)-*.whl $(PACKAGE)-*-linux-*.tar.gz $(PACKAGE)_*.deb
 
-.PHONY: check-gpu gpu-kit bench
+.PHONY: check-gpu portable wheel tarball deb gpu-kit bench
 
 CLEANFILES = assets.c $(EXTRA_PROGRAMS)
 EXTRA_DIST = $(assets) $(bats_tests) LICENSE README.md bench/bench.py bench/unseen.tsv bootstrap build-aux/embed \
-	docs examples recipe tools tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
+	docs examples packaging recipe tools tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
 	tests/env_property.py tests/machines tests/machines.bash tests/builds.bash tests/projects \
 	tests/released tests/support

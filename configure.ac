@@ -1,5 +1,7 @@
 AC_PREREQ([2.69])
-AC_INIT([cudacfg], [0.1.0])
+# The release's number stands in the conda recipe, which cannot read it from here.
+AC_INIT([cudacfg],
+	m4_bregexp(m4_quote(m4_include([recipe/recipe.yaml])), [version: \([0-9.]+\)], [\1]))
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
@@ -7,6 +9,7 @@ AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability tar-ustar])
 AM_SILENT_RULES([yes])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
+AC_CANONICAL_HOST
 AC_PROG_CC
 AC_PROG_RANLIB
 AC_PROG_AWK
@@ -36,6 +39,7 @@ CUDACFG_WARNING_FLAGS([-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wno-overlength-strings])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([enable_werror])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -1,7 +1,10 @@
 # rattler-build build --recipe recipe
+#
+# The build needs conda-forge and a Debian mirror, and nothing from the build machine.
 package:
   name: cudacfg
-  version: 0.1.0
+  # The one place of the release's number: a recipe cannot read another file, so configure.ac reads this.
+  version: 0.2.0
 
 source:
   - path: ..
@@ -9,7 +12,10 @@ source:
 build:
   number: 0
   skip: not linux
-  script: build.sh
+  script:
+    file: build.sh
+    env:
+      DEBIAN_MIRROR: ${{ env.get("DEBIAN_MIRROR", default="") }}
 
 requirements:
   build:
@@ -17,16 +23,13 @@ requirements:
     - sysroot_${{ target_platform }} 2.17.*
     - autoconf
     - automake
+    - curl
     - make
     - pkg-config
-  host:
-    - elfutils
-    - jansson
-    - libiconv
-    - libconfig 1.7.*
-  run:
-    # The others add themselves.
-    - libconfig 1.7.*
+    - xz
+  ignore_run_exports:
+    by_name:
+      - libgcc
 
 tests:
   - script:
@@ -34,8 +37,6 @@ tests:
       - 'echo "CUDA driver is a stub library" | cudacfg explain --no-scan'
 
 about:
-  summary: Find, check and prove the CUDA and cuDNN that a machine will use
-  license: MIT AND BSD-3-Clause
-  license_file:
-    - LICENSE
-    - inih/COPYRIGHT
+  summary: Check that CUDA, cuDNN and the programs that use them will work, and say how to fix them
+  license: MIT AND BSD-3-Clause AND LGPL-2.1-or-later AND LGPL-3.0-or-later AND Zlib
+  license_file: libraries/licenses/
