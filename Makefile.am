@@ -40,6 +40,7 @@ cudacfg_SOURCES = \
 	src/cli/run.c \
 	src/cli/settings.c \
 	src/cli/settings.h \
+	src/cli/uvx.c \
 	src/cli/verdict.c \
 	src/cli/verify.c \
 	src/cli/why.c \
@@ -160,6 +161,8 @@ libcudacfg_a_SOURCES = \
 	src/emit/flags.h \
 	src/emit/format.c \
 	src/emit/format.h \
+	src/emit/pkgconfig.c \
+	src/emit/pkgconfig.h \
 	src/emit/place.c \
 	src/emit/prefix.c \
 	src/emit/prefix.h \
@@ -482,10 +485,11 @@ dist_fishcompletion_DATA = completions/cudacfg.fish
 bats_tests = \
 	tests/cures.bats \
 	tests/projects.bats \
-	tests/environments.bats \
 	tests/package.bats \
+	tests/environments.bats \
 	tests/advise.bats \
 	tests/apply.bats \
+	tests/arm.bats \
 	tests/built.bats \
 	tests/check.bats \
 	tests/cli.bats \
@@ -503,6 +507,7 @@ bats_tests = \
 	tests/limits.bats \
 	tests/logs.bats \
 	tests/machines.bats \
+	tests/manual.bats \
 	tests/mounts.bats \
 	tests/prefix.bats \
 	tests/property.bats \
@@ -567,6 +572,10 @@ gpu-kit: portable
 	cp $(portable_dir)/root/bin/cudacfg $(srcdir)/tests/check-gpu gpu-kit
 	test -z "$(STACK)" || cp -a "$(STACK)/." gpu-kit/stack
 
+install-data-hook:
+	@test -n "$(DESTDIR)" || printf '\n%s\n\n    %s\n\n' \
+		'cudacfg is installed. To make `pkg-config cudnn-env` work, run:' '$(bindir)/cudacfg write --pkg-config'
+
 bench: cudacfg
 	python3 $(srcdir)/bench/bench.py ./cudacfg
 
@@ -579,5 +588,5 @@ CLEANFILES = assets.c $(EXTRA_PROGRAMS)
 EXTRA_DIST = $(assets) $(bats_tests) LICENSE README.md bench/bench.py bench/unseen.tsv bootstrap build-aux/embed \
 	docs examples packaging recipe tools tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
-	tests/env_property.py tests/machines tests/machines.bash tests/builds.bash tests/projects \
+	tests/env_property.py tests/machines tests/machines.bash tests/builds.bash tests/packages.bash tests/projects \
 	tests/released tests/support

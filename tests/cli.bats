@@ -2,13 +2,14 @@
 # Usage, help, and what is the same for every command.
 load helpers
 
-COMMANDS=(detect check flags write verify why explain run diff)
+COMMANDS=(detect check advise fix flags write verify why explain run diff)
 
 @test "every command has help with examples" {
 	for command in "${COMMANDS[@]}"; do
 		expect 0 cudacfg "$command" --help
 		says "Usage: cudacfg $command" "Examples:" "cudacfg $command"
 	done
+	equal "$(cudacfg --help | sed -n 's/^  \([a-z]*\)  .*/\1/p' | xargs)" "${COMMANDS[*]}"
 	expect 0 cudacfg help why
 	says "cudacfg why [OPTION]... FILE"
 	expect 0 cudacfg --version
@@ -42,6 +43,7 @@ COMMANDS=(detect check flags write verify why explain run diff)
 		flags --force-inlines=maybe|not one of auto, always and never
 		check --require gpus|did you mean 'gpu'?
 		write|give a path
+		write --pkg-config x.pc|give neither
 		write notes.txt|tells no format
 		write --format cmak|did you mean 'cmake'?
 		verify --device first|--device takes
@@ -119,12 +121,16 @@ COMMANDS=(detect check flags write verify why explain run diff)
 	need fish zsh
 	expect 0 bash -c ". $SOURCE/completions/cudacfg.bash
 		COMP_WORDS=(cudacfg verify --no) COMP_CWORD=2; _cudacfg; echo \${COMPREPLY[*]}
-		COMP_WORDS=(cudacfg write --format c) COMP_CWORD=3; _cudacfg; echo \${COMPREPLY[*]}"
-	says "--no-gpu --no-pin" "conda-activate conda-deactivate cmake"
+		COMP_WORDS=(cudacfg write --format c) COMP_CWORD=3; _cudacfg; echo \${COMPREPLY[*]}
+		COMP_WORDS=(cudacfg f) COMP_CWORD=1; _cudacfg; echo \${COMPREPLY[*]}
+		COMP_WORDS=(cudacfg fix --ap) COMP_CWORD=2; _cudacfg; echo \${COMPREPLY[*]}
+		COMP_WORDS=(cudacfg advise jax torch) COMP_CWORD=3; _cudacfg; echo \${COMPREPLY[*]}"
+	says "--no-gpu --no-pin" "conda-activate conda-deactivate cmake" "fix flags" --apply "torch torchvision torchaudio"
 	expect 0 fish -c "source $SOURCE/completions/cudacfg.fish
-		complete -C 'cudacfg ex'; complete -C 'cudacfg explain --no'; complete -C 'cudacfg explain --id stale'"
-	says explain --no-scan stale-cache
-	expect 0 zsh -fc "_arguments() { print -l -- \"\$@\" }; words=(cudacfg why); CURRENT=3
-		source $SOURCE/completions/_cudacfg"
-	says "--all[show every library" "--python="
+		complete -C 'cudacfg ex'; complete -C 'cudacfg explain --no'; complete -C 'cudacfg explain --id stale'
+		complete -C 'cudacfg adv'; complete -C 'cudacfg advise torchv'; complete -C 'cudacfg fix --require h'"
+	says explain --no-scan stale-cache advise torchvision headers
+	expect 0 zsh -fc "_arguments() { print -l -- \"\$@\" }; complete() { source $SOURCE/completions/_cudacfg }
+		for name in why advise write explain; do words=(cudacfg \$name); CURRENT=3; complete; done"
+	says "--all[show every library" "--python=" "--pypi-only[" "*:package:(torch torchvision " "NAME:(theanorc " " stale-cache "
 }

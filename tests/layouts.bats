@@ -235,7 +235,7 @@ targets_toolkit() {
 	cudnns nix:9.1.0:build-c:/nix/store/d-cudnn-lib
 }
 
-@test "Jetson and Arm servers: where the instructions are not x86's, data and names serve" {
+@test "Jetson and Arm servers: where the instructions say nothing, data and names serve" {
 	put "$R/etc/nv_tegra_release" "# R36 (release), REVISION: 4.3"
 	targets_toolkit "$R/usr/local/cuda-12.6" 12.6 aarch64-linux
 	targets_toolkit "$R/opt/cuda-13.0" 13.0 sbsa-linux

@@ -1,18 +1,7 @@
 #!/usr/bin/env bats
-# cudacfg as it is shipped: installed, packaged, and as the README describes it.
+# cudacfg as it is shipped: built from source, and in each package.
 load helpers
-
-# A repository with the working tree's files, committed or not.
-snapshot() {
-	need git autoreconf make
-	git -C "$SOURCE" rev-parse 2>/dev/null || skip "needs a git checkout"
-	mkdir "$TMP/repository"
-	git -C "$SOURCE" ls-files -z --cached --others --exclude-standard |
-		tar -C "$SOURCE" --null --ignore-failed-read -cT - | tar -xC "$TMP/repository"
-	git -C "$TMP/repository" init -q
-	git -C "$TMP/repository" add -A
-	git -C "$TMP/repository" -c user.name=test -c user.email=test@localhost commit -qm snapshot
-}
+load packages
 
 does_the_main_job() {
 	install_real "$CU129"
@@ -24,32 +13,138 @@ does_the_main_job() {
 	expect 77 "$1" verify
 }
 
+has_companions() {
+	local file
+	for file in aclocal/cudacfg.m4 man/man1/cudacfg.1 man/man5/cudacfg.conf.5 zsh/site-functions/_cudacfg \
+		bash-completion/completions/cudacfg.bash fish/vendor_completions.d/cudacfg.fish; do
+		[[ -s $1/$file ]] || fail "not installed: $file"
+	done
+}
+
+has_licences() {
+	local file
+	for file in LICENSE LGPL-2.1 LGPL-3 GPL-3 {libconfig,libelf,libinih,libjansson,zlib1g}.copyright; do
+		[[ -s $1/$file ]] || fail "no licence: $file"
+	done
+}
+
+# judges_and_writes COMMAND...: the main job where there is no compiler. The flags are tried outside.
+judges_and_writes() {
+	need "$TORCH241" "$CU129" pkg-config
+	expect 0 "$@" check --python "$TORCH241/lib/python3.11/site-packages" --gpu A100 --driver 580 --json
+	json '.consumers[0] | .name, .ok' "PyTorch true"
+	expect 1 "$@" check --python "$TORCH241/lib/python3.11/site-packages" --gpu 'RTX 5090' --driver 580
+	says gpu-arch-unsupported torch==2.8.0
+	expect 0 "$@" write --cuda "$CU129" --cudnn "$CU129" "$PWD/pc/cudnn-env.pc"
+	eval "cc $CONV $(PKG_CONFIG_PATH=pc pkg-config --cflags --libs cudnn-env)"
+	expect 0 ./a.out
+	cudnn_mapped_from "$CU129"
+}
+
 @test "from a git URL and from the tarball, with the source gone; the standalone build needs only glibc" {
-	snapshot
+	snapshot "$TMP/repository"
 	git clone -q "file://$TMP/repository" clone
-	(cd clone && autoreconf -i && ./configure -q --prefix="$TMP/from-git" CFLAGS=-O0 && make -s -j2 install dist)
+	(cd clone && autoreconf -i && ./configure -q --prefix="$TMP/from-git" CFLAGS=-O0)
+	expect 0 make -s -j2 -C clone install dist
+	says "$TMP/from-git/bin/cudacfg write --pkg-config"
 	tar -xf clone/cudacfg-*.tar.gz
 	mkdir build
 	(cd build && sh ../cudacfg-*/configure -q --prefix="$TMP/from-tarball" --enable-standalone CFLAGS=-O0 && make -s -j2 install)
 	rm -rf clone build cudacfg-* "$TMP/repository"
 
 	does_the_main_job "$TMP/from-git/bin/cudacfg"
-	for file in aclocal/cudacfg.m4 man/man1/cudacfg.1 man/man5/cudacfg.conf.5 zsh/site-functions/_cudacfg \
-		bash-completion/completions/cudacfg.bash fish/vendor_completions.d/cudacfg.fish; do
-		[[ -s $TMP/from-git/share/$file ]] || fail "not installed: $file"
-	done
+	has_companions "$TMP/from-git/share"
 	mv "$TMP/from-tarball/bin/cudacfg" ./alone
 	rm -r "$TMP/from-tarball"
 	equal "$(readelf -d alone | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -v '^lib\(dl\|m\|pthread\)\.')" libc.so.6
 	does_the_main_job ./alone
 }
 
+@test "the wheel is small, has its licences, and installs with pip" {
+	make_packages wheel
+	wheel=$(echo "$BUILT/cudacfg-$release"-py3-none-manylinux2014_x86_64.*.whl)
+	python3 -m venv env
+	expect 0 env/bin/pip install --no-index "$wheel"
+	(($(stat -c %s "$wheel") < 3000000 && $(stat -c %s env/bin/cudacfg) < 3000000))
+	has_companions env/share
+	has_licences env/lib/python3*/site-packages/cudacfg-*.dist-info/licenses
+	does_the_main_job env/bin/cudacfg
+	judges_and_writes under_old_glibc x86_64 "$PWD/env/bin/cudacfg"
+	expect 0 env/bin/pip uninstall --yes cudacfg
+	equal "$(find env -type f -name '*cudacfg*')" ""
+}
+
+@test "from the wheel it checks the user's Python: under uvx, as uv's tool, and in an environment that is not active" {
+	make_packages wheel
+	wheel=$(echo "$BUILT"/*_x86_64.whl)
+	variant "$TORCH241"
+	rm "$TMP/bin/cudacfg"
+	export UV_CACHE_DIR=$TMP/uv-cache
+	uvx=(uv tool run --python /usr/bin/python3 --from "$wheel" cudacfg)
+	old_torch=(check --gpu 'RTX 5090' --driver 580 --json)
+
+	for round in cached installed; do
+		[[ $round == cached ]] || expect 0 uv tool install --python /usr/bin/python3 "$wheel"
+		PATH=$ENV/bin:$PATH expect 1 "${uvx[@]}" "${old_torch[@]}"
+		json '.python.prefix, .consumers[0].name' "$ENV PyTorch"
+		PATH=$ENV/bin:$PATH expect 0 "${uvx[@]}" run --cuda "$ENV" --cudnn "$ENV" -- python -c 'import sys; print(sys.prefix)'
+		equal "$output" "$ENV"
+	done
+	PATH=$ENV/bin:$PATH expect 1 ~/.local/bin/cudacfg "${old_torch[@]}"
+	json .python.prefix "$ENV"
+	expect 1 ~/.local/bin/cudacfg "${old_torch[@]}"
+	json .python null
+
+	expect 0 uv pip install --python "$ENV" "$wheel"
+	expect 1 "$ENV/bin/cudacfg" "${old_torch[@]}"
+	json '.python.prefix, .consumers[0].name' "$ENV PyTorch"
+}
+
+@test "the tarball's one file works under glibc 2.17, which the usual build does not" {
+	make_packages tarball
+	mkdir ~/.local
+	tar -xf "$BUILT/cudacfg-$release-linux-x86_64.tar.gz" -C ~/.local --strip-components=1
+	has_companions ~/.local/share
+	has_licences ~/.local/share/licenses/cudacfg
+	mv ~/.local/bin/cudacfg alone
+	rm -r ~/.local
+	expect 0 readelf -d alone
+	never_says PATH
+	expect 0 under_old_glibc x86_64 ./alone detect --json --search "$CU129"
+	json .host.glibc 2.17
+	judges_and_writes under_old_glibc x86_64 ./alone
+	cp "$CUDACFG" usual
+	expect 127 under_old_glibc x86_64 ./usual --version
+}
+
+@test "a build of the packages says what it lacks, and refuses a library that has been changed" {
+	need curl
+	DEBIAN_MIRROR=file://$PWD/mirror expect 1 "$SOURCE/packaging/libraries" x86_64 libraries
+	says "cannot download libconfig-dev" DEBIAN_MIRROR
+	put "$PWD/mirror/pool/main/$(grep -om1 '[^ ]*_amd64.deb' "$SOURCE/packaging/libraries.txt")" changed
+	DEBIAN_MIRROR=file://$PWD/mirror expect 1 "$SOURCE/packaging/libraries" x86_64 libraries
+	says "does not have the SHA-256"
+	expect 1 "$SOURCE/packaging/portable" ppc64le portable
+	says "not for ppc64le"
+}
+
+@test "the Debian package passes lintian, and works in a root with only what it depends on" {
+	need dpkg-buildpackage dh lintian bwrap
+	make_packages deb
+	deb=$(echo "$BUILT/cudacfg_$release"_*.deb)
+	expect 0 lintian --fail-on error,warning "$deb"
+	dpkg -x "$deb" "$R"
+	mapfile -t packages < <(dpkg-deb --field "$deb" Depends | tr , '\n' | awk '{ print $1 }')
+	dpkg --listfiles "${packages[@]}" zlib1g | grep '\.so' | tar -c --no-recursion -T - 2>/dev/null | tar -xC "$R"
+	[[ -s $R/usr/share/zsh/vendor-completions/_cudacfg && -s $R/usr/share/man/man1/cudacfg.1.gz ]]
+	judges_and_writes bwrap --bind "$R" / --proc /proc --dev /dev --ro-bind "$INSTALLS" "$INSTALLS" \
+		--bind "$PWD" "$PWD" /usr/bin/cudacfg
+}
+
 @test "the kit for a GPU machine works where it is carried, with the stack that it holds" {
 	need "$CU102"
-	snapshot
-	(cd "$TMP/repository" && autoreconf -i && ./configure -q && CFLAGS=-O0 make -s -j2 gpu-kit STACK="$CU102")
-	mv "$TMP/repository/gpu-kit" carried
-	rm -rf "$TMP/repository"
+	make_packages gpu-kit STACK="$CU102"
+	mv "$BUILT/gpu-kit" carried
 	expect 77 carried/cudacfg verify --verbose --cuda carried/stack
 	cudnn_mapped_from "$PWD/carried/stack"
 	expect 77 carried/check-gpu carried/cudacfg
@@ -66,50 +161,55 @@ conda_create() {
 		--channel "file://$TMP/channel" --prefix "$@"
 }
 
-@test "conda: cudacfg's recipe builds, and the example stops on a stack that does not fit" {
+micromamba_create() {
+	PATH=$ORIGINAL_PATH CONDA_OVERRIDE_CUDA=12.9 micromamba create --quiet --yes --root-prefix "$INSTALLS/.mamba" \
+		-c "file://$TMP/channel" -c conda-forge --prefix "$@"
+}
+
+@test "conda: cudacfg's package stands alone, and the example stops on a stack that does not fit" {
 	need "$INSTALLS/tools"
 	PATH=$ORIGINAL_PATH need micromamba
-	snapshot
+	snapshot "$TMP/repository"
 	rm "$TMP/bin/cudacfg"
 	expect 0 rattler_build "$TMP/repository/recipe"
+	micromamba_create "$PWD/alone" cudacfg
+	equal "$(cd alone/conda-meta && echo *.json | cut -d- -f1-2)" "$("$CUDACFG" --version | tr ' ' -)"
+	equal "$(find alone/conda-meta -name '*.json' | wc -l)" 1
+	has_companions alone/share
+	judges_and_writes alone/bin/cudacfg
 
 	CUDNN_PIN=8.9 expect 1 rattler_build "$SOURCE/examples/conda"
 	says "cudacfg: check failed" "Required: CUDA >=12,<13, cuDNN >=9.1" "--cudnn asks for >=9.1"
 	never_says /usr/local/cuda
 	expect 0 rattler_build "$SOURCE/examples/conda" --test skip --package-format conda:min
-	PATH=$ORIGINAL_PATH CONDA_OVERRIDE_CUDA=12.9 micromamba create --quiet --yes --root-prefix "$INSTALLS/.mamba" --prefix "$PWD/env" \
-		-c "file://$TMP/channel" -c conda-forge cudnn-example
+	micromamba_create "$PWD/env" cudnn-example
 	expect 0 env/bin/conv
 	cudnn_mapped_from "$PWD/env"
 }
 
-@test "conda: the pre-link check stops an install, with cudacfg's message" {
+@test "conda: the pre-link check stops conda, with cudacfg's message, and does not stop micromamba" {
 	need "$INSTALLS/tools"
+	PATH=$ORIGINAL_PATH need micromamba
 	expect 0 rattler_build "$SOURCE/examples/pre-link"
 	install_real "$CU120"
 	expect 1 conda_create "$PWD/refused" needs-cudnn
 	says "cudacfg: check failed" "--cudnn asks for >=9.1"
+	ORIGINAL_PATH=$TMP/bin:$ORIGINAL_PATH expect 0 micromamba_create "$PWD/anyway" needs-cudnn
+	says "cudacfg: check failed"
+	[[ -e anyway/bin/.needs-cudnn-pre-link.sh ]]
 	install_real "$CU129"
 	expect 0 conda_create "$PWD/accepted" needs-cudnn
 	[[ -e accepted/bin/.needs-cudnn-pre-link.sh && ! -e refused/bin/.needs-cudnn-pre-link.sh ]]
 }
 
-@test "the README's commands" {
-	need pkg-config
-	install_real "$CU129" "$CU102"
-	cp "$SOURCE/examples/conv.c" .
-	put ./train.py 'raise SystemExit("ImportError: libcudnn.so.7: cannot open shared object file")'
-	put ./requirements.txt torch
-	put ./kernels.cu '__global__ void kernel(int *p) { *p = 1; }'
-	"$CU129/bin/nvcc" -shared -Xcompiler -fPIC -L"$CU129/lib" kernels.cu -o libkernels.so \
-		-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90
-	ln -s "$(command -v python3)" "$TMP/bin/python"
-	# The README's own two commands build cudacfg; this suite is running under one of them.
-	# shellcheck disable=SC2016
-	sed -n '/^```sh$/,/^```$/p' "$SOURCE/README.md" | grep -v -e '^```' -e bootstrap -e '^sudo' >commands
-	(($(wc -l <commands) >= 8))
-	while read -r command <&4; do
-		eval "$command" || [[ $? == 77 && $command == "cudacfg verify"* ]] || fail "failed: $command"
-	done 4<commands
-	grep -q "$CU102/lib" ~/.theanorc
+@test "bootstrap on a machine without CUDA ends with what to do next, and its test run with how to skip less" {
+	snapshot "$TMP/repository"
+	expect 0 "$TMP/repository/bootstrap" CFLAGS=-O0
+	says "this machine has no CUDA toolkit" "make -C build install"
+	(cd "$TMP/repository" && eval "$(grep -m1 '^ *build/cudacfg advise' <<<"$output") --gpu A100 --driver 580") | grep -q 'install .*torch'
+
+	# The suite in the suite must not see this one's variables and helpers.
+	expect 0 env -i HOME="$HOME" PATH=/usr/bin:/bin:/usr/sbin:/sbin MAKEFLAGS=TESTS=tests/manual.bats \
+		"$TMP/repository/bootstrap" check CFLAGS=-O0
+	says "tests were skipped because they need real CUDA installs" tests/make-installs
 }

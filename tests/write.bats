@@ -292,6 +292,46 @@ use_modules() {
 	never_says "does not look"
 }
 
+@test "--pkg-config is the one step that detect names, and pkg-config then finds the selected stack" {
+	need pkg-config bwrap
+	fake_stack "$HOME/cuda" 12.4 9.1.0
+	fake_stack "$TMP/other place" 11.8 8.9.7
+	mkdir local
+	system=(bwrap --dev-bind / / --bind "$PWD/local" /usr/local --bind "$TMP" "$TMP")
+	expect 0 cudacfg detect --search "$TMP/other place" --cuda 11
+	expect 0 "${system[@]}" sh -c "$(sed -n 's/^To build *//p' <<<"$output")"
+	says "created /usr/local/"
+	never_says "does not look"
+	expect 0 "${system[@]}" pkg-config --modversion cudnn-env
+	equal "$output" 8.9.7
+	expect 0 cudacfg detect --root / --search "$HOME/cuda"
+	never_says "To build"
+}
+
+@test "--pkg-config updates the file that is found, never hides behind one, and says what to export as a last resort" {
+	need pkg-config bwrap
+	fake_stack "$HOME/cuda" 12.4 9.1.0
+	mkdir locked first last
+	locked=(bwrap --dev-bind / / --ro-bind "$PWD/locked" "$PWD/locked")
+	usual=$HOME/.local/lib/pkgconfig
+	export PKG_CONFIG_LIBDIR=$PWD/last
+
+	PKG_CONFIG_PATH=relative:$PWD/locked expect 0 "${locked[@]}" cudacfg write --pkg-config
+	says "created $PWD/last/cudnn-env.pc"
+	PKG_CONFIG_PATH=$PWD/first:$usual expect 0 cudacfg write --pkg-config
+	says "unchanged $PWD/last/cudnn-env.pc"
+	mv last/cudnn-env.pc locked
+	PKG_CONFIG_PATH=$PWD/first:$usual expect 0 cudacfg write --pkg-config --dry-run
+	says "+++ $usual/cudnn-env.pc"
+	PKG_CONFIG_PATH=$PWD/first:$PWD/locked:$usual expect 0 "${locked[@]}" cudacfg write --pkg-config
+	says "created $PWD/first/cudnn-env.pc"
+
+	export PKG_CONFIG_PATH=$PWD/locked
+	expect 0 "${locked[@]}" cudacfg write --pkg-config
+	eval "${stderr##*tell it with: }"
+	equal "$(pkg-config --variable=pcfiledir cudnn-env)" "$usual"
+}
+
 @test "templates can be overridden, and a mistake in one has its line" {
 	fake_stack "$HOME/cuda it's" 12.4 9.1.0
 	put "$HOME/.config/cudacfg/templates/env.sh" '{{#lib_dirs}}' 'dir={{.}}' '{{/lib_dirs}}' '{{^ccbin}}v={{ cudnn_version }}{{/ccbin}}'

@@ -73,6 +73,9 @@ bool prepare_for_compilers(struct machine *machine, struct error *error);
 /* Warns, on stderr, of each dead mount that has been met since the last call. */
 void remark_on_dead_mounts(void);
 
+/* uvx.c: call it before anything reads PATH. */
+void leave_uvx_environment(void);
+
 /* context.c */
 struct context {
 	const struct options *options;

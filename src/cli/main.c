@@ -15,8 +15,7 @@ static const struct command commands[] = {
 	  "cudacfg detect\n"
 	  "cudacfg detect --python ./.venv\n"
 	  "cudacfg detect --search /scratch --json" },
-	{ "check", check_command, "", 0, 0,
-	  "Fail unless the environment will work and the requirements are met",
+	{ "check", check_command, "", 0, 0, "Check that the environment will work; exit 1 if not",
 	  "cudacfg check --python ./.venv --gpu A100 --driver 535\n"
 	  "cudacfg check --python ./.venv --target node.json\n"
 	  "cudacfg check -r requirements.txt\n"
@@ -29,22 +28,23 @@ static const struct command commands[] = {
 	  "cudacfg advise torch torchvision jax\n"
 	  "cudacfg advise 'torch>=2.6' --gpu V100 --driver 535 --pypi-only\n"
 	  "cudacfg advise cuda cudnn" },
-	{ "fix", fix_command, "", 0, 0, "Print one plan that cures every finding, or carry it out",
+	{ "fix", fix_command, "", 0, 0,
+	  "Print one plan that fixes all problems, or run it with --apply",
 	  "cudacfg fix\n"
 	  "cudacfg fix --python ./.venv --apply" },
-	{ "flags", flags_command, "", 0, 0, "Print the flags that build against the stack",
+	{ "flags", flags_command, "", 0, 0, "Print the compiler and linker flags for the stack",
 	  "cc conv.c $(cudacfg flags)\n"
 	  "cc solve.c $(cudacfg flags --cudnn none --with cusolver)\n"
 	  "nvcc kernel.cu $(cudacfg flags --nvcc --arch sm_90)" },
 	{ "write", write_command, " [PATH]...", 0, SIZE_MAX,
-	  "Write or merge configuration files; the format follows the name",
+	  "Write or update configuration files; the name selects the format",
 	  "cudacfg write ~/.theanorc\n"
-	  "cudacfg write --format pkg-config\n"
+	  "cudacfg write --pkg-config\n"
 	  "cudacfg write --format prefix ~/cuda-home\n"
 	  "cudacfg write --check cuda.cmake env.sh\n"
 	  "eval \"$(cudacfg write --format sh -)\"" },
 	{ "verify", verify_command, "", 0, 0,
-	  "Compile, link, load and run a convolution, and check its numbers",
+	  "Build and run a test convolution, and check its results",
 	  "cudacfg verify\n"
 	  "cudacfg verify --pkg-config cudnn-env --no-gpu\n"
 	  "cudacfg verify --all" },
@@ -54,7 +54,8 @@ static const struct command commands[] = {
 	  "cudacfg why libkernels.so --no-deps --arch sm_80,sm_90\n"
 	  "cudacfg why --pid 4242\n"
 	  "cudacfg why --python ./.venv ext.cpython-312-x86_64-linux-gnu.so" },
-	{ "explain", explain_command, " [LOG]", 0, 1, "Name the cause of an error log, and its fix",
+	{ "explain", explain_command, " [LOG]", 0, 1,
+	  "Find the cause of the error in a log, and show the fix",
 	  "python train.py 2>&1 | cudacfg explain\n"
 	  "cudacfg explain --no-scan build.log\n"
 	  "cudacfg explain --id lib-shadowed" },
@@ -70,12 +71,14 @@ static const struct command commands[] = {
 
 static void print_overview(FILE *stream)
 {
-	say(stream, "Usage: cudacfg COMMAND [OPTION]...\nFind, check and prove the CUDA and cuDNN "
-	            "that this machine will use.\n\nCommands:\n");
+	say(stream, "Usage: cudacfg COMMAND [OPTION]...\nCheck that CUDA, cuDNN and the programs "
+	            "that use them will work, and fix them.\nA stack is one CUDA toolkit and one "
+	            "cuDNN that work together.\n\nCommands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		say(stream, "  %-9s%s\n", commands[i].name, commands[i].summary);
 	say(stream,
-	    "\nExamples:\n  cudacfg detect && cudacfg write ~/.theanorc\n  cudacfg verify\n\n"
+	    "\nExamples:\n  cudacfg check\n  cudacfg advise torch\n"
+	    "  cudacfg detect && cudacfg write ~/.theanorc\n  cudacfg verify\n\n"
 	    "See `cudacfg COMMAND --help` and `man cudacfg`; --version prints the release.\n");
 }
 
@@ -162,6 +165,7 @@ int main(int argc, char **argv)
 	notices_go_to(remark);
 	if (asks_to_redact(argv))
 		redact_begin();
+	leave_uvx_environment();
 
 	int status = output_finish(dispatch(argc, argv));
 

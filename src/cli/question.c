@@ -4,12 +4,20 @@
 
 #define TOOLKIT_NAMES "cuda|cuda_toolkit|cudatoolkit|toolkit|nvcc|cuda_nvcc|cuda_version"
 
-static bool refuse_name(const struct entry *entry, struct error *error)
+struct strlist question_package_names(void)
 {
-	struct strlist names = STRLIST("theano", "cuda", "cudnn");
+	struct strlist names = { 0 };
 
 	for_each (const struct product, product, products())
 		list_add(&names, product_key(product));
+	strlist_add_all(&names, STRLIST("theano", "cuda", "cudnn", "nvcc"));
+	return names;
+}
+
+static bool refuse_name(const struct entry *entry, struct error *error)
+{
+	struct strlist names = question_package_names();
+
 	return fail(error, "advise knows %s, but not '%s'%s", strlist_enumerate(names),
 	            str_replace(entry->name, "_", "-"), text_suggestion(entry->name, names));
 }

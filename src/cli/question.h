@@ -18,6 +18,9 @@ struct question {
 	struct strlist remarks;
 };
 
+/* The usual name of everything that advise can be asked for. */
+struct strlist question_package_names(void);
+
 bool read_question(const struct context *context, struct question *question, struct error *error);
 
 /* In the order of their table. */

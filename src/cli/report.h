@@ -29,6 +29,8 @@ void report_why(const struct options *options, const struct diagnosis *diagnosis
 
 /* report_text.c */
 void report_installs(FILE *stream, const struct diagnosis *diagnosis, bool verbose);
-void report_text(FILE *stream, const struct diagnosis *diagnosis, bool verbose);
+/* `pkg_config_step` is the command to show beside the selected stack, or NULL. */
+void report_text(FILE *stream, const struct diagnosis *diagnosis, const char *pkg_config_step,
+                 bool verbose);
 
 #endif

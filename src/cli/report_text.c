@@ -173,7 +173,8 @@ static void print_components(FILE *stream, const struct inventory *inventory)
 	table_print(stream, table, STRLIST("FOR CUDA"));
 }
 
-void report_text(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
+void report_text(FILE *stream, const struct diagnosis *diagnosis, const char *pkg_config_step,
+                 bool verbose)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	const struct stack *stack = diagnosis->selection.stack;
@@ -198,6 +199,10 @@ void report_text(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
 	                  : "nothing: no toolkit and cuDNN fit together for builds");
 	if (stack)
 		print_field(stream, "Because", strlist_join(stack->reasons, "; "));
+	if (stack && pkg_config_step) {
+		say_in(stream, STYLE_BOLD, "%-*s", FIELD_WIDTH, "To build");
+		say(stream, "%s    # then use: pkg-config cudnn-env\n", pkg_config_step);
+	}
 	if (verbose) {
 		print_components(stream, inventory);
 		print_searches(stream, diagnosis);

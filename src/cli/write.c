@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "cli/destination.h"
 #include "cli/formats.h"
+#include "emit/pkgconfig.h"
 #include "theano/merge.h"
 
 struct job {
@@ -30,35 +31,67 @@ static void add_destination(struct job *job, const char *path, const struct form
 			format_named("conda-deactivate", NULL));
 }
 
+static bool add_path(struct job *job, const char *operand, const struct format *named,
+                     struct error *error)
+{
+	const char *path = str_eq(operand, "-") ? operand : fs_absolute(job->host, operand);
+	const struct format *format = named ? named : format_of_path(path, error);
+
+	if (!format || (!str_eq(path, "-") && !fs_answers(job->host, path, error)))
+		return false;
+	if (job->context.options->template.count && !format->template)
+		return fail(error, "%s is %s, and has no template", format->name,
+		            format->is_folder ? "a folder" : "merged");
+	add_destination(job, path, format);
+	return true;
+}
+
+static const char *default_path(const struct job *job, const struct format *format,
+                                struct error *error)
+{
+	const char *path = format_usual_path(format, job->host);
+
+	if (!path)
+		fail(error, "the default path for %s is below %s, which is not set; give a path",
+		     format->name, format->usual_path[0] == '@' ? "CONDA_PREFIX" : "HOME");
+	return path;
+}
+
+static bool add_for_pkg_config(struct job *job, struct error *error)
+{
+	const struct options *options = job->context.options;
+	const struct format *format = format_named("pkg-config", NULL);
+
+	if (options->operands.count || options->format.count)
+		return fail(error, "--pkg-config chooses the path and the format, so give neither");
+
+	const char *path = default_path(job, format, error);
+
+	return path && add_path(job, pkg_config_place(job->host, path), format, error);
+}
+
 static bool read_destinations(struct job *job, struct error *error)
 {
 	const struct options *options = job->context.options;
-	const struct format *named =
-		options->format.count ? format_named(last(options->format), error) : NULL;
 	struct strlist paths = options->operands;
+	const struct format *named = NULL;
 
-	if (options->format.count && !named)
+	if (options->pkg_config.count)
+		return add_for_pkg_config(job, error);
+	if (options->format.count && !(named = format_named(last(options->format), error)))
 		return false;
 	if (!named && (!paths.count || strlist_has(paths, "-")))
-		return fail(error, "give a path such as ~/.theanorc, or --format with one of %s",
-		            strlist_join(format_names(), ", "));
-	if (!paths.count && !(paths = STRLIST(format_usual_path(named, job->host))).count)
-		return fail(error,
-		            "the usual place for %s lies below %s, which is not set; give a path",
-		            named->name, named->usual_path[0] == '@' ? "CONDA_PREFIX" : "HOME");
+		return fail(
+			error,
+			"give a path such as ~/.theanorc, --pkg-config, or --format with one of %s",
+			strlist_join(format_names(), ", "));
+	if (!paths.count && !(paths = STRLIST(default_path(job, named, error))).count)
+		return false;
 	if (options->json.count && strlist_has(paths, "-"))
-		return fail(error, "--json and - both want stdout");
-	for_each (const char, operand, paths) {
-		const char *path = str_eq(operand, "-") ? operand : fs_absolute(job->host, operand);
-		const struct format *format = named ? named : format_of_path(path, error);
-
-		if (!format || (!str_eq(path, "-") && !fs_answers(job->host, path, error)))
+		return fail(error, "--json and - both write to stdout; use only one");
+	for_each (const char, operand, paths)
+		if (!add_path(job, operand, named, error))
 			return false;
-		if (options->template.count && !format->template)
-			return fail(error, "%s is %s, and has no template", format->name,
-			            format->is_folder ? "a folder" : "merged");
-		add_destination(job, path, format);
-	}
 	return true;
 }
 

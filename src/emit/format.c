@@ -2,11 +2,11 @@
 
 #include "base/asset.h"
 #include "base/bounds.h"
-#include "base/child.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "emit/flags.h"
+#include "emit/pkgconfig.h"
 #include "remedy/script.h"
 
 /* Files from every release are known by these words, so they must not change. */
@@ -148,27 +148,12 @@ static bool is_listed(struct machine *machine, struct strlist dirs, const char *
 	return false;
 }
 
-static bool pkg_config_looks_in(struct machine *machine, const char *dir)
-{
-	const char *program = fs_which(machine, "pkg-config");
-
-	if (is_listed(machine, env_dirs(machine, "PKG_CONFIG_PATH"), dir))
-		return true;
-	if (!program || env_get(machine, "PKG_CONFIG_LIBDIR"))
-		return is_listed(machine, env_dirs(machine, "PKG_CONFIG_LIBDIR"), dir);
-
-	struct child child = { .argv = STRLIST(program, "--variable=pc_path", "pkg-config"),
-		               .seconds = 10 };
-
-	return is_listed(machine, strlist_split(child_run(&child).output, ":\n"), dir);
-}
-
 const char *format_placement_note(const struct format *format, struct machine *machine,
                                   const char *path)
 {
 	const char *dir = path_dir(path);
 
-	if (format->syntax == &pkg_config && !pkg_config_looks_in(machine, dir))
+	if (format->syntax == &pkg_config && !is_listed(machine, pkg_config_dirs(machine), dir))
 		return str_fmt("pkg-config does not look there; tell it with: %s",
 		               prepend_command("PKG_CONFIG_PATH", STRLIST(dir)));
 	if (format->syntax == &tcl && !is_listed(machine, env_dirs(machine, "MODULEPATH"), dir))

@@ -2,10 +2,11 @@
 
 #include "base/path.h"
 
+/* `feature` gets the one feature of the CPU after which old loaders name a folder. */
 #ifdef __x86_64__
 #define HAS(feature) __builtin_cpu_supports(feature)
 
-static void detect_cpu(struct hwcaps *hwcaps, const char **avx512)
+static void detect_cpu(struct hwcaps *hwcaps, const char **feature)
 {
 	bool v2 = HAS("sse4.2") && HAS("popcnt") && HAS("ssse3");
 	bool v3 = v2 && HAS("avx2") && HAS("fma") && HAS("bmi") && HAS("bmi2");
@@ -17,13 +18,23 @@ static void detect_cpu(struct hwcaps *hwcaps, const char **avx512)
 	if (__builtin_cpu_is("intel") && v3)
 		hwcaps->platform = "haswell";
 	if (__builtin_cpu_is("intel") && v4)
-		*avx512 = "avx512_1";
+		*feature = "avx512_1";
 }
-#else
-static void detect_cpu(struct hwcaps *hwcaps, const char **avx512)
+#elif defined(__aarch64__)
+#include <asm/hwcap.h>
+#include <sys/auxv.h>
+
+static void detect_cpu(struct hwcaps *hwcaps, const char **feature)
 {
 	(void)hwcaps;
-	(void)avx512;
+	if (getauxval(AT_HWCAP) & HWCAP_ATOMICS)
+		*feature = "atomics";
+}
+#else
+static void detect_cpu(struct hwcaps *hwcaps, const char **feature)
+{
+	(void)hwcaps;
+	(void)feature;
 }
 #endif
 
@@ -44,15 +55,15 @@ struct hwcaps hwcaps_detect(const struct machine *machine, const struct platform
 {
 	struct hwcaps hwcaps = { .platform = platform->processor->name };
 	bool is_x86 = str_eq(platform->processor->name, "x86_64");
-	const char *avx512 = NULL;
+	const char *feature = NULL;
 
 	/* An image may run on any CPU, so it gets the baseline. */
 	if (!machine->root)
-		detect_cpu(&hwcaps, &avx512);
+		detect_cpu(&hwcaps, &feature);
 	if (version_matches(platform->glibc, "<2.33"))
 		hwcaps.levels = (struct strlist){ 0 };
 	if (version_matches(platform->glibc, "<2.37"))
-		hwcaps.legacy = STRLIST("tls", hwcaps.platform, avx512, is_x86 ? "x86_64" : NULL);
+		hwcaps.legacy = STRLIST("tls", hwcaps.platform, feature, is_x86 ? "x86_64" : NULL);
 	for_each (const char, level, hwcaps.levels)
 		list_add(&hwcaps.subdirs, path_join("glibc-hwcaps", level));
 	add_combinations(hwcaps.legacy, &hwcaps.subdirs);

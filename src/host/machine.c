@@ -246,6 +246,22 @@ long long fs_free_bytes(struct machine *machine, const char *path)
 	return (long long)status.f_bavail * (long long)status.f_frsize;
 }
 
+bool fs_may_create_in(struct machine *machine, const char *dir)
+{
+	if (machine->root || fs_is_out_of_reach(machine, dir))
+		return false;
+	while (!fs_exists(machine, dir) && !str_eq(dir, "/"))
+		dir = path_dir(dir);
+	return fs_is_dir(machine, dir) && access(dir, W_OK | X_OK) == 0;
+}
+
+const char *fs_own_prefix(struct machine *machine)
+{
+	const char *program = machine->root ? NULL : fs_real(machine, "/proc/self/exe");
+
+	return program && str_ends(path_dir(program), "/bin") ? path_dir(path_dir(program)) : NULL;
+}
+
 int fs_device_access(struct machine *machine, const char *path)
 {
 	struct stat status;

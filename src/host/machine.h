@@ -89,6 +89,12 @@ int fs_device_access(struct machine *machine, const char *path);
 /* The room left on the file system of that path; -1 if it is unknown, as in an image. */
 long long fs_free_bytes(struct machine *machine, const char *path);
 
+/* Whether this process may put a file in the folder, which it may have to make first. */
+bool fs_may_create_in(struct machine *machine, const char *dir);
+
+/* The folder above the bin/ that holds this program; NULL in an image, or without /proc. */
+const char *fs_own_prefix(struct machine *machine);
+
 bool fs_anyone_may_write(struct machine *machine, const char *path);
 /* Whether root owns the file and every folder above it, and nobody else may change them. */
 bool fs_is_roots_alone(struct machine *machine, const char *path);

@@ -88,6 +88,16 @@ static const char *first_on_path(struct machine *machine)
 	return NULL;
 }
 
+const char *python_holding_cudacfg(struct machine *machine)
+{
+	const char *prefix = fs_own_prefix(machine);
+
+	for_each (const char, mark, STRLIST("pyvenv.cfg", "conda-meta"))
+		if (prefix && fs_exists(machine, path_join(prefix, mark)))
+			return prefix;
+	return NULL;
+}
+
 struct strlist python_candidates(struct machine *machine)
 {
 	struct strlist candidates = STRLIST(first_on_path(machine));

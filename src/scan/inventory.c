@@ -252,20 +252,31 @@ struct inventory *inventory_scan(struct machine *machine, const struct scan_requ
 	return inventory;
 }
 
+static const struct python *read_unless_excluded(const struct inventory *inventory,
+                                                 const char *path)
+{
+	const struct python *python = path ? python_read(inventory, path, NULL) : NULL;
+
+	return python && !fs_excluded_by(inventory->machine, python->prefix) ? python : NULL;
+}
+
 static const struct python *likely_python(const struct inventory *inventory)
 {
 	const struct python *first = NULL;
 
 	for_each (const char, path, python_candidates(inventory->machine)) {
-		const struct python *python = python_read(inventory, path, NULL);
+		const struct python *python = read_unless_excluded(inventory, path);
 
-		if (python && fs_excluded_by(inventory->machine, python->prefix))
-			python = NULL;
 		if (python && python_has_consumers(inventory, python))
 			return python;
 		first = first ? first : python;
 	}
-	return first;
+
+	/* Without a GPU package, this one may well have been made for cudacfg alone. */
+	const struct python *own =
+		read_unless_excluded(inventory, python_holding_cudacfg(inventory->machine));
+
+	return own && python_has_consumers(inventory, own) ? own : first;
 }
 
 struct inventory *inventory_with_likely_python(const struct inventory *inventory,

@@ -52,6 +52,9 @@ struct strlist python_candidates(struct machine *machine);
 /* The first of those, or NULL. */
 const struct python *python_on_path(const struct inventory *inventory);
 
+/* The environment that pip, uv or conda has installed this program into, or NULL. */
+const char *python_holding_cudacfg(struct machine *machine);
+
 /* For python_read(): sets the paths and the version. `path` exists, and is absolute. */
 void python_locate(struct machine *machine, struct python *python, const char *path);
 

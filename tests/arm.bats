@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+# The Arm wheel's program under qemu, on NVIDIA's aarch64 wheels and Debian's arm64 packages.
+load helpers
+load packages
+
+ARM=$INSTALLS/more/arm
+CU12=$ARM/cu12/site-packages/nvidia
+CU13=$ARM/cu13/site-packages/nvidia/cu13
+SYSTEM=/usr/lib/aarch64-linux-gnu
+
+# Leaves the program in ./cudacfg, as pip takes it from the wheel for an Arm machine.
+arm_machine() {
+	need "$ARM" qemu-aarch64-static bwrap
+	[[ -e $BUILT ]] || make_packages wheel tarball ARCH=aarch64
+	"$INSTALLS/uv/bin/pip" install -q --no-index --only-binary :all: --platform manylinux2014_aarch64 --target "$TMP/wheel" "$BUILT"/*.whl
+	cp "$TMP/wheel/bin/cudacfg" "$(command -v qemu-aarch64-static)" .
+	rm ~/.config/cudacfg/cudacfg.conf
+}
+
+# In the root of Debian's packages, and with the 64 KiB pages of a GH200.
+on_arm() {
+	bwrap --ro-bind "$ARM/root/usr" /usr --ro-bind "$ARM/root/lib" /lib --ro-bind "$ARM/root/etc" /etc --proc /proc --dev /dev \
+		--ro-bind "$ARM" "$ARM" --bind "$TMP" "$TMP" ./qemu-aarch64-static -p 65536 "$@"
+}
+
+arm_cc() {
+	"$BUILT/packages/aarch64/tools/bin/aarch64-conda-linux-gnu-gcc" "$@"
+}
+
+# bare FOLDER FILE...: copies with no package record, header or version in their names.
+bare() {
+	mkdir -p "$1"
+	cp -t "$1" "${@:2}"
+}
+
+@test "the versions read from aarch64 code are those that the libraries return" {
+	arm_machine
+	arm_cc "$SOURCE/tests/support/ask_library.c" -ldl -o ask
+	for runtime in "$ARM/root$SYSTEM/libcudart.so.11.0" "$CU12"/cuda_runtime/lib/libcudart.so.12 "$CU13/lib/libcudart.so.13"; do
+		rm -rf bare
+		bare bare "$runtime"
+		expect 0 on_arm ./ask "$runtime" cudaRuntimeGetVersion
+		wanted=$((output / 1000)).$((output % 1000 / 10))
+		output=$(on_arm ./cudacfg detect --json --search bare) || true
+		json ".toolkits[] | select(.root == \"$PWD/bare\").version" "$wanted"
+	done
+
+	bare bare12 "$CU12"/cublas/lib/libcublas{,Lt}.so.12 "$CU12"/cuda_runtime/lib/libcudart.so.12
+	expect 0 on_arm ./ask bare12/libcublasLt.so.12 cublasLtGetVersion
+	wanted=$((output / 10000)).$((output / 100 % 100)).$((output % 100))
+	output=$(on_arm ./cudacfg detect --json --search bare12) || true
+	json '.components[] | select(.name == "cuBLASLt").version' "$wanted"
+}
+
+@test "a CUDA 12 cuDNN in a bare folder is not paired with Debian's CUDA 11.8, but with CUDA 12" {
+	arm_machine
+	bare dnn "$CU12"/cudnn/lib/libcudnn*.so.9
+	arm_cc "$SOURCE/tests/support/ask_library.c" -ldl -o ask
+	expect 0 on_arm ./ask dnn/libcudnn_graph.so.9 cudnnGetCudartVersion
+	major=$((output / 1000))
+	expect 1 on_arm ./cudacfg detect --json --search dnn
+	json '.host.arch, .toolkits[].version, (.cudnns[] | .version, .cuda_major), .selected' "aarch64 11.8 9.1.1 $major null"
+	expect 0 on_arm ./cudacfg detect --json --search dnn --search "$CU12" --cudnn "$PWD/dnn"
+	selected 12.4 9.1.1
+}
+
+@test "a program linked with its flags starts, and loads the selected cuDNN" {
+	arm_machine
+	expect 0 on_arm ./cudacfg flags --search "$CU12"
+	# Its libraries need the Arm machine's glibc, which is newer than the compiler's.
+	eval "arm_cc $CONV -Wl,--allow-shlib-undefined $output"
+	expect 0 on_arm ./a.out
+	cudnn_mapped_from "$CU12/cudnn"
+	expect 0 on_arm ./cudacfg why ./a.out --json
+	json '.libraries[] | select(.name == "libcudnn.so.9").path' "$CU12/cudnn/lib/libcudnn.so.9"
+}
+
+@test "nvcc's version is read, and a real driver library is told from a stub" {
+	arm_machine
+	output=$(on_arm ./cudacfg detect --json --search "$CU13") || true
+	json '.toolkits[] | select(.nvcc).components.nvcc' "$(on_arm "$CU13/bin/nvcc" --version | sed -n 's/.*, V//p')"
+
+	output=$(on_arm -E "LD_LIBRARY_PATH=$SYSTEM/nvidia/current" ./cudacfg detect --json) || true
+	json '.driver | .kind, .library_version[:3]' "real 535"
+	mkdir driver
+	arm_cc -O1 -shared -fPIC -DSTUB "$SOURCE/tests/support/fake.c" -Wl,-soname,libcuda.so.1 -o driver/libcuda.so.1
+	output=$(on_arm -E "LD_LIBRARY_PATH=$PWD/driver" ./cudacfg detect --json) || true
+	json .driver.kind stub
+}
+
+@test "the Arm tarball's program works under glibc 2.17" {
+	arm_machine
+	tar -xf "$BUILT"/cudacfg-*-linux-aarch64.tar.gz --strip-components=1
+	expect 0 under_old_glibc aarch64 ./qemu-aarch64-static bin/cudacfg detect --json --search "$CU12"
+	json '.host | .arch, .glibc' "aarch64 2.17"
+	selected 12.4 9.1.1
+}
+
+@test "an x86-64 machine reads an unpacked Arm image the same way" {
+	need "$ARM" bwrap
+	expect 0 bwrap --dev-bind / / --tmpfs "$R" --ro-bind "$ARM/root/usr" "$R/usr" --ro-bind "$ARM/root/lib" "$R/lib" \
+		--ro-bind "$CU12/cudnn/lib" "$R/dnn" --ro-bind "$CU12/cuda_runtime/lib" "$R/runtime" \
+		cudacfg detect --json --root "$R" --search /dnn --search /runtime
+	json '.host.arch, .cudnns[].cuda_major' "aarch64 12"
+	selected 12.4 9.1.1
+}
