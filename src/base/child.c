@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -18,7 +17,8 @@
 enum {
 	POLL_MS = 50,
 	SLOW_MS = 1000,
-	REAP_MS = 1000
+	REAP_MS = 1000,
+	ATTACHED = -1, /* in place of a descriptor for the output: the child keeps our terminal */
 };
 
 struct running {
@@ -38,8 +38,8 @@ static long now_ms(void)
 	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* A failed exec writes errno to `failure_fd`, so a missing program differs from a failing one. */
-static _Noreturn void become_child(const struct child *child, int output_fd, int failure_fd)
+/* A process group of its own lets us kill the child together with its children. */
+static void detach(int output_fd)
 {
 	const struct rlimit no_core = { 0, 0 };
 
@@ -49,6 +49,18 @@ static _Noreturn void become_child(const struct child *child, int output_fd, int
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	dup2(output_fd, STDOUT_FILENO);
 	dup2(output_fd, STDERR_FILENO);
+}
+
+/*
+ * A failed exec writes errno to `failure_fd`, so a missing program differs from a failing one.
+ * posix_spawn() tells them apart only from glibc 2.24.
+ */
+static _Noreturn void become_child(const struct child *child, int output_fd, int failure_fd)
+{
+	if (output_fd == ATTACHED)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	else
+		detach(output_fd);
 	for_each (const char, setting, child->settings)
 		putenv(str_dup(setting));
 	if (child->function) {
@@ -67,31 +79,38 @@ static _Noreturn void become_child(const struct child *child, int output_fd, int
 }
 
 /* Returns 0, or the errno that kept the child from starting. */
-static int start(struct running *running)
+static int start(const struct child *child, int output_fd, pid_t *pid)
+{
+	int failure[2];
+
+	if (pipe2(failure, O_CLOEXEC) != 0)
+		return errno;
+	signal(SIGCHLD, SIG_DFL); /* an inherited SIG_IGN would discard the exit status */
+	fflush(NULL);
+	*pid = fork();
+	if (*pid == 0)
+		become_child(child, output_fd, failure[1]);
+
+	int cause = *pid < 0 ? errno : 0;
+
+	close(failure[1]);
+	if (*pid > 0 && read(failure[0], &cause, sizeof(cause)) > 0)
+		waitpid(*pid, NULL, 0);
+	close(failure[0]);
+	return cause;
+}
+
+static int start_with_pipe(struct running *running)
 {
 	int output[2];
-	int failure[2];
-	int cause = 0;
 
 	if (pipe2(output, O_CLOEXEC) != 0)
 		return errno;
-	running->output_fd = output[0];
-	if (pipe2(failure, O_CLOEXEC) != 0) {
-		cause = errno;
-		close(output[1]);
-		return cause;
-	}
-	fflush(NULL);
-	running->pid = fork();
-	if (running->pid == 0)
-		become_child(running->child, output[1], failure[1]);
-	if (running->pid < 0)
-		cause = errno;
+
+	int cause = start(running->child, output[1], &running->pid);
+
 	close(output[1]);
-	close(failure[1]);
-	if (running->pid > 0 && read(failure[0], &cause, sizeof(cause)) > 0)
-		waitpid(running->pid, NULL, 0);
-	close(failure[0]);
+	running->output_fd = output[0];
 	return cause;
 }
 
@@ -195,10 +214,9 @@ struct child_result child_run(const struct child *child)
 		                   .output_fd = -1,
 		                   .deadline_ms = now_ms() + 1000L * child->seconds };
 
-	signal(SIGCHLD, SIG_DFL); /* an inherited SIG_IGN would discard the exit status */
 	interrupt_hold();
 
-	int cause = start(&running);
+	int cause = start_with_pipe(&running);
 	struct child_result result =
 		cause ? (struct child_result){ CHILD_NOT_STARTED, cause, NULL } : finish(&running);
 
@@ -224,36 +242,15 @@ static int wait_attached(pid_t pid)
 	return status;
 }
 
-static bool sets_same_variable(struct strlist settings, const char *entry)
-{
-	for_each (const char, setting, settings)
-		if (strncmp(setting, entry, strcspn(setting, "=") + 1) == 0)
-			return true;
-	return false;
-}
-
 struct child_result child_run_attached(const struct child *child)
 {
-	struct strlist environment = { 0 };
-	posix_spawn_file_actions_t actions;
-	pid_t pid;
+	pid_t pid = 0;
 
-	strlist_add_all(&environment, child->settings);
-	for (char **entry = environ; *entry; entry++)
-		if (!sets_same_variable(child->settings, *entry))
-			list_add(&environment, *entry);
-	signal(SIGCHLD, SIG_DFL);
-	fflush(NULL);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 	interrupt_hold();
 
-	int cause = posix_spawn(&pid, child->argv.items[0], &actions, NULL,
-	                        (char *const *)(void *)child->argv.items,
-	                        (char *const *)(void *)environment.items);
+	int cause = start(child, ATTACHED, &pid);
 	int status = cause ? 0 : wait_attached(pid);
 
-	posix_spawn_file_actions_destroy(&actions);
 	interrupt_release();
 	return cause ? (struct child_result){ CHILD_NOT_STARTED, cause, NULL } : result_of(status);
 }

@@ -34,7 +34,8 @@ struct child_result child_run(const struct child *child);
 
 /*
  * Runs a program for as long as it takes, on our terminal, with its stdout on our stderr. An
- * interrupt is passed on, and the child may clean up. Its output is not kept.
+ * interrupt is passed on, and the child may clean up. Its output is not kept, and only `argv`
+ * and `settings` count.
  */
 struct child_result child_run_attached(const struct child *child);
 

@@ -1,4 +1,5 @@
 /* Unit tests of the parts that have no machine behind them. */
+#include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -8,6 +9,7 @@
 #undef fail /* base/error.h has its own */
 
 #include "base/asset.h"
+#include "base/child.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
@@ -62,6 +64,20 @@ TEST(packed_versions_change_their_scale_with_cudnn_9)
 	assert_string_equal(version_text(version_from_library(91002)), "9.10.2");
 	assert_string_equal(version_text(version_from_cuda(12090)), "12.9");
 	assert_null(version_text(version_from_cuda(-1)));
+}
+
+TEST(an_attached_child_that_cannot_start_differs_from_one_that_fails)
+{
+	struct child absent = { .argv = STRLIST("/nonexistent/pip") };
+	struct child failing = { .argv = STRLIST("/bin/sh", "-c", "exit $HOME"),
+		                 .settings = STRLIST("HOME=127") };
+	struct child_result result = child_run_attached(&absent);
+
+	assert_int_equal(result.end, CHILD_NOT_STARTED);
+	assert_int_equal(result.code, ENOENT);
+	result = child_run_attached(&failing);
+	assert_int_equal(result.end, CHILD_EXITED);
+	assert_int_equal(result.code, 127);
 }
 
 TEST(paths_are_handled_as_text)
@@ -364,6 +380,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(version_specs_follow_conda),
 		cmocka_unit_test(packed_versions_change_their_scale_with_cudnn_9),
+		cmocka_unit_test(an_attached_child_that_cannot_start_differs_from_one_that_fails),
 		cmocka_unit_test(paths_are_handled_as_text),
 		cmocka_unit_test(quoting_survives_splitting),
 		cmocka_unit_test(text_is_decoded_and_cleaned),
