@@ -15,6 +15,11 @@ char *str_dup(const char *text)
 	return str_ndup(text, strlen(text));
 }
 
+char *str_until(const char *text, const char *ends)
+{
+	return str_ndup(text, strcspn(text, ends));
+}
+
 char *str_vfmt(const char *format, va_list arguments)
 {
 	char small[256];

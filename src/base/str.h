@@ -23,6 +23,8 @@
 
 char *str_ndup(const char *text, size_t length);
 char *str_dup(const char *text);
+/* The text up to the first of the characters in `ends`, or all of it. */
+char *str_until(const char *text, const char *ends);
 char *str_fmt(const char *format, ...) PRINTF_LIKE(1, 2);
 char *str_vfmt(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 char *str_trim(const char *text);

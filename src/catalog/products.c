@@ -94,7 +94,7 @@ const struct product *product_named(const char *name)
 
 const char *product_key(const struct product *product)
 {
-	return str_ndup(product->names, strcspn(product->names, "|"));
+	return str_until(product->names, "|");
 }
 
 bool is_shared_package(const char *name)
@@ -139,11 +139,11 @@ static struct release_list read_releases(const char *projects, const char *proce
 		if (strncmp(line, projects, stem) != 0)
 			continue;
 
-		const char *project = str_ndup(line, strcspn(line, " "));
+		const char *project = str_until(line, " ");
 		const char *third = strchr(line + strlen(project) + 1, ' ') + 1;
 
 		if (str_starts(third, processor) && str_matches(project, projects))
-			list_add(&found, read_release(str_ndup(line, strcspn(line, "\n"))));
+			list_add(&found, read_release(str_until(line, "\n")));
 	}
 	return found;
 }
@@ -165,5 +165,5 @@ const char *releases_date(void)
 {
 	const char *date = str_after(asset_text(RELEASES), "\ndate ");
 
-	return str_ndup(date, strcspn(date, "\n"));
+	return str_until(date, "\n");
 }

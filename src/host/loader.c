@@ -326,7 +326,7 @@ static void read_configuration(struct machine *machine, const char *path, struct
 		return;
 	list_add(files, fs_real(machine, path));
 	for_each (const char, raw, fs_read_lines(machine, path)) {
-		const char *line = str_trim(str_ndup(raw, strcspn(raw, "#")));
+		const char *line = str_trim(str_until(raw, "#"));
 
 		if (line[0] == '/')
 			strlist_add_new(dirs, line);

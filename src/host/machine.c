@@ -358,8 +358,7 @@ bool listing_may_have(const struct listing *listing, const char *path)
 {
 	if (!listing || listing->error)
 		return true;
-	return sorted_strlist_has(listing->names,
-	                          strchr(path, '/') ? str_ndup(path, strcspn(path, "/")) : path);
+	return sorted_strlist_has(listing->names, strchr(path, '/') ? str_until(path, "/") : path);
 }
 
 static void add_matches(struct machine *machine, const char *dir, const char *part,

@@ -21,7 +21,7 @@ struct problem problem_for(const struct target *target, const struct python *pyt
 
 static const char *plain_version(const struct package *package)
 {
-	return str_ndup(package->version, strcspn(package->version, "+"));
+	return str_until(package->version, "+");
 }
 
 static const struct build *row_of(const struct package *package, const char *processor)

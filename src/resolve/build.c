@@ -51,7 +51,7 @@ static void add_use(struct replay *replay, struct build_use use)
 	*added = use;
 	/* One of Thrust's many headers stands for its folder. */
 	if (use.kind == FILE_HEADER && use.path)
-		key = path_join(use.dir, str_ndup(use.name, strcspn(use.name, "/")));
+		key = path_join(use.dir, str_until(use.name, "/"));
 	if (map_first_visit(&replay->seen, str_or(fs_real(replay->machine, key), use.name)))
 		list_add(&replay->uses, added);
 }

@@ -113,7 +113,7 @@ static int parse_name(struct parser *parser)
 		return !has_parenthesis || take(parser, ")") ? value_of(truth) : UNKNOWN;
 	}
 	if (str_matches(name, "|[0-9]*"))
-		return str_to_int(str_ndup(name, strcspn(name, "uUlL")));
+		return str_to_int(str_until(name, "uUlL"));
 	if (macro && macro->value)
 		return parse_whole((struct parser){ parser->macros, macro->value, parser->terms });
 	return is_defined(parser->macros, name) == NEVER ? 0 : UNKNOWN;

@@ -47,7 +47,7 @@ static bool is_main_header(const char *name)
 /* Projects have headers such as cudnn_utils.h of their own, so the name alone does not tell. */
 static bool is_of_cuda(const struct include_walk *walk, const struct lookup *lookup)
 {
-	const char *top = str_ndup(lookup->name, strcspn(lookup->name, "/"));
+	const char *top = str_until(lookup->name, "/");
 	const struct component *component = component_of_header(lookup->name);
 
 	if (str_starts(lookup->name, "cudnn_frontend"))
@@ -121,7 +121,7 @@ static void include(struct include_walk *walk, const char *from, const char *ope
 	if (!str_matches(operand, "<?*>*|\"?*\"*"))
 		return;
 
-	const char *name = str_ndup(operand + 1, strcspn(operand + 1, "\">"));
+	const char *name = str_until(operand + 1, "\">");
 	const char *beside = path_join(path_dir(from), name);
 
 	if (operand[0] == '"' && fs_exists(walk->machine, beside))

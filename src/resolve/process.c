@@ -192,7 +192,7 @@ void process_start(struct process *process, struct elf_file *program)
 	add_object(process, new_object(program, path_dir(str_or(path, "/")), NULL));
 	load_preloads(process, env_entries(machine, "LD_PRELOAD"), "LD_PRELOAD");
 	for_each (const char, line, fs_read_lines(machine, "/etc/ld.so.preload"))
-		load_preloads(process, strlist_split(str_ndup(line, strcspn(line, "#")), ": \t"),
+		load_preloads(process, strlist_split(str_until(line, "#"), ": \t"),
 		              "ld.so.preload");
 	load_dependencies(process, false);
 	process->global = process->objects;

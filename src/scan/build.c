@@ -72,7 +72,7 @@ static const char *response_file(struct strlist words, size_t at)
 static struct strlist set_in_script(const char *script, const char *name)
 {
 	const char *value = str_or(str_after(script, str_fmt("\nset(%s ", name)), "");
-	const char *line = str_ndup(value, strcspn(value, "\n"));
+	const char *line = str_until(value, "\n");
 	const char *end = str_starts(line, "[==[") ? strstr(line, "]==]") : strstr(line, ") #");
 	const char *inner = str_ndup(line, end ? (size_t)(end - line) : 0);
 	struct strlist items = { 0 };
@@ -194,7 +194,7 @@ static struct map make_variables(struct build *build, const char *path)
 
 	for_each (const char, line, lines_of(build, path))
 		if (str_matches(line, "[A-Z]*=*"))
-			map_put(&variables, str_ndup(line, strcspn(line, " \t:=")),
+			map_put(&variables, str_until(line, " \t:="),
 			        str_trim(str_after(line, "=")));
 	return variables;
 }
@@ -324,7 +324,7 @@ static void read_cmake_cache(struct build *build, const char *path)
 		build->tool = str_or(str_skip(line, "CMAKE_COMMAND:INTERNAL="), build->tool);
 		if (str_matches(line, "[A-Za-z_]*=*") &&
 		    !str_matches(line, "*:INTERNAL=*|*:STATIC=*"))
-			add_setting(build, str_trim(str_ndup(line, strcspn(line, ":="))),
+			add_setting(build, str_trim(str_until(line, ":=")),
 			            strlist_split(str_trim(str_after(line, "=")), ";"));
 	}
 }

@@ -28,7 +28,7 @@ static void ask_version(struct compiler *compiler)
 {
 	struct child child = { .argv = STRLIST(compiler->path, "--version"), .seconds = 5 };
 	struct child_result result = child_run(&child);
-	const char *line = str_ndup(result.output, strcspn(result.output, "\n"));
+	const char *line = str_until(result.output, "\n");
 
 	compiler->is_clang = str_has(line, "clang version ");
 	if (compiler->is_clang)

@@ -106,7 +106,7 @@ static const char *module_of(struct machine *machine, const char *path, const ch
 			break;
 	}
 	if (!top)
-		top = path_join(path_dir(path), str_ndup(name, strcspn(name, ".")));
+		top = path_join(path_dir(path), str_until(name, "."));
 	return path_within(top, root) ? str_replace(top + strlen(root) + 1, "/", ".")
 	                              : path_name(top);
 }
@@ -116,9 +116,7 @@ static bool has_counterpart(struct machine *machine, const struct python *python
 {
 	const char *name = path_name(path);
 
-	return str_ends(
-		module_file(machine, python, path_dir(path), str_ndup(name, strcspn(name, "."))),
-		".so");
+	return str_ends(module_file(machine, python, path_dir(path), str_until(name, ".")), ".so");
 }
 
 static bool asks_for(const struct inventory *inventory, const struct python *python,
@@ -207,7 +205,7 @@ bool extension_needs(struct machine *machine, const struct python *python,
                      const struct extension *extension, const char *path)
 {
 	const char *name = path_name(path);
-	const char *bare = path_join(path_dir(path), str_ndup(name, strcspn(name, ".")));
+	const char *bare = path_join(path_dir(path), str_until(name, "."));
 
 	if (extension->facts->per_cuda ||
 	    extension_file_matches(extension, path, extension->facts->needs))

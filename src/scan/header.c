@@ -124,9 +124,7 @@ static struct strlist faults_of(struct machine *machine, const char *path,
 		list_add(&faults,
 		         str_fmt("%s is larger than the limit of %d MiB", path, MAX_HEADER / MIB));
 	for (const char *at = start->text; (at = next_directive(at, "include"));) {
-		const char *name = str_starts(at, "\"cudnn")
-		                           ? str_ndup(at + 1, strcspn(at + 1, "\"\n"))
-		                           : NULL;
+		const char *name = str_starts(at, "\"cudnn") ? str_until(at + 1, "\"\n") : NULL;
 
 		if (name && !fs_exists(machine, path_join(path_dir(path), name)))
 			list_add(&faults,

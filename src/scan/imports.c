@@ -53,7 +53,7 @@ static const char *descend(struct tracing *tracing, const char *dir, const char 
 static const char *import_module(struct tracing *tracing, const char *name, struct place from)
 {
 	size_t dots = strspn(name, ".");
-	const char *first = str_ndup(name, strcspn(name, "."));
+	const char *first = str_until(name, ".");
 	const char *dir = from.dir;
 
 	if (!dots && !str_eq(first, tracing->name)) {
@@ -170,7 +170,7 @@ const struct import_trace *trace_import(struct machine *machine, const struct py
 {
 	struct tracing tracing = { .machine = machine,
 		                   .python = python,
-		                   .name = str_ndup(module, strcspn(module, ".")),
+		                   .name = str_until(module, "."),
 		                   .trace = map_get(&python->memory->traces, module) };
 	struct place start = { .is_sure = true };
 

@@ -33,7 +33,7 @@ static struct entry *new_entry(const char *name, const char *spec)
 
 	*entry = (struct entry){ .name = package_name_tidy(name), .written = name, .spec = spec };
 	if (tag) {
-		entry->tag = str_ndup(tag + 1, strcspn(tag + 1, ","));
+		entry->tag = str_until(tag + 1, ",");
 		entry->spec = str_replace(spec, str_fmt("+%s", entry->tag), "");
 	}
 	return entry;
@@ -42,7 +42,7 @@ static struct entry *new_entry(const char *name, const char *spec)
 /* A file's name tells all: NAME-VERSION-BUILD for conda, and NAME-VERSION-TAGS for a wheel. */
 static struct entry *entry_of_file(const char *address)
 {
-	const char *file = path_name(str_ndup(address, strcspn(address, "#?")));
+	const char *file = path_name(str_until(address, "#?"));
 	struct strlist parts =
 		strlist_split(str_replace(str_replace(file, "%2B", "+"), "%2b", "+"), "-");
 
@@ -115,8 +115,7 @@ struct entry *entry_parse(const char *text)
 	if (!isalnum((unsigned char)text[0]) && text[0] != '_')
 		return NULL;
 	if (rest[0] == '[' && strchr(rest, ']')) {
-		extras = strlist_split(package_name_tidy(str_ndup(rest, strcspn(rest, "]"))),
-		                       "[, \t");
+		extras = strlist_split(package_name_tidy(str_until(rest, "]")), "[, \t");
 		rest = str_trim(str_after(rest, "]"));
 	}
 
@@ -182,7 +181,7 @@ static bool count_mention(struct package_listing *listing, const struct line *li
                           const struct entry *entry, struct error *error)
 {
 	const char *name = str_matches(entry->name, "*_cu[0-9]*|*_cuda[0-9]*")
-	                           ? str_ndup(entry->name, strcspn(entry->name, "0123456789"))
+	                           ? str_until(entry->name, "0123456789")
 	                           : entry->name;
 	size_t *terms = map_get(&listing->mentions, name);
 
@@ -300,8 +299,8 @@ static bool add_requirement_line(struct package_listing *listing, const struct l
 	text = options ? str_ndup(text, (size_t)(options - text)) : text;
 
 	const char *marker = strchr(text, ';');
-	const char *requirement = str_trim(str_ndup(text, strcspn(text, ";")));
-	const char *first = str_ndup(requirement, strcspn(requirement, "@ "));
+	const char *requirement = str_trim(str_until(text, ";"));
+	const char *first = str_until(requirement, "@ ");
 	bool is_place = strchr(first, '/') || str_matches(first, ".*|*.whl|*.tar.gz|*.zip|[$]{*");
 	struct entry *entry = is_place ? entry_of_place(requirement) : entry_parse(requirement);
 

@@ -67,8 +67,8 @@ static const char *read_tcl_line(const char *line, struct map *variables)
 		return NULL;
 
 	const char *last = words.items[words.count - 1];
-	char *value = str_dup(last[0] == '{' ? str_ndup(last + 1, strcspn(last + 1, "}"))
-	                                     : substitute(last, variables));
+	char *value =
+		str_dup(last[0] == '{' ? str_until(last + 1, "}") : substitute(last, variables));
 
 	if (str_eq(words.items[0], "set"))
 		map_put(variables, words.items[1], value);

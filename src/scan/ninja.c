@@ -135,8 +135,7 @@ static void assign(struct reader *reader, const char *line)
 	if (!value)
 		return;
 	value += strspn(value, " ");
-	map_put(reader->block ? reader->block : &reader->globals,
-	        str_trim(str_ndup(line, strcspn(line, "="))),
+	map_put(reader->block ? reader->block : &reader->globals, str_trim(str_until(line, "=")),
 	        is_lazy ? str_dup(value) : expand(reader, value));
 }
 

@@ -67,7 +67,7 @@ static const struct owner *owning_wheel(struct machine *machine, const char *pat
 		return NULL;
 
 	const char *site = str_ndup(path, (size_t)(entry - path) - 1);
-	const char *top = str_lower(str_ndup(entry, strcspn(entry, "/._")));
+	const char *top = str_lower(str_until(entry, "/._"));
 	struct package_list likely = { 0 };
 
 	for_each (struct package, package, packages_in(machine, site))
@@ -133,7 +133,7 @@ static const char *debian_version(struct machine *machine, const char *name)
 	const char *version =
 		str_after(str_after(status, str_fmt("Package: %s\n", name)), "\nVersion: ");
 
-	return version ? str_ndup(version, strcspn(version, "\n")) : NULL;
+	return version ? str_until(version, "\n") : NULL;
 }
 
 static const struct owner *owning_debian_package(struct machine *machine, const char *path)
@@ -148,7 +148,7 @@ static const struct owner *owning_debian_package(struct machine *machine, const 
 			continue;
 
 		const char *stem = str_ndup(file, strlen(file) - strlen(".list"));
-		const char *name = str_ndup(stem, strcspn(stem, ":"));
+		const char *name = str_until(stem, ":");
 
 		return new_owner((struct owner){ PACKAGES_OF_DEBIAN, name,
 		                                 debian_version(machine, name), "dpkg", NULL });

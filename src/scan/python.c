@@ -62,7 +62,7 @@ static const char *cudnn_requirement(struct machine *machine, const struct packa
 		fs_read_text(machine, path_join(package->record, "METADATA"), MAX_TEXT_FILE);
 	const char *line = str_after(text, "\nRequires-Dist: nvidia-cudnn-cu");
 
-	return line ? str_ndup(line, strcspn(line, ";\n")) : NULL;
+	return line ? str_until(line, ";\n") : NULL;
 }
 
 static struct version lowest_version(const char *bounds)

@@ -159,7 +159,7 @@ static void add_wheel_requirement(struct requirement_list *list, const char *lin
                                   struct marker marker)
 {
 	size_t length = strcspn(line, " (<>=!~;[@");
-	const char *rest = str_ndup(line + length, strcspn(line + length, ";"));
+	const char *rest = str_until(line + length, ";");
 	const char *spec =
 		strlist_join(strlist_split(str_or(str_after(rest, "]"), rest), " ()"), "");
 

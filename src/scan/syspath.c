@@ -39,7 +39,7 @@ static struct venv_settings read_venv_settings(struct machine *machine, const ch
 	struct venv_settings venv = { .exists = lines.count };
 
 	for_each (const char, line, lines) {
-		const char *key = str_lower(str_trim(str_ndup(line, strcspn(line, "="))));
+		const char *key = str_lower(str_trim(str_until(line, "=")));
 		const char *value = str_after(line, "=");
 
 		if (value && str_eq(key, "home"))
@@ -141,7 +141,7 @@ static void read_finder(struct machine *machine, struct python *python, const ch
 
 	const char *line =
 		str_after(fs_read_user_text(machine, file, MAX_TEXT_FILE, NULL), "\nMAPPING");
-	struct strlist texts = quoted_texts(line ? str_ndup(line, strcspn(line, "\n")) : "");
+	struct strlist texts = quoted_texts(line ? str_until(line, "\n") : "");
 
 	for (size_t i = 0; i + 1 < texts.count; i += 2)
 		map_put(&python->editable, texts.items[i], str_dup(texts.items[i + 1]));
