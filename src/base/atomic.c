@@ -88,7 +88,7 @@ const char *read_link(const char *path)
 
 const char *follow_links(const char *path)
 {
-	for (int links = 0; links < 40; links++) {
+	for (int links = 0; links < MAX_LINK_DEPTH; links++) {
 		const char *target = read_link(path);
 
 		if (!target)

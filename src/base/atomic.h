@@ -36,7 +36,7 @@ bool atomic_begin(struct atomic_file *file, const char *path, bool will_write, s
 bool atomic_commit(struct atomic_file *file, const char *content, struct error *error);
 void atomic_end(struct atomic_file *file);
 
-/* What a link holds, or NULL if it is none. */
+/* A link's target as it is written; or NULL with errno set, to EINVAL if it is not a link. */
 const char *read_link(const char *path);
 /* Unlike realpath(), this also follows a link whose target is yet to be written. */
 const char *follow_links(const char *path);

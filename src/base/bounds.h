@@ -16,6 +16,7 @@ enum {
 	MAX_REPORT_STREAM = 160 * MIB,
 	MAX_LOADER_CACHE = 32 * MIB,
 	MAX_SEARCH_DEPTH = 128,
+	MAX_LINK_DEPTH = 40, /* as in Linux */
 
 	MAX_LIST = 16 * MIB, /* these three are for all the lists of one check -r together */
 	MAX_LIST_LINES = 200000,

@@ -29,6 +29,12 @@ void *list_copy_items(const void *items, size_t count)
 	             : NULL;
 }
 
+void list_sort_items(void *items, size_t count, int (*compare)(const void *a, const void *b))
+{
+	if (count)
+		qsort(items, count, sizeof(void *), compare);
+}
+
 void strlist_add(struct strlist *list, const char *item)
 {
 	if (item)
@@ -140,8 +146,7 @@ static int compare_strings(const void *a, const void *b)
 
 void strlist_sort(struct strlist *list)
 {
-	if (list->count)
-		qsort(list->items, list->count, sizeof(const char *), compare_strings);
+	list_sort(list, compare_strings);
 }
 
 bool sorted_strlist_has(struct strlist list, const char *item)

@@ -24,8 +24,13 @@
 /* Gives a copy of a list items of its own, so that both can be appended to. */
 #define list_unshare(list) ((void)((list)->items = list_copy_items((list)->items, (list)->count)))
 
+/* `compare` gets pointers to two items, as from qsort(). The order of equal items is not kept. */
+#define list_sort(list, compare) list_sort_items((list)->items, (list)->count, compare)
+
+/* For the macros above. */
 void *list_make_room(void *items, size_t count);
 void *list_copy_items(const void *items, size_t count);
+void list_sort_items(void *items, size_t count, int (*compare)(const void *a, const void *b));
 
 LIST_OF(strlist, const char);
 

@@ -103,8 +103,7 @@ static bool lock_in_order(struct lock_list held, struct error *error)
 {
 	const struct lock *previous = NULL;
 
-	if (held.count)
-		qsort((void *)held.items, held.count, sizeof(struct lock *), compare_locks);
+	list_sort(&held, compare_locks);
 	for_each (struct lock, lock, held) {
 		if ((!previous || compare_folders(&previous->status, &lock->status)) &&
 		    !wait_for(lock, error))

@@ -35,14 +35,18 @@ static _Thread_local union block *newest;
 static _Thread_local char *unused;
 static _Thread_local size_t unused_size;
 
+_Noreturn void exit_out_of_memory(void)
+{
+	fputs("cudacfg: out of memory\n", stderr);
+	exit(2);
+}
+
 static void *new_block(size_t size)
 {
 	union block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof(*block) + size) : NULL;
 
-	if (!block) {
-		fputs("cudacfg: out of memory\n", stderr);
-		exit(2);
-	}
+	if (!block)
+		exit_out_of_memory();
 	block->previous = newest;
 	newest = block;
 	return block + 1;

@@ -28,4 +28,7 @@ void *pool_memory(const char *name, size_t size);
 /* Frees everything that was allocated since the last call. */
 void pool_release(void);
 
+/* For the few that allocate outside the pool. */
+_Noreturn void exit_out_of_memory(void);
+
 #endif

@@ -18,6 +18,9 @@
 #define system(...) sorry_system_is_banned
 #define popen(...) sorry_popen_is_banned
 
+/* For strspn(). */
+#define ALPHANUMERICS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
 #define PRINTF_LIKE(format_at, arguments_at)                                                       \
 	__attribute__((format(printf, format_at, arguments_at), nonnull(format_at)))
 

@@ -7,8 +7,6 @@
 
 #include "base/pool.h"
 
-#define UTF8_BOM "\xef\xbb\xbf"
-
 enum encoding text_encoding(const char *bytes, size_t length)
 {
 	if (length >= 3 && memcmp(bytes, UTF8_BOM, 3) == 0)
@@ -77,6 +75,11 @@ const char *text_decode(const char *bytes, size_t length, const char *path, stru
 		return NULL;
 	}
 	return str_or(str_skip(text, UTF8_BOM), text);
+}
+
+const char *text_with_unix_lines(const char *text)
+{
+	return str_replace(str_replace(text, "\r\n", "\n"), "\r", "\n");
 }
 
 unsigned long text_code_point(const char *bytes, size_t length)

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/list.h"
 
+#define UTF8_BOM "\xef\xbb\xbf"
+
 enum encoding {
 	ENCODING_UTF8,
 	ENCODING_UTF8_BOM,
@@ -26,6 +28,9 @@ bool text_add_utf16(struct strbuf *text, enum encoding encoding, const char *byt
 
 /* A user's file as UTF-8 with no byte-order mark. Fails on a NUL, naming `path` and the line. */
 const char *text_decode(const char *bytes, size_t length, const char *path, struct error *error);
+
+/* With each \r\n and each lone \r replaced by \n. */
+const char *text_with_unix_lines(const char *text);
 
 /* The length of the valid UTF-8 character that starts at `bytes`, or 0. */
 size_t text_character_length(const char *bytes, size_t available);

@@ -20,7 +20,7 @@ void arch_add(struct arch_list *list, int sm, const char *suffix)
 		if (compare_arches(&known, &arch) == 0)
 			return;
 	list_add(list, arch);
-	qsort(list->items, list->count, sizeof(void *), compare_arches);
+	list_sort(list, compare_arches);
 }
 
 static bool parse_one(struct arch_list *list, const char *word)

@@ -3,6 +3,7 @@
 #include <libconfig.h>
 
 #include "base/asset.h"
+#include "base/pool.h"
 
 /* What every LIST_OF looks like. */
 struct any_list {
@@ -16,10 +17,8 @@ static void *lasting_memory(size_t size)
 	static void *newest;
 	void **block = calloc(1, sizeof(void *) + size);
 
-	if (!block) {
-		fputs("cudacfg: out of memory\n", stderr);
-		exit(2);
-	}
+	if (!block)
+		exit_out_of_memory();
 	*block = newest;
 	newest = block;
 	return block + 1;

@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "base/atomic.h"
+#include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "host/mounts.h"

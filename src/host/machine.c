@@ -9,6 +9,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/atomic.h"
+#include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "host/mounts.h"
@@ -75,11 +77,13 @@ static const struct resolution *remember(struct machine *machine, const char *pa
 
 static const struct resolution *resolve(struct machine *machine, const char *path, int depth);
 
-/* The link's target; or NULL with errno set, to EINVAL if the path is no link. */
+/*
+ * The link's target; or NULL with errno set, to EINVAL if the path is not a link. Inlined, it could
+ * put a buffer of PATH_MAX bytes into each level of resolve()'s recursion.
+ */
 static __attribute__((noinline)) const char *link_target(const char *host_path)
 {
 	const struct mount *mount = mount_at(host_path);
-	char target[PATH_MAX];
 
 	if (mount && mount->state != MOUNT_ANSWERS) {
 		errno = EREMOTE;
@@ -87,10 +91,10 @@ static __attribute__((noinline)) const char *link_target(const char *host_path)
 	}
 	watch_enter(host_path);
 
-	ssize_t length = readlink(host_path, target, sizeof(target));
+	const char *target = read_link(host_path);
 
 	watch_leave();
-	return length < 0 ? NULL : str_ndup(target, (size_t)length);
+	return target;
 }
 
 /* Resolves the last part of a path, whose folder is `real_dir`. One call to the system. */

@@ -18,10 +18,6 @@
 #include "base/list.h"
 #include "base/map.h"
 
-enum {
-	MAX_LINK_DEPTH = 40
-};
-
 struct exclusions {
 	struct strlist written;
 	struct strlist places;      /* those, and where their links lead */
@@ -114,6 +110,8 @@ const char *fs_read_user_text(struct machine *machine, const char *path, size_t 
                               struct error *error);
 /* The non-empty lines of a small text file; none if it cannot be read. */
 struct strlist fs_read_lines(struct machine *machine, const char *path);
+/* The strings of a file that ends each with a NUL, as in /proc; none if it cannot be read. */
+struct strlist fs_read_strings(struct machine *machine, const char *path, size_t limit);
 
 struct listing {
 	struct strlist names; /* sorted */

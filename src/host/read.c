@@ -122,3 +122,14 @@ struct strlist fs_read_lines(struct machine *machine, const char *path)
 {
 	return strlist_split(fs_read_text(machine, path, MAX_TEXT_FILE), "\r\n");
 }
+
+struct strlist fs_read_strings(struct machine *machine, const char *path, size_t limit)
+{
+	struct strlist strings = { 0 };
+	struct strbuf bytes;
+
+	if (fs_read(machine, path, limit, &bytes, NULL))
+		for (size_t at = 0; at < bytes.length; at += strlen(bytes.data + at) + 1)
+			list_add(&strings, bytes.data + at);
+	return strings;
+}

@@ -237,8 +237,7 @@ static struct build_list read_builds(const struct product *product, const char *
 	struct build_list list = { 0 };
 
 	list_unshare(&releases);
-	if (releases.count)
-		qsort(releases.items, releases.count, sizeof(void *), newest_first);
+	list_sort(&releases, newest_first);
 	for_each (const struct release, release, releases) {
 		const struct build *build = build_of_release(product, release);
 

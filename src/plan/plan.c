@@ -225,8 +225,7 @@ static struct candidate_list candidates_for(const struct problem *problem, const
 		if (kind == MISFIT_NONE || (kind == MISFIT_ONLY_PTX && !wish->must_be_native))
 			add_candidate(&list, wish, build, kind == MISFIT_NONE);
 	}
-	if (list.count)
-		qsort(list.items, list.count, sizeof(void *), best_first);
+	list_sort(&list, best_first);
 	return list;
 }
 

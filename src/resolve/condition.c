@@ -4,7 +4,7 @@
 #include "base/pool.h"
 #include "base/str.h"
 
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+#define NAME_CHARACTERS ALPHANUMERICS "_"
 
 enum {
 	UNKNOWN = -1 /* any other value is a whole number */

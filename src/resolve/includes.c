@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "base/text.h"
 #include "catalog/components.h"
 #include "host/toolchain.h"
 #include "scan/identity.h"
@@ -159,7 +160,7 @@ static struct strlist *read_directives(struct machine *machine, const char *path
 	bool in_comment = false;
 
 	for (const char *at = joined_source(machine, path); *at;) {
-		size_t length = strcspn(at += strspn(at, " \t\r\n\xef\xbb\xbf"), "\r\n");
+		size_t length = strcspn(at += strspn(at, " \t\r\n" UTF8_BOM), "\r\n");
 
 		if (*at == '#' && !in_comment)
 			list_add(directives, str_trim(str_ndup(at + 1, length - 1)));

@@ -72,17 +72,6 @@ static void add_mapping(struct running_process *running, struct process *process
 		list_add(&running->replaced, path);
 }
 
-static struct strlist read_environment(struct machine *machine, const char *path)
-{
-	struct strlist entries = { 0 };
-	struct strbuf bytes;
-
-	if (fs_read(machine, path, MAX_FILE_LIST, &bytes, NULL))
-		for (size_t at = 0; at < bytes.length; at += strlen(bytes.data + at) + 1)
-			list_add(&entries, bytes.data + at);
-	return entries;
-}
-
 static bool read_maps(struct machine *machine, int pid, struct strbuf *maps, struct error *error)
 {
 	if (!fs_exists(machine, str_fmt("/proc/%d", pid)))
@@ -108,7 +97,7 @@ const struct running_process *running_process_read(const struct loader *loader, 
 		.pid = pid,
 		.name = str_or(strlist_first(fs_read_lines(machine, path_join(dir, "comm"))), "?"),
 		.process = process,
-		.environment = read_environment(machine, path_join(dir, "environ")),
+		.environment = fs_read_strings(machine, path_join(dir, "environ"), MAX_FILE_LIST),
 	};
 	list_add(&process->objects,
 	         object_for(loader, str_or(fs_real(machine, path_join(dir, "exe")), running->name),

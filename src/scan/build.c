@@ -29,7 +29,7 @@ const char *build_file_text(struct build *build, const char *path)
 	if (!text)
 		return NULL;
 	kept = NEW(const char *);
-	*kept = str_replace(str_replace(text, "\r\n", "\n"), "\r", "\n");
+	*kept = text_with_unix_lines(text);
 	build->read += strlen(*kept);
 	map_put(&build->texts, real, kept);
 	return *kept;

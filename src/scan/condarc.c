@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 
-#define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+#define NAME_CHARACTERS ALPHANUMERICS "_"
 
 /* With $NAME and ${NAME} replaced. As in conda, one that is not set stays as written. */
 static const char *expand_variables(const struct machine *machine, const char *text)
@@ -13,7 +13,7 @@ static const char *expand_variables(const struct machine *machine, const char *t
 	for (const char *dollar; (dollar = strchr(text, '$'));) {
 		bool braced = dollar[1] == '{';
 		const char *name = dollar + 1 + braced;
-		const char *end = name + strspn(name, NAME_LETTERS);
+		const char *end = name + strspn(name, NAME_CHARACTERS);
 		const char *value =
 			braced && *end != '}'
 				? NULL

@@ -138,16 +138,9 @@ static struct gpu *add_unnamed(struct inventory *inventory, const char *name)
 	return gpu;
 }
 
-/* The device tree parts its texts with NULs. */
 static struct strlist device_tree_texts(struct machine *machine, const char *name)
 {
-	struct strlist texts = { 0 };
-	struct strbuf bytes;
-
-	if (fs_read(machine, path_join("/proc/device-tree", name), KIB, &bytes, NULL))
-		for (size_t at = 0; at < bytes.length; at += strlen(strbuf_text(&bytes) + at) + 1)
-			list_add(&texts, strbuf_text(&bytes) + at);
-	return texts;
+	return fs_read_strings(machine, path_join("/proc/device-tree", name), KIB);
 }
 
 /* Jetson, WSL, gVisor and LXD list no GPUs in /proc. Their nodes show that there are some. */

@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "base/text.h"
 
 enum {
 	MAX_UNSURE_DEPTH = 2,
@@ -161,7 +162,7 @@ static void visit(struct tracing *tracing, const char *file, struct place from)
 	const char *text =
 		str_or(fs_read_user_text(tracing->machine, file, MAX_FILE_LIST, NULL), "");
 
-	read_source(tracing, str_replace(str_replace(text, "\r\n", "\n"), "\r", "\n"),
+	read_source(tracing, text_with_unix_lines(text),
 	            (struct place){ path_dir(file), from.depth + 1, from.is_sure });
 }
 

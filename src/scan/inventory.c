@@ -180,12 +180,8 @@ static void put_in_order(struct inventory *inventory)
 	struct map seen = { 0 };
 	struct strlist dirs = { 0 };
 
-	if (inventory->toolkits.count)
-		qsort(inventory->toolkits.items, inventory->toolkits.count, sizeof(void *),
-		      newest_first);
-	if (inventory->cudnns.count)
-		qsort(inventory->cudnns.items, inventory->cudnns.count, sizeof(void *),
-		      newest_first);
+	list_sort(&inventory->toolkits, newest_first);
+	list_sort(&inventory->cudnns, newest_first);
 	for_each (struct toolkit, toolkit, inventory->toolkits) {
 		give_id(&toolkit->install, &counts);
 		if (install_is_offered(&toolkit->install))

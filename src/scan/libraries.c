@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/pool.h"
+#include "base/text.h"
 #include "scan/scan.h"
 
 enum {
@@ -41,7 +42,7 @@ static const char *end_of_next_library(const char *text, const char *ends)
 /* A line reads PATH,HASH,SIZE. A path with a comma stands in quotes. */
 static void read_record(struct gathering *gathering, const char *text)
 {
-	text = str_or(str_skip(text, "\xef\xbb\xbf"), text);
+	text = str_or(str_skip(text, UTF8_BOM), text);
 	for (const char *end = text; text && (end = end_of_next_library(end, ",\""));) {
 		const char *newline = memrchr(text, '\n', (size_t)(end - text));
 		const char *start = (newline ? newline + 1 : text) + (*end == '"');

@@ -7,7 +7,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 
-#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+#define NAME_CHARACTERS ALPHANUMERICS "._-"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 /* pip takes any start of an option's name that no other option has. */
@@ -73,7 +73,7 @@ static struct entry *entry_of_conda(const char *name, const char *rest)
 	const char *version = parts.items[0];
 
 	if (parts.count > 2 || !strchr("0123456789*", version[0]) || !*version ||
-	    version[strspn(version, NAME_LETTERS "*+!,<>|")])
+	    version[strspn(version, NAME_CHARACTERS "*+!,<>|")])
 		return NULL;
 
 	struct entry *entry = new_entry(name, version[0] == '*' ? ""
@@ -97,7 +97,7 @@ static bool is_spec(const char *text)
 
 		if (*relation && (!str_matches(str_ndup(relation, length), "[<>]|[<>=!~]=|===") ||
 		                  !str_matches(version, "[0-9]*|v[0-9]*") ||
-		                  version[strspn(version, NAME_LETTERS "*+!")]))
+		                  version[strspn(version, NAME_CHARACTERS "*+!")]))
 			return false;
 	}
 	return true;
@@ -105,7 +105,7 @@ static bool is_spec(const char *text)
 
 struct entry *entry_parse(const char *text)
 {
-	size_t length = strspn(text, NAME_LETTERS);
+	size_t length = strspn(text, NAME_CHARACTERS);
 	const char *name = str_ndup(text, length);
 	const char *rest = str_trim(text + length);
 	struct strlist extras = { 0 };
@@ -219,7 +219,7 @@ static struct entry *entry_of_place(const char *place)
 
 	if (entry || !egg)
 		return entry;
-	entry = new_entry(str_ndup(egg, strspn(egg, NAME_LETTERS)), "");
+	entry = new_entry(str_ndup(egg, strspn(egg, NAME_CHARACTERS)), "");
 	entry->is_source = true;
 	return entry;
 }
@@ -362,8 +362,8 @@ static bool add_lines(struct package_listing *listing, const char *text, struct 
 		return false;
 
 	/* Text that is pasted from the web has no-break spaces. */
-	struct strlist lines = strlist_fields(
-		str_replace(str_replace(text, NO_BREAK_SPACE, " "), "\r\n", "\n"), "\r\n");
+	struct strlist lines =
+		strlist_fields(text_with_unix_lines(str_replace(text, NO_BREAK_SPACE, " ")), "\n");
 
 	for (size_t i = 0; i < lines.count; i++) {
 		struct strbuf whole = { 0 };

@@ -9,7 +9,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+#define NAME_CHARACTERS ALPHANUMERICS "_-"
 
 struct reader {
 	struct build *build;
