@@ -27,19 +27,6 @@ struct file_change {
 	const char *why_in_place;
 };
 
-bool make_dirs(const char *path, struct error *error)
-{
-	if (mkdir(path, 0777) == 0 || errno == EEXIST)
-		return true;
-	if (errno == ENOENT && !str_eq(path_dir(path), path)) {
-		if (!make_dirs(path_dir(path), error))
-			return false;
-		if (mkdir(path, 0777) == 0 || errno == EEXIST)
-			return true;
-	}
-	return fail_errno(error, "create the folder", path);
-}
-
 static bool write_all(int fd, const char *bytes, size_t length)
 {
 	while (length) {

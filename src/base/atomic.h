@@ -41,9 +41,6 @@ const char *read_link(const char *path);
 /* Unlike realpath(), this also follows a link whose target is yet to be written. */
 const char *follow_links(const char *path);
 
-/* mkdir -p */
-bool make_dirs(const char *path, struct error *error);
-
 /* Writes a whole file in place, for scratch folders that nobody else reads. */
 bool write_file(const char *path, const char *content, mode_t mode, struct error *error);
 

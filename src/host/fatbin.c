@@ -49,11 +49,11 @@ struct reader {
 	int fd;
 	uint64_t file_size;
 	struct fatbin_visitor visitor;
-	size_t containers; /* that were visited */
-	uint64_t passed;   /* the bytes of the sections and of the entries' headers so far */
+	size_t containers;   /* that were visited */
+	uint64_t bytes_read; /* of the sections and of the entries' headers */
 	enum fatbin_result result;
 	bool searches, bare_too;
-	bool is_in_reserve; /* the last section was __nv_relfatbin */
+	bool is_in_relfatbin; /* the last section was __nv_relfatbin */
 	/* One read serves a container's header and its first entry. */
 	uint64_t window_at;
 	size_t window_size;
@@ -65,14 +65,16 @@ struct span {
 	uint64_t at, end;
 };
 
+static const struct code unknown_code = { .kind = CODE_UNKNOWN, .arch.suffix = "" };
+
 static bool goes_on(const struct reader *reader)
 {
 	return reader->result <= FATBIN_READ;
 }
 
-static bool has_gone_in_circles(const struct reader *reader)
+static bool has_read_too_much(const struct reader *reader)
 {
-	return reader->passed / MAX_PASSES > reader->file_size;
+	return reader->bytes_read / MAX_PASSES > reader->file_size;
 }
 
 static bool read_header(struct reader *reader, struct span span, void *header, size_t size)
@@ -102,7 +104,7 @@ static bool next_entry(struct reader *reader, struct span *span, struct entry_he
 	    entry->size > room - entry->header_size)
 		return false;
 	span->at += entry->header_size + entry->size;
-	reader->passed += sizeof(*entry);
+	reader->bytes_read += sizeof(*entry);
 	return true;
 }
 
@@ -110,7 +112,7 @@ static struct code code_of(const struct entry_header *entry)
 {
 	if ((entry->kind != KIND_PTX && entry->kind != KIND_CUBIN) || entry->sm < 10 ||
 	    entry->sm > 999)
-		return (struct code){ .kind = CODE_UNKNOWN, .arch.suffix = "" };
+		return unknown_code;
 	return (struct code){ entry->kind == KIND_PTX ? CODE_PTX : CODE_CUBIN,
 		              { (int)entry->sm, entry->flags & FLAG_A   ? "a"
 		                                : entry->flags & FLAG_F ? "f"
@@ -200,8 +202,8 @@ static void read_containers(struct reader *reader, struct span span)
 
 static void visit_hidden_container(struct reader *reader, struct span span)
 {
-	if (has_gone_in_circles(reader))
-		visit(reader, code_of(&(struct entry_header){ 0 }));
+	if (has_read_too_much(reader))
+		visit(reader, unknown_code);
 	else
 		read_container(reader, &span);
 }
@@ -211,13 +213,13 @@ static void visit_bare_cubin(struct reader *reader, struct span span)
 	Elf64_Ehdr header;
 
 	if (read_header(reader, span, &header, sizeof(header)) && header.e_machine == MACHINE_CUDA)
-		visit(reader, code_of(&(struct entry_header){ 0 }));
+		visit(reader, unknown_code);
 }
 
 static void visit_bare_ptx(struct reader *reader, struct span span)
 {
 	(void)span;
-	visit(reader, code_of(&(struct entry_header){ 0 }));
+	visit(reader, unknown_code);
 }
 
 /* All but the first are of bare code. */
@@ -289,9 +291,9 @@ static void read_section(struct reader *reader, const GElf_Shdr *section, const 
 	struct span span = { base + section->sh_offset,
 		             base + section->sh_offset + section->sh_size };
 
-	reader->is_in_reserve = str_eq(name, "__nv_relfatbin");
-	reader->passed += section->sh_size;
-	if (has_gone_in_circles(reader))
+	reader->is_in_relfatbin = str_eq(name, "__nv_relfatbin");
+	reader->bytes_read += section->sh_size;
+	if (has_read_too_much(reader))
 		give_up(reader);
 	else
 		(reader->searches ? search_data : read_containers)(reader, span);
@@ -404,7 +406,7 @@ enum fatbin_hiding fatbin_search(struct machine *machine, const char *path, bool
 
 	if (read_file(&reader, machine, path) != FATBIN_STOPPED)
 		return HIDDEN_NOWHERE;
-	return reader.is_in_reserve ? HIDDEN_FOR_LINKING : HIDDEN_IN_DATA;
+	return reader.is_in_relfatbin ? HIDDEN_FOR_LINKING : HIDDEN_IN_DATA;
 }
 
 bool fatbin_is_build_product(struct machine *machine, const char *path)

@@ -210,7 +210,7 @@ static void add_followers(struct build_list *list, const struct build *twin, con
 		    version_compare(leader->release->cuda, twin->cuda) != 0)
 			continue;
 
-		struct build *build = copy_of(leader);
+		struct build *build = NEW(struct build);
 
 		*build = (struct build){ twin->product,        twin->release,
 			                 twin->project,        twin->version,

@@ -1,32 +1,32 @@
 /*
- * Why nothing fits. Each need of the problem is dropped in turn, and stays dropped if there is
- * still no solution. The needs that remain are those that collide.
+ * Why nothing fits. Each demand of the problem is dropped in turn, and stays dropped if there is
+ * still no solution. The demands that remain are those that collide.
  */
 #include "plan/reasons.h"
 
 #include "base/pool.h"
 #include "base/text.h"
 
-enum need_kind {
-	NEED_WISH,
-	NEED_BUILD, /* the CUDA or the variant that a wish asks for */
-	NEED_LIMIT,
-	NEED_CUDA,
-	NEED_PYTHON,
-	NEED_GLIBC,
-	NEED_DRIVER,
-	NEED_GPU,
+enum demand_kind {
+	DEMAND_WISH,
+	DEMAND_BUILD, /* the CUDA or the variant that a wish asks for */
+	DEMAND_LIMIT,
+	DEMAND_CUDA,
+	DEMAND_PYTHON,
+	DEMAND_GLIBC,
+	DEMAND_DRIVER,
+	DEMAND_GPU,
 };
 
 struct demand {
-	enum need_kind kind;
+	enum demand_kind kind;
 	const void *which;
 	const char *label;
 };
 
 LIST_OF(demand_list, struct demand);
 
-static void add_demand(struct demand_list *list, enum need_kind kind, const void *which,
+static void add_demand(struct demand_list *list, enum demand_kind kind, const void *which,
                        const char *label)
 {
 	list_add(list, NEW(struct demand));
@@ -39,29 +39,29 @@ static struct demand_list demands_of(const struct problem *problem)
 	struct demand_list list = { 0 };
 
 	for (size_t i = problem->wishes.count; i-- > 0;)
-		add_demand(&list, NEED_WISH, problem->wishes.items[i]->product,
+		add_demand(&list, DEMAND_WISH, problem->wishes.items[i]->product,
 		           problem->wishes.items[i]->product->name);
 	if (target->glibc.count)
-		add_demand(&list, NEED_GLIBC, NULL,
+		add_demand(&list, DEMAND_GLIBC, NULL,
 		           str_fmt("glibc %s", version_text(target->glibc)));
 	if (problem->python.count)
-		add_demand(&list, NEED_PYTHON, NULL,
+		add_demand(&list, DEMAND_PYTHON, NULL,
 		           str_fmt("Python %s", version_text(problem->python)));
 	for_each (struct limit, limit, problem->limits)
-		add_demand(&list, NEED_LIMIT, limit, limit->label);
+		add_demand(&list, DEMAND_LIMIT, limit, limit->label);
 	for_each (struct wish, wish, problem->wishes)
 		if (wish->tag || wish->cuda.count)
-			add_demand(&list, NEED_BUILD, wish->product,
+			add_demand(&list, DEMAND_BUILD, wish->product,
 			           str_fmt("the %s build of %s",
 			                   wish->tag ? wish->tag
 			                             : str_fmt("CUDA %d", wish->cuda.part[0]),
 			                   wish->product->name));
 	if (problem->cuda)
-		add_demand(&list, NEED_CUDA, NULL, str_fmt("CUDA %s", problem->cuda));
+		add_demand(&list, DEMAND_CUDA, NULL, str_fmt("CUDA %s", problem->cuda));
 	if (target->driver)
-		add_demand(&list, NEED_DRIVER, NULL, driver_label(target->driver));
+		add_demand(&list, DEMAND_DRIVER, NULL, driver_label(target->driver));
 	for_each (struct gpu, gpu, target->gpus)
-		add_demand(&list, NEED_GPU, gpu, gpu_label(gpu));
+		add_demand(&list, DEMAND_GPU, gpu, gpu_label(gpu));
 	return list;
 }
 
@@ -73,11 +73,11 @@ static struct wish_list wishes_without(struct wish_list wishes, const struct dem
 		struct wish *copy = NEW(struct wish);
 
 		*copy = *wish;
-		if (demand->kind == NEED_BUILD && demand->which == wish->product) {
+		if (demand->kind == DEMAND_BUILD && demand->which == wish->product) {
 			copy->cuda = (struct version){ 0 };
 			copy->tag = NULL;
 		}
-		if (demand->kind != NEED_WISH || demand->which != wish->product)
+		if (demand->kind != DEMAND_WISH || demand->which != wish->product)
 			list_add(&kept, copy);
 	}
 	return kept;
@@ -99,10 +99,10 @@ static struct problem without(const struct problem *problem, const struct demand
 	for_each (struct gpu, gpu, problem->target->gpus)
 		if (gpu != demand->which)
 			list_add(&target->gpus, gpu);
-	rest.cuda = demand->kind == NEED_CUDA ? NULL : rest.cuda;
-	rest.python.count = demand->kind == NEED_PYTHON ? 0 : rest.python.count;
-	target->glibc.count = demand->kind == NEED_GLIBC ? 0 : target->glibc.count;
-	target->driver = demand->kind == NEED_DRIVER ? NULL : target->driver;
+	rest.cuda = demand->kind == DEMAND_CUDA ? NULL : rest.cuda;
+	rest.python.count = demand->kind == DEMAND_PYTHON ? 0 : rest.python.count;
+	target->glibc.count = demand->kind == DEMAND_GLIBC ? 0 : target->glibc.count;
+	target->driver = demand->kind == DEMAND_DRIVER ? NULL : target->driver;
 	return rest;
 }
 
@@ -118,7 +118,7 @@ static struct strlist labels_of(struct demand_list demands, bool wishes)
 	for (size_t i = 0; i < demands.count; i++) {
 		const struct demand *demand = demands.items[wishes ? demands.count - 1 - i : i];
 
-		if ((demand->kind == NEED_WISH) == wishes)
+		if ((demand->kind == DEMAND_WISH) == wishes)
 			strlist_add_new(&labels, demand->label);
 	}
 	return labels;
@@ -231,18 +231,18 @@ static const char *way_out(const struct problem *problem, const struct demand *d
 	if (!relaxed.wishes.count || !plan_solve(&relaxed).count)
 		return NULL;
 	switch (demand->kind) {
-	case NEED_WISH:
+	case DEMAND_WISH:
 		if (product->leader || problem_wish_for(&relaxed, product) ||
 		    relaxed.wishes.items[0]->product->leader)
 			return NULL;
 		return "Two environments, one for each, would resolve that.";
-	case NEED_DRIVER:
+	case DEMAND_DRIVER:
 		return other_driver(relaxed, problem->target->driver);
-	case NEED_PYTHON:
+	case DEMAND_PYTHON:
 		return other_python(relaxed);
-	case NEED_GLIBC:
+	case DEMAND_GLIBC:
 		return "A container with a newer system would resolve that.";
-	case NEED_GPU:
+	case DEMAND_GPU:
 		return relaxed.target->gpus.count
 		               ? "Two environments, one for each kind of GPU, would resolve that."
 		               : NULL;
@@ -272,7 +272,7 @@ struct strlist plan_collision(const struct problem *problem)
 	                                           detail ? ": " : "", str_or(detail, "")));
 
 	for (size_t i = colliding.count; i-- > 0;)
-		if (colliding.items[i]->kind != NEED_WISH || core.wishes.count > 1)
+		if (colliding.items[i]->kind != DEMAND_WISH || core.wishes.count > 1)
 			strlist_add_new(&sentences, way_out(problem, colliding.items[i]));
 	anywhere.pypi_only = false;
 	if (problem->pypi_only && plan_solve(&anywhere).count)

@@ -339,8 +339,10 @@ struct build_use_list build_uses(const struct inventory *inventory, const struct
 		    str_starts(strlist_first(setting->values), "/"))
 			take_nvcc(&replay, &(struct call){ .dir = build->dir },
 			          setting->values.items[0]);
-	for (int doubtful_ones = 0; doubtful_ones <= 1; doubtful_ones++)
-		for_each (struct include_walk, walk, replay.walks)
-			add_headers(&replay, walk->found, doubtful_ones);
+	/* A file's first use is the one that is kept, so the doubtful ones go last. */
+	for_each (struct include_walk, walk, replay.walks)
+		add_headers(&replay, walk->found, false);
+	for_each (struct include_walk, walk, replay.walks)
+		add_headers(&replay, walk->found, true);
 	return replay.uses;
 }

@@ -245,10 +245,10 @@ static void open_by_name(const struct replay *replay, struct process *process)
 }
 
 /* Loads the entries that can be loaded, one of each family, and lists the others. */
-static const struct process *open_sound_entries(const struct replay *replay,
-                                                const struct process *process,
-                                                struct strlist entries, struct map *served,
-                                                struct failure_list *failures)
+static const struct process *open_working_entries(const struct replay *replay,
+                                                  const struct process *process,
+                                                  struct strlist entries, struct map *served,
+                                                  struct failure_list *failures)
 {
 	for_each (const char, path, entries) {
 		const struct process *after = open_entry(replay, process, path);
@@ -275,19 +275,20 @@ struct extension_import import_extension(const struct inventory *inventory,
 	                               : NULL;
 	struct strlist entries = extension->entries;
 	struct failure_list failures = { 0 };
-	struct map served = { 0 };
+	struct map served = { 0 }; /* these two are sets of families */
+	struct map failed = { 0 };
 	enum reliance most = RELIES_NOT;
 
 	if (fs_exists(replay.machine, for_cuda))
 		entries = STRLIST(for_cuda);
-	process = open_sound_entries(&replay, process, entries, &served, &failures);
+	process = open_working_entries(&replay, process, entries, &served, &failures);
 	for_each (struct failure, failure, failures) {
 		failure->reliance = reliance_on(&replay, failure, &served);
 		most = failure->reliance > most ? failure->reliance : most;
 	}
 	for_each (struct failure, failure, failures)
 		if (most && failure->reliance == most &&
-		    map_first_visit(&served, str_fmt("!%s", family_of(extension, failure->path))))
+		    map_first_visit(&failed, family_of(extension, failure->path)))
 			process = open_entry(&replay, process, failure->path);
 
 	struct process *whole = process_copy(process);

@@ -73,8 +73,7 @@ static void define_number(struct include_walk *walk, const char *names, int valu
 static void learn_releases(struct include_walk *walk, const struct lookup *lookup)
 {
 	if (str_eq(lookup->name, "cudnn.h") && lookup->path) {
-		struct version cudnn =
-			cudnn_header_version(walk->machine, lookup->path, &(struct strlist){ 0 });
+		struct version cudnn = cudnn_header_version(walk->machine, lookup->path, NULL);
 
 		define_number(walk, "CUDNN_MAJOR", cudnn.part[0]);
 		define_number(walk, "CUDNN_MINOR", cudnn.part[1]);

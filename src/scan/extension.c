@@ -92,10 +92,15 @@ static bool extension_file_matches(const struct extension *extension, const char
 	return patterns && str_matches(place_of(extension, path), patterns);
 }
 
+/* /dir/_C for /dir/_C.cpython-312-x86_64-linux-gnu.so */
+static const char *without_suffixes(const char *path)
+{
+	return path_join(path_dir(path), str_until(path_name(path), "."));
+}
+
 /* The first package on the way to a file, with any folders before it that are mere namespaces. */
 static const char *module_of(struct machine *machine, const char *path, const char *root)
 {
-	const char *name = path_name(path);
 	const char *top = NULL;
 
 	for (const char *dir = path_dir(path); strlen(dir) > 1 && !str_eq(dir, root);
@@ -106,7 +111,7 @@ static const char *module_of(struct machine *machine, const char *path, const ch
 			break;
 	}
 	if (!top)
-		top = path_join(path_dir(path), str_until(name, "."));
+		top = without_suffixes(path);
 	return path_within(top, root) ? str_replace(top + strlen(root) + 1, "/", ".")
 	                              : path_name(top);
 }
@@ -129,9 +134,9 @@ static bool asks_for(const struct inventory *inventory, const struct python *pyt
 }
 
 /* Whether the file is for a framework that is not there, and that the package does without. */
-static bool is_idle_plugin(const struct inventory *inventory, const struct python *python,
-                           const struct extension *extension, const char *path,
-                           const struct framework_facts *framework)
+static bool is_unused_plugin(const struct inventory *inventory, const struct python *python,
+                             const struct extension *extension, const char *path,
+                             const struct framework_facts *framework)
 {
 	return framework && !python_framework(python, framework->module) &&
 	       extension->files.count > 1 &&
@@ -151,7 +156,7 @@ static void add_entry(struct survey *survey, const struct python *python,
 	if (!links.cuda && !links.framework && !is_named)
 		return;
 	strlist_add_new(&extension->modules, module_of(machine, path, extension->package->root));
-	if (is_idle_plugin(survey->inventory, python, extension, path, links.framework))
+	if (is_unused_plugin(survey->inventory, python, extension, path, links.framework))
 		return;
 	extension->is_consumer = true;
 	extension->links = extension->links ? extension->links : links.framework;
@@ -204,8 +209,7 @@ struct import_trace extension_trace(struct machine *machine, const struct python
 bool extension_needs(struct machine *machine, const struct python *python,
                      const struct extension *extension, const char *path)
 {
-	const char *name = path_name(path);
-	const char *bare = path_join(path_dir(path), str_until(name, "."));
+	const char *bare = without_suffixes(path);
 
 	if (extension->facts->per_cuda ||
 	    extension_file_matches(extension, path, extension->facts->needs))
@@ -251,17 +255,17 @@ void extension_identify(const struct inventory *inventory, const struct python *
 {
 	const struct extension_facts *facts = extension->facts;
 	struct survey survey = { .inventory = inventory, .links_by_file = links_by_file };
-	const struct package *teller = package_named(python->packages, facts->cuda_from);
+	const struct package *cuda_source = package_named(python->packages, facts->cuda_from);
 
 	if (facts->per_cuda)
 		extension->modules = STRLIST(extension->package->name);
 	else
 		find_entries(&survey, python, extension);
-	if (teller)
-		extension->cuda = version_first(version_parse(teller->version), 1);
+	if (cuda_source)
+		extension->cuda = version_first(version_parse(cuda_source->version), 1);
 	if (!extension->is_consumer && extension->gone.count)
 		identify_by_record(inventory, python, extension);
-	extension->is_consumer |= teller || facts->per_cuda;
+	extension->is_consumer |= cuda_source || facts->per_cuda;
 	if (!extension->is_consumer)
 		return;
 	extension->leader = find_leader(inventory->machine, python, extension);

@@ -9,8 +9,8 @@ enum {
 	/* Both are far above any real file. */
 	MAX_CODES = 128,
 	MAX_SHAPES = 1024,
-	/* Code for a GPU in fewer than one of this many parts is an exception. */
-	EXCEPTION = 10,
+	/* Code for a GPU in fewer than one of this many parts is too rare to count. */
+	RARE_ONE_IN = 10,
 };
 
 /* The parts that have the same entries. */
@@ -215,7 +215,7 @@ struct code_listing gpu_code_list(struct machine *machine, const char *path, boo
 struct tally {
 	size_t parts[FIT_NATIVE + 1];
 	struct version driver[FIT_NATIVE + 1]; /* that all parts of that fit need */
-	size_t left_behind;
+	size_t only_older_code;
 };
 
 static void count_shape(struct tally *tally, const struct survey *survey, const struct shape *shape,
@@ -238,7 +238,7 @@ static void count_shape(struct tally *tally, const struct survey *survey, const 
 	}
 	tally->parts[best] += shape->parts;
 	if (best == FIT_NEWER_DRIVER || (best == FIT_NONE && is_older))
-		tally->left_behind += shape->parts;
+		tally->only_older_code += shape->parts;
 	if (version_compare(least, tally->driver[best]) > 0)
 		tally->driver[best] = least;
 }
@@ -248,7 +248,7 @@ static struct code_verdict weigh(const struct survey *survey, const struct code_
                                  bool any_part_serves)
 {
 	struct code_lists common = listing_of(survey).common;
-	bool ignores_exceptions = !any_part_serves && (common.cubin.count || common.ptx.count);
+	bool ignores_rare_code = !any_part_serves && (common.cubin.count || common.ptx.count);
 	struct tally tally = { 0 };
 	enum code_fit fit = FIT_NATIVE;
 	size_t reached = 0;
@@ -257,20 +257,20 @@ static struct code_verdict weigh(const struct survey *survey, const struct code_
 		count_shape(&tally, survey, shape, target);
 	for (; fit > FIT_NONE; fit--) {
 		reached += tally.parts[fit];
-		if (tally.parts[fit] && (fit == FIT_UNKNOWN || !ignores_exceptions ||
-		                         reached * EXCEPTION >= survey->parts))
+		if (tally.parts[fit] && (fit == FIT_UNKNOWN || !ignores_rare_code ||
+		                         reached * RARE_ONE_IN >= survey->parts))
 			break;
 	}
 	return (struct code_verdict){ .has_code = survey->parts,
 		                      .fit = fit,
 		                      .parts = survey->parts,
 		                      .served = tally.parts[FIT_NATIVE] + tally.parts[FIT_PTX],
-		                      .lags = tally.left_behind * EXCEPTION >= survey->parts,
+		                      .lags = tally.only_older_code * RARE_ONE_IN >= survey->parts,
 		                      .doubt = DOUBT_KIND,
 		                      .driver = tally.driver[fit] };
 }
 
-static struct code_verdict untold(enum code_doubt doubt)
+static struct code_verdict unknown_fit(enum code_doubt doubt)
 {
 	return (struct code_verdict){ .has_code = true, .fit = FIT_UNKNOWN, .doubt = doubt };
 }
@@ -289,7 +289,7 @@ static struct code_verdict judge(struct machine *machine, const char *path,
 			                      .driver = reading.driver };
 	search_if_empty(machine, path, survey, false);
 	if (survey->result == FATBIN_DAMAGED || survey->hides_code)
-		return untold(survey->result == FATBIN_DAMAGED ? DOUBT_DAMAGE : DOUBT_HIDDEN);
+		return unknown_fit(survey->result == FATBIN_DAMAGED ? DOUBT_DAMAGE : DOUBT_HIDDEN);
 
 	struct code_verdict verdict = weigh(survey, target, is_cuda_library(path));
 	enum fatbin_hiding hiding = verdict.has_code && verdict.fit < FIT_UNKNOWN
@@ -298,7 +298,7 @@ static struct code_verdict judge(struct machine *machine, const char *path,
 
 	if (hiding == HIDDEN_NOWHERE)
 		return verdict;
-	return untold(hiding == HIDDEN_FOR_LINKING ? DOUBT_LINKING : DOUBT_HIDDEN);
+	return unknown_fit(hiding == HIDDEN_FOR_LINKING ? DOUBT_LINKING : DOUBT_HIDDEN);
 }
 
 struct code_verdict gpu_code_judge(struct machine *machine, const char *path,

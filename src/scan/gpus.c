@@ -99,7 +99,7 @@ static enum gpu_access access_to(const struct inventory *inventory, const struct
 	return access == GPU_DENIED && is_cut_off(inventory) ? GPU_REVOKED : access;
 }
 
-static const char *information(struct strlist lines, const char *key)
+static const char *field_value(struct strlist lines, const char *key)
 {
 	for_each (const char, line, lines)
 		if (str_starts(line, key))
@@ -111,9 +111,9 @@ static struct gpu *read_gpu(const struct inventory *inventory, const struct driv
                             const char *path)
 {
 	struct strlist lines = fs_read_lines(inventory->machine, path);
-	const char *minor = information(lines, "Device Minor:");
-	const char *uuid = information(lines, "GPU UUID:");
-	const char *model = information(lines, "Model:");
+	const char *minor = field_value(lines, "Device Minor:");
+	const char *uuid = field_value(lines, "GPU UUID:");
+	const char *model = field_value(lines, "Model:");
 	struct gpu *gpu = NEW(struct gpu);
 
 	gpu->name = model && !str_eq(model, "Unknown") ? model : UNNAMED;
@@ -123,13 +123,13 @@ static struct gpu *read_gpu(const struct inventory *inventory, const struct driv
 	gpu->sm = gpu_pci_id_to_sm(pci_attribute(inventory->machine, gpu->bus_id, "device"));
 	if (!gpu->sm)
 		gpu->sm = gpu_name_to_sm(gpu->name, NULL);
-	gpu->access = str_eq(information(lines, "GPU Excluded:"), "Yes")
+	gpu->access = str_eq(field_value(lines, "GPU Excluded:"), "Yes")
 	                      ? GPU_NOT_OFFERED
 	                      : access_to(inventory, driver, gpu->node);
 	return gpu;
 }
 
-static struct gpu *add_unnamed(struct inventory *inventory, const char *name)
+static struct gpu *add_gpu(struct inventory *inventory, const char *name)
 {
 	struct gpu *gpu = NEW(struct gpu);
 
@@ -151,16 +151,16 @@ static void add_unlisted(struct inventory *inventory, const struct driver *drive
 	if (inventory->platform->is_jetson) {
 		const char *model = strlist_first(device_tree_texts(machine, "model"));
 
-		add_unnamed(inventory, str_or(model, "Jetson"))->sm = gpu_tegra_to_sm(
+		add_gpu(inventory, str_or(model, "Jetson"))->sm = gpu_tegra_to_sm(
 			device_tree_texts(machine, "compatible"),
 			fs_read_text(machine, "/etc/nv_tegra_release", MAX_TEXT_FILE));
 	} else if (fs_exists(machine, "/dev/dxg")) {
 		if (driver->library ? driver->kind != DRIVER_STUB
 		                    : driver_installed_library(inventory) != NULL)
-			add_unnamed(inventory, UNNAMED);
+			add_gpu(inventory, UNNAMED);
 	} else if (has_gpu_devices(inventory)) {
 		for_each (const char, node, gpu_nodes(machine)) {
-			struct gpu *gpu = add_unnamed(inventory, UNNAMED);
+			struct gpu *gpu = add_gpu(inventory, UNNAMED);
 
 			gpu->node = node;
 			gpu->access = access_through(machine, node);
@@ -273,7 +273,7 @@ static bool are_one_model(struct gpu_list gpus)
 }
 
 /* An entry may name a GPU whose UUID the files do not show, or an instance inside one. */
-static bool is_unreadable(const char *mask, struct gpu_list gpus)
+static bool mask_needs_driver(const char *mask, struct gpu_list gpus)
 {
 	for_each (struct gpu, gpu, gpus)
 		if (!gpu->uuid && str_has(mask, "GPU-"))
@@ -296,7 +296,7 @@ static bool number_gpus(struct inventory *inventory, bool are_listed)
 	if (!mask)
 		return true;
 	/* A mask that the files cannot resolve hides nothing. They do not count WSL's GPUs. */
-	if (is_unreadable(mask, granted) ||
+	if (mask_needs_driver(mask, granted) ||
 	    (starts_with_index && !are_listed && inventory->platform->is_wsl)) {
 		inventory->gpus_are_guessed = !are_one_model(granted);
 		return false;

@@ -17,9 +17,9 @@ struct tracing {
 	const char *name; /* of the top package */
 	const char *top;  /* its folder or file */
 	struct import_trace *trace;
-	struct map glanced_at; /* a set: the files that are imported, but not surely */
-	struct map modules;    /* those of the trace, as a set */
-	size_t sources;        /* that were read */
+	struct map unsure_files; /* a set: the files that are imported, but not surely */
+	struct map modules;      /* those of the trace, as a set */
+	size_t sources;          /* that were read */
 };
 
 /* Where a statement stands. */
@@ -148,7 +148,7 @@ static void visit(struct tracing *tracing, const char *file, struct place from)
 	struct map *sure = &tracing->trace->files;
 
 	if (!file || map_get(sure, file) || (!from.is_sure && from.depth > MAX_UNSURE_DEPTH) ||
-	    !map_first_visit(from.is_sure ? sure : &tracing->glanced_at, file) ||
+	    !map_first_visit(from.is_sure ? sure : &tracing->unsure_files, file) ||
 	    !str_ends(file, ".py"))
 		return;
 	if (tracing->sources++ >= MAX_TRACED_FILES) {

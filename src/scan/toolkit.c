@@ -77,15 +77,15 @@ static void find_copies(struct scan *scan, struct toolkit *toolkit, struct copy 
 		struct copy *copy = str_eq(component->library, "libcudart")
 		                            ? cudart
 		                            : find_copy(scan, toolkit, dirs, component);
-		const struct copy *teller =
+		const struct copy *version_source =
 			component->version_from
 				? copy_among(toolkit->copies, component->version_from)
 				: NULL;
 
 		if (!copy)
 			continue;
-		if (teller && teller->version.count > 1)
-			copy->version = version_refine(teller->version, copy->version);
+		if (version_source && version_source->version.count > 1)
+			copy->version = version_refine(version_source->version, copy->version);
 		copy->version =
 			wheel_refine(copy->version, wheels, component_wheel_pattern(component));
 		list_add(&toolkit->copies, copy);
@@ -167,7 +167,7 @@ static enum ability ability_of(struct machine *machine, const struct toolkit *to
 }
 
 /* What a root holds, before it is shared out among the toolkits there. */
-struct contents {
+struct root_contents {
 	struct placement placement;
 	struct strlist lib_dirs;
 	struct strlist include_dirs;
@@ -176,7 +176,7 @@ struct contents {
 };
 
 /* No wheel of the runtime or of nvcc brings the wheel of CCCL along. */
-static bool lacks_cccl(struct machine *machine, const struct contents *contents)
+static bool lacks_cccl(struct machine *machine, const struct root_contents *contents)
 {
 	if (!str_eq(contents->placement.layout->name, "pip") ||
 	    first_existing(machine, contents->include_dirs, "nv/target") ||
@@ -188,7 +188,7 @@ static bool lacks_cccl(struct machine *machine, const struct contents *contents)
 	return str_has(fs_read_text(machine, header, MAX_TEXT_FILE), "<nv/target>");
 }
 
-static void read_contents(struct scan *scan, struct contents *contents)
+static void read_contents(struct scan *scan, struct root_contents *contents)
 {
 	struct toolkit *parts = &contents->parts;
 	struct placement placement = contents->placement;
@@ -217,7 +217,7 @@ static void read_contents(struct scan *scan, struct contents *contents)
 	}
 }
 
-static struct toolkit *assemble(struct scan *scan, const struct contents *contents,
+static struct toolkit *assemble(struct scan *scan, const struct root_contents *contents,
                                 struct copy *cudart)
 {
 	struct toolkit *toolkit = NEW(struct toolkit);
@@ -261,7 +261,7 @@ static void add_toolkit(struct scan *scan, struct toolkit *toolkit, struct insta
 
 void toolkits_identify(struct scan *scan, struct placement placement, struct install_list *found)
 {
-	struct contents contents = { .placement = placement };
+	struct root_contents contents = { .placement = placement };
 
 	read_contents(scan, &contents);
 

@@ -2,6 +2,7 @@
 #include <libelf.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/atomic.h"
@@ -51,13 +52,19 @@ static const char *as_file(const struct strbuf *input)
 	return str_fmt("/proc/self/fd/%d", fd);
 }
 
+/* mkdir -p */
+static bool make_dirs(const char *dir)
+{
+	return access(dir, F_OK) == 0 || (make_dirs(path_dir(dir)) && mkdir(dir, 0777) == 0);
+}
+
 /* An image in a folder that tests/fuzz/run has prepared, with the input as each of those files. */
 static struct inventory *image_with(const char *root, struct strlist names,
                                     const struct strbuf *input)
 {
 	for_each (const char, name, names) {
 		const char *path = path_join(root, name);
-		FILE *file = make_dirs(path_dir(path), NULL) ? fopen(path, "w") : NULL;
+		FILE *file = make_dirs(path_dir(path)) ? fopen(path, "w") : NULL;
 
 		REQUIRE(file && fwrite(input->data, 1, input->length, file) == input->length);
 		REQUIRE(fclose(file) == 0);
