@@ -220,7 +220,7 @@ cured_by_fix() {
 		says "$message"
 		rm -r b
 	done <<-'END'
-		CMakeLists.txt|project(p)|no configured build folder
+		CMakeLists.txt|project(p)|not a configured build folder
 		compile_commands.json|[{"command": |compile_commands.json:2:
 		compile_commands.json|{}|not a list of compile commands
 		compile_commands.json|[{"file": "a.c"}]|entry 1 has neither

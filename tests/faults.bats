@@ -130,7 +130,7 @@ calls_on_home() {
 	cd /
 	expect 0 "${as_user[@]}" "$top/cudacfg" detect --json --root "$top/root" --search /usr
 	selected 10.2 7.6.5
-	says "cuda-12.4 may not be read by this user"
+	says "cuda-12.4 is not readable by this user"
 	for path in "$top/mine/.theanorc" /usr/x.pc; do
 		expect 2 "${as_user[@]}" "$top/cudacfg" write --root "$top/root" "$path"
 		says "$path: Permission denied"

@@ -218,7 +218,7 @@ waits_for() {
 	chown daemon stranger.pc && chmod 664 stranger.pc
 	before=$(stat -c '%i %u %g %a' ./*.pc)
 	expect 0 as $BOB 022 write ./*.pc
-	says "listed.pc was overwritten in place" "could not have its group" "daemon could not write a new file"
+	says "listed.pc was overwritten in place" "a new file the same group" "daemon could not write to it"
 	equal "$(stat -c '%i %u %g %a' ./*.pc)" "$before"
 	expect 0 cudacfg write --check ./*.pc
 	# The team could not read the file, so it must not read the backup.
@@ -241,7 +241,7 @@ waits_for() {
 	says "its folder is sticky, so only user $ANN can"
 	chmod 755 .
 	changes_nothing 2 as $BOB 022 write --cudnn 9.1 a.pc
-	says "its folder takes no new file" "cp that over it"
+	says "a backup cannot be created in its folder" "copy the result here with cp"
 	expect 0 as $BOB 022 write a.pc
 	says unchanged
 }

@@ -212,10 +212,11 @@ static void note_owner(struct file_change *staged, int dir_fd, enum permissions_
 		staged->why_in_place =
 			str_fmt("it belongs to %s, and its folder is sticky", user_name(owner));
 	else if (kept == KEPT_MODE)
-		staged->why_in_place = "a new file could not have its group";
+		staged->why_in_place = "you cannot give a new file the same group";
 	else if (kept == KEPT_GROUP && !permissions_outlast_owner(&file->permissions))
 		staged->why_in_place =
-			str_fmt("%s could not write a new file of yours", user_name(owner));
+			str_fmt("a new file would belong to you, and %s could not write to it",
+		                user_name(owner));
 	else if (kept == KEPT_GROUP)
 		list_add(&file->notes,
 		         str_fmt("%s now belongs to %s instead of %s; its group and mode are kept",
@@ -264,11 +265,10 @@ static bool write_temporary(struct file_change *staged, int dir_fd, struct error
 
 	if (fd < 0 && staged->file->existed &&
 	    (errno == EACCES || errno == EROFS || errno == EPERM))
-		return fail(
-			error,
-			"cannot write %s: its folder takes no new file (%s), so there is no room "
-			"for a backup; write a copy in another folder, and cp that over it",
-			staged->file->path, strerror(errno));
+		return fail(error,
+		            "cannot write %s: a backup cannot be created in its folder (%s); write "
+		            "to another folder, then copy the result here with cp",
+		            staged->file->path, strerror(errno));
 	if (fd < 0)
 		return fail_errno(error, "write", change->path);
 

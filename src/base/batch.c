@@ -47,7 +47,8 @@ enum batch_entry batch_add(struct batch *batch, struct change *change, int *dir_
 {
 	*dir_fd = locks_folder_of(&batch->locks, change->path);
 	if (*dir_fd < 0) {
-		fail(error, "cannot write %s: a link to it changed meanwhile", change->path);
+		fail(error, "cannot write %s: a link to it changed while cudacfg was running",
+		     change->path);
 		return BATCH_REFUSED;
 	}
 	change->real_path = real_path_of(change->path);

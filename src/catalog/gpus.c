@@ -129,7 +129,7 @@ int gpu_name_to_sm(const char *name, struct error *error)
 		return fail(error, "no GPU called '%s' is known; give its architecture with --arch",
 		            name);
 	if (matches->disagree)
-		return fail(error, "'%s' could be %s; say which", name,
+		return fail(error, "'%s' could be %s; give the full name", name,
 		            strlist_join(matches->choices, ", "));
 	return matches->sm;
 }

@@ -19,7 +19,7 @@ const char *elf_status_text(enum elf_status status)
 	static const char *const texts[] = {
 		[ELF_USABLE] = "is usable",
 		[ELF_ABSENT] = "is missing, or a link to nothing",
-		[ELF_DENIED] = "may not be read by this user",
+		[ELF_DENIED] = "is not readable by this user",
 		[ELF_UNOPENABLE] = "cannot be opened (a loop of links?)",
 		[ELF_FOREIGN] = "is built for another processor",
 		[ELF_NOT_ELF] = "is not an ELF file",

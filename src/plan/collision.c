@@ -178,8 +178,10 @@ static const char *example(const struct problem *core, struct version python)
 			shown = build;
 	if (shown)
 		return str_fmt("%s %s", build_label(shown), problem_misfit(core, shown).predicate);
-	return wish->must_change ? NULL
-	                         : str_fmt("the table of %s has no such release", releases_date());
+	return wish->must_change
+	               ? NULL
+	               : str_fmt("cudacfg's list of releases (dated %s) has no such release",
+	                         releases_date());
 }
 
 static const char *solution_text(const struct problem *problem)

@@ -109,11 +109,14 @@ static struct misfit misfit_of_driver(const struct build *build, const struct ta
 			                  gpu);
 	if (!driver_shortfall(target->driver, build->cuda))
 		return (struct misfit){ 0 };
-	return old_driver(target,
-	                  str_fmt("is built for CUDA %s, which needs driver %s or later",
-	                          version_text(build->cuda),
-	                          str_or(driver_needed_by(build->cuda), "of its own release")),
-	                  NULL);
+
+	const char *needed = driver_needed_by(build->cuda);
+
+	return old_driver(
+		target,
+		str_fmt("is built for CUDA %s, which needs %s", version_text(build->cuda),
+	                needed ? str_fmt("driver %s or later", needed) : "a newer driver"),
+		NULL);
 }
 
 struct misfit misfit_to_run(const struct build *build, const struct target *target)

@@ -78,7 +78,8 @@ static bool read_maps(struct machine *machine, int pid, struct strbuf *maps, str
 		return fail(error, "there is no process %d", pid);
 	if (!fs_read(machine, str_fmt("/proc/%d/maps", pid), MAX_FILE_LIST, maps, error))
 		return errno == EACCES &&
-		       fail(error, "process %d is another user's; run this as that user", pid);
+		       fail(error, "process %d belongs to another user; run this as that user",
+		            pid);
 	return maps->length || fail(error, "process %d has ended, or is part of the kernel", pid);
 }
 

@@ -376,7 +376,8 @@ static void read_commands(struct build *build)
 		read_compile_commands(build, file_in(build, "compile_commands.json"));
 	else if (!build->is_unfinished)
 		fail(&build->error,
-		     "%s is no configured build folder: it has no CMakeCache.txt, build.ninja or "
+		     "%s is not a configured build folder: it has no CMakeCache.txt, build.ninja "
+		     "or "
 		     "compile_commands.json",
 		     build->dir);
 }

@@ -213,7 +213,10 @@ const struct python *python_read(const struct inventory *inventory, const char *
 		return NULL;
 	}
 	if (!(absolute = python_behind_shim(machine, absolute))) {
-		fail(error, "%s is a shim of pyenv, whose chosen version is not installed", path);
+		fail(error,
+		     "%s is a pyenv shim, but the Python version that pyenv selects is not "
+		     "installed",
+		     path);
 		return NULL;
 	}
 	python_locate(machine, python, absolute);

@@ -155,7 +155,8 @@ void driver_ask(struct inventory *inventory, struct driver *driver)
 	struct gpu_list answered = { 0 };
 
 	if (!child_succeeded(&result))
-		driver->trouble = str_fmt("asking %s %s", driver->library, child_end_text(&result));
+		driver->trouble = str_fmt("the query to the driver (%s) %s", driver->library,
+		                          child_end_text(&result));
 	for_each (const char, line, strlist_split(result.output, "\n")) {
 		struct strlist fields = strlist_fields(line, "\t");
 

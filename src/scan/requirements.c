@@ -151,7 +151,8 @@ const char *marker_flaw(const char *text)
 	if (marker.is_too_deep)
 		return str_fmt("its brackets are nested deeper than the limit of %d",
 		               MAX_MARKER_DEPTH);
-	return marker.is_invalid ? "it is no comparison such as sys_platform == \"linux\"" : NULL;
+	return marker.is_invalid ? "it is not a comparison such as sys_platform == \"linux\""
+	                         : NULL;
 }
 
 /* A line reads NAME[EXTRAS] (SPEC); MARKER, and may have an address in place of the spec. */
