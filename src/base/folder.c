@@ -104,8 +104,7 @@ enum folder_state folder_examine(const struct folder *folder, struct error *erro
 	return str_eq(old, folder_listing(folder)) ? FOLDER_CURRENT : FOLDER_STALE;
 }
 
-/* Opens a folder below `top`, and makes it if need be. It follows no link. Returns -1 on failure.
- */
+/* Opens a folder below `top`, and makes it if need be. It follows no link. -1 on failure. */
 static int open_below(int top, const char *dir, const struct permissions *permissions)
 {
 	if (str_eq(dir, "."))

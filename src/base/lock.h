@@ -26,9 +26,9 @@ bool locks_take(struct locks *locks, struct strlist paths, struct strlist *notes
 /* The open folder of one of those paths, or -1. */
 int locks_folder_of(const struct locks *locks, const char *path);
 
-/* Hastens the new names in the folders to the disk. */
+/* Flushes the new names in the folders to the disk. */
 void locks_sync(const struct locks *locks);
-/* Those that locks_take() made, if they are empty. */
+/* Removes the folders that locks_take() made, if they are empty. */
 void locks_remove_new_folders(const struct locks *locks);
 void locks_release(struct locks *locks);
 

@@ -21,8 +21,7 @@ void *pool_alloc(size_t size) __attribute__((malloc, returns_nonnull));
 /* A part of an open file, mapped to be read; or NULL. The file must reach to the part's end. */
 const char *pool_map(int fd, size_t offset, size_t size);
 
-/* The same zeroed memory for each call with that name, until pool_release(): a place for a cache.
- */
+/* A place for a cache: the same memory for each call with that name, zeroed at first. */
 void *pool_memory(const char *name, size_t size);
 
 /* Frees everything that was allocated since the last call. */

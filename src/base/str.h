@@ -34,7 +34,7 @@ char *str_trim(const char *text);
 char *str_lower(const char *text);
 const char *str_replace(const char *text, const char *from, const char *to);
 
-/* In these, a NULL text equals, starts with, ends with and holds nothing. */
+/* These are false for a NULL text, so str_eq(NULL, NULL) is false too. */
 bool str_eq(const char *a, const char *b);
 bool str_starts(const char *text, const char *prefix);
 bool str_ends(const char *text, const char *suffix);
@@ -48,7 +48,7 @@ bool str_matches(const char *text, const char *patterns);
 
 const char *str_or(const char *text, const char *fallback);
 
-/* A whole decimal number from 0 to 10^9, or -1. */
+/* A whole decimal number of up to nine digits; -1 for any other text, and for NULL. */
 int str_to_int(const char *text);
 
 /* A zeroed strbuf is empty. */

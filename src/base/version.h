@@ -26,7 +26,10 @@ const char *version_label(struct version version);
 int version_compare(struct version a, struct version b);
 /* Whether both are known and have the same first `parts` parts. */
 bool version_agrees(struct version a, struct version b, int parts);
-/* Whether both are known and differ within their first `parts` parts. */
+/*
+ * Whether they differ within their first `parts` parts. Only parts that both have are compared, so
+ * 12 does not differ from 12.9, though the two do not agree in two parts either.
+ */
 bool version_differs(struct version a, struct version b, int parts);
 
 /* `sure` with the further parts of `more`, if the two agree. */

@@ -31,9 +31,9 @@ struct toolkit_arches {
 };
 
 enum support arches_support(const struct toolkit_arches *toolkit, const struct arch *arch);
-/* The newest architecture that is no newer than `sm`, or 0. Neither gives another GPU Tegra's. */
+/* The newest architecture that is no newer than `sm`, or 0. A Tegra's counts only if it is `sm`. */
 int arches_best_for(const struct toolkit_arches *toolkit, int sm);
-/* The oldest architecture that is no older than `sm`, or 0. */
+/* The oldest architecture that is no older than `sm` and is not a Tegra's, or 0. */
 int arches_oldest_from(const struct toolkit_arches *toolkit, int sm);
 
 /* The architectures for a project when no GPU is known, none of them before `lowest_sm`. */

@@ -4,7 +4,8 @@
 #include "catalog/cuda.h"
 
 enum {
-	/* From this major, the toolkit's wheels have no -cuNN in their names, and share a folder.
+	/*
+	 * From this major, the toolkit's wheels have no -cuNN in their names, and share one folder.
 	 */
 	FIRST_CUDA_IN_ONE_FOLDER = 13,
 	PREFIX_LENGTH = 5,

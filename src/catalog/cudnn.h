@@ -25,7 +25,7 @@ const struct cudnn_family *cudnn_family_of(struct version cudnn);
 
 /* The oldest GPU that it runs on, or 0. With `only_if_sure`, a doubtful row gives 0 too. */
 int cudnn_lowest_sm(struct version cudnn, bool only_if_sure);
-/* The newest generation of GPU that it runs on, if `sm` is later than that; otherwise 0. */
+/* If `sm` is of a later generation than it supports, the newest GPU that it runs on; else 0. */
 int cudnn_ends_before(struct version cudnn, struct version built_for, int sm);
 /* The newest X.Y that matches the spec, is built for that CUDA and runs on that GPU; or unknown. */
 struct version cudnn_newest_for(const char *spec, struct version cuda, int sm);

@@ -1,5 +1,4 @@
-/* The Python packages that need more than their files tell. data/python.cfg explains the columns.
- */
+/* Python packages that need more than their files tell. data/python.cfg explains the columns. */
 #ifndef CUDACFG_CATALOG_FRAMEWORKS_H
 #define CUDACFG_CATALOG_FRAMEWORKS_H
 

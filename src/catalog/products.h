@@ -43,9 +43,13 @@ struct product_list products(void);
 
 /* For a package's name in lower case with underscores. NULL for any other package. */
 const struct product *product_named(const char *name);
+
+/* Whether two products can exclude each other by what they ask of this package. */
 bool is_shared_package(const char *name);
-bool pins_pytorch(const char *name);
+/* Whether the package uses the GPU but has no rows, so that the planner cannot judge it. */
 bool is_unjudged_gpu_package(const char *name);
+/* Whether it is one of those, and keeps an installer from taking the newest PyTorch. */
+bool pins_pytorch(const char *name);
 
 /* The first of its names: "torch". */
 const char *product_key(const struct product *product);

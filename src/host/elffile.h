@@ -52,7 +52,10 @@ void elf_file_close(struct elf_file *file);
 /* The status as the end of a sentence about the file: "is cut short". */
 const char *elf_status_text(enum elf_status status);
 
-/* Looks up a symbol that the file exports. These calls all fail on a file that is not usable. */
+/*
+ * Looks up a symbol that the file exports; `symbol` may be NULL. This and the calls below find
+ * nothing in a file that is not usable.
+ */
 bool elf_file_symbol(struct elf_file *file, const char *name, struct elf_symbol *symbol);
 
 /* An undefined symbol that must be bound. */

@@ -1,5 +1,4 @@
-/* The bytes of an ELF file, by offset or by address: from a few cached blocks, or a mapped table.
- */
+/* The bytes of an ELF file, by offset or by address, from cached blocks or a mapped table. */
 #include "host/elfreader.h"
 
 #include <unistd.h>

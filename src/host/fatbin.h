@@ -24,8 +24,7 @@ enum fatbin_result {
 	FATBIN_DAMAGED, /* or unreadable: there may be more code than was visited */
 };
 
-/* Visits the code that the CUDA runtime registers. Link stubs, which have no kernels, are skipped.
- */
+/* Visits the code that the CUDA runtime registers, except link stubs, which have no kernels. */
 enum fatbin_result fatbin_read(struct machine *machine, const char *path,
                                struct fatbin_visitor visitor);
 

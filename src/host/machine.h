@@ -29,12 +29,12 @@ struct machine {
 	const char *cwd;
 	bool has_far_mounts; /* which can stop answering */
 	struct exclusions excluded;
-	struct strlist environment; /* NAME=value */
-	struct map names;           /* path -> struct resolution */
-	struct map statuses;
-	struct map listings;
-	struct map file_lists;
-	struct strbuf passing_text;
+	struct strlist environment;  /* NAME=value */
+	struct map names;            /* path -> struct resolution */
+	struct map statuses;         /* real path -> struct stat */
+	struct map listings;         /* real folder and prefixes -> struct listing */
+	struct map file_lists;       /* path -> the text that fs_read_list() gave */
+	struct strbuf passing_text;  /* the buffer of fs_read_in_passing() */
 	struct strlist oversized;    /* a sentence for each file that was too large to read */
 	struct strlist read_in_part; /* the same for packages with too many files */
 	struct map elf_files;        /* real path -> struct elf_file */
@@ -101,11 +101,13 @@ const char *fs_read_text(struct machine *machine, const char *path, size_t limit
 /* A package's list of files, or NULL. It is read once, however many files are looked up in it. */
 const char *fs_read_list(struct machine *machine, const char *path);
 
-/* The same, but the text lasts only until the next call, so thousands of files take no memory. */
+/*
+ * Reads a file of up to MAX_FILE_LIST bytes into a buffer that the next call overwrites, so that
+ * thousands of files take no memory. NULL if it cannot be read.
+ */
 const char *fs_read_in_passing(struct machine *machine, const char *path);
 
-/* Like fs_read_text(), for a file that people write, which may have a byte-order mark (see
- * text_decode). */
+/* Like fs_read_text(), for a file that people write: it is decoded by text_decode(). */
 const char *fs_read_user_text(struct machine *machine, const char *path, size_t limit,
                               struct error *error);
 /* The non-empty lines of a small text file; none if it cannot be read. */
@@ -134,13 +136,11 @@ struct strlist fs_glob(struct machine *machine, const char *dir, const char *pat
 /* The program that a shell would start for `name`, or NULL. */
 const char *fs_which(struct machine *machine, const char *name);
 
-/* excluded.c: the folders are absolute, and nothing on a mount that may hang is touched for them.
- */
+/* excluded.c: the folders are absolute. Nothing on a mount that may hang is touched for them. */
 void fs_exclude(struct machine *machine, struct strlist dirs);
 /* The excluded folder in which the path lies as it is written, or NULL. The path is not touched. */
 const char *fs_excluded_by(const struct machine *machine, const char *path);
-/* The user has asked for this path, which may be NULL, so exclusion does not keep it out of reach.
- */
+/* The user has named this path, so it stays within reach even if excluded. It may be NULL. */
 void fs_note_named(struct machine *machine, const char *path);
 
 /* The dead mount that the path leads to, or NULL. */

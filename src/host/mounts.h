@@ -31,11 +31,12 @@ bool mounts_may_hang(void);
 
 /* The one whose top is that very path, or NULL. This touches nothing. */
 struct mount *mount_at(const char *path);
-/* The first on the way to the path that is not known to answer, or NULL. Nor does this. */
+/* The first on the way to the path that is not known to answer, or NULL. It touches nothing. */
 struct mount *mount_in_doubt(const char *path);
-/* Whether the path lies on any of them. */
+/* Whether the path lies on any of them. Names call such a mount "far". */
 bool is_on_far_mount(const char *path);
 
+/* Marks those at or below the folder as `is_excluded`. */
 void mounts_exclude(const char *dir);
 
 /*

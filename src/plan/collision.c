@@ -168,8 +168,7 @@ static const char *example(const struct problem *core, struct version python)
 
 	const struct build *shown = NULL;
 
-	/* The newest for this Python, and of that the build for the oldest CUDA, which asks least.
-	 */
+	/* The newest for this Python, built for the oldest CUDA, which asks least. */
 	for_each (const struct build, build, wish_builds(core, wish))
 		if (problem_misfit(core, build).kind > MISFIT_ONLY_PTX &&
 		    (!shown || str_eq(shown->version, build->version) ||

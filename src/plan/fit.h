@@ -5,6 +5,7 @@
 #include "plan/build.h"
 #include "scan/target.h"
 
+/* A misfit is the reason why a build does not suit. Kinds after MISFIT_ONLY_PTX rule it out. */
 enum misfit_kind {
 	MISFIT_NONE,
 	MISFIT_ONLY_PTX, /* it works, but the driver has to compile its code */
@@ -35,7 +36,10 @@ struct misfit misfit_to_run(const struct build *build, const struct target *targ
 struct misfit misfit_of_cudnn(struct version cudnn, struct version cuda,
                               const struct target *target);
 
-/* The newest release of cuDNN's wheel that the spec allows, or NULL. `gpus` may be NULL for any. */
+/*
+ * The newest release of cuDNN's wheel that the spec allows and that runs on the GPUs of the target
+ * `gpus`, unless that is NULL. NULL if there is none.
+ */
 const struct release *cudnn_wheel_for(const char *name, const char *spec, const char *processor,
                                       const struct target *gpus);
 

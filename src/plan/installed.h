@@ -4,8 +4,10 @@
 
 #include "plan/plan.h"
 
-/* A problem without wishes, for the target's GPUs other than a mere display card. `python` may be
- * NULL. */
+/*
+ * A problem without wishes, for the target's GPUs except a spare display card. `python` may be
+ * NULL.
+ */
 struct problem problem_for(const struct target *target, const struct python *python);
 
 /*

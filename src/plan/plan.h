@@ -8,6 +8,7 @@
 
 #include "plan/fit.h"
 
+/* A product that the plan must hold. A companion, such as torchvision, follows its leader. */
 struct wish {
 	const struct product *product;
 	struct version cuda; /* the major that its name or its extra asks for, if any */

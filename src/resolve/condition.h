@@ -22,12 +22,10 @@ enum truth truth_not(enum truth truth);
 /* The identifier at the start of a text, after any spaces; or "". */
 const char *leading_name(const char *text);
 
-/* `macros` maps names to struct macro. One that is only possibly defined anew has no known value.
- */
+/* `macros` maps names to struct macro. A definition that may not be reached gives no value. */
 void macro_define(struct map *macros, const char *name, const char *value, enum truth is_reached);
 
-/* It knows defined, !, &&, ||, comparisons and whole numbers. Whatever else it meets is POSSIBLY.
- */
+/* It knows defined, !, &&, ||, comparisons and whole numbers. Anything else gives POSSIBLY. */
 enum truth condition_holds(const struct map *macros, const char *condition);
 
 #endif

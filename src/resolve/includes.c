@@ -180,8 +180,7 @@ static enum truth take_branch(const struct include_walk *walk, struct branch *br
 	return truth_and(branch->outside, is_first);
 }
 
-/* A file that was possibly reached is followed again if it certainly is, whatever its guard says.
- */
+/* A file that was possibly reached is followed again if it certainly is, despite its guard. */
 static struct strlist *without_guard(struct strlist *directives)
 {
 	const char *guard = str_skip(strlist_first(*directives), "ifndef");

@@ -83,8 +83,7 @@ static struct strlist set_in_script(const char *script, const char *name)
 	return items;
 }
 
-/* The old FindCUDA calls nvcc from a script for each source. Other commands are left as they are.
- */
+/* The old FindCUDA calls nvcc from a script for each source. Other commands stay as they are. */
 static struct strlist behind_script(struct build *build, const char *dir, struct strlist words)
 {
 	const char *path = words.count > 2 && str_eq(words.items[words.count - 2], "-P")

@@ -52,7 +52,7 @@ bool python_has_consumers(const struct inventory *inventory, const struct python
 /* Whether a framework or an extension depends on its CUDA packages. False for NULL. */
 bool python_needs_cuda(const struct inventory *inventory, const struct python *python);
 
-/* The listing of a loaded file, or NULL. Of two, it is that of the first package. */
+/* A package's record of a loaded file, or NULL. If two packages list it, the first counts. */
 const struct listed_library *contents_listing(struct machine *machine,
                                               const struct contents *contents, const char *path);
 

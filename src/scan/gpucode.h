@@ -63,14 +63,17 @@ const char *code_lists_text(struct code_lists lists);
 /* "built for sm_50 to sm_90; the RTX 5090 is sm_120" */
 const char *gpu_code_beside(struct machine *machine, const char *path, struct gpu_list gpus);
 
-/* Those of the target's GPUs that the file's code fits just so well. None if it has no code. */
+/* Those of the target's GPUs for which the file's code has exactly that fit. None without code. */
 struct gpu_list gpus_with_fit(struct machine *machine, const char *path,
                               const struct target *target, enum code_fit fit);
 
 /* The file whose code tells which GPUs the library supports. NULL for a toolkit without cuBLAS. */
 const char *cudnn_code_file(const struct cudnn *cudnn);
 const char *cublas_code_file(const struct toolkit *toolkit);
-/* For a part of cuDNN that another speaks for, that one beside it; otherwise NULL. */
+/*
+ * One part of cuDNN tells which GPUs all of them support. Returns its path beside the given part;
+ * NULL for that part itself, and for any other file.
+ */
 const char *cudnn_part_that_tells(const char *path);
 
 #endif

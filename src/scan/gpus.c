@@ -74,8 +74,7 @@ static enum gpu_access access_through(struct machine *machine, const char *node)
 	}
 }
 
-/* A scheduler denies single GPUs, and leaves the control node open. Apptainer has the host's /dev.
- */
+/* A scheduler denies single GPUs, but not the control node. Apptainer has the host's /dev. */
 static bool is_cut_off(const struct inventory *inventory)
 {
 	return access_through(inventory->machine, CONTROL_NODE) == GPU_DENIED &&

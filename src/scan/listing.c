@@ -175,7 +175,9 @@ static bool include(struct package_listing *listing, const struct line *from, co
 	return add_lines(listing, text, (struct line){ NULL, path, 0, is_constraint }, error);
 }
 
-/* The planner compares each term of a package with every other, also of its builds for other CUDAs.
+/*
+ * The planner compares each term of a package with every other, so their number is limited. Its
+ * builds for other CUDAs count as the same package.
  */
 static bool count_mention(struct package_listing *listing, const struct line *line,
                           const struct entry *entry, struct error *error)

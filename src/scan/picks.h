@@ -1,5 +1,4 @@
-/* The toolkit that each build tool would take in this environment. data/cuda.cfg lists the tools.
- */
+/* The toolkit that each build tool of data/cuda.cfg would take in this environment. */
 #ifndef CUDACFG_SCAN_PICKS_H
 #define CUDACFG_SCAN_PICKS_H
 

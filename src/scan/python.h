@@ -55,7 +55,7 @@ const struct python *python_on_path(const struct inventory *inventory);
 /* For python_read(): sets the paths and the version. `path` exists, and is absolute. */
 void python_locate(struct machine *machine, struct python *python, const char *path);
 
-/* The Python that a shim of pyenv's starts, or NULL if there is none. Another path stays. */
+/* The Python that a pyenv shim starts, or NULL if there is none. Any other path is returned. */
 const char *python_behind_shim(struct machine *machine, const char *path);
 
 /* The folder or the file that `import NAME` finds for a name without dots, or NULL. */
@@ -75,7 +75,7 @@ const struct framework *python_framework(const struct python *python, const char
 /* Whether any of its frameworks is built for CUDA. False for NULL. */
 bool python_uses_cuda(const struct python *python);
 
-/* Its CUDA build of a framework that compiles extensions with nvcc, or NULL. It may be NULL. */
+/* Its CUDA build of a framework that compiles extensions with nvcc; or NULL, also for NULL. */
 const struct framework *python_extension_builder(const struct python *python);
 
 /* "PyTorch 2.4.0" */

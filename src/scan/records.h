@@ -41,8 +41,7 @@ struct version package_cuda(const struct package *package);
 /* The program that installed it, by its own record: "pip", "uv", "conda" and so on. */
 const char *package_installer(struct machine *machine, const struct package *package);
 
-/* The size that it records for a path below site-packages; 0 for none, and -1 if it is not listed.
- */
+/* The recorded size of a path below site-packages; 0 if it has none, and -1 if not listed. */
 long package_file_size(struct machine *machine, const struct package *package, const char *entry);
 
 /* Whether it is one of NVIDIA's, and holds the library of a component. */

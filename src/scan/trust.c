@@ -17,8 +17,7 @@ static void add_if_open(struct machine *machine, const char *path, struct strlis
 		strlist_add_new(open, path);
 }
 
-/* Above the root, CI runners and containers leave folders such as /opt open, so those are let be.
- */
+/* Folders above the root do not count: CI runners and containers leave /opt and others open. */
 static void add_up_to_root(struct machine *machine, const struct install *install, const char *path,
                            struct strlist *open)
 {
@@ -138,8 +137,7 @@ static bool holds_program(const struct install *install, struct strlist places)
 	return false;
 }
 
-/* An empty or relative entry of PATH leads into the working folder, which may be anybody's clone.
- */
+/* An empty or relative entry of PATH leads to the working folder, which may be anybody's. */
 static bool came_with_working_folder(struct machine *machine, const char *path)
 {
 	for_each (const char, entry, env_entries(machine, "PATH"))
