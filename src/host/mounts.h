@@ -33,7 +33,7 @@ bool mounts_may_hang(void);
 struct mount *mount_at(const char *path);
 /* The first on the way to the path that is not known to answer, or NULL. It touches nothing. */
 struct mount *mount_in_doubt(const char *path);
-/* Whether the path lies on any of them. Names call such a mount "far". */
+/* Whether the path lies on any of them. In names, "far" means such a mount. */
 bool is_on_far_mount(const char *path);
 
 /* Marks those at or below the folder as `is_excluded`. */

@@ -376,8 +376,7 @@ static void read_commands(struct build *build)
 	else if (!build->is_unfinished)
 		fail(&build->error,
 		     "%s is not a configured build folder: it has no CMakeCache.txt, build.ninja "
-		     "or "
-		     "compile_commands.json",
+		     "or compile_commands.json",
 		     build->dir);
 }
 
