@@ -36,13 +36,10 @@ bool atomic_begin(struct atomic_file *file, const char *path, bool will_write, s
 bool atomic_commit(struct atomic_file *file, const char *content, struct error *error);
 void atomic_end(struct atomic_file *file);
 
-/* What a link holds, or NULL if it is none. */
+/* A link's target as it is written; or NULL with errno set, to EINVAL if it is not a link. */
 const char *read_link(const char *path);
 /* Unlike realpath(), this also follows a link whose target is yet to be written. */
 const char *follow_links(const char *path);
-
-/* mkdir -p */
-bool make_dirs(const char *path, struct error *error);
 
 /* Writes a whole file in place, for scratch folders that nobody else reads. */
 bool write_file(const char *path, const char *content, mode_t mode, struct error *error);

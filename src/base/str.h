@@ -18,18 +18,23 @@
 #define system(...) sorry_system_is_banned
 #define popen(...) sorry_popen_is_banned
 
+/* For strspn(). */
+#define ALPHANUMERICS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
 #define PRINTF_LIKE(format_at, arguments_at)                                                       \
 	__attribute__((format(printf, format_at, arguments_at), nonnull(format_at)))
 
 char *str_ndup(const char *text, size_t length);
 char *str_dup(const char *text);
+/* The text up to the first of the characters in `ends`, or all of it. */
+char *str_until(const char *text, const char *ends);
 char *str_fmt(const char *format, ...) PRINTF_LIKE(1, 2);
 char *str_vfmt(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 char *str_trim(const char *text);
 char *str_lower(const char *text);
 const char *str_replace(const char *text, const char *from, const char *to);
 
-/* In these, a NULL text equals, starts with, ends with and holds nothing. */
+/* These are false for a NULL text, so str_eq(NULL, NULL) is false too. */
 bool str_eq(const char *a, const char *b);
 bool str_starts(const char *text, const char *prefix);
 bool str_ends(const char *text, const char *suffix);
@@ -43,7 +48,7 @@ bool str_matches(const char *text, const char *patterns);
 
 const char *str_or(const char *text, const char *fallback);
 
-/* A whole decimal number from 0 to 10^9, or -1. */
+/* A whole decimal number of up to nine digits; -1 for any other text, and for NULL. */
 int str_to_int(const char *text);
 
 /* A zeroed strbuf is empty. */

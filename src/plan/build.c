@@ -210,7 +210,7 @@ static void add_followers(struct build_list *list, const struct build *twin, con
 		    version_compare(leader->release->cuda, twin->cuda) != 0)
 			continue;
 
-		struct build *build = copy_of(leader);
+		struct build *build = NEW(struct build);
 
 		*build = (struct build){ twin->product,        twin->release,
 			                 twin->project,        twin->version,
@@ -237,8 +237,7 @@ static struct build_list read_builds(const struct product *product, const char *
 	struct build_list list = { 0 };
 
 	list_unshare(&releases);
-	if (releases.count)
-		qsort(releases.items, releases.count, sizeof(void *), newest_first);
+	list_sort(&releases, newest_first);
 	for_each (const struct release, release, releases) {
 		const struct build *build = build_of_release(product, release);
 

@@ -4,7 +4,7 @@
 #include "base/pool.h"
 #include "base/str.h"
 
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+#define NAME_CHARACTERS ALPHANUMERICS "_"
 
 enum {
 	UNKNOWN = -1 /* any other value is a whole number */
@@ -113,7 +113,7 @@ static int parse_name(struct parser *parser)
 		return !has_parenthesis || take(parser, ")") ? value_of(truth) : UNKNOWN;
 	}
 	if (str_matches(name, "|[0-9]*"))
-		return str_to_int(str_ndup(name, strcspn(name, "uUlL")));
+		return str_to_int(str_until(name, "uUlL"));
 	if (macro && macro->value)
 		return parse_whole((struct parser){ parser->macros, macro->value, parser->terms });
 	return is_defined(parser->macros, name) == NEVER ? 0 : UNKNOWN;

@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "base/text.h"
 #include "catalog/components.h"
 #include "host/toolchain.h"
 #include "scan/identity.h"
@@ -47,7 +48,7 @@ static bool is_main_header(const char *name)
 /* Projects have headers such as cudnn_utils.h of their own, so the name alone does not tell. */
 static bool is_of_cuda(const struct include_walk *walk, const struct lookup *lookup)
 {
-	const char *top = str_ndup(lookup->name, strcspn(lookup->name, "/"));
+	const char *top = str_until(lookup->name, "/");
 	const struct component *component = component_of_header(lookup->name);
 
 	if (str_starts(lookup->name, "cudnn_frontend"))
@@ -72,8 +73,7 @@ static void define_number(struct include_walk *walk, const char *names, int valu
 static void learn_releases(struct include_walk *walk, const struct lookup *lookup)
 {
 	if (str_eq(lookup->name, "cudnn.h") && lookup->path) {
-		struct version cudnn =
-			cudnn_header_version(walk->machine, lookup->path, &(struct strlist){ 0 });
+		struct version cudnn = cudnn_header_version(walk->machine, lookup->path, NULL);
 
 		define_number(walk, "CUDNN_MAJOR", cudnn.part[0]);
 		define_number(walk, "CUDNN_MINOR", cudnn.part[1]);
@@ -121,7 +121,7 @@ static void include(struct include_walk *walk, const char *from, const char *ope
 	if (!str_matches(operand, "<?*>*|\"?*\"*"))
 		return;
 
-	const char *name = str_ndup(operand + 1, strcspn(operand + 1, "\">"));
+	const char *name = str_until(operand + 1, "\">");
 	const char *beside = path_join(path_dir(from), name);
 
 	if (operand[0] == '"' && fs_exists(walk->machine, beside))
@@ -159,7 +159,7 @@ static struct strlist *read_directives(struct machine *machine, const char *path
 	bool in_comment = false;
 
 	for (const char *at = joined_source(machine, path); *at;) {
-		size_t length = strcspn(at += strspn(at, " \t\r\n\xef\xbb\xbf"), "\r\n");
+		size_t length = strcspn(at += strspn(at, " \t\r\n" UTF8_BOM), "\r\n");
 
 		if (*at == '#' && !in_comment)
 			list_add(directives, str_trim(str_ndup(at + 1, length - 1)));
@@ -180,8 +180,7 @@ static enum truth take_branch(const struct include_walk *walk, struct branch *br
 	return truth_and(branch->outside, is_first);
 }
 
-/* A file that was possibly reached is followed again if it certainly is, whatever its guard says.
- */
+/* A file that was possibly reached is followed again if it certainly is, despite its guard. */
 static struct strlist *without_guard(struct strlist *directives)
 {
 	const char *guard = str_skip(strlist_first(*directives), "ifndef");

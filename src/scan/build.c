@@ -29,7 +29,7 @@ const char *build_file_text(struct build *build, const char *path)
 	if (!text)
 		return NULL;
 	kept = NEW(const char *);
-	*kept = str_replace(str_replace(text, "\r\n", "\n"), "\r", "\n");
+	*kept = text_with_unix_lines(text);
 	build->read += strlen(*kept);
 	map_put(&build->texts, real, kept);
 	return *kept;
@@ -72,7 +72,7 @@ static const char *response_file(struct strlist words, size_t at)
 static struct strlist set_in_script(const char *script, const char *name)
 {
 	const char *value = str_or(str_after(script, str_fmt("\nset(%s ", name)), "");
-	const char *line = str_ndup(value, strcspn(value, "\n"));
+	const char *line = str_until(value, "\n");
 	const char *end = str_starts(line, "[==[") ? strstr(line, "]==]") : strstr(line, ") #");
 	const char *inner = str_ndup(line, end ? (size_t)(end - line) : 0);
 	struct strlist items = { 0 };
@@ -83,8 +83,7 @@ static struct strlist set_in_script(const char *script, const char *name)
 	return items;
 }
 
-/* The old FindCUDA calls nvcc from a script for each source. Other commands are left as they are.
- */
+/* The old FindCUDA calls nvcc from a script for each source. Other commands stay as they are. */
 static struct strlist behind_script(struct build *build, const char *dir, struct strlist words)
 {
 	const char *path = words.count > 2 && str_eq(words.items[words.count - 2], "-P")
@@ -194,7 +193,7 @@ static struct map make_variables(struct build *build, const char *path)
 
 	for_each (const char, line, lines_of(build, path))
 		if (str_matches(line, "[A-Z]*=*"))
-			map_put(&variables, str_ndup(line, strcspn(line, " \t:=")),
+			map_put(&variables, str_until(line, " \t:="),
 			        str_trim(str_after(line, "=")));
 	return variables;
 }
@@ -324,7 +323,7 @@ static void read_cmake_cache(struct build *build, const char *path)
 		build->tool = str_or(str_skip(line, "CMAKE_COMMAND:INTERNAL="), build->tool);
 		if (str_matches(line, "[A-Za-z_]*=*") &&
 		    !str_matches(line, "*:INTERNAL=*|*:STATIC=*"))
-			add_setting(build, str_trim(str_ndup(line, strcspn(line, ":="))),
+			add_setting(build, str_trim(str_until(line, ":=")),
 			            strlist_split(str_trim(str_after(line, "=")), ";"));
 	}
 }
@@ -376,8 +375,8 @@ static void read_commands(struct build *build)
 		read_compile_commands(build, file_in(build, "compile_commands.json"));
 	else if (!build->is_unfinished)
 		fail(&build->error,
-		     "%s is no configured build folder: it has no CMakeCache.txt, build.ninja or "
-		     "compile_commands.json",
+		     "%s is not a configured build folder: it has no CMakeCache.txt, build.ninja "
+		     "or compile_commands.json",
 		     build->dir);
 }
 

@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "base/text.h"
 
 enum {
 	MAX_UNSURE_DEPTH = 2,
@@ -16,9 +17,9 @@ struct tracing {
 	const char *name; /* of the top package */
 	const char *top;  /* its folder or file */
 	struct import_trace *trace;
-	struct map glanced_at; /* a set: the files that are imported, but not surely */
-	struct map modules;    /* those of the trace, as a set */
-	size_t sources;        /* that were read */
+	struct map unsure_files; /* a set: the files that are imported, but not surely */
+	struct map modules;      /* those of the trace, as a set */
+	size_t sources;          /* that were read */
 };
 
 /* Where a statement stands. */
@@ -53,7 +54,7 @@ static const char *descend(struct tracing *tracing, const char *dir, const char 
 static const char *import_module(struct tracing *tracing, const char *name, struct place from)
 {
 	size_t dots = strspn(name, ".");
-	const char *first = str_ndup(name, strcspn(name, "."));
+	const char *first = str_until(name, ".");
 	const char *dir = from.dir;
 
 	if (!dots && !str_eq(first, tracing->name)) {
@@ -147,7 +148,7 @@ static void visit(struct tracing *tracing, const char *file, struct place from)
 	struct map *sure = &tracing->trace->files;
 
 	if (!file || map_get(sure, file) || (!from.is_sure && from.depth > MAX_UNSURE_DEPTH) ||
-	    !map_first_visit(from.is_sure ? sure : &tracing->glanced_at, file) ||
+	    !map_first_visit(from.is_sure ? sure : &tracing->unsure_files, file) ||
 	    !str_ends(file, ".py"))
 		return;
 	if (tracing->sources++ >= MAX_TRACED_FILES) {
@@ -161,7 +162,7 @@ static void visit(struct tracing *tracing, const char *file, struct place from)
 	const char *text =
 		str_or(fs_read_user_text(tracing->machine, file, MAX_FILE_LIST, NULL), "");
 
-	read_source(tracing, str_replace(str_replace(text, "\r\n", "\n"), "\r", "\n"),
+	read_source(tracing, text_with_unix_lines(text),
 	            (struct place){ path_dir(file), from.depth + 1, from.is_sure });
 }
 
@@ -170,7 +171,7 @@ const struct import_trace *trace_import(struct machine *machine, const struct py
 {
 	struct tracing tracing = { .machine = machine,
 		                   .python = python,
-		                   .name = str_ndup(module, strcspn(module, ".")),
+		                   .name = str_until(module, "."),
 		                   .trace = map_get(&python->memory->traces, module) };
 	struct place start = { .is_sure = true };
 

@@ -7,7 +7,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 
-#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+#define NAME_CHARACTERS ALPHANUMERICS "._-"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 /* pip takes any start of an option's name that no other option has. */
@@ -33,7 +33,7 @@ static struct entry *new_entry(const char *name, const char *spec)
 
 	*entry = (struct entry){ .name = package_name_tidy(name), .written = name, .spec = spec };
 	if (tag) {
-		entry->tag = str_ndup(tag + 1, strcspn(tag + 1, ","));
+		entry->tag = str_until(tag + 1, ",");
 		entry->spec = str_replace(spec, str_fmt("+%s", entry->tag), "");
 	}
 	return entry;
@@ -42,7 +42,7 @@ static struct entry *new_entry(const char *name, const char *spec)
 /* A file's name tells all: NAME-VERSION-BUILD for conda, and NAME-VERSION-TAGS for a wheel. */
 static struct entry *entry_of_file(const char *address)
 {
-	const char *file = path_name(str_ndup(address, strcspn(address, "#?")));
+	const char *file = path_name(str_until(address, "#?"));
 	struct strlist parts =
 		strlist_split(str_replace(str_replace(file, "%2B", "+"), "%2b", "+"), "-");
 
@@ -73,7 +73,7 @@ static struct entry *entry_of_conda(const char *name, const char *rest)
 	const char *version = parts.items[0];
 
 	if (parts.count > 2 || !strchr("0123456789*", version[0]) || !*version ||
-	    version[strspn(version, NAME_LETTERS "*+!,<>|")])
+	    version[strspn(version, NAME_CHARACTERS "*+!,<>|")])
 		return NULL;
 
 	struct entry *entry = new_entry(name, version[0] == '*' ? ""
@@ -97,7 +97,7 @@ static bool is_spec(const char *text)
 
 		if (*relation && (!str_matches(str_ndup(relation, length), "[<>]|[<>=!~]=|===") ||
 		                  !str_matches(version, "[0-9]*|v[0-9]*") ||
-		                  version[strspn(version, NAME_LETTERS "*+!")]))
+		                  version[strspn(version, NAME_CHARACTERS "*+!")]))
 			return false;
 	}
 	return true;
@@ -105,7 +105,7 @@ static bool is_spec(const char *text)
 
 struct entry *entry_parse(const char *text)
 {
-	size_t length = strspn(text, NAME_LETTERS);
+	size_t length = strspn(text, NAME_CHARACTERS);
 	const char *name = str_ndup(text, length);
 	const char *rest = str_trim(text + length);
 	struct strlist extras = { 0 };
@@ -115,8 +115,7 @@ struct entry *entry_parse(const char *text)
 	if (!isalnum((unsigned char)text[0]) && text[0] != '_')
 		return NULL;
 	if (rest[0] == '[' && strchr(rest, ']')) {
-		extras = strlist_split(package_name_tidy(str_ndup(rest, strcspn(rest, "]"))),
-		                       "[, \t");
+		extras = strlist_split(package_name_tidy(str_until(rest, "]")), "[, \t");
 		rest = str_trim(str_after(rest, "]"));
 	}
 
@@ -176,13 +175,15 @@ static bool include(struct package_listing *listing, const struct line *from, co
 	return add_lines(listing, text, (struct line){ NULL, path, 0, is_constraint }, error);
 }
 
-/* The planner compares each term of a package with every other, also of its builds for other CUDAs.
+/*
+ * The planner compares each term of a package with every other, so their number is limited. Its
+ * builds for other CUDAs count as the same package.
  */
 static bool count_mention(struct package_listing *listing, const struct line *line,
                           const struct entry *entry, struct error *error)
 {
 	const char *name = str_matches(entry->name, "*_cu[0-9]*|*_cuda[0-9]*")
-	                           ? str_ndup(entry->name, strcspn(entry->name, "0123456789"))
+	                           ? str_until(entry->name, "0123456789")
 	                           : entry->name;
 	size_t *terms = map_get(&listing->mentions, name);
 
@@ -220,7 +221,7 @@ static struct entry *entry_of_place(const char *place)
 
 	if (entry || !egg)
 		return entry;
-	entry = new_entry(str_ndup(egg, strspn(egg, NAME_LETTERS)), "");
+	entry = new_entry(str_ndup(egg, strspn(egg, NAME_CHARACTERS)), "");
 	entry->is_source = true;
 	return entry;
 }
@@ -300,8 +301,8 @@ static bool add_requirement_line(struct package_listing *listing, const struct l
 	text = options ? str_ndup(text, (size_t)(options - text)) : text;
 
 	const char *marker = strchr(text, ';');
-	const char *requirement = str_trim(str_ndup(text, strcspn(text, ";")));
-	const char *first = str_ndup(requirement, strcspn(requirement, "@ "));
+	const char *requirement = str_trim(str_until(text, ";"));
+	const char *first = str_until(requirement, "@ ");
 	bool is_place = strchr(first, '/') || str_matches(first, ".*|*.whl|*.tar.gz|*.zip|[$]{*");
 	struct entry *entry = is_place ? entry_of_place(requirement) : entry_parse(requirement);
 
@@ -363,8 +364,8 @@ static bool add_lines(struct package_listing *listing, const char *text, struct 
 		return false;
 
 	/* Text that is pasted from the web has no-break spaces. */
-	struct strlist lines = strlist_fields(
-		str_replace(str_replace(text, NO_BREAK_SPACE, " "), "\r\n", "\n"), "\r\n");
+	struct strlist lines =
+		strlist_fields(text_with_unix_lines(str_replace(text, NO_BREAK_SPACE, " ")), "\n");
 
 	for (size_t i = 0; i < lines.count; i++) {
 		struct strbuf whole = { 0 };

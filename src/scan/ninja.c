@@ -9,7 +9,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+#define NAME_CHARACTERS ALPHANUMERICS "_-"
 
 struct reader {
 	struct build *build;
@@ -135,8 +135,7 @@ static void assign(struct reader *reader, const char *line)
 	if (!value)
 		return;
 	value += strspn(value, " ");
-	map_put(reader->block ? reader->block : &reader->globals,
-	        str_trim(str_ndup(line, strcspn(line, "="))),
+	map_put(reader->block ? reader->block : &reader->globals, str_trim(str_until(line, "=")),
 	        is_lazy ? str_dup(value) : expand(reader, value));
 }
 

@@ -62,7 +62,7 @@ static const char *cudnn_requirement(struct machine *machine, const struct packa
 		fs_read_text(machine, path_join(package->record, "METADATA"), MAX_TEXT_FILE);
 	const char *line = str_after(text, "\nRequires-Dist: nvidia-cudnn-cu");
 
-	return line ? str_ndup(line, strcspn(line, ";\n")) : NULL;
+	return line ? str_until(line, ";\n") : NULL;
 }
 
 static struct version lowest_version(const char *bounds)
@@ -213,7 +213,10 @@ const struct python *python_read(const struct inventory *inventory, const char *
 		return NULL;
 	}
 	if (!(absolute = python_behind_shim(machine, absolute))) {
-		fail(error, "%s is a shim of pyenv, whose chosen version is not installed", path);
+		fail(error,
+		     "%s is a pyenv shim, but the Python version that pyenv selects is not "
+		     "installed",
+		     path);
 		return NULL;
 	}
 	python_locate(machine, python, absolute);
