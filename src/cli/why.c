@@ -102,7 +102,7 @@ static const struct process *replay(const struct inventory *inventory,
 static struct elf_file *open_subject(const struct context *context, const char *operand,
                                      struct error *error)
 {
-	static const char *const hints[ELF_INVALID + 1] = {
+	static const char *const hints[] = {
 		[ELF_NOT_ELF] = ("; for a script, name the program that it starts, or use: cudacfg "
 		                 "check --python ENV. For a thin archive or PTX, name an object"),
 		[ELF_INVALID] = "; for a bare cubin, name the object or fatbin that holds it",
@@ -123,7 +123,7 @@ static struct elf_file *open_subject(const struct context *context, const char *
 		return file;
 	fail(error, "%s %s%s", path,
 	     file->status == ELF_ABSENT ? "does not exist" : elf_status_text(file->status),
-	     str_or(hints[file->status], ""));
+	     file->status < ARRAY_SIZE(hints) ? str_or(hints[file->status], "") : "");
 	return NULL;
 }
 
