@@ -54,6 +54,16 @@ listed() {
 	advised "torch==2.16.0 onnxruntime-gpu==1.32.0 nvidia-curand==10.*" torch onnxruntime-gpu
 }
 
+@test "--cudnn takes the same ranges for a framework as for a stack" {
+	for range in 9 '9.*' '*' '9,<10' '>=9,9.*'; do
+		advised torch==2.10.0 torch --gpu A100 --driver 570 --pypi-only --cudnn "$range"
+	done
+	expect 0 cudacfg advise cuda --cudnn none --gpu V100 --driver 570
+	never_says cuDNN
+	expect 1 cudacfg advise cuda==13 --cudnn none --gpu V100 --driver 580
+	never_says cuDNN
+}
+
 @test "the Python, the processor and glibc count" {
 	expect 0 cudacfg advise --json torch python=3.8
 	json '.packages[]' torch==2.4.1

@@ -6,6 +6,7 @@
 #include "plan/reasons.h"
 #include "remedy/advice.h"
 #include "remedy/conda.h"
+#include "remedy/packages.h"
 #include "remedy/replan.h"
 #include "remedy/script.h"
 
@@ -69,9 +70,7 @@ static struct problem problem_of(const struct question *question, bool with_inst
 	for_each (const char, cuda, STRLIST("11", "12", "13"))
 		if (question->cudnn)
 			problem_limit(&problem, str_fmt("nvidia_cudnn_cu%s", cuda),
-			              strchr("<>=!~", question->cudnn[0])
-			                      ? question->cudnn
-			                      : str_fmt("==%s.*", question->cudnn),
+			              spec_for_pip(question->cudnn),
 			              str_fmt("cuDNN %s", question->cudnn));
 	problem.wishes = in_order(&problem);
 	return problem;

@@ -2,14 +2,29 @@
 
 #include "scan/contents.h"
 
+const char *spec_for_pip(const char *spec)
+{
+	struct strlist terms = { 0 };
+
+	for_each (const char, word, strlist_split(spec, ",")) {
+		const char *term = str_trim(word);
+
+		if (strspn(term, SPEC_OPERATORS))
+			list_add(&terms, term);
+		else if (!str_eq(term, "*"))
+			list_add(&terms, str_fmt("==%s%s", term, str_ends(term, "*") ? "" : ".*"));
+	}
+	return strlist_join(terms, ",");
+}
+
 const char *package_with_spec(const struct installer *installer, const char *package,
                               const char *spec)
 {
-	if (!spec || strchr("<>=!~", spec[0]))
-		return str_fmt("%s%s", package, str_or(spec, ""));
-	if (installer->kind == INSTALLER_CONDA)
-		return str_fmt("%s=%s", package, spec);
-	return str_fmt("%s==%s%s", package, spec, str_ends(spec, "*") ? "" : ".*");
+	if (!spec || !*spec)
+		return package;
+	if (installer->kind != INSTALLER_CONDA)
+		return str_fmt("%s%s", package, spec_for_pip(spec));
+	return str_fmt("%s%s%s", package, strspn(spec, SPEC_OPERATORS) ? "" : "=", spec);
 }
 
 /* conda-forge has a toolkit as one package before CUDA 12, and in parts from then on. */

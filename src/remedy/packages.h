@@ -1,8 +1,11 @@
-/* The inside of advice: how each installer spells CUDA's packages, and which it has. */
+/* How each installer spells CUDA's packages, and which it has. */
 #ifndef CUDACFG_REMEDY_PACKAGES_H
 #define CUDACFG_REMEDY_PACKAGES_H
 
 #include "remedy/advice.h"
+
+/* A spec of base/version.h as pip takes it: "9" and "9.*" are "==9.*", and "*" is "". */
+const char *spec_for_pip(const char *spec);
 
 /* A package with a spec, as conda or pip takes it. */
 const char *package_with_spec(const struct installer *installer, const char *package,

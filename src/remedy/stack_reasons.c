@@ -13,8 +13,10 @@ static struct target without_driver(const struct target *target)
 
 static const char *wish_text(struct stack_wish wish)
 {
-	return strlist_enumerate(STRLIST(wish.cuda ? str_fmt("CUDA %s", wish.cuda) : "CUDA",
-	                                 wish.cudnn ? str_fmt("cuDNN %s", wish.cudnn) : "cuDNN"));
+	const char *cuda = wish.cuda ? str_fmt("CUDA %s", wish.cuda) : "CUDA";
+	const char *cudnn = wish.cudnn ? str_fmt("cuDNN %s", wish.cudnn) : "cuDNN";
+
+	return wish.no_cudnn ? cuda : str_fmt("%s and %s", cuda, cudnn);
 }
 
 const char *stack_collision(const struct target *target, struct stack_wish wish)
@@ -23,13 +25,16 @@ const char *stack_collision(const struct target *target, struct stack_wish wish)
 	struct version cuda = cuda_for_target(&newer, wish);
 
 	if (cuda.count)
-		return str_fmt("No %s for these GPUs run with %s. Driver %d would resolve that.",
+		return str_fmt("No releases of %s for these GPUs run with %s. Driver %d would "
+		               "resolve that.",
 		               wish_text(wish), driver_label(target->driver),
 		               target_driver_needed(target, cuda));
 	newer.gpus = (struct gpu_list){ 0 };
 	if (!cuda_for_target(&newer, wish).count)
-		return str_fmt("No known releases of %s go together.", wish_text(wish));
-	return str_fmt("No %s run on %s. %s would resolve that.", wish_text(wish),
+		return str_fmt(wish.no_cudnn ? "No known release is %s."
+		                             : "No known releases of %s go together.",
+		               wish_text(wish));
+	return str_fmt("No releases of %s run on %s. %s would resolve that.", wish_text(wish),
 	               strlist_enumerate(gpu_labels(target->gpus)),
 	               target->gpus.count > 1 ? "One stack for each kind of GPU, or other versions,"
 	                                      : "Other versions, or another GPU,");
@@ -51,7 +56,7 @@ struct strlist stack_reasons(const struct target *target, struct stack_wish wish
 	if (version_compare(for_gpus, cuda) > 0)
 		list_add(&reasons, str_fmt("%s is the last CUDA that suits %s.", version_text(cuda),
 		                           driver_label(target->driver)));
-	if (version_differs(cudnn_newest_for(wish.cudnn, cuda, 0), cudnn, 2))
+	if (!wish.no_cudnn && version_differs(cudnn_newest_for(wish.cudnn, cuda, 0), cudnn, 2))
 		list_add(&reasons, str_fmt("%s is the last cuDNN that runs on sm_%d.",
 		                           version_text(cudnn), target_oldest_sm(target)));
 	list_add(&reasons,
