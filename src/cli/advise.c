@@ -85,7 +85,7 @@ static const struct installer *conda_for(const struct question *question)
 	if (!python || installer_of_python(machine, python, NULL)->kind != INSTALLER_CONDA)
 		return NULL;
 	for_each (struct framework, framework, python->frameworks)
-		if (!str_eq(package_installer(machine, framework->package), "conda"))
+		if (!is_installed_by_conda(machine, framework->package))
 			return NULL;
 	for_each (const struct product, product, named_products(question))
 		if (!product->conda)
@@ -107,7 +107,7 @@ static struct answer products_from_conda(const struct question *question,
 	return (struct answer){
 		.reasons = STRLIST(stack_collision(
 			problem.target,
-			(struct stack_wish){ .cuda = str_or(problem.cuda, ">=11.2") }))
+			(struct stack_wish){ .cuda = str_or(problem.cuda, CONDA_CUDAS) }))
 	};
 }
 

@@ -273,10 +273,9 @@ struct diagnosis *context_survey(const struct context *context, bool judges_buil
 	}
 	diagnosis->python_is_named |= diagnosis->imports.count > 0;
 	diagnosis->judges_build = judges_build && !inventory->python;
-	diagnosis->inferred_is_aside = !diagnosis->imports.count &&
-	                               (context->request.cuda.spec || context->request.cudnn.spec ||
-	                                context->request.no_cudnn || context->request.with.count ||
-	                                context->options->require.count);
+	diagnosis->inferred_is_aside =
+		!diagnosis->imports.count &&
+		(request_is_specific(&context->request) || context->options->require.count);
 	diagnose_machine(diagnosis);
 	return diagnosis;
 }

@@ -98,8 +98,7 @@ static const char *about_python(const struct diagnosis *diagnosis)
 		return str_fmt("In %s, no use of CUDA shows in what %s imports at its top.",
 		               python->prefix, strlist_enumerate(diagnosis->imports));
 	if (diagnosis->consumers.count > 1 || !diagnosis->judges_build ||
-	    (!diagnosis->inventory->python && (request->cuda.spec || request->cudnn.spec ||
-	                                       request->no_cudnn || request->with.count)))
+	    (!diagnosis->inventory->python && request_is_specific(request)))
 		return NULL;
 	if (python)
 		return str_fmt("The Python in %s has no package that links CUDA%s.", python->prefix,

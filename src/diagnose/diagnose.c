@@ -88,8 +88,7 @@ static bool build_is_meant(const struct diagnosis *diagnosis, struct finding_lis
 	const struct request *request = diagnosis->request;
 
 	if (diagnosis->judges_build || request->needs_stack || request->needs_nvcc ||
-	    request->needs_headers || request->cuda.spec || request->cudnn.spec || request->need ||
-	    request->no_cudnn || request->with.count)
+	    request->needs_headers || request->need || request_is_specific(request))
 		return true;
 	for_each (struct consumer, consumer, diagnosis->consumers)
 		if (is_meant(diagnosis, consumer) ||

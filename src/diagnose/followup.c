@@ -66,10 +66,9 @@ static struct finding_list examine_after(const struct inventory *inventory,
 			list_add(&later.library_dirs, dir);
 	for_each (struct consumer, consumer, consumers)
 		if (consumer->process)
-			for_each (struct finding, finding,
-			          examine_process(&later, consumer,
-			                          consumer->replay(&later, consumer)))
-				list_add(&findings, finding);
+			findings_add_all(&findings,
+			                 examine_process(&later, consumer,
+			                                 consumer->replay(&later, consumer)));
 	machine->environment = environment;
 	return findings_fold(findings, (struct strlist){ 0 });
 }

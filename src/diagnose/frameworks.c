@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "diagnose/process.h"
 #include "remedy/builds.h"
+#include "remedy/packages.h"
 #include "scan/requirements.h"
 
 static void check_variants(struct diagnosis *diagnosis, const struct consumer *consumer)
@@ -32,11 +33,9 @@ static void check_variants(struct diagnosis *diagnosis, const struct consumer *c
 	finding->subject = consumer->label;
 	finding->cause = CAUSE_CPU_BUILD;
 	finding->evidence = records;
-	finding->steps =
-		STEPS(step_for_packages(STEP_UNINSTALL, installer, names),
-	              step_for_packages(STEP_INSTALL, installer,
-	                                STRLIST(str_fmt("%s==%s", package_name(framework->package),
-	                                                consumer->version))));
+	finding->steps = STEPS(step_for_packages(STEP_UNINSTALL, installer, names),
+	                       step_for_packages(STEP_INSTALL, installer,
+	                                         STRLIST(package_pin(framework->package))));
 }
 
 /* What the package that users import asks of a partner, if that is not met; or NULL. */

@@ -43,8 +43,6 @@ static struct step_list steps_to_steer(const struct diagnosis *diagnosis, const 
 {
 	const struct framework *framework = python_extension_builder(diagnosis->inventory->python);
 	const struct stack *stack = stack_with_nvcc(diagnosis);
-	struct machine *machine = diagnosis->inventory->machine;
-	const char *variable = str_eq(pick->via, "default") ? pick->first_variable : pick->via;
 
 	if (framework && (!stack || !stack->nvcc_from))
 		return advice_nvcc_for(diagnosis->inventory, framework);
@@ -58,10 +56,7 @@ static struct step_list steps_to_steer(const struct diagnosis *diagnosis, const 
 		                            diagnosis->inventory->python->prefix));
 	if (stack->needs_ccbin)
 		return STEPS(step_to_source(diagnosis, "--cuda", toolkit->install.root));
-	if (str_eq(variable, "PATH"))
-		return STEPS(step_add_path(machine, "PATH", STRLIST(path_dir(toolkit->nvcc))));
-	return STEPS(step_set_variable(
-		variable, str_eq(variable, "CUDACXX") ? toolkit->nvcc : toolkit->install.root));
+	return STEPS(step_to_pick(diagnosis->inventory->machine, pick, toolkit));
 }
 
 static struct finding *report(struct diagnosis *diagnosis, const struct pick *pick, const char *id,

@@ -38,6 +38,10 @@ void rule_several_installs(struct diagnosis *diagnosis);
 void rule_malformed_variables(struct diagnosis *diagnosis);
 void rule_picks_disagree(struct diagnosis *diagnosis);
 
+/* variables.c: changes the variable that makes the tool pick that toolkit. */
+struct step *step_to_pick(const struct machine *machine, const struct pick *pick,
+                          const struct toolkit *toolkit);
+
 /* nvcc.c */
 void rule_nvcc_in_use(struct diagnosis *diagnosis);
 

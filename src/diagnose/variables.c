@@ -109,6 +109,17 @@ static const struct toolkit *common_toolkit(const struct diagnosis *diagnosis, s
 	return NULL;
 }
 
+struct step *step_to_pick(const struct machine *machine, const struct pick *pick,
+                          const struct toolkit *toolkit)
+{
+	const char *variable = str_eq(pick->via, "default") ? pick->first_variable : pick->via;
+
+	if (str_eq(variable, "PATH"))
+		return step_add_path(machine, "PATH", STRLIST(path_dir(toolkit->nvcc)));
+	return step_set_variable(variable, str_eq(variable, "CUDACXX") ? toolkit->nvcc
+	                                                               : toolkit->install.root);
+}
+
 static struct step_list steps_to_agree(const struct diagnosis *diagnosis, struct version cuda)
 {
 	const struct toolkit *toolkit = common_toolkit(diagnosis, cuda);
@@ -118,21 +129,10 @@ static struct step_list steps_to_agree(const struct diagnosis *diagnosis, struct
 		return advice_stack(
 			diagnosis->inventory,
 			(struct stack_wish){ .cuda = version_text(cuda), .needs_nvcc = true });
-	for_each (struct pick, pick, diagnosis->searches.picks) {
-		const char *variable =
-			str_eq(pick->via, "default") ? pick->first_variable : pick->via;
-
-		if (!pick->toolkit || pick->toolkit == toolkit)
-			continue;
-		if (str_eq(variable, "PATH"))
-			list_add(&steps, step_add_path(diagnosis->inventory->machine, "PATH",
-			                               STRLIST(path_dir(toolkit->nvcc))));
-		else
+	for_each (struct pick, pick, diagnosis->searches.picks)
+		if (pick->toolkit && pick->toolkit != toolkit)
 			list_add(&steps,
-			         step_set_variable(variable, str_eq(variable, "CUDACXX")
-			                                             ? toolkit->nvcc
-			                                             : toolkit->install.root));
-	}
+			         step_to_pick(diagnosis->inventory->machine, pick, toolkit));
 	return steps_merge(steps);
 }
 

@@ -79,8 +79,7 @@ void attempt_explain(struct attempt *attempt, const char *detail, const char *ou
 	struct finding_list *findings = &attempt->proof->findings;
 
 	if (used_gpu && !findings_reach(*findings, SEVERITY_ERROR))
-		for_each (struct finding, finding, attempt->plan->suspicions)
-			list_add(findings, finding);
+		findings_add_all(findings, attempt->plan->suspicions);
 	if (!findings_reach(*findings, SEVERITY_ERROR))
 		explain_as_finding(attempt->plan->inventory, str_fmt("%s\n%s", detail, output),
 		                   findings);
@@ -294,8 +293,7 @@ struct proof *prove(const struct plan *plan, const struct proof_options *options
 	struct attempt attempt = { .plan = plan, .options = options, .proof = proof };
 
 	*proof = proof_not_run(plan->label, NULL);
-	for_each (struct finding, finding, plan->findings)
-		list_add(&proof->findings, finding);
+	findings_add_all(&proof->findings, plan->findings);
 	if (options->keep && !keep_reproducer(plan, options->keep, error))
 		return NULL;
 	if (plan->why_not_compiled) {

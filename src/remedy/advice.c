@@ -47,6 +47,14 @@ struct version cuda_for_target(const struct target *target, struct stack_wish wi
 	return best;
 }
 
+struct version cuda_for_gpus(const struct target *target, struct stack_wish wish)
+{
+	struct target without_driver = *target;
+
+	without_driver.driver = NULL;
+	return cuda_for_target(&without_driver, wish);
+}
+
 const char *cudnn_spec_for(const struct target *target, struct version least, struct version cuda)
 {
 	const char *major = version_text(version_first(least, 1));
@@ -91,11 +99,7 @@ static const struct installer *installer_at_hand(const struct inventory *invento
 
 static struct step *no_stack_fits(const struct target *target, struct stack_wish wish)
 {
-	struct target newer = *target;
-
-	newer.driver = NULL;
-
-	struct version cuda = cuda_for_target(&newer, wish);
+	struct version cuda = cuda_for_gpus(target, wish);
 
 	if (cuda.count)
 		return step_update_driver(target, cuda);

@@ -17,6 +17,9 @@ struct stack_wish {
 /* The newest CUDA that meets the wish and runs on the target; unknown if there is none. */
 struct version cuda_for_target(const struct target *target, struct stack_wish wish);
 
+/* The same if the target's driver were new enough for any. */
+struct version cuda_for_gpus(const struct target *target, struct stack_wish wish);
+
 /* A toolkit with its cuDNN. */
 struct step_list advice_stack(const struct inventory *inventory, struct stack_wish wish);
 

@@ -38,7 +38,7 @@ static struct step *replace_conda_package(const struct inventory *inventory,
 	for_each (struct framework, other, inventory->python->frameworks)
 		if (product_named(other->package->name) &&
 		    (other == framework || other->cuda.count) &&
-		    str_eq(package_installer(inventory->machine, other->package), "conda"))
+		    is_installed_by_conda(inventory->machine, other->package))
 			problem_wish(&problem, product_named(other->package->name));
 
 	/* The solver takes the newest that it may, which is the present release if that has a
@@ -100,13 +100,9 @@ struct step_list advice_other_build(const struct inventory *inventory,
 		                                         framework->package, REPLAN_UNFIT });
 
 	/* A newer driver is a cure only if nothing else keeps this build from the GPUs. */
-	struct target newer = *target;
+	struct stack_wish same_major = { .cuda = version_text(version_first(framework->cuda, 1)) };
 
-	newer.driver = NULL;
-	if (needs_driver &&
-	    cuda_for_target(&newer, (struct stack_wish){ .cuda = version_text(version_first(
-								 framework->cuda, 1)) })
-	            .count)
+	if (needs_driver && cuda_for_gpus(target, same_major).count)
 		list_add(&steps, step_or_update_driver(target, framework->cuda));
 	return steps;
 }

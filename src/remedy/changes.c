@@ -2,6 +2,7 @@
 #include "remedy/replan.h"
 
 #include "base/path.h"
+#include "remedy/packages.h"
 #include "scan/contents.h"
 
 struct changes {
@@ -57,8 +58,7 @@ static void settle_wheel(struct changes *changes, const char *name, const char *
 		strlist_add_new(&changes->uninstall, package_name(package));
 	}
 	if (installed && is_overlapped && spec_allows(spec, installed->version))
-		strlist_add_new(&changes->reinstall,
-		                str_fmt("%s==%s", package_name(installed), installed->version));
+		strlist_add_new(&changes->reinstall, package_pin(installed));
 }
 
 /* Such a package has one library for each CUDA, and later releases add those for later CUDAs. */

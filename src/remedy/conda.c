@@ -7,9 +7,6 @@ struct cuda_range {
 	struct version oldest, newest;
 };
 
-/* conda-forge has no frameworks for older ones. */
-#define CONDA_CUDAS ">=11.2"
-
 static struct cuda_range fitting_range(const struct problem *problem)
 {
 	struct cuda_range range = { 0 };

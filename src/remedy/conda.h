@@ -5,6 +5,9 @@
 #include "plan/plan.h"
 #include "remedy/step.h"
 
+/* conda-forge has no frameworks for older ones. */
+#define CONDA_CUDAS ">=11.2"
+
 /* The packages for the wishes, with the pins that the target needs; NULL if no CUDA runs there. */
 struct step *conda_plan_step(const struct inventory *inventory, const struct installer *installer,
                              const struct problem *problem);

@@ -2,12 +2,8 @@
 
 #include "base/path.h"
 #include "plan/installed.h"
+#include "remedy/packages.h"
 #include "remedy/replan.h"
-
-static const char *as_installed(const struct package *package)
-{
-	return str_fmt("%s==%s", package_name(package), package->version);
-}
 
 static struct step_list install_framework(const struct inventory *inventory,
                                           const struct python *python,
@@ -91,7 +87,7 @@ struct step_list advice_fitting_extension(const struct inventory *inventory,
 	struct step *step =
 		step_for_packages(STEP_INSTALL, installer,
 	                          STRLIST(str_fmt("%s%s", name, other_releases(extension, pin)),
-	                                  as_installed(leader)));
+	                                  package_pin(leader)));
 
 	if (*pin &&
 	    !str_matches(extension->package->name,
@@ -109,7 +105,7 @@ struct step_list advice_requirements(const struct inventory *inventory, const st
 		contents_listing(inventory->machine, python_contents(inventory, python), path);
 	struct strlist wanted = { 0 };
 
-	if (!listed || str_eq(package_installer(inventory->machine, listed->package), "conda"))
+	if (!listed || is_installed_by_conda(inventory->machine, listed->package))
 		return (struct step_list){ 0 };
 	for_each (struct requirement, requirement,
 	          package_requirements(inventory, python, listed->package)) {
@@ -151,7 +147,7 @@ static struct step_list keep_only(struct machine *machine, const struct python *
 	const struct installer *installer = installer_of_python(machine, python, kept);
 
 	return STEPS(step_for_packages(STEP_UNINSTALL, installer, STRLIST(package_name(dropped))),
-	             step_for_packages(STEP_REINSTALL, installer, STRLIST(as_installed(kept))));
+	             step_for_packages(STEP_REINSTALL, installer, STRLIST(package_pin(kept))));
 }
 
 struct step_list advice_restore(const struct inventory *inventory, const struct python *python,

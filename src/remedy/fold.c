@@ -1,5 +1,7 @@
 #include "remedy/fold.h"
 
+#include "remedy/packages.h"
+
 static struct step_list removals_in(struct step_list steps)
 {
 	struct step_list removals = { 0 };
@@ -107,11 +109,6 @@ static void defer_to_replacement(struct finding *finding, struct step_list repla
 	finding->steps = steps;
 }
 
-static const char *package_of(const char *requirement)
-{
-	return str_ndup(requirement, strcspn(requirement, "<>=!~["));
-}
-
 /* The major that a requirement insists on; unknown for none, and for a bare upper bound. */
 static struct version major_of(const char *requirement)
 {
@@ -125,7 +122,7 @@ static const char *rival_requirement(struct map *planned, const struct step *ste
 {
 	for_each (const char, requirement, step->packages) {
 		const char *key = str_fmt("%s\n%s", str_or(step->installer->environment, ""),
-		                          package_of(requirement));
+		                          name_in_requirement(requirement));
 		const char *rival = map_get(planned, key);
 
 		if (rival && version_differs(major_of(rival), major_of(requirement), 1))

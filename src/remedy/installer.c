@@ -5,6 +5,7 @@
 #include "scan/layout.h"
 
 #define CONDA_PROGRAMS "conda", "mamba", "micromamba"
+#define CONDA_VARIABLES "CONDA_EXE", "MAMBA_EXE"
 
 static const struct installer *new_installer(struct installer fields)
 {
@@ -17,7 +18,7 @@ static const struct installer *new_installer(struct installer fields)
 /* conda and micromamba are often shell functions, which only a variable gives away. */
 static const char *conda_at_hand(struct machine *machine)
 {
-	for_each (const char, variable, STRLIST("CONDA_EXE", "MAMBA_EXE"))
+	for_each (const char, variable, STRLIST(CONDA_VARIABLES))
 		if (env_get(machine, variable) &&
 		    strlist_has(STRLIST(CONDA_PROGRAMS), path_name(env_get(machine, variable))))
 			return path_name(env_get(machine, variable));
@@ -31,7 +32,7 @@ const char *installer_program(struct machine *machine, const struct installer *i
 {
 	if (installer->kind == INSTALLER_PIP)
 		return fs_which(machine, installer->python);
-	for_each (const char, variable, STRLIST("CONDA_EXE", "MAMBA_EXE"))
+	for_each (const char, variable, STRLIST(CONDA_VARIABLES))
 		if (env_get(machine, variable) &&
 		    str_eq(path_name(env_get(machine, variable)), installer->name) &&
 		    fs_is_program(machine, env_get(machine, variable)))
@@ -42,6 +43,11 @@ const char *installer_program(struct machine *machine, const struct installer *i
 bool conda_is_available(struct machine *machine)
 {
 	return conda_at_hand(machine);
+}
+
+bool is_installed_by_conda(struct machine *machine, const struct package *package)
+{
+	return str_eq(package_installer(machine, package), "conda");
 }
 
 /* The program of the latest command in the environment's history, or NULL. */
@@ -99,7 +105,7 @@ const struct installer *installer_of_python(struct machine *machine, const struc
                                             const struct package *package)
 {
 	if (fs_exists(machine, path_join(python->prefix, "conda-meta")) &&
-	    (!package || str_eq(package_installer(machine, package), "conda")))
+	    (!package || is_installed_by_conda(machine, package)))
 		return installer_of_conda_prefix(machine, python->prefix);
 	return installer_of_wheels(machine, python);
 }

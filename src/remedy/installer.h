@@ -67,10 +67,12 @@ const struct installer *installer_for_new_folder(struct machine *machine, const 
 
 const struct installer *installer_of_system(void);
 
-/* The path of the program to start for it, or NULL if that is not at hand. */
+/* The path of the program to start for it, or NULL if that is not installed. */
 const char *installer_program(struct machine *machine, const struct installer *installer);
 
-/* Whether conda, mamba or micromamba is at hand. */
+/* Whether conda, mamba or micromamba is installed. */
 bool conda_is_available(struct machine *machine);
+
+bool is_installed_by_conda(struct machine *machine, const struct package *package);
 
 #endif

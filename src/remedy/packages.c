@@ -27,6 +27,16 @@ const char *package_with_spec(const struct installer *installer, const char *pac
 	return str_fmt("%s%s%s", package, strspn(spec, SPEC_OPERATORS) ? "" : "=", spec);
 }
 
+const char *package_pin(const struct package *package)
+{
+	return str_fmt("%s==%s", package_name(package), package->version);
+}
+
+const char *name_in_requirement(const char *requirement)
+{
+	return str_ndup(requirement, strcspn(requirement, SPEC_OPERATORS "["));
+}
+
 /* conda-forge has a toolkit as one package before CUDA 12, and in parts from then on. */
 const char *conda_cuda_pin(struct version cuda)
 {

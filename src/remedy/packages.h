@@ -11,6 +11,12 @@ const char *spec_for_pip(const char *spec);
 const char *package_with_spec(const struct installer *installer, const char *package,
                               const char *spec);
 
+/* "torch==2.4.1": the requirement for the release that is installed. */
+const char *package_pin(const struct package *package);
+
+/* "jax" for "jax[cuda12]>=0.5". */
+const char *name_in_requirement(const char *requirement);
+
 const char *conda_cuda_pin(struct version cuda);
 
 /* Those that give a toolkit its headers, and its nvcc if there is a package of that. */

@@ -2,6 +2,7 @@
 
 #include "plan/installed.h"
 #include "plan/reasons.h"
+#include "remedy/packages.h"
 
 struct step_list steps_to_replan(struct step_list steps, struct replan replan)
 {
@@ -13,7 +14,7 @@ struct step_list steps_to_replan(struct step_list steps, struct replan replan)
 	*mark = replan;
 	mark->inventory = inventory;
 	if (product_named(replan.package->name) &&
-	    !str_eq(package_installer(replan.inventory->machine, replan.package), "conda"))
+	    !is_installed_by_conda(replan.inventory->machine, replan.package))
 		for_each (struct step, step, steps)
 			step->replan = mark;
 	return steps;
@@ -106,14 +107,14 @@ static struct strlist changed_consumers(const struct python *python, const struc
 	return labels;
 }
 
-static const char *name_in(const char *requirement)
+static const char *tidy_name_in(const char *requirement)
 {
-	return package_name_tidy(str_ndup(requirement, strcspn(requirement, "<>=!~[")));
+	return package_name_tidy(name_in_requirement(requirement));
 }
 
 static bool goes_with_plan(const struct outcome *outcome, const struct step *step, const char *word)
 {
-	const char *name = name_in(word);
+	const char *name = tidy_name_in(word);
 	const char *spec = spec_among(outcome->wants, name);
 
 	if (step->kind == STEP_UNINSTALL)
@@ -121,7 +122,7 @@ static bool goes_with_plan(const struct outcome *outcome, const struct step *ste
 	for_each (struct requirement, want, outcome->wants)
 		if (wheels_overlap(name, want->name))
 			return false;
-	return !spec || specs_meet(spec, word + strcspn(word, "<>=!~"));
+	return !spec || specs_meet(spec, word + strcspn(word, SPEC_OPERATORS));
 }
 
 /* What is said or changed for the sake of a build is void once that build goes. */
@@ -133,7 +134,8 @@ static bool outlives_build(const struct step *step)
 		return step->is_alternative || step->driver_branch || step->command;
 	return !step_changes_packages(step) || step->installer->kind == INSTALLER_APT ||
 	       step->installer->kind == INSTALLER_CONDA ||
-	       (step->kind == STEP_REINSTALL && wheel_component(name_in(step->packages.items[0])));
+	       (step->kind == STEP_REINSTALL &&
+	        wheel_component(tidy_name_in(step->packages.items[0])));
 }
 
 static bool survives(const struct outcome *outcome, const struct finding *finding,

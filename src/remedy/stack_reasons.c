@@ -3,12 +3,9 @@
 
 #include "catalog/cudnn.h"
 
-static struct target without_driver(const struct target *target)
+static struct version cuda_for_any_machine(struct stack_wish wish)
 {
-	struct target rest = *target;
-
-	rest.driver = NULL;
-	return rest;
+	return cuda_for_target(&(struct target){ 0 }, wish);
 }
 
 static const char *wish_text(struct stack_wish wish)
@@ -21,16 +18,14 @@ static const char *wish_text(struct stack_wish wish)
 
 const char *stack_collision(const struct target *target, struct stack_wish wish)
 {
-	struct target newer = without_driver(target);
-	struct version cuda = cuda_for_target(&newer, wish);
+	struct version cuda = cuda_for_gpus(target, wish);
 
 	if (cuda.count)
 		return str_fmt("No releases of %s for these GPUs run with %s. Driver %d would "
 		               "resolve that.",
 		               wish_text(wish), driver_label(target->driver),
 		               target_driver_needed(target, cuda));
-	newer.gpus = (struct gpu_list){ 0 };
-	if (!cuda_for_target(&newer, wish).count)
+	if (!cuda_for_any_machine(wish).count)
 		return str_fmt(wish.no_cudnn ? "No known release is %s."
 		                             : "No known releases of %s go together.",
 		               wish_text(wish));
@@ -42,14 +37,12 @@ const char *stack_collision(const struct target *target, struct stack_wish wish)
 
 struct strlist stack_reasons(const struct target *target, struct stack_wish wish)
 {
-	struct target bare = without_driver(target);
 	struct version cuda = cuda_for_target(target, wish);
-	struct version for_gpus = cuda_for_target(&bare, wish);
+	struct version for_gpus = cuda_for_gpus(target, wish);
 	struct version cudnn = cudnn_newest_for(wish.cudnn, cuda, target_oldest_sm(target));
 	struct strlist reasons = { 0 };
 
-	bare.gpus = (struct gpu_list){ 0 };
-	if (version_compare(cuda_for_target(&bare, wish), for_gpus) > 0)
+	if (version_compare(cuda_for_any_machine(wish), for_gpus) > 0)
 		list_add(&reasons, str_fmt("%s is the last CUDA that compiles for %s.",
 		                           version_text(for_gpus),
 		                           strlist_enumerate(gpu_labels(target->gpus))));

@@ -137,14 +137,15 @@ static bool belong_together(const struct step *a, const struct step *b)
 /* Two ranges for one wheel become one requirement. */
 static void add_package(struct step *step, const char *package)
 {
-	size_t length = strcspn(package, "<>=!~");
+	size_t length = strcspn(package, SPEC_OPERATORS);
 
 	for (size_t i = 0;
 	     step->kind == STEP_INSTALL && step->installer->python && i < step->packages.count;
 	     i++) {
 		const char **other = &step->packages.items[i];
 
-		if (strcspn(*other, "<>=!~") == length && strncmp(*other, package, length) == 0) {
+		if (strcspn(*other, SPEC_OPERATORS) == length &&
+		    strncmp(*other, package, length) == 0) {
 			*other = str_fmt("%.*s%s", (int)length, package,
 			                 spec_and(*other + length, package + length));
 			return;

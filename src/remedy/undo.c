@@ -8,6 +8,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "plan/build.h"
+#include "remedy/packages.h"
 #include "remedy/script.h"
 
 static const char *json_member(struct machine *machine, const char *path, const char *key)
@@ -25,7 +26,7 @@ static bool is_own_wheel(struct machine *machine, const struct python *python,
 {
 	return path_within(package->record, python->prefix) &&
 	       str_ends(package->record, ".dist-info") &&
-	       !str_eq(package_installer(machine, package), "conda") &&
+	       !is_installed_by_conda(machine, package) &&
 	       str_matches(package->name, "[a-z0-9]*") &&
 	       !str_matches(package->name, "*[!a-z0-9_]*") &&
 	       !str_matches(package->version, "*[!A-Za-z0-9_.+!]*");
@@ -38,7 +39,7 @@ static const char *wheel_pin(struct machine *machine, const struct package *pack
 	const char *address = json_member(machine, origin, "url");
 
 	if (!fs_exists(machine, origin))
-		return str_fmt("%s==%s", package_name(package), package->version);
+		return package_pin(package);
 	if (product_named(package->name) && str_ends(address, ".whl"))
 		return str_fmt("%s @ %s", package_name(package), address);
 	return str_fmt("# %s %s was installed from a folder or an address", package_name(package),

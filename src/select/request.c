@@ -2,8 +2,13 @@
 
 #include "base/pool.h"
 #include "base/text.h"
+#include "remedy/step.h"
 
-#define OPERATORS "<>=!~"
+bool request_is_specific(const struct request *request)
+{
+	return request->cuda.spec || request->cudnn.spec || request->no_cudnn ||
+	       request->with.count;
+}
 
 bool constraint_set(struct constraint *constraint, struct machine *machine, const char *text,
                     const char *origin, struct error *error)
@@ -61,7 +66,7 @@ static bool fail_on_name(const char *name, struct error *error)
 
 static bool add_wanted(struct wanted_list *list, const char *text, struct error *error)
 {
-	size_t length = strcspn(text, OPERATORS);
+	size_t length = strcspn(text, SPEC_OPERATORS);
 	struct wanted *added = NEW(struct wanted);
 	struct wanted_list others = { 0 };
 
@@ -93,10 +98,11 @@ bool wanted_parse(struct wanted_list *list, const char *text, struct error *erro
 			continue;
 		}
 
-		bool has_range = strpbrk(before, OPERATORS);
-		const char *glue = has_range && !str_matches(before, "*[" OPERATORS "]") ? "," : "";
+		bool has_range = strpbrk(before, SPEC_OPERATORS);
+		const char *glue =
+			has_range && !str_matches(before, "*[" SPEC_OPERATORS "]") ? "," : "";
 
-		if (!has_range && !strchr(OPERATORS, *word))
+		if (!has_range && !strchr(SPEC_OPERATORS, *word))
 			glue = "==";
 		items.items[items.count - 1] = str_fmt("%s%s%s", before, glue, word);
 	}

@@ -47,6 +47,9 @@ struct request {
 	struct strlist shared_options;
 };
 
+/* Whether it asks for a certain CUDA, cuDNN or further component, or for no cuDNN. */
+bool request_is_specific(const struct request *request);
+
 /* Takes a --cuda or --cudnn argument: a spec, or a path that must exist. */
 bool constraint_set(struct constraint *constraint, struct machine *machine, const char *text,
                     const char *origin, struct error *error);
