@@ -99,8 +99,6 @@ static bool read_report(struct context *context, struct error *error)
 	for_each (struct node, node, nodes)
 		if (node->problem)
 			return fail(error, "--target %s: %s", path, node->problem);
-	if (!nodes.count)
-		return fail(error, "--target %s: it holds no report", path);
 	if (nodes.count > 1)
 		return fail(error, "--target %s: it holds %zu reports; give that of one machine",
 		            path, nodes.count);

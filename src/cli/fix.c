@@ -100,10 +100,12 @@ int fix_command(const struct options *options)
 	struct context context;
 	struct error error;
 
-	if (options->apply.count ? options->root.count : options->yes.count) {
-		remark("%s", options->apply.count
-		                     ? "--apply cannot change an image that --root names"
-		                     : "--yes goes with --apply");
+	if (options->apply.count && options->root.count) {
+		remark("--apply cannot change an image that --root names");
+		return STATUS_ERROR;
+	}
+	if (options->yes.count && !options->apply.count) {
+		remark("--yes goes with --apply");
 		return STATUS_ERROR;
 	}
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/cli.h"
 #include "report/redact.h"
 
 bool is_terminal(FILE *stream)
@@ -109,5 +110,5 @@ int output_finish(int status)
 	if (fflush(stdout) == 0 && !ferror(stdout))
 		return status;
 	say(stderr, "cudacfg: cannot write to standard output: %s\n", strerror(errno));
-	return 2;
+	return STATUS_ERROR;
 }

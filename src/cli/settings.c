@@ -222,8 +222,9 @@ static bool apply_config(struct entry *entry, config_t *config, const char *text
 	return true;
 }
 
-bool settings_parse(struct settings *settings, struct machine *machine, const char *text,
-                    const char *path, bool trusted, struct error *error)
+/* A file that is not `trusted` may name no path and no program. */
+static bool settings_parse(struct settings *settings, struct machine *machine, const char *text,
+                           const char *path, bool trusted, struct error *error)
 {
 	struct entry entry = { settings, machine, path, NULL, trusted };
 	config_t config;

@@ -18,8 +18,4 @@ struct settings {
 bool settings_load(struct settings *settings, struct machine *machine, const char *path,
                    struct error *error);
 
-/* Reads one file's text. One that is not `trusted` may hold no path and name no program. */
-bool settings_parse(struct settings *settings, struct machine *machine, const char *text,
-                    const char *path, bool trusted, struct error *error);
-
 #endif

@@ -78,7 +78,7 @@ static struct strlist own_files(const struct examination *exam)
 	if (!consumer->file)
 		return (struct strlist){ 0 };
 
-	/* cuDNN's dispatcher loads the part that tells. The other parts do not. */
+	/* One part of cuDNN shows which GPUs it supports, and only the dispatcher loads that. */
 	const char *teller = cudnn_part_that_tells(consumer->file->path);
 	bool is_loaded = exam->process && process_find(exam->process, "libcudnn_ops*");
 

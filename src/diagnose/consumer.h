@@ -28,7 +28,7 @@ struct consumer {
 	const struct extension *extension; /* or NULL */
 	const struct consumer *leader;     /* the framework that an extension cannot do without */
 	const struct consumer *before;     /* what its process has imported last, or NULL */
-	bool is_misfit;        /* its records show it to be made for another build of its leader */
+	bool is_misfit;        /* by its records, it needs another build of its leader */
 	bool is_listed;        /* it is not installed yet */
 	bool is_optional;      /* its package works without it, so its faults are notes */
 	struct elf_file *file; /* if it is one program or library */

@@ -22,7 +22,7 @@ struct searches {
 
 struct diagnosis;
 
-/* The rule for a consumer that has a folder of its own. It sets its findings' subjects itself. */
+/* The rule for a consumer from outside diagnose/, as Theano is. It sets its findings' subjects. */
 struct outside_rule {
 	void (*judge)(struct diagnosis *diagnosis, const void *context);
 	const void *context;

@@ -84,7 +84,7 @@ static struct fits fits_of(const struct inventory *inventory, struct strlist fil
 
 /*
  * The file to judge a package by, or NULL if it is served. Packages choose among their files at run
- * time, as xformers does by GPU, so the best counts. One that cannot be told says least.
+ * time, as xformers does by GPU, so the best counts. One with unreadable code comes last.
  */
 static const char *telling_file(struct fits fits)
 {

@@ -156,7 +156,7 @@ static void check_package(struct diagnosis *diagnosis, struct consumer *consumer
 		check_lost_files(diagnosis, consumer);
 }
 
-/* Of one that links the runtime statically only the GPU code tells, and only if it falls short. */
+/* One that links the runtime statically is a consumer only if its GPU code is at fault. */
 struct consumer *judge_extension(struct diagnosis *diagnosis, const struct extension *extension,
                                  const struct consumer *leader, const struct consumer *before)
 {

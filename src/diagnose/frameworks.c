@@ -52,7 +52,7 @@ static const struct requirement *front_refuses(const struct diagnosis *diagnosis
 	             : NULL;
 }
 
-/* The release to bring all partners to: one that is installed and that the front takes. */
+/* The release to bring all partners to: an installed one that the main package accepts. */
 static const char *release_for_partners(const struct diagnosis *diagnosis,
                                         const struct framework *framework)
 {

@@ -49,7 +49,7 @@ static void take_entry(struct listed *listed, const struct entry *entry)
 	}
 }
 
-/* A plugin's version counts before that of its front, which may be a little later. */
+/* A plugin's version counts before that of its main package, which may be a little later. */
 static const char *spec_of(const struct package_listing *listing, const struct product *product)
 {
 	const char *own = "";

@@ -10,7 +10,7 @@
 
 static const struct package *other_of(const struct overlap *overlap, const struct package *one)
 {
-	return overlap->packages[overlap->packages[0] == one];
+	return overlap->packages[0] == one ? overlap->packages[1] : overlap->packages[0];
 }
 
 static void show_overlap(struct finding *finding, const struct overlap *overlap)

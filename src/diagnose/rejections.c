@@ -149,7 +149,9 @@ static struct step_list steps_for(const struct diagnosis *diagnosis,
 
 static const char *headline(const struct rejection *rejection)
 {
-	static const char *const headlines[][2] = {
+	static const struct {
+		const char *id, *text;
+	} headlines[] = {
 		{ "driver-too-old", "the driver is too old for" },
 		{ "gpu-arch-unsupported", "the GPU architecture is not supported by" },
 		{ "host-toolchain-too-new", "the host compiler is too new for" },
@@ -157,13 +159,12 @@ static const char *headline(const struct rejection *rejection)
 		{ "header-lib-mismatch", "headers and libraries would not match with" },
 		{ "wrong-toolkit-selected", "nvcc and the runtime do not match in" },
 		{ "install-unsafe", "it is not safe to choose" },
-		{ NULL, "a part is missing from" },
 	};
-	size_t i = 0;
 
-	while (headlines[i][0] && !str_eq(headlines[i][0], rejection->finding))
-		i++;
-	return headlines[i][1];
+	for (size_t i = 0; i < ARRAY_SIZE(headlines); i++)
+		if (str_eq(headlines[i].id, rejection->finding))
+			return headlines[i].text;
+	return "a part is missing from";
 }
 
 static const char *message_for(const struct rejection *rejection, enum severity severity,

@@ -26,11 +26,9 @@ struct step_list exam_steps_for_gpus(const struct examination *exam)
 {
 	const struct consumer *consumer = exam->consumer;
 
-	if (!consumer->framework && !consumer->file)
+	if (consumer->framework || !consumer->file)
 		return exam_steps_to_replace(exam, "for these GPUs");
-	return consumer->framework
-	               ? advice_other_build(exam->inventory, consumer->framework)
-	               : advice_code_of(exam->inventory, consumer->python, consumer->file->path);
+	return advice_code_of(exam->inventory, consumer->python, consumer->file->path);
 }
 
 static const char *for_fitting_cuda(const struct target *target)

@@ -73,7 +73,7 @@ void rule_unread(struct diagnosis *diagnosis)
 	const struct machine *machine = diagnosis->inventory->machine;
 	struct strlist passed_over = machine->excluded.passed_over;
 
-	/* Blaming one mount may come upon another. */
+	/* Reporting one mount may find another, so the list can grow here. */
 	for (size_t i = 0; i < mounts_missed().count; i++)
 		report_dead(diagnosis, mounts_missed().items[i]);
 	if (passed_over.count)

@@ -23,7 +23,7 @@ static const char *agreed_value(struct clue_list settings, const char *name)
 	return value;
 }
 
-/* A log may come from several machines, so only what it says in one voice counts. */
+/* A log may come from several machines, so a value counts only if they all agree. */
 static void add_settings(struct clue *clue, struct clue_list settings)
 {
 	for_each (const char, name,

@@ -11,7 +11,7 @@ static bool is_suitable(const char *dir)
 {
 	struct statvfs status;
 
-	return shell_quote(dir) == dir && !strchr(dir, ',') && statvfs(dir, &status) == 0 &&
+	return str_eq(shell_quote(dir), dir) && !strchr(dir, ',') && statvfs(dir, &status) == 0 &&
 	       !(status.f_flag & ST_NOEXEC);
 }
 

@@ -7,15 +7,22 @@
 #include "base/path.h"
 #include "remedy/startup.h"
 
-/* 2 if the assignment spells the text out; 1 if it may build it from a variable or ~; else 0. */
-static int likeness(const char *value, const char *variable, const char *part)
+/* How surely an assignment's value puts some text into its variable. */
+enum likeness {
+	UNRELATED,
+	MAY_EXPAND_TO_IT, /* through a variable or ~ */
+	SPELLS_IT_OUT,
+};
+
+static enum likeness likeness(const char *value, const char *variable, const char *part)
 {
 	bool is_list = str_matches(variable, "PATH|*LIBRARY_PATH|*INCLUDE_PATH|CPATH|LD_PRELOAD");
 
 	if (*part ? str_has(value, part) : !*value || str_matches(value, "\"\"*|''*"))
-		return 2;
-	return strpbrk(value, "$~") &&
-	       (!is_list || str_has(value, str_fmt("/%s", path_name(part))));
+		return SPELLS_IT_OUT;
+	if (strpbrk(value, "$~") && (!is_list || str_has(value, str_fmt("/%s", path_name(part)))))
+		return MAY_EXPAND_TO_IT;
+	return UNRELATED;
 }
 
 /* Where `conda env config vars` has stored the variable for the active environment; or NULL. */
@@ -36,10 +43,10 @@ void blame_variable(struct finding *finding, struct machine *machine, const char
                     const char *part)
 {
 	const char *best = NULL;
-	int best_likeness = 0;
+	enum likeness best_likeness = UNRELATED;
 
 	for_each (struct assignment, assignment, startup_assignments(machine, variable)) {
-		int score = likeness(assignment->value, variable, part);
+		enum likeness score = likeness(assignment->value, variable, part);
 
 		if (score > best_likeness) {
 			best_likeness = score;

@@ -22,13 +22,10 @@ struct wanted {
 static struct wanted identify(const struct recipient *recipient, const char *soname)
 {
 	const struct target *target = recipient->inventory->target;
-	struct wanted wanted = { recipient,
-		                 recipient->inventory->machine,
-		                 component_of(soname),
-		                 soname,
-		                 { { 0 }, 0 },
-		                 NULL,
-		                 NULL };
+	struct wanted wanted = { .recipient = recipient,
+		                 .machine = recipient->inventory->machine,
+		                 .component = component_of(soname),
+		                 .soname = soname };
 	struct version preferred = recipient->cuda.count
 	                                   ? recipient->cuda
 	                                   : cuda_for_target(target, (struct stack_wish){ 0 });

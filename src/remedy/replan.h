@@ -30,7 +30,10 @@ struct step_list steps_to_replan(struct step_list steps, struct replan replan);
 /* Replaces the marked steps, and the others that the plan makes wrong. */
 void findings_replan(struct finding_list findings, bool pypi_only);
 
-/* What takes the environment from what it has to those builds. `python` may be NULL. */
+/*
+ * changes.c: what takes the environment from what it has to those builds. `python` may be NULL, and
+ * then `inventory` may be too.
+ */
 struct step_list plan_steps(const struct inventory *inventory, const struct python *python,
                             const struct problem *problem, struct build_list builds);
 

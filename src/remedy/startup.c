@@ -88,7 +88,7 @@ static struct strlist words_from(struct strlist words, size_t first)
 	return strlist_from(words.items + first, words.count - first);
 }
 
-/* It is the first word, unless such a one as `then` comes before it. */
+/* `export` is the first word, or the second after one such as `then`. */
 static bool is_exported(struct strlist words)
 {
 	return str_eq(words.items[0], "export") || str_eq(words.items[1], "export");

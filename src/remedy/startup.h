@@ -9,7 +9,7 @@ struct assignment {
 	const char *file;
 	size_t line;
 	const char *text;  /* "export PATH=/x:$PATH", with what a command prints as $(...) */
-	const char *value; /* the end of the text */
+	const char *value; /* the part of the text that is assigned */
 };
 
 LIST_OF(assignment_list, struct assignment);

@@ -42,9 +42,8 @@ struct step {
 	const char *variable;
 	struct strlist entries; /* that leave a search path, or go to its front */
 	struct strlist present; /* that search path as it is now */
-	const char *
-		instead; /* a folder to put first, if the entries that leave are needed after all */
-	const char *value; /* to set; NULL unsets */
+	const char *instead;    /* a folder to put first, if those that leave are needed */
+	const char *value;      /* to set; NULL unsets */
 
 	/* To write a file, or for what the user must do. */
 	const char *path;

@@ -8,7 +8,7 @@ struct fitting {
 	const struct inventory *inventory;
 	const struct request *request;
 	const struct compiler *compiler; /* --ccbin, or nvcc's default; may be NULL */
-	bool is_hasty; /* it sees who may write to an install's folders, but not to its files */
+	bool is_hasty; /* check who may write to an install's folders, but not its files */
 };
 
 struct fitting fitting_for(const struct inventory *inventory, const struct request *request);
@@ -30,7 +30,7 @@ struct rejection *toolkit_rejection(const struct fitting *fitting, struct candid
 struct rejection *cudnn_rejection(const struct fitting *fitting, const struct cudnn *cudnn);
 struct rejection *pair_rejection(const struct candidate *candidate, const struct cudnn *cudnn);
 
-/* pair_rejection()'s first test, without the cost of a sentence. */
+/* Whether pair_rejection() would accept the pair, without the cost of a sentence. */
 bool cudnn_is_built_for(const struct cudnn *cudnn, struct version cuda);
 
 struct rejection *reject(const struct install *install, const char *finding, const char *reason,

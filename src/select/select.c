@@ -26,8 +26,7 @@ static void add_pairs(const struct chooser *chooser, struct ranking *ranking,
                       const struct candidate *candidate, const struct cudnn_list *cudnns)
 {
 	for (size_t i = 0; cudnns && i < cudnns->count; i++)
-		if (cudnn_is_built_for(cudnns->items[i], candidate->toolkit->install.version) &&
-		    !pair_rejection(candidate, cudnns->items[i]))
+		if (cudnn_is_built_for(cudnns->items[i], candidate->toolkit->install.version))
 			ranking_add(ranking, &chooser->fitting, candidate, cudnns->items[i]);
 }
 

@@ -59,13 +59,6 @@ const struct framework *stack_framework(const struct stack *stack)
 	               : NULL;
 }
 
-enum ability stack_ability(const struct stack *stack)
-{
-	if (stack->cudnn && stack->cudnn->install.ability < ABILITY_BUILD_C)
-		return ABILITY_RUN;
-	return stack->toolkit->install.ability;
-}
-
 const char *stack_label(const struct stack *stack)
 {
 	const struct install *toolkit = &stack->toolkit->install;
@@ -85,7 +78,7 @@ const char *stack_shortfall(const struct stack *stack, bool with_nvcc)
 
 	if (toolkit->ability < ABILITY_BUILD_C)
 		return str_fmt("%s has no complete set of headers", install_label(toolkit));
-	if (stack_ability(stack) < ABILITY_BUILD_C)
+	if (stack->cudnn && stack->cudnn->install.ability < ABILITY_BUILD_C)
 		return str_fmt("%s has no complete set of headers",
 		               install_label(&stack->cudnn->install));
 	if (with_nvcc && !stack->toolkit->nvcc)

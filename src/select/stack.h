@@ -62,7 +62,6 @@ const struct framework *stack_framework(const struct stack *stack);
  */
 const char *stack_arrange(struct stack *stack, bool has_prefix);
 
-enum ability stack_ability(const struct stack *stack);
 const char *stack_label(const struct stack *stack);
 /* A sentence on what keeps it from building C, or CUDA if `with_nvcc`; or NULL. */
 const char *stack_shortfall(const struct stack *stack, bool with_nvcc);

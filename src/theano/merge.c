@@ -28,7 +28,11 @@ struct merge {
 	struct error *error;
 };
 
-const char *theano_cuda_header(const struct stack *stack, const struct theano *theano)
+/*
+ * The CUDA header that Theano compiles with, or NULL. conda's old toolkits have none; Theano 1.0
+ * takes only type names from them and links no cudart, so the oldest other toolkit's will do.
+ */
+static const char *theano_cuda_header(const struct stack *stack, const struct theano *theano)
 {
 	const char *oldest = NULL;
 

@@ -7,12 +7,6 @@
 
 extern const struct format theanorc_format, aesararc_format;
 
-/*
- * The CUDA header that Theano compiles with, or NULL. conda's old toolkits have none; Theano 1.0
- * takes only type names from them and links no cudart, so for it the oldest other toolkit's serve.
- */
-const char *theano_cuda_header(const struct stack *stack, const struct theano *theano);
-
 /* Whether Theano can compile its convolutions against the stack, which may be NULL. */
 bool stack_serves_theano(const struct stack *stack, const struct theano *theano);
 
@@ -23,11 +17,11 @@ bool stack_serves_theano(const struct stack *stack, const struct theano *theano)
 const char *theano_merge(const struct strbuf *old, const char *path, const struct theano *theano,
                          const struct stack *stack, struct strlist *notes, struct error *error);
 
-/* A sentence on compiled modules that would bring back another cuDNN than this one; or NULL. */
+/* cache.c: a sentence on compiled modules that would bring back a different cuDNN; or NULL. */
 const char *theano_stale_cache(const struct inventory *inventory, const struct theano *theano,
                                const char *compile_dir, const struct cudnn *cudnn);
 
-/* The step that sets such a cache aside, so that Theano compiles its modules again. */
+/* cache.c: the step that sets such a cache aside, so that Theano compiles its modules again. */
 struct step *theano_cache_step(struct machine *machine, const struct theano *theano,
                                const char *compile_dir);
 

@@ -52,7 +52,7 @@ const char *rc_get(const struct rc *rc, const char *key);
 
 /* `key` may spell its option in any case. An unchanged value leaves the line as it is. */
 void rc_set(struct rc *rc, const char *key, const char *value);
-/* Removes every line of the key: under Python 2 it may stand several times. */
+/* Removes every line of the key: under Python 2 it may appear several times. */
 void rc_unset(struct rc *rc, const char *key);
 /* Removes a line; for a key, its continuation lines too. */
 void rc_remove(struct rc *rc, const struct rc_line *line);
