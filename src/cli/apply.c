@@ -133,7 +133,8 @@ static bool run_step(struct machine *machine, const struct python *python, const
 }
 
 /* Nothing is uninstalled for an install that cannot be resolved. pip can try that from 22.2. */
-static bool rehearse(struct machine *machine, const struct python *python, struct step_list steps)
+static bool passes_dry_run(struct machine *machine, const struct python *python,
+                           struct step_list steps)
 {
 	const struct package *pip = package_named(python->packages, "pip");
 
@@ -156,7 +157,7 @@ static void run_steps(const struct inventory *inventory, const struct undo *undo
                       struct step_list steps, struct applied *applied)
 {
 	interrupt_hold();
-	if (!rehearse(inventory->machine, undo->python, steps)) {
+	if (!passes_dry_run(inventory->machine, undo->python, steps)) {
 		remark("the trial failed, so nothing was changed");
 		applied->has_failed = true;
 		applied->restore = undo_command(undo);

@@ -142,7 +142,7 @@ static bool add_stack(struct plan_list *plans, const struct context *context,
 
 	if (plan) {
 		plan->suspicions = suspicions;
-		plan_spare_gpus(plan, context->inventory, stack);
+		plan_hide_other_gpus(plan, context->inventory, stack);
 	}
 	return add_plan(plans, plan);
 }

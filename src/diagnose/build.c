@@ -7,7 +7,7 @@
 
 static const struct kind_of_file {
 	const char *folder; /* in a prefix */
-	const char *plural;
+	const char *noun;
 	const char *finding;
 } kinds[] = {
 	[FILE_PROGRAM] = { "bin", "an nvcc", "wrong-toolkit-selected" },
@@ -189,8 +189,7 @@ static struct finding *finding_for(const struct build_review *review, const stru
                                    struct finding_list *findings)
 {
 	const char *id = kinds[use->kind].finding;
-	const char *message =
-		str_fmt("it takes %s from outside the stack", kinds[use->kind].plural);
+	const char *message = str_fmt("it takes %s from outside the stack", kinds[use->kind].noun);
 
 	if (use->is_doubtful) {
 		message = "it may take headers from outside the stack, under an #if that only the "

@@ -42,7 +42,7 @@ static void note_driver(const struct shortfall *file, struct code_verdict verdic
 static bool check_file(struct shortfall file)
 {
 	struct shortfall by_fit[FIT_NATIVE + 1];
-	bool tells = false;
+	bool is_known = false;
 
 	for (size_t fit = 0; fit < ARRAY_SIZE(by_fit); fit++)
 		by_fit[fit] = file;
@@ -50,7 +50,7 @@ static bool check_file(struct shortfall file)
 		struct code_verdict verdict = judge_code(file.exam, file.path, gpu);
 
 		note_driver(&file, verdict);
-		tells |= verdict.has_code && verdict.fit != FIT_UNKNOWN;
+		is_known |= verdict.has_code && verdict.fit != FIT_UNKNOWN;
 		if (!verdict.has_code || is_well_served(&file, verdict))
 			continue;
 
@@ -66,7 +66,7 @@ static bool check_file(struct shortfall file)
 	for (size_t fit = 0; fit < ARRAY_SIZE(by_fit); fit++)
 		if (by_fit[fit].gpus.count)
 			shortfall_report(&by_fit[fit]);
-	return tells;
+	return is_known;
 }
 
 static struct strlist own_files(const struct examination *exam)
@@ -79,11 +79,11 @@ static struct strlist own_files(const struct examination *exam)
 		return (struct strlist){ 0 };
 
 	/* One part of cuDNN shows which GPUs it supports, and only the dispatcher loads that. */
-	const char *teller = cudnn_part_that_tells(consumer->file->path);
+	const char *code_part = cudnn_part_that_tells(consumer->file->path);
 	bool is_loaded = exam->process && process_find(exam->process, "libcudnn_ops*");
 
-	return STRLIST(!is_loaded && fs_exists(exam->inventory->machine, teller)
-	                       ? teller
+	return STRLIST(!is_loaded && fs_exists(exam->inventory->machine, code_part)
+	                       ? code_part
 	                       : consumer->file->path);
 }
 
@@ -160,7 +160,7 @@ static void check_cuda_release(struct examination *exam, struct gpu *gpu)
 
 	list_add(&finding->gpus, gpu);
 	finding->cause = str_or(exam->cuda_cause, CAUSE_OLD_GPU);
-	if (spares_old_gpus(exam, finding, oldest))
+	if (try_hiding_old_gpus(exam, finding, oldest))
 		return;
 	finding->steps = exam_steps_for_gpus(exam);
 	exam->lacks_code = exam->lacks_code ? exam->lacks_code : finding;
@@ -187,20 +187,20 @@ static void doubt_newer_gpu(struct examination *exam, const struct gpu *gpu)
 void check_gpus(struct examination *exam)
 {
 	const struct framework *framework = exam->consumer->framework;
-	bool files_tell = false;
+	bool code_is_known = false;
 
 	exam->gpus = target_gpus_from(exam->inventory->target, 1);
 	if (!exam->gpus.count)
 		return;
 	for_each (const char, path, own_files(exam))
 		if (fs_exists(exam->inventory->machine, path))
-			files_tell |= check_file(
+			code_is_known |= check_file(
 				(struct shortfall){ exam, path, .severity = SEVERITY_ERROR });
 	for_each (struct gpu, gpu, exam->gpus) {
 		if (!cuda_is_known(exam->cuda) || exam_shares_cuda(exam))
 			continue;
 		check_cuda_release(exam, gpu);
-		if (framework && !files_tell)
+		if (framework && !code_is_known)
 			doubt_newer_gpu(exam, gpu);
 	}
 	/* Another build of a framework brings its own libraries, and so does another CUDA. */

@@ -28,11 +28,11 @@ struct consumer {
 	const struct extension *extension; /* or NULL */
 	const struct consumer *leader;     /* the framework that an extension cannot do without */
 	const struct consumer *before;     /* what its process has imported last, or NULL */
-	bool is_misfit;        /* by its records, it needs another build of its leader */
-	bool is_listed;        /* it is not installed yet */
-	bool is_optional;      /* its package works without it, so its faults are notes */
-	struct elf_file *file; /* if it is one program or library */
-	struct version cuda;   /* that it is built for, if known */
+	bool is_for_other_framework; /* by its records, it needs another build of its leader */
+	bool is_listed;              /* it is not installed yet */
+	bool is_optional;            /* its package works without it, so its faults are notes */
+	struct elf_file *file;       /* if it is one program or library */
+	struct version cuda;         /* that it is built for, if known */
 
 	/* For one that is compiled already: how to replay its start in some environment. */
 	const struct process *(*replay)(const struct inventory *inventory,

@@ -86,7 +86,7 @@ static struct fits fits_of(const struct inventory *inventory, struct strlist fil
  * The file to judge a package by, or NULL if it is served. Packages choose among their files at run
  * time, as xformers does by GPU, so the best counts. One with unreadable code comes last.
  */
-static const char *telling_file(struct fits fits)
+static const char *file_to_judge(struct fits fits)
 {
 	if (fits.file[FIT_NATIVE])
 		return NULL;
@@ -94,11 +94,11 @@ static const char *telling_file(struct fits fits)
 	                             fits.file[FIT_NONE], fits.file[FIT_UNKNOWN]));
 }
 
-static void soften(struct finding *finding, const char *untold)
+static void soften(struct finding *finding, const char *unreadable)
 {
 	finding->severity = SEVERITY_WARNING;
 	finding->leaves_doubt = true;
-	finding_show(finding, "whether %s serves in its place cannot be told", untold);
+	finding_show(finding, "whether %s serves in its place cannot be told", unreadable);
 }
 
 static struct finding_list judge_package(const struct inventory *inventory,
@@ -114,7 +114,7 @@ static struct finding_list judge_package(const struct inventory *inventory,
 
 	for_each (struct gpu, gpu, target_gpus_from(inventory->target, 1)) {
 		struct fits fits = fits_of(inventory, files, gpu->sm);
-		const char *path = telling_file(fits);
+		const char *path = file_to_judge(fits);
 
 		if (!path)
 			continue;

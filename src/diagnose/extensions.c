@@ -7,13 +7,13 @@
 #include "remedy/extensions.h"
 #include "scan/requirements.h"
 
-static struct finding *report_misfit(struct diagnosis *diagnosis, struct consumer *consumer,
-                                     const char *predicate)
+static struct finding *report_other_framework(struct diagnosis *diagnosis,
+                                              struct consumer *consumer, const char *predicate)
 {
 	struct finding *finding = consumer_report(
 		&diagnosis->findings, consumer, "wrong-python-package", SEVERITY_ERROR, predicate);
 
-	consumer->is_misfit = true;
+	consumer->is_for_other_framework = true;
 	finding->cause = CAUSE_OTHER_FRAMEWORK;
 	finding->steps = advice_fitting_extension(diagnosis->inventory, consumer->python,
 	                                          consumer->extension);
@@ -31,11 +31,12 @@ static void check_pin(struct diagnosis *diagnosis, struct consumer *consumer)
 			requirement_broken(requirements, name, leader->package->version);
 
 		if (pin && !pin->is_optional)
-			finding_show(report_misfit(diagnosis, consumer,
-			                           str_fmt("is made for %s, but %s is installed",
-			                                   requirement_text(pin),
-			                                   leader->package->version)),
-			             "%s", consumer->extension->package->record);
+			finding_show(
+				report_other_framework(
+					diagnosis, consumer,
+					str_fmt("is made for %s, but %s is installed",
+			                        requirement_text(pin), leader->package->version)),
+				"%s", consumer->extension->package->record);
 	}
 }
 
@@ -45,10 +46,10 @@ static void check_cuda_major(struct diagnosis *diagnosis, struct consumer *consu
 
 	if (extension->facts->same_cuda_major &&
 	    version_differs(extension->cuda, extension->leader->cuda, 1))
-		report_misfit(diagnosis, consumer,
-		              str_fmt("is built for CUDA %d, and refuses a %s for CUDA %d",
-		                      extension->cuda.part[0], extension->leader->name,
-		                      extension->leader->cuda.part[0]));
+		report_other_framework(diagnosis, consumer,
+		                       str_fmt("is built for CUDA %d, and refuses a %s for CUDA %d",
+		                               extension->cuda.part[0], extension->leader->name,
+		                               extension->leader->cuda.part[0]));
 }
 
 static void check_file_for_cuda(struct diagnosis *diagnosis, struct consumer *consumer)
@@ -62,7 +63,7 @@ static void check_file_for_cuda(struct diagnosis *diagnosis, struct consumer *co
 	if (fs_exists(machine, path) || strlist_has(extension->gone, path))
 		return;
 
-	struct finding *finding = report_misfit(
+	struct finding *finding = report_other_framework(
 		diagnosis, consumer,
 		chosen ? str_fmt("has no library for %s=%s", variable, chosen)
 		       : str_fmt("has no library for CUDA %s, which %s is built for",

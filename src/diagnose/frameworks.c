@@ -39,17 +39,18 @@ static void check_variants(struct diagnosis *diagnosis, const struct consumer *c
 }
 
 /* What the package that users import asks of a partner, if that is not met; or NULL. */
-static const struct requirement *front_refuses(const struct diagnosis *diagnosis,
-                                               const struct framework *framework, const char *name,
-                                               const char *version)
+static const struct requirement *main_package_refuses(const struct diagnosis *diagnosis,
+                                                      const struct framework *framework,
+                                                      const char *name, const char *version)
 {
-	const struct package *front =
+	const struct package *main_package =
 		package_named(diagnosis->inventory->python->packages, framework->facts->module);
 
-	return front ? requirement_broken(package_requirements(diagnosis->inventory,
-	                                                       diagnosis->inventory->python, front),
-	                                  package_name_tidy(name), version)
-	             : NULL;
+	return main_package ? requirement_broken(package_requirements(diagnosis->inventory,
+	                                                              diagnosis->inventory->python,
+	                                                              main_package),
+	                                         package_name_tidy(name), version)
+	                    : NULL;
 }
 
 /* The release to bring all partners to: an installed one that the main package accepts. */
@@ -60,9 +61,9 @@ static const char *release_for_partners(const struct diagnosis *diagnosis,
 	const char *name = facts->partners.items[0];
 	const struct package *first = package_named(diagnosis->inventory->python->packages, name);
 
-	if (!front_refuses(diagnosis, framework, name, framework->package->version))
+	if (!main_package_refuses(diagnosis, framework, name, framework->package->version))
 		return framework->package->version;
-	if (first && !front_refuses(diagnosis, framework, name, first->version))
+	if (first && !main_package_refuses(diagnosis, framework, name, first->version))
 		return first->version;
 	return package_named(diagnosis->inventory->python->packages, facts->module)->version;
 }
@@ -121,7 +122,7 @@ static void check_other_import(struct diagnosis *diagnosis, const struct consume
 	const struct package *core =
 		other ? package_named(python->packages, other->facts->partners.items[0]) : NULL;
 	const struct requirement *pin =
-		core ? front_refuses(diagnosis, other, core->name, core->version) : NULL;
+		core ? main_package_refuses(diagnosis, other, core->name, core->version) : NULL;
 
 	if (!pin)
 		return;

@@ -8,7 +8,7 @@
 
 #define CONDA_CUDA "cuda_version|cudatoolkit|pytorch_cuda|cuda_cudart|cuda_toolkit"
 
-struct consumer *review_consumer(struct review *review, const char *name, const char *version,
+struct consumer *review_consumer(struct list_review *review, const char *name, const char *version,
                                  struct version cuda)
 {
 	struct consumer *consumer = NEW(struct consumer);
@@ -22,7 +22,7 @@ struct consumer *review_consumer(struct review *review, const char *name, const 
 	return consumer;
 }
 
-struct finding *review_report(struct review *review, const struct consumer *consumer,
+struct finding *review_report(struct list_review *review, const struct consumer *consumer,
                               const char *id, enum severity severity, const char *predicate)
 {
 	struct finding *finding =
@@ -32,7 +32,8 @@ struct finding *review_report(struct review *review, const struct consumer *cons
 	return finding;
 }
 
-void review_misfit(struct review *review, const struct consumer *consumer, struct misfit misfit)
+void review_misfit(struct list_review *review, const struct consumer *consumer,
+                   struct misfit misfit)
 {
 	static const char *const ids[] = {
 		[MISFIT_ONLY_PTX] = "gpu-arch-unsupported",
@@ -67,7 +68,7 @@ static const char *pinned_version(const struct listed *listed)
 	return listed->tag ? str_fmt("%s+%s", version, listed->tag) : version;
 }
 
-static struct version listed_cudnn(const struct review *review, struct version cuda)
+static struct version listed_cudnn(const struct list_review *review, struct version cuda)
 {
 	const char *wheel = wheel_for("libcudnn.so", cuda);
 
@@ -86,7 +87,8 @@ static struct version listed_cudnn(const struct review *review, struct version c
 
 /* Of one that is not in the table, the release of CUDA and of cuDNN can still rule the target out.
  */
-static void judge_untabled(struct review *review, struct consumer *consumer, const char *doubt)
+static void judge_by_cuda_only(struct list_review *review, struct consumer *consumer,
+                               const char *doubt)
 {
 	const struct target *target = review->problem.target;
 	struct version cudnn = listed_cudnn(review, consumer->cuda);
@@ -109,7 +111,7 @@ static bool is_for_cpu(const struct listed *listed)
 	return !listed->has_gpu_name || (str_eq(listed->tag, "cpu") && !listed->tag_is_offered);
 }
 
-static void judge_for_cpu(struct review *review, const struct listed *listed)
+static void judge_for_cpu(struct list_review *review, const struct listed *listed)
 {
 	const struct product *product = listed->product;
 	struct build *build = NEW(struct build);
@@ -128,7 +130,7 @@ static void judge_for_cpu(struct review *review, const struct listed *listed)
 		list_add(&review->to_replace, build);
 }
 
-static void judge_flawed(struct review *review, const struct listed *listed)
+static void judge_flawed(struct list_review *review, const struct listed *listed)
 {
 	struct build *build = NEW(struct build);
 
@@ -138,19 +140,19 @@ static void judge_flawed(struct review *review, const struct listed *listed)
 	              "wrong-python-package", SEVERITY_ERROR, listed->flaw);
 }
 
-static void judge_of_conda(struct review *review, const struct listed *listed)
+static void judge_of_conda(struct list_review *review, const struct listed *listed)
 {
 	struct version cuda =
 		listed->cuda.count ? listed->cuda
 				   : version_first(listed_version(review->listing, CONDA_CUDA), 2);
 
 	problem_wish(&review->of_conda, listed->product);
-	judge_untabled(review,
-	               review_consumer(review, listed->product->name, pinned_version(listed), cuda),
-	               cuda.count
-	                       ? "its CUDA suits the target, but cudacfg has no table of the GPU "
-	                         "code in conda's builds"
-	                       : "the list does not say which CUDA it is built for");
+	judge_by_cuda_only(
+		review,
+		review_consumer(review, listed->product->name, pinned_version(listed), cuda),
+		cuda.count ? "its CUDA suits the target, but cudacfg has no table of the GPU "
+			     "code in conda's builds"
+			   : "the list does not say which CUDA it is built for");
 }
 
 /* With an extra index, pip takes the newest release of both, and of equal ones the variant. */
@@ -174,7 +176,7 @@ static const char *pinned_by(const struct package_listing *listing)
 	return NULL;
 }
 
-static void judge_or_wish(struct review *review, const struct listed *listed)
+static void judge_or_wish(struct list_review *review, const struct listed *listed)
 {
 	const struct product *product = listed->product;
 	struct problem trial = review->problem;
@@ -201,17 +203,17 @@ static void judge_or_wish(struct review *review, const struct listed *listed)
 	         str_matches(listed->spec, "==*[0-9]a*|==*[0-9]b*|==*rc*|==*dev*"))
 		doubt = str_fmt("that release is not in cudacfg's table of %s", releases_date());
 	if (doubt) {
-		judge_untabled(review,
-		               review_consumer(review, product->name, pinned_version(listed),
-		                               listed->cuda),
-		               doubt);
+		judge_by_cuda_only(review,
+		                   review_consumer(review, product->name, pinned_version(listed),
+		                                   listed->cuda),
+		                   doubt);
 		return;
 	}
 	review->problem = trial;
 	*problem_wish(&review->problem, product) = wish;
 }
 
-static void report_unresolved(struct review *review, enum severity severity)
+static void report_unresolved(struct list_review *review, enum severity severity)
 {
 	struct finding *finding = finding_add(
 		&review->diagnosis->findings, "wrong-python-package", severity,
@@ -226,7 +228,7 @@ static void report_unresolved(struct review *review, enum severity severity)
 }
 
 /* The list may be meant for another Python than the one that happens to be on PATH. */
-static void try_any_python(struct review *review)
+static void try_any_python(struct list_review *review)
 {
 	struct problem any = review->problem;
 
@@ -239,7 +241,7 @@ static void try_any_python(struct review *review)
 	review->problem = any;
 }
 
-static void judge_tabled(struct review *review)
+static void judge_by_table(struct list_review *review)
 {
 	if (review->problem.wishes.count && !(review->picks = plan_solve(&review->problem)).count)
 		try_any_python(review);
@@ -255,7 +257,7 @@ static void judge_tabled(struct review *review)
 }
 
 /* Packages without a row, and CUDA itself where no framework is listed. */
-static void judge_the_rest(struct review *review)
+static void judge_the_rest(struct list_review *review)
 {
 	struct version cuda =
 		version_first(listed_version(review->listing, CONDA_CUDA
@@ -267,8 +269,8 @@ static void judge_the_rest(struct review *review)
 		if (!cuda.count && !entry->is_constraint)
 			cuda = version_parse(str_skip(entry->name, "nvidia_cudnn_cu"));
 	if (cuda.count && !review->diagnosis->consumers.count)
-		judge_untabled(review, review_consumer(review, "CUDA", version_text(cuda), cuda),
-		               NULL);
+		judge_by_cuda_only(review,
+		                   review_consumer(review, "CUDA", version_text(cuda), cuda), NULL);
 	for_each (struct entry, entry, review->listing->entries)
 		if (!entry->is_constraint && is_unjudged_gpu_package(entry->name) &&
 		    map_first_visit(&seen, entry->name))
@@ -278,7 +280,7 @@ static void judge_the_rest(struct review *review)
 					   "is installed";
 }
 
-static struct step_list fix_of(struct review *review)
+static struct step_list fix_of(struct list_review *review)
 {
 	const struct inventory *inventory = review->diagnosis->inventory;
 	struct step *step =
@@ -295,7 +297,7 @@ static struct step_list fix_of(struct review *review)
 	               : STEPS(step_advise("cudacfg advise names releases that fit the target"));
 }
 
-static void conclude(struct review *review)
+static void conclude(struct list_review *review)
 {
 	struct diagnosis *diagnosis = review->diagnosis;
 	struct finding_list all = diagnosis->findings;
@@ -316,8 +318,8 @@ static void conclude(struct review *review)
 
 struct strlist diagnose_list(struct diagnosis *diagnosis, const struct package_listing *listing)
 {
-	struct review review = { diagnosis, listing, listed_products(listing),
-		                 .problem = problem_for(diagnosis->inventory->target, NULL) };
+	struct list_review review = { diagnosis, listing, listed_products(listing),
+		                      .problem = problem_for(diagnosis->inventory->target, NULL) };
 	struct version python = version_first(listed_version(listing, "python"), 2);
 
 	review.problem.python = python.count ? python : listing->python;
@@ -337,7 +339,7 @@ struct strlist diagnose_list(struct diagnosis *diagnosis, const struct package_l
 		else
 			judge_or_wish(&review, listed);
 	}
-	judge_tabled(&review);
+	judge_by_table(&review);
 	judge_the_rest(&review);
 	conclude(&review);
 	return listed_omissions(listing);

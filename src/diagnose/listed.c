@@ -53,17 +53,18 @@ static void take_entry(struct listed *listed, const struct entry *entry)
 static const char *spec_of(const struct package_listing *listing, const struct product *product)
 {
 	const char *own = "";
-	const char *of_front = "";
+	const char *of_main_package = "";
 
 	for_each (struct entry, entry, listing->entries) {
-		const char **spec =
-			str_matches(entry->name, str_or(product->common, "")) ? &of_front : &own;
+		const char **spec = str_matches(entry->name, str_or(product->common, ""))
+		                            ? &of_main_package
+		                            : &own;
 
 		if (str_matches(entry->name, product->names) &&
 		    !(product->is_often_for_cpu && str_matches(entry->name, product->for_cpu)))
 			*spec = spec_and(*spec, entry->spec);
 	}
-	return *own ? own : of_front;
+	return *own ? own : of_main_package;
 }
 
 static const char *flaw_of(const struct package_listing *listing, const struct listed *listed)

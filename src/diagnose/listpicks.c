@@ -1,7 +1,7 @@
 /* The part of review.h that judges the builds that an installer would pick. */
 #include "diagnose/review.h"
 
-static struct consumer *consumer_of_build(struct review *review, const struct build *build)
+static struct consumer *consumer_of_build(struct list_review *review, const struct build *build)
 {
 	return review_consumer(review, build->product->name,
 	                       str_skip(build_label(build), str_fmt("%s ", build->product->name)),
@@ -9,7 +9,7 @@ static struct consumer *consumer_of_build(struct review *review, const struct bu
 }
 
 /* What the list and its frameworks ask of a wheel; NULL if nothing brings it. */
-static const char *brought(const struct review *review, const char *wheel)
+static const char *brought(const struct list_review *review, const char *wheel)
 {
 	const char *spec = NULL;
 
@@ -22,7 +22,7 @@ static const char *brought(const struct review *review, const char *wheel)
 	return spec ? spec_and(spec, problem_spec(&review->problem, wheel)) : NULL;
 }
 
-static const struct release *cudnn_brought(const struct review *review, struct version cuda)
+static const struct release *cudnn_brought(const struct list_review *review, struct version cuda)
 {
 	const char *wheel = wheel_for("libcudnn.so", cuda);
 	const char *spec = brought(review, wheel);
@@ -31,7 +31,8 @@ static const struct release *cudnn_brought(const struct review *review, struct v
 }
 
 /* cuDNN's wheel asks for that of cuBLAS. */
-static bool is_brought(const struct review *review, const struct build *build, const char *soname)
+static bool is_brought(const struct list_review *review, const struct build *build,
+                       const char *soname)
 {
 	const struct release *cudnn = cudnn_brought(review, build->cuda);
 
@@ -42,7 +43,7 @@ static bool is_brought(const struct review *review, const struct build *build, c
 	       (cudnn && is_library_of(soname, "libcublas"));
 }
 
-static bool brings_any_wheel(const struct review *review)
+static bool brings_any_wheel(const struct list_review *review)
 {
 	for_each (const struct build, pick, review->picks)
 		if (build_cudnn(pick) && requirement_on(pick->needs, build_cudnn(pick)->name))
@@ -50,7 +51,7 @@ static bool brings_any_wheel(const struct review *review)
 	return listed_version(review->listing, "nvidia_cudnn_cu*").count;
 }
 
-static void check_libraries(struct review *review, const struct consumer *consumer,
+static void check_libraries(struct list_review *review, const struct consumer *consumer,
                             const struct build *build)
 {
 	const struct inventory *inventory = review->diagnosis->inventory;
@@ -96,7 +97,8 @@ static bool is_too_old_for(const struct build *build, const struct release *cudn
 	return version_agrees(least, given, 1) && version_compare(given, least) < 0;
 }
 
-static void check_cudnn(struct review *review, struct consumer *consumer, const struct build *build)
+static void check_cudnn(struct list_review *review, struct consumer *consumer,
+                        const struct build *build)
 {
 	const char *wheel = wheel_for("libcudnn.so", build->cuda);
 	const struct release *cudnn = cudnn_brought(review, build->cuda);
@@ -117,7 +119,7 @@ static void check_cudnn(struct review *review, struct consumer *consumer, const 
 }
 
 /* An installer sees neither files that overwrite each other nor builds for another CUDA. */
-static void check_clashes(struct review *review, const struct consumer *consumer,
+static void check_clashes(struct list_review *review, const struct consumer *consumer,
                           const struct build *build)
 {
 	struct build declared = *build;
@@ -139,7 +141,7 @@ static void check_clashes(struct review *review, const struct consumer *consumer
 	}
 }
 
-static void check_listed_wheels(struct review *review, const struct consumer *consumer,
+static void check_listed_wheels(struct list_review *review, const struct consumer *consumer,
                                 const struct build *build)
 {
 	for_each (struct requirement, need, build->needs)
@@ -157,7 +159,7 @@ static void check_listed_wheels(struct review *review, const struct consumer *co
 }
 
 /* Another package of the list may hold an open range down, so only a pin is sure to fail. */
-static void check_unstated_needs(struct review *review, const struct consumer *consumer,
+static void check_unstated_needs(struct list_review *review, const struct consumer *consumer,
                                  const struct build *build)
 {
 	struct requirement_list declared = { 0 };
@@ -183,7 +185,7 @@ static void check_unstated_needs(struct review *review, const struct consumer *c
 	}
 }
 
-static bool brings_own_libraries(const struct review *review, const struct build *build)
+static bool brings_own_libraries(const struct list_review *review, const struct build *build)
 {
 	if (!build->product->libraries.count)
 		return true;
@@ -195,7 +197,7 @@ static bool brings_own_libraries(const struct review *review, const struct build
 	return false;
 }
 
-void review_pick(struct review *review, const struct build *build)
+void review_pick(struct list_review *review, const struct build *build)
 {
 	struct consumer *consumer = consumer_of_build(review, build);
 	struct misfit misfit = misfit_to_run(build, review->problem.target);

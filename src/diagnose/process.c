@@ -118,7 +118,8 @@ struct finding_list examine_process(const struct inventory *inventory, struct co
 	check_framework_fit(&exam);
 
 	/* What an extension for another framework lacks besides, its replacement will not need. */
-	bool is_replaced = consumer->extension && (consumer->is_misfit || exam.findings.count);
+	bool is_replaced =
+		consumer->extension && (consumer->is_for_other_framework || exam.findings.count);
 
 	for (size_t i = 0; !is_replaced && i < ARRAY_SIZE(checks); i++)
 		checks[i](&exam);

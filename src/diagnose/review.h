@@ -1,4 +1,4 @@
-/* The inside of list.h. */
+/* What the files behind list.h share while they judge a list of packages. */
 #ifndef CUDACFG_DIAGNOSE_REVIEW_H
 #define CUDACFG_DIAGNOSE_REVIEW_H
 
@@ -36,7 +36,7 @@ struct strlist listed_omissions(const struct package_listing *listing);
 struct step_list list_fix(const struct problem *as_listed, struct build_list picks,
                           struct build_list to_replace);
 
-struct review {
+struct list_review {
 	struct diagnosis *diagnosis;
 	const struct package_listing *listing;
 	struct listed_list products;
@@ -47,13 +47,14 @@ struct review {
 };
 
 /* list.c: each adds to the diagnosis. A finding leaves its consumer in doubt. */
-struct consumer *review_consumer(struct review *review, const char *name, const char *version,
+struct consumer *review_consumer(struct list_review *review, const char *name, const char *version,
                                  struct version cuda);
-struct finding *review_report(struct review *review, const struct consumer *consumer,
+struct finding *review_report(struct list_review *review, const struct consumer *consumer,
                               const char *id, enum severity severity, const char *predicate);
-void review_misfit(struct review *review, const struct consumer *consumer, struct misfit misfit);
+void review_misfit(struct list_review *review, const struct consumer *consumer,
+                   struct misfit misfit);
 
 /* listpicks.c: judges one of the builds that the installer would pick. */
-void review_pick(struct review *review, const struct build *build);
+void review_pick(struct list_review *review, const struct build *build);
 
 #endif

@@ -5,7 +5,7 @@
 #include "remedy/blame.h"
 #include "remedy/builds.h"
 
-bool spares_old_gpus(struct examination *exam, struct finding *finding, int lowest)
+bool try_hiding_old_gpus(struct examination *exam, struct finding *finding, int lowest)
 {
 	const struct target *target = exam->inventory->target;
 
@@ -139,7 +139,7 @@ static void report_no_code(const struct shortfall *shortfall)
 	finding->leaves_doubt = shortfall->severity == SEVERITY_WARNING;
 	if (!shortfall->load)
 		finding->cause = are_all_old ? CAUSE_OLD_GPU : CAUSE_NEW_GPU;
-	if (are_all_old && spares_old_gpus(exam, finding, lowest))
+	if (are_all_old && try_hiding_old_gpus(exam, finding, lowest))
 		return;
 	add_fix(shortfall, finding);
 	if (!shortfall->load && !exam->lacks_code)
@@ -244,6 +244,6 @@ void shortfall_report_cudnn(const struct shortfall *shortfall, int lowest, int h
 	if (highest)
 		exam_blame(exam, finding, shortfall->load,
 		           exam_steps_to_replace(exam, "with cuDNN 9, for CUDA 12 or later"));
-	else if (!spares_old_gpus(exam, finding, lowest))
+	else if (!try_hiding_old_gpus(exam, finding, lowest))
 		add_fix(shortfall, finding);
 }

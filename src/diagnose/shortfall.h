@@ -28,6 +28,6 @@ void shortfall_report_cudnn(const struct shortfall *shortfall, int lowest, int h
  * Beside a GPU that will do, hiding those before `lowest` is a smaller change than another build.
  * If that is so, it becomes the finding's fix, and the examination goes on without them.
  */
-bool spares_old_gpus(struct examination *exam, struct finding *finding, int lowest);
+bool try_hiding_old_gpus(struct examination *exam, struct finding *finding, int lowest);
 
 #endif

@@ -74,8 +74,9 @@ static struct step_list steps_for_framework(const struct examination *exam, cons
 	                         framework));
 }
 
-static struct finding *report_misfit(struct examination *exam, const struct framework_facts *facts,
-                                     const char *path, const char *kind)
+static struct finding *report_other_framework(struct examination *exam,
+                                              const struct framework_facts *facts, const char *path,
+                                              const char *kind)
 {
 	const struct consumer *leader = exam->consumer->leader;
 	struct finding *finding =
@@ -101,8 +102,8 @@ void check_framework_fit(struct examination *exam)
 		const char *path = load->needed_by->file->path;
 
 		if (!load->object && facts && exam->consumer->extension)
-			finding_show(report_misfit(exam, facts, path, "build"), "%s needs %s", path,
-			             load->lookup.name);
+			finding_show(report_other_framework(exam, facts, path, "build"),
+			             "%s needs %s", path, load->lookup.name);
 	}
 	for_each (struct undefined_symbol, symbol, exam->process->undefined)
 		if (wants_other_framework(exam, symbol))
@@ -111,9 +112,9 @@ void check_framework_fit(struct examination *exam)
 		return;
 
 	const char *abi = other_abi(exam, symbols);
-	struct finding *finding =
-		report_misfit(exam, framework_with_symbol(symbols.items[0]->name),
-	                      symbols.items[0]->needed_by->file->path, abi ? "build" : "release");
+	struct finding *finding = report_other_framework(
+		exam, framework_with_symbol(symbols.items[0]->name),
+		symbols.items[0]->needed_by->file->path, abi ? "build" : "release");
 
 	strlist_add(&finding->evidence, abi);
 	show_symbols(finding, symbols);
@@ -268,7 +269,7 @@ static struct finding *report_symbol(struct examination *exam,
  * Frameworks and NVIDIA's libraries call the driver's newer functions only where it has them. A
  * program's own calls count, if this machine's driver is the one that it will meet.
  */
-static bool counts(const struct examination *exam, const struct undefined_symbol *symbol)
+static bool is_reportable(const struct examination *exam, const struct undefined_symbol *symbol)
 {
 	const struct inventory *inventory = exam->inventory;
 
@@ -290,7 +291,7 @@ void check_symbols(struct examination *exam)
 	struct undefined_list undefined = { 0 };
 
 	for_each (struct undefined_symbol, symbol, exam->process->undefined)
-		if (counts(exam, symbol) && !wants_other_framework(exam, symbol))
+		if (is_reportable(exam, symbol) && !wants_other_framework(exam, symbol))
 			list_add(&undefined, symbol);
 	if (!undefined.count)
 		return;

@@ -122,9 +122,9 @@ static bool lacks_library(const struct consumer *consumer, const struct clue *cl
 }
 
 /* An extension for another PyTorch lacks many things, and only replacing it cures. Or NULL. */
-static const struct finding *misfit_behind(const struct clue *clue,
-                                           const struct diagnosis *diagnosis,
-                                           const struct finding *named)
+static const struct finding *other_framework_behind(const struct clue *clue,
+                                                    const struct diagnosis *diagnosis,
+                                                    const struct finding *named)
 {
 	const struct consumer *origin = origin_of(clue, diagnosis);
 
@@ -150,10 +150,10 @@ void confirm_named(struct clue *clue, const struct diagnosis *diagnosis)
 		    (!named || (!is_about(named, origin) && is_about(finding, origin))))
 			named = finding;
 
-	const struct finding *misfit = misfit_behind(clue, diagnosis, named);
+	const struct finding *deeper = other_framework_behind(clue, diagnosis, named);
 
-	if (misfit || named)
-		settle_on(clue, misfit ? misfit : named, diagnosis);
+	if (deeper || named)
+		settle_on(clue, deeper ? deeper : named, diagnosis);
 	else
 		refute_if_loaded(clue, origin);
 }

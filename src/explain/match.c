@@ -142,8 +142,8 @@ static bool is_in_string_literal(const struct sighting *sighting)
 	       str_starts(close + strcspn(close, ")"), ");") && strcspn(close, ")") < 60;
 }
 
-static bool sight(struct tracker *tracker, const struct logtext *log, size_t at, size_t key_length,
-                  struct sighting *sighting)
+static bool signature_matches(struct tracker *tracker, const struct logtext *log, size_t at,
+                              size_t key_length, struct sighting *sighting)
 {
 	const char *match = tracker->row->match;
 	const char *unless = tracker->row->unless;
@@ -249,7 +249,7 @@ static struct clue *clue_at(struct matcher *matcher, const struct key *key, size
 	struct sighting sighting;
 	char identity[2 * MAX_FACT];
 
-	if (!sight(tracker, &matcher->log, at, key->length, &sighting))
+	if (!signature_matches(tracker, &matcher->log, at, key->length, &sighting))
 		return NULL;
 	identify(tracker, &sighting, identity, sizeof(identity));
 
@@ -305,7 +305,7 @@ static void try_signature(struct matcher *matcher, const struct key *key, size_t
 }
 
 /* Many keys start alike, so their last bytes are compared first. */
-static bool stands_at(const struct key *key, const struct logtext *log, size_t at)
+static bool key_is_at(const struct key *key, const struct logtext *log, size_t at)
 {
 	size_t last = key->length - 1;
 
@@ -324,7 +324,7 @@ static void scan_text(const struct logtext *log, size_t start, size_t end, void 
 		if (!(matcher->hashes[hash / 64] >> hash % 64 & 1))
 			continue;
 		for (const struct key *key = matcher->buckets[hash % BUCKETS]; key; key = key->next)
-			if (stands_at(key, log, at))
+			if (key_is_at(key, log, at))
 				try_signature(matcher, key, at);
 	}
 }

@@ -103,8 +103,8 @@ const struct stack *stack_to_prove(const struct inventory *inventory, const stru
 	return select_stack(regardless, request).stack;
 }
 
-void plan_spare_gpus(struct plan *plan, const struct inventory *inventory,
-                     const struct stack *stack)
+void plan_hide_other_gpus(struct plan *plan, const struct inventory *inventory,
+                          const struct stack *stack)
 {
 	struct gpu_list served = stack->inventory->target->gpus;
 

@@ -49,8 +49,8 @@ const struct stack *stack_to_prove(const struct inventory *inventory, const stru
                                    struct finding_list *suspicions);
 
 /* Hides the GPUs that the stack leaves out, and says so. `inventory` has them all. */
-void plan_spare_gpus(struct plan *plan, const struct inventory *inventory,
-                     const struct stack *stack);
+void plan_hide_other_gpus(struct plan *plan, const struct inventory *inventory,
+                          const struct stack *stack);
 
 /* With the flags that pkg-config gives for a package's name or a .pc file's path. */
 struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *name,

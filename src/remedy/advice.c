@@ -84,8 +84,8 @@ static const char *cudnn_requirement(const struct inventory *inventory,
 }
 
 /* The named or active environment's installer, if it can install that CUDA; or NULL. */
-static const struct installer *installer_at_hand(const struct inventory *inventory,
-                                                 struct version cuda)
+static const struct installer *installer_of_environment(const struct inventory *inventory,
+                                                        struct version cuda)
 {
 	const struct installer *installer =
 		inventory->python ? installer_of_python(inventory->machine, inventory->python, NULL)
@@ -114,10 +114,10 @@ struct step_list advice_stack(const struct inventory *inventory, struct stack_wi
 	if (!cuda.count)
 		return STEPS(no_stack_fits(inventory->target, wish));
 
-	struct step *remark =
-		step_hands_off(inventory, str_fmt("CUDA %s%s", version_text(cuda),
-	                                          wish.no_cudnn ? "" : " with its cuDNN"));
-	const struct installer *installer = installer_at_hand(inventory, cuda);
+	struct step *remark = step_in_place_of_install(
+		inventory,
+		str_fmt("CUDA %s%s", version_text(cuda), wish.no_cudnn ? "" : " with its cuDNN"));
+	const struct installer *installer = installer_of_environment(inventory, cuda);
 
 	if (remark)
 		return STEPS(remark);
@@ -186,8 +186,8 @@ struct step_list advice_cudnn(const struct inventory *inventory, const char *spe
 		return advice_stack(inventory, (struct stack_wish){ .cudnn = spec });
 
 	const char *what = str_fmt("cuDNN %d for CUDA %d", newest.part[0], cuda.part[0]);
-	struct step *remark = step_hands_off(inventory, what);
-	const struct installer *installer = installer_at_hand(inventory, cuda);
+	struct step *remark = step_in_place_of_install(inventory, what);
+	const struct installer *installer = installer_of_environment(inventory, cuda);
 
 	if (remark)
 		return STEPS(remark);

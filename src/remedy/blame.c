@@ -45,7 +45,7 @@ void blame_variable(struct finding *finding, struct machine *machine, const char
 	const char *best = NULL;
 	enum likeness best_likeness = UNRELATED;
 
-	for_each (struct assignment, assignment, startup_assignments(machine, variable)) {
+	for_each (struct shell_assignment, assignment, startup_assignments(machine, variable)) {
 		enum likeness score = likeness(assignment->value, variable, part);
 
 		if (score > best_likeness) {

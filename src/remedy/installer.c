@@ -16,7 +16,7 @@ static const struct installer *new_installer(struct installer fields)
 }
 
 /* conda and micromamba are often shell functions, which only a variable gives away. */
-static const char *conda_at_hand(struct machine *machine)
+static const char *installed_conda(struct machine *machine)
 {
 	for_each (const char, variable, STRLIST(CONDA_VARIABLES))
 		if (env_get(machine, variable) &&
@@ -42,7 +42,7 @@ const char *installer_program(struct machine *machine, const struct installer *i
 
 bool conda_is_available(struct machine *machine)
 {
-	return conda_at_hand(machine);
+	return installed_conda(machine);
 }
 
 bool is_installed_by_conda(struct machine *machine, const struct package *package)
@@ -68,7 +68,7 @@ static const char *conda_that_made(struct machine *machine, const char *prefix)
 const struct installer *installer_of_conda_prefix(struct machine *machine, const char *prefix)
 {
 	const char *name =
-		str_or(conda_that_made(machine, prefix), str_or(conda_at_hand(machine), "conda"));
+		str_or(conda_that_made(machine, prefix), str_or(installed_conda(machine), "conda"));
 
 	return new_installer((struct installer){ INSTALLER_CONDA, name, prefix,
 	                                         .project = project_of(machine, prefix) });
@@ -158,7 +158,7 @@ static const char *unused_path(struct machine *machine, const char *parent, cons
 const struct installer *installer_for_new_conda(struct machine *machine, const char *name)
 {
 	return new_installer(
-		(struct installer){ INSTALLER_CONDA, str_or(conda_at_hand(machine), "conda"),
+		(struct installer){ INSTALLER_CONDA, str_or(installed_conda(machine), "conda"),
 	                            unused_path(machine, ".conda/envs", name), .is_new = true });
 }
 

@@ -69,7 +69,7 @@ bool offers_to_build(const struct installer *installer, struct version cuda, boo
 	return known.wheels.count && (known.wheels_have_nvcc || !needs_nvcc);
 }
 
-struct step *step_hands_off(const struct inventory *inventory, const char *what)
+struct step *step_in_place_of_install(const struct inventory *inventory, const char *what)
 {
 	if (inventory->in_conda_build)
 		return step_advise("add %s to the recipe's host requirements", what);

@@ -26,6 +26,6 @@ struct strlist build_packages(const struct installer *installer, struct version 
 bool offers_to_build(const struct installer *installer, struct version cuda, bool needs_nvcc);
 
 /* Where packages must not simply be installed, what to say instead; otherwise NULL. */
-struct step *step_hands_off(const struct inventory *inventory, const char *what);
+struct step *step_in_place_of_install(const struct inventory *inventory, const char *what);
 
 #endif

@@ -34,7 +34,7 @@ struct step_list advice_component(const struct inventory *inventory, const struc
 		    owner_of(inventory->machine, path_join(dir, soname)))
 			return advice_reinstall(inventory, STRLIST(path_join(dir, soname)), what);
 	if (inventory->in_conda_build)
-		return STEPS(step_hands_off(inventory, component->conda));
+		return STEPS(step_in_place_of_install(inventory, component->conda));
 	if (!installer || !offers_to_build(installer, cuda, false))
 		return STEPS(
 			step_advise("install %s into %s, in the way that the toolkit was installed",
@@ -91,7 +91,7 @@ struct step_list advice_to_build_with(const struct inventory *inventory,
 	if (inventory->in_conda_build ||
 	    (spec && installer && python_needs_cuda(inventory, inventory->python) &&
 	     path_within(toolkit->root, inventory->python->prefix)))
-		return STEPS(step_hands_off(inventory, what));
+		return STEPS(step_in_place_of_install(inventory, what));
 	if (!installer && wheel && !component->in_toolkit)
 		installer = installer_for_new_folder(inventory->machine, wheel);
 
@@ -115,7 +115,7 @@ struct step_list advice_loose_header(const struct inventory *inventory,
 	const struct installer *installer = installer_of_install(inventory, toolkit);
 
 	if (inventory->in_conda_build)
-		return STEPS(step_hands_off(inventory, header->conda));
+		return STEPS(step_in_place_of_install(inventory, header->conda));
 	if (!installer || !offers_to_build(installer, toolkit->version, false))
 		return STEPS(step_advise("install %s, in the way that %s was installed",
 		                         header->headers, toolkit->root));

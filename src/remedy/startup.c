@@ -95,35 +95,36 @@ static bool is_exported(struct strlist words)
 }
 
 /* The assignment whose variable is named in word number `i`; its text is NULL if there is none. */
-static struct assignment assignment_at(struct strlist words, size_t i, const char *variable)
+static struct shell_assignment assignment_at(struct strlist words, size_t i, const char *variable)
 {
 	const char *rest = str_skip(words.items[i], variable);
 	size_t command = i;
 
 	if (str_matches(rest, "=*|+=*"))
-		return (struct assignment){ .text = str_fmt("%s%s",
-			                                    is_exported(words) ? "export " : "",
-			                                    words.items[i]),
-			                    .value = str_after(rest, "=") };
+		return (struct shell_assignment){
+			.text = str_fmt("%s%s", is_exported(words) ? "export " : "",
+			                words.items[i]),
+			.value = str_after(rest, "=")
+		};
 	if (!str_eq(rest, ""))
-		return (struct assignment){ 0 };
+		return (struct shell_assignment){ 0 };
 	while (command && str_starts(words.items[--command], "-"))
 		continue;
 	if (!str_matches(words.items[command], "set|setenv"))
-		return (struct assignment){ 0 };
-	return (struct assignment){ .text = strlist_join(words_from(words, command), " "),
-		                    .value = strlist_join(words_from(words, i + 1), " ") };
+		return (struct shell_assignment){ 0 };
+	return (struct shell_assignment){ .text = strlist_join(words_from(words, command), " "),
+		                          .value = strlist_join(words_from(words, i + 1), " ") };
 }
 
 static void read_line(const char *file, size_t number, const char *line, const char *variable,
-                      struct assignment_list *found)
+                      struct shell_assignment_list *found)
 {
 	while (line) {
 		struct strlist words = { 0 };
 
 		line = read_command(line, &words);
 		for (size_t i = 0; i < words.count; i++) {
-			struct assignment *assignment = NEW(struct assignment);
+			struct shell_assignment *assignment = NEW(struct shell_assignment);
 
 			*assignment = assignment_at(words, i, variable);
 			assignment->file = file;
@@ -137,13 +138,13 @@ static void read_line(const char *file, size_t number, const char *line, const c
 	}
 }
 
-struct assignment_list startup_assignments(struct machine *machine, const char *variable)
+struct shell_assignment_list startup_assignments(struct machine *machine, const char *variable)
 {
-	struct assignment_list *found = map_get(&machine->assignments, variable);
+	struct shell_assignment_list *found = map_get(&machine->assignments, variable);
 
 	if (found)
 		return *found;
-	map_put(&machine->assignments, variable, found = NEW(struct assignment_list));
+	map_put(&machine->assignments, variable, found = NEW(struct shell_assignment_list));
 	for_each (const char, file, startup_files(machine)) {
 		struct strlist lines =
 			strlist_fields(fs_read_user_text(machine, file, MAX_TEXT_FILE, NULL), "\n");

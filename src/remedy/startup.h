@@ -5,16 +5,16 @@
 #include "host/machine.h"
 
 /* Those files also hold tokens and passwords, so nothing else of a line leaves this module. */
-struct assignment {
+struct shell_assignment {
 	const char *file;
 	size_t line;
 	const char *text;  /* "export PATH=/x:$PATH", with what a command prints as $(...) */
 	const char *value; /* the part of the text that is assigned */
 };
 
-LIST_OF(assignment_list, struct assignment);
+LIST_OF(shell_assignment_list, struct shell_assignment);
 
 /* In the syntax of sh, csh or fish, in the order in which the files are most likely to matter. */
-struct assignment_list startup_assignments(struct machine *machine, const char *variable);
+struct shell_assignment_list startup_assignments(struct machine *machine, const char *variable);
 
 #endif

@@ -61,8 +61,9 @@ bool is_open_and_unnamed(const struct fitting *fitting, const struct install *in
 {
 	if (is_named(fitting, install))
 		return false;
-	return fitting->is_hasty ? install->open_dirs.count
-	                         : install_open_paths(fitting->inventory->machine, install).count;
+	return fitting->checks_only_folders
+	               ? install->open_dirs.count
+	               : install_open_paths(fitting->inventory->machine, install).count;
 }
 
 static struct rejection *constraint_rejection(const struct fitting *fitting,
@@ -94,7 +95,7 @@ static struct rejection *constraint_rejection(const struct fitting *fitting,
 	return NULL;
 }
 
-static struct rejection *incoherent(const struct toolkit *toolkit)
+static struct rejection *mismatched_parts(const struct toolkit *toolkit)
 {
 	const struct install *install = &toolkit->install;
 
@@ -271,7 +272,7 @@ struct rejection *toolkit_rejection(const struct fitting *fitting, struct candid
 		rejection =
 			unwanted(install, "nvcc is required, and it has none", REMEDY_BUILD_PARTS);
 	if (!rejection)
-		rejection = incoherent(toolkit);
+		rejection = mismatched_parts(toolkit);
 	if (!rejection && too_old)
 		rejection = reject(install, "driver-too-old", too_old, REMEDY_OTHER_RELEASE);
 	if (!rejection)

@@ -8,7 +8,8 @@ struct fitting {
 	const struct inventory *inventory;
 	const struct request *request;
 	const struct compiler *compiler; /* --ccbin, or nvcc's default; may be NULL */
-	bool is_hasty; /* check who may write to an install's folders, but not its files */
+	bool checks_only_folders; /* check who may write to an install's folders, but not its files
+	                           */
 };
 
 struct fitting fitting_for(const struct inventory *inventory, const struct request *request);

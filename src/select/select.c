@@ -259,11 +259,11 @@ static struct selection select_for_every_gpu(const struct inventory *inventory,
                                              const struct request *request)
 {
 	struct fitting careful = fitting_for(inventory, request);
-	struct fitting hasty = careful;
+	struct fitting quick = careful;
 
-	hasty.is_hasty = true;
+	quick.checks_only_folders = true;
 
-	struct selection selection = select_by(hasty);
+	struct selection selection = select_by(quick);
 	const struct cudnn *cudnn = selection.stack ? selection.stack->cudnn : NULL;
 
 	if ((selection.best_toolkit &&
