@@ -81,7 +81,7 @@ restore_from() {
 	unchanged
 	rm "$TMP/bin/uv"
 	expect 2 isolated cudacfg fix --python "$ENV" --apply --yes
-	says "uv is not at hand"
+	says "uv was not found"
 }
 
 @test "a system Python, and a .venv that nobody chose, are only advised on" {
@@ -230,7 +230,7 @@ apply_for_t4() {
 	fake "$SP/torch/lib/libtorch_cuda.so" -Wl,--no-as-needed "$TMP/libcudnn.so.9"
 	put "$SP"/nvidia_cudnn_cu12-9.1.0@file:x.dist-info/RECORD nvidia/cudnn/lib/libcudnn.so.9,,
 	apply_for_t4 2
-	says "is no package"
+	says "is not a package name"
 	[[ ! -e calls ]]
 }
 

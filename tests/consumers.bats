@@ -190,7 +190,7 @@ maps_as_predicted() {
 	variant "$TORCH241"
 	ln -sfn /opt/gone/python3 "$ENV/bin/python"
 	expect 1 isolated cudacfg check --python "$ENV"
-	says "link to nothing"
+	says "python is a broken link"
 }
 
 @test "a pass says so when no Python was judged" {

@@ -71,7 +71,7 @@ shows_the_odd_ones() {
 	: >empty.json
 	sed 's/$/\r/' node2.json | iconv -t UTF-16 >windows.json
 	expect 1 cudacfg diff node1.json windows.json other.json broken.json later.json empty.json
-	says "(2 reports): no differences" "other.json: this JSON is no report" "broken.json: its report is broken at line 1" \
+	says "(2 reports): no differences" "other.json: this JSON is not a report" "broken.json: its report is broken at line 1" \
 		"later.json: its report is from a later cudacfg" "empty.json: it holds no report"
 	expect 2 cudacfg diff other.json
 	expect 2 cudacfg diff node1.json absent.json
@@ -218,7 +218,7 @@ each_ending() {
 		array of reports is cut off|echo [; cat n1.json; echo ,
 		an item of its array|jq '[null, .]' n1.json
 		an item of its array|jq '[., 7]' n1.json
-		this JSON is no report|cat n1.json; jq '{n2: .}' n2.json
+		this JSON is not a report|cat n1.json; jq '{n2: .}' n2.json
 		duplicate|cat n1.json; sed '$d' n2.json; echo ,; tail -n +2 n3.json
 	END
 }

@@ -120,7 +120,7 @@ cluster() {
 		--target killed.json|task 0: Killed
 		--target number.json|"glibc" is not a string
 		--target text.json|"schema" is not a whole number
-		--target other.json|no report of
+		--target other.json|not a report of
 		--target /dev/null|no report
 		--target gone.json|cannot read
 		--driver 12.4|is a CUDA version

@@ -203,7 +203,7 @@ theano_says() {
 		[global]\nmode = A\n\nMODE = B\n|4: global.mode is also set on line 2
 		[global]\nwhat is this\n|2: neither a [section]
 		[global]\n# caf\xe9\n|2: a byte that is not UTF-8
-		[global]\ndevice = tpu\n|2: 'tpu' is no value
+		[global]\ndevice = tpu\n|2: 'tpu' is not a valid value
 		[global]\ndevice = cuda\n  floatX = float32\n|2: the indented line below
 		[global]\n\n\0\n|3: a NUL byte
 	END

@@ -409,7 +409,7 @@ with_standin_and_libcuda() {
 		json '.parts[-2:][].status' "$wanted"
 		says "$message"
 	done <<-END
-		import ctypes; ctypes.CDLL("$CU129/lib/libcudnn.so.9")|failed not-run|mapped another cuDNN than its files lead to
+		import ctypes; ctypes.CDLL("$CU129/lib/libcudnn.so.9")|failed not-run|loaded a different cuDNN than cudacfg predicted
 		import sys; sys.modules["typing_extensions"] = None|failed not-run|typing_extensions
 		import torch; torch.nn.functional.conv2d = lambda x, w, c=torch.conv2d: c(x, w.flip(3))|passed failed|wrong result on the CPU
 	END

@@ -177,9 +177,10 @@ static bool answer_for_theano(const struct question *question, struct answer *an
 		str_fmt("%s compiles against cuDNN %s only.", theano->label, theano->facts->cudnn),
 		named_products(question).count ? "No other framework here shares that cuDNN; two "
 						 "environments would resolve that."
-		: answer->steps.count ? "This rests on its source and on NVIDIA's documents. Then "
-					"run cudacfg write ~/.theanorc."
-				      : stack_collision(target, wish));
+		: answer->steps.count
+			? "This is based on its source and on NVIDIA's documentation. After the "
+			  "install, run cudacfg write ~/.theanorc."
+			: stack_collision(target, wish));
 	return true;
 }
 

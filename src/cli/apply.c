@@ -77,13 +77,14 @@ static bool check_steps(struct machine *machine, struct step_list steps, struct 
 	for_each (struct step, step, steps) {
 		if (!installer_program(machine, step->installer))
 			return fail(error,
-			            "cannot apply the plan: %s is not at hand; install it, or put "
+			            "cannot apply the plan: %s was not found; install it, or put "
 			            "it on PATH",
 			            step->installer->kind == INSTALLER_PIP ? step->installer->python
 			                                                   : step->installer->name);
 		for_each (const char, package, step->packages)
 			if (!isalnum((unsigned char)package[0]) || strpbrk(package, "/@"))
-				return fail(error, "cannot apply the plan: '%s' is no package",
+				return fail(error,
+				            "cannot apply the plan: '%s' is not a package name",
 				            package);
 	}
 	return true;
@@ -195,7 +196,7 @@ bool apply_steps(const struct diagnosis *diagnosis, struct step_list steps, bool
 	}
 	if (!undo_save(&undo, inventory->machine, diagnosis_python(diagnosis), steps, error))
 		return false;
-	print_restore("The present pins are saved. This restores them:", undo_command(&undo));
+	print_restore("The installed versions are saved. To restore them:", undo_command(&undo));
 	applied->was_started = true;
 	run_steps(inventory, &undo, steps, applied);
 	return true;

@@ -87,8 +87,7 @@ int check_list(const struct options *options)
 	    options->cudnn.count || options->with.count || options->build.count ||
 	    options->theano.count || options->root.count) {
 		remark("-r judges a list, so --import, --require, --build, --cuda, --cudnn, "
-		       "--with, --theano and "
-		       "--root do not apply");
+		       "--with, --theano and --root do not apply");
 		return STATUS_ERROR;
 	}
 	if (!context_open(&context, options, &error) || !context_scan_python(&context, &error) ||

@@ -161,8 +161,9 @@ static bool prepare_prefix(struct destination *destination, const struct options
 	if (state == FOLDER_REFUSED || state == FOLDER_CURRENT)
 		return state == FOLDER_CURRENT;
 	if (batch && prefix_changes_stack(prefix))
-		list_add(&destination->notes, "its prefix now stands for another stack: configure "
-		                              "again what used it, and build that from clean");
+		list_add(&destination->notes,
+		         "its prefix now stands for another stack: configure the projects that use "
+		         "it again, and do a clean build");
 	if (batch)
 		return folder_stage(prefix, batch, &destination->of_prefix, error);
 	if (!options->dry_run.count || options->json.count)

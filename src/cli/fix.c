@@ -56,7 +56,7 @@ static void print_plan(FILE *stream, const struct diagnosis *diagnosis)
 		if (finding->severity > SEVERITY_NOTE)
 			say_comment(stream, 0,
 			            str_fmt("%s%s: %s", severity_name(finding->severity),
-			                    cures(finding) ? "" : ", which no command cures",
+			                    cures(finding) ? "" : ", which no command can fix",
 			                    finding->message));
 	if (!steps.count) {
 		say_comment(stream, 0, str_fmt("Nothing to do. %s", verdict_line(diagnosis)));

@@ -44,7 +44,7 @@ struct strlist project_nvcc_notes(const struct stack *stack)
 
 	return STRLIST(
 		framework ? str_fmt("warning: %s builds extensions only with an nvcc of CUDA %d, "
-	                            "and none here can serve",
+	                            "and no usable one is installed",
 	                            framework_label(framework), framework->cuda.part[0])
 			  : str_fmt("warning: %s, so a project with CUDA kernels cannot be built",
 	                            stack_shortfall(stack, true)),

@@ -70,7 +70,7 @@ int run_command(const struct options *options)
 		return report_no_stack(&context, selection);
 	for_each (const char, dir, selection.stack->lib_dirs) {
 		if (strpbrk(dir, ":;")) {
-			remark("the path %s holds a separator, so it cannot stand in "
+			remark("the path %s contains ':' or ';', so it cannot be put on "
 			       "LD_LIBRARY_PATH",
 			       dir);
 			return STATUS_ERROR;

@@ -19,9 +19,8 @@ struct entry {
 static bool refuse_untrusted(struct error *error)
 {
 	return fail(error, "a cudacfg.conf in the working folder may come from anyone, so it "
-	                   "cannot name paths "
-	                   "or programs; move this to ~/.config/cudacfg/cudacfg.conf, or pass the "
-	                   "file with --config");
+	                   "cannot name paths or programs; move this to "
+	                   "~/.config/cudacfg/cudacfg.conf, or pass the file with --config");
 }
 
 /* A relative path counts from the file that holds it. */

@@ -106,7 +106,7 @@ static struct elf_file *open_subject(const struct context *context, const char *
 		[ELF_NOT_ELF] = ("; for a script, name the program that it starts, or use: cudacfg "
 		                 "check --python ENV. For a thin archive or PTX, name an object"),
 		[ELF_INVALID] = "; for a bare cubin, name the object or fatbin that holds it",
-		[ELF_FOREIGN] = "; --no-deps judges its GPU code all the same",
+		[ELF_FOREIGN] = "; --no-deps can still judge its GPU code",
 		[ELF_TRUNCATED] = ", so cudacfg cannot tell what it loads or which GPUs it serves",
 	};
 	struct machine *machine = context->machine;

@@ -260,7 +260,7 @@ static void report_unfinished(const struct build_review *review, struct finding_
 		    str_matches(str_lower(setting->name), "*cudnn*|*nccl*|cmake_cuda_*"))
 			finding_show(finding, "%s was not found", setting->name);
 	finding->steps =
-		STEPS(step_advise("mend the error that it stopped with, and configure it again"));
+		STEPS(step_advise("fix the error that stopped it, and configure it again"));
 }
 
 /* A header that it only may take is of interest only if it would be another install's. */

@@ -22,7 +22,7 @@ struct searches {
 
 struct diagnosis;
 
-/* The rule for a consumer from outside diagnose/, as Theano is. It sets its findings' subjects. */
+/* The rule for a consumer from outside diagnose/. It sets its findings' subjects itself. */
 struct outside_rule {
 	void (*judge)(struct diagnosis *diagnosis, const void *context);
 	const void *context;

@@ -98,7 +98,7 @@ static void soften(struct finding *finding, const char *unreadable)
 {
 	finding->severity = SEVERITY_WARNING;
 	finding->leaves_doubt = true;
-	finding_show(finding, "whether %s serves in its place cannot be told", unreadable);
+	finding_show(finding, "cudacfg cannot tell whether %s works in its place", unreadable);
 }
 
 static struct finding_list judge_package(const struct inventory *inventory,

@@ -150,7 +150,7 @@ static void check_interpreter(struct diagnosis *diagnosis, const struct consumer
 
 	struct finding *finding =
 		finding_add(&diagnosis->findings, "component-missing", SEVERITY_ERROR,
-	                    "the environment's python is a link to nothing");
+	                    "the environment's python is a broken link");
 
 	finding->subject = consumer->label;
 	finding_show(finding, "%s", path_join(bin, "python"));
@@ -226,7 +226,7 @@ struct consumer *judge_framework(struct diagnosis *diagnosis, const struct frame
 	else
 		consumer->reason = "its files do not say which CUDA it is built for";
 	if (consumer->process && !framework->libraries.count)
-		consumer->reason = "its compiled libraries are not where cudacfg knows them, so "
-				   "what it loads cannot be told";
+		consumer->reason = "its compiled libraries are not in the usual place, so cudacfg "
+				   "cannot tell what it loads";
 	return consumer;
 }

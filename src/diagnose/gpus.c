@@ -278,8 +278,7 @@ void rule_stack_has_only_ptx(struct diagnosis *diagnosis)
 		struct finding *finding =
 			finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
 		                    "%s is %s, so the first start is slow while the driver "
-		                    "compiles the PTX, and "
-		                    "some kernels may fail",
+		                    "compiles the PTX, and some kernels may fail",
 		                    component_of(path)->name,
 		                    gpu_code_beside(stack->inventory->machine, path, gpus));
 		struct stack_wish wish = { .arches = diagnosis->request->arches };

@@ -80,9 +80,7 @@ static void check_libraries(struct list_review *review, const struct consumer *c
 	         version_matches(release_number(build->version), build->product->blind))
 		review_report(review, consumer, "lib-not-on-loader-path", SEVERITY_NOTE,
 		              "does not look in NVIDIA's wheels by itself; after the install, "
-		              "cudacfg fix "
-		              "prints "
-		              "the LD_LIBRARY_PATH for it")
+		              "cudacfg fix prints the LD_LIBRARY_PATH for it")
 			->leaves_doubt = false;
 }
 

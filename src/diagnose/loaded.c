@@ -68,7 +68,7 @@ void check_cudnn_parts(struct examination *exam)
 	struct finding *finding =
 		exam_report(exam, "cudnn-sublib-mix",
 	                    a != b && cudnn_is_same_build(a, b) ? SEVERITY_WARNING : SEVERITY_ERROR,
-	                    "%s parts of two cuDNNs", exam->is_running ? "holds" : "can load");
+	                    "%s parts of two cuDNNs", exam->is_running ? "has loaded" : "can load");
 
 	finding_show(finding, "%s, by %s", describe_file(inventory, first->lookup.path),
 	             first->lookup.via);
@@ -159,7 +159,7 @@ void check_cudnn_build(struct examination *exam)
 	struct finding *finding =
 		exam_report(exam, "cudnn-build-incompatible", SEVERITY_ERROR,
 	                    "uses CUDA %d, but %s a cuDNN built for CUDA %d", exam->cuda.part[0],
-	                    exam->is_running ? "holds" : "will load", built_for.part[0]);
+	                    exam->is_running ? "has loaded" : "will load", built_for.part[0]);
 
 	exam_blame(exam, finding, front, steps_for_other_cudnn(exam, front));
 	finding->cause = cause_in_folder_of(exam->inventory->machine, front->lookup.path);

@@ -15,13 +15,13 @@ static void check_replaced(struct examination *exam, struct strlist replaced)
 		if (!is_cuda_library(path) && !framework_with_library(path))
 			continue;
 		if (!finding)
-			finding = exam_report(exam,
-			                      is_library_of(path, "libcuda")
-			                              ? "driver-kernel-mismatch"
-			                              : "header-lib-mismatch",
-			                      SEVERITY_WARNING,
-			                      "holds a %s that has since been replaced or removed",
-			                      path_name(path));
+			finding = exam_report(
+				exam,
+				is_library_of(path, "libcuda") ? "driver-kernel-mismatch"
+							       : "header-lib-mismatch",
+				SEVERITY_WARNING,
+				"has loaded a %s that has since been replaced or removed",
+				path_name(path));
 		finding_show(finding, "%s", path);
 		finding->leaves_doubt = true;
 		finding->steps = STEPS(step_advise(
@@ -50,7 +50,7 @@ static void check_doubles(struct examination *exam)
 		bool is_same = str_eq(first->lookup.name, load->lookup.name);
 		struct finding *finding = exam_report(
 			exam, is_same ? "lib-shadowed" : "multiple-toolkits",
-			is_same ? SEVERITY_WARNING : SEVERITY_NOTE, "holds two %s of %s",
+			is_same ? SEVERITY_WARNING : SEVERITY_NOTE, "has loaded two %s of %s",
 			is_same ? "copies" : "builds", is_same ? load->lookup.name : stem);
 
 		finding_show(finding, "%s", describe_file(exam->inventory, first->lookup.path));
@@ -69,8 +69,9 @@ static void check_stub(struct examination *exam)
 	if (!load || driver_library_kind(exam->inventory, load->lookup.path) != DRIVER_STUB)
 		return;
 
-	struct finding *finding = exam_report(exam, "wrong-libcuda", SEVERITY_ERROR,
-	                                      "holds the link-time stub instead of the driver");
+	struct finding *finding =
+		exam_report(exam, "wrong-libcuda", SEVERITY_ERROR,
+	                    "has loaded the link-time stub instead of the driver");
 
 	finding_show(finding, "%s", load->lookup.path);
 	finding->steps = STEPS(step_advise("start it without %s on its search paths",

@@ -25,7 +25,7 @@ static void blame_search_paths(struct finding *finding, struct machine *machine,
 				strlist_add_new(&entries, entry);
 		if (!entries.count)
 			continue;
-		finding_show(finding, "whatever searches %s hangs at %s", variable,
+		finding_show(finding, "any program that searches %s hangs at %s", variable,
 		             strlist_enumerate(entries));
 		blame_variable(finding, machine, variable, entries.items[0]);
 		list_add(&finding->steps, step_remove_path(machine, variable, entries));
@@ -43,15 +43,12 @@ static void report_dead(struct diagnosis *diagnosis, const struct mount *mount)
 		active ? str_fmt("the active environment %s", active) : "what is on it");
 
 	blame_search_paths(finding, machine, mount);
-	list_add(&finding->steps,
-	         active ? step_advise("have %s mounted again, or leave that environment",
-	                              mount->point)
-	                : step_advise("have %s mounted again; or, to go without it at once, put it "
-	                              "under "
-	                              "exclude in %s",
-	                              mount->point,
-	                              str_or(env_config_path(machine, "cudacfg.conf"),
-	                                     "the settings")));
+	const char *settings = str_or(env_config_path(machine, "cudacfg.conf"), "the settings");
+	const char *other_way =
+		active ? "deactivate that environment"
+		       : str_fmt("put it under exclude in %s to skip it without waiting", settings);
+
+	list_add(&finding->steps, step_advise("mount %s again, or %s", mount->point, other_way));
 }
 
 static void report_past_limit(struct diagnosis *diagnosis, struct strlist sentences,

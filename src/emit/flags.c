@@ -208,10 +208,10 @@ bool stack_check_libs(const struct stack *stack, struct error *error)
 {
 	for_each (const char, dir, stack->lib_dirs)
 		if (str_matches(dir, "*$ORIGIN*|*$LIB*|*$PLATFORM*|*${*"))
-			return fail(
-				error,
-				"the path %s holds a word after '$' that the loader would replace",
-				dir);
+			return fail(error,
+			            "the path %s contains a word after '$' that the loader would "
+			            "replace",
+			            dir);
 	return check_paths(stack->lib_dirs, ":,\n", "which cannot stand in an rpath", error);
 }
 

@@ -84,8 +84,8 @@ bool clue_interpret(struct clue *clue)
 	/* The reader may have handed it to another signature. */
 	add_given_facts(clue);
 	if (str_eq(clue->signature->rank, "noise"))
-		reading.fix = "Nothing needs doing about this line. If the program fails, the "
-			      "cause is another.";
+		reading.fix = "You can ignore this line. If the program fails, the cause is "
+			      "something else.";
 	clue->message = with_facts(clue, str_or(reading.says, ""));
 	for_each (const char, id, reading.ids) {
 		struct cause *cause = NEW(struct cause);

@@ -106,8 +106,7 @@ static bool read_history(struct clue *clue, struct reading *reading, const char 
 			"The code uses {symbol}, which came with CUDA {added_in}; the toolkit that "
 			"was found is older.",
 			"Build with CUDA {added_in} or later: `cudacfg run --cuda '>={added_in}' "
-			"--` "
-			"before the build's command finds one, or says how to get it.",
+			"--` before the build's command finds one, or says how to get it.",
 			STRLIST("wrong-toolkit-selected")
 		};
 	} else {

@@ -118,7 +118,7 @@ static void tailor_to_gpu(struct clue *clue, struct cause *cause)
 	if (!toolkits)
 		return;
 	list_add(&cause->evidence,
-	         str_fmt("the log is about sm_%d, which takes a build with %s", sm, toolkits));
+	         str_fmt("the log is about sm_%d, which needs a build with %s", sm, toolkits));
 	cause->fix = str_fmt("Install a build that has code for sm_%d%s, or compile it for that "
 	                     "architecture with %s.",
 	                     sm,

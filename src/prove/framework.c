@@ -83,7 +83,7 @@ static void report_surprise(struct run *run, const char *path, const char *predi
 	                                           inventory_cudnn_of(plan->inventory, predicted));
 	struct finding *finding = finding_add(&run->attempt->proof->findings, "lib-shadowed",
 	                                      is_other_cudnn ? SEVERITY_ERROR : SEVERITY_WARNING,
-	                                      "%s mapped another %s than its files lead to",
+	                                      "%s loaded a different %s than cudacfg predicted",
 	                                      plan->label, component_of(path)->name);
 
 	finding_show(finding, "mapped: %s", describe_file(plan->inventory, path));

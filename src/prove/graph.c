@@ -303,7 +303,7 @@ void graph_probe(enum graph_kind kind, int device)
 	describe_operations(&graph);
 	if (!has_gpu)
 		part_conclude(STAGE_NOT_RUN,
-		              "cuDNN accepts the operations; running them takes a GPU");
+		              "cuDNN accepts the operations; running them needs a GPU");
 	CUDA(cudaSetDevice, device);
 	CUDNN(cudnnCreate, &graph.cudnn);
 	describe_graph(&graph);

@@ -142,7 +142,7 @@ bool plan_adopt_flags(struct plan *plan, struct error *error)
 	                                  flag_dirs(plan->cflags, "-I"), "cublas_v2.h")
 	                            ->path;
 	return plan->compiler.count ||
-	       fail(error, "proving %s takes a C compiler, and there is none on PATH", plan->label);
+	       fail(error, "proving %s needs a C compiler, and there is none on PATH", plan->label);
 }
 
 /* A compiler passes over a folder that is gone, and might then succeed with another install. */

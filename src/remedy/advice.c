@@ -158,7 +158,7 @@ struct step_list advice_stack(const struct inventory *inventory, struct stack_wi
 	struct step *step = step_for_packages(STEP_INSTALL, installer, packages);
 
 	if (installer->is_new && !conda_is_available(inventory->machine))
-		step->remark = "conda comes with Miniforge; NVIDIA's own installers serve too";
+		step->remark = "to get conda, install Miniforge; or use NVIDIA's own installers";
 	return STEPS(step);
 }
 

@@ -90,7 +90,6 @@ struct strlist conda_plan_reasons(const struct problem *problem)
 	               cap ? str_fmt("%s is added, because later releases do not run on sm_%d.",
 	                             cap, target_oldest_sm(problem->target))
 	                   : NULL,
-	               "This rests on NVIDIA's documents: cudacfg has no table of conda-forge's "
-	               "builds, so run "
-	               "cudacfg check after the install.");
+	               "This is based on NVIDIA's documentation: cudacfg has no table of "
+	               "conda-forge's builds, so run cudacfg check after the install.");
 }

@@ -74,8 +74,8 @@ struct step *step_in_place_of_install(const struct inventory *inventory, const c
 	if (inventory->in_conda_build)
 		return step_advise("add %s to the recipe's host requirements", what);
 	if (python_needs_cuda(inventory, inventory->python))
-		return step_advise("install %s in another environment; the CUDA packages of this "
-		                   "one belong to what runs in it",
+		return step_advise("install %s in another environment; the packages in this one "
+		                   "depend on the CUDA that it has",
 		                   what);
 	return NULL;
 }

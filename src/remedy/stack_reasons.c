@@ -53,6 +53,6 @@ struct strlist stack_reasons(const struct target *target, struct stack_wish wish
 		list_add(&reasons, str_fmt("%s is the last cuDNN that runs on sm_%d.",
 		                           version_text(cudnn), target_oldest_sm(target)));
 	list_add(&reasons,
-	         "This rests on NVIDIA's documents; cudacfg verify proves it after the install.");
+	         "This is based on NVIDIA's documentation; run cudacfg verify after the install.");
 	return reasons;
 }

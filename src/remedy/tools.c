@@ -53,7 +53,7 @@ const char *compiler_absence(const struct machine *machine)
 {
 	const char *named = env_get_raw(machine, "CC");
 
-	return named ? str_fmt("CC is '%s', which is no program", named)
+	return named ? str_fmt("CC is '%s', which is not a program", named)
 	             : "there is no gcc or clang on PATH, and CC is not set";
 }
 

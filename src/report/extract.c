@@ -85,7 +85,7 @@ static const char *problem_of(const json_t *report, const json_error_t *error)
 	if (!json_object_get(report, "schema") ||
 	    !json_is_array(json_object_get(report, "toolkits")) ||
 	    !json_is_array(json_object_get(report, "cudnns")))
-		return "this JSON is no report of `cudacfg detect --json`";
+		return "this JSON is not a report of `cudacfg detect --json`";
 	if (!json_is_integer(json_object_get(report, "schema")))
 		return "its \"schema\" is not a whole number";
 	if (json_integer_value(json_object_get(report, "schema")) != 1)
@@ -182,7 +182,7 @@ static bool read_item(struct extractor *extractor, struct extract *extract)
 	if (!*extractor->at)
 		return refuse(extractor, extract, "its array of reports is cut off");
 	if (*extractor->at != '{')
-		return refuse(extractor, extract, "an item of its array is no report");
+		return refuse(extractor, extract, "an item of its array is not a report");
 	read_object(extractor, extract);
 	return true;
 }

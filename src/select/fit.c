@@ -81,10 +81,11 @@ static struct rejection *constraint_rejection(const struct fitting *fitting,
 		                str_fmt("%s asks for %s", constraint->origin, constraint->spec),
 		                REMEDY_OTHER_RELEASE);
 	if (install->reach == REACH_WORKING_FOLDER && !is_named(fitting, install))
-		return reject(install, "install-unsafe",
-		              "it lies in the working folder, which may be anybody's clone, so it "
-		              "is chosen only when active or named",
-		              REMEDY_NAME_IT);
+		return reject(
+			install, "install-unsafe",
+			"it is in the working folder, which may be an untrusted checkout, so it "
+			"is chosen only when active or named",
+			REMEDY_NAME_IT);
 	if (is_open_and_unnamed(fitting, install))
 		return reject(install, "install-unsafe",
 		              "anyone may write to it, so it is chosen only when named",

@@ -121,7 +121,7 @@ static const struct criterion {
 	{ neighbours, "it mixes no environments" },
 	{ newer_toolkit, "it has the newest CUDA that fits" },
 	{ same_home, "both are in one place" },
-	{ built_for_this_minor, "this cuDNN was built for this very CUDA release" },
+	{ built_for_this_minor, "this cuDNN was built for exactly this CUDA release" },
 	{ newer_cudnn, "it has the newest cuDNN that fits" },
 	{ on_search_paths, "it is on the search paths already" },
 };
@@ -174,5 +174,6 @@ const char *ranking_reason(const struct pair *winner, const struct pair *loser)
 {
 	size_t i = deciding_criterion(winner, loser);
 
-	return i < ARRAY_SIZE(criteria) ? criteria[i].reason : "it is the first of equals";
+	return i < ARRAY_SIZE(criteria) ? criteria[i].reason
+	                                : "it was found first, and the next is no better";
 }

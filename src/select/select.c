@@ -202,11 +202,11 @@ static void give_reasons(const struct chooser *chooser, struct stack *stack, str
 	else
 		list_add(reasons, "which CUDA this cuDNN is built for is unknown");
 	if (stack->needs_ccbin && !request->ccbin)
-		list_add(reasons, str_fmt("nvcc gets %s, as the default compiler will not do",
+		list_add(reasons, str_fmt("nvcc gets %s, as it cannot use the default compiler",
 		                          compiler_label(stack->compiler)));
 	if (!cuda_is_known(stack->toolkit->install.version))
-		list_add(reasons, "this CUDA is unknown to cudacfg's tables, so only what it says "
-		                  "of itself was checked");
+		list_add(reasons, "this CUDA is unknown to cudacfg's tables, so only its own files "
+		                  "were checked");
 }
 
 static const struct stack *best_stack(struct chooser *chooser, struct ranking ranking)

@@ -94,7 +94,6 @@ const char *stack_assumption(const struct stack *stack)
 		return "no GPU is known and no --arch was given, so nvcc's default architecture is "
 		       "assumed";
 	return str_fmt("no GPU is known and no --arch was given, so sm_%d is assumed: the oldest "
-	               "that this "
-	               "stack supports, with PTX for newer GPUs",
+	               "that this stack supports, with PTX for newer GPUs",
 	               stack->arches.items[0]->sm);
 }

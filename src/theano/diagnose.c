@@ -98,7 +98,7 @@ static void report_unfound(const struct review *review, const char *what, struct
 		if (!fs_exists(inventory->machine, dir))
 			finding_show(finding, "it is told to use %s, which does not exist", dir);
 	if (fitting)
-		finding_show(finding, "%s would serve", install_label(&fitting->install));
+		finding_show(finding, "%s would work", install_label(&fitting->install));
 	else
 		finding_show(finding, "no cuDNN %s is installed, so the fix turns cuDNN off",
 		             review->setup.theano->facts->cudnn);

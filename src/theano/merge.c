@@ -223,8 +223,8 @@ static bool add_cudnn_flags(struct merge *merge, struct strlist *flags)
 		return !python_has_other_cudnn(merge) ||
 		       fail(merge->error,
 		            "Python's prefix has a cuDNN of its own, which only gcc.cxxflags can "
-		            "outrank, "
-		            "and that key cannot hold the path %s: Theano splits it at spaces",
+		            "override, and that key cannot hold the path %s: Theano splits it at "
+		            "spaces",
 		            lib_dir);
 	if (strlist_has(merge->stack->include_dirs, include_dir))
 		list_add(flags, str_fmt("-I%s", include_dir));

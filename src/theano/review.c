@@ -213,8 +213,8 @@ static bool repair_value(struct rc *rc, const char *key, const char *patterns,
 		            "align it with the key",
 		            rc->path, line->number, key);
 	if (!meant)
-		return fail(error, "%s:%zu: '%s' is no value of %s, which takes %s", rc->path,
-		            line->number, value, key, str_replace(patterns, "|", ", "));
+		return fail(error, "%s:%zu: '%s' is not a valid value of %s, which takes %s",
+		            rc->path, line->number, value, key, str_replace(patterns, "|", ", "));
 	if (!str_eq(meant, value)) {
 		note_repair(repairs, rc, line->number,
 		            str_fmt("Theano refuses %s as a value of %s", value, key),
