@@ -177,6 +177,17 @@ advised() {
 	never_says sm_
 }
 
+@test "a fix is for the processor of the target's report" {
+	local options=(--no-scan --gpu "RTX 5090" --driver 570)
+	printf '%s\n' torch==2.5.1 "CUDA error: no kernel image is available" >log
+	cudacfg detect --json --root "$R" >here.json || true
+	jq '.host.arch = "aarch64"' here.json >arm.json
+	explain 0 "${options[@]}" <<<"aarch64 $(<log)"
+	local for_arm=$output
+	explain 0 "${options[@]}" --target arm.json <log
+	json '.causes[0].fix' "$(jq -r '.causes[0].fix' <<<"$for_arm")"
+}
+
 @test "a message is found wherever the stream's blocks happen to end" {
 	for padding in 65500 65530 131050 196590 200680 204780; do
 		{

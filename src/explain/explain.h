@@ -51,7 +51,7 @@ LIST_OF(clue_list, struct clue);
 struct clue_list explain_text(const char *bytes, size_t length);
 bool explain_stream(int fd, const char *name, struct clue_list *clues, struct error *error);
 
-/* tailor.c: fits the fixes to the GPU and driver that options give, in place of the log's. */
+/* tailor.c: fits the fixes to the machine that options describe, in place of the log's. */
 void explain_for_target(struct clue_list clues, const struct target *target);
 
 /* confirm.c: settles what the machine can, and orders the clues and their causes anew. */

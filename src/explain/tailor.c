@@ -45,11 +45,17 @@ static const char *driver_of(const struct clue *clue)
 	              release ? str_fmt("%d", release_branch(release)) : NULL);
 }
 
+/* A log that names none is most likely from a PC, wherever it is read. */
+static const char *processor_of(const struct clue *clue)
+{
+	return str_lower(str_or(clue_fact(clue, "processor"), "x86_64"));
+}
+
 static struct target *target_of(const struct clue *clue)
 {
 	struct target *target = NEW(struct target);
 
-	target->processor = clue_fact(clue, "processor") ? "aarch64" : "x86_64";
+	target->processor = processor_of(clue);
 	if (driver_of(clue))
 		target_set_driver(target, driver_of(clue), NULL);
 	if (clue_sm(clue))
@@ -274,6 +280,8 @@ void explain_for_target(struct clue_list clues, const struct target *target)
 			              str_fmt("sm_%d", target_oldest_sm(target)));
 		if (target->driver_is_given && target->driver)
 			clue_set_fact(clue, "driver", target->driver->version);
+		if (target->is_reported && !str_eq(target->processor, processor_of(clue)))
+			clue_set_fact(clue, "processor", target->processor);
 		tailor(clue);
 	}
 }
