@@ -6,6 +6,7 @@
 #include "plan/reasons.h"
 #include "remedy/advice.h"
 #include "remedy/conda.h"
+#include "remedy/packages.h"
 #include "remedy/replan.h"
 #include "remedy/script.h"
 
@@ -69,9 +70,7 @@ static struct problem problem_of(const struct question *question, bool with_inst
 	for_each (const char, cuda, STRLIST("11", "12", "13"))
 		if (question->cudnn)
 			problem_limit(&problem, str_fmt("nvidia_cudnn_cu%s", cuda),
-			              strchr("<>=!~", question->cudnn[0])
-			                      ? question->cudnn
-			                      : str_fmt("==%s.*", question->cudnn),
+			              spec_for_pip(question->cudnn),
 			              str_fmt("cuDNN %s", question->cudnn));
 	problem.wishes = in_order(&problem);
 	return problem;
@@ -86,7 +85,7 @@ static const struct installer *conda_for(const struct question *question)
 	if (!python || installer_of_python(machine, python, NULL)->kind != INSTALLER_CONDA)
 		return NULL;
 	for_each (struct framework, framework, python->frameworks)
-		if (!str_eq(package_installer(machine, framework->package), "conda"))
+		if (!is_installed_by_conda(machine, framework->package))
 			return NULL;
 	for_each (const struct product, product, named_products(question))
 		if (!product->conda)
@@ -108,7 +107,7 @@ static struct answer products_from_conda(const struct question *question,
 	return (struct answer){
 		.reasons = STRLIST(stack_collision(
 			problem.target,
-			(struct stack_wish){ .cuda = str_or(problem.cuda, ">=11.2") }))
+			(struct stack_wish){ .cuda = str_or(problem.cuda, CONDA_CUDAS) }))
 	};
 }
 
@@ -178,9 +177,10 @@ static bool answer_for_theano(const struct question *question, struct answer *an
 		str_fmt("%s compiles against cuDNN %s only.", theano->label, theano->facts->cudnn),
 		named_products(question).count ? "No other framework here shares that cuDNN; two "
 						 "environments would resolve that."
-		: answer->steps.count ? "This rests on its source and on NVIDIA's documents. Then "
-					"run cudacfg write ~/.theanorc."
-				      : stack_collision(target, wish));
+		: answer->steps.count
+			? "This is based on its source and on NVIDIA's documentation. After the "
+			  "install, run cudacfg write ~/.theanorc."
+			: stack_collision(target, wish));
 	return true;
 }
 

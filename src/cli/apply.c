@@ -77,13 +77,14 @@ static bool check_steps(struct machine *machine, struct step_list steps, struct 
 	for_each (struct step, step, steps) {
 		if (!installer_program(machine, step->installer))
 			return fail(error,
-			            "cannot apply the plan: %s is not at hand; install it, or put "
+			            "cannot apply the plan: %s was not found; install it, or put "
 			            "it on PATH",
 			            step->installer->kind == INSTALLER_PIP ? step->installer->python
 			                                                   : step->installer->name);
 		for_each (const char, package, step->packages)
 			if (!isalnum((unsigned char)package[0]) || strpbrk(package, "/@"))
-				return fail(error, "cannot apply the plan: '%s' is no package",
+				return fail(error,
+				            "cannot apply the plan: '%s' is not a package name",
 				            package);
 	}
 	return true;
@@ -133,7 +134,8 @@ static bool run_step(struct machine *machine, const struct python *python, const
 }
 
 /* Nothing is uninstalled for an install that cannot be resolved. pip can try that from 22.2. */
-static bool rehearse(struct machine *machine, const struct python *python, struct step_list steps)
+static bool passes_dry_run(struct machine *machine, const struct python *python,
+                           struct step_list steps)
 {
 	const struct package *pip = package_named(python->packages, "pip");
 
@@ -156,7 +158,7 @@ static void run_steps(const struct inventory *inventory, const struct undo *undo
                       struct step_list steps, struct applied *applied)
 {
 	interrupt_hold();
-	if (!rehearse(inventory->machine, undo->python, steps)) {
+	if (!passes_dry_run(inventory->machine, undo->python, steps)) {
 		remark("the trial failed, so nothing was changed");
 		applied->has_failed = true;
 		applied->restore = undo_command(undo);
@@ -194,7 +196,7 @@ bool apply_steps(const struct diagnosis *diagnosis, struct step_list steps, bool
 	}
 	if (!undo_save(&undo, inventory->machine, diagnosis_python(diagnosis), steps, error))
 		return false;
-	print_restore("The present pins are saved. This restores them:", undo_command(&undo));
+	print_restore("The installed versions are saved. To restore them:", undo_command(&undo));
 	applied->was_started = true;
 	run_steps(inventory, &undo, steps, applied);
 	return true;

@@ -99,8 +99,6 @@ static bool read_report(struct context *context, struct error *error)
 	for_each (struct node, node, nodes)
 		if (node->problem)
 			return fail(error, "--target %s: %s", path, node->problem);
-	if (!nodes.count)
-		return fail(error, "--target %s: it holds no report", path);
 	if (nodes.count > 1)
 		return fail(error, "--target %s: it holds %zu reports; give that of one machine",
 		            path, nodes.count);
@@ -273,10 +271,9 @@ struct diagnosis *context_survey(const struct context *context, bool judges_buil
 	}
 	diagnosis->python_is_named |= diagnosis->imports.count > 0;
 	diagnosis->judges_build = judges_build && !inventory->python;
-	diagnosis->inferred_is_aside = !diagnosis->imports.count &&
-	                               (context->request.cuda.spec || context->request.cudnn.spec ||
-	                                context->request.no_cudnn || context->request.with.count ||
-	                                context->options->require.count);
+	diagnosis->inferred_is_aside =
+		!diagnosis->imports.count &&
+		(request_is_specific(&context->request) || context->options->require.count);
 	diagnose_machine(diagnosis);
 	return diagnosis;
 }

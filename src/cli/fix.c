@@ -56,7 +56,7 @@ static void print_plan(FILE *stream, const struct diagnosis *diagnosis)
 		if (finding->severity > SEVERITY_NOTE)
 			say_comment(stream, 0,
 			            str_fmt("%s%s: %s", severity_name(finding->severity),
-			                    cures(finding) ? "" : ", which no command cures",
+			                    cures(finding) ? "" : ", which no command can fix",
 			                    finding->message));
 	if (!steps.count) {
 		say_comment(stream, 0, str_fmt("Nothing to do. %s", verdict_line(diagnosis)));
@@ -100,10 +100,12 @@ int fix_command(const struct options *options)
 	struct context context;
 	struct error error;
 
-	if (options->apply.count ? options->root.count : options->yes.count) {
-		remark("%s", options->apply.count
-		                     ? "--apply cannot change an image that --root names"
-		                     : "--yes goes with --apply");
+	if (options->apply.count && options->root.count) {
+		remark("--apply cannot change an image that --root names");
+		return STATUS_ERROR;
+	}
+	if (options->yes.count && !options->apply.count) {
+		remark("--yes goes with --apply");
 		return STATUS_ERROR;
 	}
 

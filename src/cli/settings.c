@@ -19,9 +19,8 @@ struct entry {
 static bool refuse_untrusted(struct error *error)
 {
 	return fail(error, "a cudacfg.conf in the working folder may come from anyone, so it "
-	                   "cannot name paths "
-	                   "or programs; move this to ~/.config/cudacfg/cudacfg.conf, or pass the "
-	                   "file with --config");
+	                   "cannot name paths or programs; move this to "
+	                   "~/.config/cudacfg/cudacfg.conf, or pass the file with --config");
 }
 
 /* A relative path counts from the file that holds it. */
@@ -222,8 +221,9 @@ static bool apply_config(struct entry *entry, config_t *config, const char *text
 	return true;
 }
 
-bool settings_parse(struct settings *settings, struct machine *machine, const char *text,
-                    const char *path, bool trusted, struct error *error)
+/* A file that is not `trusted` may name no path and no program. */
+static bool settings_parse(struct settings *settings, struct machine *machine, const char *text,
+                           const char *path, bool trusted, struct error *error)
 {
 	struct entry entry = { settings, machine, path, NULL, trusted };
 	config_t config;

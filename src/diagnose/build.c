@@ -7,7 +7,7 @@
 
 static const struct kind_of_file {
 	const char *folder; /* in a prefix */
-	const char *plural;
+	const char *noun;
 	const char *finding;
 } kinds[] = {
 	[FILE_PROGRAM] = { "bin", "an nvcc", "wrong-toolkit-selected" },
@@ -189,8 +189,7 @@ static struct finding *finding_for(const struct build_review *review, const stru
                                    struct finding_list *findings)
 {
 	const char *id = kinds[use->kind].finding;
-	const char *message =
-		str_fmt("it takes %s from outside the stack", kinds[use->kind].plural);
+	const char *message = str_fmt("it takes %s from outside the stack", kinds[use->kind].noun);
 
 	if (use->is_doubtful) {
 		message = "it may take headers from outside the stack, under an #if that only the "
@@ -261,7 +260,7 @@ static void report_unfinished(const struct build_review *review, struct finding_
 		    str_matches(str_lower(setting->name), "*cudnn*|*nccl*|cmake_cuda_*"))
 			finding_show(finding, "%s was not found", setting->name);
 	finding->steps =
-		STEPS(step_advise("mend the error that it stopped with, and configure it again"));
+		STEPS(step_advise("fix the error that stopped it, and configure it again"));
 }
 
 /* A header that it only may take is of interest only if it would be another install's. */

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "diagnose/process.h"
 #include "remedy/builds.h"
+#include "remedy/packages.h"
 #include "scan/requirements.h"
 
 static void check_variants(struct diagnosis *diagnosis, const struct consumer *consumer)
@@ -32,28 +33,27 @@ static void check_variants(struct diagnosis *diagnosis, const struct consumer *c
 	finding->subject = consumer->label;
 	finding->cause = CAUSE_CPU_BUILD;
 	finding->evidence = records;
-	finding->steps =
-		STEPS(step_for_packages(STEP_UNINSTALL, installer, names),
-	              step_for_packages(STEP_INSTALL, installer,
-	                                STRLIST(str_fmt("%s==%s", package_name(framework->package),
-	                                                consumer->version))));
+	finding->steps = STEPS(step_for_packages(STEP_UNINSTALL, installer, names),
+	                       step_for_packages(STEP_INSTALL, installer,
+	                                         STRLIST(package_pin(framework->package))));
 }
 
 /* What the package that users import asks of a partner, if that is not met; or NULL. */
-static const struct requirement *front_refuses(const struct diagnosis *diagnosis,
-                                               const struct framework *framework, const char *name,
-                                               const char *version)
+static const struct requirement *main_package_refuses(const struct diagnosis *diagnosis,
+                                                      const struct framework *framework,
+                                                      const char *name, const char *version)
 {
-	const struct package *front =
+	const struct package *main_package =
 		package_named(diagnosis->inventory->python->packages, framework->facts->module);
 
-	return front ? requirement_broken(package_requirements(diagnosis->inventory,
-	                                                       diagnosis->inventory->python, front),
-	                                  package_name_tidy(name), version)
-	             : NULL;
+	return main_package ? requirement_broken(package_requirements(diagnosis->inventory,
+	                                                              diagnosis->inventory->python,
+	                                                              main_package),
+	                                         package_name_tidy(name), version)
+	                    : NULL;
 }
 
-/* The release to bring all partners to: one that is installed and that the front takes. */
+/* The release to bring all partners to: an installed one that the main package accepts. */
 static const char *release_for_partners(const struct diagnosis *diagnosis,
                                         const struct framework *framework)
 {
@@ -61,9 +61,9 @@ static const char *release_for_partners(const struct diagnosis *diagnosis,
 	const char *name = facts->partners.items[0];
 	const struct package *first = package_named(diagnosis->inventory->python->packages, name);
 
-	if (!front_refuses(diagnosis, framework, name, framework->package->version))
+	if (!main_package_refuses(diagnosis, framework, name, framework->package->version))
 		return framework->package->version;
-	if (first && !front_refuses(diagnosis, framework, name, first->version))
+	if (first && !main_package_refuses(diagnosis, framework, name, first->version))
 		return first->version;
 	return package_named(diagnosis->inventory->python->packages, facts->module)->version;
 }
@@ -122,7 +122,7 @@ static void check_other_import(struct diagnosis *diagnosis, const struct consume
 	const struct package *core =
 		other ? package_named(python->packages, other->facts->partners.items[0]) : NULL;
 	const struct requirement *pin =
-		core ? front_refuses(diagnosis, other, core->name, core->version) : NULL;
+		core ? main_package_refuses(diagnosis, other, core->name, core->version) : NULL;
 
 	if (!pin)
 		return;
@@ -150,7 +150,7 @@ static void check_interpreter(struct diagnosis *diagnosis, const struct consumer
 
 	struct finding *finding =
 		finding_add(&diagnosis->findings, "component-missing", SEVERITY_ERROR,
-	                    "the environment's python is a link to nothing");
+	                    "the environment's python is a broken link");
 
 	finding->subject = consumer->label;
 	finding_show(finding, "%s", path_join(bin, "python"));
@@ -226,7 +226,7 @@ struct consumer *judge_framework(struct diagnosis *diagnosis, const struct frame
 	else
 		consumer->reason = "its files do not say which CUDA it is built for";
 	if (consumer->process && !framework->libraries.count)
-		consumer->reason = "its compiled libraries are not where cudacfg knows them, so "
-				   "what it loads cannot be told";
+		consumer->reason = "its compiled libraries are not in the usual place, so cudacfg "
+				   "cannot tell what it loads";
 	return consumer;
 }

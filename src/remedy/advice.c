@@ -47,6 +47,14 @@ struct version cuda_for_target(const struct target *target, struct stack_wish wi
 	return best;
 }
 
+struct version cuda_for_gpus(const struct target *target, struct stack_wish wish)
+{
+	struct target without_driver = *target;
+
+	without_driver.driver = NULL;
+	return cuda_for_target(&without_driver, wish);
+}
+
 const char *cudnn_spec_for(const struct target *target, struct version least, struct version cuda)
 {
 	const char *major = version_text(version_first(least, 1));
@@ -76,8 +84,8 @@ static const char *cudnn_requirement(const struct inventory *inventory,
 }
 
 /* The named or active environment's installer, if it can install that CUDA; or NULL. */
-static const struct installer *installer_at_hand(const struct inventory *inventory,
-                                                 struct version cuda)
+static const struct installer *installer_of_environment(const struct inventory *inventory,
+                                                        struct version cuda)
 {
 	const struct installer *installer =
 		inventory->python ? installer_of_python(inventory->machine, inventory->python, NULL)
@@ -91,11 +99,7 @@ static const struct installer *installer_at_hand(const struct inventory *invento
 
 static struct step *no_stack_fits(const struct target *target, struct stack_wish wish)
 {
-	struct target newer = *target;
-
-	newer.driver = NULL;
-
-	struct version cuda = cuda_for_target(&newer, wish);
+	struct version cuda = cuda_for_gpus(target, wish);
 
 	if (cuda.count)
 		return step_update_driver(target, cuda);
@@ -110,10 +114,10 @@ struct step_list advice_stack(const struct inventory *inventory, struct stack_wi
 	if (!cuda.count)
 		return STEPS(no_stack_fits(inventory->target, wish));
 
-	struct step *remark =
-		step_hands_off(inventory, str_fmt("CUDA %s%s", version_text(cuda),
-	                                          wish.no_cudnn ? "" : " with its cuDNN"));
-	const struct installer *installer = installer_at_hand(inventory, cuda);
+	struct step *remark = step_in_place_of_install(
+		inventory,
+		str_fmt("CUDA %s%s", version_text(cuda), wish.no_cudnn ? "" : " with its cuDNN"));
+	const struct installer *installer = installer_of_environment(inventory, cuda);
 
 	if (remark)
 		return STEPS(remark);
@@ -154,7 +158,7 @@ struct step_list advice_stack(const struct inventory *inventory, struct stack_wi
 	struct step *step = step_for_packages(STEP_INSTALL, installer, packages);
 
 	if (installer->is_new && !conda_is_available(inventory->machine))
-		step->remark = "conda comes with Miniforge; NVIDIA's own installers serve too";
+		step->remark = "to get conda, install Miniforge; or use NVIDIA's own installers";
 	return STEPS(step);
 }
 
@@ -182,8 +186,8 @@ struct step_list advice_cudnn(const struct inventory *inventory, const char *spe
 		return advice_stack(inventory, (struct stack_wish){ .cudnn = spec });
 
 	const char *what = str_fmt("cuDNN %d for CUDA %d", newest.part[0], cuda.part[0]);
-	struct step *remark = step_hands_off(inventory, what);
-	const struct installer *installer = installer_at_hand(inventory, cuda);
+	struct step *remark = step_in_place_of_install(inventory, what);
+	const struct installer *installer = installer_of_environment(inventory, cuda);
 
 	if (remark)
 		return STEPS(remark);

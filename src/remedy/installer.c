@@ -5,6 +5,7 @@
 #include "scan/layout.h"
 
 #define CONDA_PROGRAMS "conda", "mamba", "micromamba"
+#define CONDA_VARIABLES "CONDA_EXE", "MAMBA_EXE"
 
 static const struct installer *new_installer(struct installer fields)
 {
@@ -15,9 +16,9 @@ static const struct installer *new_installer(struct installer fields)
 }
 
 /* conda and micromamba are often shell functions, which only a variable gives away. */
-static const char *conda_at_hand(struct machine *machine)
+static const char *installed_conda(struct machine *machine)
 {
-	for_each (const char, variable, STRLIST("CONDA_EXE", "MAMBA_EXE"))
+	for_each (const char, variable, STRLIST(CONDA_VARIABLES))
 		if (env_get(machine, variable) &&
 		    strlist_has(STRLIST(CONDA_PROGRAMS), path_name(env_get(machine, variable))))
 			return path_name(env_get(machine, variable));
@@ -31,7 +32,7 @@ const char *installer_program(struct machine *machine, const struct installer *i
 {
 	if (installer->kind == INSTALLER_PIP)
 		return fs_which(machine, installer->python);
-	for_each (const char, variable, STRLIST("CONDA_EXE", "MAMBA_EXE"))
+	for_each (const char, variable, STRLIST(CONDA_VARIABLES))
 		if (env_get(machine, variable) &&
 		    str_eq(path_name(env_get(machine, variable)), installer->name) &&
 		    fs_is_program(machine, env_get(machine, variable)))
@@ -41,7 +42,12 @@ const char *installer_program(struct machine *machine, const struct installer *i
 
 bool conda_is_available(struct machine *machine)
 {
-	return conda_at_hand(machine);
+	return installed_conda(machine);
+}
+
+bool is_installed_by_conda(struct machine *machine, const struct package *package)
+{
+	return str_eq(package_installer(machine, package), "conda");
 }
 
 /* The program of the latest command in the environment's history, or NULL. */
@@ -62,7 +68,7 @@ static const char *conda_that_made(struct machine *machine, const char *prefix)
 const struct installer *installer_of_conda_prefix(struct machine *machine, const char *prefix)
 {
 	const char *name =
-		str_or(conda_that_made(machine, prefix), str_or(conda_at_hand(machine), "conda"));
+		str_or(conda_that_made(machine, prefix), str_or(installed_conda(machine), "conda"));
 
 	return new_installer((struct installer){ INSTALLER_CONDA, name, prefix,
 	                                         .project = project_of(machine, prefix) });
@@ -99,7 +105,7 @@ const struct installer *installer_of_python(struct machine *machine, const struc
                                             const struct package *package)
 {
 	if (fs_exists(machine, path_join(python->prefix, "conda-meta")) &&
-	    (!package || str_eq(package_installer(machine, package), "conda")))
+	    (!package || is_installed_by_conda(machine, package)))
 		return installer_of_conda_prefix(machine, python->prefix);
 	return installer_of_wheels(machine, python);
 }
@@ -152,7 +158,7 @@ static const char *unused_path(struct machine *machine, const char *parent, cons
 const struct installer *installer_for_new_conda(struct machine *machine, const char *name)
 {
 	return new_installer(
-		(struct installer){ INSTALLER_CONDA, str_or(conda_at_hand(machine), "conda"),
+		(struct installer){ INSTALLER_CONDA, str_or(installed_conda(machine), "conda"),
 	                            unused_path(machine, ".conda/envs", name), .is_new = true });
 }
 

@@ -2,14 +2,39 @@
 
 #include "scan/contents.h"
 
+const char *spec_for_pip(const char *spec)
+{
+	struct strlist terms = { 0 };
+
+	for_each (const char, word, strlist_split(spec, ",")) {
+		const char *term = str_trim(word);
+
+		if (strspn(term, SPEC_OPERATORS))
+			list_add(&terms, term);
+		else if (!str_eq(term, "*"))
+			list_add(&terms, str_fmt("==%s%s", term, str_ends(term, "*") ? "" : ".*"));
+	}
+	return strlist_join(terms, ",");
+}
+
 const char *package_with_spec(const struct installer *installer, const char *package,
                               const char *spec)
 {
-	if (!spec || strchr("<>=!~", spec[0]))
-		return str_fmt("%s%s", package, str_or(spec, ""));
-	if (installer->kind == INSTALLER_CONDA)
-		return str_fmt("%s=%s", package, spec);
-	return str_fmt("%s==%s%s", package, spec, str_ends(spec, "*") ? "" : ".*");
+	if (!spec || !*spec)
+		return package;
+	if (installer->kind != INSTALLER_CONDA)
+		return str_fmt("%s%s", package, spec_for_pip(spec));
+	return str_fmt("%s%s%s", package, strspn(spec, SPEC_OPERATORS) ? "" : "=", spec);
+}
+
+const char *package_pin(const struct package *package)
+{
+	return str_fmt("%s==%s", package_name(package), package->version);
+}
+
+const char *name_in_requirement(const char *requirement)
+{
+	return str_ndup(requirement, strcspn(requirement, SPEC_OPERATORS "["));
 }
 
 /* conda-forge has a toolkit as one package before CUDA 12, and in parts from then on. */
@@ -44,13 +69,13 @@ bool offers_to_build(const struct installer *installer, struct version cuda, boo
 	return known.wheels.count && (known.wheels_have_nvcc || !needs_nvcc);
 }
 
-struct step *step_hands_off(const struct inventory *inventory, const char *what)
+struct step *step_in_place_of_install(const struct inventory *inventory, const char *what)
 {
 	if (inventory->in_conda_build)
 		return step_advise("add %s to the recipe's host requirements", what);
 	if (python_needs_cuda(inventory, inventory->python))
-		return step_advise("install %s in another environment; the CUDA packages of this "
-		                   "one belong to what runs in it",
+		return step_advise("install %s in another environment; the packages in this one "
+		                   "depend on the CUDA that it has",
 		                   what);
 	return NULL;
 }

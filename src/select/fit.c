@@ -61,8 +61,9 @@ bool is_open_and_unnamed(const struct fitting *fitting, const struct install *in
 {
 	if (is_named(fitting, install))
 		return false;
-	return fitting->is_hasty ? install->open_dirs.count
-	                         : install_open_paths(fitting->inventory->machine, install).count;
+	return fitting->checks_only_folders
+	               ? install->open_dirs.count
+	               : install_open_paths(fitting->inventory->machine, install).count;
 }
 
 static struct rejection *constraint_rejection(const struct fitting *fitting,
@@ -80,10 +81,11 @@ static struct rejection *constraint_rejection(const struct fitting *fitting,
 		                str_fmt("%s asks for %s", constraint->origin, constraint->spec),
 		                REMEDY_OTHER_RELEASE);
 	if (install->reach == REACH_WORKING_FOLDER && !is_named(fitting, install))
-		return reject(install, "install-unsafe",
-		              "it lies in the working folder, which may be anybody's clone, so it "
-		              "is chosen only when active or named",
-		              REMEDY_NAME_IT);
+		return reject(
+			install, "install-unsafe",
+			"it is in the working folder, which may be an untrusted checkout, so it "
+			"is chosen only when active or named",
+			REMEDY_NAME_IT);
 	if (is_open_and_unnamed(fitting, install))
 		return reject(install, "install-unsafe",
 		              "anyone may write to it, so it is chosen only when named",
@@ -94,7 +96,7 @@ static struct rejection *constraint_rejection(const struct fitting *fitting,
 	return NULL;
 }
 
-static struct rejection *incoherent(const struct toolkit *toolkit)
+static struct rejection *mismatched_parts(const struct toolkit *toolkit)
 {
 	const struct install *install = &toolkit->install;
 
@@ -271,7 +273,7 @@ struct rejection *toolkit_rejection(const struct fitting *fitting, struct candid
 		rejection =
 			unwanted(install, "nvcc is required, and it has none", REMEDY_BUILD_PARTS);
 	if (!rejection)
-		rejection = incoherent(toolkit);
+		rejection = mismatched_parts(toolkit);
 	if (!rejection && too_old)
 		rejection = reject(install, "driver-too-old", too_old, REMEDY_OTHER_RELEASE);
 	if (!rejection)

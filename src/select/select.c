@@ -26,8 +26,7 @@ static void add_pairs(const struct chooser *chooser, struct ranking *ranking,
                       const struct candidate *candidate, const struct cudnn_list *cudnns)
 {
 	for (size_t i = 0; cudnns && i < cudnns->count; i++)
-		if (cudnn_is_built_for(cudnns->items[i], candidate->toolkit->install.version) &&
-		    !pair_rejection(candidate, cudnns->items[i]))
+		if (cudnn_is_built_for(cudnns->items[i], candidate->toolkit->install.version))
 			ranking_add(ranking, &chooser->fitting, candidate, cudnns->items[i]);
 }
 
@@ -203,11 +202,11 @@ static void give_reasons(const struct chooser *chooser, struct stack *stack, str
 	else
 		list_add(reasons, "which CUDA this cuDNN is built for is unknown");
 	if (stack->needs_ccbin && !request->ccbin)
-		list_add(reasons, str_fmt("nvcc gets %s, as the default compiler will not do",
+		list_add(reasons, str_fmt("nvcc gets %s, as it cannot use the default compiler",
 		                          compiler_label(stack->compiler)));
 	if (!cuda_is_known(stack->toolkit->install.version))
-		list_add(reasons, "this CUDA is unknown to cudacfg's tables, so only what it says "
-		                  "of itself was checked");
+		list_add(reasons, "this CUDA is unknown to cudacfg's tables, so only its own files "
+		                  "were checked");
 }
 
 static const struct stack *best_stack(struct chooser *chooser, struct ranking ranking)
@@ -260,11 +259,11 @@ static struct selection select_for_every_gpu(const struct inventory *inventory,
                                              const struct request *request)
 {
 	struct fitting careful = fitting_for(inventory, request);
-	struct fitting hasty = careful;
+	struct fitting quick = careful;
 
-	hasty.is_hasty = true;
+	quick.checks_only_folders = true;
 
-	struct selection selection = select_by(hasty);
+	struct selection selection = select_by(quick);
 	const struct cudnn *cudnn = selection.stack ? selection.stack->cudnn : NULL;
 
 	if ((selection.best_toolkit &&
