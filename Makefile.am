@@ -138,6 +138,7 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/nvcc.c \
 	src/diagnose/order.c \
 	src/diagnose/packages.c \
+	src/diagnose/pages.c \
 	src/diagnose/process.c \
 	src/diagnose/process.h \
 	src/diagnose/python.c \

@@ -17,10 +17,10 @@ arm_machine() {
 	rm ~/.config/cudacfg/cudacfg.conf
 }
 
-# In the root of Debian's packages, and with the 64 KiB pages of a GH200.
+# In the root of Debian's packages, with pages of $PAGE_SIZE bytes.
 on_arm() {
 	bwrap --ro-bind "$ARM/root/usr" /usr --ro-bind "$ARM/root/lib" /lib --ro-bind "$ARM/root/etc" /etc --proc /proc --dev /dev \
-		--ro-bind "$ARM" "$ARM" --bind "$TMP" "$TMP" ./qemu-aarch64-static -p 65536 "$@"
+		--ro-bind "$ARM" "$ARM" --bind "$TMP" "$TMP" ./qemu-aarch64-static -p "${PAGE_SIZE:-4096}" "$@"
 }
 
 arm_cc() {
@@ -36,7 +36,7 @@ bare() {
 @test "the versions read from aarch64 code are those that the libraries return" {
 	arm_machine
 	arm_cc "$SOURCE/tests/support/ask_library.c" -ldl -o ask
-	for runtime in "$ARM/root$SYSTEM/libcudart.so.11.0" "$CU12"/cuda_runtime/lib/libcudart.so.12 "$CU13/lib/libcudart.so.13"; do
+	for runtime in "$CU12"/cuda_runtime/lib/libcudart.so.12 "$CU13/lib/libcudart.so.13"; do
 		rm -rf bare
 		bare bare "$runtime"
 		expect 0 on_arm ./ask "$runtime" cudaRuntimeGetVersion
@@ -44,6 +44,11 @@ bare() {
 		output=$(on_arm ./cudacfg detect --json --search bare) || true
 		json ".toolkits[] | select(.root == \"$PWD/bare\").version" "$wanted"
 	done
+
+	# CUDA 11's runtime answers only with a driver, so Debian's name for the file is the judge.
+	bare bare11 "$ARM/root$SYSTEM/libcudart.so.11.0"
+	output=$(on_arm ./cudacfg detect --json --search bare11) || true
+	json ".toolkits[] | select(.root == \"$PWD/bare11\").version" "$(readlink "$ARM/root$SYSTEM/libcudart.so.11.0" | cut -d. -f3-4)"
 
 	bare bare12 "$CU12"/cublas/lib/libcublas{,Lt}.so.12 "$CU12"/cuda_runtime/lib/libcudart.so.12
 	expect 0 on_arm ./ask bare12/libcublasLt.so.12 cublasLtGetVersion
@@ -73,6 +78,33 @@ bare() {
 	cudnn_mapped_from "$CU12/cudnn"
 	expect 0 on_arm ./cudacfg why ./a.out --json
 	json '.libraries[] | select(.name == "libcudnn.so.9").path' "$CU12/cudnn/lib/libcudnn.so.9"
+}
+
+@test "on a GH200's 64 KiB pages, cuDNN 9.1's wheel fails as it does with the loader, and a newer one cures" {
+	arm_machine
+	eval "arm_cc $CONV -Wl,--allow-shlib-undefined $(on_arm ./cudacfg flags --search "$CU12")"
+	expect 0 on_arm ./cudacfg check --search "$CU12"
+	PAGE_SIZE=65536 on_arm ./cudacfg detect --json >gh200.json || true
+	expect 1 on_arm ./cudacfg check --search "$CU12" --target gh200.json --json
+	json 'any(.findings[]; .id == "page-size-unsupported")' true
+
+	PAGE_SIZE=65536
+	arm_cc "$SOURCE/tests/support/ask_library.c" -ldl -o ask
+	expect 1 on_arm ./ask "$CU12/cudnn/lib/libcudnn_graph.so.9" cudnnGetVersion
+	expect 0 on_arm ./cudacfg explain <<<"$stderr"
+	says page-size-unsupported
+	expect 127 on_arm ./a.out
+	expect 1 on_arm ./cudacfg why ./a.out --json
+	faults error:page-size-unsupported
+	expect 1 on_arm ./cudacfg check --search "$CU12" --json
+	faults error:page-size-unsupported
+	says "install a newer release of nvidia-cudnn-cu12"
+
+	newer=(--search "$CU12" --cudnn "$ARM/newer/site-packages/nvidia/cudnn")
+	expect 0 on_arm ./cudacfg check "${newer[@]}"
+	eval "arm_cc $CONV -Wl,--allow-shlib-undefined $(on_arm ./cudacfg flags "${newer[@]}")"
+	expect 0 on_arm ./a.out
+	expect 0 on_arm ./cudacfg why ./a.out
 }
 
 @test "nvcc's version is read, and a real driver library is told from a stub" {

@@ -36,7 +36,7 @@ COMMANDS=(detect check advise fix flags write verify why explain run diff)
 		detect --root /no/such|cannot use the root /no/such
 		detect --search /no/such|cannot search /no/such
 		detect --python /no/such|/no/such
-		detect --python /etc|is no Python environment
+		detect --python /etc|is not a Python environment
 		detect --config /no/such|cannot read /no/such
 		detect --ccbin /no/such|is not a program
 		detect --theano 3|--theano takes
@@ -44,7 +44,7 @@ COMMANDS=(detect check advise fix flags write verify why explain run diff)
 		check --require gpus|did you mean 'gpu'?
 		write|give a path
 		write --pkg-config x.pc|give neither
-		write notes.txt|tells no format
+		write notes.txt|does not show a format
 		write --format cmak|did you mean 'cmake'?
 		verify --device first|--device takes
 		verify --root /|has no option --root

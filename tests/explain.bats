@@ -53,7 +53,7 @@ explain() {
 	eval "$(jq -r '.causes[0].fix' <<<"$output")"
 	equal "$LD_LIBRARY_PATH" "/opt/cudnn it's 9/lib64"
 	expect 0 cudacfg explain --no-scan <<<"$message"
-	says "likeliest:" "or:" "if so:"
+	says "likeliest:" "or:" "to confirm:"
 }
 
 @test "the wheel that it advises exists: there is no cuDNN 8 for CUDA 13" {

@@ -307,7 +307,7 @@ cannot_tell() {
 	done
 	head -c 100000 whole >half
 	expect 2 cudacfg why half --arch sm_80
-	says "is cut short" "cannot tell"
+	says "is truncated" "cannot tell"
 }
 
 @test "a cuDNN newer than the tables is judged by its files, and the fix cures" {

@@ -309,7 +309,7 @@ targets_toolkit() {
 	printf '\267' | dd of="$bad/libcudart.so.12" bs=1 seek=18 conv=notrunc status=none
 	expect 0 timeout 20 cudacfg detect --json --root "$R"
 	json '(.toolkits, .cudnns) | length' "1 1"
-	says "is not an ELF file" "a link to nothing" "is cut short" "built for another processor"
+	says "is not an ELF file" "a link to nothing" "is truncated" "built for another processor"
 	faults ""
 }
 

@@ -170,7 +170,7 @@ only_programs() {
 	explained wrong-python-package:false --python "$TORCH216_EXT"
 }
 
-@test "the fixes for a header and a link cure, and are then not so here" {
+@test "the fixes for a header and a link cure, and are then refuted" {
 	need bwrap
 	install_real "$CU130_FULL"
 	put ./a.c '#include <curand.h>' 'int main(void) { return curandGetVersion(0); }'

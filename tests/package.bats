@@ -30,10 +30,9 @@ has_licences() {
 
 # judges_and_writes COMMAND...: the main job where there is no compiler. The flags are tried outside.
 judges_and_writes() {
-	need "$TORCH241" "$CU129" pkg-config
-	expect 0 "$@" check --python "$TORCH241/lib/python3.11/site-packages" --gpu A100 --driver 580 --json
-	json '.consumers[0] | .name, .ok' "PyTorch true"
-	expect 1 "$@" check --python "$TORCH241/lib/python3.11/site-packages" --gpu 'RTX 5090' --driver 580
+	need "$TORCH241" "$CU102" "$CU129" pkg-config
+	expect 0 "$@" check --cuda "$CU102" --cudnn "$CU102" --gpu T4 --driver 580
+	expect 1 "$@" check --python "$TORCH241" --gpu 'RTX 5090' --driver 580
 	says gpu-arch-unsupported torch==2.8.0
 	expect 0 "$@" write --cuda "$CU129" --cudnn "$CU129" "$PWD/pc/cudnn-env.pc"
 	eval "cc $CONV $(PKG_CONFIG_PATH=pc pkg-config --cflags --libs cudnn-env)"
@@ -110,9 +109,13 @@ judges_and_writes() {
 	rm -r ~/.local
 	expect 0 readelf -d alone
 	never_says PATH
-	expect 0 under_old_glibc x86_64 ./alone detect --json --search "$CU129"
-	json .host.glibc 2.17
 	judges_and_writes under_old_glibc x86_64 ./alone
+	# That cuDNN itself is too new for this glibc, as its real loader confirms.
+	expect 1 under_old_glibc x86_64 ./alone check --json --cuda "$CU129" --cudnn "$CU129"
+	json .host.glibc 2.17
+	faults error:host-runtime-too-old
+	output=$(under_old_glibc x86_64 /lib64/ld-linux-x86-64.so.2 --list "$CU129/lib/libcudnn_graph.so.9" 2>&1) || true
+	says "version \`GLIBC_2.27' not found"
 	cp "$CUDACFG" usual
 	expect 127 under_old_glibc x86_64 ./usual --version
 }

@@ -188,7 +188,7 @@ use_modules() {
 	expect 2 cudacfg write --cuda "$TMP/a;b" x.sh
 	mv "$TMP/a;b" "$TMP/a:b"
 	expect 2 cudacfg flags --cuda "$TMP/a:b"
-	says "cannot stand in an rpath"
+	says "an rpath cannot contain"
 }
 
 @test "real nvcc takes a path with spaces" {

@@ -8,6 +8,9 @@ enum {
 	VERSION_PARTS = 4
 };
 
+/* The characters of the comparisons in a requirement such as "torch>=2.4". */
+#define SPEC_OPERATORS "<>=!~"
+
 /* A count of 0 means unknown. Parts past the count are 0. */
 struct version {
 	int part[VERSION_PARTS];

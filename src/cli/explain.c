@@ -95,7 +95,7 @@ static void print_cause(const struct cause *cause, const char *lead, bool has_ri
 	for_each (const char, line, cause->evidence)
 		say(stdout, "      %s\n", line);
 	if (has_rivals && row->tell)
-		say(stdout, "      if so: %s\n", row->tell);
+		say(stdout, "      to confirm: %s\n", row->tell);
 	say(stdout, "    fix: %s\n", cause->fix);
 }
 
@@ -122,7 +122,7 @@ static void print_clue(const struct clue *clue, bool follows_another)
 		else if (cause == first)
 			print_cause(cause,
 			            cause->confirmation == CAUSE_REFUTED
-			                    ? "not so here, but where the log was made:"
+			                    ? "not on this machine; likely where the log was made:"
 			                    : "likeliest:",
 			            has_rivals);
 		else if (has_rivals && cause->confirmation == CAUSE_UNKNOWN)

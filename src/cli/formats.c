@@ -46,7 +46,7 @@ const struct format *format_of_path(const char *path, struct error *error)
 	for_each (const struct format, format, all_formats())
 		if (str_matches(path, format->paths))
 			return format;
-	fail(error, "the name %s tells no format; give --format with one of %s", path_name(path),
-	     strlist_join(format_names(), ", "));
+	fail(error, "the name %s does not show a format; give --format with one of %s",
+	     path_name(path), strlist_join(format_names(), ", "));
 	return NULL;
 }

@@ -79,6 +79,9 @@ void check_library_pins(struct examination *exam);
 /* That of a framework whose own packages are missing or of different releases. */
 #define CAUSE_PARTNERS "its own packages"
 
+/* pages.c */
+void check_page_size(struct examination *exam);
+
 /* code.c */
 void check_gpus(struct examination *exam);
 

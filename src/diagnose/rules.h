@@ -13,6 +13,9 @@ void rule_driver(struct diagnosis *diagnosis);
 void rule_target_driver(struct diagnosis *diagnosis);
 void rule_stack_fits_target(struct diagnosis *diagnosis);
 
+/* pages.c */
+void rule_stack_fits_pages(struct diagnosis *diagnosis);
+
 /* gpus.c */
 void rule_gpu_visible(struct diagnosis *diagnosis);
 void rule_gpus_left_out(struct diagnosis *diagnosis);

@@ -1,6 +1,7 @@
 /* Rules about a target that options or a report describe. */
 #include "diagnose/rules.h"
 
+#include "base/path.h"
 #include "remedy/advice.h"
 #include "scan/identity.h"
 
@@ -49,10 +50,10 @@ void rule_target_driver(struct diagnosis *diagnosis)
 			check_gpu_against_driver(diagnosis, gpu);
 }
 
-static void check_glibc_of_copy(struct diagnosis *diagnosis, const struct copy *copy)
+static void check_glibc_of(struct diagnosis *diagnosis, const char *path)
 {
 	struct version glibc = diagnosis->inventory->target->glibc;
-	struct elf_file *file = library_open(diagnosis->inventory, copy->path);
+	struct elf_file *file = library_open(diagnosis->inventory, path);
 	struct version needed = glibc_needed_by(file);
 
 	elf_file_close(file);
@@ -61,10 +62,10 @@ static void check_glibc_of_copy(struct diagnosis *diagnosis, const struct copy *
 
 	struct finding *finding =
 		finding_add(&diagnosis->findings, "host-runtime-too-old", SEVERITY_ERROR,
-	                    "%s needs glibc %s, but the target has %s", copy->soname,
+	                    "%s needs glibc %s, but the target has %s", path_name(path),
 	                    version_label(needed), version_label(glibc));
 
-	finding_show(finding, "%s", describe_file(diagnosis->inventory, copy->path));
+	finding_show(finding, "%s", describe_file(diagnosis->inventory, path));
 	finding->steps = STEPS(step_advise("choose an older stack with --cuda and --cudnn, or run "
 	                                   "in a container on the target"));
 	finding->cause = finding->id;
@@ -77,13 +78,13 @@ void rule_stack_fits_target(struct diagnosis *diagnosis)
 	const struct stack *stack = diagnosis->selection.stack;
 	const char *own = diagnosis->inventory->platform->processor->name;
 
-	if (!stack || !target->is_reported)
+	if (!stack)
 		return;
-	if (!str_eq(own, target->processor))
+	if (target->is_reported && !str_eq(own, target->processor))
 		finding_add(&diagnosis->findings, "wrong-toolkit-selected", SEVERITY_ERROR,
 		            "this stack is for %s, but the target's processor is %s", own,
 		            target->processor)
 			->steps = STEPS(step_advise("build on a machine with that processor"));
-	for_each (struct copy, copy, stack_copies(stack))
-		check_glibc_of_copy(diagnosis, copy);
+	for_each (const char, path, stack_libraries(stack))
+		check_glibc_of(diagnosis, path);
 }

@@ -212,7 +212,7 @@ bool stack_check_libs(const struct stack *stack, struct error *error)
 			            "the path %s contains a word after '$' that the loader would "
 			            "replace",
 			            dir);
-	return check_paths(stack->lib_dirs, ":,\n", "which cannot stand in an rpath", error);
+	return check_paths(stack->lib_dirs, ":,\n", "which an rpath cannot contain", error);
 }
 
 bool stack_check_nvcc(const struct stack *stack, struct error *error)

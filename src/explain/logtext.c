@@ -70,7 +70,7 @@ static const char *plain_form(const char *at, size_t length)
 		return "?";
 	if (bytes[0] == 0xc2 && bytes[1] <= 0xa0)
 		return " ";
-	if (length == 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0)
+	if (length == 3 && memcmp(at, UTF8_BOM, 3) == 0)
 		return "";
 	/* The frames that rich and uv draw around a wrapped message. */
 	if (length == 3 && bytes[0] == 0xe2 && (bytes[1] == 0x94 || bytes[1] == 0x95))

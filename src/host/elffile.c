@@ -23,7 +23,7 @@ const char *elf_status_text(enum elf_status status)
 		[ELF_UNOPENABLE] = "cannot be opened (a loop of links?)",
 		[ELF_FOREIGN] = "is built for another processor",
 		[ELF_NOT_ELF] = "is not an ELF file",
-		[ELF_TRUNCATED] = "is cut short",
+		[ELF_TRUNCATED] = "is truncated",
 		[ELF_INVALID] = "is not a program or library that Linux can load",
 		[ELF_UNREADABLE] = "cannot be read: its disk or its server gives an I/O error",
 	};
@@ -179,6 +179,15 @@ static enum elf_status read_headers(struct elf_file *file, int elf_machine, uint
 	file->elf_machine = header.e_machine;
 	file->reader->is_fixed_executable = header.e_type == ET_EXEC;
 	return read_segments(file, &header, size);
+}
+
+bool elf_file_suits_pages(const struct elf_file *file, uint64_t page_size)
+{
+	for (size_t i = 0; file->status == ELF_USABLE && i < file->reader->segment_count; i++)
+		if ((file->reader->segments[i].address - file->reader->segments[i].offset) %
+		    page_size)
+			return false;
+	return true;
 }
 
 static enum elf_status status_of_errno(int cause)

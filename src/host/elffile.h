@@ -49,7 +49,7 @@ struct elf_file *elf_file_open(struct machine *machine, const char *path, int el
 /* Gives the descriptor back. The struct stays valid, and the calls below open it again. */
 void elf_file_close(struct elf_file *file);
 
-/* The status as the end of a sentence about the file: "is cut short". */
+/* The status as the end of a sentence about the file: "is truncated". */
 const char *elf_status_text(enum elf_status status);
 
 /*
@@ -84,6 +84,9 @@ struct elf_need_list elf_file_needed_versions(struct elf_file *file);
 
 /* Whether the loader lets the file serve a need for that version. One without versions does. */
 bool elf_file_has_version(struct elf_file *file, const char *version);
+
+/* Whether the loader can map its segments with pages of that size. True for an unusable file. */
+bool elf_file_suits_pages(const struct elf_file *file, uint64_t page_size);
 
 /* The text of the first note with that owner's name, or NULL. */
 const char *elf_file_note(struct elf_file *file, const char *owner);

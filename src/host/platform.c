@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <gnu/libc-version.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "base/pool.h"
@@ -94,6 +95,7 @@ const struct platform *platform_identify(struct machine *machine)
 	} else {
 		platform->hostname = str_dup(host.nodename);
 		platform->glibc = version_parse(gnu_get_libc_version());
+		platform->page_size = sysconf(_SC_PAGESIZE);
 	}
 	platform->is_wsl = fs_exists(machine, "/dev/dxg") || fs_exists(machine, "/usr/lib/wsl/lib");
 	platform->is_jetson =

@@ -19,6 +19,7 @@ struct platform {
 	const struct processor *processor;
 	const char *hostname; /* or NULL */
 	struct version glibc;
+	long page_size;              /* of the kernel, in bytes; 0 for an image */
 	const char *lib_token;       /* what the loader puts for $LIB */
 	struct strlist library_dirs; /* the loader's default folders, in order */
 	struct strlist include_dirs; /* the compiler's default folders, in order */

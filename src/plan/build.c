@@ -33,7 +33,7 @@ static void add_code(struct build *build, enum code_kind kind, const char *arche
 static void add_requirements(struct requirement_list *list, const char *text)
 {
 	for_each (const char, item, strlist_split(text, ";")) {
-		size_t length = strcspn(item, "<>=!~");
+		size_t length = strcspn(item, SPEC_OPERATORS);
 
 		requirement_add(list, package_name_tidy(str_ndup(item, length)), item + length);
 	}

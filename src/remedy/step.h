@@ -8,9 +8,6 @@
 #include "base/pool.h"
 #include "remedy/installer.h"
 
-/* The characters of the comparisons in a requirement such as "torch>=2.4". */
-#define SPEC_OPERATORS "<>=!~"
-
 /* In the order in which they are carried out. */
 enum step_kind {
 	STEP_UNINSTALL,

@@ -193,6 +193,15 @@ json_t *json_consumers(struct consumer_list consumers)
 	return array;
 }
 
+static json_t *json_host(const struct platform *platform)
+{
+	return json_pack("{so ss so so sb ss}", "hostname", json_text(platform->hostname), "arch",
+	                 platform->processor->name, "glibc", json_version(platform->glibc),
+	                 "page_size",
+	                 platform->page_size ? json_integer(platform->page_size) : json_null(),
+	                 "wsl", platform->is_wsl, "cudacfg", PACKAGE_VERSION);
+}
+
 json_t *json_target(const struct target *target)
 {
 	const struct driver *driver = target->driver;
@@ -245,10 +254,8 @@ json_t *report_json(const struct diagnosis *diagnosis)
 		json_array_append_new(cudnns, json_cudnn(inventory->machine, cudnn));
 	for_each (struct gpu, gpu, inventory->gpus)
 		json_array_append_new(gpus, json_gpu(gpu));
-	return json_pack("{s{so ss so sb ss} so so so so so so so so so so so}", "host", "hostname",
-	                 json_text(platform->hostname), "arch", platform->processor->name, "glibc",
-	                 json_version(platform->glibc), "wsl", platform->is_wsl, "cudacfg",
-	                 PACKAGE_VERSION, "target", json_target(inventory->target), "consumers",
+	return json_pack("{so so so so so so so so so so so so}", "host", json_host(platform),
+	                 "target", json_target(inventory->target), "consumers",
 	                 json_consumers(diagnosis->consumers), "toolkits", toolkits, "cudnns",
 	                 cudnns, "components", json_components(inventory), "driver",
 	                 json_driver(inventory->driver), "gpus", gpus, "selected",

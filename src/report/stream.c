@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/pool.h"
 #include "base/str.h"
+#include "base/text.h"
 #include "report/nodeset.h"
 
 /* The text is passed twice, to measure and then to copy, so that a line costs no memory. */
@@ -191,8 +192,7 @@ static bool read_lines(struct splitter *splitter, const char *text)
 	splitter->is_below_pdsh = false;
 	while (*text) {
 		/* Each of the files that were joined may have a byte-order mark. */
-		text = read_line(splitter,
-		                 skip_progress(str_or(str_skip(text, "\xef\xbb\xbf"), text)));
+		text = read_line(splitter, skip_progress(str_or(str_skip(text, UTF8_BOM), text)));
 		if (splitter->stream->senders.count > MAX_NODES ||
 		    splitter->launcher_lines > MAX_NODES)
 			return false;

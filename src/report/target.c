@@ -83,6 +83,8 @@ struct target *target_of_report(const json_t *report)
 	*target = (struct target){ .hostname = text_at(host, "hostname"),
 		                   .processor = text_at(host, "arch"),
 		                   .glibc = version_parse(text_at(host, "glibc")),
+		                   .page_size = (long)json_integer_value(
+					   json_object_get(host, "page_size")),
 		                   .driver = read_driver(report),
 		                   .is_reported = true,
 		                   .driver_is_given = true };
@@ -103,6 +105,7 @@ const char *target_type_error(const json_t *report)
 		{ NULL, "driver", JSON_OBJECT, "an object" },
 		{ NULL, "gpus", JSON_ARRAY, "an array" },
 		{ "host", "glibc", JSON_STRING, "a string" },
+		{ "host", "page_size", JSON_INTEGER, "a whole number" },
 		{ "driver", "version", JSON_STRING, "a string" },
 		{ "driver", "cuda_version", JSON_STRING, "a string" },
 	};

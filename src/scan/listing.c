@@ -92,7 +92,7 @@ static bool is_spec(const char *text)
 {
 	for_each (const char, term, strlist_split(str_lower(text), ",()")) {
 		const char *relation = term + strspn(term, " \t");
-		size_t length = strspn(relation, "<>=!~");
+		size_t length = strspn(relation, SPEC_OPERATORS);
 		const char *version = str_trim(relation + length);
 
 		if (*relation && (!str_matches(str_ndup(relation, length), "[<>]|[<>=!~]=|===") ||

@@ -222,7 +222,7 @@ const struct python *python_read(const struct inventory *inventory, const char *
 	python_locate(machine, python, absolute);
 	if (!python->site_dirs.count &&
 	    !fs_exists(machine, path_join(python->prefix, "conda-meta"))) {
-		fail(error, "%s is no Python environment: it has no lib/python*/site-packages",
+		fail(error, "%s is not a Python environment: it has no lib/python*/site-packages",
 		     python->prefix);
 		return NULL;
 	}

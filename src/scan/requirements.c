@@ -23,7 +23,7 @@ struct marker {
 static const char *next_word(struct marker *marker)
 {
 	const char *at = marker->at + strspn(marker->at, " \t");
-	size_t length = strspn(at, "<>=!~");
+	size_t length = strspn(at, SPEC_OPERATORS);
 
 	if (*at == '"' || *at == '\'')
 		length = (size_t)(strchrnul(at + 1, *at) - at) + (strchr(at + 1, *at) != NULL);
@@ -269,7 +269,7 @@ const struct requirement *requirement_on(struct requirement_list requirements, c
 /* Releases are compared by their numbers alone, so a term about a pre-release is rounded off. */
 static bool term_allows(const char *term, const char *version)
 {
-	size_t length = strspn(term, "<>=!~0123456789.*");
+	size_t length = strspn(term, SPEC_OPERATORS "0123456789.*");
 	const char *tag = str_after(term, "+");
 
 	if (tag && strchr(version, '+') && str_starts(term, "==") &&

@@ -19,6 +19,7 @@ struct target *target_of_machine(const struct inventory *inventory)
 	target->hostname = inventory->platform->hostname;
 	target->processor = inventory->platform->processor->name;
 	target->glibc = inventory->platform->glibc;
+	target->page_size = inventory->platform->page_size;
 	if (driver && (driver->use == DRIVER_IN_USE || driver->overridden))
 		target->driver = driver;
 	target->gpus = gpus_with(inventory->gpus, GPU_VISIBLE);

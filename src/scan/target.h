@@ -20,6 +20,7 @@ struct target {
 	const char *hostname; /* or NULL */
 	const char *processor;
 	struct version glibc;
+	long page_size;              /* in bytes; 0 if unknown */
 	const struct driver *driver; /* NULL if it has none, or if none is known */
 	struct gpu_list gpus;        /* those that a program there may use, in CUDA's order */
 	struct target_fault_list faults;

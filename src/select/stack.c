@@ -19,14 +19,32 @@ struct copy_list stack_copies(const struct stack *stack)
 	return copies;
 }
 
+static struct strlist cudnn_part_paths(const struct cudnn *cudnn)
+{
+	struct strlist paths = { 0 };
+
+	for (size_t i = 0; cudnn && i < cudnn->parts.count; i++)
+		list_add(&paths, path_join(path_dir(cudnn->library->path), cudnn->parts.items[i]));
+	return paths;
+}
+
+struct strlist stack_libraries(const struct stack *stack)
+{
+	struct strlist paths = { 0 };
+
+	for_each (struct copy, copy, stack_copies(stack))
+		list_add(&paths, copy->path);
+	strlist_add_all(&paths, cudnn_part_paths(stack->cudnn));
+	return paths;
+}
+
 struct strlist stack_pinned_parts(const struct stack *stack)
 {
 	struct strlist paths = { 0 };
 
-	if (!stack->pin || !stack->cudnn)
+	if (!stack->pin)
 		return paths;
-	for_each (const char, part, stack->cudnn->parts) {
-		const char *path = path_join(path_dir(stack->cudnn->library->path), part);
+	for_each (const char, path, cudnn_part_paths(stack->cudnn)) {
 		struct elf_file *file = library_open(stack->inventory, path);
 
 		elf_file_close(file);

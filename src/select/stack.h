@@ -38,6 +38,8 @@ LIST_OF(stack_list, struct stack);
 
 /* One copy of each component that its flags link, cuDNN first. */
 struct copy_list stack_copies(const struct stack *stack);
+/* The paths of those, and of cuDNN's sub-libraries. */
+struct strlist stack_libraries(const struct stack *stack);
 
 /*
  * The paths of those of cuDNN's sub-libraries that a program can be made to need. The engines of
