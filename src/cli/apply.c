@@ -138,13 +138,17 @@ static bool passes_dry_run(struct machine *machine, const struct python *python,
                            struct step_list steps)
 {
 	const struct package *pip = package_named(python->packages, "pip");
+	bool has_old_pip = pip && !version_matches(version_parse(pip->version), ">=22.2");
 
-	if (steps.items[0]->kind != STEP_UNINSTALL ||
-	    (pip && !version_matches(version_parse(pip->version), ">=22.2")))
+	if (steps.items[0]->kind != STEP_UNINSTALL)
 		return true;
-	for_each (struct step, step, steps)
-		if (step->kind == STEP_INSTALL && !run_step(machine, python, step, "--dry-run"))
+	for_each (struct step, step, steps) {
+		if (step->kind != STEP_INSTALL ||
+		    (has_old_pip && step->installer->kind == INSTALLER_PIP))
+			continue;
+		if (!run_step(machine, python, step, "--dry-run"))
 			return false;
+	}
 	return true;
 }
 
