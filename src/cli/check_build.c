@@ -163,7 +163,7 @@ static const char *label_with_nvcc(const struct stack *stack)
 
 static const char *headline(const struct build_review *review, struct finding_list findings)
 {
-	const struct build *build = review->build;
+	const struct build_folder *build = review->build;
 
 	if (findings_reach(findings, SEVERITY_ERROR))
 		return str_fmt("The build in %s is not a build with %s.", build->dir,

@@ -9,7 +9,7 @@
 struct build_review {
 	/* The caller sets these. */
 	const struct stack *stack;
-	const struct build *build;
+	const struct build_folder *build;
 	struct build_use_list uses;
 	struct strlist options; /* that select this stack on a command line */
 	bool has_inner_cuda;    /* a build within it uses CUDA, or may yet */

@@ -22,7 +22,7 @@ static bool leads_to(const struct build_setting *setting, const struct build_use
 	return false;
 }
 
-static bool has_setting(const struct build *build, const char *name)
+static bool has_setting(const struct build_folder *build, const char *name)
 {
 	for_each (struct build_setting, setting, build->settings)
 		if (str_eq(setting->name, name))
@@ -152,7 +152,7 @@ static bool is_foreign_package(const struct build_review *review,
 }
 
 /* Another release of the tool may refuse the project. */
-static const char *tool_of(const struct build *build, const char *name)
+static const char *tool_of(const struct build_folder *build, const char *name)
 {
 	return fs_exists(build->machine, build->tool) &&
 	                       !fs_same(build->machine, build->tool, fs_which(build->machine, name))
@@ -204,7 +204,7 @@ static const char *meson_command(const struct build_review *review, const char *
 
 struct step_list steps_to_reconfigure(const struct build_review *review)
 {
-	const struct build *build = review->build;
+	const struct build_folder *build = review->build;
 	/* Meson's --wipe would take a file in the build folder with it. */
 	const char *file = build->system == BUILD_CMAKE ? path_join(build->dir, "cudacfg.cmake")
 	                                                : str_fmt("%s.cudacfg.ini", build->dir);

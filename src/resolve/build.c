@@ -18,7 +18,7 @@ enum {
 struct replay {
 	const struct inventory *inventory;
 	struct machine *machine;
-	const struct build *build;
+	const struct build_folder *build;
 	struct build_use_list uses;
 	struct map seen;
 	struct map linked; /* the libraries of components */
@@ -288,7 +288,7 @@ static const char *compiler_of(const struct build_command *command)
 	return NULL;
 }
 
-bool build_compiles(const struct build *build)
+bool build_compiles(const struct build_folder *build)
 {
 	for_each (struct build_command, command, build->commands)
 		if (compiler_of(command))
@@ -327,7 +327,8 @@ static void add_headers(struct replay *replay, struct inclusion_list inclusions,
 	}
 }
 
-struct build_use_list build_uses(const struct inventory *inventory, const struct build *build)
+struct build_use_list build_uses(const struct inventory *inventory,
+                                 const struct build_folder *build)
 {
 	struct replay replay = { inventory, inventory->machine, .build = build };
 

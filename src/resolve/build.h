@@ -18,12 +18,13 @@ struct build_use {
 LIST_OF(build_use_list, struct build_use);
 
 /* Each file once. The driver's library is left out, since any stub of it serves. */
-struct build_use_list build_uses(const struct inventory *inventory, const struct build *build);
+struct build_use_list build_uses(const struct inventory *inventory,
+                                 const struct build_folder *build);
 
 bool is_empty_archive(struct machine *machine, const char *path);
 
 /* Whether any of its commands is a compiler's. */
-bool build_compiles(const struct build *build);
+bool build_compiles(const struct build_folder *build);
 
 /* Whether the name is that of a library which belongs to a stack. */
 bool is_stack_library(const char *name);

@@ -14,7 +14,7 @@ enum {
 	WORD_OVERHEAD = 16 /* what a word counts beyond its letters, since it takes more memory */
 };
 
-const char *build_file_text(struct build *build, const char *path)
+const char *build_file_text(struct build_folder *build, const char *path)
 {
 	const char *real = str_or(fs_real(build->machine, path), path);
 	const char **kept = map_get(&build->texts, real);
@@ -36,7 +36,7 @@ const char *build_file_text(struct build *build, const char *path)
 }
 
 /* Variables can double each other, and every command can name the same response file. */
-bool build_may_grow(struct build *build, size_t length)
+bool build_may_grow(struct build_folder *build, size_t length)
 {
 	if (build->error.message)
 		return false;
@@ -51,7 +51,7 @@ bool build_may_grow(struct build *build, size_t length)
 }
 
 /* The text of a file that a build may lack, counted anew each time; or NULL. */
-static const char *text_if_there(struct build *build, const char *path)
+static const char *text_if_there(struct build_folder *build, const char *path)
 {
 	struct stat status;
 	const char *text = fs_stat(build->machine, path, &status) && S_ISREG(status.st_mode)
@@ -84,7 +84,8 @@ static struct strlist set_in_script(const char *script, const char *name)
 }
 
 /* The old FindCUDA calls nvcc from a script for each source. Other commands stay as they are. */
-static struct strlist behind_script(struct build *build, const char *dir, struct strlist words)
+static struct strlist behind_script(struct build_folder *build, const char *dir,
+                                    struct strlist words)
 {
 	const char *path = words.count > 2 && str_eq(words.items[words.count - 2], "-P")
 	                           ? words.items[words.count - 1]
@@ -104,7 +105,7 @@ static struct strlist behind_script(struct build *build, const char *dir, struct
 }
 
 /* To a program such as curl, @FILE may name any kind of file. */
-static bool is_binary(struct build *build, const char *path)
+static bool is_binary(struct build_folder *build, const char *path)
 {
 	struct stat status;
 	char start[KIB];
@@ -117,8 +118,8 @@ static bool is_binary(struct build *build, const char *path)
 	       !encoding_is_utf16(text_encoding(start, (size_t)length));
 }
 
-static void add_words(struct build *build, struct build_command *command, struct strlist words,
-                      int depth)
+static void add_words(struct build_folder *build, struct build_command *command,
+                      struct strlist words, int depth)
 {
 	for (size_t i = 0; i < words.count && build_may_grow(build, WORD_OVERHEAD); i++) {
 		const char *file = response_file(words, i);
@@ -138,7 +139,7 @@ static void add_words(struct build *build, struct build_command *command, struct
 }
 
 /* Every relative path of a command repeats its folder. */
-static bool is_valid_dir(struct build *build, const char *dir)
+static bool is_valid_dir(struct build_folder *build, const char *dir)
 {
 	return strlen(dir) < PATH_MAX || fail(&build->error,
 	                                      "a command in %s runs in a folder whose path is "
@@ -146,7 +147,7 @@ static bool is_valid_dir(struct build *build, const char *dir)
 	                                      build->dir, PATH_MAX - 1);
 }
 
-static void add_command(struct build *build, const char *dir, struct strlist words)
+static void add_command(struct build_folder *build, const char *dir, struct strlist words)
 {
 	struct build_command *command = NEW(struct build_command);
 
@@ -163,7 +164,7 @@ static void add_command(struct build *build, const char *dir, struct strlist wor
 		list_add(&build->commands, command);
 }
 
-void build_add_line(struct build *build, const char *dir, const char *line)
+void build_add_line(struct build_folder *build, const char *dir, const char *line)
 {
 	struct strlist words = { 0 };
 
@@ -182,12 +183,12 @@ void build_add_line(struct build *build, const char *dir, const char *line)
 	}
 }
 
-static struct strlist lines_of(struct build *build, const char *path)
+static struct strlist lines_of(struct build_folder *build, const char *path)
 {
 	return strlist_split(text_if_there(build, path), "\n");
 }
 
-static struct map make_variables(struct build *build, const char *path)
+static struct map make_variables(struct build_folder *build, const char *path)
 {
 	struct map variables = { 0 };
 
@@ -198,7 +199,7 @@ static struct map make_variables(struct build *build, const char *path)
 	return variables;
 }
 
-static const char *with_variables(struct build *build, const char *line,
+static const char *with_variables(struct build_folder *build, const char *line,
                                   const struct map *variables)
 {
 	struct strbuf text = { 0 };
@@ -217,7 +218,7 @@ static const char *with_variables(struct build *build, const char *line,
 }
 
 /* Each compile line of build.make names three variables of flags.make, as $(CXX_INCLUDES). */
-static void read_make_target(struct build *build, const char *dir)
+static void read_make_target(struct build_folder *build, const char *dir)
 {
 	struct map variables = make_variables(build, path_join(dir, "flags.make"));
 
@@ -229,7 +230,7 @@ static void read_make_target(struct build *build, const char *dir)
 }
 
 /* A folder that was copied or moved still lists the old places, which may be gone. */
-static void read_make_targets(struct build *build, const char *path)
+static void read_make_targets(struct build_folder *build, const char *path)
 {
 	struct map seen = { 0 };
 
@@ -242,7 +243,7 @@ static void read_make_targets(struct build *build, const char *path)
 }
 
 /* NULL for a NULL text. `error` is for a text that is no JSON. */
-static json_t *load_json(struct build *build, const char *text, const char *path,
+static json_t *load_json(struct build_folder *build, const char *text, const char *path,
                          struct error *error)
 {
 	size_t objects = 0;
@@ -277,7 +278,7 @@ static struct strlist texts_of(const json_t *json)
 	return texts;
 }
 
-static bool add_compile_command(struct build *build, const json_t *entry)
+static bool add_compile_command(struct build_folder *build, const json_t *entry)
 {
 	const char *dir =
 		path_join(build->dir, str_or(text_of(json_object_get(entry, "directory")), "."));
@@ -293,7 +294,7 @@ static bool add_compile_command(struct build *build, const json_t *entry)
 	return words.count || line;
 }
 
-static void read_compile_commands(struct build *build, const char *path)
+static void read_compile_commands(struct build_folder *build, const char *path)
 {
 	struct error *error = &build->error;
 	json_t *entries = load_json(build, build_file_text(build, path), path, error);
@@ -307,7 +308,7 @@ static void read_compile_commands(struct build *build, const char *path)
 	json_decref(entries);
 }
 
-static void add_setting(struct build *build, const char *name, struct strlist values)
+static void add_setting(struct build_folder *build, const char *name, struct strlist values)
 {
 	struct build_setting *setting = NEW(struct build_setting);
 
@@ -316,7 +317,7 @@ static void add_setting(struct build *build, const char *name, struct strlist va
 		list_add(&build->settings, setting);
 }
 
-static void read_cmake_cache(struct build *build, const char *path)
+static void read_cmake_cache(struct build_folder *build, const char *path)
 {
 	for_each (const char, line, strlist_split(build_file_text(build, path), "\n")) {
 		line = str_trim(line);
@@ -329,14 +330,14 @@ static void read_cmake_cache(struct build *build, const char *path)
 }
 
 /* The commands are elsewhere, so a file that Meson has left half written does no harm. */
-static json_t *load_meson_file(struct build *build, const char *name)
+static json_t *load_meson_file(struct build_folder *build, const char *name)
 {
 	const char *path = str_fmt("%s/meson-info/%s", build->dir, name);
 
 	return load_json(build, text_if_there(build, path), path, NULL);
 }
 
-static void read_meson_info(struct build *build)
+static void read_meson_info(struct build_folder *build)
 {
 	json_t *options = load_meson_file(build, "intro-buildoptions.json");
 	json_t *info = load_meson_file(build, "meson-info.json");
@@ -354,14 +355,14 @@ static void read_meson_info(struct build *build)
 	json_decref(info);
 }
 
-static const char *file_in(const struct build *build, const char *name)
+static const char *file_in(const struct build_folder *build, const char *name)
 {
 	const char *path = path_join(build->dir, name);
 
 	return fs_exists(build->machine, path) ? path : NULL;
 }
 
-static void read_commands(struct build *build)
+static void read_commands(struct build_folder *build)
 {
 	const char *targets = file_in(build, "CMakeFiles/TargetDirectories.txt");
 
@@ -380,16 +381,17 @@ static void read_commands(struct build *build)
 		     build->dir);
 }
 
-struct build *build_read(struct machine *machine, const char *path, struct error *error)
+struct build_folder *build_read(struct machine *machine, const char *path, struct error *error)
 {
-	struct build *build = NEW(struct build);
+	struct build_folder *build = NEW(struct build_folder);
 	bool is_dir = fs_is_dir(machine, path);
 
 	if (!fs_exists(machine, path)) {
 		fail_errno(error, "read", path);
 		return NULL;
 	}
-	*build = (struct build){ machine, BUILD_OTHER, .dir = is_dir ? path : path_dir(path) };
+	*build = (struct build_folder){ machine, BUILD_OTHER,
+		                        .dir = is_dir ? path : path_dir(path) };
 	if (file_in(build, "meson-info")) {
 		build->system = BUILD_MESON;
 		read_meson_info(build);

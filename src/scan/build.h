@@ -21,7 +21,7 @@ enum build_system {
 	BUILD_OTHER, /* known only by its compile_commands.json */
 };
 
-struct build {
+struct build_folder {
 	struct machine *machine;
 	enum build_system system;
 	const char *dir;
@@ -42,20 +42,20 @@ struct build {
 };
 
 /* `path` is the folder, or a file in it such as compile_commands.json. */
-struct build *build_read(struct machine *machine, const char *path, struct error *error);
+struct build_folder *build_read(struct machine *machine, const char *path, struct error *error);
 
 /* The rest is for ninja.c. What fails sets the build's error. */
 
 /* A file's text, with lines that end in \n; or NULL. */
-const char *build_file_text(struct build *build, const char *path);
+const char *build_file_text(struct build_folder *build, const char *path);
 
 /* Counts text that is about to become part of a command. False past the limit. */
-bool build_may_grow(struct build *build, size_t length);
+bool build_may_grow(struct build_folder *build, size_t length);
 
 /* Adds each of the commands in a line for a shell, which may start with cd. */
-void build_add_line(struct build *build, const char *dir, const char *line);
+void build_add_line(struct build_folder *build, const char *dir, const char *line);
 
 /* ninja.c: adds the command of every edge. */
-void build_read_ninja(struct build *build, const char *path);
+void build_read_ninja(struct build_folder *build, const char *path);
 
 #endif

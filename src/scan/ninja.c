@@ -12,7 +12,7 @@
 #define NAME_CHARACTERS ALPHANUMERICS "_-"
 
 struct reader {
-	struct build *build;
+	struct build_folder *build;
 	struct map globals;
 	struct map rules; /* name -> struct map of its variables, not yet expanded */
 	struct map files_read;
@@ -181,7 +181,7 @@ static void read_line(struct reader *reader, const char *line)
 
 static void read_file(struct reader *reader, const char *path)
 {
-	struct build *build = reader->build;
+	struct build_folder *build = reader->build;
 
 	if (!map_first_visit(&reader->files_read, str_or(fs_real(build->machine, path), path)))
 		return;
@@ -197,7 +197,7 @@ static void read_file(struct reader *reader, const char *path)
 	reader->depth--;
 }
 
-void build_read_ninja(struct build *build, const char *path)
+void build_read_ninja(struct build_folder *build, const char *path)
 {
 	read_file(&(struct reader){ .build = build }, path);
 }

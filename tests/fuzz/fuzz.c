@@ -374,7 +374,7 @@ static void fuzz_build(const struct strbuf *input)
 	for_each (const char, dir,
 	          STRLIST("/ninja", "/json", "/cache", "/make", "/meson", "/own")) {
 		struct error error = { 0 };
-		struct build *build = build_read(inventory->machine, dir, &error);
+		struct build_folder *build = build_read(inventory->machine, dir, &error);
 
 		REQUIRE(build || error.message);
 		if (build)
