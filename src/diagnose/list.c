@@ -6,8 +6,6 @@
 #include "remedy/conda.h"
 #include "remedy/fold.h"
 
-#define CONDA_CUDA "cuda_version|cudatoolkit|pytorch_cuda|cuda_cudart|cuda_toolkit"
-
 struct consumer *review_consumer(struct list_review *review, const char *name, const char *version,
                                  struct version cuda)
 {
@@ -150,8 +148,8 @@ static void judge_of_conda(struct list_review *review, const struct listed *list
 	judge_by_cuda_only(
 		review,
 		review_consumer(review, listed->product->name, pinned_version(listed), cuda),
-		cuda.count ? "its CUDA suits the target, but cudacfg has no table of the GPU "
-			     "code in conda's builds"
+		cuda.count ? "nothing rules out its CUDA, but cudacfg does not know which GPUs "
+			     "conda's builds support"
 			   : "the list does not say which CUDA it is built for");
 }
 
@@ -268,9 +266,13 @@ static void judge_the_rest(struct list_review *review)
 	for_each (struct entry, entry, review->listing->entries)
 		if (!cuda.count && !entry->is_constraint)
 			cuda = version_parse(str_skip(entry->name, "nvidia_cudnn_cu"));
-	if (cuda.count && !review->diagnosis->consumers.count)
-		judge_by_cuda_only(review,
-		                   review_consumer(review, "CUDA", version_text(cuda), cuda), NULL);
+	if (cuda.count && !review->diagnosis->consumers.count) {
+		struct consumer *consumer =
+			review_consumer(review, "CUDA", version_text(cuda), cuda);
+
+		consumer->label = "This environment";
+		judge_by_cuda_only(review, consumer, NULL);
+	}
 	for_each (struct entry, entry, review->listing->entries)
 		if (!entry->is_constraint && is_unjudged_gpu_package(entry->name) &&
 		    map_first_visit(&seen, entry->name))

@@ -167,8 +167,8 @@ static const char *about_others(struct strlist names)
 	                          strlist_join(strlist_from(names.items, MOST_NAMED), ", "),
 	                          names.count - MOST_NAMED);
 
-	return str_fmt("Not judged: %s, nor what %s along.", some,
-	               names.count > 1 ? "they bring" : "it brings");
+	return str_fmt("Not judged: %s, and %s dependencies.", some,
+	               names.count > 1 ? "their" : "its");
 }
 
 struct strlist listed_omissions(const struct package_listing *listing)
@@ -179,8 +179,9 @@ struct strlist listed_omissions(const struct package_listing *listing)
 
 	for_each (struct entry, entry, listing->entries)
 		if (!entry->is_constraint && !product_named(entry->name) &&
-		    !str_eq(entry->name, "python") && !str_starts(entry->name, "nvidia_") &&
-		    !is_unjudged_gpu_package(entry->name) && map_first_visit(&seen, entry->name))
+		    !str_matches(entry->name, "python|cudnn|libcudnn|" CONDA_CUDA) &&
+		    !str_starts(entry->name, "nvidia_") && !is_unjudged_gpu_package(entry->name) &&
+		    map_first_visit(&seen, entry->name))
 			list_add(&names, entry->written);
 
 	struct strlist sentences = STRLIST(about_others(names));

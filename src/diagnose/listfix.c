@@ -63,7 +63,7 @@ struct step_list list_fix(const struct problem *as_listed, struct build_list pic
 	return STEPS(step_advise("in the list, ask for %s%s%s",
 	                         strlist_join(plan_requirements(&problem, builds), " "),
 	                         index ? str_fmt(", with --extra-index-url %s", index) : "",
-	                         drops_pins ? "; take out the pins of what those bring (nvidia-*, "
+	                         drops_pins ? "; remove the pins of their dependencies (nvidia-*, "
 	                                      "cuda-*, triton), or export it again"
 	                                    : ""),
 	             source ? step_advise("%s", source) : NULL);

@@ -5,6 +5,9 @@
 #include "diagnose/list.h"
 #include "plan/plan.h"
 
+/* The packages by which a conda list states its CUDA. */
+#define CONDA_CUDA "cuda_version|cudatoolkit|pytorch_cuda|cuda_cudart|cuda_toolkit"
+
 #define BEYOND_ANY_RELEASE "9999"
 
 /* What a list asks of one product, over all of its lines. */

@@ -8,6 +8,8 @@
 #include "base/text.h"
 
 #define NAME_CHARACTERS ALPHANUMERICS "._-"
+#define ONLY_IN_CONDA "pytorch|pytorch_[cg]pu|pytorch_cuda|cuda_version|cudatoolkit|cudnn|libcudnn"
+#define ONLY_ON_PYPI "torch|nvidia_*_cu1[0-9]|cupy_cuda*|onnxruntime_gpu"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 /* pip takes any start of an option's name that no other option has. */
@@ -292,6 +294,20 @@ static bool add_options(struct package_listing *listing, const struct line *line
 	return true;
 }
 
+/* conda-forge::pytorch 2.5.* is pytorch=2.5.*, and conda-forge::pytorch is pytorch=*. */
+static const char *without_channel(const char *requirement)
+{
+	if (!str_matches(requirement, "[a-z]*::[A-Za-z]*") || strchr(requirement, '@'))
+		return requirement;
+
+	const char *spec = str_after(requirement, "::");
+	const char *rest = str_trim(spec + strspn(spec, NAME_CHARACTERS));
+
+	if (!*rest)
+		return str_fmt("%s=*", spec);
+	return isdigit((unsigned char)*rest) ? strlist_join(strlist_split(spec, " "), "=") : spec;
+}
+
 static bool add_requirement_line(struct package_listing *listing, const struct line *line,
                                  struct error *error)
 {
@@ -301,7 +317,7 @@ static bool add_requirement_line(struct package_listing *listing, const struct l
 	text = options ? str_ndup(text, (size_t)(options - text)) : text;
 
 	const char *marker = strchr(text, ';');
-	const char *requirement = str_trim(str_until(text, ";"));
+	const char *requirement = without_channel(str_trim(str_until(text, ";")));
 	const char *first = str_until(requirement, "@ ");
 	bool is_place = strchr(first, '/') || str_matches(first, ".*|*.whl|*.tar.gz|*.zip|[$]{*");
 	struct entry *entry = is_place ? entry_of_place(requirement) : entry_parse(requirement);
@@ -385,10 +401,46 @@ static bool add_lines(struct package_listing *listing, const char *text, struct 
 	return true;
 }
 
+/*
+ * A list that somebody wrote for conda has many lines that pip would take too. It shows by a line
+ * in conda's syntax without a build, or by one of conda's own names. An export states each build.
+ */
+static bool is_written_for_conda(struct entry *const *entries, size_t count)
+{
+	bool shows = false;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct entry *entry = entries[i];
+
+		if (entry->build ? *entry->build != '\0' && !strchr(entry->build, '*')
+		                 : entry->extras.count || entry->tag || entry->is_file ||
+		                           str_matches(entry->name, ONLY_ON_PYPI))
+			return false;
+		shows |= entry->build || str_matches(entry->name, ONLY_IN_CONDA);
+	}
+	return shows;
+}
+
+static void mark_for_conda(struct entry *const *entries, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!entries[i]->build || !*entries[i]->build)
+			entries[i]->build = str_ends(entries[i]->name, "_cpu") ? "cpu" : "";
+}
+
 bool listing_add_text(struct package_listing *listing, const char *text, const char *name,
                       struct error *error)
 {
+	size_t before = listing->entries.count;
+
 	map_first_visit(&listing->files,
 	                str_fmt("0%s", str_or(fs_real(listing->machine, name), name)));
-	return add_lines(listing, text, (struct line){ .file = name }, error);
+	if (!add_lines(listing, text, (struct line){ .file = name }, error))
+		return false;
+
+	size_t added = listing->entries.count - before;
+
+	if (added && is_written_for_conda(listing->entries.items + before, added))
+		mark_for_conda(listing->entries.items + before, added);
+	return true;
 }

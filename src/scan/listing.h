@@ -1,4 +1,4 @@
-/* Lists of packages that are not installed yet: requirements files, and conda's exports. */
+/* Lists of packages that are not installed yet: requirements files, and conda's lists. */
 #ifndef CUDACFG_SCAN_LISTING_H
 #define CUDACFG_SCAN_LISTING_H
 
