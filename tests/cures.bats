@@ -75,6 +75,28 @@ has_cubin() {
 	says 2.8.0 sm_120
 }
 
+@test "a move to CUDA 13 leaves no wheel of CUDA 12 that PyTorch would load instead of its own" {
+	online "$TORCH241"
+	target=(--python "$ENV" --gpu 'RTX 5090' --driver 580)
+	eval "$(isolated cudacfg advise torch==2.16.0 "${target[@]}")"
+	expect 0 real_torch "$ENV"
+	never_says /nvidia/cusparse/lib/
+	expect 0 isolated cudacfg check --strict "${target[@]}"
+
+	# A plain upgrade does leave it.
+	uv -q pip install --python "$ENV" nvidia-cusparse-cu12==12.1.0.106
+	expect 0 real_torch "$ENV"
+	says /nvidia/cusparse/lib/libcusparse.so.12
+	expect 77 isolated cudacfg verify --json --python "$ENV"
+	json '.parts[] | select(.status == "inconclusive")' ""
+	expect 1 isolated cudacfg check --strict --json "${target[@]}"
+	faults warning:lib-shadowed
+	apply_fixes
+	expect 0 real_torch "$ENV"
+	says /nvidia/cu13/lib/libcusparse.so.12
+	expect 0 isolated cudacfg check --strict "${target[@]}"
+}
+
 @test "CTranslate2 4.4 moves to the cuDNN of PyTorch, which stays" {
 	online "$TORCH241"
 	uv -q pip install --python "$ENV" ctranslate2==4.4.0 'setuptools<80'

@@ -3,8 +3,11 @@
 
 #include "base/path.h"
 #include "diagnose/process.h"
+#include "plan/build.h"
 #include "remedy/advice.h"
+#include "remedy/blame.h"
 #include "remedy/extensions.h"
+#include "resolve/import.h"
 #include "scan/identity.h"
 #include "scan/requirements.h"
 
@@ -272,4 +275,61 @@ void check_records(struct diagnosis *diagnosis)
 		check_wheels_agree(diagnosis, contents);
 	note_overlaps(diagnosis, contents);
 	note_lost_files(diagnosis, contents);
+}
+
+/* A package that uses the wheel, other than NVIDIA's own wheels; or NULL. */
+static const struct package *user_of(const struct examination *exam, const struct package *wheel)
+{
+	for_each (struct package, user,
+	          packages_needing(exam->inventory, exam->consumer->python, wheel->name))
+		if (!wheel_component(user->name))
+			return user;
+	return NULL;
+}
+
+static void report_leftover(struct examination *exam, const struct load *load,
+                            const struct package *wheel, const char *own)
+{
+	const struct package *user = user_of(exam, wheel);
+	struct finding *finding = exam_report(
+		exam, "lib-shadowed", user ? SEVERITY_NOTE : SEVERITY_WARNING,
+		"will load %s from %s instead of its own", path_name(own), package_label(wheel));
+
+	finding_show(finding, "loaded: %s", load->lookup.path);
+	finding_show(finding, "its own: %s", own);
+	finding->steps = STEPS(
+		user ? step_advise("%s needs that wheel, so give it an environment of its own",
+	                           package_name(user))
+		     : step_for_packages(STEP_UNINSTALL,
+	                                 installer_of_python(exam->inventory->machine,
+	                                                     exam->consumer->python, wheel),
+	                                 STRLIST(package_name(wheel))));
+}
+
+/* An upgrade to CUDA 13 leaves CUDA 12's wheels, of which some have the same SONAME and win. */
+void check_leftover_wheels(struct examination *exam)
+{
+	struct machine *machine = exam->inventory->machine;
+	const struct python *python = exam->consumer->python;
+
+	if (!exam->consumer->framework)
+		return;
+	for_each (struct load, load, exam->process->loads) {
+		const char *name = path_name(load->lookup.name);
+
+		if (!load->object || load->inherited || !is_cuda_library(name) ||
+		    won_by_variable(&load->lookup))
+			continue;
+
+		const char *own = wheel_library(machine, python, name);
+		const struct listed_library *listed =
+			own && !fs_same(machine, own, load->lookup.path)
+				? contents_listing(machine,
+		                                   python_contents(exam->inventory, python),
+		                                   load->lookup.path)
+				: NULL;
+
+		if (listed && version_differs(package_cuda(listed->package), exam->cuda, 1))
+			report_leftover(exam, load, listed->package, own);
+	}
 }

@@ -7,12 +7,24 @@
 /* Causes come before their consequences, since the earlier of two folded findings names the fault.
  */
 static void (*const checks[])(struct examination *exam) = {
-	check_overwritten,  check_absences,   check_driver_library,
-	check_cudnn_parts,  check_shadowing,  check_driver_version,
-	check_processor,    check_glibc,      check_page_size,
-	check_versions,     check_gpus,       check_cudnn_build,
-	check_cudnn_minor,  check_symbols,    check_borrowed_libraries,
-	check_library_pins, check_two_majors,
+	check_overwritten,
+	check_absences,
+	check_driver_library,
+	check_cudnn_parts,
+	check_shadowing,
+	check_driver_version,
+	check_processor,
+	check_glibc,
+	check_page_size,
+	check_versions,
+	check_gpus,
+	check_cudnn_build,
+	check_cudnn_minor,
+	check_symbols,
+	check_borrowed_libraries,
+	check_library_pins,
+	check_leftover_wheels,
+	check_two_majors,
 };
 
 struct finding *exam_report(struct examination *exam, const char *id, enum severity severity,

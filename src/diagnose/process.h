@@ -71,6 +71,7 @@ void check_symbols(struct examination *exam);
 /* packages.c */
 void check_overwritten(struct examination *exam);
 void check_library_pins(struct examination *exam);
+void check_leftover_wheels(struct examination *exam);
 
 /* The cause that an extension's findings share when it is made for another framework. */
 #define CAUSE_OTHER_FRAMEWORK "another framework"

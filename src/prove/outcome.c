@@ -39,6 +39,17 @@ static const char *own_library(const struct plan *plan, const char *stem)
 	return NULL;
 }
 
+/* What a framework is predicted to load has been judged by the rules about its process. */
+static bool is_predicted(const struct plan *plan, const char *path)
+{
+	if (!plan->consumer || !plan->consumer->process)
+		return false;
+	for_each (struct load, load, plan->consumer->process->loads)
+		if (fs_same(plan->inventory->machine, load->lookup.path, path))
+			return true;
+	return false;
+}
+
 /* The driver belongs to no stack, and neither does a library that the toolkit does not ship. */
 static bool is_stray(const struct plan *plan, const char *path)
 {
@@ -49,7 +60,7 @@ static bool is_stray(const struct plan *plan, const char *path)
 		return !str_eq(path_dir(path), plan->cudnn_dir);
 	if (!component || !component->in_toolkit || strlist_has(plan->toolkit_dirs, path_dir(path)))
 		return false;
-	return own_library(plan, stem);
+	return own_library(plan, stem) && !is_predicted(plan, path);
 }
 
 /*
@@ -177,8 +188,8 @@ static void judge_load(struct execution *execution)
 		attempt_end_stage(attempt, STAGE_FAILED, problem);
 	else
 		attempt_end_stage(attempt, STAGE_PASSED,
-		                  str_fmt("cuDNN %s answers; no cuDNN, cudart or cuBLAS among the "
-		                          "%zu mapped files is another stack's",
+		                  str_fmt("cuDNN %s answers; cuDNN, cudart and cuBLAS come from "
+		                          "this stack (%zu files loaded)",
 		                          version_label(version_from_library(
 						  number(execution, "cudnn-library"))),
 		                          attempt->proof->loaded.count));

@@ -82,6 +82,33 @@ static void keep_up_with(struct changes *changes, const struct build *build)
 	}
 }
 
+/* NVIDIA's wheels need each other, and the frameworks of the plan state their needs anew. */
+static bool is_needed_by_others(const struct changes *changes, const char *wheel)
+{
+	if (requirement_on(changes->wants, wheel))
+		return true;
+	for_each (struct package, user,
+	          packages_needing(changes->inventory, changes->python, wheel))
+		if (!wheel_component(user->name) && !product_named(user->name))
+			return true;
+	return false;
+}
+
+/* An installer leaves the older CUDA's wheels behind, and the new build would load those first. */
+static void remove_older_cuda(struct changes *changes, const struct build *present,
+                              const struct build *build)
+{
+	if (!present || !present->cuda.count || present->cuda.part[0] >= build->cuda.part[0])
+		return;
+	for_each (struct requirement, need, present->needs) {
+		const struct package *wheel = package_named(changes->python->packages, need->name);
+
+		if (wheel && wheel_component(wheel->name) &&
+		    !is_needed_by_others(changes, wheel->name))
+			strlist_add_new(&changes->uninstall, package_name(wheel));
+	}
+}
+
 static void weigh_installed(struct changes *changes, const struct problem *problem,
                             struct build_list builds)
 {
@@ -89,6 +116,7 @@ static void weigh_installed(struct changes *changes, const struct problem *probl
 
 	for (size_t i = 0; i < builds.count; i++) {
 		remove_old_build(changes, problem->wishes.items[i]->present, builds.items[i]);
+		remove_older_cuda(changes, problem->wishes.items[i]->present, builds.items[i]);
 		keep_up_with(changes, builds.items[i]);
 	}
 	for_each (struct requirement, want, changes->wants)

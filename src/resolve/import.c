@@ -91,6 +91,7 @@ struct import {
 		WHEELS_FIRST
 	} wheels;
 	bool uses_pathfinder;
+	const char *source; /* of its code that preloads wheels, or NULL */
 };
 
 static void find_wheel_policy(struct import *import, const struct framework *framework)
@@ -101,12 +102,36 @@ static void find_wheel_policy(struct import *import, const struct framework *fra
 		pattern ? strlist_first(fs_glob(machine, framework->site_dir, pattern)) : NULL;
 	const char *source = file ? fs_read_text(machine, file, MAX_TEXT_FILE) : NULL;
 
+	import->source = source;
 	if (source && str_has(source, framework->facts->wheels_first_if))
 		import->wheels = WHEELS_FIRST;
 	else if (framework->facts->falls_back_on_wheels)
 		import->wheels = WHEELS_AS_FALLBACK;
 	import->uses_pathfinder =
 		import->wheels == WHEELS_FIRST && framework->facts->uses_pathfinder;
+}
+
+/*
+ * A framework that names a library takes it from the folder of CUDA 12's wheel before CUDA 13's.
+ * For cuSPARSE the two have one SONAME.
+ */
+static const char *wheel_library_for(const struct import *import, const char *name)
+{
+	struct machine *machine = import->inventory->machine;
+	const struct component *component = component_of(name);
+
+	if (import->uses_pathfinder)
+		return pathfinder_library(import->inventory, import->python, name);
+	if (!component->wheel_dir ||
+	    !str_has(import->source, str_fmt("\"%s.so", component->library)))
+		return wheel_library(machine, import->python, name);
+	for_each (const char, site, import->python->site_dirs) {
+		const char *path = path_join(path_join(site, component->wheel_dir), name);
+
+		if (fs_exists(machine, path))
+			return path;
+	}
+	return wheel_library(machine, import->python, name);
 }
 
 /* Loads a wheel's file by its path, if the framework would before asking for `name`. */
@@ -120,10 +145,7 @@ static void preload_wheel(const struct import *import, const struct object *requ
 	    process_find(import->process, name))
 		return;
 
-	const char *path =
-		import->uses_pathfinder
-			? pathfinder_library(import->inventory, import->python, name)
-			: wheel_library(import->inventory->machine, import->python, name);
+	const char *path = wheel_library_for(import, name);
 
 	even_if_found |= import->uses_pathfinder;
 	if (path && (even_if_found ||
@@ -223,7 +245,7 @@ static const struct object *open_own_files(const struct import *import,
 void import_framework(const struct inventory *inventory, struct process *process,
                       const struct python *python, const struct framework *framework)
 {
-	struct import import = { inventory, process, python, WHEELS_NEVER, false };
+	struct import import = { inventory, process, python, WHEELS_NEVER, false, NULL };
 
 	find_wheel_policy(&import, framework);
 

@@ -322,3 +322,14 @@ const char *requirement_text(const struct requirement *requirement)
 {
 	return str_fmt("%s%s", str_replace(requirement->name, "_", "-"), requirement->spec);
 }
+
+struct package_list packages_needing(const struct inventory *inventory, const struct python *python,
+                                     const char *name)
+{
+	struct package_list users = { 0 };
+
+	for_each (struct package, package, python->packages)
+		if (requirement_on(package_requirements(inventory, python, package), name))
+			list_add(&users, package);
+	return users;
+}

@@ -28,6 +28,10 @@ struct requirement_list package_requirements(const struct inventory *inventory,
 /* The first for a package of that name, spelt in any way; or NULL. */
 const struct requirement *requirement_on(struct requirement_list requirements, const char *name);
 
+/* The installed packages that ask for that one, also as an extra. This reads every METADATA. */
+struct package_list packages_needing(const struct inventory *inventory, const struct python *python,
+                                     const char *name);
+
 /* A spec that cannot be read allows any version. */
 bool requirement_allows(const struct requirement *requirement, const char *version);
 
