@@ -64,6 +64,8 @@ examined() {
 		verdicts build:true kernels:false
 		json '.findings[] | select(.subject == "kernels 1.0").severity' note
 	done
+	expect 1 isolated cudacfg check --json --require gpu --gpu A100 --driver 580
+	json '.findings[] | select(.subject == "kernels 1.0").severity' error
 	CONDA_BUILD=1 PREFIX=$HOME/cuda expect 0 isolated cudacfg check --json
 	json .python null
 }

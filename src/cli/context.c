@@ -273,7 +273,8 @@ struct diagnosis *context_survey(const struct context *context, bool judges_buil
 	diagnosis->judges_build = judges_build && !inventory->python;
 	diagnosis->inferred_is_aside =
 		!diagnosis->imports.count &&
-		(request_is_specific(&context->request) || context->options->require.count);
+		(request_is_specific(&context->request) || context->request.needs_nvcc ||
+	         context->request.needs_headers);
 	diagnose_machine(diagnosis);
 	return diagnosis;
 }
