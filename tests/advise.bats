@@ -162,6 +162,31 @@ listed() {
 	END
 }
 
+@test "a list that was written for conda is not taken for wheels" {
+	need bwrap
+	while IFS=';' read -r list gpu driver status ok; do
+		listed "$status" "$list" --gpu "$gpu" --driver "$driver"
+		json '.consumers[].ok, .unjudged[]' "$ok"
+		never_says torch==
+	done <<-'END'
+		python=3.11\npytorch\ncuda-version=11.8;RTX 5090;580;0;null
+		pytorch-cpu;A100;580;1;false
+		python=3.12\njax;A100;580;0;null
+		pytorch-gpu\ncuda-version==12.9;A100;575;0;null
+		conda-forge::pytorch-gpu 2.5.*\nconda-forge::cuda-version=13;A100;535;1;false
+		python=3.11\ntorch==2.4.1;A100;535;0;true
+	END
+}
+
+@test "with no active environment, advice is for the venv at hand" {
+	python3 -m venv --without-pip .venv
+	expect 0 cudacfg advise torch --gpu A100 --driver 580
+	says "--python $PWD/.venv/bin/python"
+	rm -r .venv
+	expect 0 cudacfg advise torch --gpu A100 --driver 580
+	says "python3 -m pip install" "run it in a venv"
+}
+
 @test "lists as people and tools write them" {
 	need bwrap
 	# shellcheck disable=SC1003

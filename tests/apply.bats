@@ -43,7 +43,7 @@ restore_from() {
 	says "[y/N]" "nothing was changed"
 	unchanged
 	expect 0 isolated script -qec "cudacfg fix --python $ENV --apply" /dev/null <<<y
-	says "Nothing to do"
+	says "Nothing to fix"
 	expect 0 real_import "$ENV" torchaudio
 }
 

@@ -59,7 +59,7 @@ static void print_plan(FILE *stream, const struct diagnosis *diagnosis)
 			                    cures(finding) ? "" : ", which no command can fix",
 			                    finding->message));
 	if (!steps.count) {
-		say_comment(stream, 0, str_fmt("Nothing to do. %s", verdict_line(diagnosis)));
+		say_comment(stream, 0, str_fmt("Nothing to fix. %s", verdict_line(diagnosis)));
 		return;
 	}
 	fputc('\n', stream);
@@ -126,7 +126,7 @@ int fix_command(const struct options *options)
 	if (!applied.was_started)
 		return findings_reach(diagnosis->findings, SEVERITY_ERROR) ? STATUS_FAILED
 		                                                           : STATUS_OK;
-	say(stderr, "\nChecking again.\n");
+	say(stderr, "\nThe plan has run. Checking again.\n");
 	if (!(diagnosis = survey(options, &context, &error)))
 		return report_error(&error);
 	return finish(options, diagnosis, &applied);

@@ -15,7 +15,8 @@ static const struct command commands[] = {
 	  "cudacfg detect\n"
 	  "cudacfg detect --python ./.venv\n"
 	  "cudacfg detect --search /scratch --json" },
-	{ "check", check_command, "", 0, 0, "Check that the environment will work; exit 1 if not",
+	{ "check", check_command, "", 0, 0,
+	  "Check that the environment will work; in a pipe, success is silent",
 	  "cudacfg check --python ./.venv --gpu A100 --driver 535\n"
 	  "cudacfg check --python ./.venv --target node.json\n"
 	  "cudacfg check -r requirements.txt\n"

@@ -44,7 +44,7 @@ static const struct option_spec {
 	{ "format", "NAME", FIELD(format), "write",
 	  "the format, if the file name does not show it" },
 	{ "pkg-config", NULL, FIELD(pkg_config), "write",
-	  "write cudnn-env.pc where pkg-config will find it" },
+	  "write cudnn-env.pc where pkg-config looks, if possible" },
 	{ "template", "FILE", FIELD(template), "write", "use this template for the format" },
 	{ "dry-run", NULL, FIELD(dry_run), "write", "show a diff, and write nothing" },
 	{ "check", NULL, FIELD(check), "write", "write nothing; exit 1 if a file is out of date" },

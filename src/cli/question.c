@@ -1,5 +1,6 @@
 #include "cli/question.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
 #define TOOLKIT_NAMES "cuda|cuda_toolkit|cudatoolkit|toolkit|nvcc|cuda_nvcc|cuda_version"
@@ -74,6 +75,19 @@ struct product_list named_products(const struct question *question)
 	return named;
 }
 
+/* With no active environment, one that is at hand is a better guess than the system's Python. */
+static const struct python *likely_venv(const struct inventory *inventory)
+{
+	for_each (const char, path, python_candidates(inventory->machine)) {
+		const struct python *python = python_read(inventory, path, NULL);
+
+		if (python &&
+		    fs_exists(inventory->machine, path_join(python->prefix, "pyvenv.cfg")))
+			return python;
+	}
+	return NULL;
+}
+
 static void choose_python(struct question *question)
 {
 	const struct inventory *inventory = question->inventory;
@@ -90,12 +104,19 @@ static void choose_python(struct question *question)
 			                 version_text(question->python_version)));
 		return;
 	}
+	if (!question->python && named_products(question).count &&
+	    (question->python = likely_venv(inventory))) {
+		python = question->python;
+		list_add(&question->remarks, str_fmt("No environment is active, so this is for %s; "
+		                                     "--python names another.",
+		                                     python->prefix));
+	}
 	if (python)
 		question->python_version = version_first(python->version, 2);
 	if (!question->python && named_products(question).count)
 		list_add(&question->remarks,
-		         python ? str_fmt("No environment is active, so this is for Python %s; "
-		                          "name one with --python.",
+		         python ? str_fmt("No environment is active, so this is for Python %s; run "
+		                          "it in a venv, or name one with --python.",
 		                          version_label(question->python_version))
 		                : "No Python was found; name one with --python, or add "
 		                  "python=3.12.");

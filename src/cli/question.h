@@ -8,7 +8,7 @@
 
 struct question {
 	const struct inventory *inventory;
-	const struct python *python; /* named or active, or NULL */
+	const struct python *python; /* named, active or a venv at hand; or NULL */
 	struct entry_list entries;   /* of products, and of the packages that they share */
 	const char *cuda, *cudnn;    /* specs, or NULL */
 	bool wants_nvcc, wants_toolkit, wants_theano;

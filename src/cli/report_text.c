@@ -201,7 +201,7 @@ void report_text(FILE *stream, const struct diagnosis *diagnosis, const char *pk
 		print_field(stream, "Because", strlist_join(stack->reasons, "; "));
 	if (stack && pkg_config_step) {
 		say_in(stream, STYLE_BOLD, "%-*s", FIELD_WIDTH, "To build");
-		say(stream, "%s    # then use: pkg-config cudnn-env\n", pkg_config_step);
+		say(stream, "%s    # for pkg-config --cflags --libs cudnn-env\n", pkg_config_step);
 	}
 	if (verbose) {
 		print_components(stream, inventory);

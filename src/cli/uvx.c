@@ -21,7 +21,7 @@ void leave_uvx_environment(void)
 
 	/* uv names itself to what it starts, and `uv run` names the environment that it was asked
 	 * for. */
-	if (!getenv("UV") || !rest)
+	if (!getenv("UV") || !path || !rest)
 		return;
 
 	struct machine *machine = machine_open(NULL, NULL);

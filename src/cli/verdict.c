@@ -58,8 +58,8 @@ static const char *pass_text(const struct target *target, const struct consumer 
 	if (target->driver)
 		return str_fmt("has what it needs%s; no GPU was considered, so name one with --gpu",
 		               where(target, consumer));
-	return str_fmt("has the libraries that it needs; %s no GPU or driver to judge it for, so "
-	               "name them with --gpu and --driver",
+	return str_fmt("has the libraries that it needs; %s no GPU or driver, so to check more, "
+	               "pass --gpu and --driver",
 	               place);
 }
 
@@ -92,8 +92,7 @@ static const char *about_python(const struct diagnosis *diagnosis)
 		return str_fmt("No environment is active, so %s was examined%s; --python names "
 		               "another.",
 		               str_or(python->executable, python->prefix),
-		               diagnosis->inferred_is_aside ? ", which does not decide the result"
-		                                            : "");
+		               diagnosis->inferred_is_aside ? ", but cannot fail this check" : "");
 	if (diagnosis->imports.count && !has_verdict)
 		return str_fmt("In %s, no use of CUDA shows in what %s imports at its top.",
 		               python->prefix, strlist_enumerate(diagnosis->imports));

@@ -136,7 +136,7 @@ const char *plan_source_remark(const struct problem *problem, struct build_list 
 
 	struct build_list on_pypi = plan_solve(&narrower);
 	const char *source = "These builds are not on PyPI but on another index. cudacfg knows "
-	                     "them from their makers' documents, and has not examined the wheels";
+			     "them from their makers' documents, and has not examined the wheels";
 
 	if (!on_pypi.count || plan_index(on_pypi))
 		return str_fmt("%s.", source);

@@ -76,8 +76,11 @@ static int run_job(void *context)
 	const struct job *job = context;
 
 	for_each (const char, path, job->libraries) {
-		if (!dlopen(path, RTLD_LAZY | RTLD_GLOBAL)) {
-			puts(dlerror());
+		const char *problem = dlopen(path, RTLD_LAZY | RTLD_GLOBAL) ? NULL : dlerror();
+
+		/* cuDNN's newer engines link the driver, and without a GPU no engine is used. */
+		if (problem && (job->device >= 0 || !str_starts(problem, "libcuda.so.1: "))) {
+			puts(problem);
 			return EXIT_FAILURE;
 		}
 	}

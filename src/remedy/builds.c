@@ -121,14 +121,17 @@ static struct step_list advice_rebuild(const struct inventory *inventory, const 
 	const char *driver = target->driver_is_given && target->driver && target->driver->version
 	                             ? str_fmt(" --driver %s", shell_quote(target->driver->version))
 	                             : "";
-	struct arch_list present =
-		code_typical(gpu_code_list(inventory->machine, path, false)).cubin;
+	struct arch_list built = code_typical(gpu_code_list(inventory->machine, path, false)).cubin;
+	struct strlist present = { 0 };
 
+	for_each (const char, name, arch_names(built, "sm_"))
+		if (!strlist_has(strlist_split(target_arches(target), ","), name))
+			list_add(&present, name);
 	return STEPS(step_manual(
 		str_fmt("cudacfg flags --nvcc --arch %s%s", target_arches(target), driver),
 		str_fmt("build %s again with these flags%s", path_name(path),
 	                present.count ? str_fmt("; to keep its present GPUs too, list %s as well",
-	                                        strlist_join(arch_names(present, "sm_"), ","))
+	                                        strlist_join(present, ","))
 	                              : "")));
 }
 
