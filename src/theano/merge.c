@@ -107,6 +107,22 @@ static void write_mark(struct merge *merge, const char *mark, const char *key, c
 		rc_insert_before(merge->rc, rc_find(merge->rc, key), str_fmt("%s%s", mark, text));
 }
 
+/* The flags that the key inherits from [DEFAULT], without a comment that follows them. */
+static struct strlist default_flags(const struct merge *merge, const char *key)
+{
+	const struct rc_line *line = rc_find(merge->rc, str_fmt("DEFAULT%s", strrchr(key, '.')));
+	struct strlist flags = { 0 };
+
+	for_each (const char, part, strlist_split(line ? rc_value(merge->rc, line) : NULL, "\n")) {
+		for_each (const char, word, strlist_split(part, " \t")) {
+			if (word[0] == '#' || word[0] == ';')
+				break;
+			list_add(&flags, word);
+		}
+	}
+	return flags;
+}
+
 static struct strlist users_flags(struct merge *merge, const char *key, struct strlist earlier)
 {
 	struct rc_line *line = rc_find(merge->rc, key);
@@ -117,9 +133,9 @@ static struct strlist users_flags(struct merge *merge, const char *key, struct s
 		map_first_visit(&ours, flag);
 	if (line && !earlier.count)
 		rc_lift_comment(merge->rc, line);
-	if (!line)
-		line = rc_find(merge->rc, str_fmt("DEFAULT%s", strrchr(key, '.')));
-	for_each (const char, flag, strlist_split(line ? rc_value(merge->rc, line) : NULL, " \t\n"))
+	for_each (const char, flag,
+	          line ? strlist_split(rc_value(merge->rc, line), " \t\n")
+	               : default_flags(merge, key))
 		if (!map_get(&ours, flag))
 			list_add(&flags, flag);
 	return flags;
