@@ -114,6 +114,17 @@ is_sanitized() {
 	grep -q __asan_init "$CUDACFG"
 }
 
+# with_runpath INSTALL COMMAND...: a framework's cuDNN loses the way to its parts for the same reason.
+with_runpath() {
+	local dir=("$1"/lib/*/site-packages/nvidia/cudnn/lib)
+	[[ $1 != "$TORCH_CONDA" ]] || dir=("$1/lib")
+	if is_sanitized && [[ -d ${dir[0]} ]]; then
+		LD_LIBRARY_PATH=${dir[0]}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "${@:2}"
+	else
+		"${@:2}"
+	fi
+}
+
 fail() {
 	printf '%s\n' "$@" >&2
 	return 1

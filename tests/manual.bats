@@ -59,7 +59,7 @@ python_project() {
 
 @test "recipe: a new GPU" {
 	python_project
-	run_each 4 < <(recipe sh "A new GPU")
+	with_runpath "$TORCH216" run_each 4 < <(recipe sh "A new GPU")
 }
 
 @test "recipe: a Dockerfile, but for its downloads" {
@@ -67,7 +67,7 @@ python_project() {
 	export PATH=$PWD/.venv/bin:$PATH
 	run_each 2 < <(recipe dockerfile "A Dockerfile" | sed -n 's/^RUN \(cudacfg\)/\1/p')
 	expect 1 sh -c "$(recipe dockerfile "A Dockerfile" | sed -n 's/^CMD //p')"
-	says gpu
+	says "a GPU is required"
 	never_says ImportError
 }
 

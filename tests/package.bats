@@ -33,7 +33,7 @@ judges_and_writes() {
 	need "$TORCH241" "$CU102" "$CU129" pkg-config
 	expect 0 "$@" check --cuda "$CU102" --cudnn "$CU102" --gpu T4 --driver 580
 	expect 1 "$@" check --python "$TORCH241" --gpu 'RTX 5090' --driver 580
-	says gpu-arch-unsupported torch==2.8.0
+	says "is built for sm_50 to sm_90"
 	expect 0 "$@" write --cuda "$CU129" --cudnn "$CU129" "$PWD/pc/cudnn-env.pc"
 	eval "cc $CONV $(PKG_CONFIG_PATH=pc pkg-config --cflags --libs cudnn-env)"
 	expect 0 ./a.out

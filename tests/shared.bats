@@ -81,7 +81,7 @@ mounted() {
 
 # LeakSanitizer cannot work under ptrace.
 traced() {
-	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 strace -o "$TMP/trace" "$@"
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 env --default-signal strace -o "$TMP/trace" "$@"
 }
 
 # in_background COMMAND...: its process is $writer, and its stderr $TMP/said.

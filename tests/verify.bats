@@ -20,17 +20,6 @@ restore_nvrtc_path() {
 	export LD_LIBRARY_PATH=$TMP/nvrtc
 }
 
-# with_runpath INSTALL COMMAND...: a framework's cuDNN loses the way to its parts for the same reason.
-with_runpath() {
-	local dir=("$1"/lib/*/site-packages/nvidia/cudnn/lib)
-	[[ $1 != "$TORCH_CONDA" ]] || dir=("$1/lib")
-	if is_sanitized && [[ -d ${dir[0]} ]]; then
-		LD_LIBRARY_PATH=${dir[0]}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "${@:2}"
-	else
-		"${@:2}"
-	fi
-}
-
 standin() {
 	need "$CU130"
 	restore_nvrtc_path

@@ -299,7 +299,7 @@ use_modules() {
 	mkdir local
 	system=(bwrap --dev-bind / / --bind "$PWD/local" /usr/local --bind "$TMP" "$TMP")
 	expect 0 cudacfg detect --search "$TMP/other place" --cuda 11
-	expect 0 "${system[@]}" sh -c "$(sed -n 's/^To build *//p' <<<"$output")"
+	expect 0 "${system[@]}" sh -c "$(grep 'cudacfg write --pkg-config' <<<"$output")"
 	says "created /usr/local/"
 	never_says "does not look"
 	expect 0 "${system[@]}" pkg-config --modversion cudnn-env

@@ -200,8 +200,9 @@ void report_text(FILE *stream, const struct diagnosis *diagnosis, const char *pk
 	if (stack)
 		print_field(stream, "Because", strlist_join(stack->reasons, "; "));
 	if (stack && pkg_config_step) {
-		say_in(stream, STYLE_BOLD, "%-*s", FIELD_WIDTH, "To build");
-		say(stream, "%s    # for pkg-config --cflags --libs cudnn-env\n", pkg_config_step);
+		print_field(stream, "To build",
+		            "make `pkg-config --cflags --libs cudnn-env` work with:");
+		say_command(stream, FIELD_WIDTH + 2, pkg_config_step);
 	}
 	if (verbose) {
 		print_components(stream, inventory);
