@@ -114,7 +114,8 @@ is_sanitized() {
 	grep -q __asan_init "$CUDACFG"
 }
 
-# with_runpath INSTALL COMMAND...: a framework's cuDNN loses the way to its parts for the same reason.
+# with_runpath INSTALL COMMAND...: AddressSanitizer wraps dlopen, so a framework's cuDNN loses the
+# RUNPATH that leads to its parts.
 with_runpath() {
 	local dir=("$1"/lib/*/site-packages/nvidia/cudnn/lib)
 	[[ $1 != "$TORCH_CONDA" ]] || dir=("$1/lib")

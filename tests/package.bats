@@ -110,11 +110,12 @@ judges_and_writes() {
 	expect 0 readelf -d alone
 	never_says PATH
 	judges_and_writes under_old_glibc x86_64 ./alone
-	# That cuDNN itself is too new for this glibc, as its real loader confirms.
+	# That stack itself is too new for this glibc, as its real loader confirms.
 	expect 1 under_old_glibc x86_64 ./alone check --json --cuda "$CU129" --cudnn "$CU129"
 	json .host.glibc 2.17
 	faults error:host-runtime-too-old
-	output=$(under_old_glibc x86_64 /lib64/ld-linux-x86-64.so.2 --list "$CU129/lib/libcudnn_graph.so.9" 2>&1) || true
+	culprit=$(jq -r '.findings[0].evidence[0] | split(" ")[0]' <<<"$output")
+	output=$(under_old_glibc x86_64 /lib64/ld-linux-x86-64.so.2 --library-path "$CU129/lib" --list "$culprit" 2>&1) || true
 	says "version \`GLIBC_2.27' not found"
 	cp "$CUDACFG" usual
 	expect 127 under_old_glibc x86_64 ./usual --version
