@@ -95,6 +95,13 @@ has_cubin() {
 	expect 0 real_torch "$ENV"
 	says /nvidia/cu13/lib/libcusparse.so.12
 	expect 0 isolated cudacfg check --strict "${target[@]}"
+
+	# Without its own nvJitLink it cannot be loaded, and PyTorch does without it.
+	uv -q pip uninstall --python "$ENV" nvidia-nvjitlink-cu12
+	uv -q pip install --python "$ENV" --no-deps nvidia-cusparse-cu12==12.1.0.106
+	expect 0 real_torch "$ENV"
+	says /nvidia/cu13/lib/libcusparse.so.12
+	expect 0 isolated cudacfg check --strict "${target[@]}"
 }
 
 @test "CTranslate2 4.4 moves to the cuDNN of PyTorch, which stays" {

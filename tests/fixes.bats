@@ -83,6 +83,12 @@ program_needing() {
 	expect 1 isolated cudacfg check --json --python "$ENV"
 	apply_fixes
 	expect 0 real_torch "$ENV"
+
+	rm "$SP"/torch/_C.*.so
+	expect 1 real_torch "$ENV"
+	expect 1 isolated cudacfg check --json --python "$ENV"
+	apply_fixes
+	expect 0 real_torch "$ENV"
 }
 
 @test "a conda environment is mended by the program that made it" {

@@ -111,9 +111,22 @@ static void find_wheel_policy(struct import *import, const struct framework *fra
 		import->wheels == WHEELS_FIRST && framework->facts->uses_pathfinder;
 }
 
+static bool has_its_cuda_libraries(const struct import *import, const char *path)
+{
+	struct elf_file *file = library_open(import->inventory, path);
+
+	elf_file_close(file);
+	for_each (const char, name, file->needed)
+		if (is_cuda_library(name) && !loader_find(import->inventory->loader, name)->path &&
+		    !wheel_library(import->inventory->machine, import->python, name))
+			return false;
+	return file->status == ELF_USABLE;
+}
+
 /*
  * A framework that names a library takes it from the folder of CUDA 12's wheel before CUDA 13's.
- * For cuSPARSE the two have one SONAME.
+ * For cuSPARSE the two have one SONAME. If that copy cannot be loaded, the import goes on without
+ * it.
  */
 static const char *wheel_library_for(const struct import *import, const char *name)
 {
@@ -128,7 +141,7 @@ static const char *wheel_library_for(const struct import *import, const char *na
 	for_each (const char, site, import->python->site_dirs) {
 		const char *path = path_join(path_join(site, component->wheel_dir), name);
 
-		if (fs_exists(machine, path))
+		if (fs_exists(machine, path) && has_its_cuda_libraries(import, path))
 			return path;
 	}
 	return wheel_library(machine, import->python, name);
@@ -206,13 +219,28 @@ static bool is_global(const struct framework *framework, const char *path)
 	return str_matches(path, str_or(framework->facts->global_libraries, ""));
 }
 
+/* A module that the package's record lists counts even if it is gone: the import then fails. */
+static struct strlist modules_matching(const struct import *import,
+                                       const struct framework *framework, const char *pattern)
+{
+	struct machine *machine = import->inventory->machine;
+	struct strlist paths = fs_glob(machine, framework->site_dir, pattern);
+	struct version python = import->python->version;
+	const char *tag = str_fmt(".cpython-%d%d-%s", python.part[0], python.part[1],
+	                          import->inventory->platform->processor->triplet);
+	const char *name = str_replace(str_replace(pattern, ".*", "*"), "*", tag);
+
+	if (!paths.count && package_file_size(machine, framework->package, name) >= 0)
+		return STRLIST(path_join(framework->site_dir, name));
+	return paths;
+}
+
 static struct strlist module_files(const struct import *import, const struct framework *framework)
 {
 	struct strlist files = { 0 };
 
 	for_each (const char, pattern, framework->facts->modules)
-		for_each (const char, path,
-		          fs_glob(import->inventory->machine, framework->site_dir, pattern))
+		for_each (const char, path, modules_matching(import, framework, pattern))
 			if (python_takes_module(import->python, path))
 				list_add(&files, path);
 	return files;
