@@ -91,8 +91,6 @@ static const struct python *likely_venv(const struct inventory *inventory)
 static void choose_python(struct question *question)
 {
 	const struct inventory *inventory = question->inventory;
-	const struct python *python =
-		question->python ? question->python : python_on_path(inventory);
 
 	if (question->python_version.count) {
 		if (question->python &&
@@ -105,12 +103,14 @@ static void choose_python(struct question *question)
 		return;
 	}
 	if (!question->python && named_products(question).count &&
-	    (question->python = likely_venv(inventory))) {
-		python = question->python;
+	    (question->python = likely_venv(inventory)))
 		list_add(&question->remarks, str_fmt("No environment is active, so this is for %s; "
 		                                     "--python names another.",
-		                                     python->prefix));
-	}
+		                                     question->python->prefix));
+
+	const struct python *python =
+		question->python ? question->python : python_on_path(inventory);
+
 	if (python)
 		question->python_version = version_first(python->version, 2);
 	if (!question->python && named_products(question).count)

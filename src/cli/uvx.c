@@ -29,6 +29,6 @@ void leave_uvx_environment(void)
 
 	if (prefix && is_uv_tool(machine, prefix) &&
 	    !fs_same(machine, prefix, env_get(machine, "VIRTUAL_ENV")) &&
-	    fs_same(machine, str_ndup(path, strcspn(path, ":")), path_join(prefix, "bin")))
+	    fs_same(machine, str_until(path, ":"), path_join(prefix, "bin")))
 		setenv("PATH", rest, true);
 }

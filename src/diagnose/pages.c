@@ -51,7 +51,7 @@ void check_page_size(struct examination *exam)
 	struct strlist paths = { 0 };
 
 	for_each (struct load, load, exam->process->loads)
-		if (load->object && !load->inherited && !comes_from_system(&load->lookup))
+		if (travels_to_target(load))
 			list_add(&paths, load->lookup.path);
 
 	const char *path = first_misaligned(exam->inventory, paths);

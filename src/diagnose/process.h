@@ -98,6 +98,9 @@ struct step_list exam_steps_for_gpus(const struct examination *exam);
 bool comes_from_system(const struct lookup *lookup);
 bool has_other_system(const struct inventory *inventory);
 
+/* runnable.c: whether the consumer brings that file to the target, which has its own system. */
+bool travels_to_target(const struct load *load);
+
 /* runnable.c */
 void check_driver_library(struct examination *exam);
 void check_driver_version(struct examination *exam);

@@ -133,6 +133,11 @@ bool comes_from_system(const struct lookup *lookup)
 	return str_matches(lookup->via, "default|ld.so.cache|interpreter");
 }
 
+bool travels_to_target(const struct load *load)
+{
+	return load->object && !load->inherited && !comes_from_system(&load->lookup);
+}
+
 bool has_other_system(const struct inventory *inventory)
 {
 	return inventory->target->is_reported &&
@@ -150,7 +155,7 @@ void check_glibc(struct examination *exam)
 	if (!exam->consumer->python)
 		list_add(&objects, exam->process->objects.items[0]);
 	for_each (struct load, load, exam->process->loads)
-		if (load->object && !load->inherited && !comes_from_system(&load->lookup))
+		if (travels_to_target(load))
 			list_add(&objects, load->object);
 	for (size_t i = 0; glibc.count && i < objects.count; i++) {
 		struct elf_file *file = objects.items[i]->file;

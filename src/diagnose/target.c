@@ -80,7 +80,7 @@ void rule_stack_fits_target(struct diagnosis *diagnosis)
 
 	if (!stack)
 		return;
-	if (target->is_reported && !str_eq(own, target->processor))
+	if (!str_eq(own, target->processor))
 		finding_add(&diagnosis->findings, "wrong-toolkit-selected", SEVERITY_ERROR,
 		            "this stack is for %s, but the target's processor is %s", own,
 		            target->processor)

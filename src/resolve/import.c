@@ -100,10 +100,9 @@ static void find_wheel_policy(struct import *import, const struct framework *fra
 	const char *pattern = framework->facts->wheels_file;
 	const char *file =
 		pattern ? strlist_first(fs_glob(machine, framework->site_dir, pattern)) : NULL;
-	const char *source = file ? fs_read_text(machine, file, MAX_TEXT_FILE) : NULL;
 
-	import->source = source;
-	if (source && str_has(source, framework->facts->wheels_first_if))
+	import->source = file ? fs_read_text(machine, file, MAX_TEXT_FILE) : NULL;
+	if (import->source && str_has(import->source, framework->facts->wheels_first_if))
 		import->wheels = WHEELS_FIRST;
 	else if (framework->facts->falls_back_on_wheels)
 		import->wheels = WHEELS_AS_FALLBACK;
