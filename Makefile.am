@@ -114,95 +114,121 @@ libcudacfg_a_SOURCES = \
 	src/catalog/symbols.h \
 	src/catalog/table.c \
 	src/catalog/table.h \
-	src/diagnose/absences.c \
-	src/diagnose/build.c \
-	src/diagnose/build.h \
-	src/diagnose/buildfix.c \
-	src/diagnose/bypassed.c \
-	src/diagnose/code.c \
-	src/diagnose/compilers.c \
+	src/diagnose/build/build_review.c \
+	src/diagnose/build/build_review.h \
+	src/diagnose/build/reconfigure.c \
+	src/diagnose/build/reconfigure.h \
 	src/diagnose/consumer.c \
 	src/diagnose/consumer.h \
 	src/diagnose/diagnose.c \
 	src/diagnose/diagnose.h \
-	src/diagnose/driver.c \
-	src/diagnose/extension_code.c \
-	src/diagnose/extensions.c \
-	src/diagnose/followup.c \
-	src/diagnose/frameworks.c \
-	src/diagnose/gpus.c \
-	src/diagnose/installs.c \
-	src/diagnose/list.c \
-	src/diagnose/list.h \
-	src/diagnose/listed.c \
-	src/diagnose/listfix.c \
-	src/diagnose/listpicks.c \
-	src/diagnose/loaded.c \
-	src/diagnose/nvcc.c \
-	src/diagnose/order.c \
-	src/diagnose/packages.c \
-	src/diagnose/pages.c \
-	src/diagnose/process.c \
-	src/diagnose/process.h \
-	src/diagnose/python.c \
-	src/diagnose/python.h \
-	src/diagnose/rejections.c \
-	src/diagnose/review.h \
-	src/diagnose/rules.h \
-	src/diagnose/runnable.c \
-	src/diagnose/running.c \
-	src/diagnose/searches.c \
-	src/diagnose/shortfall.c \
-	src/diagnose/shortfall.h \
-	src/diagnose/symbols.c \
-	src/diagnose/target.c \
-	src/diagnose/tools.c \
-	src/diagnose/unread.c \
-	src/diagnose/variables.c \
+	src/diagnose/list/list_review.c \
+	src/diagnose/list/list_review.h \
+	src/diagnose/list/list_review_fix.c \
+	src/diagnose/list/list_review_picks.c \
+	src/diagnose/list/list_review_products.c \
+	src/diagnose/machine/driver_faults.c \
+	src/diagnose/machine/driver_faults.h \
+	src/diagnose/machine/gpu_access.c \
+	src/diagnose/machine/gpu_access.h \
+	src/diagnose/machine/target_faults.c \
+	src/diagnose/machine/target_faults.h \
+	src/diagnose/machine/unread.c \
+	src/diagnose/machine/unread.h \
+	src/diagnose/process/absences.c \
+	src/diagnose/process/absences.h \
+	src/diagnose/process/code_findings.c \
+	src/diagnose/process/code_findings.h \
+	src/diagnose/process/examination.c \
+	src/diagnose/process/examination.h \
+	src/diagnose/process/followup.c \
+	src/diagnose/process/followup.h \
+	src/diagnose/process/gpu_support.c \
+	src/diagnose/process/gpu_support.h \
+	src/diagnose/process/loaded.c \
+	src/diagnose/process/loaded.h \
+	src/diagnose/process/pages.c \
+	src/diagnose/process/pages.h \
+	src/diagnose/process/runnable.c \
+	src/diagnose/process/runnable.h \
+	src/diagnose/process/running_faults.c \
+	src/diagnose/process/running_faults.h \
+	src/diagnose/process/runtime_compilers.c \
+	src/diagnose/process/runtime_compilers.h \
+	src/diagnose/process/undefined.c \
+	src/diagnose/process/undefined.h \
+	src/diagnose/python/extension_code.c \
+	src/diagnose/python/extension_code.h \
+	src/diagnose/python/extension_faults.c \
+	src/diagnose/python/extension_faults.h \
+	src/diagnose/python/framework_faults.c \
+	src/diagnose/python/framework_faults.h \
+	src/diagnose/python/host_tools.c \
+	src/diagnose/python/host_tools.h \
+	src/diagnose/python/import_order.c \
+	src/diagnose/python/import_order.h \
+	src/diagnose/python/python_rule.c \
+	src/diagnose/python/python_rule.h \
+	src/diagnose/python/record_faults.c \
+	src/diagnose/python/record_faults.h \
+	src/diagnose/stack/bypassed.c \
+	src/diagnose/stack/bypassed.h \
+	src/diagnose/stack/install_faults.c \
+	src/diagnose/stack/install_faults.h \
+	src/diagnose/stack/no_stack.c \
+	src/diagnose/stack/no_stack.h \
+	src/diagnose/stack/nvcc_in_use.c \
+	src/diagnose/stack/nvcc_in_use.h \
+	src/diagnose/stack/searches.c \
+	src/diagnose/stack/searches.h \
+	src/diagnose/stack/variable_faults.c \
+	src/diagnose/stack/variable_faults.h \
 	src/emit/environment.c \
 	src/emit/environment.h \
 	src/emit/flags.c \
 	src/emit/flags.h \
 	src/emit/format.c \
 	src/emit/format.h \
+	src/emit/format_variables.c \
 	src/emit/pkgconfig.c \
 	src/emit/pkgconfig.h \
-	src/emit/place.c \
 	src/emit/prefix.c \
 	src/emit/prefix.h \
+	src/emit/prefix_place.c \
 	src/emit/template.c \
 	src/emit/template.h \
 	src/emit/unidiff.c \
 	src/emit/unidiff.h \
-	src/emit/variables.c \
 	src/emit/view.c \
 	src/emit/view.h \
+	src/explain/by_files.c \
+	src/explain/by_files.h \
+	src/explain/by_findings.c \
+	src/explain/by_findings.h \
+	src/explain/by_host.c \
+	src/explain/by_host.h \
+	src/explain/by_toolkits.c \
+	src/explain/by_toolkits.h \
 	src/explain/clue.c \
 	src/explain/clue.h \
-	src/explain/confirm.c \
+	src/explain/clue_order.c \
+	src/explain/clue_readers.c \
+	src/explain/clue_surroundings.c \
 	src/explain/explain.h \
-	src/explain/files.c \
-	src/explain/findings.c \
-	src/explain/host.c \
+	src/explain/explain_confirm.c \
+	src/explain/explain_match.c \
+	src/explain/explain_stream.c \
+	src/explain/explain_tailor.c \
 	src/explain/logtext.c \
 	src/explain/logtext.h \
-	src/explain/match.c \
-	src/explain/order.c \
-	src/explain/readers.c \
 	src/explain/signatures.c \
 	src/explain/signatures.h \
-	src/explain/stream.c \
-	src/explain/surroundings.c \
-	src/explain/tailor.c \
-	src/explain/toolkits.c \
 	src/host/elffile.c \
 	src/host/elffile.h \
+	src/host/elffile_search.c \
+	src/host/elffile_symbols.c \
 	src/host/elfreader.c \
 	src/host/elfreader.h \
-	src/host/elfsearch.c \
-	src/host/elfsymbols.c \
-	src/host/environment.c \
-	src/host/excluded.c \
 	src/host/fatbin.c \
 	src/host/fatbin.h \
 	src/host/hwcaps.c \
@@ -217,11 +243,13 @@ libcudacfg_a_SOURCES = \
 	src/host/lookup.h \
 	src/host/machine.c \
 	src/host/machine.h \
+	src/host/machine_excluded.c \
+	src/host/machine_read.c \
+	src/host/machine_variables.c \
 	src/host/mounts.c \
 	src/host/mounts.h \
 	src/host/platform.c \
 	src/host/platform.h \
-	src/host/read.c \
 	src/host/scout.c \
 	src/host/scout.h \
 	src/host/toolchain.c \
@@ -230,11 +258,12 @@ libcudacfg_a_SOURCES = \
 	src/host/walk.h \
 	src/host/watch.c \
 	src/host/watch.h \
+	src/packages/listing.c \
+	src/packages/listing.h \
 	src/plan/build.c \
 	src/plan/build.h \
 	src/plan/collision.c \
-	src/plan/fit.c \
-	src/plan/fit.h \
+	src/plan/collision.h \
 	src/plan/installed.c \
 	src/plan/installed.h \
 	src/plan/plan.c \
@@ -243,25 +272,27 @@ libcudacfg_a_SOURCES = \
 	src/plan/reasons.h \
 	src/plan/spec.c \
 	src/plan/spec.h \
+	src/plan/suitability.c \
+	src/plan/suitability.h \
 	src/prove/abi.h \
-	src/prove/absence.c \
 	src/prove/attempt.h \
+	src/prove/attempt_absence.c \
+	src/prove/attempt_framework.c \
+	src/prove/attempt_mapped.c \
+	src/prove/attempt_outcome.c \
+	src/prove/attempt_parts.c \
 	src/prove/direct.c \
 	src/prove/direct.h \
-	src/prove/framework.c \
 	src/prove/graph.c \
 	src/prove/graph.h \
-	src/prove/mapped.c \
 	src/prove/nvrtc.c \
 	src/prove/nvrtc.h \
-	src/prove/outcome.c \
 	src/prove/part.c \
 	src/prove/part.h \
-	src/prove/parts.c \
-	src/prove/plan.c \
-	src/prove/plan.h \
 	src/prove/proof.c \
 	src/prove/proof.h \
+	src/prove/proof_plan.c \
+	src/prove/proof_plan.h \
 	src/prove/rpath.c \
 	src/prove/rpath.h \
 	src/prove/sample.c \
@@ -272,49 +303,62 @@ libcudacfg_a_SOURCES = \
 	src/prove/tally.h \
 	src/remedy/advice.c \
 	src/remedy/advice.h \
+	src/remedy/advice_parts.c \
+	src/remedy/advice_reasons.c \
+	src/remedy/advice_reinstall.c \
+	src/remedy/advice_system.c \
 	src/remedy/blame.c \
 	src/remedy/blame.h \
-	src/remedy/builds.c \
-	src/remedy/builds.h \
-	src/remedy/changes.c \
-	src/remedy/conda.c \
-	src/remedy/conda.h \
-	src/remedy/extensions.c \
-	src/remedy/extensions.h \
+	src/remedy/build_steps.c \
+	src/remedy/build_steps.h \
+	src/remedy/conda_steps.c \
+	src/remedy/conda_steps.h \
+	src/remedy/extension_steps.c \
+	src/remedy/extension_steps.h \
 	src/remedy/finding.c \
 	src/remedy/finding.h \
 	src/remedy/fold.c \
 	src/remedy/fold.h \
 	src/remedy/installer.c \
 	src/remedy/installer.h \
-	src/remedy/libraries.c \
-	src/remedy/libraries.h \
-	src/remedy/packages.c \
-	src/remedy/packages.h \
-	src/remedy/parts.c \
-	src/remedy/project.c \
-	src/remedy/reinstall.c \
+	src/remedy/installer_project.c \
+	src/remedy/library_steps.c \
+	src/remedy/library_steps.h \
+	src/remedy/package_names.c \
+	src/remedy/package_names.h \
 	src/remedy/replan.c \
 	src/remedy/replan.h \
+	src/remedy/replan_changes.c \
 	src/remedy/script.c \
 	src/remedy/script.h \
-	src/remedy/stack_reasons.c \
 	src/remedy/startup.c \
 	src/remedy/startup.h \
 	src/remedy/step.c \
 	src/remedy/step.h \
-	src/remedy/system.c \
-	src/remedy/tools.c \
-	src/remedy/tools.h \
+	src/remedy/tool_steps.c \
+	src/remedy/tool_steps.h \
 	src/remedy/undo.c \
 	src/remedy/undo.h \
+	src/replay/build_uses.c \
+	src/replay/build_uses.h \
+	src/replay/condition.c \
+	src/replay/condition.h \
+	src/replay/import.c \
+	src/replay/import.h \
+	src/replay/import_extension.c \
+	src/replay/includes.c \
+	src/replay/includes.h \
+	src/replay/process.c \
+	src/replay/process.h \
+	src/replay/process_bind.c \
+	src/replay/running.c \
+	src/replay/running.h \
 	src/report/document.c \
 	src/report/document.h \
 	src/report/extract.c \
 	src/report/extract.h \
 	src/report/facts.c \
 	src/report/facts.h \
-	src/report/group.c \
 	src/report/json.c \
 	src/report/json.h \
 	src/report/launcher.c \
@@ -323,93 +367,86 @@ libcudacfg_a_SOURCES = \
 	src/report/nodeset.h \
 	src/report/redact.c \
 	src/report/redact.h \
+	src/report/report_target.c \
+	src/report/report_target.h \
 	src/report/reports.c \
 	src/report/reports.h \
+	src/report/reports_group.c \
 	src/report/stream.c \
 	src/report/stream.h \
-	src/report/target.c \
-	src/report/target.h \
-	src/resolve/bind.c \
-	src/resolve/build.c \
-	src/resolve/build.h \
-	src/resolve/extension.c \
-	src/resolve/import.c \
-	src/resolve/import.h \
-	src/resolve/condition.c \
-	src/resolve/condition.h \
-	src/resolve/includes.c \
-	src/resolve/includes.h \
-	src/resolve/process.c \
-	src/resolve/process.h \
-	src/resolve/running.c \
-	src/resolve/running.h \
-	src/scan/build.c \
-	src/scan/build.h \
-	src/scan/compiler.c \
-	src/scan/compiler.h \
-	src/scan/components.c \
-	src/scan/components.h \
-	src/scan/conda.c \
-	src/scan/condarc.c \
-	src/scan/contents.c \
-	src/scan/contents.h \
-	src/scan/cudnn.c \
-	src/scan/driver.c \
-	src/scan/driver.h \
-	src/scan/extension.c \
-	src/scan/facts.c \
-	src/scan/gpucode.c \
-	src/scan/gpucode.h \
-	src/scan/gpus.c \
-	src/scan/gpus.h \
-	src/scan/header.c \
-	src/scan/identity.c \
-	src/scan/identity.h \
-	src/scan/imports.c \
-	src/scan/imports.h \
-	src/scan/interpreters.c \
+	src/scan/binary/gpucode.c \
+	src/scan/binary/gpucode.h \
+	src/scan/binary/identity.c \
+	src/scan/binary/identity.h \
+	src/scan/binary/identity_headers.c \
+	src/scan/build/build_folder.c \
+	src/scan/build/build_folder.h \
+	src/scan/build/ninja.c \
+	src/scan/build/ninja.h \
+	src/scan/gpu/devices.c \
+	src/scan/gpu/devices.h \
+	src/scan/gpu/devices_query.c \
+	src/scan/gpu/driver.c \
+	src/scan/gpu/driver.h \
+	src/scan/gpu/target.c \
+	src/scan/gpu/target.h \
+	src/scan/installs/compiler.c \
+	src/scan/installs/compiler.h \
+	src/scan/installs/conda_envs.c \
+	src/scan/installs/conda_envs.h \
+	src/scan/installs/conda_envs_rc.c \
+	src/scan/installs/copies.c \
+	src/scan/installs/copies.h \
+	src/scan/installs/find_cudnns.c \
+	src/scan/installs/find_cudnns.h \
+	src/scan/installs/find_toolkits.c \
+	src/scan/installs/find_toolkits.h \
+	src/scan/installs/install_variables.c \
+	src/scan/installs/install_variables.h \
+	src/scan/installs/layout.c \
+	src/scan/installs/layout.h \
+	src/scan/installs/library_facts.c \
+	src/scan/installs/library_facts.h \
+	src/scan/installs/look.c \
+	src/scan/installs/look.h \
+	src/scan/installs/owner.c \
+	src/scan/installs/owner.h \
+	src/scan/installs/picks.c \
+	src/scan/installs/picks.h \
+	src/scan/installs/scan.h \
+	src/scan/installs/sources.c \
+	src/scan/installs/sources.h \
+	src/scan/installs/trust.c \
+	src/scan/installs/trust.h \
 	src/scan/inventory.c \
 	src/scan/inventory.h \
-	src/scan/layout.c \
-	src/scan/layout.h \
-	src/scan/libraries.c \
-	src/scan/libraries.h \
-	src/scan/listing.c \
-	src/scan/listing.h \
-	src/scan/look.c \
-	src/scan/module_lua.c \
-	src/scan/module_tcl.c \
-	src/scan/modulefile.c \
-	src/scan/modulefile.h \
-	src/scan/modules.c \
-	src/scan/ninja.c \
-	src/scan/owner.c \
-	src/scan/owner.h \
-	src/scan/picks.c \
-	src/scan/picks.h \
-	src/scan/python.c \
-	src/scan/python.h \
-	src/scan/query.c \
-	src/scan/records.c \
-	src/scan/records.h \
-	src/scan/requirements.c \
-	src/scan/requirements.h \
-	src/scan/scan.h \
-	src/scan/sources.c \
-	src/scan/syspath.c \
-	src/scan/target.c \
-	src/scan/target.h \
-	src/scan/toolkit.c \
-	src/scan/trust.c \
-	src/scan/trust.h \
-	src/scan/variables.c \
-	src/scan/variables.h \
-	src/select/arrange.c \
-	src/select/fit.c \
-	src/select/fit.h \
+	src/scan/modules/modulefile.c \
+	src/scan/modules/modulefile.h \
+	src/scan/modules/modulefile_lua.c \
+	src/scan/modules/modulefile_tcl.c \
+	src/scan/modules/modules.c \
+	src/scan/modules/modules.h \
+	src/scan/python/contents.c \
+	src/scan/python/contents.h \
+	src/scan/python/extension.c \
+	src/scan/python/extension.h \
+	src/scan/python/imports.c \
+	src/scan/python/imports.h \
+	src/scan/python/metadata.c \
+	src/scan/python/metadata.h \
+	src/scan/python/package_files.c \
+	src/scan/python/package_files.h \
+	src/scan/python/python.c \
+	src/scan/python/python.h \
+	src/scan/python/python_interpreters.c \
+	src/scan/python/python_syspath.c \
+	src/scan/python/records.c \
+	src/scan/python/records.h \
+	src/select/candidate.c \
+	src/select/candidate.h \
+	src/select/candidate_nvcc.c \
 	src/select/need.c \
 	src/select/need.h \
-	src/select/nvcc.c \
 	src/select/rank.c \
 	src/select/rank.h \
 	src/select/request.c \
@@ -418,30 +455,31 @@ libcudacfg_a_SOURCES = \
 	src/select/select.h \
 	src/select/stack.c \
 	src/select/stack.h \
+	src/select/stack_arrange.c \
 	src/select/with.c \
 	src/select/with.h \
-	src/theano/build.c \
-	src/theano/build.h \
-	src/theano/cache.c \
 	src/theano/choice.c \
 	src/theano/choice.h \
-	src/theano/crosscheck.c \
-	src/theano/diagnose.c \
-	src/theano/diagnose.h \
 	src/theano/gpuarray.c \
 	src/theano/gpuarray.h \
 	src/theano/merge.c \
 	src/theano/merge.h \
-	src/theano/plan.c \
-	src/theano/plan.h \
+	src/theano/merge_cache.c \
 	src/theano/rc.c \
 	src/theano/rc.h \
+	src/theano/rc_crosscheck.c \
+	src/theano/rc_plan.c \
+	src/theano/rc_plan.h \
+	src/theano/rc_review.c \
+	src/theano/rc_review.h \
 	src/theano/release.c \
 	src/theano/release.h \
-	src/theano/review.c \
-	src/theano/review.h \
 	src/theano/tables.c \
-	src/theano/tables.h
+	src/theano/tables.h \
+	src/theano/theano_build.c \
+	src/theano/theano_build.h \
+	src/theano/theano_rule.c \
+	src/theano/theano_rule.h
 
 assets = \
 	data/components.cfg \

@@ -1,6 +1,6 @@
 /* The files of data/ and templates/, compiled into the program by build-aux/embed. */
-#ifndef CUDACFG_BASE_ASSET_H
-#define CUDACFG_BASE_ASSET_H
+#ifndef CUDACFG_ASSET_H
+#define CUDACFG_ASSET_H
 
 struct asset {
 	const char *name; /* "data/cuda.cfg" */

@@ -4,8 +4,8 @@
  * A file that cannot be replaced, or only by locking its owner out, is overwritten in place after
  * its backup is made. A failure then restores it, but SIGKILL can leave a part.
  */
-#ifndef CUDACFG_BASE_ATOMIC_H
-#define CUDACFG_BASE_ATOMIC_H
+#ifndef CUDACFG_ATOMIC_H
+#define CUDACFG_ATOMIC_H
 
 #include "base/batch.h"
 #include "base/permissions.h"

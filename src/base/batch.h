@@ -9,8 +9,8 @@
  *
  * A signal that comes before the commit is through fails it, and is delivered in batch_end().
  */
-#ifndef CUDACFG_BASE_BATCH_H
-#define CUDACFG_BASE_BATCH_H
+#ifndef CUDACFG_BATCH_H
+#define CUDACFG_BATCH_H
 
 #include "base/error.h"
 #include "base/lock.h"

@@ -1,6 +1,6 @@
 /* The limits on input, each far above real use. docs/commands.md lists them for users. */
-#ifndef CUDACFG_BASE_BOUNDS_H
-#define CUDACFG_BASE_BOUNDS_H
+#ifndef CUDACFG_BOUNDS_H
+#define CUDACFG_BOUNDS_H
 
 enum {
 	KIB = 1024,

@@ -1,6 +1,6 @@
 /* Child processes, started from argument vectors and held to a time limit. */
-#ifndef CUDACFG_BASE_CHILD_H
-#define CUDACFG_BASE_CHILD_H
+#ifndef CUDACFG_CHILD_H
+#define CUDACFG_CHILD_H
 
 #include "base/list.h"
 

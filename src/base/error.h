@@ -5,8 +5,8 @@
  *
  * What is wrong with the machine is not an error but a finding (remedy/finding.h).
  */
-#ifndef CUDACFG_BASE_ERROR_H
-#define CUDACFG_BASE_ERROR_H
+#ifndef CUDACFG_ERROR_H
+#define CUDACFG_ERROR_H
 
 #include "base/str.h"
 

@@ -1,6 +1,6 @@
 /* Reading an open file whole. */
-#ifndef CUDACFG_BASE_FILE_H
-#define CUDACFG_BASE_FILE_H
+#ifndef CUDACFG_FILE_H
+#define CUDACFG_FILE_H
 
 #include "base/error.h"
 

@@ -4,8 +4,8 @@
  * It holds a listing of itself under the name `mark`. A folder without that is somebody else's,
  * and is never changed. Of our own, only what the listing names is ever removed.
  */
-#ifndef CUDACFG_BASE_FOLDER_H
-#define CUDACFG_BASE_FOLDER_H
+#ifndef CUDACFG_FOLDER_H
+#define CUDACFG_FOLDER_H
 
 #include "base/batch.h"
 

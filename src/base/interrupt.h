@@ -2,8 +2,8 @@
  * Putting off Ctrl-C and similar signals while there is something to clean up. Holds nest; the last
  * release delivers a signal that came meanwhile, which ends the process as it would have.
  */
-#ifndef CUDACFG_BASE_INTERRUPT_H
-#define CUDACFG_BASE_INTERRUPT_H
+#ifndef CUDACFG_INTERRUPT_H
+#define CUDACFG_INTERRUPT_H
 
 #include <stdbool.h>
 

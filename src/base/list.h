@@ -1,6 +1,6 @@
 /* Typed lists of pointers. A zeroed list is empty, and a non-empty one ends in NULL, as argv. */
-#ifndef CUDACFG_BASE_LIST_H
-#define CUDACFG_BASE_LIST_H
+#ifndef CUDACFG_LIST_H
+#define CUDACFG_LIST_H
 
 #include <stdbool.h>
 #include <stddef.h>

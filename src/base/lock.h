@@ -2,8 +2,8 @@
  * Writers take turns by locking the folders in which they write. Where folders cannot be locked
  * (NFS), they go on without.
  */
-#ifndef CUDACFG_BASE_LOCK_H
-#define CUDACFG_BASE_LOCK_H
+#ifndef CUDACFG_LOCK_H
+#define CUDACFG_LOCK_H
 
 #include "base/error.h"
 #include "base/list.h"

@@ -1,6 +1,6 @@
 /* A hash table from strings to pointers. A zeroed map is empty. Keys are kept, not copied. */
-#ifndef CUDACFG_BASE_MAP_H
-#define CUDACFG_BASE_MAP_H
+#ifndef CUDACFG_MAP_H
+#define CUDACFG_MAP_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* For the lower layers, which do not print: what the user should hear, though it is no error. */
-#ifndef CUDACFG_BASE_NOTICE_H
-#define CUDACFG_BASE_NOTICE_H
+#ifndef CUDACFG_NOTICE_H
+#define CUDACFG_NOTICE_H
 
 #include "base/str.h"
 

@@ -1,6 +1,6 @@
 /* Paths as text. Nothing here touches the file system. */
-#ifndef CUDACFG_BASE_PATH_H
-#define CUDACFG_BASE_PATH_H
+#ifndef CUDACFG_PATH_H
+#define CUDACFG_PATH_H
 
 #include "base/list.h"
 

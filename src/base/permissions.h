@@ -1,6 +1,6 @@
 /* Who owns a file or folder of the host, and who may use it. All of it goes through descriptors. */
-#ifndef CUDACFG_BASE_PERMISSIONS_H
-#define CUDACFG_BASE_PERMISSIONS_H
+#ifndef CUDACFG_PERMISSIONS_H
+#define CUDACFG_PERMISSIONS_H
 
 #include <sys/stat.h>
 

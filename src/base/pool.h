@@ -7,8 +7,8 @@
  *
  * Running out of memory ends the process with status 2; no caller checks for NULL.
  */
-#ifndef CUDACFG_BASE_POOL_H
-#define CUDACFG_BASE_POOL_H
+#ifndef CUDACFG_POOL_H
+#define CUDACFG_POOL_H
 
 #include <stddef.h>
 

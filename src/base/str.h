@@ -1,6 +1,6 @@
 /* Strings, and the one growable buffer. */
-#ifndef CUDACFG_BASE_STR_H
-#define CUDACFG_BASE_STR_H
+#ifndef CUDACFG_STR_H
+#define CUDACFG_STR_H
 
 #include <stdarg.h>
 #include <stdbool.h>

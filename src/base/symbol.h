@@ -1,6 +1,6 @@
 /* Functions of libraries that are loaded at run time. */
-#ifndef CUDACFG_BASE_SYMBOL_H
-#define CUDACFG_BASE_SYMBOL_H
+#ifndef CUDACFG_SYMBOL_H
+#define CUDACFG_SYMBOL_H
 
 #include <dlfcn.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Other people's text: decoding it, and keeping it harmless in a terminal or a command. */
-#ifndef CUDACFG_BASE_TEXT_H
-#define CUDACFG_BASE_TEXT_H
+#ifndef CUDACFG_TEXT_H
+#define CUDACFG_TEXT_H
 
 #include "base/error.h"
 #include "base/list.h"

@@ -1,6 +1,6 @@
 /* Dotted versions, and ranges of them in conda's spelling. */
-#ifndef CUDACFG_BASE_VERSION_H
-#define CUDACFG_BASE_VERSION_H
+#ifndef CUDACFG_VERSION_H
+#define CUDACFG_VERSION_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* GPU architectures, and which of them a toolkit can compile for. */
-#ifndef CUDACFG_CATALOG_ARCH_H
-#define CUDACFG_CATALOG_ARCH_H
+#ifndef CUDACFG_ARCH_H
+#define CUDACFG_ARCH_H
 
 #include "catalog/cuda.h"
 

@@ -1,6 +1,6 @@
 /* What runs where: the one judge of whether a piece of GPU code runs on a GPU with a driver. */
-#ifndef CUDACFG_CATALOG_CODE_H
-#define CUDACFG_CATALOG_CODE_H
+#ifndef CUDACFG_CODE_H
+#define CUDACFG_CODE_H
 
 #include "catalog/arch.h"
 

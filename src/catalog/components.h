@@ -2,8 +2,8 @@
  * The libraries that make up CUDA and that build on it. This is the one list of them: whatever
  * recognises a file, a symbol or a package asks here. data/components.cfg explains the columns.
  */
-#ifndef CUDACFG_CATALOG_COMPONENTS_H
-#define CUDACFG_CATALOG_COMPONENTS_H
+#ifndef CUDACFG_COMPONENTS_H
+#define CUDACFG_COMPONENTS_H
 
 #include "catalog/table.h"
 

@@ -1,6 +1,6 @@
 /* CUDA releases and their drivers. data/cuda.cfg explains the columns. */
-#ifndef CUDACFG_CATALOG_CUDA_H
-#define CUDACFG_CATALOG_CUDA_H
+#ifndef CUDACFG_CUDA_H
+#define CUDACFG_CUDA_H
 
 #include "catalog/table.h"
 

@@ -1,6 +1,6 @@
 /* cuDNN releases. data/cudnn.cfg explains the columns. */
-#ifndef CUDACFG_CATALOG_CUDNN_H
-#define CUDACFG_CATALOG_CUDNN_H
+#ifndef CUDACFG_CUDNN_H
+#define CUDACFG_CUDNN_H
 
 #include "catalog/table.h"
 

@@ -1,6 +1,6 @@
 /* The finding ids, and what each means. data/findings.cfg explains the columns. */
-#ifndef CUDACFG_CATALOG_FINDINGS_H
-#define CUDACFG_CATALOG_FINDINGS_H
+#ifndef CUDACFG_FINDINGS_H
+#define CUDACFG_FINDINGS_H
 
 #include "catalog/table.h"
 

@@ -1,6 +1,6 @@
 /* Python packages that need more than their files tell. data/python.cfg explains the columns. */
-#ifndef CUDACFG_CATALOG_FRAMEWORKS_H
-#define CUDACFG_CATALOG_FRAMEWORKS_H
+#ifndef CUDACFG_FRAMEWORKS_H
+#define CUDACFG_FRAMEWORKS_H
 
 #include "catalog/table.h"
 

@@ -1,6 +1,6 @@
 /* From a GPU's name or id to its compute capability, by data/gpus.cfg. */
-#ifndef CUDACFG_CATALOG_GPUS_H
-#define CUDACFG_CATALOG_GPUS_H
+#ifndef CUDACFG_GPUS_H
+#define CUDACFG_GPUS_H
 
 #include "catalog/table.h"
 

@@ -1,6 +1,6 @@
 /* What the planner can choose. data/products.cfg and data/releases.txt explain the columns. */
-#ifndef CUDACFG_CATALOG_PRODUCTS_H
-#define CUDACFG_CATALOG_PRODUCTS_H
+#ifndef CUDACFG_PRODUCTS_H
+#define CUDACFG_PRODUCTS_H
 
 #include "catalog/table.h"
 

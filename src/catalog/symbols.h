@@ -1,6 +1,6 @@
 /* The history of cuDNN's and the toolkit's APIs. data/symbols.cfg explains the columns. */
-#ifndef CUDACFG_CATALOG_SYMBOLS_H
-#define CUDACFG_CATALOG_SYMBOLS_H
+#ifndef CUDACFG_SYMBOLS_H
+#define CUDACFG_SYMBOLS_H
 
 #include "catalog/table.h"
 

@@ -9,8 +9,8 @@
  *
  * Tables do not come from the pool: they last as long as the process.
  */
-#ifndef CUDACFG_CATALOG_TABLE_H
-#define CUDACFG_CATALOG_TABLE_H
+#ifndef CUDACFG_TABLE_H
+#define CUDACFG_TABLE_H
 
 #include <stddef.h>
 

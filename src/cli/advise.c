@@ -2,11 +2,12 @@
 #include "cli/report.h"
 
 #include "cli/question.h"
+#include "plan/collision.h"
 #include "plan/installed.h"
 #include "plan/reasons.h"
 #include "remedy/advice.h"
-#include "remedy/conda.h"
-#include "remedy/packages.h"
+#include "remedy/conda_steps.h"
+#include "remedy/package_names.h"
 #include "remedy/replan.h"
 #include "remedy/script.h"
 

@@ -3,7 +3,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "diagnose/build.h"
+#include "diagnose/build/build_review.h"
+#include "diagnose/build/reconfigure.h"
 #include "remedy/fold.h"
 
 static const char *const kind_names[] = {

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "catalog/products.h"
 #include "cli/input.h"
-#include "diagnose/list.h"
+#include "diagnose/list/list_review.h"
 
 static bool read_list(struct package_listing *listing, const char *path, struct error *error)
 {

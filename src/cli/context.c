@@ -4,8 +4,8 @@
 #include "catalog/gpus.h"
 #include "cli/input.h"
 #include "cli/report.h"
-#include "scan/driver.h"
-#include "theano/diagnose.h"
+#include "scan/gpu/driver.h"
+#include "theano/theano_rule.h"
 
 int report_error(const struct error *error)
 {

@@ -1,10 +1,10 @@
 /* What the arguments of advise ask for. */
-#ifndef CUDACFG_CLI_QUESTION_H
-#define CUDACFG_CLI_QUESTION_H
+#ifndef CUDACFG_QUESTION_H
+#define CUDACFG_QUESTION_H
 
 #include "catalog/products.h"
 #include "cli/cli.h"
-#include "scan/listing.h"
+#include "packages/listing.h"
 
 struct question {
 	const struct inventory *inventory;

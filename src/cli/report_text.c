@@ -1,10 +1,10 @@
 #include "cli/report.h"
 
 #include "remedy/blame.h"
-#include "scan/components.h"
-#include "scan/driver.h"
-#include "scan/gpus.h"
-#include "scan/layout.h"
+#include "scan/gpu/devices.h"
+#include "scan/gpu/driver.h"
+#include "scan/installs/copies.h"
+#include "scan/installs/layout.h"
 
 enum {
 	FIELD_WIDTH = 10

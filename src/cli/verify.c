@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "prove/proof.h"
 #include "theano/choice.h"
-#include "theano/plan.h"
+#include "theano/rc_plan.h"
 
 enum {
 	/* A cuDNN that has to compile its PTX for a newer GPU takes minutes the first time. */

@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "host/fatbin.h"
-#include "scan/gpucode.h"
-#include "scan/identity.h"
+#include "scan/binary/gpucode.h"
+#include "scan/binary/identity.h"
 
 static bool is_python_module(const struct elf_file *file)
 {

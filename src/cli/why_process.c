@@ -2,6 +2,7 @@
 #include "cli/report.h"
 
 #include "base/path.h"
+#include "diagnose/process/running_faults.h"
 #include "remedy/blame.h"
 
 static bool check_options(const struct options *options, struct error *error)

@@ -2,7 +2,7 @@
 #include "cli/report.h"
 
 #include "base/path.h"
-#include "scan/gpucode.h"
+#include "scan/binary/gpucode.h"
 
 static const char *via_text(const struct load *load)
 {

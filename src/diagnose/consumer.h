@@ -3,13 +3,13 @@
  * build against the selected stack. Each gets a verdict of its own, from the findings about it and
  * about the target's driver. An install that it will not use can neither rescue it nor condemn it.
  */
-#ifndef CUDACFG_DIAGNOSE_CONSUMER_H
-#define CUDACFG_DIAGNOSE_CONSUMER_H
+#ifndef CUDACFG_CONSUMER_H
+#define CUDACFG_CONSUMER_H
 
 #include "remedy/finding.h"
-#include "resolve/process.h"
-#include "scan/contents.h"
-#include "scan/target.h"
+#include "replay/process.h"
+#include "scan/gpu/target.h"
+#include "scan/python/contents.h"
 
 #define BUILD_CONSUMER "build"
 

@@ -1,12 +1,12 @@
 /* From an inventory and its replayed searches to findings, and a verdict on each consumer. */
-#ifndef CUDACFG_DIAGNOSE_DIAGNOSE_H
-#define CUDACFG_DIAGNOSE_DIAGNOSE_H
+#ifndef CUDACFG_DIAGNOSE_H
+#define CUDACFG_DIAGNOSE_H
 
 #include "diagnose/consumer.h"
 #include "host/toolchain.h"
-#include "resolve/import.h"
-#include "resolve/running.h"
-#include "scan/picks.h"
+#include "replay/import.h"
+#include "replay/running.h"
+#include "scan/installs/picks.h"
 #include "select/select.h"
 
 /* What a build with no flags of its own gets in the present environment. */
@@ -57,11 +57,6 @@ const struct python *diagnosis_python(const struct diagnosis *diagnosis);
 
 /* Judges one file, with its `process` if that has been replayed. */
 struct finding_list diagnose_program(const struct inventory *inventory, struct consumer *program,
-                                     struct strlist silenced);
-
-/* running.c: judges only whether what it has mapped belongs together. */
-struct finding_list diagnose_running(const struct inventory *inventory, struct consumer *consumer,
-                                     const struct running_process *running,
                                      struct strlist silenced);
 
 /* Only why there is no stack. */

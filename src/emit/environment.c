@@ -4,10 +4,10 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "emit/prefix.h"
-#include "scan/identity.h"
-#include "scan/layout.h"
-#include "scan/target.h"
-#include "scan/variables.h"
+#include "scan/binary/identity.h"
+#include "scan/gpu/target.h"
+#include "scan/installs/install_variables.h"
+#include "scan/installs/layout.h"
 
 #define SEARCH_PATHS                                                                               \
 	"PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH LD_PRELOAD "    \

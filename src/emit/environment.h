@@ -1,6 +1,6 @@
 /* The variables that make other tools take a stack. */
-#ifndef CUDACFG_EMIT_ENVIRONMENT_H
-#define CUDACFG_EMIT_ENVIRONMENT_H
+#ifndef CUDACFG_ENVIRONMENT_H
+#define CUDACFG_ENVIRONMENT_H
 
 #include "emit/view.h"
 

@@ -10,7 +10,7 @@
 #include "emit/flags.h"
 
 #include "base/path.h"
-#include "scan/identity.h"
+#include "scan/binary/identity.h"
 
 #define PIN_BEGIN "--push-state,--no-as-needed"
 #define PIN_END "--pop-state"

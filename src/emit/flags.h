@@ -1,6 +1,6 @@
 /* The flags that make a build use one stack and nothing else. */
-#ifndef CUDACFG_EMIT_FLAGS_H
-#define CUDACFG_EMIT_FLAGS_H
+#ifndef CUDACFG_FLAGS_H
+#define CUDACFG_FLAGS_H
 
 #include "emit/view.h"
 

@@ -1,6 +1,6 @@
 /* The files that cudacfg writes. A new one is a row in format.c and a file in templates/. */
-#ifndef CUDACFG_EMIT_FORMAT_H
-#define CUDACFG_EMIT_FORMAT_H
+#ifndef CUDACFG_FORMAT_H
+#define CUDACFG_FORMAT_H
 
 #include "emit/template.h"
 #include "emit/view.h"
@@ -38,7 +38,7 @@ const char *format_render(const struct format *format, const struct view *view,
 /* Whether a file's text bears the mark that format_render() gives it. */
 bool format_is_ours(const char *text);
 
-/* variables.c: what templates can name. */
+/* What templates can name. */
 struct map *view_scope(const struct view *view);
 
 #endif

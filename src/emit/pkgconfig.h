@@ -1,6 +1,6 @@
 /* Where pkg-config looks for a .pc file. */
-#ifndef CUDACFG_EMIT_PKGCONFIG_H
-#define CUDACFG_EMIT_PKGCONFIG_H
+#ifndef CUDACFG_PKGCONFIG_H
+#define CUDACFG_PKGCONFIG_H
 
 #include "scan/inventory.h"
 

@@ -3,8 +3,8 @@
 #include "base/asset.h"
 #include "base/path.h"
 #include "base/pool.h"
-#include "scan/identity.h"
-#include "scan/layout.h"
+#include "scan/binary/identity.h"
+#include "scan/installs/layout.h"
 
 #define LOADER_FOLDER "loader"
 #define BARE_FOLDER "unversioned"

@@ -4,8 +4,8 @@
  * The folder holds links to the stack's files and nothing of any other install. Its entries are
  * therefore also the definition of which files are the stack's.
  */
-#ifndef CUDACFG_EMIT_PREFIX_H
-#define CUDACFG_EMIT_PREFIX_H
+#ifndef CUDACFG_PREFIX_H
+#define CUDACFG_PREFIX_H
 
 #include "base/folder.h"
 #include "select/stack.h"

@@ -4,8 +4,8 @@
  * Every value is a list of texts. Whatever a template puts in is quoted for its format, and a text
  * that the format cannot hold is refused, so no template can get the quoting wrong.
  */
-#ifndef CUDACFG_EMIT_TEMPLATE_H
-#define CUDACFG_EMIT_TEMPLATE_H
+#ifndef CUDACFG_TEMPLATE_H
+#define CUDACFG_TEMPLATE_H
 
 #include "base/error.h"
 #include "base/list.h"

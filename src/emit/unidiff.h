@@ -1,6 +1,6 @@
 /* Unified diffs, for --dry-run. */
-#ifndef CUDACFG_EMIT_UNIDIFF_H
-#define CUDACFG_EMIT_UNIDIFF_H
+#ifndef CUDACFG_UNIDIFF_H
+#define CUDACFG_UNIDIFF_H
 
 /* The diff that turns `old` into `new`; "" if they are equal. */
 const char *unified_diff(const char *old, const char *new, const char *old_name,

@@ -1,6 +1,6 @@
 /* A stack as another project is told of it: through a prefix of links, or else where it lies. */
-#ifndef CUDACFG_EMIT_VIEW_H
-#define CUDACFG_EMIT_VIEW_H
+#ifndef CUDACFG_VIEW_H
+#define CUDACFG_VIEW_H
 
 #include "select/stack.h"
 

@@ -1,11 +1,11 @@
 /* The inside of explain/: the stages through which a clue goes. */
-#ifndef CUDACFG_EXPLAIN_CLUE_H
-#define CUDACFG_EXPLAIN_CLUE_H
+#ifndef CUDACFG_CLUE_H
+#define CUDACFG_CLUE_H
 
 #include "explain/explain.h"
 #include "explain/logtext.h"
 
-/* clue.c. A NULL value sets nothing. */
+/* A NULL value sets nothing. */
 void clue_set_fact(struct clue *clue, const char *name, const char *value);
 /* NULL if it has no cause with that id. */
 struct cause *clue_cause(const struct clue *clue, const char *id);
@@ -22,51 +22,38 @@ struct reading {
 	struct strlist ids;
 };
 
-/* readers.c: runs the reader of the signature's `kind`, if any. False if it is no clue. */
+/* Runs the reader of the signature's `kind`, if any. False if it is no clue. */
 bool clue_read(struct clue *clue, struct reading *reading);
 
-/* readers.c: "CUDA 12.8 or later", or "a CUDA before 13"; NULL for an unknown architecture. */
+/* "CUDA 12.8 or later", or "a CUDA before 13"; NULL for an unknown architecture. */
 const char *toolkits_for(const struct arch *arch);
 
-/* surroundings.c: adds what the text around the offset tells: the package, and the command. */
+/* Adds what the text around the offset tells: the package, and the command. */
 void clue_read_surroundings(struct clue *clue, const struct logtext *log, size_t at);
 
-/* order.c: the likeliest first, and each message once. */
+/* The likeliest first, and each message once. */
 struct clue_list clues_arrange(struct clue_list clues);
 
-/* tailor.c: fits the fixes to what the log's `settings` say of its GPU, driver and packages. */
+/* Fits the fixes to what the log's `settings` say of its GPU, driver and packages. */
 void clues_tailor(struct clue_list clues, struct clue_list settings);
 
-/* match.c: feed its log, and end it. */
+/* Feed its log, and end it. */
 struct matcher;
 struct matcher *matcher_begin(void);
 struct logtext *matcher_log(struct matcher *matcher);
 struct clue_list matcher_end(struct matcher *matcher);
 
 /*
- * confirm.c: the machine shows this cause, and so rules out the others. Without steps, its usual
+ * The machine shows this cause, and so rules out the others. Without steps, its usual
  * fix stays. Returns the cause, which is added if the clue did not have it.
  */
 struct cause *clue_settle(struct clue *clue, const char *id, const char *evidence,
                           struct step_list steps);
-/* confirm.c: the machine rules this cause out, if the clue has it. */
+/* The machine rules this cause out, if the clue has it. */
 void clue_refute(struct clue *clue, const char *id, const char *evidence);
 void clue_refute_all(struct clue *clue, const char *evidence);
 
 /* The checks that a signature may name. data/signatures.cfg says what each looks at. */
 typedef void confirmer(struct clue *clue, const struct diagnosis *diagnosis);
-
-/* findings.c: by the findings of `check`. */
-confirmer confirm_named, confirm_component, confirm_absence, confirm_misfit, confirm_partners,
-	confirm_cpu_build, confirm_ptxas, confirm_fit, confirm_driver, confirm_build;
-
-/* files.c: by the installs. */
-confirmer confirm_library, confirm_driver_library, confirm_header, confirm_link, confirm_cudnn_name;
-
-/* toolkits.c: by the nvcc in use. */
-confirmer confirm_cuda_name, confirm_nvcc_arch, confirm_nvcc;
-
-/* host.c: by the rest of the machine. */
-confirmer confirm_tool, confirm_symbol_version, confirm_shm;
 
 #endif

@@ -2,8 +2,8 @@
  * From a log to its causes. A signature recognises a message and makes a clue of it. The log alone
  * then gives each clue its possible causes, and the machine may confirm or refute them.
  */
-#ifndef CUDACFG_EXPLAIN_EXPLAIN_H
-#define CUDACFG_EXPLAIN_EXPLAIN_H
+#ifndef CUDACFG_EXPLAIN_H
+#define CUDACFG_EXPLAIN_H
 
 #include "diagnose/diagnose.h"
 #include "explain/signatures.h"
@@ -51,17 +51,17 @@ LIST_OF(clue_list, struct clue);
 struct clue_list explain_text(const char *bytes, size_t length);
 bool explain_stream(int fd, const char *name, struct clue_list *clues, struct error *error);
 
-/* tailor.c: fits the fixes to the machine that options describe, in place of the log's. */
+/* Fits the fixes to the machine that options describe, in place of the log's. */
 void explain_for_target(struct clue_list clues, const struct target *target);
 
-/* confirm.c: settles what the machine can, and orders the clues and their causes anew. */
+/* Settles what the machine can, and orders the clues and their causes anew. */
 struct clue_list explain_confirm(struct clue_list clues, const struct diagnosis *diagnosis);
 
-/* confirm.c: adds the likeliest cause of a failed command's output as an error, if there is one. */
+/* Adds the likeliest cause of a failed command's output as an error, if there is one. */
 void explain_as_finding(const struct inventory *inventory, const char *output,
                         struct finding_list *findings);
 
-/* confirm.c: whether there is a check of that name. */
+/* Whether there is a check of that name. */
 bool explain_has_check(const char *name);
 
 /* NULL if the clue has no fact of that name. */

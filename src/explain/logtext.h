@@ -2,8 +2,8 @@
  * A log as people have it, turned into one flat run of clean text in constant memory. Line breaks
  * become spaces, so a message that a mail program wrapped is whole again; marks keep the lines.
  */
-#ifndef CUDACFG_EXPLAIN_LOGTEXT_H
-#define CUDACFG_EXPLAIN_LOGTEXT_H
+#ifndef CUDACFG_LOGTEXT_H
+#define CUDACFG_LOGTEXT_H
 
 #include "base/bounds.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 /* The forms of message that are recognised. data/signatures.cfg explains the columns. */
-#ifndef CUDACFG_EXPLAIN_SIGNATURES_H
-#define CUDACFG_EXPLAIN_SIGNATURES_H
+#ifndef CUDACFG_SIGNATURES_H
+#define CUDACFG_SIGNATURES_H
 
 #include "catalog/table.h"
 

@@ -2,8 +2,8 @@
  * Reading an ELF file as the loader sees it, a few bytes at a time. Nothing in it is run, and
  * every offset in the file is checked before use.
  */
-#ifndef CUDACFG_HOST_ELFFILE_H
-#define CUDACFG_HOST_ELFFILE_H
+#ifndef CUDACFG_ELFFILE_H
+#define CUDACFG_ELFFILE_H
 
 #include <stdint.h>
 

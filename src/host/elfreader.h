@@ -1,6 +1,6 @@
 /* What the parts of elffile.h share. */
-#ifndef CUDACFG_HOST_ELFREADER_H
-#define CUDACFG_HOST_ELFREADER_H
+#ifndef CUDACFG_ELFREADER_H
+#define CUDACFG_ELFREADER_H
 
 #include "host/elffile.h"
 

@@ -5,8 +5,8 @@
  * Only the headers are read, which are never compressed. NVIDIA does not document the layout, so
  * whatever does not look as expected is reported as damage or as code of an unknown kind.
  */
-#ifndef CUDACFG_HOST_FATBIN_H
-#define CUDACFG_HOST_FATBIN_H
+#ifndef CUDACFG_FATBIN_H
+#define CUDACFG_FATBIN_H
 
 #include "catalog/code.h"
 #include "host/machine.h"

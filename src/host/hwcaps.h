@@ -1,6 +1,6 @@
 /* The subfolders that the loader tries in each folder of a search, which depend on the CPU. */
-#ifndef CUDACFG_HOST_HWCAPS_H
-#define CUDACFG_HOST_HWCAPS_H
+#ifndef CUDACFG_HWCAPS_H
+#define CUDACFG_HWCAPS_H
 
 #include "host/platform.h"
 

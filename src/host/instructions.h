@@ -3,8 +3,8 @@
  * nothing has to be run. This matches a few patterns, and is no disassembler: the bounds are what
  * tell the wanted number from others. For any other processor, the answer is -1.
  */
-#ifndef CUDACFG_HOST_INSTRUCTIONS_H
-#define CUDACFG_HOST_INSTRUCTIONS_H
+#ifndef CUDACFG_INSTRUCTIONS_H
+#define CUDACFG_INSTRUCTIONS_H
 
 #include "host/elffile.h"
 

@@ -1,6 +1,6 @@
 /* glibc's ld.so.cache, in its old, new and combined formats. */
-#ifndef CUDACFG_HOST_LDCACHE_H
-#define CUDACFG_HOST_LDCACHE_H
+#ifndef CUDACFG_LDCACHE_H
+#define CUDACFG_LDCACHE_H
 
 #include <stdint.h>
 

@@ -3,8 +3,8 @@
  * default folders. process.h builds whole processes on it. The rules are those of elf/dl-load.c and
  * elf/dl-cache.c, and tests/loader_property.py holds them to the real loader.
  */
-#ifndef CUDACFG_HOST_LOADER_H
-#define CUDACFG_HOST_LOADER_H
+#ifndef CUDACFG_LOADER_H
+#define CUDACFG_LOADER_H
 
 #include "host/elffile.h"
 #include "host/hwcaps.h"

@@ -1,6 +1,6 @@
 /* The outcome of one replayed search, by the compiler, the linker or the loader. */
-#ifndef CUDACFG_HOST_LOOKUP_H
-#define CUDACFG_HOST_LOOKUP_H
+#ifndef CUDACFG_LOOKUP_H
+#define CUDACFG_LOOKUP_H
 
 #include "base/list.h"
 

@@ -8,8 +8,8 @@
  * A path on a dead mount does not exist, with EHOSTDOWN; see mounts.h. Nor, with EREMOTE, does an
  * excluded one on such a mount.
  */
-#ifndef CUDACFG_HOST_MACHINE_H
-#define CUDACFG_HOST_MACHINE_H
+#ifndef CUDACFG_MACHINE_H
+#define CUDACFG_MACHINE_H
 
 #include <sys/stat.h>
 #include <sys/types.h>
@@ -39,7 +39,7 @@ struct machine {
 	struct strlist read_in_part; /* the same for packages with too many files */
 	struct map elf_files;        /* real path -> struct elf_file */
 	struct map assignments;      /* what remedy/startup.c has read */
-	struct map gpu_code;         /* what scan/gpucode.c has read */
+	struct map gpu_code;         /* what scan/binary/gpucode.c has read */
 };
 
 /* `root` is a folder of the host, or NULL. */
@@ -142,7 +142,7 @@ struct strlist fs_glob(struct machine *machine, const char *dir, const char *pat
 /* The program that a shell would start for `name`, or NULL. */
 const char *fs_which(struct machine *machine, const char *name);
 
-/* excluded.c: the folders are absolute. Nothing on a mount that may hang is touched for them. */
+/* The folders are absolute. Nothing on a mount that may hang is touched for them. */
 void fs_exclude(struct machine *machine, struct strlist dirs);
 /* The excluded folder in which the path lies as it is written, or NULL. The path is not touched. */
 const char *fs_excluded_by(const struct machine *machine, const char *path);

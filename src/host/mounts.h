@@ -5,8 +5,8 @@
  *
  * Every path here is a real path of the host. The table is read once, and serves every machine.
  */
-#ifndef CUDACFG_HOST_MOUNTS_H
-#define CUDACFG_HOST_MOUNTS_H
+#ifndef CUDACFG_MOUNTS_H
+#define CUDACFG_MOUNTS_H
 
 #include "base/list.h"
 

@@ -1,6 +1,6 @@
 /* The machine's processor family and C library, and the folder names that follow from them. */
-#ifndef CUDACFG_HOST_PLATFORM_H
-#define CUDACFG_HOST_PLATFORM_H
+#ifndef CUDACFG_PLATFORM_H
+#define CUDACFG_PLATFORM_H
 
 #include "base/version.h"
 #include "host/machine.h"

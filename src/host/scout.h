@@ -1,6 +1,6 @@
 /* A child process that looks up one name in a folder, to see whether its file system answers. */
-#ifndef CUDACFG_HOST_SCOUT_H
-#define CUDACFG_HOST_SCOUT_H
+#ifndef CUDACFG_SCOUT_H
+#define CUDACFG_SCOUT_H
 
 #include <sys/types.h>
 

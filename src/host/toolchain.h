@@ -1,6 +1,6 @@
 /* GCC's search for a header and GNU ld's for a library, replayed. */
-#ifndef CUDACFG_HOST_TOOLCHAIN_H
-#define CUDACFG_HOST_TOOLCHAIN_H
+#ifndef CUDACFG_TOOLCHAIN_H
+#define CUDACFG_TOOLCHAIN_H
 
 #include "host/lookup.h"
 #include "host/platform.h"

@@ -1,6 +1,6 @@
 /* Walking a whole tree of the machine. Links are reported and never followed, so none can loop. */
-#ifndef CUDACFG_HOST_WALK_H
-#define CUDACFG_HOST_WALK_H
+#ifndef CUDACFG_WALK_H
+#define CUDACFG_WALK_H
 
 #include "host/machine.h"
 

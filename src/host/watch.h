@@ -7,8 +7,8 @@
  *	... system calls on that path ...
  *	watch_leave();
  */
-#ifndef CUDACFG_HOST_WATCH_H
-#define CUDACFG_HOST_WATCH_H
+#ifndef CUDACFG_WATCH_H
+#define CUDACFG_WATCH_H
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 /* A build is one release of a product for one CUDA: the unit that the planner chooses among. */
-#ifndef CUDACFG_PLAN_BUILD_H
-#define CUDACFG_PLAN_BUILD_H
+#ifndef CUDACFG_BUILD_H
+#define CUDACFG_BUILD_H
 
 #include "catalog/code.h"
 #include "catalog/products.h"

@@ -1,8 +1,4 @@
-/*
- * Why nothing fits. Each demand of the problem is dropped in turn, and stays dropped if there is
- * still no solution. The demands that remain are those that collide.
- */
-#include "plan/reasons.h"
+#include "plan/collision.h"
 
 #include "base/pool.h"
 #include "base/text.h"

@@ -2,7 +2,7 @@
 
 #include "base/pool.h"
 #include "catalog/gpus.h"
-#include "scan/contents.h"
+#include "scan/python/contents.h"
 
 struct problem problem_for(const struct target *target, const struct python *python)
 {

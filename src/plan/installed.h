@@ -1,6 +1,6 @@
 /* What a Python environment has already, as part of a problem for the planner. */
-#ifndef CUDACFG_PLAN_INSTALLED_H
-#define CUDACFG_PLAN_INSTALLED_H
+#ifndef CUDACFG_INSTALLED_H
+#define CUDACFG_INSTALLED_H
 
 #include "plan/plan.h"
 

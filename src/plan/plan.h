@@ -3,10 +3,10 @@
  * other. It weighs only these products and the packages that they share. Everything else is left
  * to the installer.
  */
-#ifndef CUDACFG_PLAN_PLAN_H
-#define CUDACFG_PLAN_PLAN_H
+#ifndef CUDACFG_PLAN_H
+#define CUDACFG_PLAN_H
 
-#include "plan/fit.h"
+#include "plan/suitability.h"
 
 /* A product that the plan must hold. A companion, such as torchvision, follows its leader. */
 struct wish {

@@ -1,6 +1,6 @@
 /* The planner's choices, and its failures, in words. */
-#ifndef CUDACFG_PLAN_REASONS_H
-#define CUDACFG_PLAN_REASONS_H
+#ifndef CUDACFG_REASONS_H
+#define CUDACFG_REASONS_H
 
 #include "plan/plan.h"
 
@@ -9,8 +9,5 @@ struct strlist plan_reasons(const struct problem *problem, struct build_list bui
 
 /* For builds from another index: what they rest on, and what PyPI has instead. Else NULL. */
 const char *plan_source_remark(const struct problem *problem, struct build_list builds);
-
-/* collision.c: for a problem without a solution, which needs collide, and each way out. */
-struct strlist plan_collision(const struct problem *problem);
 
 #endif

@@ -1,8 +1,8 @@
 /* Versions and ranges as installers compare them, in which 0.0.28.post1 follows 0.0.28. */
-#ifndef CUDACFG_PLAN_SPEC_H
-#define CUDACFG_PLAN_SPEC_H
+#ifndef CUDACFG_SPEC_H
+#define CUDACFG_SPEC_H
 
-#include "scan/requirements.h"
+#include "scan/python/metadata.h"
 
 struct version release_number(const char *version);
 

@@ -2,8 +2,8 @@
  * What the parts use of NVIDIA's headers, so that cudacfg builds without them. tests/support/abi.c
  * holds every value and signature to the real headers of cuDNN 8 and 9.
  */
-#ifndef CUDACFG_PROVE_ABI_H
-#define CUDACFG_PROVE_ABI_H
+#ifndef CUDACFG_ABI_H
+#define CUDACFG_ABI_H
 
 #include <stddef.h>
 #include <stdint.h>

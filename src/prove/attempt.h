@@ -1,6 +1,6 @@
-/* The inside of a proof: proof.c builds the probe, outcome.c runs it, and the parts follow. */
-#ifndef CUDACFG_PROVE_ATTEMPT_H
-#define CUDACFG_PROVE_ATTEMPT_H
+/* The inside of a proof: the probe is built and run, and the parts follow. */
+#ifndef CUDACFG_ATTEMPT_H
+#define CUDACFG_ATTEMPT_H
 
 #include "base/child.h"
 #include "prove/tally.h"
@@ -20,7 +20,7 @@ void attempt_end_stage(struct attempt *attempt, enum stage_status status, const 
 /* Fails the current stage with a child's output, and adds the finding that explains it. */
 void attempt_fail(struct attempt *attempt, const char *detail, const char *output);
 
-/* outcome.c: the load and run stages. */
+/* The load and run stages. */
 void attempt_execute(struct attempt *attempt);
 
 /* Adds a part. The output is shown only if the part failed or was inconclusive. */
@@ -38,37 +38,37 @@ void attempt_end_gpu_part(struct attempt *attempt, const char *name, const struc
 /* What every child that uses a GPU gets in its environment. */
 struct strlist attempt_settings(const struct attempt *attempt);
 
-/* mapped.c: ends the load stage. `numbers` has the probe's lines, such as "cudnn-header". */
+/* Ends the load stage. `numbers` has the probe's lines, such as "cudnn-header". */
 void attempt_judge_load(struct attempt *attempt, const struct map *numbers);
 
-/* mapped.c: what is wrong with the files that are mapped so far, or NULL. Strays get a finding. */
+/* What is wrong with the files that are mapped so far, or NULL. Strays get a finding. */
 const char *attempt_check_mapped(struct attempt *attempt);
 
-/* absence.c: adds the driver's findings, and returns the message of the first fault, or NULL. */
+/* Adds the driver's findings, and returns the message of the first fault, or NULL. */
 const char *attempt_add_driver_faults(struct attempt *attempt);
 
 /*
- * absence.c: settles a run that found no GPU. Returns the fault of this machine that explains it,
+ * Settles a run that found no GPU. Returns the fault of this machine that explains it,
  * and adds its finding; or NULL if the machine plainly has none for this process.
  */
 const char *attempt_blame_absence(struct attempt *attempt, const char *symptom);
 
-/* absence.c: the same, and ends the current stage accordingly. */
+/* The same, and ends the current stage accordingly. */
 void attempt_judge_absence(struct attempt *attempt, const char *symptom);
 
 /*
- * absence.c: a driver that is not meant to have a GPU may refuse to start before it looks for one.
+ * A driver that is not meant to have a GPU may refuse to start before it looks for one.
  * Returns why there is no GPU if the probe's failure is such a refusal, or else NULL.
  */
 const char *refusal_without_gpu(const struct inventory *inventory, const char *failure);
 
-/* parts.c: NVRTC and the graph API, with the files that the probe mapped. */
+/* NVRTC and the graph API, with the files that the probe mapped. */
 void attempt_graph_parts(struct attempt *attempt);
 
-/* parts.c: compiles a kernel with that NVRTC, and returns whether it could. */
+/* Compiles a kernel with that NVRTC, and returns whether it could. */
 bool attempt_nvrtc(struct attempt *attempt, const char *nvrtc);
 
-/* framework.c: the import and a convolution, in the framework's own Python. */
+/* The import and a convolution, in the framework's own Python. */
 void attempt_framework(struct attempt *attempt);
 
 #endif

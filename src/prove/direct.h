@@ -1,6 +1,6 @@
 /* The probe without a compiler: its source is part of cudacfg, and calls through dlsym(). */
-#ifndef CUDACFG_PROVE_DIRECT_H
-#define CUDACFG_PROVE_DIRECT_H
+#ifndef CUDACFG_DIRECT_H
+#define CUDACFG_DIRECT_H
 
 #include "base/list.h"
 

@@ -1,6 +1,6 @@
 /* The parts that try cuDNN's graph API. Each runs in a child, as part.h describes. */
-#ifndef CUDACFG_PROVE_GRAPH_H
-#define CUDACFG_PROVE_GRAPH_H
+#ifndef CUDACFG_GRAPH_H
+#define CUDACFG_GRAPH_H
 
 #include "prove/proof.h"
 

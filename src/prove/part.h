@@ -3,8 +3,8 @@
  * line: PART_OUTCOME, a status as stage_status_name() spells it, and a sentence.
  * After an error on a GPU, a line with PART_FREE_MIB and a number comes first.
  */
-#ifndef CUDACFG_PROVE_PART_H
-#define CUDACFG_PROVE_PART_H
+#ifndef CUDACFG_PART_H
+#define CUDACFG_PART_H
 
 #include "prove/proof.h"
 

@@ -1,8 +1,8 @@
 /* Carrying out a plan: compile, link, load and run. */
-#ifndef CUDACFG_PROVE_PROOF_H
-#define CUDACFG_PROVE_PROOF_H
+#ifndef CUDACFG_PROOF_H
+#define CUDACFG_PROOF_H
 
-#include "prove/plan.h"
+#include "prove/proof_plan.h"
 
 enum stage_name {
 	STAGE_COMPILE,

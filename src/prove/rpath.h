@@ -1,6 +1,6 @@
 /* Loading a library into a child as a program that was linked with cudacfg's flags would. */
-#ifndef CUDACFG_PROVE_RPATH_H
-#define CUDACFG_PROVE_RPATH_H
+#ifndef CUDACFG_RPATH_H
+#define CUDACFG_RPATH_H
 
 #include "base/list.h"
 

@@ -1,6 +1,6 @@
 /* The convolution that the graph API is given: its shape, its numbers and the right result. */
-#ifndef CUDACFG_PROVE_SAMPLE_H
-#define CUDACFG_PROVE_SAMPLE_H
+#ifndef CUDACFG_SAMPLE_H
+#define CUDACFG_SAMPLE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* A private folder that programs can be run from. */
-#ifndef CUDACFG_PROVE_SCRATCH_H
-#define CUDACFG_PROVE_SCRATCH_H
+#ifndef CUDACFG_SCRATCH_H
+#define CUDACFG_SCRATCH_H
 
 #include "host/machine.h"
 

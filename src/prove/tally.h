@@ -1,6 +1,6 @@
 /* The results of one stage or part on each GPU, and the single result that they add up to. */
-#ifndef CUDACFG_PROVE_TALLY_H
-#define CUDACFG_PROVE_TALLY_H
+#ifndef CUDACFG_TALLY_H
+#define CUDACFG_TALLY_H
 
 #include "prove/proof.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "catalog/cudnn.h"
-#include "remedy/packages.h"
+#include "remedy/package_names.h"
 
 static int oldest_sm(const struct target *target, struct stack_wish wish)
 {

@@ -1,10 +1,10 @@
 /* Steps that get or mend a stack to build with. None changes what a framework depends on. */
-#ifndef CUDACFG_REMEDY_ADVICE_H
-#define CUDACFG_REMEDY_ADVICE_H
+#ifndef CUDACFG_ADVICE_H
+#define CUDACFG_ADVICE_H
 
 #include "catalog/arch.h"
 #include "remedy/finding.h"
-#include "scan/target.h"
+#include "scan/gpu/target.h"
 
 /* What a new stack has to meet, besides the target. Any part may be left out. */
 struct stack_wish {
@@ -23,7 +23,7 @@ struct version cuda_for_gpus(const struct target *target, struct stack_wish wish
 /* A toolkit with its cuDNN. */
 struct step_list advice_stack(const struct inventory *inventory, struct stack_wish wish);
 
-/* stack_reasons.c: a sentence for each step back from the newest; and why no stack fits. */
+/* A sentence for each step back from the newest; and why no stack fits. */
 struct strlist stack_reasons(const struct target *target, struct stack_wish wish);
 const char *stack_collision(const struct target *target, struct stack_wish wish);
 

@@ -1,6 +1,6 @@
 /* Evidence and fixes for a variable or a file that is at fault. */
-#ifndef CUDACFG_REMEDY_BLAME_H
-#define CUDACFG_REMEDY_BLAME_H
+#ifndef CUDACFG_BLAME_H
+#define CUDACFG_BLAME_H
 
 #include "host/lookup.h"
 #include "remedy/finding.h"

@@ -1,6 +1,6 @@
 /* One thing that is wrong with a machine, or worth knowing. data/findings.cfg lists the ids. */
-#ifndef CUDACFG_REMEDY_FINDING_H
-#define CUDACFG_REMEDY_FINDING_H
+#ifndef CUDACFG_FINDING_H
+#define CUDACFG_FINDING_H
 
 #include "remedy/step.h"
 

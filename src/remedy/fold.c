@@ -1,6 +1,6 @@
 #include "remedy/fold.h"
 
-#include "remedy/packages.h"
+#include "remedy/package_names.h"
 
 static struct step_list removals_in(struct step_list steps)
 {

@@ -1,6 +1,6 @@
 /* The passes that turn what independent rules have found into one consistent list. */
-#ifndef CUDACFG_REMEDY_FOLD_H
-#define CUDACFG_REMEDY_FOLD_H
+#ifndef CUDACFG_FOLD_H
+#define CUDACFG_FOLD_H
 
 #include "remedy/finding.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/pool.h"
-#include "scan/layout.h"
+#include "scan/installs/layout.h"
 
 #define CONDA_PROGRAMS "conda", "mamba", "micromamba"
 #define CONDA_VARIABLES "CONDA_EXE", "MAMBA_EXE"

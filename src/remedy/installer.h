@@ -1,9 +1,9 @@
 /* The program that owns an environment, and so is the one to change it. */
-#ifndef CUDACFG_REMEDY_INSTALLER_H
-#define CUDACFG_REMEDY_INSTALLER_H
+#ifndef CUDACFG_INSTALLER_H
+#define CUDACFG_INSTALLER_H
 
-#include "scan/owner.h"
-#include "scan/python.h"
+#include "scan/installs/owner.h"
+#include "scan/python/python.h"
 
 enum installer_kind {
 	INSTALLER_PIP,
@@ -47,10 +47,10 @@ const struct installer *installer_of_wheels(struct machine *machine, const struc
 /* For wheels where no environment is known. */
 const struct installer *installer_of_any_python(void);
 
-/* project.c: the project that manages the environment at that prefix, or NULL. */
+/* The project that manages the environment at that prefix, or NULL. */
 const struct project *project_of(struct machine *machine, const char *prefix);
 
-/* project.c: whether the manifest has a package of that name, spelt in any way. */
+/* Whether the manifest has a package of that name, spelt in any way. */
 bool project_names(const struct project *project, const char *package);
 
 const struct installer *installer_of_conda_prefix(struct machine *machine, const char *prefix);

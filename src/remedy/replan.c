@@ -1,8 +1,9 @@
 #include "remedy/replan.h"
 
+#include "plan/collision.h"
 #include "plan/installed.h"
 #include "plan/reasons.h"
-#include "remedy/packages.h"
+#include "remedy/package_names.h"
 
 struct step_list steps_to_replan(struct step_list steps, struct replan replan)
 {

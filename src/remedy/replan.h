@@ -3,8 +3,8 @@
  * One plan for the whole environment then takes the place of all marked steps, so that no fix
  * undoes another.
  */
-#ifndef CUDACFG_REMEDY_REPLAN_H
-#define CUDACFG_REMEDY_REPLAN_H
+#ifndef CUDACFG_REPLAN_H
+#define CUDACFG_REPLAN_H
 
 #include "plan/plan.h"
 #include "remedy/finding.h"
@@ -31,7 +31,7 @@ struct step_list steps_to_replan(struct step_list steps, struct replan replan);
 void findings_replan(struct finding_list findings, bool pypi_only);
 
 /*
- * changes.c: what takes the environment from what it has to those builds. `python` may be NULL, and
+ * What takes the environment from what it has to those builds. `python` may be NULL, and
  * then `inventory` may be too.
  */
 struct step_list plan_steps(const struct inventory *inventory, const struct python *python,

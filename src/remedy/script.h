@@ -1,6 +1,6 @@
 /* Steps as commands for a POSIX shell. This is the one place that spells them. */
-#ifndef CUDACFG_REMEDY_SCRIPT_H
-#define CUDACFG_REMEDY_SCRIPT_H
+#ifndef CUDACFG_SCRIPT_H
+#define CUDACFG_SCRIPT_H
 
 #include "remedy/step.h"
 

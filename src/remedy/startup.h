@@ -1,6 +1,6 @@
 /* Where the shell's start-up files set a variable. */
-#ifndef CUDACFG_REMEDY_STARTUP_H
-#define CUDACFG_REMEDY_STARTUP_H
+#ifndef CUDACFG_STARTUP_H
+#define CUDACFG_STARTUP_H
 
 #include "host/machine.h"
 

@@ -2,8 +2,8 @@
  * A fix is a list of steps. Each says what should change, not how a shell would spell it, so the
  * steps of a whole run can be merged before script.h turns them into commands.
  */
-#ifndef CUDACFG_REMEDY_STEP_H
-#define CUDACFG_REMEDY_STEP_H
+#ifndef CUDACFG_STEP_H
+#define CUDACFG_STEP_H
 
 #include "base/pool.h"
 #include "remedy/installer.h"

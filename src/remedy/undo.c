@@ -8,7 +8,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "plan/build.h"
-#include "remedy/packages.h"
+#include "remedy/package_names.h"
 #include "remedy/script.h"
 
 static const char *json_member(struct machine *machine, const char *path, const char *key)

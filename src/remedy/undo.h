@@ -1,6 +1,6 @@
 /* The way back from a fix: an environment's pins in a file, and the command that restores them. */
-#ifndef CUDACFG_REMEDY_UNDO_H
-#define CUDACFG_REMEDY_UNDO_H
+#ifndef CUDACFG_UNDO_H
+#define CUDACFG_UNDO_H
 
 #include "remedy/step.h"
 

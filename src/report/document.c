@@ -1,12 +1,12 @@
 #include "report/document.h"
 
 #include "catalog/cudnn.h"
-#include "scan/components.h"
-#include "scan/driver.h"
-#include "scan/gpus.h"
-#include "scan/identity.h"
-#include "scan/layout.h"
-#include "scan/trust.h"
+#include "scan/binary/identity.h"
+#include "scan/gpu/devices.h"
+#include "scan/gpu/driver.h"
+#include "scan/installs/copies.h"
+#include "scan/installs/layout.h"
+#include "scan/installs/trust.h"
 
 static json_t *json_version(struct version version)
 {

@@ -1,6 +1,6 @@
 /* A diagnosis as the JSON document that `detect` and `check` print. */
-#ifndef CUDACFG_REPORT_DOCUMENT_H
-#define CUDACFG_REPORT_DOCUMENT_H
+#ifndef CUDACFG_DOCUMENT_H
+#define CUDACFG_DOCUMENT_H
 
 #include "diagnose/diagnose.h"
 #include "report/json.h"

@@ -3,7 +3,7 @@
 #include "base/bounds.h"
 #include "base/str.h"
 #include "report/nodeset.h"
-#include "report/target.h"
+#include "report/report_target.h"
 
 /* An object, measured before the parser spends some 200 bytes on each of its values. */
 struct span {

@@ -1,6 +1,6 @@
 /* Finds the reports in one sender's text: alone, in JSON arrays, or among other output. */
-#ifndef CUDACFG_REPORT_EXTRACT_H
-#define CUDACFG_REPORT_EXTRACT_H
+#ifndef CUDACFG_EXTRACT_H
+#define CUDACFG_EXTRACT_H
 
 #include <jansson.h>
 #include <stdbool.h>

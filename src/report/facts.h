@@ -1,6 +1,6 @@
 /* A report as sentences that are equal for machines which build and run alike. */
-#ifndef CUDACFG_REPORT_FACTS_H
-#define CUDACFG_REPORT_FACTS_H
+#ifndef CUDACFG_FACTS_H
+#define CUDACFG_FACTS_H
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 /* The JSON values that several commands print. Every text in them is valid UTF-8, and redacted. */
-#ifndef CUDACFG_REPORT_JSON_H
-#define CUDACFG_REPORT_JSON_H
+#ifndef CUDACFG_JSON_H
+#define CUDACFG_JSON_H
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 /* What srun, pdsh, clush and their like say themselves, among the output of the nodes. */
-#ifndef CUDACFG_REPORT_LAUNCHER_H
-#define CUDACFG_REPORT_LAUNCHER_H
+#ifndef CUDACFG_LAUNCHER_H
+#define CUDACFG_LAUNCHER_H
 
 #include "base/list.h"
 

@@ -1,6 +1,6 @@
 /* Sets of node names as the launchers write them: "node[01-03,07],login". */
-#ifndef CUDACFG_REPORT_NODESET_H
-#define CUDACFG_REPORT_NODESET_H
+#ifndef CUDACFG_NODESET_H
+#define CUDACFG_NODESET_H
 
 #include "base/list.h"
 

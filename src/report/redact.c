@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "scan/target.h"
+#include "scan/gpu/target.h"
 
 #define NO_USER "USER"
 #define NO_HOST "HOST"

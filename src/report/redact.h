@@ -1,6 +1,6 @@
 /* Taking user and host names out of a report. */
-#ifndef CUDACFG_REPORT_REDACT_H
-#define CUDACFG_REPORT_REDACT_H
+#ifndef CUDACFG_REDACT_H
+#define CUDACFG_REDACT_H
 
 #include "scan/inventory.h"
 

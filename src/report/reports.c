@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "base/pool.h"
 #include "report/extract.h"
+#include "report/report_target.h"
 #include "report/stream.h"
-#include "report/target.h"
 
 /* What starts a line of a banner or of a local program, and looks like a label. */
 #define NO_NODES                                                                                   \

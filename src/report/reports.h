@@ -1,10 +1,10 @@
 /* Saved `detect --json` reports, read from files or from a launcher's labelled stream. */
-#ifndef CUDACFG_REPORT_REPORTS_H
-#define CUDACFG_REPORT_REPORTS_H
+#ifndef CUDACFG_REPORTS_H
+#define CUDACFG_REPORTS_H
 
 #include "report/facts.h"
 #include "report/nodeset.h"
-#include "scan/target.h"
+#include "scan/gpu/target.h"
 
 /* Its name and its problem are other people's text, and may hold a newline. */
 struct node {
@@ -23,8 +23,6 @@ LIST_OF(node_list, struct node);
  * is alone, or is NULL to name it by its host.
  */
 void reports_read(const char *text, const char *origin, struct node_list *nodes);
-
-/* group.c */
 
 enum {
 	MAX_DIFFERENCES = 500000

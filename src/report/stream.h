@@ -1,6 +1,6 @@
 /* Sorts the interleaved lines of a launcher's output by who sent them. */
-#ifndef CUDACFG_REPORT_STREAM_H
-#define CUDACFG_REPORT_STREAM_H
+#ifndef CUDACFG_STREAM_H
+#define CUDACFG_STREAM_H
 
 #include "report/launcher.h"
 

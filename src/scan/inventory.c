@@ -4,10 +4,11 @@
 #include "base/pool.h"
 #include "host/elffile.h"
 #include "host/loader.h"
-#include "scan/contents.h"
-#include "scan/driver.h"
-#include "scan/identity.h"
-#include "scan/scan.h"
+#include "scan/binary/identity.h"
+#include "scan/gpu/driver.h"
+#include "scan/installs/scan.h"
+#include "scan/installs/sources.h"
+#include "scan/python/contents.h"
 
 const struct copy *copy_among(struct copy_list copies, const char *library)
 {

@@ -1,6 +1,6 @@
 /* What a scan found. Plain facts: nothing here is a judgement about what belongs together. */
-#ifndef CUDACFG_SCAN_INVENTORY_H
-#define CUDACFG_SCAN_INVENTORY_H
+#ifndef CUDACFG_INVENTORY_H
+#define CUDACFG_INVENTORY_H
 
 #include "catalog/components.h"
 #include "host/elffile.h"

@@ -1,6 +1,6 @@
 /* What a consumer that compiles its own code against cuDNN asks of a stack. */
-#ifndef CUDACFG_SELECT_NEED_H
-#define CUDACFG_SELECT_NEED_H
+#ifndef CUDACFG_NEED_H
+#define CUDACFG_NEED_H
 
 #include "scan/inventory.h"
 

@@ -1,7 +1,7 @@
 #include "select/rank.h"
 
 #include "base/pool.h"
-#include "scan/python.h"
+#include "scan/python/python.h"
 
 static int named_together(const struct pair *pair)
 {

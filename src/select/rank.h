@@ -1,8 +1,8 @@
 /* The inside of selection: which of two consistent pairs is the better. */
-#ifndef CUDACFG_SELECT_RANK_H
-#define CUDACFG_SELECT_RANK_H
+#ifndef CUDACFG_RANK_H
+#define CUDACFG_RANK_H
 
-#include "select/fit.h"
+#include "select/candidate.h"
 
 struct pair {
 	const struct request *request;

@@ -1,6 +1,6 @@
 /* What the user asks of a stack, from the options and the settings. */
-#ifndef CUDACFG_SELECT_REQUEST_H
-#define CUDACFG_SELECT_REQUEST_H
+#ifndef CUDACFG_REQUEST_H
+#define CUDACFG_REQUEST_H
 
 #include "catalog/arch.h"
 #include "scan/inventory.h"

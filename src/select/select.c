@@ -2,7 +2,7 @@
 
 #include "base/pool.h"
 #include "catalog/cudnn.h"
-#include "scan/target.h"
+#include "scan/gpu/target.h"
 #include "select/rank.h"
 
 LIST_OF(candidate_list, struct candidate);

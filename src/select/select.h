@@ -1,6 +1,6 @@
 /* Constraints in, one stack out. */
-#ifndef CUDACFG_SELECT_SELECT_H
-#define CUDACFG_SELECT_SELECT_H
+#ifndef CUDACFG_SELECT_H
+#define CUDACFG_SELECT_H
 
 #include "select/stack.h"
 

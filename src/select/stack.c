@@ -1,7 +1,7 @@
 #include "select/stack.h"
 
 #include "base/path.h"
-#include "scan/identity.h"
+#include "scan/binary/identity.h"
 
 struct copy_list stack_copies(const struct stack *stack)
 {

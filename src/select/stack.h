@@ -1,9 +1,9 @@
 /* A toolkit, a cuDNN and further components that belong together. */
-#ifndef CUDACFG_SELECT_STACK_H
-#define CUDACFG_SELECT_STACK_H
+#ifndef CUDACFG_STACK_H
+#define CUDACFG_STACK_H
 
-#include "scan/compiler.h"
-#include "scan/python.h"
+#include "scan/installs/compiler.h"
+#include "scan/python/python.h"
 #include "select/request.h"
 
 struct stack {
@@ -61,13 +61,13 @@ const struct framework *stack_framework(const struct stack *stack);
 const char *stack_framework_refusal(const struct stack *stack);
 
 /*
- * arrange.c: sets the further copies and the lists of folders. If no order of them works, returns a
+ * Sets the further copies and the lists of folders. If no order of them works, returns a
  * file of another install that would win; else NULL. With `has_prefix`, other headers in the
  * compiler's default folders do no harm.
  */
 const char *stack_arrange(struct stack *stack, bool has_prefix);
 
-/* arrange.c: adds each of `more` that is new, and that is not searched anyway. */
+/* Adds each of `more` that is new, and that is not searched anyway. */
 void add_unless_default(struct machine *machine, struct strlist *dirs, struct strlist more,
                         struct strlist default_dirs);
 

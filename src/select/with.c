@@ -1,8 +1,8 @@
 #include "select/with.h"
 
 #include "base/path.h"
-#include "scan/components.h"
-#include "scan/trust.h"
+#include "scan/installs/copies.h"
+#include "scan/installs/trust.h"
 
 /* Why the copy does not meet the requirement, as the end of "its cuRAND ..."; or NULL. */
 static const char *objection(const struct wanted *wanted, const struct copy *copy)

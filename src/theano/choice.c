@@ -2,8 +2,8 @@
 
 #include "catalog/cudnn.h"
 #include "remedy/script.h"
-#include "scan/python.h"
-#include "scan/target.h"
+#include "scan/gpu/target.h"
+#include "scan/python/python.h"
 #include "theano/merge.h"
 
 const struct theano *theano_find(const struct inventory *inventory, const struct theano *known,

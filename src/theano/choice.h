@@ -1,6 +1,6 @@
 /* Which Theano to write an rc file for, and with which stack. */
-#ifndef CUDACFG_THEANO_CHOICE_H
-#define CUDACFG_THEANO_CHOICE_H
+#ifndef CUDACFG_CHOICE_H
+#define CUDACFG_CHOICE_H
 
 #include "select/select.h"
 #include "theano/release.h"

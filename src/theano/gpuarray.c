@@ -3,12 +3,12 @@
 #include "base/path.h"
 #include "host/loader.h"
 #include "remedy/advice.h"
-#include "scan/components.h"
-#include "scan/gpucode.h"
-#include "scan/identity.h"
-#include "scan/layout.h"
-#include "scan/python.h"
-#include "scan/trust.h"
+#include "scan/binary/gpucode.h"
+#include "scan/binary/identity.h"
+#include "scan/installs/copies.h"
+#include "scan/installs/layout.h"
+#include "scan/installs/trust.h"
+#include "scan/python/python.h"
 
 struct review {
 	const struct inventory *inventory;

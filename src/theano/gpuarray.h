@@ -3,8 +3,8 @@
  * libcuda.so, libnvrtc.so and libcublas.so by those bare names, and no key of the rc file tells it
  * where they are.
  */
-#ifndef CUDACFG_THEANO_GPUARRAY_H
-#define CUDACFG_THEANO_GPUARRAY_H
+#ifndef CUDACFG_GPUARRAY_H
+#define CUDACFG_GPUARRAY_H
 
 #include "remedy/finding.h"
 #include "theano/release.h"

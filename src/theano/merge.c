@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "remedy/fold.h"
 #include "remedy/script.h"
-#include "scan/python.h"
-#include "scan/trust.h"
+#include "scan/installs/trust.h"
+#include "scan/python/python.h"
 #include "theano/gpuarray.h"
-#include "theano/review.h"
+#include "theano/rc_review.h"
 
 /* These comments are how a later run tells our part of a key from the user's. */
 #define ADDED_MARK "# cudacfg added to %s: "

@@ -1,6 +1,6 @@
 /* Putting a stack into a user's .theanorc. */
-#ifndef CUDACFG_THEANO_MERGE_H
-#define CUDACFG_THEANO_MERGE_H
+#ifndef CUDACFG_MERGE_H
+#define CUDACFG_MERGE_H
 
 #include "emit/format.h"
 #include "theano/release.h"
@@ -17,11 +17,11 @@ bool stack_serves_theano(const struct stack *stack, const struct theano *theano)
 const char *theano_merge(const struct strbuf *old, const char *path, const struct theano *theano,
                          const struct stack *stack, struct strlist *notes, struct error *error);
 
-/* cache.c: a sentence on compiled modules that would bring back a different cuDNN; or NULL. */
+/* A sentence on compiled modules that would bring back a different cuDNN; or NULL. */
 const char *theano_stale_cache(const struct inventory *inventory, const struct theano *theano,
                                const char *compile_dir, const struct cudnn *cudnn);
 
-/* cache.c: the step that sets such a cache aside, so that Theano compiles its modules again. */
+/* The step that sets such a cache aside, so that Theano compiles its modules again. */
 struct step *theano_cache_step(struct machine *machine, const struct theano *theano,
                                const char *compile_dir);
 

@@ -5,8 +5,8 @@
  * on indentation and inline comments. So the lines are classed here, and inih checks the result.
  * Keys are named "section.option", with the option in lower case.
  */
-#ifndef CUDACFG_THEANO_RC_H
-#define CUDACFG_THEANO_RC_H
+#ifndef CUDACFG_RC_H
+#define CUDACFG_RC_H
 
 #include "base/error.h"
 #include "base/list.h"
@@ -63,7 +63,7 @@ bool rc_lift_comment(struct rc *rc, struct rc_line *line);
 /* Moves the lines under a repeated header to the end of the earlier one's. */
 void rc_join_sections(struct rc *rc, const struct rc_line *first, const struct rc_line *repeat);
 
-/* crosscheck.c: has inih confirm that only `owned` keys differ, and that those read as set here. */
+/* Has inih confirm that only `owned` keys differ, and that those read as set here. */
 bool rc_crosscheck(const char *before, const struct rc *after, struct strlist owned,
                    struct error *error);
 

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "scan/python.h"
+#include "scan/python/python.h"
 
 static struct theano *release(const char *package, struct version version,
                               const struct python *python)

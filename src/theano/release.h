@@ -1,6 +1,6 @@
 /* Which Theano a file is for, and what that Theano can use. */
-#ifndef CUDACFG_THEANO_RELEASE_H
-#define CUDACFG_THEANO_RELEASE_H
+#ifndef CUDACFG_RELEASE_H
+#define CUDACFG_RELEASE_H
 
 #include "remedy/step.h"
 #include "select/need.h"

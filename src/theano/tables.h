@@ -1,6 +1,6 @@
 /* The releases and the keys of data/theano.cfg, which explains the columns. */
-#ifndef CUDACFG_THEANO_TABLES_H
-#define CUDACFG_THEANO_TABLES_H
+#ifndef CUDACFG_TABLES_H
+#define CUDACFG_TABLES_H
 
 #include "catalog/table.h"
 

@@ -25,7 +25,7 @@
 #include "explain/explain.h"
 #include "remedy/fold.h"
 #include "report/reports.h"
-#include "scan/identity.h"
+#include "scan/binary/identity.h"
 #include "theano/rc.h"
 #include "theano/tables.h"
 

@@ -1,0 +1,349 @@
+#include "diagnose/list/list_review.h"
+
+#include "diagnose/machine/target_faults.h"
+#include "plan/collision.h"
+#include "plan/installed.h"
+#include "plan/reasons.h"
+#include "remedy/conda_steps.h"
+#include "remedy/fold.h"
+
+struct consumer *review_consumer(struct list_review *review, const char *name, const char *version,
+                                 struct version cuda)
+{
+	struct consumer *consumer = NEW(struct consumer);
+
+	*consumer = (struct consumer){ .name = name,
+		                       .version = version,
+		                       .label = version ? str_fmt("%s %s", name, version) : name,
+		                       .cuda = cuda,
+		                       .is_listed = true };
+	list_add(&review->diagnosis->consumers, consumer);
+	return consumer;
+}
+
+struct finding *review_report(struct list_review *review, const struct consumer *consumer,
+                              const char *id, enum severity severity, const char *predicate)
+{
+	struct finding *finding =
+		consumer_report(&review->diagnosis->findings, consumer, id, severity, predicate);
+
+	finding->leaves_doubt = true;
+	return finding;
+}
+
+void review_misfit(struct list_review *review, const struct consumer *consumer,
+                   struct misfit misfit)
+{
+	static const char *const ids[] = {
+		[MISFIT_ONLY_PTX] = "gpu-arch-unsupported",
+		[MISFIT_PYTHON] = "wrong-python-package",
+		[MISFIT_GLIBC] = "host-runtime-too-old",
+		[MISFIT_CPU] = "wrong-python-package",
+		[MISFIT_CODE] = "gpu-arch-unsupported",
+		[MISFIT_DRIVER] = "driver-too-old",
+		[MISFIT_LIMIT] = "wrong-python-package",
+		[MISFIT_CLASH] = "wrong-python-package",
+	};
+	enum severity severity = misfit.kind == MISFIT_ONLY_PTX ? SEVERITY_WARNING : SEVERITY_ERROR;
+
+	if (misfit.kind == MISFIT_CPU && !review->problem.target->gpus.count)
+		severity = SEVERITY_NOTE;
+	if (!misfit.kind)
+		return;
+
+	struct finding *finding =
+		review_report(review, consumer, ids[misfit.kind], severity, misfit.predicate);
+
+	if (misfit.gpu)
+		list_add(&finding->gpus, misfit.gpu);
+}
+
+static const char *pinned_version(const struct listed *listed)
+{
+	const char *version = str_skip(listed->spec, "==");
+
+	if (!version || strpbrk(version, ",*"))
+		return *listed->spec ? listed->spec : NULL;
+	return listed->tag ? str_fmt("%s+%s", version, listed->tag) : version;
+}
+
+static struct version listed_cudnn(const struct list_review *review, struct version cuda)
+{
+	const char *wheel = wheel_for("libcudnn.so", cuda);
+
+	for_each (struct entry, entry, review->listing->entries) {
+		const struct release *release =
+			str_eq(entry->name, wheel) && !entry->is_constraint
+				? cudnn_wheel_for(wheel, problem_spec(&review->problem, wheel),
+		                                  review->problem.target->processor, NULL)
+				: NULL;
+
+		if (release)
+			return version_parse(release->version);
+	}
+	return listed_version(review->listing, "cudnn|libcudnn|nvidia_cudnn_cu*");
+}
+
+/* Of one that is not in the table, the release of CUDA and of cuDNN can still rule the target out.
+ */
+static void judge_by_cuda_only(struct list_review *review, struct consumer *consumer,
+                               const char *doubt)
+{
+	const struct target *target = review->problem.target;
+	struct version cudnn = listed_cudnn(review, consumer->cuda);
+	struct misfit misfit = { 0 };
+
+	consumer->reason = doubt;
+	if (!consumer->cuda.count)
+		return;
+	misfit = misfit_to_run(&(struct build){ .cuda = consumer->cuda }, target);
+	review_misfit(review, consumer,
+	              misfit.kind || cudnn.count < 2
+	                      ? misfit
+	                      : misfit_of_cudnn(cudnn, consumer->cuda, target));
+}
+
+static bool is_for_cpu(const struct listed *listed)
+{
+	if (listed->build)
+		return str_has(listed->build, "cpu");
+	return !listed->has_gpu_name || (str_eq(listed->tag, "cpu") && !listed->tag_is_offered);
+}
+
+static void judge_for_cpu(struct list_review *review, const struct listed *listed)
+{
+	const struct product *product = listed->product;
+	struct build *build = NEW(struct build);
+	const char *exact = str_skip(listed->spec, "==");
+
+	if (review->products.count > 1 && product->is_often_for_cpu)
+		return;
+	*build = (struct build){ product, .version = str_or(exact, BEYOND_ANY_RELEASE) };
+	review_misfit(review,
+	              review_consumer(review, product->name, pinned_version(listed),
+	                              (struct version){ 0 }),
+	              misfit_to_run(build, review->problem.target));
+	if (listed->build)
+		problem_wish(&review->of_conda, product);
+	else
+		list_add(&review->to_replace, build);
+}
+
+static void judge_flawed(struct list_review *review, const struct listed *listed)
+{
+	struct build *build = NEW(struct build);
+
+	*build = (struct build){ listed->product, .version = BEYOND_ANY_RELEASE };
+	list_add(&review->to_replace, build);
+	review_report(review, review_consumer(review, listed->product->name, NULL, listed->cuda),
+	              "wrong-python-package", SEVERITY_ERROR, listed->flaw);
+}
+
+static void judge_of_conda(struct list_review *review, const struct listed *listed)
+{
+	struct version cuda =
+		listed->cuda.count ? listed->cuda
+				   : version_first(listed_version(review->listing, CONDA_CUDA), 2);
+
+	problem_wish(&review->of_conda, listed->product);
+	judge_by_cuda_only(
+		review,
+		review_consumer(review, listed->product->name, pinned_version(listed), cuda),
+		cuda.count ? "nothing rules out its CUDA, but cudacfg does not know which GPUs "
+			     "conda's builds support"
+			   : "the list does not say which CUDA it is built for");
+}
+
+/* With an extra index, pip takes the newest release of both, and of equal ones the variant. */
+static bool prefers_pypi(const struct problem *problem, struct wish wish)
+{
+	struct build_list variants = wish_builds(problem, &wish);
+
+	wish.tag = NULL;
+
+	struct build_list plain = wish_builds(problem, &wish);
+
+	return plain.count &&
+	       (!variants.count || !str_eq(plain.items[0]->version, variants.items[0]->version));
+}
+
+static const char *pinned_by(const struct package_listing *listing)
+{
+	for_each (struct entry, entry, listing->entries)
+		if (!entry->is_constraint && pins_pytorch(entry->name))
+			return entry->written;
+	return NULL;
+}
+
+static void judge_or_wish(struct list_review *review, const struct listed *listed)
+{
+	const struct product *product = listed->product;
+	struct problem trial = review->problem;
+	struct wish wish = { product, version_first(listed->cuda, 1), listed->tag,
+		             .uses_system = product->install && !listed->has_extra };
+	const char *label = str_fmt("%s%s", product_key(product), listed->spec);
+	const char *doubt = NULL;
+
+	list_unshare(&trial.limits);
+	if (*listed->spec)
+		problem_limit(&trial, product_key(product), listed->spec, label);
+	if (listed->tag_is_offered && prefers_pypi(&trial, wish))
+		wish.tag = NULL;
+	if (listed->is_source)
+		doubt = "it is built from source";
+	else if (product->index && !product->leader && !str_starts(listed->spec, "==") &&
+	         pinned_by(review->listing))
+		doubt = str_fmt("%s decides which release is installed",
+		                pinned_by(review->listing));
+	else if (product->leader && !problem_wish_for(&trial, product_leader(product)))
+		doubt = str_fmt("it follows %s, which was not judged",
+		                product_leader(product)->name);
+	else if (!wish_builds(&trial, &wish).count ||
+	         str_matches(listed->spec, "==*[0-9]a*|==*[0-9]b*|==*rc*|==*dev*"))
+		doubt = str_fmt("that release is not in cudacfg's table of %s", releases_date());
+	if (doubt) {
+		judge_by_cuda_only(review,
+		                   review_consumer(review, product->name, pinned_version(listed),
+		                                   listed->cuda),
+		                   doubt);
+		return;
+	}
+	review->problem = trial;
+	*problem_wish(&review->problem, product) = wish;
+}
+
+static void report_unresolved(struct list_review *review, enum severity severity)
+{
+	struct finding *finding = finding_add(
+		&review->diagnosis->findings, "wrong-python-package", severity,
+		"an installer cannot resolve the list%s",
+		severity == SEVERITY_ERROR ? ""
+					   : " for the Python on PATH; name another with --python");
+
+	finding->evidence = STRLIST(strlist_first(plan_collision(&review->problem)));
+	if (severity == SEVERITY_WARNING)
+		finding->steps = STEPS(step_advise(
+			"make the environment with a Python that these releases have wheels for"));
+}
+
+/* The list may be meant for another Python than the one that happens to be on PATH. */
+static void try_any_python(struct list_review *review)
+{
+	struct problem any = review->problem;
+
+	any.python = (struct version){ 0 };
+	if (review->diagnosis->inventory->python ||
+	    listed_version(review->listing, "python").count ||
+	    !(review->picks = plan_solve(&any)).count)
+		return;
+	report_unresolved(review, SEVERITY_WARNING);
+	review->problem = any;
+}
+
+static void judge_by_table(struct list_review *review)
+{
+	if (review->problem.wishes.count && !(review->picks = plan_solve(&review->problem)).count)
+		try_any_python(review);
+	for_each (const struct build, pick, review->picks)
+		review_pick(review, pick);
+	if (review->picks.count || !review->problem.wishes.count)
+		return;
+	report_unresolved(review, SEVERITY_ERROR);
+	for_each (struct wish, wish, review->problem.wishes) {
+		review_consumer(review, wish->product->name, NULL, (struct version){ 0 });
+		list_add(&review->to_replace, wish_builds(&review->problem, wish).items[0]);
+	}
+}
+
+/* Packages without a row, and CUDA itself where no framework is listed. */
+static void judge_the_rest(struct list_review *review)
+{
+	struct version cuda =
+		version_first(listed_version(review->listing, CONDA_CUDA
+	                                     "|nvidia_cuda_runtime|nvidia_cuda_runtime_cu*"),
+	                      2);
+	struct map seen = { 0 };
+
+	for_each (struct entry, entry, review->listing->entries)
+		if (!cuda.count && !entry->is_constraint)
+			cuda = version_parse(str_skip(entry->name, "nvidia_cudnn_cu"));
+	if (cuda.count && !review->diagnosis->consumers.count) {
+		struct consumer *consumer =
+			review_consumer(review, "CUDA", version_text(cuda), cuda);
+
+		consumer->label = "This environment";
+		judge_by_cuda_only(review, consumer, NULL);
+	}
+	for_each (struct entry, entry, review->listing->entries)
+		if (!entry->is_constraint && is_unjudged_gpu_package(entry->name) &&
+		    map_first_visit(&seen, entry->name))
+			review_consumer(review, str_replace(entry->name, "_", "-"),
+			                str_skip(entry->spec, "=="), (struct version){ 0 })
+				->reason = "cudacfg has no table of its releases; check it once it "
+					   "is installed";
+}
+
+static struct step_list fix_of(struct list_review *review)
+{
+	const struct inventory *inventory = review->diagnosis->inventory;
+	struct step *step =
+		review->of_conda.wishes.count
+			? conda_plan_step(inventory, installer_of_any_python(), &review->of_conda)
+			: NULL;
+	struct step_list steps = list_fix(&review->problem, review->picks, review->to_replace);
+
+	if (step)
+		list_add(&steps, step_advise("make the environment from %s, and export it again",
+		                             strlist_join(step->packages, " ")));
+	return steps.count
+	               ? steps
+	               : STEPS(step_advise("cudacfg advise names releases that fit the target"));
+}
+
+static void conclude(struct list_review *review)
+{
+	struct diagnosis *diagnosis = review->diagnosis;
+	struct finding_list all = diagnosis->findings;
+	struct step_list steps =
+		findings_reach(all, SEVERITY_WARNING) ? fix_of(review) : (struct step_list){ 0 };
+
+	for_each (struct finding, finding, all)
+		if (finding->severity > SEVERITY_NOTE && !finding->steps.count)
+			finding->steps = steps;
+	diagnosis->findings = (struct finding_list){ 0 };
+	rule_target_driver(diagnosis);
+	findings_add_all(&diagnosis->findings, all);
+	all = diagnosis->findings;
+	diagnosis->findings = findings_fold(all, diagnosis->silenced);
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		consumer_judge(consumer, diagnosis->inventory->target, diagnosis->findings, all);
+}
+
+struct strlist diagnose_list(struct diagnosis *diagnosis, const struct package_listing *listing)
+{
+	struct list_review review = { diagnosis, listing, listed_products(listing),
+		                      .problem = problem_for(diagnosis->inventory->target, NULL) };
+	struct version python = version_first(listed_version(listing, "python"), 2);
+
+	review.problem.python = python.count ? python : listing->python;
+	review.of_conda = review.problem;
+	review.problem.as_installer = true;
+	for_each (struct entry, entry, listing->entries)
+		if (*entry->spec && !entry->build && is_shared_package(entry->name))
+			problem_limit(&review.problem, entry->name, entry->spec,
+			              entry_label(entry));
+	for_each (struct listed, listed, review.products) {
+		if (listed->flaw)
+			judge_flawed(&review, listed);
+		else if (is_for_cpu(listed))
+			judge_for_cpu(&review, listed);
+		else if (listed->build)
+			judge_of_conda(&review, listed);
+		else
+			judge_or_wish(&review, listed);
+	}
+	judge_by_table(&review);
+	judge_the_rest(&review);
+	conclude(&review);
+	return listed_omissions(listing);
+}

@@ -1,0 +1,219 @@
+/* The part of list_review.h that judges the builds that an installer would pick. */
+#include "diagnose/list/list_review.h"
+
+static struct consumer *consumer_of_build(struct list_review *review, const struct build *build)
+{
+	return review_consumer(review, build->product->name,
+	                       str_skip(build_label(build), str_fmt("%s ", build->product->name)),
+	                       build->cuda);
+}
+
+/* What the list and its frameworks ask of a wheel; NULL if nothing brings it. */
+static const char *brought(const struct list_review *review, const char *wheel)
+{
+	const char *spec = NULL;
+
+	for_each (struct entry, entry, review->listing->entries)
+		if (str_eq(entry->name, wheel) && !entry->is_constraint)
+			spec = "";
+	for_each (const struct build, pick, review->picks)
+		if (spec_among(pick->needs, wheel))
+			spec = spec_and(str_or(spec, ""), spec_among(pick->needs, wheel));
+	return spec ? spec_and(spec, problem_spec(&review->problem, wheel)) : NULL;
+}
+
+static const struct release *cudnn_brought(const struct list_review *review, struct version cuda)
+{
+	const char *wheel = wheel_for("libcudnn.so", cuda);
+	const char *spec = brought(review, wheel);
+
+	return spec ? cudnn_wheel_for(wheel, spec, review->problem.target->processor, NULL) : NULL;
+}
+
+/* cuDNN's wheel asks for that of cuBLAS. */
+static bool is_brought(const struct list_review *review, const struct build *build,
+                       const char *soname)
+{
+	const struct release *cudnn = cudnn_brought(review, build->cuda);
+
+	if (is_library_of(soname, "libcudnn") && cudnn)
+		return version_agrees(version_parse(cudnn->version), library_name_version(soname),
+		                      1);
+	return brought(review, wheel_for(soname, build->cuda)) ||
+	       (cudnn && is_library_of(soname, "libcublas"));
+}
+
+static bool brings_any_wheel(const struct list_review *review)
+{
+	for_each (const struct build, pick, review->picks)
+		if (build_cudnn(pick) && requirement_on(pick->needs, build_cudnn(pick)->name))
+			return true;
+	return listed_version(review->listing, "nvidia_cudnn_cu*").count;
+}
+
+static void check_libraries(struct list_review *review, const struct consumer *consumer,
+                            const struct build *build)
+{
+	const struct inventory *inventory = review->diagnosis->inventory;
+	const struct target *target = inventory->target;
+	bool is_elsewhere = target->gpus_are_given || target->is_reported || !target->gpus.count;
+	struct strlist absent = { 0 };
+	bool uses_wheels = false;
+
+	for_each (const char, soname, build_libraries(build)) {
+		uses_wheels |= is_brought(review, build, soname);
+		if (!is_brought(review, build, soname) &&
+		    (target->is_reported || !loader_find(inventory->loader, soname)->path))
+			list_add(&absent, soname);
+	}
+	if (absent.count)
+		finding_show(
+			review_report(review, consumer, "component-missing",
+		                      is_elsewhere && !brings_any_wheel(review) ? SEVERITY_WARNING
+		                                                                : SEVERITY_ERROR,
+		                      str_fmt("needs %s, which the list does not bring",
+		                              strlist_enumerate(absent))),
+			"%s",
+			target->is_reported ? "the target's own libraries were not considered"
+					    : "this machine's loader does not find that either");
+	else if (uses_wheels &&
+	         version_matches(release_number(build->version), build->product->blind))
+		review_report(review, consumer, "lib-not-on-loader-path", SEVERITY_NOTE,
+		              "does not look in NVIDIA's wheels by itself; after the install, "
+		              "cudacfg fix prints the LD_LIBRARY_PATH for it")
+			->leaves_doubt = false;
+}
+
+/* Without its extra no installer holds it to its range, but it refuses an older minor itself. */
+static bool is_too_old_for(const struct build *build, const struct release *cudnn)
+{
+	const char *spec = build->cudnn_elsewhere ? build->cudnn_elsewhere->spec : NULL;
+	struct version least = version_first(
+		version_parse(str_or(str_after(spec, ">="), str_after(spec, "=="))), 2);
+	struct version given = version_first(version_parse(cudnn->version), 2);
+
+	return version_agrees(least, given, 1) && version_compare(given, least) < 0;
+}
+
+static void check_cudnn(struct list_review *review, struct consumer *consumer,
+                        const struct build *build)
+{
+	const char *wheel = wheel_for("libcudnn.so", build->cuda);
+	const struct release *cudnn = cudnn_brought(review, build->cuda);
+
+	if (!build_cudnn(build) && !build->cudnn_elsewhere)
+		return;
+	if (cudnn && is_too_old_for(build, cudnn))
+		review_report(review, consumer, "wrong-python-package", SEVERITY_ERROR,
+		              str_fmt("needs %s, but gets %s",
+		                      requirement_text(build->cudnn_elsewhere), cudnn->version));
+	else if (cudnn)
+		review_misfit(review, consumer,
+		              misfit_of_cudnn(version_parse(cudnn->version), cudnn->cuda,
+		                              review->problem.target));
+	else if (brought(review, wheel))
+		consumer->reason =
+			str_fmt("its cuDNN is not in cudacfg's table of %s", releases_date());
+}
+
+/* An installer sees neither files that overwrite each other nor builds for another CUDA. */
+static void check_clashes(struct list_review *review, const struct consumer *consumer,
+                          const struct build *build)
+{
+	struct build declared = *build;
+
+	if (!build->product->leader)
+		declared.lacks = (struct requirement_list){ 0 };
+	for_each (const struct build, other, review->picks) {
+		struct build theirs = *other;
+
+		if (other == build)
+			return;
+		theirs.lacks = (struct requirement_list){ 0 };
+		if (builds_clash(&theirs, &declared))
+			finding_show(
+				review_report(review, consumer, "wrong-python-package",
+			                      SEVERITY_ERROR,
+			                      str_fmt("does not go with %s", build_label(other))),
+				"%s", builds_clash(&theirs, &declared));
+	}
+}
+
+static void check_listed_wheels(struct list_review *review, const struct consumer *consumer,
+                                const struct build *build)
+{
+	for_each (struct requirement, need, build->needs)
+		for_each (struct entry, entry, review->listing->entries)
+			if (wheels_overlap(need->name, entry->name) && !entry->is_constraint &&
+			    !findings_reach(
+				    consumer_findings(consumer, review->diagnosis->findings),
+				    SEVERITY_ERROR))
+				review_report(
+					review, consumer, "wrong-python-package", SEVERITY_ERROR,
+					str_fmt("needs %s, whose files the list's %s overwrites",
+				                requirement_text(need), entry_label(entry)))
+					->steps = STEPS(
+					step_advise("take %s out of the list", entry->written));
+}
+
+/* Another package of the list may hold an open range down, so only a pin is sure to fail. */
+static void check_unstated_needs(struct list_review *review, const struct consumer *consumer,
+                                 const struct build *build)
+{
+	struct requirement_list declared = { 0 };
+
+	for_each (const struct build, pick, review->picks)
+		for_each (struct requirement, need, pick->needs)
+			list_add(&declared, need);
+	for_each (struct requirement, lack, build->lacks) {
+		const char *allowed = spec_and(problem_spec(&review->problem, lack->name),
+		                               str_or(spec_among(declared, lack->name), ""));
+		bool comes = review->listing->entries.count > 1 || build->product->libraries.count;
+
+		if (wheel_component(lack->name) || product_named(lack->name))
+			continue;
+		if (!specs_meet(lack->spec, allowed))
+			review_report(review, consumer, "wrong-python-package", SEVERITY_ERROR,
+			              str_fmt("needs %s, although it does not say so",
+			                      requirement_text(lack)));
+		else if (comes && spec_allows(allowed, BEYOND_ANY_RELEASE))
+			review_report(review, consumer, "wrong-python-package", SEVERITY_WARNING,
+			              str_fmt("needs %s, which neither it nor the list asks for",
+			                      requirement_text(lack)));
+	}
+}
+
+static bool brings_own_libraries(const struct list_review *review, const struct build *build)
+{
+	if (!build->product->libraries.count)
+		return true;
+	for_each (struct listed, listed, review->products)
+		if (listed->product == build->product && !build->product->install)
+			return listed->has_extra &&
+			       (!build->cudnn.count || listed->has_cudnn_extra ||
+			        cudnn_brought(review, build->cuda));
+	return false;
+}
+
+void review_pick(struct list_review *review, const struct build *build)
+{
+	struct consumer *consumer = consumer_of_build(review, build);
+	struct misfit misfit = misfit_to_run(build, review->problem.target);
+
+	review_misfit(review, consumer, misfit);
+	check_clashes(review, consumer, build);
+	if (misfit.kind > MISFIT_ONLY_PTX)
+		return;
+	if (build->defect)
+		review_report(review, consumer, "wrong-python-package", SEVERITY_ERROR,
+		              build->defect);
+	check_listed_wheels(review, consumer, build);
+	check_unstated_needs(review, consumer, build);
+	check_cudnn(review, consumer, build);
+	if (!brings_own_libraries(review, build))
+		check_libraries(review, consumer, build);
+	if (build->is_from_document)
+		review_report(review, consumer, "gpu-code-unknown", SEVERITY_NOTE,
+		              "was judged by its makers' documents, not by the wheel")
+			->leaves_doubt = false;
+}

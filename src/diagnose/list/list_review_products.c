@@ -1,0 +1,213 @@
+/* The part of list_review.h that gathers what a list's lines say of each product. */
+#include "diagnose/list/list_review.h"
+
+#include "base/path.h"
+
+/* 12.6 for "cu126", "cuda126" or "cuda12.6", and 12 for "cuda12" or "cuda12x"; else unknown. */
+static struct version cuda_in(const char *text)
+{
+	const char *digits = str_or(str_after(text, "cuda"), str_skip(text, "cu"));
+	struct version version = version_parse(digits);
+
+	if (version.part[0] >= 80)
+		return (struct version){ { version.part[0] / 10, version.part[0] % 10 }, 2 };
+	return version_first(version, 2);
+}
+
+/* "cu126" for the address of that index of the product's; else NULL. */
+static const char *tag_of_index(const struct product *product, const char *address)
+{
+	const char *pattern = str_replace(str_or(product->index, ""), "TAG", "");
+	const char *rest = *pattern ? str_after(address, str_after(pattern, "://")) : NULL;
+
+	return rest && *rest && !str_has(rest, ".html") ? path_tidy(rest) : NULL;
+}
+
+static void take_entry(struct listed *listed, const struct entry *entry)
+{
+	const struct product *product = listed->product;
+	bool is_for_cpu = str_matches(entry->name, str_or(product->for_cpu, ""));
+
+	listed->tag = str_or(entry->tag, listed->tag);
+	if (entry->is_constraint)
+		return;
+	listed->is_source |=
+		entry->is_source || (!entry->build && str_eq(entry->name, product->source));
+	listed->has_gpu_name |= !is_for_cpu;
+	if (entry->build && (!listed->build || str_matches(entry->build, "*cuda*|*cpu*")))
+		listed->build = entry->build;
+	for_each (const char, word, STRLIST(entry->name, entry->tag, entry->build))
+		listed->cuda = cuda_in(word).count ? cuda_in(word) : listed->cuda;
+	for_each (const char, extra, entry->extras) {
+		listed->has_extra |= str_matches(extra, str_or(product->extras, ""));
+		listed->has_cudnn_extra |= str_eq(extra, "cudnn");
+		if (!product->common || !str_starts(extra, "cuda"))
+			continue;
+		listed->has_gpu_name = true;
+		/* The bare extra has meant CUDA 12 in every release so far. */
+		listed->cuda = cuda_in(str_eq(extra, "cuda") ? "cuda12" : extra);
+	}
+}
+
+/* A plugin's version counts before that of its main package, which may be a little later. */
+static const char *spec_of(const struct package_listing *listing, const struct product *product)
+{
+	const char *own = "";
+	const char *of_main_package = "";
+
+	for_each (struct entry, entry, listing->entries) {
+		const char **spec = str_matches(entry->name, str_or(product->common, ""))
+		                            ? &of_main_package
+		                            : &own;
+
+		if (str_matches(entry->name, product->names) &&
+		    !(product->is_often_for_cpu && str_matches(entry->name, product->for_cpu)))
+			*spec = spec_and(*spec, entry->spec);
+	}
+	return *own ? own : of_main_package;
+}
+
+static const char *flaw_of(const struct package_listing *listing, const struct listed *listed)
+{
+	const struct product *product = listed->product;
+	struct strlist variants = { 0 };
+
+	for_each (struct entry, entry, listing->entries) {
+		if (entry->is_constraint || entry->build ||
+		    !str_matches(entry->name, product->names))
+			continue;
+		if (str_eq(entry->name, product->stub) &&
+		    spec_allows(entry->spec, product->stub_version))
+			return str_fmt("is asked for as %s, whose last release refuses to install",
+			               entry->written);
+		for_each (const struct framework_facts, facts, known_frameworks())
+			if (str_matches(entry->name, str_or(facts->variants, "")))
+				strlist_add_new(&variants, str_replace(entry->name, "_", "-"));
+	}
+	if (variants.count > 1)
+		return str_fmt("is asked for as %s, which overwrite each other's files",
+		               strlist_enumerate(variants));
+	if (listed->has_gpu_name && !listed->build && !spec_can_hold(listed->spec))
+		return str_fmt("is asked for in ranges that exclude each other: %s", listed->spec);
+	return NULL;
+}
+
+static bool asks_for(const struct package_listing *listing, const struct product *product)
+{
+	for_each (struct entry, entry, listing->entries) {
+		const struct product *named =
+			entry->is_constraint ? NULL : product_named(entry->name);
+
+		if (named &&
+		    (named == product || (!entry->build && product_leader(named) == product)))
+			return true;
+	}
+	return false;
+}
+
+static void take_indexes(struct listed *listed, const struct package_listing *listing)
+{
+	if (listed->tag || listed->build)
+		return;
+	listed->tag = tag_of_index(listed->product, listing->index);
+	for_each (const char, address, listing->extra_indexes)
+		if (!listed->tag && (listed->tag = tag_of_index(listed->product, address)))
+			listed->tag_is_offered = true;
+	if (listed->tag && !listed->tag_is_offered)
+		listed->cuda = cuda_in(listed->tag);
+}
+
+struct listed_list listed_products(const struct package_listing *listing)
+{
+	struct listed_list all = { 0 };
+
+	for_each (const struct product, product, products()) {
+		struct listed *listed = NEW(struct listed);
+
+		if (!asks_for(listing, product))
+			continue;
+		*listed = (struct listed){ product, spec_of(listing, product),
+			                   .has_gpu_name = !product->for_cpu || product->index };
+		for_each (struct entry, entry, listing->entries)
+			if (str_matches(entry->name, product->names))
+				take_entry(listed, entry);
+		take_indexes(listed, listing);
+		listed->flaw = flaw_of(listing, listed);
+		list_add(&all, listed);
+	}
+	return all;
+}
+
+struct version listed_version(const struct package_listing *listing, const char *names)
+{
+	for_each (struct entry, entry, listing->entries)
+		if (str_matches(entry->name, names) && str_starts(entry->spec, "=="))
+			return version_parse(entry->spec + 2);
+	return (struct version){ 0 };
+}
+
+static bool is_known_index(const char *address)
+{
+	return str_has(address, "://pypi.org/") || str_has(address, "://download.pytorch.org/");
+}
+
+static const char *about_others(struct strlist names)
+{
+	enum {
+		MOST_NAMED = 3
+	};
+
+	if (!names.count)
+		return NULL;
+
+	const char *some =
+		names.count <= MOST_NAMED + 1
+			? strlist_enumerate(names)
+			: str_fmt("%s and %zu more",
+	                          strlist_join(strlist_from(names.items, MOST_NAMED), ", "),
+	                          names.count - MOST_NAMED);
+
+	return str_fmt("Not judged: %s, and %s dependencies.", some,
+	               names.count > 1 ? "their" : "its");
+}
+
+struct strlist listed_omissions(const struct package_listing *listing)
+{
+	struct strlist indexes = STRLIST(listing->index);
+	struct strlist names = { 0 };
+	struct map seen = { 0 };
+
+	for_each (struct entry, entry, listing->entries)
+		if (!entry->is_constraint && !product_named(entry->name) &&
+		    !str_matches(entry->name, "python|cudnn|libcudnn|" CONDA_CUDA) &&
+		    !str_starts(entry->name, "nvidia_") && !is_unjudged_gpu_package(entry->name) &&
+		    map_first_visit(&seen, entry->name))
+			list_add(&names, entry->written);
+
+	struct strlist sentences = STRLIST(about_others(names));
+
+	if (listing->unread.count)
+		list_add(&sentences, str_fmt("Not read: the folder or address at %s.",
+		                             strlist_enumerate(listing->unread)));
+	if (listing->for_others)
+		list_add(&sentences,
+		         str_fmt("%zu %s for other systems than Linux on %s with Python %s.",
+		                 listing->for_others,
+		                 listing->for_others > 1 ? "lines are" : "line is",
+		                 listing->processor, version_label(listing->python)));
+	strlist_add_all(&indexes, listing->extra_indexes);
+	for_each (struct entry, entry, listing->entries)
+		if (entry->tag && !entry->is_file && !indexes.count && product_named(entry->name))
+			strlist_add_new(
+				&sentences,
+				str_fmt("PyPI has no +%s builds and the list names no index, so "
+			                "the installer needs an --extra-index-url.",
+			                entry->tag));
+	/* An address may hold a password, so it is not repeated. */
+	for_each (const char, address, indexes)
+		if (!is_known_index(address))
+			strlist_add_new(&sentences,
+			                "The list names an index that cudacfg does not know, "
+			                "which was taken to have PyPI's builds.");
+	return sentences;
+}

@@ -1,0 +1,190 @@
+#include "diagnose/python/extension_faults.h"
+
+#include "base/path.h"
+#include "diagnose/process/examination.h"
+#include "diagnose/python/extension_code.h"
+#include "remedy/advice.h"
+#include "remedy/blame.h"
+#include "remedy/extension_steps.h"
+#include "scan/python/extension.h"
+#include "scan/python/metadata.h"
+
+static struct finding *report_other_framework(struct diagnosis *diagnosis,
+                                              struct consumer *consumer, const char *predicate)
+{
+	struct finding *finding = consumer_report(
+		&diagnosis->findings, consumer, "wrong-python-package", SEVERITY_ERROR, predicate);
+
+	consumer->is_for_other_framework = true;
+	finding->cause = CAUSE_OTHER_FRAMEWORK;
+	finding->steps = advice_fitting_extension(diagnosis->inventory, consumer->python,
+	                                          consumer->extension);
+	return finding;
+}
+
+static void check_pin(struct diagnosis *diagnosis, struct consumer *consumer)
+{
+	const struct framework *leader = consumer->extension->leader;
+	struct requirement_list requirements = package_requirements(
+		diagnosis->inventory, consumer->python, consumer->extension->package);
+
+	for_each (const char, name, strlist_split(leader->facts->packages, "|")) {
+		const struct requirement *pin =
+			requirement_broken(requirements, name, leader->package->version);
+
+		if (pin && !pin->is_optional)
+			finding_show(
+				report_other_framework(
+					diagnosis, consumer,
+					str_fmt("is made for %s, but %s is installed",
+			                        requirement_text(pin), leader->package->version)),
+				"%s", consumer->extension->package->record);
+	}
+}
+
+static void check_cuda_major(struct diagnosis *diagnosis, struct consumer *consumer)
+{
+	const struct extension *extension = consumer->extension;
+
+	if (extension->facts->same_cuda_major &&
+	    version_differs(extension->cuda, extension->leader->cuda, 1))
+		report_other_framework(diagnosis, consumer,
+		                       str_fmt("is built for CUDA %d, and refuses a %s for CUDA %d",
+		                               extension->cuda.part[0], extension->leader->name,
+		                               extension->leader->cuda.part[0]));
+}
+
+static void check_file_for_cuda(struct diagnosis *diagnosis, struct consumer *consumer)
+{
+	struct machine *machine = diagnosis->inventory->machine;
+	const struct extension *extension = consumer->extension;
+	const char *variable = extension->facts->per_cuda_variable;
+	const char *path = extension_file_for_cuda(machine, extension);
+	const char *chosen = env_get(machine, variable);
+
+	if (fs_exists(machine, path) || strlist_has(extension->gone, path))
+		return;
+
+	struct finding *finding = report_other_framework(
+		diagnosis, consumer,
+		chosen ? str_fmt("has no library for %s=%s", variable, chosen)
+		       : str_fmt("has no library for CUDA %s, which %s is built for",
+	                         version_label(extension->leader->cuda), extension->leader->name));
+
+	finding_show(finding, "there is no %s", path);
+	if (!chosen)
+		return;
+	blame_variable(finding, machine, variable, chosen);
+	finding->steps = STEPS(step_set_variable(variable, NULL));
+}
+
+static void check_python(struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	struct finding *finding = consumer_report(
+		&diagnosis->findings, consumer, "wrong-python-package", SEVERITY_ERROR,
+		str_fmt("is built for another Python than %s",
+	                version_label(consumer->python->version)));
+
+	finding_show(finding, "%s", consumer->extension->for_other_python);
+	finding->steps = STEPS(step_advise("install or build %s again with this Python",
+	                                   package_name(consumer->extension->package)));
+}
+
+static bool is_missed(struct machine *machine, const struct consumer *consumer, const char *path)
+{
+	const struct extension *extension = consumer->extension;
+
+	if (extension->facts->per_cuda)
+		return str_eq(path, extension_file_for_cuda(machine, extension));
+	return !extension->entries.count ||
+	       extension_needs(machine, consumer->python, extension, path);
+}
+
+/* A library that another one links shows up in the replay, but one that Python loads does not. */
+static void check_lost_files(struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const char *path = consumer->extension->gone.items[0];
+	enum severity severity = SEVERITY_NOTE;
+
+	for_each (const char, gone, consumer->extension->gone) {
+		if (process_find(consumer->process, path_name(gone)))
+			return;
+		if (severity == SEVERITY_NOTE && is_missed(inventory->machine, consumer, gone)) {
+			path = gone;
+			severity = SEVERITY_ERROR;
+		}
+	}
+
+	struct finding *finding =
+		consumer_report(&diagnosis->findings, consumer, "component-missing", severity,
+	                        str_fmt("lists %s, which is gone", path_name(path)));
+
+	finding_show(finding, "%s", path);
+	finding->steps = advice_reinstall(inventory, STRLIST(path), consumer->name);
+	if (!finding->steps.count || finding->steps.items[0]->kind == STEP_MANUAL)
+		finding->steps = STEPS(step_advise("install %s again", consumer->label));
+}
+
+static struct extension_import import_of(const struct inventory *inventory,
+                                         const struct consumer *consumer)
+{
+	return import_extension(inventory, process_before(inventory, consumer), consumer->python,
+	                        consumer->extension);
+}
+
+static const struct process *replay_import(const struct inventory *inventory,
+                                           const struct consumer *consumer)
+{
+	return import_of(inventory, consumer).process;
+}
+
+static void check_package(struct diagnosis *diagnosis, struct consumer *consumer)
+{
+	const struct extension *extension = consumer->extension;
+	struct extension_import import = import_of(diagnosis->inventory, consumer);
+
+	consumer->replay = replay_import;
+	consumer->process = import.process;
+	consumer->is_optional = import.reliance < RELIES_FULLY;
+	if (consumer->leader) {
+		check_pin(diagnosis, consumer);
+		check_cuda_major(diagnosis, consumer);
+	}
+	if (extension->facts->per_cuda)
+		check_file_for_cuda(diagnosis, consumer);
+	if (extension->for_other_python)
+		check_python(diagnosis, consumer);
+	if (extension->gone.count)
+		check_lost_files(diagnosis, consumer);
+}
+
+/* One that links the runtime statically is a consumer only if its GPU code is at fault. */
+struct consumer *judge_extension(struct diagnosis *diagnosis, const struct extension *extension,
+                                 const struct consumer *leader, const struct consumer *before)
+{
+	struct consumer *consumer = NEW(struct consumer);
+
+	*consumer = (struct consumer){
+		.name = extension->name,
+		.version = extension->package->version,
+		.label = str_fmt("%s %s", extension->name, extension->package->version),
+		.python = diagnosis->inventory->python,
+		.extension = extension,
+		.leader = leader,
+		.before = before,
+		.if_unopened = SEVERITY_ERROR,
+	};
+	if (extension->facts->opens.count)
+		consumer->cuda = extension->cuda;
+	if (extension->is_consumer)
+		check_package(diagnosis, consumer);
+
+	struct finding_list findings = extension_code_findings(diagnosis, consumer);
+
+	if (!extension->is_consumer && !findings.count)
+		return NULL;
+	findings_add_all(&diagnosis->findings, findings);
+	list_add(&diagnosis->consumers, consumer);
+	return consumer;
+}

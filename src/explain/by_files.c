@@ -1,0 +1,272 @@
+#include "explain/by_files.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "explain/by_findings.h"
+#include "remedy/advice.h"
+#include "remedy/blame.h"
+#include "remedy/library_steps.h"
+#include "scan/binary/identity.h"
+
+/* The selected toolkit, or else the newest; or NULL. */
+static const struct toolkit *toolkit_here(const struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+
+	if (diagnosis->selection.stack)
+		return diagnosis->selection.stack->toolkit;
+	return inventory->toolkits.count ? inventory->toolkits.items[0] : NULL;
+}
+
+static struct version cuda_here(const struct diagnosis *diagnosis)
+{
+	return toolkit_here(diagnosis) ? toolkit_here(diagnosis)->install.version
+	                               : (struct version){ 0 };
+}
+
+/* A log does not say who lacked the library. The active environment is the likeliest. */
+static struct step_list steps_to_get(const struct clue *clue, const struct diagnosis *diagnosis,
+                                     const char *soname)
+{
+	const struct python *python =
+		clue->site_dir ? diagnosis_python(diagnosis) : diagnosis->inventory->python;
+	struct recipient recipient = { diagnosis->inventory, python, NULL, cuda_here(diagnosis),
+		                       false };
+
+	for (size_t i = 0; python && !recipient.framework && i < python->frameworks.count; i++) {
+		const struct framework *framework = python->frameworks.items[i];
+
+		if (is_cuda_library(soname) &&
+		    str_eq(framework_soname(framework, component_of(soname)->library), soname))
+			recipient = (struct recipient){
+				diagnosis->inventory, python, framework, framework->cuda,
+				import_finds_wheels(diagnosis->inventory, framework)
+			};
+	}
+	return is_cuda_library(soname) ? advice_library(&recipient, soname)
+	                               : (struct step_list){ 0 };
+}
+
+static struct step_list steps_to_show_build(const struct machine *machine, const char *variable,
+                                            const char *dir)
+{
+	struct step *step = step_add_path(machine, variable, STRLIST(dir));
+
+	step->remark = "or build with $(cudacfg flags)";
+	return STEPS(step);
+}
+
+static struct strlist dirs_of(const struct stack *stack)
+{
+	struct strlist dirs = { 0 };
+
+	strlist_add_all(&dirs, stack->lib_dirs);
+	strlist_add_all(&dirs, stack->include_dirs);
+	return dirs;
+}
+
+/* Of several copies, the selected stack's. */
+static const char *best_of(const struct diagnosis *diagnosis, struct strlist paths)
+{
+	const struct stack *stack = diagnosis->selection.stack;
+
+	for_each (const char, path, paths)
+		for_each (const char, dir, stack ? dirs_of(stack) : (struct strlist){ 0 })
+			if (path_within(path, dir))
+				return path;
+	return strlist_first(paths);
+}
+
+void confirm_library(struct clue *clue, const struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const char *name = clue_fact(clue, "library");
+	const char *visible = loader_find(inventory->loader, name)->path;
+	const char *copy = best_of(diagnosis, inventory_copies_of(inventory, name));
+	const char *other = strlist_first(inventory_other_majors(inventory, name));
+
+	if (visible) {
+		/* Then the program ran elsewhere, or in another environment than this one. */
+		for_each (struct cause, cause, clue->causes)
+			cause->confirmation = str_eq(cause->id, "lib-not-on-loader-path")
+			                              ? CAUSE_UNKNOWN
+			                              : CAUSE_REFUTED;
+		list_add(&clue->causes.items[0]->evidence,
+		         str_fmt("in this environment the loader does find %s", visible));
+	} else if (copy) {
+		clue_settle(clue, "lib-not-on-loader-path",
+		            str_fmt("it is here: %s", describe_file(inventory, copy)),
+		            STEPS(step_add_path(inventory->machine, "LD_LIBRARY_PATH",
+		                                STRLIST(path_dir(copy)))));
+	} else if (other && library_name_version(name).count) {
+		clue_settle(clue, "soname-major-mismatch",
+		            str_fmt("there is no %s here, only %s", name, other),
+		            steps_to_get(clue, diagnosis, name));
+	} else {
+		clue_settle(clue, "component-missing", str_fmt("there is no %s here", name),
+		            other ? STEPS(step_link(other, name))
+		                  : steps_to_get(clue, diagnosis, name));
+	}
+}
+
+void confirm_driver_library(struct clue *clue, const struct diagnosis *diagnosis)
+{
+	const struct loader *loader = diagnosis->inventory->loader;
+	const char *name = clue_fact(clue, "library");
+	const char *visible = loader_find(loader, name)->path;
+	const char *versioned = loader_find(loader, str_fmt("%s.1", name))->path;
+
+	if (visible) {
+		clue_refute(clue, "libcuda-not-found",
+		            str_fmt("in this environment the loader does find %s", visible));
+		clue_refute(clue, "container-no-gpu", NULL);
+	} else if (versioned) {
+		clue_settle(clue, "libcuda-not-found",
+		            str_fmt("the loader finds only %s here", versioned),
+		            STEPS(step_manual(str_fmt("sudo %s && sudo ldconfig",
+		                                      step_link(versioned, name)->command),
+		                              NULL)));
+	} else {
+		confirm_driver(clue, diagnosis);
+	}
+}
+
+/* With its headers and the link for -l. */
+static struct step_list steps_for_component(const struct diagnosis *diagnosis,
+                                            const struct component *component)
+{
+	const struct toolkit *toolkit = toolkit_here(diagnosis);
+
+	if (!toolkit)
+		return advice_stack(diagnosis->inventory, (struct stack_wish){ 0 });
+	if (!component)
+		return advice_build_parts(diagnosis->inventory, &toolkit->install,
+		                          (struct stack_wish){ 0 });
+	if (str_eq(component->library, "libcudnn"))
+		return advice_cudnn(diagnosis->inventory, NULL, toolkit->install.version);
+	return advice_to_build_with(diagnosis->inventory, &toolkit->install, component, NULL);
+}
+
+static struct step_list steps_for_header(const struct diagnosis *diagnosis, const char *name)
+{
+	const struct toolkit *toolkit = toolkit_here(diagnosis);
+
+	if (toolkit && loose_header_of(name))
+		return advice_loose_header(diagnosis->inventory, &toolkit->install,
+		                           loose_header_of(name));
+	return steps_for_component(diagnosis, component_of_header(name));
+}
+
+/* Whether any install has a library of that very name, which a misspelt one only resembles. */
+static bool is_link_name(const char *name)
+{
+	const struct component *component = component_named(name);
+
+	return component && strlist_has(component_links(component), str_fmt("lib%s", name));
+}
+
+void confirm_header(struct clue *clue, const struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const char *name = clue_fact(clue, "header");
+	struct strlist dirs = { 0 };
+	struct strlist copies = { 0 };
+
+	for_each (struct cudnn, cudnn, inventory->cudnns)
+		if (install_is_offered(&cudnn->install))
+			strlist_add_all_new(&dirs, cudnn->install.include_dirs);
+	for_each (struct toolkit, toolkit, inventory->toolkits)
+		if (install_is_offered(&toolkit->install))
+			strlist_add_all_new(&dirs, toolkit->install.include_dirs);
+	/* CUDA 13 keeps Thrust and CUB in a folder that only nvcc searches by itself. */
+	for_each (const char, dir, dirs)
+		for_each (const char, path,
+		          STRLIST(path_join(dir, name), path_join(path_join(dir, "cccl"), name)))
+			if (fs_exists(inventory->machine, path))
+				list_add(&copies, path);
+
+	const char *copy = best_of(diagnosis, copies);
+	const char *visible =
+		compiler_find(inventory->platform, LANGUAGE_C, (struct strlist){ 0 }, name)->path;
+
+	if (visible && env_get(inventory->machine, "CPATH"))
+		clue_refute_all(clue,
+		                str_fmt("in this environment the compiler does find %s", visible));
+	else if (copy)
+		clue_settle(
+			clue, "build-path-missing",
+			str_fmt("it is here: %s", describe_file(inventory, copy)),
+			steps_to_show_build(inventory->machine, "CPATH",
+		                            str_or(path_without_tail(copy, name), path_dir(copy))));
+	else
+		clue_settle(clue, "component-missing", str_fmt("no install here has %s", name),
+		            steps_for_header(diagnosis, name));
+}
+
+void confirm_link(struct clue *clue, const struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const char *name = clue_fact(clue, "name");
+	const char *file = name[0] == ':' ? name + 1 : str_fmt("lib%s.so", name);
+	const char *named =
+		clue_fact(clue, "folder") ? path_join(clue_fact(clue, "folder"), file) : NULL;
+	const char *copy = fs_exists(inventory->machine, named)
+	                           ? named
+	                           : best_of(diagnosis, inventory_copies_of(inventory, file));
+	const char *versioned = strlist_first(inventory_other_majors(inventory, file));
+
+	for_each (struct toolkit, toolkit, inventory->toolkits)
+		for_each (const char, dir, toolkit->install.lib_dirs)
+			for_each (const char, other,
+			          STRLIST(path_join("stubs", file), str_fmt("lib%s.a", name)))
+				if (!copy && install_is_offered(&toolkit->install) &&
+				    fs_exists(inventory->machine, path_join(dir, other)))
+					copy = path_join(dir, other);
+	if (copy && strlist_has(env_dirs(inventory->machine, "LIBRARY_PATH"), path_dir(copy)))
+		clue_refute_all(clue, str_fmt("in this environment the linker does find %s", copy));
+	else if (copy)
+		clue_settle(
+			clue, "build-path-missing",
+			str_fmt("it is here: %s", describe_file(inventory, copy)),
+			steps_to_show_build(inventory->machine, "LIBRARY_PATH", path_dir(copy)));
+	else if (versioned)
+		clue_settle(clue, "component-missing",
+		            str_fmt("%s is here, but not the link %s", versioned, file),
+		            STEPS(step_link(versioned, file)));
+	else if (is_link_name(name))
+		clue_settle(clue, "component-missing", str_fmt("there is no %s here", file),
+		            steps_for_component(diagnosis, component_of(file)));
+}
+
+void confirm_cudnn_name(struct clue *clue, const struct diagnosis *diagnosis)
+{
+	int added = str_to_int(clue_fact(clue, "added_in"));
+	int removed = str_to_int(clue_fact(clue, "removed_in"));
+	const struct install *with = NULL;
+	const struct install *without = NULL;
+
+	for_each (struct cudnn, cudnn, diagnosis->inventory->cudnns) {
+		int major = cudnn->install.version.part[0];
+		const struct install **side =
+			major >= added && (removed < 0 || major < removed) ? &with : &without;
+
+		if (!*side && install_is_offered(&cudnn->install))
+			*side = &cudnn->install;
+	}
+	if (added < 0 && removed < 0)
+		return;
+	if (without && (removed > 0 || with))
+		clue_settle(
+			clue, removed > 0 ? "cudnn-api-removed" : "header-lib-mismatch",
+			str_fmt("%s does not have it", install_label(without)),
+			with ? STEPS(step_manual(
+				       str_fmt("cudacfg flags --cudnn %s", shell_quote(with->root)),
+				       "or cudacfg write, with the same option; then build again"))
+			     : advice_cudnn(diagnosis->inventory, str_fmt("<%d", removed),
+		                            cuda_here(diagnosis)));
+	else if (without)
+		clue_settle(clue, "cudnn-build-incompatible",
+		            str_fmt("%s does not have it", install_label(without)),
+		            advice_cudnn(diagnosis->inventory, str_fmt(">=%d", added),
+		                         cuda_here(diagnosis)));
+}

@@ -1,0 +1,265 @@
+/* Running templates/framework.py in a framework's own Python, and judging what it reports. */
+#include "prove/attempt.h"
+
+#include "base/asset.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "remedy/blame.h"
+#include "scan/gpu/devices.h"
+
+struct run {
+	struct attempt *attempt;
+	struct strlist mapped;
+	struct map said; /* the first word of one of the script's lines -> the rest */
+	struct strbuf other_output;
+	struct child_result result;
+};
+
+static void read_line(const char *line, void *context)
+{
+	struct run *run = context;
+	const char *own = str_skip(line, "cudacfg ");
+	const char *rest = str_or(str_after(own, " "), "");
+
+	if (!own)
+		strbuf_addf(&run->other_output, "%s\n", line);
+	else if (!str_starts(own, "mapped "))
+		map_put(&run->said, str_ndup(own, strcspn(own, " ")), str_dup(rest));
+	else if (is_cuda_library(rest) && !is_library_of(rest, "libcuda"))
+		strlist_add_new(&run->mapped, rest);
+}
+
+static const char *said(const struct run *run, const char *word)
+{
+	return map_get(&run->said, word);
+}
+
+/* The mask that hides the GPUs which the plan leaves out, or NULL. */
+static const char *planned_mask(const struct attempt *attempt)
+{
+	const char *mask = NULL;
+
+	for_each (const char, setting, attempt_settings(attempt))
+		mask = str_or(str_skip(setting, GPU_MASK "="), mask);
+	return mask;
+}
+
+/* CUDA numbers the GPUs by their place in the mask, if there is one. */
+static const char *mask_for_only(const struct attempt *attempt, int index)
+{
+	const char *mask = str_or(planned_mask(attempt),
+	                          env_get_raw(attempt->plan->inventory->machine, GPU_MASK));
+	struct strlist entries = strlist_split(mask, ", ");
+
+	if (!mask)
+		return str_fmt(GPU_MASK "=%d", index);
+	return str_fmt(GPU_MASK "=%s", (size_t)index < entries.count ? entries.items[index] : "");
+}
+
+/*
+ * Each GPU gets a process that sees no other, since JAX and TensorFlow start every GPU and fail
+ * if one is busy. Both would also take most of its memory from other people.
+ */
+static struct run *start_python(struct attempt *attempt, const struct device_result *device)
+{
+	const struct consumer *consumer = attempt->plan->consumer;
+	struct run *run = NEW(struct run);
+	struct child child = {
+		.argv = STRLIST(consumer->python->executable, "-B", "-c",
+		                asset_text("templates/framework.py"), consumer->name,
+		                attempt->options->no_gpu ||
+		                                (!device && attempt->proof->devices.count)
+		                        ? "import"
+		                        : "compute"),
+		.settings = STRLIST("XLA_PYTHON_CLIENT_PREALLOCATE=false",
+		                    "TF_FORCE_GPU_ALLOW_GROWTH=true",
+		                    device ? mask_for_only(attempt, device->index) : NULL),
+		.seconds = attempt->options->seconds,
+		.on_line = read_line,
+		.context = run,
+	};
+
+	for_each (const char, setting, attempt_settings(attempt))
+		if (!device || !str_starts(setting, GPU_MASK "="))
+			list_add(&child.settings, setting);
+	run->attempt = attempt;
+	run->result = child_run(&child);
+	return run;
+}
+
+/* The replay's file of the same library as a mapped one, or NULL. */
+static const char *predicted_for(const struct run *run, const char *path)
+{
+	const struct plan *plan = run->attempt->plan;
+	const char *other = NULL;
+
+	for (size_t i = 0; plan->consumer->process && i < plan->consumer->process->loads.count;
+	     i++) {
+		const char *real = fs_real(plan->inventory->machine,
+		                           plan->consumer->process->loads.items[i]->lookup.path);
+
+		if (str_eq(real, path))
+			return real;
+		if (real && str_eq(library_stem(path_name(real)), library_stem(path_name(path))) &&
+		    !version_differs(library_name_version(real), library_name_version(path), 1))
+			other = real;
+	}
+	return other;
+}
+
+static void report_surprise(struct run *run, const char *path, const char *predicted)
+{
+	const struct plan *plan = run->attempt->plan;
+	bool is_other_cudnn = is_library_of(path, "libcudnn") &&
+	                      !cudnn_is_same_build(inventory_cudnn_of(plan->inventory, path),
+	                                           inventory_cudnn_of(plan->inventory, predicted));
+	struct finding *finding = finding_add(&run->attempt->proof->findings, "lib-shadowed",
+	                                      is_other_cudnn ? SEVERITY_ERROR : SEVERITY_WARNING,
+	                                      "%s loaded a different %s than cudacfg predicted",
+	                                      plan->label, component_of(path)->name);
+
+	finding_show(finding, "mapped: %s", describe_file(plan->inventory, path));
+	finding_show(finding, "predicted: %s", describe_file(plan->inventory, predicted));
+	finding->cause = path_dir(path);
+	finding->steps = STEPS(step_advise("find what loads that file first: a .pth file, "
+	                                   "sitecustomize.py or another package"));
+}
+
+static void judge_mapped_files(struct run *run)
+{
+	struct finding_list *findings = &run->attempt->proof->findings;
+	size_t known = findings->count;
+	size_t foreseen = 0;
+	bool fails = false;
+
+	for_each (const char, path, run->mapped) {
+		const char *predicted = predicted_for(run, path);
+
+		foreseen += str_eq(predicted, path);
+		if (predicted && !str_eq(predicted, path))
+			report_surprise(run, path, predicted);
+	}
+	for (size_t i = known; i < findings->count; i++)
+		fails |= findings->items[i]->severity == SEVERITY_ERROR;
+	attempt_end_part(run->attempt, "import", fails ? STAGE_FAILED : STAGE_PASSED,
+	                 str_fmt("of the %zu CUDA libraries that it mapped, %zu are the predicted "
+	                         "files, %zu are others, and %zu had no prediction",
+	                         run->mapped.count, foreseen, findings->count - known,
+	                         run->mapped.count - foreseen - (findings->count - known)),
+	                 "");
+	strlist_add_all_new(&run->attempt->proof->loaded, run->mapped);
+}
+
+static struct outcome outcome_of(const struct run *run)
+{
+	static const struct {
+		const char *word;
+		enum stage_status status;
+	} words[] = { { "gpu", STAGE_PASSED },
+		      { "not-run", STAGE_NOT_RUN },
+		      { "inconclusive", STAGE_INCONCLUSIVE },
+		      { "failed", STAGE_FAILED } };
+	struct outcome outcome = { .status = STAGE_FAILED,
+		                   .detail = str_fmt("Python %s", child_end_text(&run->result)),
+		                   .output = strbuf_text(&run->other_output) };
+
+	if (said(run, "cpu"))
+		outcome.detail =
+			str_fmt("it does not see this machine's GPU; %s", said(run, "cpu"));
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (said(run, words[i].word)) {
+			outcome.status = words[i].status;
+			outcome.detail = said(run, words[i].word);
+		}
+	}
+	return outcome;
+}
+
+static void judge_without_known_gpu(const struct run *run)
+{
+	struct attempt *attempt = run->attempt;
+	const char *on_cpu = said(run, "cpu");
+
+	if (!on_cpu) {
+		attempt_explain_part(attempt, "compute", outcome_of(run), true);
+		return;
+	}
+
+	const char *fault = attempt->proof->is_unproved || proof_failed_stage(attempt->proof)
+	                            ? NULL
+	                            : attempt_blame_absence(attempt, on_cpu);
+
+	attempt_end_part(attempt, "compute", fault ? STAGE_FAILED : STAGE_NOT_RUN,
+	                 str_or(fault, str_fmt("no GPU; %s", on_cpu)), "");
+}
+
+/* Those that the probe has passed. Without a probe, the machine's files tell which there are. */
+static struct device_list devices_to_try(struct attempt *attempt)
+{
+	struct device_list *devices = &attempt->proof->devices;
+	struct gpu_list visible = gpus_with(attempt->plan->inventory->gpus, GPU_VISIBLE);
+	struct strlist kept = strlist_split(planned_mask(attempt), ",");
+
+	if (devices->count || attempt->options->no_gpu)
+		return devices_passed(*devices);
+	for (size_t i = 0; i < (kept.count ? kept.count : visible.count); i++) {
+		struct device_result *device = NEW(struct device_result);
+
+		*device = (struct device_result){ .index = (int)i,
+			                          .name = kept.count ? NULL
+			                                             : visible.items[i]->name };
+		if (attempt->options->device < 0 || attempt->options->device == device->index)
+			list_add(devices, device);
+	}
+	return *devices;
+}
+
+static void judge_each_gpu(const struct run *first, struct device_list devices)
+{
+	struct tally tally = { 0 };
+
+	for (size_t i = 0; i < devices.count && !interrupt_pending(); i++)
+		tally_add(&tally, devices.items[i],
+		          outcome_of(i ? start_python(first->attempt, devices.items[i]) : first));
+	attempt_end_gpu_part(first->attempt, "compute", &tally);
+}
+
+static void run_framework(struct attempt *attempt)
+{
+	struct device_list devices = devices_to_try(attempt);
+	struct device_result named = { .index = attempt->options->device };
+	struct run *run = start_python(attempt, devices.count     ? devices.items[0]
+	                                        : named.index < 0 ? NULL
+	                                                          : &named);
+
+	if (!said(run, "imported")) {
+		attempt_explain_part(attempt, "import", outcome_of(run), false);
+		attempt_end_part(attempt, "compute", STAGE_NOT_RUN, "the import failed", "");
+		return;
+	}
+	judge_mapped_files(run);
+	if (attempt->options->no_gpu)
+		attempt_end_part(attempt, "compute", STAGE_NOT_RUN, "--no-gpu was given", "");
+	else if (devices.count)
+		judge_each_gpu(run, devices);
+	else if (attempt->proof->devices.count)
+		attempt_end_part(attempt, "compute", STAGE_NOT_RUN, "no GPU passed the run stage",
+		                 "");
+	else
+		judge_without_known_gpu(run);
+}
+
+void attempt_framework(struct attempt *attempt)
+{
+	struct proof *proof = attempt->proof;
+
+	if (attempt->plan->consumer->python->executable)
+		run_framework(attempt);
+	else
+		attempt_end_part(attempt, "import", STAGE_INCONCLUSIVE,
+		                 "the environment has no python to run", "");
+	/* Without a probe of cuDNN, only the framework's own convolution makes a pass. */
+	if (!attempt->options->no_gpu && proof->stages[STAGE_RUN].status != STAGE_PASSED &&
+	    proof->parts.items[proof->parts.count - 1]->status != STAGE_PASSED)
+		proof->is_unproved = true;
+}

@@ -1,0 +1,30 @@
+/* Steps that make the packages of a Python environment fit each other. */
+#ifndef CUDACFG_EXTENSION_STEPS_H
+#define CUDACFG_EXTENSION_STEPS_H
+
+#include "remedy/step.h"
+#include "scan/python/contents.h"
+
+/* A build of the extension for the installed framework; or that framework, if there is none. */
+struct step_list advice_fitting_extension(const struct inventory *inventory,
+                                          const struct python *python,
+                                          const struct extension *extension);
+
+/* What the package that lists the file asks for, and lacks or has in another release; or none. */
+struct step_list advice_requirements(const struct inventory *inventory, const struct python *python,
+                                     const char *path);
+
+/* For a package whose files `intruder` has overwritten. */
+struct step_list advice_restore(const struct inventory *inventory, const struct python *python,
+                                const struct package *package, const struct package *intruder);
+
+/* For a framework and another consumer, named by its label, that want different wheels of one
+ * component. */
+struct step_list advice_agreement(const struct inventory *inventory, const struct python *python,
+                                  const struct framework *one, const char *other);
+
+/* Whether the framework asks for that package, and it is the one for the framework's CUDA. */
+bool framework_wants(const struct inventory *inventory, const struct python *python,
+                     const struct framework *framework, const struct package *package);
+
+#endif
