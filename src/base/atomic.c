@@ -282,14 +282,11 @@ static bool write_temporary(struct file_change *staged, int dir_fd, struct error
 static bool stage(struct atomic_file *file, struct batch *batch, const char *path,
                   const char *bytes, size_t length, struct error *error)
 {
-	struct file_change *staged = NEW(struct file_change);
 	struct stat status;
 	int dir_fd;
+	struct file_change *staged = MAKE(struct file_change, { path, bytes, .kind = &file_kind },
+	                                  file, length, .replaces = lstat(path, &status) == 0);
 
-	*staged = (struct file_change){ { path, bytes, .kind = &file_kind },
-		                        file,
-		                        length,
-		                        .replaces = lstat(path, &status) == 0 };
 	if (staged->replaces && S_ISDIR(status.st_mode))
 		return fail(error, "cannot write %s: not a regular file", path);
 

@@ -370,13 +370,11 @@ const char *folder_place(const struct folder *folder)
 bool folder_stage(const struct folder *folder, struct batch *batch, struct folder_outcome *outcome,
                   struct error *error)
 {
-	struct folder_change *staged = NEW(struct folder_change);
 	int dir_fd;
-
-	*staged = (struct folder_change){ { folder_place(folder), folder_listing(folder),
-		                            .kind = &folder_kind },
-		                          folder,
-		                          .outcome = outcome };
+	struct folder_change *staged =
+		MAKE(struct folder_change,
+	             { folder_place(folder), folder_listing(folder), .kind = &folder_kind }, folder,
+	             .outcome = outcome);
 
 	enum batch_entry entry = batch_add(batch, &staged->change, &dir_fd, error);
 

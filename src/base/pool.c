@@ -68,6 +68,11 @@ void *pool_alloc(size_t size)
 	return unused - size;
 }
 
+void *pool_copy(const void *bytes, size_t size)
+{
+	return memcpy(pool_alloc(size), bytes, size);
+}
+
 const char *pool_map(int fd, size_t offset, size_t size)
 {
 	size_t lead = offset % (size_t)sysconf(_SC_PAGESIZE);
@@ -76,9 +81,8 @@ const char *pool_map(int fd, size_t offset, size_t size)
 	if (start == MAP_FAILED)
 		return NULL;
 
-	struct mapping *mapping = NEW(struct mapping);
+	struct mapping *mapping = MAKE(struct mapping, newest_mapping, start, lead + size);
 
-	*mapping = (struct mapping){ newest_mapping, start, lead + size };
 	newest_mapping = mapping;
 	return start + lead;
 }
@@ -95,9 +99,9 @@ void *pool_memory(const char *name, size_t size)
 		if (strcmp(at->name, name) == 0)
 			return at->memory;
 
-	struct named_memory *named = NEW(struct named_memory);
+	struct named_memory *named =
+		MAKE(struct named_memory, newest_named, name, pool_alloc(size));
 
-	*named = (struct named_memory){ newest_named, name, pool_alloc(size) };
 	newest_named = named;
 	return named->memory;
 }

@@ -14,9 +14,13 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define NEW(type) ((type *)pool_alloc(sizeof(type)))
+/* A new struct with those members, and a new copy of the struct that a pointer leads to. */
+#define MAKE(type, ...) ((type *)pool_copy(&(type){ __VA_ARGS__ }, sizeof(type)))
+#define COPY(pointer) pool_copy(pointer, sizeof(*(pointer)))
 
 /* Zeroed memory, aligned for pointers, doubles and 64-bit integers. */
 void *pool_alloc(size_t size) __attribute__((malloc, returns_nonnull));
+void *pool_copy(const void *bytes, size_t size) __attribute__((returns_nonnull));
 
 /* A part of an open file, mapped to be read; or NULL. The file must reach to the part's end. */
 const char *pool_map(int fd, size_t offset, size_t size);

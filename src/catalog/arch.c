@@ -13,9 +13,8 @@ static int compare_arches(const void *a, const void *b)
 
 void arch_add(struct arch_list *list, int sm, const char *suffix)
 {
-	struct arch *arch = NEW(struct arch);
+	struct arch *arch = MAKE(struct arch, sm, suffix);
 
-	*arch = (struct arch){ sm, suffix };
 	for_each (struct arch, known, *list)
 		if (compare_arches(&known, &arch) == 0)
 			return;

@@ -1,6 +1,6 @@
 /* fix --apply: running an environment's own installer, with a way back. */
-#ifndef CUDACFG_APPLY_H
-#define CUDACFG_APPLY_H
+#ifndef CUDACFG_CLI_APPLY_H
+#define CUDACFG_CLI_APPLY_H
 
 #include "diagnose/diagnose.h"
 

@@ -1,6 +1,6 @@
 /* The commands, their options, and the start that most of them share. */
-#ifndef CUDACFG_CLI_H
-#define CUDACFG_CLI_H
+#ifndef CUDACFG_CLI_CLI_H
+#define CUDACFG_CLI_CLI_H
 
 #include "cli/output.h"
 #include "cli/settings.h"

@@ -219,15 +219,11 @@ bool context_start(struct context *context, const struct options *options, struc
 
 static struct diagnosis *new_diagnosis(const struct context *context)
 {
-	struct diagnosis *diagnosis = NEW(struct diagnosis);
-
-	*diagnosis = (struct diagnosis){ .inventory = context->inventory,
-		                         .request = &context->request,
-		                         .silenced = context->settings.silenced,
-		                         .outside = { theano_rule, context->theano },
-		                         .pypi_only = context->options->pypi_only.count,
-		                         .python_is_named = context->options->python.count };
-	return diagnosis;
+	return MAKE(struct diagnosis, .inventory = context->inventory, .request = &context->request,
+	            .silenced = context->settings.silenced,
+	            .outside = { theano_rule, context->theano },
+	            .pypi_only = context->options->pypi_only.count,
+	            .python_is_named = context->options->python.count);
 }
 
 struct diagnosis *context_diagnose(const struct context *context)

@@ -1,6 +1,6 @@
 /* pkg-config's package cudnn-env, for the commands that offer it besides `write`. */
-#ifndef CUDACFG_CUDNN_ENV_H
-#define CUDACFG_CUDNN_ENV_H
+#ifndef CUDACFG_CLI_CUDNN_ENV_H
+#define CUDACFG_CLI_CUDNN_ENV_H
 
 #include "cli/cli.h"
 

@@ -1,6 +1,6 @@
 /* One file or folder of a `write`: rendering it, and staging it. */
-#ifndef CUDACFG_DESTINATION_H
-#define CUDACFG_DESTINATION_H
+#ifndef CUDACFG_CLI_DESTINATION_H
+#define CUDACFG_CLI_DESTINATION_H
 
 #include "base/atomic.h"
 #include "base/folder.h"

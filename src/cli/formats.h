@@ -1,6 +1,6 @@
 /* Choosing among the formats that `write` knows. */
-#ifndef CUDACFG_FORMATS_H
-#define CUDACFG_FORMATS_H
+#ifndef CUDACFG_CLI_FORMATS_H
+#define CUDACFG_CLI_FORMATS_H
 
 #include "emit/format.h"
 

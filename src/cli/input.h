@@ -1,6 +1,6 @@
 /* The files that commands read as input. Unlike the machine's, they may be pipes. */
-#ifndef CUDACFG_INPUT_H
-#define CUDACFG_INPUT_H
+#ifndef CUDACFG_CLI_INPUT_H
+#define CUDACFG_CLI_INPUT_H
 
 #include "base/error.h"
 #include "report/reports.h"

@@ -1,7 +1,7 @@
 /* Text that fits the terminal. In a pipe nothing is wrapped or cut, so that lines can be searched.
  */
-#ifndef CUDACFG_LAYOUT_H
-#define CUDACFG_LAYOUT_H
+#ifndef CUDACFG_CLI_LAYOUT_H
+#define CUDACFG_CLI_LAYOUT_H
 
 #include "cli/output.h"
 

@@ -1,6 +1,6 @@
 /* Printing. Whatever goes through here has its control characters taken out. */
-#ifndef CUDACFG_OUTPUT_H
-#define CUDACFG_OUTPUT_H
+#ifndef CUDACFG_CLI_OUTPUT_H
+#define CUDACFG_CLI_OUTPUT_H
 
 #include "report/json.h"
 

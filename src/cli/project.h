@@ -1,6 +1,6 @@
 /* What `write` and `run` share when they set another project up: its prefix, and what it lacks. */
-#ifndef CUDACFG_PROJECT_H
-#define CUDACFG_PROJECT_H
+#ifndef CUDACFG_CLI_PROJECT_H
+#define CUDACFG_CLI_PROJECT_H
 
 #include "emit/prefix.h"
 #include "emit/view.h"

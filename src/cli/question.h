@@ -1,6 +1,6 @@
 /* What the arguments of advise ask for. */
-#ifndef CUDACFG_QUESTION_H
-#define CUDACFG_QUESTION_H
+#ifndef CUDACFG_CLI_QUESTION_H
+#define CUDACFG_CLI_QUESTION_H
 
 #include "catalog/products.h"
 #include "cli/cli.h"

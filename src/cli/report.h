@@ -1,6 +1,6 @@
 /* A diagnosis as text: the verdicts, then the fix, then the detail. */
-#ifndef CUDACFG_REPORT_H
-#define CUDACFG_REPORT_H
+#ifndef CUDACFG_CLI_REPORT_H
+#define CUDACFG_CLI_REPORT_H
 
 #include "cli/cudnn_env.h"
 #include "cli/layout.h"

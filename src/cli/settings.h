@@ -1,6 +1,6 @@
 /* cudacfg.conf. man/cudacfg.conf.5 describes the keys. */
-#ifndef CUDACFG_SETTINGS_H
-#define CUDACFG_SETTINGS_H
+#ifndef CUDACFG_CLI_SETTINGS_H
+#define CUDACFG_CLI_SETTINGS_H
 
 #include "select/request.h"
 

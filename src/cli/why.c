@@ -47,9 +47,8 @@ static const struct extension *as_only_entry(const struct inventory *inventory,
 		if (!fs_is_among(inventory->machine, program->file->path, extension->entries))
 			continue;
 
-		struct extension *only = NEW(struct extension);
+		struct extension *only = COPY(extension);
 
-		*only = *extension;
 		only->entries = STRLIST(program->file->path);
 		only->facts = &needs_all;
 		return only;
@@ -115,9 +114,8 @@ static struct elf_file *open_subject(const struct context *context, const char *
 	if (!fs_exists(machine, path) && !strchr(operand, '/'))
 		path = str_or(fs_which(machine, operand), path);
 
-	struct elf_file *file = library_open(context->inventory, path);
+	struct elf_file *file = library_headers(context->inventory, path);
 
-	elf_file_close(file);
 	if (file->status == ELF_USABLE || fatbin_is_build_product(machine, path) ||
 	    (file->status == ELF_FOREIGN && context->options->no_deps.count))
 		return file;

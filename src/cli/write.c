@@ -20,9 +20,7 @@ static void add_destination(struct job *job, const char *path, const struct form
 	for_each (struct destination, known, job->destinations)
 		if (str_eq(known->path, path))
 			return;
-	list_add(&job->destinations, NEW(struct destination));
-	*job->destinations.items[job->destinations.count - 1] =
-		(struct destination){ .path = path, .format = format };
+	list_add(&job->destinations, MAKE(struct destination, .path = path, .format = format));
 	/* A conda environment that is activated has to be deactivated too. */
 	if (str_eq(format->name, "conda-activate") && str_ends(path_dir(path), "/activate.d"))
 		add_destination(

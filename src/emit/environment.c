@@ -19,9 +19,8 @@
 
 static void assign(struct assignment_list *list, const char *name, struct strlist values)
 {
-	struct assignment *assignment = NEW(struct assignment);
+	struct assignment *assignment = MAKE(struct assignment, name, values);
 
-	*assignment = (struct assignment){ name, values };
 	if (values.count)
 		list_add(list, assignment);
 }

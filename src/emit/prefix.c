@@ -158,9 +158,8 @@ static void add_for_loader(struct builder *builder, const char *dir)
 		             path_dir(str_or(fs_real(builder->machine, path), "/")), dir))
 			continue;
 
-		struct elf_file *file = library_open(builder->stack->inventory, path);
+		struct elf_file *file = library_headers(builder->stack->inventory, path);
 
-		elf_file_close(file);
 		add_link(builder, LOADER_FOLDER, name, path);
 		for_each (const char, needed, file->needed)
 			if (!is_cuda_library(needed) && !strchr(needed, '/'))

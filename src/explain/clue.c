@@ -88,13 +88,10 @@ bool clue_interpret(struct clue *clue)
 			      "something else.";
 	clue->message = with_facts(clue, str_or(reading.says, ""));
 	for_each (const char, id, reading.ids) {
-		struct cause *cause = NEW(struct cause);
 		const char *fix = clue->causes.count ? NULL : own_fix(clue, reading.fix);
 
-		*cause = (struct cause){ .id = id,
-			                 .confirmation = CAUSE_UNKNOWN,
-			                 .fix = str_or(fix, finding_kind_of(id)->fix) };
-		list_add(&clue->causes, cause);
+		list_add(&clue->causes, MAKE(struct cause, .id = id, .confirmation = CAUSE_UNKNOWN,
+		                             .fix = str_or(fix, finding_kind_of(id)->fix)));
 	}
 	return true;
 }

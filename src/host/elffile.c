@@ -236,9 +236,8 @@ struct elf_file *elf_file_open(struct machine *machine, const char *path, int el
 		return known;
 	}
 
-	struct elf_file *file = NEW(struct elf_file);
+	struct elf_file *file = COPY(known);
 
-	*file = *known;
 	file->path = path;
 	return file;
 }

@@ -241,10 +241,8 @@ static void add_needs(struct elf_file *file, uint64_t address, const char *libra
 	     i++, address += entry.vna_next) {
 		if (entry.vna_flags & VER_FLG_WEAK)
 			continue;
-		list_add(needs, NEW(struct elf_need));
-		*needs->items[needs->count - 1] =
-			(struct elf_need){ library, version_name(file, entry.vna_name),
-			                   entry.vna_other };
+		list_add(needs, MAKE(struct elf_need, library, version_name(file, entry.vna_name),
+		                     entry.vna_other));
 	}
 }
 
@@ -283,11 +281,9 @@ static struct elf_import_list read_imports(struct elf_file *file)
 		uint16_t index = version_index(file, i);
 
 		names += strlen(name);
-		list_add(&imports, NEW(struct elf_import));
-		*imports.items[imports.count - 1] =
-			(struct elf_import){ name,
-			                     index < MAX_VERSION_ENTRIES ? versions[index] : NULL,
-			                     (uint32_t)elf_gnu_hash(name) };
+		list_add(&imports, MAKE(struct elf_import, name,
+		                        index < MAX_VERSION_ENTRIES ? versions[index] : NULL,
+		                        (uint32_t)elf_gnu_hash(name)));
 	}
 	return imports;
 }

@@ -141,10 +141,8 @@ static struct place_list places_of(const struct loader *loader, struct strlist e
 			if (*subdir && (!listing_may_have(top, subdir) ||
 			                !fs_exists(machine, path_join(entry, subdir))))
 				continue;
-			list_add(&places, NEW(struct place));
-			*places.items[places.count - 1] =
-				(struct place){ path_join(entry, subdir), entry,
-				                *subdir ? NULL : top };
+			list_add(&places, MAKE(struct place, path_join(entry, subdir), entry,
+			                       *subdir ? NULL : top));
 		}
 	}
 	return places;

@@ -5,9 +5,6 @@
 void route_add(struct route *route, struct strlist dirs, const char *via)
 {
 	for_each (const char, dir, dirs) {
-		struct search_dir *entry = NEW(struct search_dir);
-
-		*entry = (struct search_dir){ dir, via };
-		list_add(route, entry);
+		list_add(route, MAKE(struct search_dir, dir, via));
 	}
 }

@@ -30,10 +30,10 @@ struct line {
 
 static struct entry *new_entry(const char *name, const char *spec)
 {
-	struct entry *entry = NEW(struct entry);
 	const char *tag = strchr(spec, '+');
+	struct entry *entry =
+		MAKE(struct entry, .name = package_name_tidy(name), .written = name, .spec = spec);
 
-	*entry = (struct entry){ .name = package_name_tidy(name), .written = name, .spec = spec };
 	if (tag) {
 		entry->tag = str_until(tag + 1, ",");
 		entry->spec = str_replace(spec, str_fmt("+%s", entry->tag), "");

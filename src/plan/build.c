@@ -5,9 +5,8 @@
 
 static struct build *copy_of(const struct build *build)
 {
-	struct build *copy = NEW(struct build);
+	struct build *copy = COPY(build);
 
-	*copy = *build;
 	return copy;
 }
 
@@ -17,12 +16,11 @@ static void add_code(struct build *build, enum code_kind kind, const char *arche
 	const struct cuda_release *release = cuda_release_of(driver);
 
 	for_each (const char, arch, strlist_split(arches, ",")) {
-		struct code *code = NEW(struct code);
+		struct code *code = MAKE(
+			struct code, .kind = kind,
+			.arch = { version_parse(arch).part[0], arch + strspn(arch, "0123456789") },
+			.is_zstd = kind == CODE_CUBIN && driver.count);
 
-		*code = (struct code){ .kind = kind,
-			               .arch = { version_parse(arch).part[0],
-			                         arch + strspn(arch, "0123456789") },
-			               .is_zstd = kind == CODE_CUBIN && driver.count };
 		if (kind == CODE_PTX && release)
 			code->format = release->ptx;
 		list_add(&build->code, code);
@@ -52,16 +50,12 @@ static const struct library *library_for(const char *soname, struct version cuda
 {
 	const struct component *component = component_of(soname);
 	const char *wheel = wheel_for(soname, cuda);
-	struct library *library = NEW(struct library);
-
-	*library = (struct library){ soname,
-		                     { wheel,
-		                       component->in_toolkit && str_matches(wheel, "*_cu[0-9][0-9]")
-		                               ? ""
-		                               : str_fmt("==%d.*",
-		                                         library_name_version(soname).part[0]),
-		                       false } };
-	return library;
+	return MAKE(struct library, soname,
+	            { wheel,
+	              component->in_toolkit && str_matches(wheel, "*_cu[0-9][0-9]")
+	                      ? ""
+	                      : str_fmt("==%d.*", library_name_version(soname).part[0]),
+	              false });
 }
 
 static const char *wheel_of(const struct component *component, struct version cuda)
@@ -154,15 +148,10 @@ void build_complete(struct build *build)
 
 static struct build *build_of_release(const struct product *product, const struct release *release)
 {
-	struct build *build = NEW(struct build);
+	struct build *build = MAKE(struct build, product, release, release->project,
+	                           release->version, .cuda = release->cuda, .cudnn = release->cudnn,
+	                           .is_from_document = !str_eq(release->source, "wheel"));
 
-	*build = (struct build){ product,
-		                 release,
-		                 release->project,
-		                 release->version,
-		                 .cuda = release->cuda,
-		                 .cudnn = release->cudnn,
-		                 .is_from_document = !str_eq(release->source, "wheel") };
 	add_code(build, CODE_CUBIN, release->cubin, release->cubin_needs);
 	add_code(build, CODE_PTX, release->ptx, release->ptx_needs);
 	add_requirements(&build->needs, release->needs);
@@ -177,11 +166,10 @@ const char *cuda_tag(struct version cuda)
 
 static struct build *variant_of(const struct build *twin, const struct variant *variant)
 {
-	struct build *build = NEW(struct build);
+	struct build *build =
+		MAKE(struct build, twin->product, twin->release, twin->project, twin->version,
+	             cuda_tag(variant->cuda), variant->cuda, .is_from_document = true);
 
-	*build = (struct build){ twin->product,           twin->release,           twin->project,
-		                 twin->version,           cuda_tag(variant->cuda), variant->cuda,
-		                 .is_from_document = true };
 	add_code(build, CODE_CUBIN, variant->cubin, (struct version){ 0 });
 	add_code(build, CODE_PTX, variant->ptx, variant->cuda);
 	/* It brings the same components as its twin, in releases that no document gives. */
@@ -210,12 +198,10 @@ static void add_followers(struct build_list *list, const struct build *twin, con
 		    version_compare(leader->release->cuda, twin->cuda) != 0)
 			continue;
 
-		struct build *build = NEW(struct build);
+		struct build *build = MAKE(struct build, twin->product, twin->release,
+		                           twin->project, twin->version, leader->tag, leader->cuda,
+		                           .code = leader->code, .is_from_document = true);
 
-		*build = (struct build){ twin->product,        twin->release,
-			                 twin->project,        twin->version,
-			                 leader->tag,          leader->cuda,
-			                 .code = leader->code, .is_from_document = true };
 		requirement_add(&build->needs, name, str_fmt("==%s", leader->version));
 		list_add(list, build);
 	}

@@ -25,8 +25,7 @@ LIST_OF(demand_list, struct demand);
 static void add_demand(struct demand_list *list, enum demand_kind kind, const void *which,
                        const char *label)
 {
-	list_add(list, NEW(struct demand));
-	*list->items[list->count - 1] = (struct demand){ kind, which, label };
+	list_add(list, MAKE(struct demand, kind, which, label));
 }
 
 static struct demand_list demands_of(const struct problem *problem)
@@ -66,9 +65,8 @@ static struct wish_list wishes_without(struct wish_list wishes, const struct dem
 	struct wish_list kept = { 0 };
 
 	for_each (struct wish, wish, wishes) {
-		struct wish *copy = NEW(struct wish);
+		struct wish *copy = COPY(wish);
 
-		*copy = *wish;
 		if (demand->kind == DEMAND_BUILD && demand->which == wish->product) {
 			copy->cuda = (struct version){ 0 };
 			copy->tag = NULL;
@@ -82,9 +80,8 @@ static struct wish_list wishes_without(struct wish_list wishes, const struct dem
 static struct problem without(const struct problem *problem, const struct demand *demand)
 {
 	struct problem rest = *problem;
-	struct target *target = NEW(struct target);
+	struct target *target = COPY(problem->target);
 
-	*target = *problem->target;
 	rest.target = target;
 	rest.wishes = wishes_without(problem->wishes, demand);
 	rest.limits = (struct limit_list){ 0 };

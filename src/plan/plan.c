@@ -26,10 +26,7 @@ struct wish *problem_wish(struct problem *problem, const struct product *product
 
 void problem_limit(struct problem *problem, const char *name, const char *spec, const char *label)
 {
-	struct limit *limit = NEW(struct limit);
-
-	*limit = (struct limit){ name, spec, label };
-	list_add(&problem->limits, limit);
+	list_add(&problem->limits, MAKE(struct limit, name, spec, label));
 }
 
 const char *problem_spec(const struct problem *problem, const char *name)
@@ -188,15 +185,10 @@ static bool is_the_present(const struct wish *wish, const struct build *build)
 static void add_candidate(struct candidate_list *list, const struct wish *wish,
                           const struct build *build, bool is_native)
 {
-	struct candidate *candidate = NEW(struct candidate);
-
-	*candidate = (struct candidate){
-		build,
-		{ build != wish->present, !is_native,
-		  wish->present && !wish->is_named ? distance(wish->present, build) : 0,
-		  (long)list->count }
-	};
-	list_add(list, candidate);
+	list_add(list, MAKE(struct candidate, build,
+	                    { build != wish->present, !is_native,
+	                      wish->present && !wish->is_named ? distance(wish->present, build) : 0,
+	                      (long)list->count }));
 }
 
 /* What is installed has been judged by its files, which know better than the table. */

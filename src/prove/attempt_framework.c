@@ -203,11 +203,10 @@ static struct device_list devices_to_try(struct attempt *attempt)
 	if (devices->count || attempt->options->no_gpu)
 		return devices_passed(*devices);
 	for (size_t i = 0; i < (kept.count ? kept.count : visible.count); i++) {
-		struct device_result *device = NEW(struct device_result);
+		struct device_result *device =
+			MAKE(struct device_result, .index = (int)i,
+		             .name = kept.count ? NULL : visible.items[i]->name);
 
-		*device = (struct device_result){ .index = (int)i,
-			                          .name = kept.count ? NULL
-			                                             : visible.items[i]->name };
 		if (attempt->options->device < 0 || attempt->options->device == device->index)
 			list_add(devices, device);
 	}

@@ -90,13 +90,14 @@ const struct stack *stack_to_prove(const struct inventory *inventory, const stru
                                    struct finding_list *suspicions)
 {
 	struct selection selection = select_stack(inventory, request);
-	struct inventory *regardless = NEW(struct inventory);
 	struct target *target = NEW(struct target);
 
 	if (selection.stack || inventory->target->driver_is_given)
 		return selection.stack;
 	*suspicions = diagnose_selection(inventory, request, selection);
-	*regardless = *inventory;
+
+	struct inventory *regardless = COPY(inventory);
+
 	*target = *inventory->target;
 	regardless->target = target;
 	target->driver = NULL;

@@ -6,13 +6,13 @@
 struct finding *finding_add(struct finding_list *findings, const char *id, enum severity severity,
                             const char *format, ...)
 {
-	struct finding *finding = NEW(struct finding);
 	va_list arguments;
 
 	va_start(arguments, format);
-	*finding = (struct finding){ .id = id,
-		                     .severity = severity,
-		                     .message = str_vfmt(format, arguments) };
+
+	struct finding *finding = MAKE(struct finding, .id = id, .severity = severity,
+	                               .message = str_vfmt(format, arguments));
+
 	va_end(arguments);
 	list_add(findings, finding);
 	return finding;

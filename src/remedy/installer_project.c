@@ -12,19 +12,16 @@ static struct project *new_project(struct machine *machine, enum project_tool to
 	static const char *const names[] = {
 		[PROJECT_UV] = "uv", [PROJECT_POETRY] = "poetry", [PROJECT_PIXI] = "pixi"
 	};
-	struct project *project = NEW(struct project);
 	const char *own = dir && tool == PROJECT_PIXI ? path_join(dir, "pixi.toml") : NULL;
 	const char *manifest = fs_exists(machine, own) ? own
 	                       : dir                   ? path_join(dir, "pyproject.toml")
 	                                               : NULL;
 
-	*project = (struct project){
-		tool, names[tool], str_or(manifest, "pyproject.toml"),
+	return MAKE(
+		struct project, tool, names[tool], str_or(manifest, "pyproject.toml"),
 		str_or(manifest ? fs_read_user_text(machine, manifest, MAX_TEXT_FILE, NULL) : NULL,
-		       ""),
-		NULL
-	};
-	return project;
+	               ""),
+		NULL);
 }
 
 /* The working folder, or the nearest above it, that has the file; or NULL. */

@@ -9,9 +9,8 @@ struct step_list steps_to_replan(struct step_list steps, struct replan replan)
 {
 	struct replan *mark = NEW(struct replan);
 	/* A rule may work on a copy of the inventory that does not outlast it. */
-	struct inventory *inventory = NEW(struct inventory);
+	struct inventory *inventory = COPY(replan.inventory);
 
-	*inventory = *replan.inventory;
 	*mark = replan;
 	mark->inventory = inventory;
 	if (product_named(replan.package->name) &&

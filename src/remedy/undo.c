@@ -121,11 +121,12 @@ bool undo_save(struct undo *undo, struct machine *machine, const struct python *
 	for_each (struct step, step, steps) {
 		bool is_conda = step->installer->kind == INSTALLER_CONDA;
 		const char *path = pins_path(machine, python, is_conda ? "conda" : "wheels");
-		struct installer *direct = NEW(struct installer);
 
 		if (!map_first_visit(&seen, step->installer->name))
 			continue;
-		*direct = *step->installer;
+
+		struct installer *direct = COPY(step->installer);
+
 		direct->project = NULL;
 
 		struct step *restore = step_for_packages(

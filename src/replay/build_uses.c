@@ -128,9 +128,8 @@ static void follow_rpath(struct replay *replay, struct call *call, const char *l
 	if (!dirs.count || !map_first_visit(&call->rpath_followed, library))
 		return;
 
-	struct elf_file *file = library_open(replay->inventory, library);
+	struct elf_file *file = library_headers(replay->inventory, library);
 
-	elf_file_close(file);
 	if (!file->soname || !library_stem(file->soname))
 		return;
 

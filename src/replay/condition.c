@@ -50,12 +50,14 @@ const char *leading_name(const char *text)
 void macro_define(struct map *macros, const char *name, const char *value, enum truth is_reached)
 {
 	const struct macro *old = map_get(macros, name);
-	struct macro *macro = NEW(struct macro);
 
 	if (value && strlen(value) > MAX_MACRO)
 		value = NULL;
-	*macro = (struct macro){ truth_or(is_reached, old ? old->is_defined : NEVER),
-		                 is_reached == CERTAINLY ? value : NULL };
+
+	struct macro *macro =
+		MAKE(struct macro, truth_or(is_reached, old ? old->is_defined : NEVER),
+	             is_reached == CERTAINLY ? value : NULL);
+
 	map_put(macros, name, macro);
 }
 

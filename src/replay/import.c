@@ -112,9 +112,8 @@ static void find_wheel_policy(struct import *import, const struct framework *fra
 
 static bool has_its_cuda_libraries(const struct import *import, const char *path)
 {
-	struct elf_file *file = library_open(import->inventory, path);
+	struct elf_file *file = library_headers(import->inventory, path);
 
-	elf_file_close(file);
 	for_each (const char, name, file->needed)
 		if (is_cuda_library(name) && !loader_find(import->inventory->loader, name)->path &&
 		    !wheel_library(import->inventory->machine, import->python, name))

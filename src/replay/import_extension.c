@@ -255,10 +255,8 @@ static const struct process *open_working_entries(const struct replay *replay,
 		const struct process *after = open_entry(replay, process, path);
 
 		if (process_has_faults(after, process)) {
-			list_add(failures, NEW(struct failure));
-			*failures->items[failures->count - 1] =
-				(struct failure){ path, wants_other_framework(process, after),
-				                  RELIES_NOT };
+			list_add(failures, MAKE(struct failure, path,
+			                        wants_other_framework(process, after), RELIES_NOT));
 		} else if (map_first_visit(served, family_of(replay->extension, path))) {
 			process = after;
 		}

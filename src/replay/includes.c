@@ -100,9 +100,8 @@ static void search(struct include_walk *walk, const char *name, enum truth reach
 		return;
 
 	const struct lookup *lookup = header_on_route(walk->machine, walk->route, name);
-	struct inclusion *inclusion = NEW(struct inclusion);
+	struct inclusion *inclusion = MAKE(struct inclusion, lookup, reached == CERTAINLY);
 
-	*inclusion = (struct inclusion){ lookup, reached == CERTAINLY };
 	if (is_of_cuda(walk, lookup)) {
 		list_add(&walk->found, inclusion);
 		learn_releases(walk, lookup);

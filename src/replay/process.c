@@ -15,9 +15,8 @@ struct process *process_new(const struct loader *loader)
 
 struct process *process_copy(const struct process *process)
 {
-	struct process *copy = NEW(struct process);
+	struct process *copy = COPY(process);
 
-	*copy = *process;
 	copy->names = map_copy(&process->names);
 	list_unshare(&copy->objects);
 	list_unshare(&copy->global);
@@ -41,10 +40,7 @@ struct process *process_after(const struct process *earlier)
 static struct object *new_object(struct elf_file *file, const char *origin,
                                  const struct object *parent)
 {
-	struct object *object = NEW(struct object);
-
-	*object = (struct object){ .file = file, .origin = origin, .parent = parent };
-	return object;
+	return MAKE(struct object, .file = file, .origin = origin, .parent = parent);
 }
 
 static void add_object(struct process *process, struct object *object)

@@ -24,9 +24,9 @@ static struct strlist bind_versions(struct process *process, const struct object
 		    elf_file_has_version(library->file, need->version))
 			continue;
 
-		struct unmet_version *unmet = NEW(struct unmet_version);
+		struct unmet_version *unmet =
+			MAKE(struct unmet_version, need->version, object, library);
 
-		*unmet = (struct unmet_version){ need->version, object, library };
 		list_add(&process->unmet, unmet);
 		list_add(&versions, need->version);
 	}
@@ -59,12 +59,9 @@ static struct object_list all_objects(const struct process *process)
 static void add_undefined(struct process *process, const struct object *object,
                           const struct elf_import *import)
 {
-	struct undefined_symbol *symbol = NEW(struct undefined_symbol);
-
-	*symbol = (struct undefined_symbol){ import->name, object,
-		                             definer(all_objects(process), import),
-		                             process->loads_features };
-	list_add(&process->undefined, symbol);
+	list_add(&process->undefined,
+	         MAKE(struct undefined_symbol, import->name, object,
+	              definer(all_objects(process), import), process->loads_features));
 }
 
 /* The target has a driver of its own, and an interpreter that cannot be read has Python's API. */

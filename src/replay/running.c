@@ -88,18 +88,18 @@ const struct running_process *running_process_read(const struct loader *loader, 
 {
 	struct machine *machine = loader->machine;
 	const char *dir = str_fmt("/proc/%d", pid);
-	struct running_process *running = NEW(struct running_process);
 	struct process *process = process_new(loader);
 	struct strbuf maps = { 0 };
 
 	if (!read_maps(machine, pid, &maps, error))
 		return NULL;
-	*running = (struct running_process){
-		.pid = pid,
+
+	struct running_process *running = MAKE(
+		struct running_process, .pid = pid,
 		.name = str_or(strlist_first(fs_read_lines(machine, path_join(dir, "comm"))), "?"),
 		.process = process,
-		.environment = fs_read_strings(machine, path_join(dir, "environ"), MAX_FILE_LIST),
-	};
+		.environment = fs_read_strings(machine, path_join(dir, "environ"), MAX_FILE_LIST));
+
 	list_add(&process->objects,
 	         object_for(loader, str_or(fs_real(machine, path_join(dir, "exe")), running->name),
 	                    false));

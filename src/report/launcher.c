@@ -170,10 +170,7 @@ struct notice *launcher_notice(const char *line)
 	if (!wording->patterns)
 		return NULL;
 
-	struct notice *notice = NEW(struct notice);
-
-	*notice = (struct notice){ launcher->name, line_excerpt(line),
-		                   hosts_in(text, wording->hosts_after),
-		                   tasks_in(text, wording->tasks_after), wording->may_be_normal };
-	return notice;
+	return MAKE(struct notice, launcher->name, line_excerpt(line),
+	            hosts_in(text, wording->hosts_after), tasks_in(text, wording->tasks_after),
+	            wording->may_be_normal);
 }

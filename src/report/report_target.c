@@ -65,10 +65,9 @@ static void read_faults(const json_t *findings, struct target *target)
 	json_t *finding;
 
 	json_array_foreach (findings, index, finding) {
-		struct target_fault *fault = NEW(struct target_fault);
+		struct target_fault *fault = MAKE(struct target_fault, text_at(finding, "id"),
+		                                  text_at(finding, "message"));
 
-		*fault = (struct target_fault){ text_at(finding, "id"),
-			                        text_at(finding, "message") };
 		if (str_eq(text_at(finding, "severity"), "error") && fault->message &&
 		    str_matches(fault->id, DRIVER_FAULTS))
 			list_add(&target->faults, fault);
@@ -78,16 +77,12 @@ static void read_faults(const json_t *findings, struct target *target)
 struct target *target_of_report(const json_t *report)
 {
 	const json_t *host = json_object_get(report, "host");
-	struct target *target = NEW(struct target);
+	struct target *target = MAKE(
+		struct target, .hostname = text_at(host, "hostname"),
+		.processor = text_at(host, "arch"), .glibc = version_parse(text_at(host, "glibc")),
+		.page_size = (long)json_integer_value(json_object_get(host, "page_size")),
+		.driver = read_driver(report), .is_reported = true, .driver_is_given = true);
 
-	*target = (struct target){ .hostname = text_at(host, "hostname"),
-		                   .processor = text_at(host, "arch"),
-		                   .glibc = version_parse(text_at(host, "glibc")),
-		                   .page_size = (long)json_integer_value(
-					   json_object_get(host, "page_size")),
-		                   .driver = read_driver(report),
-		                   .is_reported = true,
-		                   .driver_is_given = true };
 	read_gpus(json_object_get(report, "gpus"), target);
 	/* A report that was itself made for another target says nothing of its machine's faults. */
 	if (!json_is_true(json_object_get(json_object_get(report, "target"), "given")))

@@ -123,9 +123,8 @@ struct strlist inventory_copies_of(const struct inventory *inventory, const char
 		    strlist_has(seen, fs_real(inventory->machine, path)))
 			continue;
 
-		struct elf_file *file = library_open(inventory, path);
+		struct elf_file *file = library_headers(inventory, path);
 
-		elf_file_close(file);
 		strlist_add(&seen, fs_real(inventory->machine, path));
 		if (file->status == ELF_USABLE)
 			list_add(&copies, path);
@@ -279,9 +278,8 @@ static const struct python *likely_python(const struct inventory *inventory)
 struct inventory *inventory_with_likely_python(const struct inventory *inventory,
                                                struct scan_request request)
 {
-	struct inventory *with = NEW(struct inventory);
+	struct inventory *with = COPY(inventory);
 
-	*with = *inventory;
 	if (!(with->python = likely_python(inventory)))
 		return NULL;
 	if (!python_has_consumers(inventory, with->python))

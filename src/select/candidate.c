@@ -22,12 +22,8 @@ struct fitting fitting_for(const struct inventory *inventory, const struct reque
 struct rejection *reject(const struct install *install, const char *finding, const char *reason,
                          enum remedy remedy)
 {
-	struct rejection *rejection = NEW(struct rejection);
-
-	*rejection = (struct rejection){
-		.install = install, .finding = finding, .reason = reason, .remedy = remedy
-	};
-	return rejection;
+	return MAKE(struct rejection, .install = install, .finding = finding, .reason = reason,
+	            .remedy = remedy);
 }
 
 static struct rejection *unwanted(const struct install *install, const char *reason,

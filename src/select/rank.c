@@ -136,16 +136,11 @@ static const struct criterion {
 void ranking_add(struct ranking *ranking, const struct fitting *fitting,
                  const struct candidate *candidate, const struct cudnn *cudnn)
 {
-	struct pair *pair = NEW(struct pair);
 	int *scores = pool_alloc(ARRAY_SIZE(criteria) * sizeof(int));
+	struct pair *pair =
+		MAKE(struct pair, fitting->request, fitting->inventory->python, candidate,
+	             &candidate->toolkit->install, cudnn, scores, ranking->count);
 
-	*pair = (struct pair){ fitting->request,
-		               fitting->inventory->python,
-		               candidate,
-		               &candidate->toolkit->install,
-		               cudnn,
-		               scores,
-		               ranking->count };
 	for (size_t i = 0; i < ARRAY_SIZE(criteria); i++)
 		scores[i] = criteria[i].score(pair);
 	list_add(ranking, pair);

@@ -138,19 +138,14 @@ static struct stack *build_stack(struct chooser *chooser, const struct pair *pai
 {
 	const struct request *request = pair->request;
 	const struct candidate *candidate = pair->candidate;
-	struct stack *stack = NEW(struct stack);
-
-	*stack = (struct stack){ .inventory = chooser->fitting.inventory,
-		                 .toolkit = candidate->toolkit,
-		                 .cudnn = pair->cudnn->library ? pair->cudnn : NULL,
-		                 .with = request->with,
-		                 .required = candidate->required,
-		                 .nvcc_from = pair->toolkit->ability == ABILITY_BUILD_CUDA
-		                                      ? candidate->toolkit
-		                                      : NULL,
-		                 .arches = candidate->arches,
-		                 .compiler = candidate->compiler,
-		                 .pin = !request->no_pin };
+	struct stack *stack = MAKE(
+		struct stack, .inventory = chooser->fitting.inventory,
+		.toolkit = candidate->toolkit, .cudnn = pair->cudnn->library ? pair->cudnn : NULL,
+		.with = request->with, .required = candidate->required,
+		.nvcc_from =
+			pair->toolkit->ability == ABILITY_BUILD_CUDA ? candidate->toolkit : NULL,
+		.arches = candidate->arches, .compiler = candidate->compiler,
+		.pin = !request->no_pin);
 
 	const char *intruder = stack_arrange(stack, request->has_prefix);
 
@@ -278,9 +273,8 @@ static struct selection select_for_every_gpu(const struct inventory *inventory,
 /* The same machine without its oldest GPUs, or NULL if it cannot spare them. */
 static const struct inventory *without_oldest_gpus(const struct inventory *inventory)
 {
-	struct inventory *narrower = NEW(struct inventory);
+	struct inventory *narrower = COPY(inventory);
 
-	*narrower = *inventory;
 	narrower->target =
 		target_from_sm(inventory->target, target_oldest_sm(inventory->target) + 1);
 	return narrower->target->gpus.count < inventory->target->gpus.count ? narrower : NULL;
@@ -300,9 +294,8 @@ static struct selection select_for_most_gpus(const struct inventory *inventory,
 /* Only check can require nvcc or headers, and it must judge the stack that other commands take. */
 struct selection select_stack(const struct inventory *inventory, const struct request *request)
 {
-	struct request *plain = NEW(struct request);
+	struct request *plain = COPY(request);
 
-	*plain = *request;
 	plain->needs_nvcc = plain->needs_headers = false;
 
 	struct selection usual = select_for_most_gpus(inventory, plain);
@@ -321,9 +314,8 @@ struct selection select_stack(const struct inventory *inventory, const struct re
 const struct stack *select_toolkit_alone(const struct inventory *inventory,
                                          const struct request *request)
 {
-	struct request *alone = NEW(struct request);
+	struct request *alone = COPY(request);
 
-	*alone = *request;
 	alone->no_cudnn = true;
 	return select_stack(inventory, alone).stack;
 }

@@ -45,9 +45,8 @@ struct strlist stack_pinned_parts(const struct stack *stack)
 	if (!stack->pin)
 		return paths;
 	for_each (const char, path, cudnn_part_paths(stack->cudnn)) {
-		struct elf_file *file = library_open(stack->inventory, path);
+		struct elf_file *file = library_headers(stack->inventory, path);
 
-		elf_file_close(file);
 		if (!strlist_has(file->needed, "libcuda.so.1"))
 			list_add(&paths, path);
 	}

@@ -94,9 +94,8 @@ static void add_dependencies(struct stack *stack)
 	list_unshare(&stack->required);
 	for (size_t i = 0; i < stack->required.count; i++) {
 		struct copy *copy = stack->required.items[i];
-		struct elf_file *file = library_open(stack->inventory, copy->path);
+		struct elf_file *file = library_headers(stack->inventory, copy->path);
 
-		elf_file_close(file);
 		if (copy->component->compiles && stack->cudnn && stack->cudnn->parts.count &&
 		    !copy_among(stack->compilers, copy->component->library))
 			list_add(&stack->compilers, copy);

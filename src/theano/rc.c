@@ -123,9 +123,8 @@ static struct rc_line *new_line(const char *text, const char *ending)
 
 struct rc *rc_parse(const char *text, const char *path, bool python2)
 {
-	struct rc *rc = NEW(struct rc);
+	struct rc *rc = MAKE(struct rc, .path = path, .ending = "\n", .python2 = python2);
 
-	*rc = (struct rc){ .path = path, .ending = "\n", .python2 = python2 };
 	while (*text) {
 		size_t length = strcspn(text, "\r\n");
 		const char *ending = str_starts(text + length, "\r\n")

@@ -11,10 +11,8 @@ enum {
 static void note_repair(struct repair_list *repairs, const struct rc *rc, size_t number,
                         const char *problem, const char *action)
 {
-	struct repair *repair = NEW(struct repair);
-
-	*repair = (struct repair){ str_fmt("%s:%zu: %s", rc->path, number, problem), action };
-	list_add(repairs, repair);
+	list_add(repairs,
+	         MAKE(struct repair, str_fmt("%s:%zu: %s", rc->path, number, problem), action));
 }
 
 static bool refuse_bad_lines(const struct rc *rc, struct error *error)
@@ -74,8 +72,7 @@ static struct repeat_list find_repeats(const struct rc *rc, enum rc_kind kind)
 			map_put(&seen, name, line);
 			continue;
 		}
-		list_add(&repeats, NEW(struct repeat));
-		*repeats.items[repeats.count - 1] = (struct repeat){ first, line };
+		list_add(&repeats, MAKE(struct repeat, first, line));
 	}
 	return repeats;
 }

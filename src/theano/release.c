@@ -71,12 +71,8 @@ const struct theano *theano_assumed(bool aesara)
 
 struct need *theano_need(const struct theano *theano)
 {
-	struct need *need = NEW(struct need);
-
-	*need = (struct need){ .consumer = theano->label,
-		               .cudnn = theano->facts->cudnn,
-		               .nvcc = theano->facts->nvcc };
-	return need;
+	return MAKE(struct need, .consumer = theano->label, .cudnn = theano->facts->cudnn,
+	            .nvcc = theano->facts->nvcc);
 }
 
 struct step_list theano_advice(struct machine *machine, const struct theano *theano)

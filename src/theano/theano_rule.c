@@ -218,16 +218,13 @@ static void check_gpuarray(const struct review *review, const struct theano_buil
 
 static struct consumer *add_consumer(struct diagnosis *diagnosis, const struct theano *theano)
 {
-	struct consumer *consumer = NEW(struct consumer);
+	struct consumer *consumer =
+		MAKE(struct consumer, .name = theano->facts->name,
+	             .version = version_text(theano->version), .label = theano->label,
+	             .python = theano->python, .cudnn_spec = theano->facts->cudnn,
+	             .is_served = stack_serves_theano(diagnosis->selection.stack, theano),
+	             .reason = "its configuration was not examined");
 
-	*consumer = (struct consumer){ .name = theano->facts->name,
-		                       .version = version_text(theano->version),
-		                       .label = theano->label,
-		                       .python = theano->python,
-		                       .cudnn_spec = theano->facts->cudnn,
-		                       .is_served = stack_serves_theano(diagnosis->selection.stack,
-		                                                        theano),
-		                       .reason = "its configuration was not examined" };
 	list_add(&diagnosis->consumers, consumer);
 	return consumer;
 }

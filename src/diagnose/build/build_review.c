@@ -77,13 +77,15 @@ const char *review_counterpart(const struct build_review *review, enum file_kind
 /* What a setting names, if that is one CUDA file or a folder of headers; else NULL. */
 static struct build_use *use_in_setting(struct machine *machine, const char *value)
 {
-	struct build_use *use = NEW(struct build_use);
 	const char *name = path_name(value);
 
 	if (value[0] != '/' || !fs_exists(machine, value))
 		return NULL;
-	*use = (struct build_use){ str_eq(name, "nvcc") ? FILE_PROGRAM : FILE_LIBRARY, name,
-		                   .path = value };
+
+	struct build_use *use =
+		MAKE(struct build_use, str_eq(name, "nvcc") ? FILE_PROGRAM : FILE_LIBRARY, name,
+	             .path = value);
+
 	if (str_eq(name, "nvcc") || is_stack_library(name))
 		return use;
 	*use = (struct build_use){ FILE_HEADER, "cudnn.h", path_join(value, "cudnn.h"),

@@ -10,13 +10,10 @@
 struct consumer *review_consumer(struct list_review *review, const char *name, const char *version,
                                  struct version cuda)
 {
-	struct consumer *consumer = NEW(struct consumer);
+	struct consumer *consumer = MAKE(struct consumer, .name = name, .version = version,
+	                                 .label = version ? str_fmt("%s %s", name, version) : name,
+	                                 .cuda = cuda, .is_listed = true);
 
-	*consumer = (struct consumer){ .name = name,
-		                       .version = version,
-		                       .label = version ? str_fmt("%s %s", name, version) : name,
-		                       .cuda = cuda,
-		                       .is_listed = true };
 	list_add(&review->diagnosis->consumers, consumer);
 	return consumer;
 }
@@ -113,12 +110,14 @@ static bool is_for_cpu(const struct listed *listed)
 static void judge_for_cpu(struct list_review *review, const struct listed *listed)
 {
 	const struct product *product = listed->product;
-	struct build *build = NEW(struct build);
 	const char *exact = str_skip(listed->spec, "==");
 
 	if (review->products.count > 1 && product->is_often_for_cpu)
 		return;
-	*build = (struct build){ product, .version = str_or(exact, BEYOND_ANY_RELEASE) };
+
+	struct build *build =
+		MAKE(struct build, product, .version = str_or(exact, BEYOND_ANY_RELEASE));
+
 	review_misfit(review,
 	              review_consumer(review, product->name, pinned_version(listed),
 	                              (struct version){ 0 }),
@@ -131,9 +130,8 @@ static void judge_for_cpu(struct list_review *review, const struct listed *liste
 
 static void judge_flawed(struct list_review *review, const struct listed *listed)
 {
-	struct build *build = NEW(struct build);
+	struct build *build = MAKE(struct build, listed->product, .version = BEYOND_ANY_RELEASE);
 
-	*build = (struct build){ listed->product, .version = BEYOND_ANY_RELEASE };
 	list_add(&review->to_replace, build);
 	review_report(review, review_consumer(review, listed->product->name, NULL, listed->cuda),
 	              "wrong-python-package", SEVERITY_ERROR, listed->flaw);

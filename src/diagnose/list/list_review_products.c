@@ -122,12 +122,12 @@ struct listed_list listed_products(const struct package_listing *listing)
 	struct listed_list all = { 0 };
 
 	for_each (const struct product, product, products()) {
-		struct listed *listed = NEW(struct listed);
-
 		if (!asks_for(listing, product))
 			continue;
-		*listed = (struct listed){ product, spec_of(listing, product),
-			                   .has_gpu_name = !product->for_cpu || product->index };
+
+		struct listed *listed = MAKE(struct listed, product, spec_of(listing, product),
+		                             .has_gpu_name = !product->for_cpu || product->index);
+
 		for_each (struct entry, entry, listing->entries)
 			if (str_matches(entry->name, product->names))
 				take_entry(listed, entry);

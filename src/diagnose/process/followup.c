@@ -49,9 +49,8 @@ static struct finding_list examine_after(const struct inventory *inventory,
 	struct strlist environment = machine->environment;
 	struct finding_list findings = { 0 };
 	struct inventory later = *inventory;
-	struct loader *loader = NEW(struct loader);
+	struct loader *loader = COPY(inventory->loader);
 
-	*loader = *inventory->loader;
 	machine->environment = environment_after(machine, merged);
 	loader->library_path = env_get(machine, "LD_LIBRARY_PATH");
 	later.loader = loader;

@@ -17,9 +17,8 @@ static const char *first_misaligned(const struct inventory *inventory, struct st
 	if (page_size <= 4 * KIB)
 		return NULL;
 	for_each (const char, path, paths) {
-		struct elf_file *file = library_open(inventory, path);
+		struct elf_file *file = library_headers(inventory, path);
 
-		elf_file_close(file);
 		if (!elf_file_suits_pages(file, (uint64_t)page_size))
 			return path;
 	}

@@ -48,8 +48,7 @@ static struct library_list largest_first(struct machine *machine, struct strlist
 	for_each (const char, path, files) {
 		if (is_cuda_library(path) || !fs_stat(machine, path, &status))
 			continue;
-		list_add(&libraries, NEW(struct library));
-		*libraries.items[libraries.count - 1] = (struct library){ path, status.st_size };
+		list_add(&libraries, MAKE(struct library, path, status.st_size));
 	}
 	if (libraries.count)
 		qsort(libraries.items, libraries.count, sizeof(void *), compare_sizes);
@@ -117,8 +116,7 @@ static struct finding_list judge_package(const struct inventory *inventory,
 
 		if (!path)
 			continue;
-		consumer->file = library_open(inventory, path);
-		elf_file_close(consumer->file);
+		consumer->file = library_headers(inventory, path);
 		findings = examine_file(inventory, consumer);
 
 		for_each (struct finding, finding, findings) {

@@ -163,18 +163,12 @@ static void check_package(struct diagnosis *diagnosis, struct consumer *consumer
 struct consumer *judge_extension(struct diagnosis *diagnosis, const struct extension *extension,
                                  const struct consumer *leader, const struct consumer *before)
 {
-	struct consumer *consumer = NEW(struct consumer);
-
-	*consumer = (struct consumer){
-		.name = extension->name,
-		.version = extension->package->version,
+	struct consumer *consumer = MAKE(
+		struct consumer, .name = extension->name, .version = extension->package->version,
 		.label = str_fmt("%s %s", extension->name, extension->package->version),
-		.python = diagnosis->inventory->python,
-		.extension = extension,
-		.leader = leader,
-		.before = before,
-		.if_unopened = SEVERITY_ERROR,
-	};
+		.python = diagnosis->inventory->python, .extension = extension, .leader = leader,
+		.before = before, .if_unopened = SEVERITY_ERROR);
+
 	if (extension->facts->opens.count)
 		consumer->cuda = extension->cuda;
 	if (extension->is_consumer)

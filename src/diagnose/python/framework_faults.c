@@ -202,17 +202,12 @@ static const struct process *replay_import(const struct inventory *inventory,
 struct consumer *judge_framework(struct diagnosis *diagnosis, const struct framework *framework,
                                  const struct consumer *before)
 {
-	struct consumer *consumer = NEW(struct consumer);
+	struct consumer *consumer = MAKE(
+		struct consumer, .name = framework->name, .version = framework->package->version,
+		.label = framework_label(framework), .python = diagnosis->inventory->python,
+		.framework = framework, .before = before, .cuda = framework->cuda,
+		.replay = replay_import, .if_unopened = if_unopened(diagnosis, framework));
 
-	*consumer = (struct consumer){ .name = framework->name,
-		                       .version = framework->package->version,
-		                       .label = framework_label(framework),
-		                       .python = diagnosis->inventory->python,
-		                       .framework = framework,
-		                       .before = before,
-		                       .cuda = framework->cuda,
-		                       .replay = replay_import,
-		                       .if_unopened = if_unopened(diagnosis, framework) };
 	list_add(&diagnosis->consumers, consumer);
 	check_interpreter(diagnosis, consumer);
 	check_variants(diagnosis, consumer);

@@ -173,14 +173,16 @@ static bool is_installed(const struct inventory *inventory, const char *module)
 static void report_no_module(struct diagnosis *diagnosis, const char *module)
 {
 	const struct python *python = diagnosis->inventory->python;
-	struct consumer *consumer = NEW(struct consumer);
 	struct strlist names = { 0 };
 
 	for_each (struct framework, framework, python->frameworks)
 		list_add(&names, framework->facts->module);
 	for_each (struct package, package, python->packages)
 		list_add(&names, package->name);
-	*consumer = (struct consumer){ .name = module, .label = module, .python = python };
+
+	struct consumer *consumer =
+		MAKE(struct consumer, .name = module, .label = module, .python = python);
+
 	list_add(&diagnosis->consumers, consumer);
 	consumer_report(&diagnosis->findings, consumer, "component-missing", SEVERITY_ERROR,
 	                str_fmt("is not installed%s", strlist_has(names, module)

@@ -222,9 +222,8 @@ static const struct process *replay_library(const struct inventory *inventory, c
 
 static bool links_other_component(const struct inventory *inventory, const char *path)
 {
-	struct elf_file *file = library_open(inventory, path);
+	struct elf_file *file = library_headers(inventory, path);
 
-	elf_file_close(file);
 	for_each (const char, name, file->needed)
 		if (is_cuda_library(name) && component_of(name) != component_of(path))
 			return true;
@@ -251,13 +250,11 @@ static void check_wheels_agree(struct diagnosis *diagnosis, const struct content
 		    !component_of_symbol(process->undefined.items[0]->name))
 			continue;
 
-		struct consumer *consumer = NEW(struct consumer);
+		struct consumer *consumer =
+			MAKE(struct consumer, .name = package_name(package),
+		             .version = package->version, .label = package_label(package),
+		             .python = inventory->python, .cuda = package_cuda(package));
 
-		*consumer = (struct consumer){ .name = package_name(package),
-			                       .version = package->version,
-			                       .label = package_label(package),
-			                       .python = inventory->python,
-			                       .cuda = package_cuda(package) };
 		map_first_visit(&failed, package->record);
 		list_add(&diagnosis->consumers, consumer);
 		findings_add_all(&diagnosis->findings,

@@ -79,9 +79,8 @@ void rule_damaged_copies(struct diagnosis *diagnosis)
 		return;
 	for_each (struct copy, copy, stack_copies(stack)) {
 		const char *path = copy->path;
-		struct elf_file *file = library_open(diagnosis->inventory, path);
+		struct elf_file *file = library_headers(diagnosis->inventory, path);
 
-		elf_file_close(file);
 		if (file->status != ELF_USABLE)
 			finding_add(&diagnosis->findings, "component-missing", SEVERITY_ERROR,
 			            "%s %s", path, elf_status_text(file->status))

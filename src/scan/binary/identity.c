@@ -58,6 +58,14 @@ struct elf_file *library_open(const struct inventory *inventory, const char *pat
 	return elf_file_open(inventory->machine, path, inventory->platform->processor->elf_machine);
 }
 
+struct elf_file *library_headers(const struct inventory *inventory, const char *path)
+{
+	struct elf_file *file = library_open(inventory, path);
+
+	elf_file_close(file);
+	return file;
+}
+
 static bool is_cuda_version(long packed)
 {
 	return packed >= 5000 && packed < 100000 && packed % 10 == 0;

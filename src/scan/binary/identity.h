@@ -16,6 +16,8 @@ struct strlist library_names(struct machine *machine, const char *dir);
  */
 void library_listing_from_cache(const struct loader *loader, const char *dir);
 struct elf_file *library_open(const struct inventory *inventory, const char *path);
+/* The same, closed again, for callers that need only its status, names and dependencies. */
+struct elf_file *library_headers(const struct inventory *inventory, const char *path);
 
 /* A cudart, cuBLAS, cuBLASLt or cuDNN library's own answer; unknown if it cannot be read. */
 struct version library_version(struct elf_file *file, const char *stem);

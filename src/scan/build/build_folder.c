@@ -311,9 +311,8 @@ static void read_compile_commands(struct build_folder *build, const char *path)
 
 static void add_setting(struct build_folder *build, const char *name, struct strlist values)
 {
-	struct build_setting *setting = NEW(struct build_setting);
+	struct build_setting *setting = MAKE(struct build_setting, name, values);
 
-	*setting = (struct build_setting){ name, values };
 	if (name)
 		list_add(&build->settings, setting);
 }
@@ -384,15 +383,16 @@ static void read_commands(struct build_folder *build)
 
 struct build_folder *build_read(struct machine *machine, const char *path, struct error *error)
 {
-	struct build_folder *build = NEW(struct build_folder);
 	bool is_dir = fs_is_dir(machine, path);
 
 	if (!fs_exists(machine, path)) {
 		fail_errno(error, "read", path);
 		return NULL;
 	}
-	*build = (struct build_folder){ machine, BUILD_OTHER,
-		                        .dir = is_dir ? path : path_dir(path) };
+
+	struct build_folder *build = MAKE(struct build_folder, machine, BUILD_OTHER,
+	                                  .dir = is_dir ? path : path_dir(path));
+
 	if (file_in(build, "meson-info")) {
 		build->system = BUILD_MESON;
 		read_meson_info(build);

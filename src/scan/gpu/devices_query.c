@@ -91,14 +91,10 @@ static int print_answers(void *context)
 
 static struct gpu *answered_gpu(struct strlist fields, size_t index)
 {
-	struct gpu *gpu = NEW(struct gpu);
-
-	*gpu = (struct gpu){ .sm = str_to_int(fields.items[1]),
-		             .bus_id = *fields.items[2] ? fields.items[2] : NULL,
-		             .uuid = *fields.items[3] ? fields.items[3] : NULL,
-		             .name = fields.items[4],
-		             .index = (int)index };
-	return gpu;
+	return MAKE(struct gpu, .sm = str_to_int(fields.items[1]),
+	            .bus_id = *fields.items[2] ? fields.items[2] : NULL,
+	            .uuid = *fields.items[3] ? fields.items[3] : NULL, .name = fields.items[4],
+	            .index = (int)index);
 }
 
 /* Lower is better. A GPU that the driver has been matched with already is visible. */

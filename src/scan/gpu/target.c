@@ -45,9 +45,8 @@ bool target_can_spare(const struct target *target, const struct gpu *gpu)
 
 struct target *target_from_sm(const struct target *target, int sm)
 {
-	struct target *narrower = NEW(struct target);
+	struct target *narrower = COPY(target);
 
-	*narrower = *target;
 	narrower->gpus = (struct gpu_list){ 0 };
 	for_each (struct gpu, gpu, target->gpus)
 		if (gpu->sm >= sm || !target_can_spare(target, gpu))
@@ -110,10 +109,8 @@ bool target_set_driver(struct target *target, const char *text, struct error *er
 
 void target_add_gpu(struct target *target, const char *name, int sm)
 {
-	struct gpu *gpu = NEW(struct gpu);
-
-	*gpu = (struct gpu){ .name = name, .sm = sm, .index = (int)target->gpus.count };
-	list_add(&target->gpus, gpu);
+	list_add(&target->gpus,
+	         MAKE(struct gpu, .name = name, .sm = sm, .index = (int)target->gpus.count));
 }
 
 static int branch_of(const struct driver *driver)

@@ -29,13 +29,11 @@ static const struct owner *unpacked_wheel(struct machine *machine, const struct 
 	const char *records = path_join(path_dir(path_dir(copy->path)), "dist-info");
 	const struct package *package = package_named(packages_in(machine, records),
 	                                              component_wheel_pattern(copy->component));
-	struct owner *owner = NEW(struct owner);
 
 	if (!package)
 		return NULL;
-	*owner = (struct owner){ PACKAGES_OF_PYTHON, package_name(package), package->version,
-		                 package_installer(machine, package), NULL };
-	return owner;
+	return MAKE(struct owner, PACKAGES_OF_PYTHON, package_name(package), package->version,
+	            package_installer(machine, package), NULL);
 }
 
 /* PyTorch's package may hold a cuDNN, but its version is not cuDNN's. */
@@ -208,7 +206,6 @@ struct copy *copy_of_toolkit(struct machine *machine, const struct install *tool
 		if (!real)
 			continue;
 
-		struct copy *copy = NEW(struct copy);
 		struct package_list wheels = install_wheels(machine, toolkit);
 		const struct package *wheel =
 			package_named(wheels, component_wheel_pattern(component));
@@ -218,12 +215,11 @@ struct copy *copy_of_toolkit(struct machine *machine, const struct install *tool
 		    version_differs(package_cuda(wheel), toolkit->version, 1))
 			return NULL;
 		dir = fs_real(machine, dir);
-		*copy = (struct copy){ component, path_join(dir, soname), soname,
-			               wheel_refine(library_name_version(real), wheels,
-			                            component_wheel_pattern(component)),
-			               header_near(machine, component, dir,
-			                           toolkit->include_dirs) };
-		return copy;
+
+		return MAKE(struct copy, component, path_join(dir, soname), soname,
+		            wheel_refine(library_name_version(real), wheels,
+		                         component_wheel_pattern(component)),
+		            header_near(machine, component, dir, toolkit->include_dirs));
 	}
 	return NULL;
 }

@@ -43,9 +43,8 @@ static struct copy *copy_by_name(struct machine *machine, const struct copy *cud
 	const char *soname = cudart ? component_soname(component, cuda) : NULL;
 	const char *path = soname ? path_join(path_dir(cudart->path), soname) : NULL;
 	struct version version = library_name_version(str_or(fs_real(machine, path), ""));
-	struct copy *copy = NEW(struct copy);
+	struct copy *copy = MAKE(struct copy, component, path, soname, .version = version);
 
-	*copy = (struct copy){ component, path, soname, .version = version };
 	return version.count > 2 ? copy : NULL;
 }
 

@@ -19,9 +19,9 @@ static bool is_excluded(const struct scan *scan, const char *path)
 static void note_unusable(struct scan *scan, const char *path, enum elf_status status,
                           const char *problem)
 {
-	struct unusable_file *unusable = NEW(struct unusable_file);
+	struct unusable_file *unusable =
+		MAKE(struct unusable_file, path, status, problem, scan->source, scan->reach);
 
-	*unusable = (struct unusable_file){ path, status, problem, scan->source, scan->reach };
 	if (!is_excluded(scan, path) && map_first_visit(&scan->unusable_paths, path))
 		list_add(&scan->inventory->unusable_files, unusable);
 }

@@ -91,11 +91,10 @@ static void add_extension(struct reading *reading, const struct package *package
 	if ((!libraries.count && !facts->packages) || is_of_framework(reading->python, package))
 		return;
 
-	struct extension *extension = NEW(struct extension);
+	struct extension *extension =
+		MAKE(struct extension, .name = str_or(facts->name, package_name(package)),
+	             .package = package, .facts = facts);
 
-	*extension = (struct extension){ .name = str_or(facts->name, package_name(package)),
-		                         .package = package,
-		                         .facts = facts };
 	for_each (struct listed_library, library, libraries)
 		strlist_add(fs_exists(reading->inventory->machine, library->path)
 		                    ? &extension->files

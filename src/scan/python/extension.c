@@ -59,9 +59,8 @@ static struct links links_of(struct survey *survey, const char *path)
 		return *links;
 	map_put(survey->links_by_file, path, links = NEW(struct links));
 
-	struct elf_file *file = library_open(survey->inventory, path);
+	struct elf_file *file = library_headers(survey->inventory, path);
 
-	elf_file_close(file);
 	for_each (const char, name, file->needed) {
 		if (str_matches(name, COMMON_LIBRARIES))
 			continue;

@@ -21,11 +21,9 @@ struct gathering {
 
 static void add_library(struct gathering *gathering, const char *entry, long size, const char *hash)
 {
-	struct listed_library *library = NEW(struct listed_library);
-
-	*library = (struct listed_library){ path_tidy(path_join(gathering->package->root, entry)),
-		                            gathering->package, size, hash };
-	list_add(&gathering->libraries, library);
+	list_add(&gathering->libraries,
+	         MAKE(struct listed_library, path_tidy(path_join(gathering->package->root, entry)),
+	              gathering->package, size, hash));
 }
 
 /* What follows the next name that ends in .so or .so.1.2 and then in one of `ends`; or NULL. */

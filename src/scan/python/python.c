@@ -77,9 +77,8 @@ static struct version lowest_version(const char *bounds)
 static void read_linked_versions(const struct inventory *inventory, struct framework *framework)
 {
 	for_each (const char, path, framework->libraries) {
-		struct elf_file *file = library_open(inventory, path);
+		struct elf_file *file = library_headers(inventory, path);
 
-		elf_file_close(file);
 		for_each (const char, name, file->needed) {
 			struct version major = version_first(library_name_version(name), 1);
 
@@ -178,7 +177,6 @@ static void find_frameworks(const struct inventory *inventory, struct python *py
 {
 	for_each (const struct framework_facts, facts, known_frameworks()) {
 		const struct package *package = package_named(python->packages, facts->packages);
-		struct framework *framework = NEW(struct framework);
 		struct version of_conda = { 0 };
 
 		if (!package && (package = conda_build_of(inventory->machine, python, facts)))
@@ -186,11 +184,11 @@ static void find_frameworks(const struct inventory *inventory, struct python *py
 				conda_cuda_version(inventory->machine, python->prefix), 1);
 		if (!package)
 			continue;
-		*framework = (struct framework){ .name = facts->name,
-			                         .package = package,
-			                         .facts = facts,
-			                         .site_dir = home_of(inventory->machine, python,
-			                                             package, facts->module) };
+
+		struct framework *framework = MAKE(
+			struct framework, .name = facts->name, .package = package, .facts = facts,
+			.site_dir = home_of(inventory->machine, python, package, facts->module));
+
 		find_libraries(inventory->machine, framework);
 		if (!str_eq(package->name, facts->cpu_package))
 			read_needs(inventory, framework);

@@ -21,11 +21,8 @@ const char *package_name_tidy(const char *name)
 
 static struct package *new_package(const char *name, const char *version, const char *record)
 {
-	struct package *package = NEW(struct package);
-
-	*package = (struct package){ package_name_tidy(name), version, record, path_dir(record),
-		                     false };
-	return package;
+	return MAKE(struct package, package_name_tidy(name), version, record, path_dir(record),
+	            false);
 }
 
 static const char *after_line(const char *line)
