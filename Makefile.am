@@ -90,6 +90,7 @@ libcudacfg_a_SOURCES = \
 	src/base/symbol.h \
 	src/base/text.c \
 	src/base/text.h \
+	src/base/truth.h \
 	src/base/version.c \
 	src/base/version.h \
 	src/catalog/arch.c \
@@ -260,6 +261,19 @@ libcudacfg_a_SOURCES = \
 	src/host/watch.h \
 	src/packages/listing.c \
 	src/packages/listing.h \
+	src/packages/marker.c \
+	src/packages/marker.h \
+	src/packages/matchspec.c \
+	src/packages/matchspec.h \
+	src/packages/matchspec_order.c \
+	src/packages/pep440.c \
+	src/packages/pep440.h \
+	src/packages/requirement.c \
+	src/packages/requirement.h \
+	src/packages/spec.c \
+	src/packages/spec.h \
+	src/packages/wheel.c \
+	src/packages/wheel.h \
 	src/plan/build.c \
 	src/plan/build.h \
 	src/plan/collision.c \
@@ -270,8 +284,6 @@ libcudacfg_a_SOURCES = \
 	src/plan/plan.h \
 	src/plan/reasons.c \
 	src/plan/reasons.h \
-	src/plan/spec.c \
-	src/plan/spec.h \
 	src/plan/suitability.c \
 	src/plan/suitability.h \
 	src/prove/abi.h \
@@ -536,7 +548,6 @@ fishcompletiondir = $(datadir)/fish/vendor_completions.d
 dist_fishcompletion_DATA = completions/cudacfg.fish
 
 # The slowest come first, so that a parallel run does not end waiting for one of them.
-# The longest come first.
 bats_tests = \
 	tests/verify.bats \
 	tests/cures.bats \
@@ -586,8 +597,11 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 BATS_LOG_DRIVER = $(LOG_DRIVER)
 BATS_LOG_COMPILER = bats --tap
 
+check_PROGRAMS = tests/unit/requirements
+tests_unit_requirements_LDADD = $(cudacfg_LDADD)
+
 if HAVE_CMOCKA
-check_PROGRAMS = tests/unit/unit
+check_PROGRAMS += tests/unit/unit
 TESTS += tests/unit/unit
 tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_unit_LDADD = $(cudacfg_LDADD) $(CMOCKA_LIBS)
@@ -647,4 +661,4 @@ EXTRA_DIST = $(assets) $(bats_tests) CHANGELOG.md LICENSE README.md bench/bench.
 	docs examples packaging recipe tools tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
 	tests/env_property.py tests/machines tests/machines.bash tests/builds.bash tests/packages.bash tests/projects \
-	tests/mutate tests/released tests/slow tests/support
+	tests/mutate tests/released tests/requirement_property.py tests/slow tests/support

@@ -16,6 +16,12 @@ SEED=${CUDACFG_TEST_SEED:-1}
 	isolated python3 "$SOURCE/tests/build_property.py" "$SEED" "$CASES"
 }
 
+@test "requirements, markers and wheel tags agree with packaging and with conda" {
+	need "$PARSERS"
+	[[ -x ${CUDACFG%/*}/tests/unit/requirements ]] || missing "the programs of make check"
+	"$PARSERS/bin/python" "$SOURCE/tests/requirement_property.py" "$SEED" $((100 * CASES)) "${CUDACFG%/*}/tests/unit/requirements"
+}
+
 @test "the rc merge agrees with configparser" {
 	need python3
 	fake_stack "$R/usr/local/cuda" 10.2 7.6.5

@@ -24,7 +24,7 @@ enum {
 	MAX_LIST = 16 * MIB, /* these three are for all the lists of one check -r together */
 	MAX_LIST_LINES = 200000,
 	MAX_LIST_FILES = 200,
-	MAX_SPEC = 1 * KIB,     /* the versions that one requirement allows, as written */
+	MAX_SPEC = 1 * KIB,     /* the versions that one requirement of a list allows */
 	MAX_SPEC_TERMS = 100,   /* such as ">=2.4", in all the requirements on one package */
 	MAX_TRACED_FILES = 600, /* the Python sources that are read for one import */
 

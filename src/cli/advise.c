@@ -16,12 +16,12 @@ struct answer {
 	struct strlist reasons;
 };
 
-static void add_entry(struct problem *problem, const struct entry *entry)
+static void add_entry(struct problem *problem, const struct requirement *entry)
 {
 	const struct product *product = product_named(entry->name);
 
 	if (*entry->spec)
-		problem_limit(problem, entry->name, entry->spec, entry_label(entry));
+		problem_limit(problem, entry->name, entry->spec, requirement_text(entry));
 	if (!product)
 		return;
 
@@ -66,7 +66,7 @@ static struct problem problem_of(const struct question *question, bool with_inst
 		                      named_products(question));
 	for_each (struct wish, wish, problem.wishes)
 		wish->is_doubted = wish->present && wish->present->release;
-	for_each (struct entry, entry, question->entries)
+	for_each (struct requirement, entry, question->entries)
 		add_entry(&problem, entry);
 	for_each (const char, cuda, STRLIST("11", "12", "13"))
 		if (question->cudnn)
@@ -129,7 +129,7 @@ static struct answer answer_for_products(const struct question *question)
 
 	for_each (const struct build, build, builds)
 		if (!question->python &&
-		    version_matches(release_number(build->version), build->product->blind))
+		    version_matches(version_parse(build->version), build->product->blind))
 			list_add(&answer.reasons,
 			         str_fmt("%s does not look in NVIDIA's wheels by itself; after the "
 			                 "install, cudacfg fix prints the LD_LIBRARY_PATH for it.",

@@ -31,9 +31,9 @@ static bool read_list(struct package_listing *listing, const char *path, struct 
 
 static bool check_platform(const struct package_listing *listing, struct error *error)
 {
-	const char *own = str_eq(listing->processor, "x86_64")
+	const char *own = str_eq(listing->markers.processor, "x86_64")
 	                          ? "linux-64"
-	                          : str_fmt("linux-%s", listing->processor);
+	                          : str_fmt("linux-%s", listing->markers.processor);
 
 	return !listing->conda_platform || str_eq(listing->conda_platform, own) ||
 	       fail(error, "the list is for %s, but the target is %s", listing->conda_platform,
@@ -48,10 +48,11 @@ static bool read_lists(const struct context *context, struct package_listing *li
 	const struct python *python =
 		inventory->python ? inventory->python : python_on_path(inventory);
 
-	*listing = (struct package_listing){ .machine = context->machine,
-		                             .processor = inventory->target->processor };
-	if (python)
-		listing->python = version_first(python->version, 2);
+	*listing = (struct package_listing){ context->machine,
+		                             .markers = marker_values_of(inventory, python) };
+	listing->markers.processor = inventory->target->processor;
+	if (inventory->target->is_reported)
+		listing->markers.kernel_release = listing->markers.kernel_version = NULL;
 	for_each (const char, path, options->requirement)
 		if (!read_list(listing, path, error))
 			return false;

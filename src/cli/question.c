@@ -15,7 +15,7 @@ struct strlist question_package_names(void)
 	return names;
 }
 
-static bool refuse_name(const struct entry *entry, struct error *error)
+static bool refuse_name(const struct requirement *entry, struct error *error)
 {
 	struct strlist names = question_package_names();
 
@@ -34,9 +34,9 @@ static const char *loose_spec(const char *spec, const char *otherwise)
 
 static bool take_operand(struct question *question, const char *operand, struct error *error)
 {
-	struct entry *entry = entry_parse(str_trim(operand));
+	struct requirement *entry = entry_parse(str_trim(operand));
 
-	if (!entry || entry->is_source)
+	if (!entry || entry_is_source(entry))
 		return fail(error, "'%s' is not a package such as torch or 'torch>=2.4'", operand);
 	if (str_matches(entry->name, TOOLKIT_NAMES "|cudnn")) {
 		const char **spec =
@@ -68,7 +68,7 @@ struct product_list named_products(const struct question *question)
 	struct product_list named = { 0 };
 
 	for_each (const struct product, product, products())
-		for_each (struct entry, entry, question->entries)
+		for_each (struct requirement, entry, question->entries)
 			if (str_matches(entry->name, product->names) &&
 			    (!named.count || named.items[named.count - 1] != product))
 				list_add(&named, product);

@@ -8,9 +8,9 @@
 
 struct question {
 	const struct inventory *inventory;
-	const struct python *python; /* named, active or a venv at hand; or NULL */
-	struct entry_list entries;   /* of products, and of the packages that they share */
-	const char *cuda, *cudnn;    /* specs, or NULL */
+	const struct python *python;     /* named, active or a venv at hand; or NULL */
+	struct requirement_list entries; /* of products, and of the packages that they share */
+	const char *cuda, *cudnn;        /* specs, or NULL */
 	bool wants_nvcc, wants_toolkit, wants_theano;
 	const char *theano; /* its version, or NULL */
 	struct version python_version;

@@ -6,8 +6,9 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "packages/matchspec.h"
+#include "packages/wheel.h"
 
-#define NAME_CHARACTERS ALPHANUMERICS "._-"
 #define ONLY_IN_CONDA "pytorch|pytorch_[cg]pu|pytorch_cuda|cuda_version|cudatoolkit|cudnn|libcudnn"
 #define ONLY_ON_PYPI "torch|nvidia_*_cu1[0-9]|cupy_cuda*|onnxruntime_gpu"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -28,120 +29,47 @@ struct line {
 	bool is_constraint;
 };
 
-static struct entry *new_entry(const char *name, const char *spec)
+/* A file's name tells all. For conda it reads NAME-VERSION-BUILD. */
+static struct requirement *requirement_for_file(const char *address)
 {
-	const char *tag = strchr(spec, '+');
-	struct entry *entry =
-		MAKE(struct entry, .name = package_name_tidy(name), .written = name, .spec = spec);
+	const struct wheel *wheel = wheel_at(address);
+	struct strlist parts = strlist_split(file_name_in(address), "-");
 
-	if (tag) {
-		entry->tag = str_until(tag + 1, ",");
-		entry->spec = str_replace(spec, str_fmt("+%s", entry->tag), "");
-	}
+	if (wheel)
+		return requirement_parse(str_fmt("%s==%s", wheel->name, wheel->version));
+	if (parts.count < 3 || !str_matches(file_name_in(address), "*.conda|*.tar.bz2"))
+		return NULL;
+	return matchspec_parse(
+		str_fmt("%s %s %s", strlist_join(strlist_from(parts.items, parts.count - 2), "-"),
+	                parts.items[parts.count - 2], parts.items[parts.count - 1]));
+}
+
+static struct requirement *completed(struct requirement *entry)
+{
+	const struct requirement *file = entry->url ? requirement_for_file(entry->url) : NULL;
+	const char *spec = str_replace(file ? file->spec : entry->spec, "===", "==");
+
+	entry->tag = strchr(spec, '+') ? str_until(strchr(spec, '+') + 1, ",") : NULL;
+	entry->spec = entry->tag ? str_replace(spec, str_fmt("+%s", entry->tag), "") : spec;
+	entry->build = file ? file->build : entry->build;
+	/* That is how an export of conda's marks a wheel. */
+	if (str_eq(entry->build, "pypi_0"))
+		entry->build = NULL;
 	return entry;
 }
 
-/* A file's name tells all: NAME-VERSION-BUILD for conda, and NAME-VERSION-TAGS for a wheel. */
-static struct entry *entry_of_file(const char *address)
+struct requirement *entry_parse(const char *text)
 {
-	const char *file = path_name(str_until(address, "#?"));
-	struct strlist parts =
-		strlist_split(str_replace(str_replace(file, "%2B", "+"), "%2b", "+"), "-");
+	struct requirement *entry = requirement_parse(text);
 
-	if (parts.count < 3)
-		return NULL;
-	if (str_ends(file, ".whl")) {
-		struct entry *wheel =
-			new_entry(parts.items[0], str_fmt("==%s", str_lower(parts.items[1])));
-
-		wheel->is_file = true;
-		return wheel;
-	}
-	if (!str_matches(file, "*.conda|*.tar.bz2"))
-		return NULL;
-
-	struct entry *entry =
-		new_entry(strlist_join(strlist_from(parts.items, parts.count - 2), "-"),
-	                  str_fmt("==%s", parts.items[parts.count - 2]));
-
-	entry->build = parts.items[parts.count - 1];
-	return entry;
+	if (!entry)
+		entry = matchspec_parse(text);
+	return entry ? completed(entry) : NULL;
 }
 
-/* NAME=VERSION=BUILD, where pypi_0 marks a wheel. Without a build, the version is a prefix. */
-static struct entry *entry_of_conda(const char *name, const char *rest)
+bool entry_is_source(const struct requirement *entry)
 {
-	struct strlist parts = strlist_fields(rest, "=");
-	const char *version = parts.items[0];
-
-	if (parts.count > 2 || !strchr("0123456789*", version[0]) || !*version ||
-	    version[strspn(version, NAME_CHARACTERS "*+!,<>|")])
-		return NULL;
-
-	struct entry *entry = new_entry(name, version[0] == '*' ? ""
-	                                      : parts.count == 2 || str_ends(version, "*")
-	                                              ? str_fmt("==%s", version)
-	                                              : str_fmt("==%s.*", version));
-
-	entry->build = parts.count == 1                   ? ""
-	               : str_eq(parts.items[1], "pypi_0") ? NULL
-	                                                  : parts.items[1];
-	return entry;
-}
-
-/* Spaces may stand around a version, but not inside it. */
-static bool is_spec(const char *text)
-{
-	for_each (const char, term, strlist_split(str_lower(text), ",()")) {
-		const char *relation = term + strspn(term, " \t");
-		size_t length = strspn(relation, SPEC_OPERATORS);
-		const char *version = str_trim(relation + length);
-
-		if (*relation && (!str_matches(str_ndup(relation, length), "[<>]|[<>=!~]=|===") ||
-		                  !str_matches(version, "[0-9]*|v[0-9]*") ||
-		                  version[strspn(version, NAME_CHARACTERS "*+!")]))
-			return false;
-	}
-	return true;
-}
-
-struct entry *entry_parse(const char *text)
-{
-	size_t length = strspn(text, NAME_CHARACTERS);
-	const char *name = str_ndup(text, length);
-	const char *rest = str_trim(text + length);
-	struct strlist extras = { 0 };
-	struct entry *entry = NULL;
-
-	/* Some of conda's own packages start with an underscore. */
-	if (!isalnum((unsigned char)text[0]) && text[0] != '_')
-		return NULL;
-	if (rest[0] == '[' && strchr(rest, ']')) {
-		extras = strlist_split(package_name_tidy(str_until(rest, "]")), "[, \t");
-		rest = str_trim(str_after(rest, "]"));
-	}
-
-	const char *spec = str_lower(strlist_join(strlist_split(rest, " \t()"), ""));
-
-	spec = str_replace(str_replace(spec, "===", "=="), "=v", "=");
-	spec = str_replace(str_replace(spec, ">v", ">"), "<v", "<");
-	if (rest[0] == '@' && !(entry = entry_of_file(str_trim(rest + 1)))) {
-		entry = new_entry(name, "");
-		entry->is_source = true;
-	} else if (spec[0] == '=' && spec[1] != '=') {
-		entry = entry_of_conda(name, spec + 1);
-	} else if (!entry && is_spec(rest)) {
-		entry = new_entry(name, spec);
-	}
-	if (entry)
-		entry->extras = extras;
-	return entry;
-}
-
-const char *entry_label(const struct entry *entry)
-{
-	return str_fmt("%s%s%s%s", str_replace(entry->name, "_", "-"), entry->spec,
-	               entry->tag ? "+" : "", str_or(entry->tag, ""));
+	return entry->url && !*entry->spec;
 }
 
 static bool add_lines(struct package_listing *listing, const char *text, struct line line,
@@ -159,7 +87,7 @@ static bool include(struct package_listing *listing, const struct line *from, co
 	struct error cause;
 
 	if (str_has(name, "://")) {
-		list_add(&listing->unread, place_of(from));
+		list_add(&listing->remote, place_of(from));
 		return true;
 	}
 	if (!map_first_visit(
@@ -182,7 +110,7 @@ static bool include(struct package_listing *listing, const struct line *from, co
  * builds for other CUDAs count as the same package.
  */
 static bool count_mention(struct package_listing *listing, const struct line *line,
-                          const struct entry *entry, struct error *error)
+                          const struct requirement *entry, struct error *error)
 {
 	const char *name = str_matches(entry->name, "*_cu[0-9]*|*_cuda[0-9]*")
 	                           ? str_until(entry->name, "0123456789")
@@ -200,8 +128,8 @@ static bool count_mention(struct package_listing *listing, const struct line *li
 	            entry->written, MAX_SPEC_TERMS);
 }
 
-static bool add_entry(struct package_listing *listing, const struct line *line, struct entry *entry,
-                      struct error *error)
+static bool add_entry(struct package_listing *listing, const struct line *line,
+                      struct requirement *entry, struct error *error)
 {
 	if (!entry) {
 		list_add(&listing->unread, place_of(line));
@@ -210,22 +138,23 @@ static bool add_entry(struct package_listing *listing, const struct line *line, 
 	if (line->text[0] != '-' &&
 	    !map_first_visit(&listing->added, str_fmt("%d%s", line->is_constraint, line->text)))
 		return true;
-	entry->is_constraint = line->is_constraint;
+	entry->is_optional = line->is_constraint;
 	list_add(&listing->entries, entry);
 	return count_mention(listing, line, entry, error);
 }
 
 /* A folder or an address, which may name its package at the end: #egg=NAME. */
-static struct entry *entry_of_place(const char *place)
+static struct requirement *entry_of_place(const char *place)
 {
 	const char *egg = str_after(place, "#egg=");
-	struct entry *entry = entry_of_file(place);
+	struct requirement *entry = requirement_for_file(place);
 
-	if (entry || !egg)
-		return entry;
-	entry = new_entry(str_ndup(egg, strspn(egg, NAME_CHARACTERS)), "");
-	entry->is_source = true;
-	return entry;
+	if (!entry && egg)
+		entry = requirement_parse(str_ndup(egg, strspn(egg, PACKAGE_NAME_CHARACTERS)));
+	if (!entry)
+		return NULL;
+	entry->url = place;
+	return completed(entry);
 }
 
 static bool refuse(const struct line *line, const char *text, struct error *error)
@@ -294,18 +223,23 @@ static bool add_options(struct package_listing *listing, const struct line *line
 	return true;
 }
 
-/* conda-forge::pytorch 2.5.* is pytorch=2.5.*, and conda-forge::pytorch is pytorch=*. */
-static const char *without_channel(const char *requirement)
+/* Of several lines on one package whose markers cannot be decided, only the first counts. */
+static bool add_if_marker_holds(struct package_listing *listing, const struct line *line,
+                                struct requirement *entry, const char *marker, struct error *error)
 {
-	if (!str_matches(requirement, "[a-z]*::[A-Za-z]*") || strchr(requirement, '@'))
-		return requirement;
+	struct error cause = { 0 };
+	enum truth holds = marker_holds(marker, &listing->markers, &cause);
 
-	const char *spec = str_after(requirement, "::");
-	const char *rest = str_trim(spec + strspn(spec, NAME_CHARACTERS));
-
-	if (!*rest)
-		return str_fmt("%s=*", spec);
-	return isdigit((unsigned char)*rest) ? strlist_join(strlist_split(spec, " "), "=") : spec;
+	if (cause.message)
+		return fail(error, "%s: cannot read the marker '%.60s' after the semicolon: %s",
+		            place_of(line), marker, cause.message);
+	listing->for_others += holds == NEVER;
+	if (holds == NEVER ||
+	    (holds == POSSIBLY && entry && map_get(&listing->undecided, entry->name)))
+		return true;
+	if (holds == POSSIBLY && entry)
+		map_put(&listing->undecided, entry->name, str_dup(place_of(line)));
+	return add_entry(listing, line, entry, error);
 }
 
 static bool add_requirement_line(struct package_listing *listing, const struct line *line,
@@ -316,23 +250,18 @@ static bool add_requirement_line(struct package_listing *listing, const struct l
 
 	text = options ? str_ndup(text, (size_t)(options - text)) : text;
 
-	const char *marker = strchr(text, ';');
-	const char *requirement = without_channel(str_trim(str_until(text, ";")));
+	const char *marker = str_trim(str_or(str_after(text, ";"), ""));
+	const char *requirement = str_trim(str_until(text, ";"));
 	const char *first = str_until(requirement, "@ ");
-	bool is_place = strchr(first, '/') || str_matches(first, ".*|*.whl|*.tar.gz|*.zip|[$]{*");
-	struct entry *entry = is_place ? entry_of_place(requirement) : entry_parse(requirement);
+	bool is_place = (strchr(first, '/') && !str_has(first, "::")) ||
+	                str_matches(first, ".*|*.whl|*.tar.gz|*.zip|[$]{*");
+	struct requirement *entry =
+		is_place ? entry_of_place(requirement) : entry_parse(requirement);
 
 	if (!entry && !is_place)
 		return refuse(line, requirement, error);
-	if (marker && !marker[1 + strspn(marker + 1, " ")])
-		marker = NULL;
-	if (marker && marker_flaw(marker + 1))
-		return fail(error, "%s: cannot read the marker '%.60s' after the semicolon: %s",
-		            place_of(line), str_trim(marker + 1), marker_flaw(marker + 1));
-	if (!marker || marker_applies(marker + 1, listing->processor, listing->python))
-		return add_entry(listing, line, entry, error);
-	listing->for_others++;
-	return true;
+	return *marker ? add_if_marker_holds(listing, line, entry, marker, error)
+	               : add_entry(listing, line, entry, error);
 }
 
 /* A # starts a comment only at the start of a word, so that it can stand in an address. */
@@ -405,15 +334,15 @@ static bool add_lines(struct package_listing *listing, const char *text, struct 
  * A list that somebody wrote for conda has many lines that pip would take too. It shows by a line
  * in conda's syntax without a build, or by one of conda's own names. An export states each build.
  */
-static bool is_written_for_conda(struct entry *const *entries, size_t count)
+static bool is_written_for_conda(struct requirement *const *entries, size_t count)
 {
 	bool shows = false;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct entry *entry = entries[i];
+		const struct requirement *entry = entries[i];
 
 		if (entry->build ? *entry->build != '\0' && !strchr(entry->build, '*')
-		                 : entry->extras.count || entry->tag || entry->is_file ||
+		                 : entry->extras.count || entry->tag || entry->url ||
 		                           str_matches(entry->name, ONLY_ON_PYPI))
 			return false;
 		shows |= entry->build || str_matches(entry->name, ONLY_IN_CONDA);
@@ -421,7 +350,7 @@ static bool is_written_for_conda(struct entry *const *entries, size_t count)
 	return shows;
 }
 
-static void mark_for_conda(struct entry *const *entries, size_t count)
+static void mark_for_conda(struct requirement *const *entries, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (!entries[i]->build || !*entries[i]->build)

@@ -2,6 +2,7 @@
 
 #include "base/pool.h"
 #include "catalog/components.h"
+#include "packages/pep440.h"
 
 static struct build *copy_of(const struct build *build)
 {
@@ -50,12 +51,11 @@ static const struct library *library_for(const char *soname, struct version cuda
 {
 	const struct component *component = component_of(soname);
 	const char *wheel = wheel_for(soname, cuda);
-	return MAKE(struct library, soname,
-	            { wheel,
-	              component->in_toolkit && str_matches(wheel, "*_cu[0-9][0-9]")
-	                      ? ""
-	                      : str_fmt("==%d.*", library_name_version(soname).part[0]),
-	              false });
+	bool names_cuda = component->in_toolkit && str_matches(wheel, "*_cu[0-9][0-9]");
+	const char *spec =
+		names_cuda ? "" : str_fmt("==%d.*", library_name_version(soname).part[0]);
+
+	return MAKE(struct library, soname, { .name = wheel, .spec = spec });
 }
 
 static const char *wheel_of(const struct component *component, struct version cuda)
@@ -94,8 +94,7 @@ static int cudnn_major(const struct build *build)
 
 	if (build->cudnn.count || !pin)
 		return build->cudnn.part[0];
-	return version_parse(str_or(str_after(pin->spec, ">="), str_after(pin->spec, "==")))
-	        .part[0];
+	return spec_lowest(pin->spec).part[0];
 }
 
 /* Most releases of a product load the same. */
@@ -134,7 +133,7 @@ void build_complete(struct build *build)
 {
 	build->lacks = (struct requirement_list){ 0 };
 	for_each (const struct product_limit, limit, build->product->limits) {
-		if (!version_matches(release_number(build->version), limit->version))
+		if (!spec_allows(limit->version, build->version))
 			continue;
 		add_requirements(&build->lacks, limit->needs);
 		build->defect = str_or(build->defect, limit->avoid);
@@ -142,7 +141,7 @@ void build_complete(struct build *build)
 	if (!build->cuda.count || !build->product->libraries.count)
 		return;
 	for_each (const struct library, library, libraries_of(build))
-		if (library->wheel.name && !spec_among(build->needs, library->wheel.name))
+		if (library->wheel.name && !requirements_spec(build->needs, library->wheel.name))
 			requirement_add(&build->lacks, library->wheel.name, library->wheel.spec);
 }
 
@@ -191,7 +190,7 @@ static struct build *variant_of(const struct build *twin, const struct variant *
 static void add_followers(struct build_list *list, const struct build *twin, const char *processor)
 {
 	const char *name = twin->product->leader;
-	const char *pin = str_or(spec_among(build_wants(twin), name), "");
+	const char *pin = str_or(requirements_spec(build_wants(twin), name), "");
 
 	for_each (const struct build, leader, builds_of(product_leader(twin->product), processor)) {
 		if (!leader->tag || !spec_allows(pin, leader->version) ||
@@ -211,8 +210,7 @@ static int newest_first(const void *a, const void *b)
 {
 	const struct release *first = *(const struct release *const *)a;
 	const struct release *second = *(const struct release *const *)b;
-	int order =
-		version_compare(release_number(second->version), release_number(first->version));
+	int order = pep440_compare(second->version, first->version);
 
 	return order ? order : version_compare(second->cuda, first->cuda);
 }
@@ -230,7 +228,7 @@ static struct build_list read_builds(const struct product *product, const char *
 		list_add(&list, build);
 		for_each (const struct variant, variant, product->variants)
 			if (str_eq(variant->processor, processor) &&
-			    version_matches(release_number(release->version), variant->version))
+			    version_matches(version_parse(release->version), variant->version))
 				list_add(&list, variant_of(build, variant));
 		if (product->leader && product->index)
 			add_followers(&list, build, processor);

@@ -4,7 +4,8 @@
 
 #include "catalog/code.h"
 #include "catalog/products.h"
-#include "plan/spec.h"
+#include "packages/spec.h"
+#include "scan/python/metadata.h"
 
 struct build {
 	const struct product *product;

@@ -154,8 +154,9 @@ static bool is_tied_to_leader(const struct inventory *inventory, const struct py
 	return extension->leader->cuda.count && !product_named(extension->package->name) &&
 	       !requirement_on(package_requirements(inventory, python, leader),
 	                       extension->package->name) &&
-	       !str_starts(spec_among(package_requirements(inventory, python, extension->package),
-	                              leader->name),
+	       !str_starts(requirements_spec(
+				   package_requirements(inventory, python, extension->package),
+				   leader->name),
 	                   "==");
 }
 

@@ -310,8 +310,8 @@ const struct requirement *plan_cudnn_cap(const struct problem *problem, struct b
 		if (!name)
 			continue;
 
-		const char *spec =
-			spec_and(spec_among(plan_wants(builds), name), problem_spec(problem, name));
+		const char *spec = spec_and(requirements_spec(plan_wants(builds), name),
+		                            problem_spec(problem, name));
 		const struct release *fitting =
 			cudnn_wheel_for(name, spec, target->processor, target);
 
@@ -329,7 +329,7 @@ const struct requirement *plan_cudnn_cap(const struct problem *problem, struct b
 static bool is_pinned_by_one(struct build_list builds, const char *name)
 {
 	for_each (const struct build, build, builds)
-		if (str_starts(spec_among(build->needs, name), "=="))
+		if (str_starts(requirements_spec(build->needs, name), "=="))
 			return true;
 	return false;
 }
@@ -350,7 +350,8 @@ struct strlist plan_requirements(const struct problem *problem, struct build_lis
 		requirement_add(&pins, cap->name, cap->spec);
 	for_each (struct requirement, pin, pins)
 		strlist_add_new(&words, requirement_text(&(struct requirement){
-						pin->name, spec_among(pins, pin->name), false }));
+						.name = pin->name,
+						.spec = requirements_spec(pins, pin->name) }));
 	return words;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "catalog/cudnn.h"
+#include "packages/pep440.h"
 
 static struct misfit objection_to(const struct problem *problem, const struct build *build,
                                   struct build_list chosen)
@@ -29,8 +30,7 @@ static struct build_list newer_releases(const struct problem *problem, const str
 	struct build_list newer = { 0 };
 
 	for_each (const struct build, build, wish_builds(problem, wish)) {
-		if (version_compare(release_number(build->version),
-		                    release_number(chosen->version)) <= 0)
+		if (pep440_compare(build->version, chosen->version) <= 0)
 			break;
 		if (!newer.count || !str_eq(newer.items[newer.count - 1]->version, build->version))
 			list_add(&newer, build);

@@ -207,7 +207,7 @@ static const char *refuses_leader(const struct build *build, struct requirement_
                                   const struct build *leader)
 {
 	const char *name = build->product->leader;
-	const char *pin = str_eq(name, leader->project) ? spec_among(wants, name) : NULL;
+	const char *pin = str_eq(name, leader->project) ? requirements_spec(wants, name) : NULL;
 
 	if (!pin || spec_allows(pin, leader->version))
 		return NULL;

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "catalog/cudnn.h"
+#include "packages/spec.h"
 #include "remedy/advice.h"
 #include "remedy/replan.h"
 #include "scan/binary/gpucode.h"
@@ -156,8 +157,7 @@ static bool breaks_pin(const struct wanted *wanted, const char *pin)
 {
 	const struct package *installed = installed_wheel(wanted->recipient->python, wanted->wheel);
 
-	return installed && version_spec_check(str_or(pin, ""), NULL) &&
-	       !version_matches(version_parse(installed->version), pin);
+	return installed && pin && !spec_allows(pin, installed->version);
 }
 
 static struct step_list from_wheel(const struct wanted *wanted)
@@ -357,8 +357,7 @@ struct step_list advice_agreeing_libraries(const struct recipient *recipient, co
 		return advice_library(recipient, soname);
 	if (breaks_pin(&user, own_pin(&user)))
 		return advice_library(recipient, caller);
-	if ((str_starts(pin, "==") && !str_ends(pin, "*")) ||
-	    framework_pinning(&provider, installed))
+	if (spec_pin(pin) || framework_pinning(&provider, installed))
 		return (struct step_list){ 0 };
 	return STEPS(step_for_packages(STEP_INSTALL,
 	                               installer_of_wheels(provider.machine, recipient->python),

@@ -115,7 +115,7 @@ static const char *tidy_name_in(const char *requirement)
 static bool goes_with_plan(const struct outcome *outcome, const struct step *step, const char *word)
 {
 	const char *name = tidy_name_in(word);
-	const char *spec = spec_among(outcome->wants, name);
+	const char *spec = requirements_spec(outcome->wants, name);
 
 	if (step->kind == STEP_UNINSTALL)
 		return !spec;

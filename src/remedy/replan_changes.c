@@ -123,7 +123,7 @@ static void weigh_installed(struct changes *changes, const struct problem *probl
 		if (wheel_component(want->name))
 			settle_wheel(
 				changes, want->name,
-				spec_and(spec_among(changes->wants, want->name),
+				spec_and(requirements_spec(changes->wants, want->name),
 			                 cap && str_eq(cap->name, want->name) ? cap->spec : ""));
 }
 
@@ -133,7 +133,7 @@ static struct step *path_step(const struct changes *changes, const struct build 
 	struct strlist dirs = { 0 };
 
 	if (build->installed || !site ||
-	    !version_matches(release_number(build->version), build->product->blind))
+	    !version_matches(version_parse(build->version), build->product->blind))
 		return NULL;
 	for_each (struct requirement, want, build_wants(build))
 		if (wheel_component(want->name))

@@ -1,7 +1,7 @@
 #include "remedy/step.h"
 
 #include "base/text.h"
-#include "plan/spec.h"
+#include "packages/spec.h"
 
 struct step_list steps_from(struct step *const *steps, size_t count)
 {

@@ -16,21 +16,6 @@ struct parser {
 	int *terms; /* read so far, which bounds the work on macros that name each other */
 };
 
-enum truth truth_and(enum truth a, enum truth b)
-{
-	return a < b ? a : b;
-}
-
-enum truth truth_or(enum truth a, enum truth b)
-{
-	return a > b ? a : b;
-}
-
-enum truth truth_not(enum truth truth)
-{
-	return CERTAINLY - truth;
-}
-
 static enum truth truth_of(int value)
 {
 	return value == UNKNOWN ? POSSIBLY : value ? CERTAINLY : NEVER;

@@ -3,21 +3,12 @@
 #define CUDACFG_CONDITION_H
 
 #include "base/map.h"
-
-enum truth {
-	NEVER,
-	POSSIBLY,
-	CERTAINLY,
-};
+#include "base/truth.h"
 
 struct macro {
 	enum truth is_defined;
 	const char *value;
 };
-
-enum truth truth_and(enum truth a, enum truth b);
-enum truth truth_or(enum truth a, enum truth b);
-enum truth truth_not(enum truth truth);
 
 /* The identifier at the start of a text, after any spaces; or "". */
 const char *leading_name(const char *text);

@@ -15,7 +15,7 @@
 #include "emit/unidiff.h"
 #include "explain/explain.h"
 #include "host/fatbin.h"
-#include "plan/spec.h"
+#include "packages/spec.h"
 #include "remedy/installer.h"
 #include "replay/build_uses.h"
 #include "report/report_target.h"
@@ -230,9 +230,10 @@ static void fuzz_log(const struct strbuf *input)
 /* Whatever a list says, each fault that is found in it has a fix. */
 static void judge_list(const struct inventory *inventory, const char *text)
 {
-	struct package_listing listing = { .machine = inventory->machine,
-		                           .processor = inventory->target->processor,
-		                           .python = { { 3, 11 }, 2 } };
+	struct package_listing listing = {
+		.machine = inventory->machine,
+		.markers = { inventory->target->processor, { { 3, 11 }, 2 }, .extra = "" }
+	};
 	struct diagnosis diagnosis = { .inventory = inventory };
 	struct error error = { 0 };
 
@@ -333,7 +334,7 @@ static void read_package(const struct inventory *inventory, const struct python 
 	for_each (struct requirement, requirement, requirements)
 		REQUIRE(requirement_allows(requirement, "1.2+x") || *requirement->spec);
 	requirement_broken(requirements, "torch", "2.4.1");
-	spec_can_hold(str_or(spec_among(requirements, "torch"), ""));
+	specs_meet(str_or(requirements_spec(requirements, "torch"), ""), "");
 }
 
 /* The input is every file that describes an environment or one of its packages. */

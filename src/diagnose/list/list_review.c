@@ -68,9 +68,9 @@ static struct version listed_cudnn(const struct list_review *review, struct vers
 {
 	const char *wheel = wheel_for("libcudnn.so", cuda);
 
-	for_each (struct entry, entry, review->listing->entries) {
+	for_each (struct requirement, entry, review->listing->entries) {
 		const struct release *release =
-			str_eq(entry->name, wheel) && !entry->is_constraint
+			str_eq(entry->name, wheel) && !entry->is_optional
 				? cudnn_wheel_for(wheel, problem_spec(&review->problem, wheel),
 		                                  review->problem.target->processor, NULL)
 				: NULL;
@@ -167,8 +167,8 @@ static bool prefers_pypi(const struct problem *problem, struct wish wish)
 
 static const char *pinned_by(const struct package_listing *listing)
 {
-	for_each (struct entry, entry, listing->entries)
-		if (!entry->is_constraint && pins_pytorch(entry->name))
+	for_each (struct requirement, entry, listing->entries)
+		if (!entry->is_optional && pins_pytorch(entry->name))
 			return entry->written;
 	return NULL;
 }
@@ -262,8 +262,8 @@ static void judge_the_rest(struct list_review *review)
 	                      2);
 	struct map seen = { 0 };
 
-	for_each (struct entry, entry, review->listing->entries)
-		if (!cuda.count && !entry->is_constraint)
+	for_each (struct requirement, entry, review->listing->entries)
+		if (!cuda.count && !entry->is_optional)
 			cuda = version_parse(str_skip(entry->name, "nvidia_cudnn_cu"));
 	if (cuda.count && !review->diagnosis->consumers.count) {
 		struct consumer *consumer =
@@ -272,8 +272,8 @@ static void judge_the_rest(struct list_review *review)
 		consumer->label = "This environment";
 		judge_by_cuda_only(review, consumer, NULL);
 	}
-	for_each (struct entry, entry, review->listing->entries)
-		if (!entry->is_constraint && is_unjudged_gpu_package(entry->name) &&
+	for_each (struct requirement, entry, review->listing->entries)
+		if (!entry->is_optional && is_unjudged_gpu_package(entry->name) &&
 		    map_first_visit(&seen, entry->name))
 			review_consumer(review, str_replace(entry->name, "_", "-"),
 			                str_skip(entry->spec, "=="), (struct version){ 0 })
@@ -323,13 +323,13 @@ struct strlist diagnose_list(struct diagnosis *diagnosis, const struct package_l
 		                      .problem = problem_for(diagnosis->inventory->target, NULL) };
 	struct version python = version_first(listed_version(listing, "python"), 2);
 
-	review.problem.python = python.count ? python : listing->python;
+	review.problem.python = python.count ? python : version_first(listing->markers.python, 2);
 	review.of_conda = review.problem;
 	review.problem.as_installer = true;
-	for_each (struct entry, entry, listing->entries)
+	for_each (struct requirement, entry, listing->entries)
 		if (*entry->spec && !entry->build && is_shared_package(entry->name))
 			problem_limit(&review.problem, entry->name, entry->spec,
-			              entry_label(entry));
+			              requirement_text(entry));
 	for_each (struct listed, listed, review.products) {
 		if (listed->flaw)
 			judge_flawed(&review, listed);

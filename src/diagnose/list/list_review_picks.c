@@ -13,12 +13,12 @@ static const char *brought(const struct list_review *review, const char *wheel)
 {
 	const char *spec = NULL;
 
-	for_each (struct entry, entry, review->listing->entries)
-		if (str_eq(entry->name, wheel) && !entry->is_constraint)
+	for_each (struct requirement, entry, review->listing->entries)
+		if (str_eq(entry->name, wheel) && !entry->is_optional)
 			spec = "";
 	for_each (const struct build, pick, review->picks)
-		if (spec_among(pick->needs, wheel))
-			spec = spec_and(str_or(spec, ""), spec_among(pick->needs, wheel));
+		if (requirements_spec(pick->needs, wheel))
+			spec = spec_and(str_or(spec, ""), requirements_spec(pick->needs, wheel));
 	return spec ? spec_and(spec, problem_spec(&review->problem, wheel)) : NULL;
 }
 
@@ -77,7 +77,7 @@ static void check_libraries(struct list_review *review, const struct consumer *c
 			target->is_reported ? "the target's own libraries were not considered"
 					    : "this machine's loader does not find that either");
 	else if (uses_wheels &&
-	         version_matches(release_number(build->version), build->product->blind))
+	         version_matches(version_parse(build->version), build->product->blind))
 		review_report(review, consumer, "lib-not-on-loader-path", SEVERITY_NOTE,
 		              "does not look in NVIDIA's wheels by itself; after the install, "
 		              "cudacfg fix prints the LD_LIBRARY_PATH for it")
@@ -88,8 +88,7 @@ static void check_libraries(struct list_review *review, const struct consumer *c
 static bool is_too_old_for(const struct build *build, const struct release *cudnn)
 {
 	const char *spec = build->cudnn_elsewhere ? build->cudnn_elsewhere->spec : NULL;
-	struct version least = version_first(
-		version_parse(str_or(str_after(spec, ">="), str_after(spec, "=="))), 2);
+	struct version least = version_first(spec_lowest(spec), 2);
 	struct version given = version_first(version_parse(cudnn->version), 2);
 
 	return version_agrees(least, given, 1) && version_compare(given, least) < 0;
@@ -143,15 +142,15 @@ static void check_listed_wheels(struct list_review *review, const struct consume
                                 const struct build *build)
 {
 	for_each (struct requirement, need, build->needs)
-		for_each (struct entry, entry, review->listing->entries)
-			if (wheels_overlap(need->name, entry->name) && !entry->is_constraint &&
+		for_each (struct requirement, entry, review->listing->entries)
+			if (wheels_overlap(need->name, entry->name) && !entry->is_optional &&
 			    !findings_reach(
 				    consumer_findings(consumer, review->diagnosis->findings),
 				    SEVERITY_ERROR))
 				review_report(
 					review, consumer, "wrong-python-package", SEVERITY_ERROR,
 					str_fmt("needs %s, whose files the list's %s overwrites",
-				                requirement_text(need), entry_label(entry)))
+				                requirement_text(need), requirement_text(entry)))
 					->steps = STEPS(
 					step_advise("take %s out of the list", entry->written));
 }
@@ -167,7 +166,7 @@ static void check_unstated_needs(struct list_review *review, const struct consum
 			list_add(&declared, need);
 	for_each (struct requirement, lack, build->lacks) {
 		const char *allowed = spec_and(problem_spec(&review->problem, lack->name),
-		                               str_or(spec_among(declared, lack->name), ""));
+		                               str_or(requirements_spec(declared, lack->name), ""));
 		bool comes = review->listing->entries.count > 1 || build->product->libraries.count;
 
 		if (wheel_component(lack->name) || product_named(lack->name))

@@ -23,16 +23,16 @@ static const char *tag_of_index(const struct product *product, const char *addre
 	return rest && *rest && !str_has(rest, ".html") ? path_tidy(rest) : NULL;
 }
 
-static void take_entry(struct listed *listed, const struct entry *entry)
+static void take_entry(struct listed *listed, const struct requirement *entry)
 {
 	const struct product *product = listed->product;
 	bool is_for_cpu = str_matches(entry->name, str_or(product->for_cpu, ""));
 
 	listed->tag = str_or(entry->tag, listed->tag);
-	if (entry->is_constraint)
+	if (entry->is_optional)
 		return;
 	listed->is_source |=
-		entry->is_source || (!entry->build && str_eq(entry->name, product->source));
+		entry_is_source(entry) || (!entry->build && str_eq(entry->name, product->source));
 	listed->has_gpu_name |= !is_for_cpu;
 	if (entry->build && (!listed->build || str_matches(entry->build, "*cuda*|*cpu*")))
 		listed->build = entry->build;
@@ -55,7 +55,7 @@ static const char *spec_of(const struct package_listing *listing, const struct p
 	const char *own = "";
 	const char *of_main_package = "";
 
-	for_each (struct entry, entry, listing->entries) {
+	for_each (struct requirement, entry, listing->entries) {
 		const char **spec = str_matches(entry->name, str_or(product->common, ""))
 		                            ? &of_main_package
 		                            : &own;
@@ -72,9 +72,8 @@ static const char *flaw_of(const struct package_listing *listing, const struct l
 	const struct product *product = listed->product;
 	struct strlist variants = { 0 };
 
-	for_each (struct entry, entry, listing->entries) {
-		if (entry->is_constraint || entry->build ||
-		    !str_matches(entry->name, product->names))
+	for_each (struct requirement, entry, listing->entries) {
+		if (entry->is_optional || entry->build || !str_matches(entry->name, product->names))
 			continue;
 		if (str_eq(entry->name, product->stub) &&
 		    spec_allows(entry->spec, product->stub_version))
@@ -87,16 +86,16 @@ static const char *flaw_of(const struct package_listing *listing, const struct l
 	if (variants.count > 1)
 		return str_fmt("is asked for as %s, which overwrite each other's files",
 		               strlist_enumerate(variants));
-	if (listed->has_gpu_name && !listed->build && !spec_can_hold(listed->spec))
+	if (listed->has_gpu_name && !listed->build && !specs_meet(listed->spec, ""))
 		return str_fmt("is asked for in ranges that exclude each other: %s", listed->spec);
 	return NULL;
 }
 
 static bool asks_for(const struct package_listing *listing, const struct product *product)
 {
-	for_each (struct entry, entry, listing->entries) {
+	for_each (struct requirement, entry, listing->entries) {
 		const struct product *named =
-			entry->is_constraint ? NULL : product_named(entry->name);
+			entry->is_optional ? NULL : product_named(entry->name);
 
 		if (named &&
 		    (named == product || (!entry->build && product_leader(named) == product)))
@@ -128,7 +127,7 @@ struct listed_list listed_products(const struct package_listing *listing)
 		struct listed *listed = MAKE(struct listed, product, spec_of(listing, product),
 		                             .has_gpu_name = !product->for_cpu || product->index);
 
-		for_each (struct entry, entry, listing->entries)
+		for_each (struct requirement, entry, listing->entries)
 			if (str_matches(entry->name, product->names))
 				take_entry(listed, entry);
 		take_indexes(listed, listing);
@@ -140,7 +139,7 @@ struct listed_list listed_products(const struct package_listing *listing)
 
 struct version listed_version(const struct package_listing *listing, const char *names)
 {
-	for_each (struct entry, entry, listing->entries)
+	for_each (struct requirement, entry, listing->entries)
 		if (str_matches(entry->name, names) && str_starts(entry->spec, "=="))
 			return version_parse(entry->spec + 2);
 	return (struct version){ 0 };
@@ -177,8 +176,8 @@ struct strlist listed_omissions(const struct package_listing *listing)
 	struct strlist names = { 0 };
 	struct map seen = { 0 };
 
-	for_each (struct entry, entry, listing->entries)
-		if (!entry->is_constraint && !product_named(entry->name) &&
+	for_each (struct requirement, entry, listing->entries)
+		if (!entry->is_optional && !product_named(entry->name) &&
 		    !str_matches(entry->name, "python|cudnn|libcudnn|" CONDA_CUDA) &&
 		    !str_starts(entry->name, "nvidia_") && !is_unjudged_gpu_package(entry->name) &&
 		    map_first_visit(&seen, entry->name))
@@ -194,10 +193,11 @@ struct strlist listed_omissions(const struct package_listing *listing)
 		         str_fmt("%zu %s for other systems than Linux on %s with Python %s.",
 		                 listing->for_others,
 		                 listing->for_others > 1 ? "lines are" : "line is",
-		                 listing->processor, version_label(listing->python)));
+		                 listing->markers.processor,
+		                 version_label(listing->markers.python)));
 	strlist_add_all(&indexes, listing->extra_indexes);
-	for_each (struct entry, entry, listing->entries)
-		if (entry->tag && !entry->is_file && !indexes.count && product_named(entry->name))
+	for_each (struct requirement, entry, listing->entries)
+		if (entry->tag && !entry->url && !indexes.count && product_named(entry->name))
 			strlist_add_new(
 				&sentences,
 				str_fmt("PyPI has no +%s builds and the list names no index, so "

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "diagnose/process/examination.h"
+#include "packages/spec.h"
 #include "plan/build.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
@@ -99,7 +100,7 @@ static const struct framework *rival_for(const struct examination *exam,
 		struct requirement_list pins =
 			pins_on(exam->inventory, python, other->package, library);
 		const struct requirement *theirs = requirement_on(pins, library->name);
-		const char *exact = str_skip(pin->spec, "==");
+		const char *exact = spec_pin(pin->spec);
 
 		if (theirs && !requirement_broken(pins, library->name, library->version) &&
 		    (exact ? !requirement_allows(theirs, exact) : str_starts(theirs->spec, "==")))

@@ -1,219 +1,122 @@
 #include "scan/python/metadata.h"
 
-#include <ctype.h>
 #include <jansson.h>
 
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "packages/matchspec.h"
+#include "scan/binary/identity.h"
 
-enum {
-	MAX_MARKER_DEPTH = 16
-};
-
-/* An environment marker of PEP 508, while it is read. */
-struct marker {
-	const char *at;
-	const char *processor;
-	struct version python;
-	bool names_extra;
-	bool is_invalid, is_too_deep;
-};
-
-static const char *next_word(struct marker *marker)
+/* Python 3.11 and later export their version, unless they are linked to a libpython. */
+static struct version exported_release(const struct inventory *inventory, const char *executable)
 {
-	const char *at = marker->at + strspn(marker->at, " \t");
-	size_t length = strspn(at, SPEC_OPERATORS);
+	struct elf_file *file = library_open(inventory, executable);
+	struct elf_symbol symbol;
+	unsigned char bytes[4];
+	bool is_read = elf_file_symbol(file, "Py_Version", &symbol) &&
+	               elf_file_read(file, symbol.address, bytes, sizeof(bytes)) == sizeof(bytes);
 
-	if (*at == '"' || *at == '\'')
-		length = (size_t)(strchrnul(at + 1, *at) - at) + (strchr(at + 1, *at) != NULL);
-	else if (*at == '(' || *at == ')')
-		length = 1;
-	else if (!length)
-		length = strcspn(at, " \t()<>=!~\"'");
-	marker->at = at + length;
-	return str_ndup(at, length);
+	elf_file_close(file);
+	return is_read ? (struct version){ { bytes[3], bytes[2], bytes[1] }, 3 }
+	               : (struct version){ 0 };
 }
 
-static bool takes_word(struct marker *marker, const char *word)
+/* The name of a Python's folder has two numbers. pyvenv.cfg comes last, as an upgrade outdates it.
+ */
+static struct version full_version(const struct inventory *inventory, const struct python *python)
 {
-	const char *before = marker->at;
+	struct machine *machine = inventory->machine;
+	const struct package *of_conda = package_named(python->conda_packages, "python");
+	const char *header = str_fmt("%s/include/python%s/patchlevel.h", python->base_prefix,
+	                             version_label(python->version));
+	struct version version = version_refine(
+		python->version, of_conda ? version_parse(of_conda->version)
+					  : exported_release(inventory, python->executable));
 
-	if (str_eq(next_word(marker), word))
-		return true;
-	marker->at = before;
-	return false;
+	if (version.count < 3)
+		version = version_refine(
+			version, version_parse(str_after(
+					 str_after(fs_read_text(machine, header, MAX_TEXT_FILE),
+		                                   "#define PY_VERSION "),
+					 "\"")));
+	for_each (const char, line, fs_read_lines(machine, path_join(python->prefix, "pyvenv.cfg")))
+		if (version.count < 3 && str_starts(line, "version"))
+			version =
+				version_refine(version, version_parse(strpbrk(line, "0123456789")));
+	return version_first(version, 3);
 }
 
-static bool is_quoted(const char *word)
+struct marker_values marker_values_of(const struct inventory *inventory,
+                                      const struct python *python)
 {
-	return str_matches(word, "\"*\"|'*'");
+	struct machine *machine = inventory->machine;
+	struct version version = python ? full_version(inventory, python) : (struct version){ 0 };
+
+	return (struct marker_values){
+		.processor = inventory->platform->processor->name,
+		.python = version,
+		.kernel_release =
+			strlist_first(fs_read_lines(machine, "/proc/sys/kernel/osrelease")),
+		.kernel_version = strlist_first(fs_read_lines(machine, "/proc/sys/kernel/version")),
+		.extra = "",
+	};
 }
 
-/* The relation that holds when the two sides change places. */
-static const char *mirrored(const char *relation)
+/* An invalid range, such as the ">=1.9.*" of some old packages, leaves only the name. */
+static struct requirement *read_requirement(const char *line)
 {
-	if (*relation != '<' && *relation != '>')
-		return relation;
-	return str_fmt("%c%s", *relation == '<' ? '>' : '<', relation + 1);
-}
+	struct requirement *requirement = requirement_parse(line);
 
-/* Whatever is not known of the machine is taken to hold. */
-static bool comparison_holds(struct marker *marker)
-{
-	const char *left = next_word(marker);
-	bool negated = takes_word(marker, "not");
-	const char *written = next_word(marker);
-	const char *right = next_word(marker);
-	bool is_reversed = is_quoted(left);
-	const char *variable = is_reversed ? right : left;
-	const char *relation = is_reversed ? mirrored(written) : written;
-	const char *value = strlist_join(strlist_split(is_reversed ? left : right, "\"'"), "");
-	const char *known[][2] = { { "sys_platform", "linux" },
-		                   { "platform_system", "Linux" },
-		                   { "os_name", "posix" },
-		                   { "implementation_name", "cpython" },
-		                   { "platform_python_implementation", "CPython" },
-		                   { "platform_machine", marker->processor } };
-
-	marker->names_extra |= str_eq(variable, "extra");
-	marker->is_invalid |= !str_matches(variable, "[a-z]*") ||
-	                      !is_quoted(is_reversed ? left : right) ||
-	                      !str_matches(relation, "in|[<>]|[<>=!~]=|===");
-	if (str_matches(variable, "python*_version") && marker->python.count &&
-	    !str_eq(relation, "in"))
-		return version_matches(marker->python, str_fmt("%s%s", relation, value));
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		if (!str_eq(variable, known[i][0]))
-			continue;
-		if (!str_eq(relation, "in"))
-			return str_eq(value, known[i][1]) == str_starts(relation, "==");
-		return (is_reversed ? str_has(known[i][1], value) : str_has(value, known[i][1])) !=
-		       negated;
-	}
-	return true;
-}
-
-static bool marker_holds(struct marker *marker, int depth)
-{
-	bool any = false;
-
-	do {
-		bool all = true;
-
-		do {
-			if (!takes_word(marker, "(")) {
-				all &= comparison_holds(marker);
-			} else if (depth < MAX_MARKER_DEPTH) {
-				all &= marker_holds(marker, depth + 1);
-				marker->is_invalid |= !takes_word(marker, ")");
-			} else {
-				marker->is_invalid = marker->is_too_deep = true;
-			}
-		} while (takes_word(marker, "and"));
-		any |= all;
-	} while (takes_word(marker, "or"));
-	return any;
-}
-
-/* One that cannot be read, as when its brackets are nested too deep, is taken to hold. */
-static bool whole_marker_holds(struct marker *marker)
-{
-	bool holds = marker_holds(marker, 0);
-
-	marker->is_invalid |= *next_word(marker) != '\0';
-	return holds || marker->is_invalid;
-}
-
-static void add_requirement(struct requirement_list *list, struct requirement fields)
-{
-	if (strlen(fields.spec) > MAX_SPEC)
-		fields.spec = "";
-	list_add(list, NEW(struct requirement));
-	*list->items[list->count - 1] = fields;
-}
-
-void requirement_add(struct requirement_list *list, const char *name, const char *spec)
-{
-	add_requirement(list, (struct requirement){ name, spec, false });
-}
-
-bool marker_applies(const char *text, const char *processor, struct version python)
-{
-	return whole_marker_holds(&(struct marker){ text, processor, .python = python });
-}
-
-const char *marker_flaw(const char *text)
-{
-	struct marker marker = { text, .processor = "" };
-
-	whole_marker_holds(&marker);
-	if (marker.is_too_deep)
-		return str_fmt("its brackets are nested deeper than the limit of %d",
-		               MAX_MARKER_DEPTH);
-	return marker.is_invalid ? "it is not a comparison such as sys_platform == \"linux\""
-	                         : NULL;
-}
-
-/* A line reads NAME[EXTRAS] (SPEC); MARKER, and may have an address in place of the spec. */
-static void add_wheel_requirement(struct requirement_list *list, const char *line,
-                                  struct marker marker)
-{
-	size_t length = strcspn(line, " (<>=!~;[@");
-	const char *rest = str_until(line + length, ";");
-	const char *spec =
-		strlist_join(strlist_split(str_or(str_after(rest, "]"), rest), " ()"), "");
-
-	marker.at = str_after(line, ";");
-	/* To an installer, any other name would be an option. */
-	if (isalnum((unsigned char)line[0]) && (!marker.at || whole_marker_holds(&marker)))
-		add_requirement(list,
-		                (struct requirement){ package_name_tidy(str_ndup(line, length)),
-		                                      strpbrk(spec, "@/:") ? "" : spec,
-		                                      marker.names_extra });
+	return requirement ? requirement
+	                   : requirement_parse(str_fmt("%s%s", str_until(line, " (<>=!~;[@"),
+	                                               strchrnul(line, ';')));
 }
 
 static struct requirement_list wheel_requirements(const struct inventory *inventory,
                                                   const struct python *python,
                                                   const struct package *package)
 {
-	struct marker marker = { .processor = inventory->platform->processor->name,
-		                 .python = python->version };
-	const char *text = fs_read_list(
-		inventory->machine,
-		path_join(package->record,
-	                  str_ends(package->record, ".dist-info") ? "METADATA" : "PKG-INFO"));
+	const char *file = str_ends(package->record, ".dist-info") ? "METADATA" : "PKG-INFO";
+	const char *text = fs_read_list(inventory->machine, path_join(package->record, file));
 	struct requirement_list list = { 0 };
 
-	for_each (const char, line, metadata_values(text, "Requires-Dist"))
-		add_wheel_requirement(&list, line, marker);
+	if (!python->memory->markers.processor)
+		python->memory->markers = marker_values_of(inventory, python);
+
+	struct marker_values with_any_extra = python->memory->markers;
+
+	with_any_extra.extra = NULL;
+	for_each (const char, line, metadata_values(text, "Requires-Dist")) {
+		struct requirement *requirement = read_requirement(line);
+		const char *marker = requirement ? requirement->marker : NULL;
+
+		if (!requirement ||
+		    (marker && marker_holds(marker, &with_any_extra, NULL) == NEVER))
+			continue;
+		requirement->is_optional =
+			str_has(marker, "extra") &&
+			marker_holds(marker, &python->memory->markers, NULL) != CERTAINLY;
+		list_add(&list, requirement);
+	}
 	return list;
 }
 
-/* The record also lists every file, so only the one array is parsed. Its items read NAME SPEC. */
+/* The record also lists every file, so only the one array is parsed. */
 static void add_conda_requirements(struct requirement_list *list, const char *record,
                                    const char *key)
 {
 	const char *rest = str_or(str_after(record, str_fmt("\"%s\"", key)), "");
-
-	rest += strspn(rest, ": \t\r\n");
-
-	json_t *array =
-		json_loadb(rest, strnlen(rest, MAX_TEXT_FILE), JSON_DISABLE_EOF_CHECK, NULL);
+	json_t *array = json_loads(rest + strspn(rest, ": \t\r\n"), JSON_DISABLE_EOF_CHECK, NULL);
 
 	for (size_t i = 0; i < json_array_size(array); i++) {
-		struct strlist words =
-			strlist_split(json_string_value(json_array_get(array, i)), " ");
-		const char *spec = words.count > 1 ? words.items[1] : "*";
+		struct requirement *requirement =
+			matchspec_parse(str_or(json_string_value(json_array_get(array, i)), ""));
 
-		if (words.count)
-			add_requirement(list,
-			                (struct requirement){ package_name_tidy(words.items[0]),
-			                                      str_eq(spec, "*") ? ""
-			                                      : isdigit((unsigned char)spec[0])
-			                                              ? str_fmt("=%s", spec)
-			                                              : spec,
-			                                      !str_eq(key, "depends") });
+		if (!requirement)
+			continue;
+		requirement->is_optional = !str_eq(key, "depends");
+		list_add(list, requirement);
 	}
 	json_decref(array);
 }
@@ -255,72 +158,6 @@ struct requirement_list package_requirements(const struct inventory *inventory,
 	                ? conda_requirements(machine, python, package)
 	                : wheel_requirements(inventory, python, package);
 	return *list;
-}
-
-const struct requirement *requirement_on(struct requirement_list requirements, const char *name)
-{
-	name = package_name_tidy(name);
-	for_each (struct requirement, requirement, requirements)
-		if (str_eq(requirement->name, name))
-			return requirement;
-	return NULL;
-}
-
-/* Releases are compared by their numbers alone, so a term about a pre-release is rounded off. */
-static bool term_allows(const char *term, const char *version)
-{
-	size_t length = strspn(term, SPEC_OPERATORS "0123456789.*");
-	const char *tag = str_after(term, "+");
-
-	if (tag && strchr(version, '+') && str_starts(term, "==") &&
-	    !str_eq(tag, str_after(version, "+")))
-		return false;
-	if (term[length] && term[0] == '!')
-		return true;
-
-	char *plain = str_ndup(term, length - (term[length] && length && term[length - 1] == '.'));
-
-	if (term[length] && term[0] == '>' && term[1] != '=')
-		plain = str_fmt(">=%s", plain + 1);
-	return !version_spec_check(plain, NULL) || version_matches(version_parse(version), plain);
-}
-
-bool requirement_allows(const struct requirement *requirement, const char *version)
-{
-	for_each (const char, choice, strlist_fields(requirement->spec, "|")) {
-		bool allows = true;
-
-		for_each (const char, term, strlist_split(choice, ","))
-			allows &= term_allows(term, version);
-		if (allows)
-			return true;
-	}
-	return !*requirement->spec || !version_parse(version).count;
-}
-
-/* Of two extras that ask for different versions, nothing says which was installed. */
-const struct requirement *requirement_broken(struct requirement_list requirements, const char *name,
-                                             const char *version)
-{
-	const struct requirement *broken = NULL;
-	bool is_allowed = false;
-
-	for_each (struct requirement, requirement, requirements) {
-		if (!str_eq(requirement->name, name))
-			continue;
-		if (requirement_allows(requirement, version))
-			is_allowed |= requirement->is_optional;
-		else if (!requirement->is_optional)
-			return requirement;
-		else
-			broken = requirement;
-	}
-	return is_allowed ? NULL : broken;
-}
-
-const char *requirement_text(const struct requirement *requirement)
-{
-	return str_fmt("%s%s", str_replace(requirement->name, "_", "-"), requirement->spec);
 }
 
 struct package_list packages_needing(const struct inventory *inventory, const struct python *python,

@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "packages/spec.h"
 #include "scan/binary/identity.h"
 
 bool python_uses_cuda(const struct python *python)
@@ -55,23 +56,15 @@ static struct version stated_version(const char *text, const char *key)
 	return (struct version){ 0 };
 }
 
-/* "12<10.0,>=9.8" if the package's METADATA asks pip for nvidia-cudnn-cu12<10.0,>=9.8; or NULL. */
-static const char *cudnn_requirement(struct machine *machine, const struct package *package)
+/* What the package asks of cuDNN's wheel, or NULL. */
+static const struct requirement *cudnn_requirement(struct machine *machine,
+                                                   const struct package *package)
 {
-	const char *text =
-		fs_read_text(machine, path_join(package->record, "METADATA"), MAX_TEXT_FILE);
+	const char *text = fs_read_list(machine, path_join(package->record, "METADATA"));
 	const char *line = str_after(text, "\nRequires-Dist: nvidia-cudnn-cu");
 
-	return line ? str_until(line, ";\n") : NULL;
-}
-
-static struct version lowest_version(const char *bounds)
-{
-	for_each (const char, relation, STRLIST("==", ">=", "~="))
-		if (str_has(bounds, relation))
-			return version_first(version_parse(str_trim(str_after(bounds, relation))),
-			                     2);
-	return (struct version){ 0 };
+	return line ? requirement_parse(str_fmt("nvidia-cudnn-cu%s", str_until(line, ";\r\n")))
+	            : NULL;
 }
 
 static void read_linked_versions(const struct inventory *inventory, struct framework *framework)
@@ -121,8 +114,10 @@ static void read_needs(const struct inventory *inventory, struct framework *fram
 	                                 path_join(framework->site_dir, info_name), MAX_TEXT_FILE)
 			  : NULL;
 	const char *cuda_build_sign = facts->cuda_build_if;
-	const char *requirement = cudnn_requirement(inventory->machine, framework->package);
-	struct version cudnn = lowest_version(requirement);
+	const struct requirement *requirement =
+		cudnn_requirement(inventory->machine, framework->package);
+	struct version cudnn =
+		version_first(spec_lowest(requirement ? requirement->spec : NULL), 2);
 
 	framework->cuda = release.cuda;
 	framework->cudnn = cudnn.count ? cudnn : release.cudnn;
@@ -131,8 +126,10 @@ static void read_needs(const struct inventory *inventory, struct framework *fram
 	if (info)
 		framework->cuda = version_first(stated_version(info, facts->cuda_key), 2);
 	if (!framework->cuda.count && cuda_build_sign && str_has(info, cuda_build_sign))
-		framework->cuda =
-			version_refine(version_first(version_parse(requirement), 1), release.cuda);
+		framework->cuda = version_refine(
+			version_parse(requirement ? str_after(requirement->name, "cudnn_cu")
+		                                  : NULL),
+			release.cuda);
 	cudnn = stated_version(info, facts->cudnn_key);
 	if (cudnn.count)
 		framework->cudnn = version_refine(cudnn, framework->cudnn);

@@ -3,6 +3,7 @@
 #define CUDACFG_PYTHON_H
 
 #include "catalog/frameworks.h"
+#include "packages/marker.h"
 #include "scan/python/records.h"
 
 struct framework {
@@ -21,6 +22,7 @@ LIST_OF(framework_list, struct framework);
 struct python_memory {
 	struct map requirements; /* by a package's record */
 	struct map traces;       /* by a module's name */
+	struct marker_values markers;
 	const struct contents *contents;
 };
 

@@ -10,15 +10,6 @@
 #include "scan/installs/scan.h"
 #include "scan/installs/sources.h"
 
-const char *package_name_tidy(const char *name)
-{
-	char *tidy = str_lower(name);
-
-	for (char *at = tidy; (at = strpbrk(at, "-."));)
-		*at = '_';
-	return tidy;
-}
-
 static struct package *new_package(const char *name, const char *version, const char *record)
 {
 	return MAKE(struct package, package_name_tidy(name), version, record, path_dir(record),

@@ -2,6 +2,7 @@
 #ifndef CUDACFG_RECORDS_H
 #define CUDACFG_RECORDS_H
 
+#include "packages/requirement.h"
 #include "scan/inventory.h"
 
 /* NVIDIA's files come in packages whose names start so, which spares reading all the others. */
@@ -52,9 +53,6 @@ bool package_is_component(const struct package *package);
  * end at the first empty line, and an indented line continues one. `text` may be NULL.
  */
 struct strlist metadata_values(const char *text, const char *field);
-
-/* A package's name in the form of `struct package`. */
-const char *package_name_tidy(const char *name);
 
 /* The wheels recorded for an install, in its site-packages or in a dist-info folder of its own. */
 struct package_list install_wheels(struct machine *machine, const struct install *install);
