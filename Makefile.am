@@ -9,8 +9,6 @@ cudacfg_SOURCES = \
 	src/cli/apply.c \
 	src/cli/apply.h \
 	src/cli/check.c \
-	src/cli/check_build.c \
-	src/cli/check_list.c \
 	src/cli/cli.h \
 	src/cli/context.c \
 	src/cli/cudnn_env.c \
@@ -42,6 +40,12 @@ cudacfg_SOURCES = \
 	src/cli/run.c \
 	src/cli/settings.c \
 	src/cli/settings.h \
+	src/cli/subject.c \
+	src/cli/subject.h \
+	src/cli/subject_build.c \
+	src/cli/subject_kernel.c \
+	src/cli/subject_list.c \
+	src/cli/subject_program.c \
 	src/cli/uvx.c \
 	src/cli/verdict.c \
 	src/cli/verify.c \
@@ -126,6 +130,7 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/list/list_review.c \
 	src/diagnose/list/list_review.h \
 	src/diagnose/list/list_review_fix.c \
+	src/diagnose/list/list_review_lines.c \
 	src/diagnose/list/list_review_picks.c \
 	src/diagnose/list/list_review_products.c \
 	src/diagnose/machine/driver_faults.c \
@@ -168,6 +173,8 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/python/host_tools.h \
 	src/diagnose/python/import_order.c \
 	src/diagnose/python/import_order.h \
+	src/diagnose/python/no_gpu_use.c \
+	src/diagnose/python/no_gpu_use.h \
 	src/diagnose/python/python_rule.c \
 	src/diagnose/python/python_rule.h \
 	src/diagnose/python/record_faults.c \
@@ -182,6 +189,8 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/stack/nvcc_in_use.h \
 	src/diagnose/stack/searches.c \
 	src/diagnose/stack/searches.h \
+	src/diagnose/stack/stack_gpus.c \
+	src/diagnose/stack/stack_gpus.h \
 	src/diagnose/stack/variable_faults.c \
 	src/diagnose/stack/variable_faults.h \
 	src/emit/environment.c \
@@ -224,6 +233,11 @@ libcudacfg_a_SOURCES = \
 	src/explain/logtext.h \
 	src/explain/signatures.c \
 	src/explain/signatures.h \
+	src/fit/fit.c \
+	src/fit/fit.h \
+	src/fit/fit_code.c \
+	src/fit/mismatch.c \
+	src/fit/mismatch.h \
 	src/host/elffile.c \
 	src/host/elffile.h \
 	src/host/elffile_search.c \

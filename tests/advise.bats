@@ -89,7 +89,7 @@ listed() {
 	expect 1 cudacfg advise torch python=3.11 --gpu V100 --driver 590
 	says "both driver 590 and the V100" "Driver 580 would"
 	expect 1 cudacfg advise torch python=3.11 --gpu 'RTX 5090' --driver 550
-	says "driver 550 does not support" "Driver 570 would"
+	says "which needs driver 570 or later" "Driver 570 would"
 	expect 1 cudacfg advise torch==2.0.1 python=3.13
 	says "Python 3.11 would"
 	expect 1 cudacfg advise cupy-cuda11x --gpu 'RTX 5090'
@@ -173,10 +173,10 @@ listed() {
 		json '.consumers[].ok, .unjudged[]' "$ok"
 		never_says torch==
 	done <<-'END'
-		python=3.11\npytorch\ncuda-version=11.8;RTX 5090;580;0;null
+		python=3.11\npytorch\ncuda-version=11.8;RTX 5090;580;77;null
 		pytorch-cpu;A100;580;1;false
-		python=3.12\njax;A100;580;0;null
-		pytorch-gpu\ncuda-version==12.9;A100;575;0;null
+		python=3.12\njax;A100;580;77;null
+		pytorch-gpu\ncuda-version==12.9;A100;575;77;null
 		conda-forge::pytorch-gpu 2.5.*\nconda-forge::cuda-version=13;A100;535;1;false
 		python=3.11\ntorch==2.4.1;A100;535;0;true
 	END
@@ -219,16 +219,16 @@ listed() {
 
 @test "what cannot be judged is unknown, and a line that is no requirement is named" {
 	need bwrap
-	listed 0 'torch==2.99.0\ntorchvision\nvllm==0.6.3\ntensorflow @ git+https://example.org/tf' --gpu V100
+	listed 77 'torch==2.99.0\ntorchvision\nvllm==0.6.3\ntensorflow @ git+https://example.org/tf' --gpu V100
 	json '.consumers[].ok' "null null null null"
 	listed 1 'torch==2.99.0+cu140' --gpu V100
-	listed 0 'torch\nvllm==0.6.3' --gpu T4 --driver 535
+	listed 77 'torch\nvllm==0.6.3' --gpu T4 --driver 535
 	verdicts PyTorch:null vllm:null
 	listed 0 'torch==2.1.2\nnumpy' --gpu T4
 	faults warning:wrong-python-package
 	listed 0 'torch==2.4.1+cu121' --gpu T4
 	says "the list names no index"
-	listed 0 'torch==2.6.0.dev20250101+cu124\ncupy' --gpu T4
+	listed 77 'torch==2.6.0.dev20250101+cu124\ncupy' --gpu T4
 	verdicts PyTorch:null CuPy:null
 	listed 0 'torch==1.12.1' --gpu V100
 	says "for the Python on PATH"

@@ -374,8 +374,8 @@ print(*[d.version for d in m.distributions(name="torch")][:1])')" "$1"
 	expect 1 cudacfg check --json --root "$R" --python /env
 	faults error:wrong-python-package
 	json '.findings[0].steps[] | .kind, .packages[]' "uninstall torch install torch==2.5.1"
-	expect 0 cudacfg check --json --root "$R" --python /env --driver none
-	verdicts PyTorch:null build:true
+	expect 77 cudacfg check --json --root "$R" --python /env --driver none
+	verdicts PyTorch:null
 	put "$SP/torch/version.py" "cuda = '13.0'"
 	expect 1 cudacfg check --json --root "$R" --python /env
 	json '.findings[] | select(.severity == "error").id' driver-too-old

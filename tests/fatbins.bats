@@ -13,7 +13,7 @@ verdicts_are() {
 	while IFS='|' read -r parts arch driver ok wanted; do
 		read -ra parts <<<"$parts"
 		fatbin "${parts[@]}"
-		output=$(cudacfg why --json code.fatbin --arch "$arch" --driver "$driver") || [[ $? == 1 ]]
+		output=$(cudacfg why --json code.fatbin --arch "$arch" --driver "$driver") || [[ $? == 1 || $? == 77 ]]
 		json '.consumers[0].ok' "$ok" || fail "for ${parts[*]} on $arch with $driver"
 		faults "$wanted" || fail "for ${parts[*]} on $arch with $driver"
 	done
@@ -111,7 +111,7 @@ object() {
 	cc -shared -nostdlib usual.o hidden.o -o libboth.so
 	cc -shared -nostdlib hidden.o -o libhidden.so
 	while read -r file arch ok; do
-		output=$(cudacfg why --json "$file" --arch "$arch") || [[ $? == 1 ]]
+		output=$(cudacfg why --json "$file" --arch "$arch") || [[ $? == 1 || $? == 77 ]]
 		json '.consumers[0].ok' "$ok"
 	done <<-END
 		libboth.so 80 true

@@ -40,7 +40,7 @@ poke() {
 }
 
 cannot_tell() {
-	expect 0 cudacfg why --json "$1" --gpu H100
+	expect 77 cudacfg why --json "$1" --gpu H100
 	json '.gpu_code, .consumers[0].ok, .findings[].id' "null null gpu-code-unknown"
 	expect 1 cudacfg why "$1" --arch sm_90
 	says "cannot tell"
@@ -227,7 +227,7 @@ cannot_tell() {
 	compile "$CU129" -gencode arch=compute_80,code=sm_80 -c kernel.cu -o old.o
 	compile "$CU129" -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 -c kernel.cu -o new.o
 	ar q half.a new.o old.o 2>/dev/null
-	expect 0 cudacfg why --json half.a --arch sm_90
+	expect 77 cudacfg why --json half.a --arch sm_90
 	verdicts half.a:null
 	says "only 1 of its 2 parts"
 	ar q most.a new.o{,,} old.o 2>/dev/null
@@ -355,7 +355,7 @@ cannot_tell() {
 	printf '%s,,\r\n' fast/_hopper.so fast/gone.so fast/_C.so >"$SP/fast_ops-1.0.dist-info/RECORD"
 	for gpu in A100 H100; do
 		expect 0 isolated cudacfg check --json --strict --python "$ENV" --gpu "$gpu"
-		verdicts PyTorch:true
+		verdicts PyTorch:true fast-ops:true
 	done
 	expect 1 isolated cudacfg check --json --python "$ENV" --gpu T4
 	verdicts PyTorch:true fast-ops:false

@@ -90,9 +90,9 @@ imported() {
 	echo "torch==2$(repeat 600 .0)" >list.txt
 	list 2
 	says "limit of 1 KiB"
-	echo "torch; $(repeat 17 '(')os_name == 'posix'$(repeat 17 ')')" >list.txt
+	echo "torch; $(repeat 101 '(')os_name == 'posix'$(repeat 101 ')')" >list.txt
 	list 2
-	says "brackets are nested deeper than the limit of 16"
+	says "brackets are nested deeper than the limit of 100"
 }
 
 @test "a build: no file that is too large is passed over" {
@@ -220,7 +220,7 @@ imported() {
 	printf '\x50\0\0\0' | dd of=one bs=1 seek=8 conv=notrunc status=none
 	head -c 16 /dev/zero >>one
 	objcopy --add-section .nv_fatbin=one hidden.o
-	expect 0 cudacfg why --json hidden.o --gpu T4
+	expect 77 cudacfg why --json hidden.o --gpu T4
 	json '.findings[].id' gpu-code-unknown
 }
 

@@ -298,7 +298,7 @@ rename_gpus() {
 		says "no start-up file sets it"
 	done
 	put "$R/env/conda-meta/state" '{"env_vars": {"CUDA_VISIBLE_DEVICES": "-1"}}'
-	expect 0 on_machine CONDA_PREFIX=/env CUDA_VISIBLE_DEVICES=-1 check --json
+	expect 77 on_machine CONDA_PREFIX=/env CUDA_VISIBLE_DEVICES=-1 check --json
 	says "/env/conda-meta/state, by conda env config vars"
 }
 
@@ -342,7 +342,7 @@ rename_gpus() {
 	}
 	expect 1 on_gpu 580.95.05 "NVIDIA GeForce RTX 5090" --cuda "$CU129" --cudnn "$CU120"
 	faults error:gpu-arch-unsupported
-	says "it runs on GPUs up to sm_90, not on sm_120"
+	says "it runs on no GPU after sm_90"
 	expect 0 on_gpu 580.95.05 "NVIDIA GeForce RTX 5090" --cuda "$CU129"
 	expect 1 on_gpu 550.54.14 "NVIDIA H100" --cuda "$CU129" --arch sm_80
 	faults warning:driver-too-old

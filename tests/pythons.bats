@@ -35,7 +35,7 @@ examined() {
 	done
 	expect 1 isolated cudacfg check
 	says "The Python in $TMP/docker has no package that links CUDA"
-	VIRTUAL_ENV=$PWD/.venv expect 1 isolated cudacfg check --json
+	VIRTUAL_ENV=$PWD/.venv expect 77 isolated cudacfg check --json
 	examined "$PWD/.venv" false
 }
 
@@ -82,7 +82,7 @@ examined() {
 	expect 1 isolated cudacfg check --json
 	examined "$HOME/.pyenv/versions/3.11.2" true
 	printf '\xef\xbb\xbf# the latest\r\n3.11\r\n' >../.python-version
-	expect 1 isolated cudacfg check --json --python python
+	expect 77 isolated cudacfg check --json --python python
 	examined "$HOME/.pyenv/versions/3.11.10" false
 	PYENV_VERSION=3.12.1 expect 1 isolated cudacfg check --json
 	examined "$HOME/.pyenv/versions/3.12.1" true
@@ -117,8 +117,8 @@ examined() {
 	put "$SP/other.py" "def later():" "    import kernels"
 	expect 1 isolated cudacfg check --json --python "$TMP/env" --import "json, app"
 	verdicts kernels:false
-	expect 0 isolated cudacfg check --verbose --python "$TMP/env" --import other
-	says "no use of CUDA shows"
+	expect 77 isolated cudacfg check --python "$TMP/env" --import other
+	says "loads at once is set up to use CUDA"
 	expect 1 isolated cudacfg check --python "$TMP/env" --import kernel
 	says "did you mean 'kernels'"
 	expect 2 isolated cudacfg check --python "$TMP/env" --import flash-attn
@@ -182,7 +182,7 @@ examined() {
 	variant "$TORCH241"
 	put "$SP/mine-1.0-py3.11-linux-x86_64.egg" PK
 	put "$SP/easy-install.pth" ./mine-1.0-py3.11-linux-x86_64.egg
-	expect 0 isolated cudacfg check --json --python "$ENV"
+	expect 77 isolated cudacfg check --json --python "$ENV"
 	verdicts PyTorch:true mine:null
 }
 

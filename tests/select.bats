@@ -60,7 +60,7 @@ three_stacks() {
 	says "built for CUDA 13, not for CUDA 12.4" "--cuda asks for 12" "--cudnn asks for 9.19"
 	scan 1 --arch sm_30
 	faults error:gpu-arch-unsupported
-	says "it cannot target sm_30, which needs CUDA <11" "it needs sm_75 or later"
+	says "it cannot target sm_30, which needs CUDA <11" "it runs on no GPU before sm_75"
 }
 
 @test "a header of one cuDNN beside the library of another is no stack" {

@@ -89,12 +89,12 @@ compiles_for_v100() {
 	export LD_LIBRARY_PATH=$CU130/lib
 	expect 1 compiles_for_v100
 	expect 0 isolated cudacfg write "${target[@]}" ~/.theanorc
-	says "libgpuarray will load the NVRTC of CUDA 13.0" "cannot compile for the V100"
+	says "libgpuarray will load the NVRTC of CUDA 13.0" "runs on no GPU before sm_75"
 	expect 0 isolated cudacfg check --json --python "$THEANO105"
 	json '.consumers[0].ok' null
 	expect 1 isolated cudacfg check --json "${target[@]}"
 	json '.consumers[0] | .name, .ok' "Theano false"
-	says "cannot compile for the V100"
+	says "runs on no GPU before sm_75"
 	apply_fix
 	expect 0 compiles_for_v100
 	expect 0 isolated cudacfg check --json "${target[@]}"
@@ -129,7 +129,7 @@ compiles_for_v100() {
 	errors='.findings[] | select(.subject == "Theano 1.0").id'
 	expect 1 on_machine "${options[@]}" --driver 535
 	json "$errors" "driver-too-old lib-not-on-loader-path"
-	says "makes PTX that is too new" "ln -s libcuda.so.1"
+	says "only as PTX, which needs driver" "ln -s libcuda.so.1"
 	ln -s libcuda.so.1 "$R/usr/lib/x86_64-linux-gnu/libcuda.so"
 	expect 1 on_machine "${options[@]}" --driver 550
 	json "$errors" ""

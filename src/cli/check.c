@@ -1,26 +1,6 @@
 #include "cli/report.h"
 
-#include "base/text.h"
-
-bool check_read_requirements(struct context *context, struct error *error)
-{
-	struct strlist *required = &context->required;
-	struct strlist known = STRLIST("gpu", "nvcc", "headers");
-
-	for_each (const char, list, context->options->require) {
-		for_each (const char, word, strlist_split(str_lower(list), ", ")) {
-			if (!strlist_has(known, word))
-				return fail(error,
-				            "--require takes gpu, nvcc and headers, not '%s'%s",
-				            word, text_suggestion(word, known));
-			strlist_add_new(required, word);
-		}
-	}
-	context->request.needs_gpu = strlist_has(*required, "gpu");
-	context->request.needs_nvcc = strlist_has(*required, "nvcc");
-	context->request.needs_headers = strlist_has(*required, "headers");
-	return true;
-}
+#include "cli/subject.h"
 
 static const char *requirements_text(const struct request *request, struct strlist required)
 {
@@ -35,65 +15,113 @@ static const char *requirements_text(const struct request *request, struct strli
 	return strlist_join(parts, ", ");
 }
 
-static void print_failure(const struct diagnosis *diagnosis, struct strlist required)
+static bool lacks_stack(const struct diagnosis *diagnosis)
 {
-	bool lacks_stack = diagnosis->judges_build && !diagnosis->selection.stack;
+	return diagnosis->judges_build && !diagnosis->selection.stack;
+}
+
+static void print_installs(const struct context *context, const struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+
+	fputc('\n', stderr);
+	say_wrapped(
+		stderr, 0, 2,
+		str_fmt("Required: %s", requirements_text(diagnosis->request, context->required)));
+	say(stderr, "Found:%s\n",
+	    inventory->toolkits.count || inventory->cudnns.count ? "" : " nothing");
+	report_installs(stderr, diagnosis, false);
+}
+
+/* A survey of the machine has many notes, which matter only if they say why there is no pass. */
+static struct finding_list findings_to_show(const struct judgement *judgement)
+{
+	const struct diagnosis *diagnosis = judgement->diagnosis;
 	struct finding_list shown = { 0 };
 
 	for_each (struct finding, finding, diagnosis->findings)
-		if (finding->severity > SEVERITY_NOTE ||
-		    (lacks_stack && !str_starts(finding->id, "multiple-")))
+		if (!judgement->is_survey || finding->severity > SEVERITY_NOTE ||
+		    finding->is_unexamined ||
+		    (lacks_stack(diagnosis) && !str_starts(finding->id, "multiple-")))
 			list_add(&shown, finding);
-	print_verdicts(stderr, diagnosis, false);
-	print_fix(stderr, shown);
-	print_findings(stderr, shown, true);
-	if (lacks_stack) {
-		fputc('\n', stderr);
-		say_wrapped(
-			stderr, 0, 2,
-			str_fmt("Required: %s", requirements_text(diagnosis->request, required)));
-		say(stderr, "Found:%s\n",
-		    diagnosis->inventory->toolkits.count || diagnosis->inventory->cudnns.count
-		            ? ""
-		            : " nothing");
-		report_installs(stderr, diagnosis, false);
-	} else if (!findings_reach(shown, SEVERITY_ERROR)) {
+	return shown;
+}
+
+static void print_answer(FILE *stream, const struct judgement *judgement)
+{
+	struct finding_list shown = findings_to_show(judgement);
+
+	if (judgement->headline)
+		say_wrapped(stream, 0, 2, judgement->headline);
+	else
+		print_verdicts(stream, judgement->diagnosis, false);
+	for_each (const char, sentence, judgement->remarks)
+		say_wrapped(stream, 0, 2, sentence);
+	print_fix(stream, shown);
+	print_findings(stream, shown, true);
+}
+
+/* In the log of a build or an installer, nothing else says who is speaking. */
+static void print_ending(const struct context *context, const struct diagnosis *diagnosis,
+                         int status)
+{
+	if (lacks_stack(diagnosis))
+		print_installs(context, diagnosis);
+	else if (status == STATUS_FAILED && !findings_reach(diagnosis->findings, SEVERITY_ERROR))
 		say(stderr, "\nWith --strict, a warning fails the check.\n");
-	}
-	/* In the log of a build or an installer, nothing else says who is speaking. */
 	fputc('\n', stderr);
-	remark("check failed");
+	remark("%s", status == STATUS_FAILED ? "check failed" : "could not tell");
+}
+
+static void print_as_text(const struct context *context, const struct judgement *judgement,
+                          int status)
+{
+	bool is_in_full = judgement->is_survey && context->options->verbose.count;
+	FILE *stream = status == STATUS_OK || is_in_full ? stdout : stderr;
+
+	if (judgement->path && judgement->noun)
+		say(stream, "Checked %s as %s.\n", judgement->path, judgement->noun);
+	if (is_in_full)
+		report_text(stream, judgement->diagnosis, (struct cudnn_env_advice){ 0 }, true);
+	else if (status != STATUS_OK || !judgement->is_survey)
+		print_answer(stream, judgement);
+	else if (judgement->path || is_terminal(stream))
+		print_pass(judgement->diagnosis);
+	if (stream == stderr)
+		print_ending(context, judgement->diagnosis, status);
+}
+
+static void print_as_json(const struct judgement *judgement, int status)
+{
+	json_t *report = judgement->report ? judgement->report : report_json(judgement->diagnosis);
+
+	json_object_set_new(
+		report, "subject",
+		json_pack("{ss so}", "kind", judgement->kind, "path", json_text(judgement->path)));
+	json_object_set_new(report, "ok",
+	                    status == STATUS_SKIPPED ? json_null()
+	                                             : json_boolean(status == STATUS_OK));
+	print_json(report);
 }
 
 int check_command(const struct options *options)
 {
+	struct judgement judgement;
 	struct context context;
 	struct error error;
 
-	if (options->requirement.count)
-		return check_list(options);
-	if (options->build.count)
-		return check_build(options);
-	if (!context_open(&context, options, &error) ||
-	    !check_read_requirements(&context, &error) || !context_scan(&context, &error))
+	if (!subject_judge(&context, options, &judgement, &error))
 		return report_error(&error);
 
-	struct diagnosis *diagnosis = context_survey(&context, false, &error);
-
-	if (!diagnosis)
-		return report_error(&error);
-
-	bool passed = (diagnosis->selection.stack || !diagnosis->judges_build) &&
-	              !findings_reach(diagnosis->findings,
-	                              options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR);
+	int status =
+		lacks_stack(judgement.diagnosis)
+			? STATUS_FAILED
+			: status_for(judgement.diagnosis->findings,
+	                             options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR);
 
 	if (options->json.count)
-		print_json(report_json(diagnosis));
-	else if (options->verbose.count)
-		report_text(stdout, diagnosis, (struct cudnn_env_advice){ 0 }, true);
-	else if (!passed)
-		print_failure(diagnosis, context.required);
-	else if (is_terminal(stdout))
-		print_pass(diagnosis);
-	return passed ? STATUS_OK : STATUS_FAILED;
+		print_as_json(&judgement, status);
+	else
+		print_as_text(&context, &judgement, status);
+	return status;
 }

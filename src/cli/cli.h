@@ -10,8 +10,8 @@
 enum status {
 	STATUS_OK = 0,
 	STATUS_FAILED = 1,
-	STATUS_ERROR = 2, /* wrong usage, or a file that cannot be read or written */
-	STATUS_SKIPPED = 77,
+	STATUS_ERROR = 2,    /* wrong usage, or a file that cannot be read or written */
+	STATUS_SKIPPED = 77, /* could not tell */
 };
 
 /* Every option is a list of the arguments that it was given; a flag gets "" each time. */
@@ -46,10 +46,11 @@ bool options_parse(const struct command *command, int argc, char **argv, struct 
                    struct error *error);
 void options_print_help(const struct command *command);
 
+/* The first of the |-separated options that the user gave, or NULL. */
+const char *options_first_given(const struct options *options, const char *names);
+
 int detect_command(const struct options *options);
 int check_command(const struct options *options);
-int check_build(const struct options *options);
-int check_list(const struct options *options);
 int advise_command(const struct options *options);
 int fix_command(const struct options *options);
 int flags_command(const struct options *options);
@@ -113,11 +114,17 @@ struct diagnosis *context_diagnose(const struct context *context);
 struct diagnosis *context_survey(const struct context *context, bool judges_build,
                                  struct error *error);
 
-/* check.c: reads --require into the request. */
-bool check_read_requirements(struct context *context, struct error *error);
+/* Reads --require into the request. */
+bool context_read_requirements(struct context *context, struct error *error);
+
+/* As if the user had given --python. Call it before the scan. */
+void context_name_python(struct context *context, const char *path);
 
 /* Says why there is no stack, as text or as JSON, and returns STATUS_FAILED. */
 int report_no_stack(const struct context *context, struct selection selection);
+
+/* STATUS_FAILED for a finding of that severity or worse; else STATUS_SKIPPED for one unexamined. */
+int status_for(struct finding_list findings, enum severity fails_from);
 
 /* Prints the error, and returns STATUS_ERROR. */
 int report_error(const struct error *error);

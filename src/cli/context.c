@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "catalog/gpus.h"
 #include "cli/input.h"
 #include "cli/report.h"
@@ -11,6 +12,13 @@ int report_error(const struct error *error)
 {
 	remark("%s", error->message);
 	return STATUS_ERROR;
+}
+
+int status_for(struct finding_list findings, enum severity fails_from)
+{
+	if (findings_reach(findings, fails_from))
+		return STATUS_FAILED;
+	return findings_unexamined(findings) ? STATUS_SKIPPED : STATUS_OK;
 }
 
 const char *context_path(const struct context *context, const char *path)
@@ -179,6 +187,34 @@ bool context_open(struct context *context, const struct options *options, struct
 	return read_request(context, error) && read_report(context, error);
 }
 
+bool context_read_requirements(struct context *context, struct error *error)
+{
+	struct strlist *required = &context->required;
+	struct strlist known = STRLIST("gpu", "nvcc", "headers");
+
+	for_each (const char, list, context->options->require) {
+		for_each (const char, word, strlist_split(str_lower(list), ", ")) {
+			if (!strlist_has(known, word))
+				return fail(error,
+				            "--require takes gpu, nvcc and headers, not '%s'%s",
+				            word, text_suggestion(word, known));
+			strlist_add_new(required, word);
+		}
+	}
+	context->request.needs_gpu = strlist_has(*required, "gpu");
+	context->request.needs_nvcc = strlist_has(*required, "nvcc");
+	context->request.needs_headers = strlist_has(*required, "headers");
+	return true;
+}
+
+void context_name_python(struct context *context, const char *path)
+{
+	struct options *options = COPY(context->options);
+
+	options->python = STRLIST(path);
+	context->options = options;
+}
+
 bool context_scan(struct context *context, struct error *error)
 {
 	const struct options *options = context->options;
@@ -265,6 +301,8 @@ struct diagnosis *context_survey(const struct context *context, bool judges_buil
 		fail(error, "--import needs a Python, and none was found; name one with --python");
 		return NULL;
 	}
+	diagnosis->python_is_subject =
+		!judges_build && (inventory->python || diagnosis->imports.count);
 	diagnosis->python_is_named |= diagnosis->imports.count > 0;
 	diagnosis->judges_build = judges_build && !inventory->python;
 	diagnosis->inferred_is_aside =

@@ -10,12 +10,12 @@ static void note_limits(struct destination *destination, const struct view *view
 {
 	const struct format *format = destination->format;
 	const struct stack *stack = view->stack;
-	const char *shortfall = stack_shortfall(stack, false);
+	const char *lack = stack_lack(stack, false);
 	struct error refusal;
 
-	if (format->holds_link_flags && shortfall)
+	if (format->holds_link_flags && lack)
 		list_add(&destination->notes,
-		         str_fmt("%s, so this file may not be enough to compile", shortfall));
+		         str_fmt("%s, so this file may not be enough to compile", lack));
 	if (format->is_for_projects && !str_eq(format->name, "conda-deactivate"))
 		strlist_add_all(&destination->notes, project_nvcc_notes(stack));
 	if (!format->holds_link_flags || !view->nvcc)

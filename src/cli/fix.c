@@ -2,6 +2,7 @@
 #include "cli/report.h"
 
 #include "cli/apply.h"
+#include "cli/subject.h"
 #include "remedy/script.h"
 
 /* A command with a remark only helps to find out more. */
@@ -58,8 +59,12 @@ static void print_plan(FILE *stream, const struct diagnosis *diagnosis)
 			            str_fmt("%s%s: %s", severity_name(finding->severity),
 			                    cures(finding) ? "" : ", which no command can fix",
 			                    finding->message));
+	for_each (struct finding, finding, diagnosis->findings)
+		if (finding->is_unexamined && finding->severity == SEVERITY_NOTE)
+			say_comment(stream, 0, str_fmt("not examined: %s", finding->message));
 	if (!steps.count) {
-		say_comment(stream, 0, str_fmt("Nothing to fix. %s", verdict_line(diagnosis)));
+		say_comment(stream, 0,
+		            str_trim(str_fmt("Nothing to fix. %s", verdict_line(diagnosis))));
 		return;
 	}
 	fputc('\n', stream);
@@ -69,10 +74,12 @@ static void print_plan(FILE *stream, const struct diagnosis *diagnosis)
 static struct diagnosis *survey(const struct options *options, struct context *context,
                                 struct error *error)
 {
-	return context_open(context, options, error) && check_read_requirements(context, error) &&
-	                       context_scan(context, error)
-	               ? context_survey(context, false, error)
-	               : NULL;
+	struct judgement judgement;
+
+	if (!subject_judge(context, options, &judgement, error))
+		return NULL;
+	json_decref(judgement.report);
+	return judgement.diagnosis;
 }
 
 static int finish(const struct options *options, const struct diagnosis *diagnosis,
@@ -89,9 +96,8 @@ static int finish(const struct options *options, const struct diagnosis *diagnos
 		                     json_text(applied->restore)));
 	else
 		print_plan(stdout, diagnosis);
-	return applied->has_failed || findings_reach(diagnosis->findings, SEVERITY_ERROR)
-	               ? STATUS_FAILED
-	               : STATUS_OK;
+	return applied->has_failed ? STATUS_FAILED
+	                           : status_for(diagnosis->findings, SEVERITY_ERROR);
 }
 
 int fix_command(const struct options *options)
@@ -124,8 +130,7 @@ int fix_command(const struct options *options)
 	if (!apply_steps(diagnosis, steps, options->yes.count, &applied, &error))
 		return report_error(&error);
 	if (!applied.was_started)
-		return findings_reach(diagnosis->findings, SEVERITY_ERROR) ? STATUS_FAILED
-		                                                           : STATUS_OK;
+		return status_for(diagnosis->findings, SEVERITY_ERROR);
 	say(stderr, "\nThe plan has run. Checking again.\n");
 	if (!(diagnosis = survey(options, &context, &error)))
 		return report_error(&error);

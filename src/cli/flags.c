@@ -36,10 +36,10 @@ int flags_command(const struct options *options)
 	if (!gather(options, stack, &flags, &error))
 		return report_error(&error);
 
-	const char *shortfall = stack_shortfall(stack, options->nvcc.count);
+	const char *lack = stack_lack(stack, options->nvcc.count);
 
-	if (shortfall && (options->cflags.count || options->nvcc.count || !options->libs.count))
-		remark("warning: %s, so these flags may not be enough to compile", shortfall);
+	if (lack && (options->cflags.count || options->nvcc.count || !options->libs.count))
+		remark("warning: %s, so these flags may not be enough to compile", lack);
 	if (options->nvcc.count && stack_framework_refusal(stack))
 		remark("warning: %s", stack_framework_refusal(stack));
 	if (options->nvcc.count && stack_assumption(stack))

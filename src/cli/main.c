@@ -15,12 +15,12 @@ static const struct command commands[] = {
 	  "cudacfg detect\n"
 	  "cudacfg detect --python ./.venv\n"
 	  "cudacfg detect --search /scratch --json" },
-	{ "check", check_command, "", 0, 0,
-	  "Check that the environment will work; in a pipe, success is silent",
-	  "cudacfg check --python ./.venv --gpu A100 --driver 535\n"
-	  "cudacfg check --python ./.venv --target node.json\n"
-	  "cudacfg check -r requirements.txt\n"
-	  "cudacfg check --build ./build\n"
+	{ "check", check_command, " [PATH]", 0, 1,
+	  "Check that an environment, list, build, program or Jupyter kernel will work",
+	  "cudacfg check ./.venv --gpu A100 --driver 535\n"
+	  "cudacfg check ./.venv --target node.json\n"
+	  "cudacfg check requirements.txt\n"
+	  "cudacfg check ./build\n"
 	  "cudacfg check --import torch,onnxruntime\n"
 	  "cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80\n"
 	  "cudacfg check --require gpu,nvcc --strict" },
@@ -29,10 +29,10 @@ static const struct command commands[] = {
 	  "cudacfg advise torch torchvision jax\n"
 	  "cudacfg advise 'torch>=2.6' --gpu V100 --driver 535 --pypi-only\n"
 	  "cudacfg advise cuda cudnn" },
-	{ "fix", fix_command, "", 0, 0,
+	{ "fix", fix_command, " [PATH]", 0, 1,
 	  "Print one plan that fixes all problems, or run it with --apply",
 	  "cudacfg fix\n"
-	  "cudacfg fix --python ./.venv --apply" },
+	  "cudacfg fix ./.venv --apply" },
 	{ "flags", flags_command, "", 0, 0, "Print the compiler and linker flags for the stack",
 	  "cc conv.c $(cudacfg flags)\n"
 	  "cc solve.c $(cudacfg flags --cudnn none --with cusolver)\n"

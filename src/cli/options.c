@@ -104,6 +104,16 @@ const char *last(struct strlist arguments)
 	return arguments.count ? arguments.items[arguments.count - 1] : NULL;
 }
 
+const char *options_first_given(const struct options *options, const char *names)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
+		if (str_matches(specs[i].name, names) &&
+		    ((const struct strlist *)(const void *)((const char *)options + specs[i].field))
+		            ->count)
+			return specs[i].name;
+	return NULL;
+}
+
 void options_print_help(const struct command *command)
 {
 	say(stdout, "Usage: cudacfg %s [OPTION]...%s\n%s.\n\nOptions:\n", command->name,

@@ -49,6 +49,6 @@ struct strlist project_nvcc_notes(const struct stack *stack)
 	                            "and no usable one is installed",
 	                            framework_label(framework), framework->cuda.part[0])
 			  : str_fmt("warning: %s, so a project with CUDA kernels cannot be built",
-	                            stack_shortfall(stack, true)),
+	                            stack_lack(stack, true)),
 		str_fmt("to get one: %s", script_line(steps, (struct step_list){ 0 })));
 }

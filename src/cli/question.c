@@ -36,7 +36,7 @@ static bool take_operand(struct question *question, const char *operand, struct 
 {
 	struct requirement *entry = entry_parse(str_trim(operand));
 
-	if (!entry || entry_is_source(entry))
+	if (!entry || entry->marker || entry_is_source(entry))
 		return fail(error, "'%s' is not a package such as torch or 'torch>=2.4'", operand);
 	if (str_matches(entry->name, TOOLKIT_NAMES "|cudnn")) {
 		const char **spec =

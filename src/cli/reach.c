@@ -51,7 +51,7 @@ static struct strlist machine_paths(const struct command *command, const struct 
 		add_those_with_slash(&paths, lists[i]);
 	strlist_add_all(&paths, options->search);
 	strlist_add_all(&paths, options->build);
-	if (str_eq(command->name, "why"))
+	if (str_matches(command->name, "why|check|fix"))
 		strlist_add_all(&paths, options->operands);
 	return paths;
 }

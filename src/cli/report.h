@@ -25,7 +25,8 @@ void print_fix(FILE *stream, struct finding_list findings);
 void print_findings(FILE *stream, struct finding_list findings, bool in_full);
 
 /* why_report.c: the diagnosis has one consumer, with a file. */
-void report_why(const struct options *options, const struct diagnosis *diagnosis);
+json_t *why_json(const struct diagnosis *diagnosis);
+void why_print(const struct diagnosis *diagnosis, bool all);
 
 /* report_text.c */
 void report_installs(FILE *stream, const struct diagnosis *diagnosis, bool verbose);

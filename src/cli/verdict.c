@@ -7,7 +7,7 @@ static const char *who(const struct diagnosis *diagnosis, const struct consumer 
 {
 	const struct stack *stack = diagnosis->selection.stack;
 
-	if (!consumer->file && !consumer->python && !consumer->version && !consumer->is_listed)
+	if (consumer->subject == &build_subject)
 		return stack ? str_fmt("A build with %s", stack_label(stack))
 		       : diagnosis->request && diagnosis->request->no_cudnn
 		               ? "A build with CUDA"
@@ -93,7 +93,7 @@ static const char *about_python(const struct diagnosis *diagnosis)
 		               "another.",
 		               str_or(python->executable, python->prefix),
 		               diagnosis->inferred_is_aside ? ", but cannot fail this check" : "");
-	if (diagnosis->imports.count && !has_verdict)
+	if (diagnosis->imports.count && !has_verdict && !diagnosis->python_is_subject)
 		return str_fmt("In %s, no use of CUDA shows in what %s imports at its top.",
 		               python->prefix, strlist_enumerate(diagnosis->imports));
 	if (diagnosis->consumers.count > 1 || !diagnosis->judges_build ||
@@ -206,19 +206,21 @@ void print_findings(FILE *stream, struct finding_list findings, bool in_full)
 	if (findings.count)
 		fputc('\n', stream);
 	for_each (struct finding, finding, findings) {
-		const char *severity = severity_name(finding->severity);
+		bool is_unexamined = finding->is_unexamined && finding->severity == SEVERITY_NOTE;
+		const char *severity =
+			is_unexamined ? "not examined" : severity_name(finding->severity);
 
 		say_in(stream, styles[finding->severity], "%s: ", severity);
 		say_wrapped(stream, strlen(severity) + 2, 2,
 		            str_fmt("%s [%s]", finding->message, finding->id));
-		if (finding->severity == SEVERITY_NOTE && !in_full)
+		if (finding->severity == SEVERITY_NOTE && !in_full && !is_unexamined)
 			continue;
 		for_each (const char, line, finding->evidence) {
 			say(stream, "    ");
 			say_wrapped(stream, 4, 6, line);
 		}
 		if (finding->severity == SEVERITY_NOTE && finding->steps.count) {
-			say(stream, "  if it matters:\n");
+			say(stream, "  %s:\n", is_unexamined ? "to find out" : "if it matters");
 			print_script(stream, 4, finding->steps);
 		}
 	}

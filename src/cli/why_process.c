@@ -106,23 +106,21 @@ int why_process(const struct options *options)
 		return report_error(&error);
 
 	struct diagnosis diagnosis = { .inventory = context.inventory };
-	struct consumer consumer = { .name = running->name,
-		                     .label = str_fmt("Process %d (%s)", running->pid,
-		                                      running->name),
-		                     .file = running->process->objects.items[0]->file,
-		                     .reason = doubt_about(running) };
+	struct consumer *consumer = consumer_add(
+		&diagnosis.consumers,
+		(struct consumer){ running->name,
+	                           .label = str_fmt("Process %d (%s)", running->pid, running->name),
+	                           .file = running->process->objects.items[0]->file,
+	                           .reason = doubt_about(running) });
 
-	list_add(&diagnosis.consumers, &consumer);
 	diagnosis.findings =
-		diagnose_running(context.inventory, &consumer, running, context.settings.silenced);
+		diagnose_running(context.inventory, consumer, running, context.settings.silenced);
 	if (options->json.count)
 		print_json(json_answer(running, &diagnosis));
 	else
 		print_answer(options, running, &diagnosis);
-	if (options->strict.count && consumer.verdict != VERDICT_WORKS)
+	if (options->strict.count && consumer->verdict != VERDICT_WORKS)
 		return STATUS_FAILED;
-	return findings_reach(diagnosis.findings,
-	                      options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR)
-	               ? STATUS_FAILED
-	               : STATUS_OK;
+	return status_for(diagnosis.findings,
+	                  options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR);
 }

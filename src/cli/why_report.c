@@ -134,26 +134,33 @@ static json_t *json_undefined(const struct process *process)
 	return symbols;
 }
 
-void report_why(const struct options *options, const struct diagnosis *diagnosis)
+static const struct process *process_of(const struct consumer *program)
+{
+	return program->process ? program->process : NEW(struct process);
+}
+
+json_t *why_json(const struct diagnosis *diagnosis)
 {
 	const struct consumer *program = diagnosis->consumers.items[0];
-	const struct process *process = program->process ? program->process : NEW(struct process);
 	struct machine *machine = diagnosis->inventory->machine;
 
-	if (options->json.count) {
-		print_json(json_pack(
-			"{so so so so so so so so}", "file", json_text(program->file->path),
-			"built_for", json_built_for(machine, program->file->path), "gpu_code",
-			json_code(machine, program->file->path), "target",
-			json_target(diagnosis->inventory->target), "consumers",
-			json_consumers(diagnosis->consumers), "libraries",
-			json_libraries(machine, process), "undefined_symbols",
-			json_undefined(process), "findings", json_findings(diagnosis->findings)));
-		return;
-	}
+	return json_pack("{so so so so so so so so}", "file", json_text(program->file->path),
+	                 "built_for", json_built_for(machine, program->file->path), "gpu_code",
+	                 json_code(machine, program->file->path), "target",
+	                 json_target(diagnosis->inventory->target), "consumers",
+	                 json_consumers(diagnosis->consumers), "libraries",
+	                 json_libraries(machine, process_of(program)), "undefined_symbols",
+	                 json_undefined(process_of(program)), "findings",
+	                 json_findings(diagnosis->findings));
+}
+
+void why_print(const struct diagnosis *diagnosis, bool all)
+{
+	const struct consumer *program = diagnosis->consumers.items[0];
+
 	print_verdicts(stdout, diagnosis, false);
 	print_fix(stdout, diagnosis->findings);
 	print_findings(stdout, diagnosis->findings, true);
-	print_code(machine, program->file->path, process);
-	print_libraries(process, options->all.count);
+	print_code(diagnosis->inventory->machine, program->file->path, process_of(program));
+	print_libraries(process_of(program), all);
 }

@@ -1,5 +1,7 @@
 #include "diagnose/consumer.h"
 
+#include "base/pool.h"
+
 const struct package *consumer_package(const struct consumer *consumer)
 {
 	if (consumer->framework)
@@ -7,14 +9,26 @@ const struct package *consumer_package(const struct consumer *consumer)
 	return consumer->extension ? consumer->extension->package : NULL;
 }
 
+struct consumer *consumer_add(struct consumer_list *consumers, struct consumer members)
+{
+	struct consumer *consumer = COPY(&members);
+
+	if (!consumer->label)
+		consumer->label = strlist_join(STRLIST(consumer->name, consumer->version), " ");
+	if (!consumer->subject)
+		consumer->subject =
+			MAKE(struct finding_subject, consumer->label, consumer_package(consumer));
+	list_add(consumers, consumer);
+	return consumer;
+}
+
 struct finding *consumer_report(struct finding_list *findings, const struct consumer *consumer,
                                 const char *id, enum severity severity, const char *predicate)
 {
 	struct finding *finding =
-		finding_add(findings, id, severity, "%s %s", consumer->label, predicate);
+		finding_about(findings, consumer->subject, id, severity, predicate);
 
-	finding->subject = consumer->label;
-	finding->leader = consumer->leader ? consumer->leader->label : NULL;
+	finding->leader = consumer->leader ? consumer->leader->subject : NULL;
 	return finding;
 }
 
@@ -23,7 +37,7 @@ struct finding_list consumer_findings(const struct consumer *consumer, struct fi
 	struct finding_list own = { 0 };
 
 	for_each (struct finding, finding, findings)
-		if (finding_is_about(finding, consumer->label))
+		if (finding->subject == consumer->subject)
 			list_add(&own, finding);
 	return own;
 }
@@ -34,39 +48,32 @@ static struct finding_list errors_for(const struct consumer *consumer, struct fi
 
 	for_each (struct finding, finding, findings)
 		if (finding->severity == SEVERITY_ERROR &&
-		    (!finding->subject || finding_is_about(finding, consumer->label)))
+		    (!finding->subject || finding->subject == consumer->subject))
 			list_add(&errors, finding);
 	return errors;
 }
 
-/* The finding's message as it reads after the consumer has been named. */
-static const char *as_reason(const struct consumer *consumer, const struct finding *finding)
+/* The finding's message as it reads after its subject has been named. */
+static const char *as_reason(const struct finding *finding)
 {
-	const char *rest = consumer->file || consumer->version || consumer->is_listed
-	                           ? str_skip(finding->message, str_fmt("%s ", consumer->label))
-	                           : NULL;
-
-	return rest ? str_fmt("it %s", rest) : finding->message;
+	return finding->predicate ? str_fmt("it %s", finding->predicate) : finding->message;
 }
 
-static const char *doubt_about(const struct consumer *consumer, const struct target *target,
-                               struct finding_list shown, struct finding_list all)
+static const char *doubt_about(const struct consumer *consumer, struct finding_list shown,
+                               struct finding_list all)
 {
 	struct finding_list silenced = errors_for(consumer, all);
 
 	if (silenced.count)
-		return str_fmt("%s, which the settings silence",
-		               as_reason(consumer, silenced.items[0]));
-	for_each (struct finding, finding, consumer_findings(consumer, shown))
-		if (finding->leaves_doubt)
-			return as_reason(consumer, finding);
-	for_each (struct gpu, gpu, target->gpus)
-		if (!gpu->sm && !consumer->reason)
-			return str_fmt("the architecture of %s is unknown; give it with --arch",
-			               gpu_label(gpu));
-	if (target->gpus_are_guessed && !consumer->reason)
-		return "only the driver knows which GPU CUDA_VISIBLE_DEVICES names; set "
-		       "CUDA_DEVICE_ORDER=PCI_BUS_ID and use numbers, or run cudacfg verify";
+		return str_fmt("%s, which the settings silence", as_reason(silenced.items[0]));
+	for_each (struct finding, finding, shown)
+		if (finding->leaves_doubt && finding->subject == consumer->subject)
+			return as_reason(finding);
+	for_each (struct finding, finding, all)
+		if (!consumer->reason && finding->leaves_doubt &&
+		    (!finding->subject ||
+		     (finding->is_unexamined && finding->subject == consumer->subject)))
+			return as_reason(finding);
 	return consumer->reason;
 }
 
@@ -105,18 +112,18 @@ static struct gpu_list gpus_concerned(const struct consumer *consumer, const str
 	return lowest ? target_gpus_before(target, lowest) : target->gpus;
 }
 
-static void set_verdict(struct consumer *consumer, const struct target *target,
-                        struct finding_list shown, struct finding_list all)
+static void set_verdict(struct consumer *consumer, struct finding_list shown,
+                        struct finding_list all)
 {
 	struct finding_list errors = errors_for(consumer, shown);
 
 	if (!errors.count) {
-		consumer->reason = doubt_about(consumer, target, shown, all);
+		consumer->reason = doubt_about(consumer, shown, all);
 		consumer->verdict = consumer->reason ? VERDICT_UNKNOWN : VERDICT_WORKS;
 		return;
 	}
 	consumer->verdict = VERDICT_FAILS;
-	consumer->reason = as_reason(consumer, errors.items[0]);
+	consumer->reason = as_reason(errors.items[0]);
 	if (errors.count > 1)
 		consumer->reason = str_fmt("%s (and %zu more %s below)", consumer->reason,
 		                           errors.count - 1, errors.count > 2 ? "errors" : "error");
@@ -140,7 +147,8 @@ static void follow_leader(struct consumer *consumer, bool has_own_errors)
 void consumer_judge(struct consumer *consumer, const struct target *target,
                     struct finding_list shown, struct finding_list all)
 {
-	set_verdict(consumer, target, shown, all);
+	set_verdict(consumer, shown, all);
+	consumer->has_faults = findings_reach(consumer_findings(consumer, all), SEVERITY_WARNING);
 	consumer->gpus = gpus_concerned(consumer, target, all);
 	if (consumer->leader)
 		follow_leader(consumer,

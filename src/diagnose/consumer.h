@@ -11,8 +11,6 @@
 #include "scan/gpu/target.h"
 #include "scan/python/contents.h"
 
-#define BUILD_CONSUMER "build"
-
 enum verdict {
 	VERDICT_UNKNOWN,
 	VERDICT_WORKS,
@@ -20,19 +18,20 @@ enum verdict {
 };
 
 struct consumer {
-	const char *name;    /* "PyTorch" */
-	const char *version; /* or NULL */
-	const char *label; /* "PyTorch 2.4.1": the subject of its findings, and their first words */
-	const struct python *python;       /* that it runs in, or NULL */
-	const struct framework *framework; /* or NULL */
-	const struct extension *extension; /* or NULL */
-	const struct consumer *leader;     /* the framework that an extension cannot do without */
-	const struct consumer *before;     /* what its process has imported last, or NULL */
-	bool is_for_other_framework; /* by its records, it needs another build of its leader */
-	bool is_listed;              /* it is not installed yet */
-	bool is_optional;            /* its package works without it, so its faults are notes */
-	struct elf_file *file;       /* if it is one program or library */
-	struct version cuda;         /* that it is built for, if known */
+	const char *name;                      /* "PyTorch" */
+	const char *version;                   /* or NULL */
+	const char *label;                     /* "PyTorch 2.4.1" */
+	const struct finding_subject *subject; /* of its findings */
+	const struct python *python;           /* that it runs in, or NULL */
+	const struct framework *framework;     /* or NULL */
+	const struct extension *extension;     /* or NULL */
+	const struct consumer *leader; /* the framework that an extension cannot do without */
+	const struct consumer *before; /* what its process has imported last, or NULL */
+	bool is_for_other_framework;   /* by its records, it needs another build of its leader */
+	bool has_gpu_code;             /* in its own files */
+	bool is_optional;              /* its package works without it, so its faults are notes */
+	struct elf_file *file;         /* if it is one program or library */
+	struct version cuda;           /* that it is built for, if known */
 
 	/* For one that is compiled already: how to replay its start in some environment. */
 	const struct process *(*replay)(const struct inventory *inventory,
@@ -50,15 +49,19 @@ struct consumer {
 
 	enum verdict verdict;
 	struct gpu_list gpus; /* those of the target that the verdict is about */
-	/* Why it fails, or why that cannot be told. A rule may set a doubt here. */
+	/* Why it fails, or may. A rule can set a doubt here that leaves nothing unexamined. */
 	const char *reason;
+	bool has_faults;     /* some warning or error is about it, even one that is silenced */
 	bool follows_leader; /* its verdict is its leader's */
 };
 
 LIST_OF(consumer_list, struct consumer);
 
-/* That of a framework or an extension; else NULL. */
 const struct package *consumer_package(const struct consumer *consumer);
+
+/* Adds one with those members. It gets a subject, and unless it has a label, its name and version.
+ */
+struct consumer *consumer_add(struct consumer_list *consumers, struct consumer members);
 
 /* Sets the verdict, after its leader's. Only `all` still has the findings that the settings
  * silence. */

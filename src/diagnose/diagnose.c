@@ -1,4 +1,5 @@
 
+#include "base/path.h"
 #include "diagnose/machine/driver_faults.h"
 #include "diagnose/machine/gpu_access.h"
 #include "diagnose/machine/target_faults.h"
@@ -6,12 +7,14 @@
 #include "diagnose/process/examination.h"
 #include "diagnose/process/followup.h"
 #include "diagnose/process/pages.h"
+#include "diagnose/python/no_gpu_use.h"
 #include "diagnose/python/python_rule.h"
 #include "diagnose/stack/bypassed.h"
 #include "diagnose/stack/install_faults.h"
 #include "diagnose/stack/no_stack.h"
 #include "diagnose/stack/nvcc_in_use.h"
 #include "diagnose/stack/searches.h"
+#include "diagnose/stack/stack_gpus.h"
 #include "diagnose/stack/variable_faults.h"
 #include "remedy/fold.h"
 #include "remedy/replan.h"
@@ -85,14 +88,32 @@ static void rule_outside(struct diagnosis *diagnosis)
 	diagnosis->outside.judge(diagnosis, diagnosis->outside.context);
 }
 
-/* A package with a mere plugin for CUDA counts only in a Python that the user named. */
+/* A package with a mere plugin for CUDA counts only in a Python that the user chose. */
 static bool is_meant(const struct diagnosis *diagnosis, const struct consumer *consumer)
 {
-	if (!consumer->process || consumer->leader)
+	if ((!consumer->process && !consumer->has_gpu_code) || consumer->leader)
 		return false;
-	if (consumer->is_optional)
+	if (diagnosis->python_is_subject)
+		return true;
+	if (consumer->is_optional || !consumer->process)
 		return diagnosis->python_is_named;
 	return consumer->if_unopened > SEVERITY_NOTE;
+}
+
+static bool is_in_python(const struct diagnosis *diagnosis, const struct install *install)
+{
+	return path_within(install->root, diagnosis_python(diagnosis)->prefix);
+}
+
+/* An environment without a GPU package may be there for its toolkit or its cuDNN. */
+static bool python_holds_stack(const struct diagnosis *diagnosis)
+{
+	const struct stack *stack = diagnosis->selection.stack;
+
+	for_each (struct toolkit, toolkit, diagnosis->inventory->toolkits)
+		if (is_in_python(diagnosis, &toolkit->install))
+			return true;
+	return stack && stack->cudnn && is_in_python(diagnosis, &stack->cudnn->install);
 }
 
 /* A package that uses CUDA, or ought to, is what the user means, unless a stack is asked for. */
@@ -108,29 +129,34 @@ static bool build_is_meant(const struct diagnosis *diagnosis, struct finding_lis
 		    (consumer->framework && !consumer->process &&
 		     findings_reach(consumer_findings(consumer, findings), SEVERITY_ERROR)))
 			return false;
-	return !diagnosis->imports.count;
+	if (diagnosis->imports.count)
+		return false;
+	return !diagnosis->python_is_subject || python_holds_stack(diagnosis) ||
+	       (request->needs_gpu && !diagnosis->python_is_named);
 }
 
-static struct consumer *build_consumer(const struct stack *stack)
+static void add_build_consumer(struct diagnosis *diagnosis)
 {
-	struct consumer *build = NEW(struct consumer);
+	const struct stack *stack = diagnosis->selection.stack;
+	struct consumer *build =
+		consumer_add(&diagnosis->consumers,
+	                     (struct consumer){ build_subject.label, .subject = &build_subject });
 
-	build->name = build->label = BUILD_CONSUMER;
 	if (stack) {
 		build->cuda = stack->toolkit->install.version;
-		build->reason = stack_shortfall(stack, false);
+		build->reason = stack_lack(stack, false);
 	}
-	return build;
 }
 
 static void judge_build(struct diagnosis *diagnosis, struct finding_list *all)
 {
 	diagnosis->judges_build = build_is_meant(diagnosis, *all);
 	if (diagnosis->judges_build)
-		list_add(&diagnosis->consumers, build_consumer(diagnosis->selection.stack));
+		add_build_consumer(diagnosis);
 	for (size_t i = 0; i < ARRAY_SIZE(build_rules); i++) {
 		for_each (struct finding, finding, run_rule(diagnosis, build_rules[i], all)) {
-			finding->subject = BUILD_CONSUMER;
+			finding->subject = &build_subject;
+			finding->predicate = NULL;
 			finding->severity =
 				diagnosis->judges_build ? finding->severity : SEVERITY_NOTE;
 		}
@@ -146,6 +172,19 @@ static void conclude(struct diagnosis *diagnosis, const struct inventory *replay
 	findings_reconcile(diagnosis->findings);
 	for_each (struct consumer, consumer, diagnosis->consumers)
 		consumer_judge(consumer, diagnosis->inventory->target, diagnosis->findings, all);
+}
+
+struct finding *diagnose_require_verdict(struct diagnosis *diagnosis, const char *message,
+                                         const char *help)
+{
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (consumer->verdict == VERDICT_WORKS || consumer->has_faults)
+			return NULL;
+	if (findings_unexamined(diagnosis->findings) ||
+	    findings_reach(diagnosis->findings, SEVERITY_ERROR) ||
+	    strlist_has(diagnosis->silenced, "not-examined"))
+		return NULL;
+	return finding_unexamined(&diagnosis->findings, NULL, message, help);
 }
 
 const struct python *diagnosis_python(const struct diagnosis *diagnosis)
@@ -178,6 +217,7 @@ static void judge_inferred_aside(struct diagnosis *diagnosis)
 		list_add(&diagnosis->consumers, consumer);
 	for_each (struct finding, finding, aside.findings) {
 		finding->severity = SEVERITY_NOTE;
+		finding->is_unexamined = false;
 		if (finding->subject)
 			list_add(&diagnosis->findings, finding);
 	}
@@ -195,10 +235,13 @@ void diagnose_machine(struct diagnosis *diagnosis)
 	judge_target_and_python(diagnosis, with_python, &all);
 	run_rule(diagnosis, rule_outside, &all);
 	judge_build(diagnosis, &all);
+	run_rule(diagnosis, rule_unknown_gpus, &all);
 	run_rule(diagnosis, rule_unread, &all);
 	conclude(diagnosis, with_python, all);
 	if (diagnosis->inferred && diagnosis->inferred_is_aside)
 		judge_inferred_aside(diagnosis);
+	if (diagnosis->python_is_subject && !diagnosis->judges_build)
+		require_gpu_use(diagnosis);
 }
 
 static bool has_gpu_code(const struct inventory *inventory, const char *path)
@@ -237,6 +280,7 @@ struct finding_list diagnose_program(const struct inventory *inventory, struct c
 			"name at run time cannot be seen";
 	else
 		program->reason = "it has no GPU kernels";
+	run_rule(&diagnosis, rule_unknown_gpus, &all);
 	run_rule(&diagnosis, rule_unread, &all);
 	conclude(&diagnosis, inventory, all);
 	return diagnosis.findings;
@@ -251,7 +295,7 @@ struct finding_list diagnose_selection(const struct inventory *inventory,
 
 	rule_no_stack(&diagnosis);
 	for_each (struct finding, finding, diagnosis.findings)
-		finding->subject = BUILD_CONSUMER;
+		finding->subject = &build_subject;
 	return findings_settle(diagnosis.findings);
 }
 

@@ -22,7 +22,12 @@ struct searches {
 
 struct diagnosis;
 
-/* The rule for a consumer from outside diagnose/. It sets its findings' subjects itself. */
+/*
+ * A rule reads the diagnosis and adds findings. None sees what another has found, so none can hide
+ * another's error; remedy/fold.h folds the repeats afterwards.
+ *
+ * This is the rule for a consumer from outside diagnose/. It sets its findings' subjects itself.
+ */
 struct outside_rule {
 	void (*judge)(struct diagnosis *diagnosis, const void *context);
 	const void *context;
@@ -35,6 +40,7 @@ struct diagnosis {
 	struct strlist silenced;
 	struct outside_rule outside;
 	bool python_is_named;
+	bool python_is_subject; /* so that the machine's stack cannot answer in its place */
 	bool pypi_only;         /* fixes use no other index */
 	struct strlist imports; /* the modules to judge in one process; none for each on its own */
 	/* The same machine with a Python that the user has not chosen, and that selects nothing. */
@@ -51,6 +57,13 @@ struct diagnosis {
 
 /* Selects a stack, runs every rule, and judges every consumer. */
 void diagnose_machine(struct diagnosis *diagnosis);
+
+/*
+ * After the verdicts: adds that note if no consumer was found to work or to be at fault, and
+ * nothing else says why. Returns the note, or NULL.
+ */
+struct finding *diagnose_require_verdict(struct diagnosis *diagnosis, const char *message,
+                                         const char *help);
 
 /* The Python that it judges, or NULL. */
 const struct python *diagnosis_python(const struct diagnosis *diagnosis);

@@ -49,25 +49,13 @@ static const struct consumer *origin_of(const struct clue *clue, const struct di
 
 static bool is_about(const struct finding *finding, const struct consumer *consumer)
 {
-	return consumer &&
-	       (finding_is_about(finding, consumer->label) ||
-	        (consumer->leader && finding_is_about(finding, consumer->leader->label)));
-}
-
-/* The words of its message and its evidence, and the last part of each path among them. */
-static struct strlist names_in(const struct finding *finding)
-{
-	const char *text = str_fmt("%s %s", finding->message, strlist_join(finding->evidence, " "));
-	struct strlist names = { 0 };
-
-	for_each (const char, word, strlist_split(text, " ,;:()"))
-		list_add(&names, path_name(word));
-	return names;
+	return consumer && (finding->subject == consumer->subject ||
+	                    (consumer->leader && finding->subject == consumer->leader->subject));
 }
 
 static bool is_of_a_process(const struct finding *finding)
 {
-	return finding->subject && !finding_is_about(finding, BUILD_CONSUMER);
+	return finding->subject && finding->subject != &build_subject;
 }
 
 static bool is_absence(const struct finding *finding)
@@ -87,7 +75,7 @@ static const char *missed_file(const struct clue *clue)
 /* Findings of every kind name files, but only one about its absence means what the log does. */
 static bool names_it(const struct finding *finding, const struct clue *clue)
 {
-	struct strlist names = names_in(finding);
+	struct strlist names = finding->names;
 
 	if (missed_file(clue))
 		return strlist_has(names, missed_file(clue)) &&
@@ -126,11 +114,11 @@ static const struct finding *other_framework_behind(const struct clue *clue,
 
 	for_each (struct consumer, consumer, diagnosis->consumers) {
 		bool is_meant =
-			named ? finding_is_about(named, consumer->label)
+			named ? named->subject == consumer->subject
 			      : (!origin || origin == consumer) && lacks_library(consumer, clue);
 
 		for_each (struct finding, finding, consumer_findings(consumer, diagnosis->findings))
-			if (is_meant && str_eq(finding->cause, CAUSE_OTHER_FRAMEWORK))
+			if (is_meant && finding->fault.kind == FAULT_OTHER_FRAMEWORK)
 				return finding;
 	}
 	return NULL;
@@ -156,8 +144,8 @@ void confirm_named(struct clue *clue, const struct diagnosis *diagnosis)
 
 static bool names_component(const struct finding *finding, const struct component *component)
 {
-	for_each (const char, name, names_in(finding))
-		if (component_of(name) == component || str_eq(name, component->name))
+	for_each (const char, name, finding->names)
+		if (component_of(name) == component)
 			return true;
 	return false;
 }
@@ -196,15 +184,14 @@ void confirm_absence(struct clue *clue, const struct diagnosis *diagnosis)
 	}
 }
 
-/* By the cause that a rule has marked its finding with. Returns the consumer, if there is one. */
-static const struct consumer *settle_on_cause(struct clue *clue, const struct diagnosis *diagnosis,
-                                              const char *cause)
+/* By the fault that a rule has marked its finding with. Returns the consumer, if there is one. */
+static const struct consumer *settle_on_fault(struct clue *clue, const struct diagnosis *diagnosis,
+                                              enum fault_kind fault)
 {
 	const struct consumer *origin = origin_of(clue, diagnosis);
 
 	for_each (struct finding, finding, diagnosis->findings) {
-		if (origin && finding_is_about(finding, origin->label) &&
-		    str_eq(finding->cause, cause)) {
+		if (origin && finding->subject == origin->subject && finding->fault.kind == fault) {
 			settle_on(clue, finding, diagnosis);
 			break;
 		}
@@ -212,9 +199,9 @@ static const struct consumer *settle_on_cause(struct clue *clue, const struct di
 	return origin;
 }
 
-void confirm_misfit(struct clue *clue, const struct diagnosis *diagnosis)
+void confirm_other_torch(struct clue *clue, const struct diagnosis *diagnosis)
 {
-	const struct consumer *origin = settle_on_cause(clue, diagnosis, CAUSE_OTHER_FRAMEWORK);
+	const struct consumer *origin = settle_on_fault(clue, diagnosis, FAULT_OTHER_FRAMEWORK);
 
 	if (origin && origin->extension && origin->leader &&
 	    !consumer_findings(origin, diagnosis->findings).count)
@@ -224,12 +211,12 @@ void confirm_misfit(struct clue *clue, const struct diagnosis *diagnosis)
 
 void confirm_partners(struct clue *clue, const struct diagnosis *diagnosis)
 {
-	settle_on_cause(clue, diagnosis, CAUSE_PARTNERS);
+	settle_on_fault(clue, diagnosis, FAULT_PARTNERS);
 }
 
 void confirm_cpu_build(struct clue *clue, const struct diagnosis *diagnosis)
 {
-	const struct consumer *origin = settle_on_cause(clue, diagnosis, CAUSE_CPU_BUILD);
+	const struct consumer *origin = settle_on_fault(clue, diagnosis, FAULT_CPU_BUILD);
 
 	if (origin && origin->framework && origin->framework->cuda.count &&
 	    !clue_wants(clue, "partners"))
@@ -242,7 +229,7 @@ void confirm_ptxas(struct clue *clue, const struct diagnosis *diagnosis)
 	const char *arch = clue_fact(clue, "arch");
 
 	for_each (struct finding, finding, diagnosis->findings) {
-		struct strlist names = names_in(finding);
+		struct strlist names = finding->names;
 
 		if (clue_cause(clue, finding->id) && strlist_has(names, "ptxas") &&
 		    strlist_has(names, str_ndup(arch, strcspn(arch, "af")))) {
@@ -309,7 +296,7 @@ void confirm_driver(struct clue *clue, const struct diagnosis *diagnosis)
 
 	for_each (struct finding, finding, diagnosis->findings) {
 		if (!finding->subject && clue_cause(clue, finding->id) &&
-		    (state ? strlist_has(names_in(finding), state)
+		    (state ? strlist_has(finding->names, state)
 		           : finding->severity != SEVERITY_WARNING ||
 		                     !str_eq(finding->id, "driver-not-ready"))) {
 			settle_on(clue, finding, diagnosis);
@@ -333,7 +320,8 @@ void confirm_build(struct clue *clue, const struct diagnosis *diagnosis)
 	for_each (struct finding, finding, diagnosis->findings) {
 		if (finding->subject && finding->severity > SEVERITY_NOTE &&
 		    str_eq(finding->id, clue->causes.items[0]->id) &&
-		    (!found || str_has(finding->message, found))) {
+		    (!found || (finding->fault.kind == FAULT_FRAMEWORKS_NVCC &&
+		                str_starts(finding->fault.which, found)))) {
 			settle_on(clue, finding, diagnosis);
 			return;
 		}

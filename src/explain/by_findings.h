@@ -7,7 +7,7 @@
 
 #include "explain/clue.h"
 
-confirmer confirm_named, confirm_component, confirm_absence, confirm_misfit, confirm_partners,
+confirmer confirm_named, confirm_component, confirm_absence, confirm_other_torch, confirm_partners,
 	confirm_cpu_build, confirm_ptxas, confirm_fit, confirm_driver, confirm_build;
 
 #endif

@@ -48,7 +48,7 @@ static const struct {
 	confirmer *confirm;
 } checks[] = {
 	{ "named", confirm_named },
-	{ "misfit", confirm_misfit },
+	{ "other-torch", confirm_other_torch },
 	{ "component", confirm_component },
 	{ "absence", confirm_absence },
 	{ "partners", confirm_partners },

@@ -210,7 +210,7 @@ static const struct {
 } tailors[] = {
 	{ "fit", "gpu-arch-unsupported", tailor_to_gpu },
 	{ "fit", "driver-too-old", tailor_to_driver },
-	{ "misfit", "wrong-python-package", tailor_to_torch },
+	{ "other-torch", "wrong-python-package", tailor_to_torch },
 	{ "library", "lib-not-on-loader-path|soname-major-mismatch", tailor_to_library },
 };
 
@@ -235,8 +235,8 @@ static void weigh_causes(struct clue *clue)
 	if (version_differs(library_cuda(clue, cuda), cuda, 1))
 		put_first(clue, "soname-major-mismatch");
 	if (cuda.count && clue_wants(clue, "cpu-build") && clue_wants(clue, "fit"))
-		put_first(clue, driver_shortfall(target_of(clue)->driver, cuda) ? "driver-too-old"
-		                                                                : "gpu-hidden");
+		put_first(clue, fit_driver_to_cuda(cuda, target_of(clue)) ? "driver-too-old"
+		                                                          : "gpu-hidden");
 }
 
 static void tailor(struct clue *clue)

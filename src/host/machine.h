@@ -29,17 +29,17 @@ struct machine {
 	const char *cwd;
 	bool has_far_mounts; /* which can stop answering */
 	struct exclusions excluded;
-	struct strlist environment;  /* NAME=value */
-	struct map names;            /* path -> struct resolution */
-	struct map statuses;         /* real path -> struct stat */
-	struct map listings;         /* real folder and prefixes -> struct listing */
-	struct map file_lists;       /* path -> the text that fs_read_list() gave */
-	struct strbuf passing_text;  /* the buffer of fs_read_in_passing() */
-	struct strlist oversized;    /* a sentence for each file that was too large to read */
-	struct strlist read_in_part; /* the same for packages with too many files */
-	struct map elf_files;        /* real path -> struct elf_file */
-	struct map assignments;      /* what remedy/startup.c has read */
-	struct map gpu_code;         /* what scan/binary/gpucode.c has read */
+	struct strlist environment; /* NAME=value */
+	struct map names;           /* path -> struct resolution */
+	struct map statuses;        /* real path -> struct stat */
+	struct map listings;        /* real folder and prefixes -> struct listing */
+	struct map file_lists;      /* path -> the text that fs_read_list() gave */
+	struct strbuf passing_text; /* the buffer of fs_read_in_passing() */
+	struct strlist past_limits; /* a sentence for each file that a limit kept from being read */
+	struct strlist unread_modules; /* the same for modulefiles, which only lead to installs */
+	struct map elf_files;       /* real path -> struct elf_file */
+	struct map assignments;     /* what remedy/startup.c has read */
+	struct map gpu_code;        /* what scan/binary/gpucode.c has read */
 };
 
 /* `root` is a folder of the host, or NULL. */

@@ -60,7 +60,7 @@ static bool read_and_close(struct machine *machine, int fd, const char *path, si
 	bool complete = fd_read_over(fd, path, limit, bytes, &cause);
 
 	if (!complete && !error && errno == EFBIG)
-		strlist_add_new(&machine->oversized, cause.message);
+		strlist_add_new(&machine->past_limits, cause.message);
 	close(fd);
 	watch_leave();
 	return complete || fail(error, "%s", cause.message);

@@ -62,8 +62,10 @@ struct requirement *entry_parse(const char *text)
 {
 	struct requirement *entry = requirement_parse(text);
 
-	if (!entry)
-		entry = matchspec_parse(text);
+	/* In a list for pip, "torch 2.4.1" is a slip and not conda's syntax. */
+	if (!entry && (entry = matchspec_parse(text)) && strchr(text, ' ') &&
+	    str_matches(entry->name, ONLY_ON_PYPI))
+		return NULL;
 	return entry ? completed(entry) : NULL;
 }
 

@@ -65,7 +65,8 @@ static const char *read_spec(const char *text)
 
 		if (!*field && i + 1 == fields.count)
 			break;
-		if (strpbrk(term, SPACES "|()") || str_starts(version, "vv") ||
+		if (strpbrk(term, SPACES "|()") ||
+		    (length < 3 && !str_matches(version, "[0-9]*|v[0-9]*")) ||
 		    !pep440_is_term(term))
 			return NULL;
 		list_add(&terms, term);
@@ -125,6 +126,14 @@ const struct requirement *requirement_on(struct requirement_list requirements, c
 	return NULL;
 }
 
+/* PyPI drops the +cu121 from the version of a build, so only another tag tells of another build. */
+static bool allows_build(const struct requirement *requirement, const char *version)
+{
+	const char *pin = spec_pin(requirement->spec);
+
+	return requirement_allows(requirement, strchr(version, '+') || !str_has(pin, "+") ? version : str_fmt("%s%s", version, strchr(pin, '+')));
+}
+
 /* Of two extras that ask for different versions, nothing says which was installed. */
 const struct requirement *requirement_broken(struct requirement_list requirements, const char *name,
                                              const char *version)
@@ -135,7 +144,7 @@ const struct requirement *requirement_broken(struct requirement_list requirement
 	for_each (struct requirement, requirement, requirements) {
 		if (!str_eq(requirement->name, name))
 			continue;
-		if (requirement_allows(requirement, version))
+		if (allows_build(requirement, version))
 			is_allowed |= requirement->is_optional;
 		else if (!requirement->is_optional)
 			return requirement;

@@ -11,7 +11,7 @@ static struct build *copy_of(const struct build *build)
 	return copy;
 }
 
-static void add_code(struct build *build, enum code_kind kind, const char *arches,
+static void add_code(struct code_list *entries, enum code_kind kind, const char *arches,
                      struct version driver)
 {
 	const struct cuda_release *release = cuda_release_of(driver);
@@ -24,8 +24,18 @@ static void add_code(struct build *build, enum code_kind kind, const char *arche
 
 		if (kind == CODE_PTX && release)
 			code->format = release->ptx;
-		list_add(&build->code, code);
+		list_add(entries, code);
 	}
+}
+
+static const struct gpu_code *listed_code(const char *cubin, struct version cubin_needs,
+                                          const char *ptx, struct version ptx_needs)
+{
+	struct code_list entries = { 0 };
+
+	add_code(&entries, CODE_CUBIN, cubin, cubin_needs);
+	add_code(&entries, CODE_PTX, ptx, ptx_needs);
+	return gpu_code_of(entries);
 }
 
 /* The tables write requirements as NAME SPEC without a space, joined by semicolons. */
@@ -151,8 +161,8 @@ static struct build *build_of_release(const struct product *product, const struc
 	                           release->version, .cuda = release->cuda, .cudnn = release->cudnn,
 	                           .is_from_document = !str_eq(release->source, "wheel"));
 
-	add_code(build, CODE_CUBIN, release->cubin, release->cubin_needs);
-	add_code(build, CODE_PTX, release->ptx, release->ptx_needs);
+	build->code =
+		listed_code(release->cubin, release->cubin_needs, release->ptx, release->ptx_needs);
 	add_requirements(&build->needs, release->needs);
 	build_complete(build);
 	return build;
@@ -169,8 +179,8 @@ static struct build *variant_of(const struct build *twin, const struct variant *
 		MAKE(struct build, twin->product, twin->release, twin->project, twin->version,
 	             cuda_tag(variant->cuda), variant->cuda, .is_from_document = true);
 
-	add_code(build, CODE_CUBIN, variant->cubin, (struct version){ 0 });
-	add_code(build, CODE_PTX, variant->ptx, variant->cuda);
+	build->code =
+		listed_code(variant->cubin, (struct version){ 0 }, variant->ptx, variant->cuda);
 	/* It brings the same components as its twin, in releases that no document gives. */
 	for_each (struct requirement, need, twin->needs) {
 		const struct component *component = wheel_component(need->name);
@@ -320,14 +330,14 @@ bool wheels_overlap(const char *a, const char *b)
 	return wheels_share_folder(a, b) && wheel_component(a) && !wheel_component(a)->in_toolkit;
 }
 
-static const char *full_version(const struct build *build)
+const char *build_version(const struct build *build)
 {
 	return build->tag ? str_fmt("%s+%s", build->version, build->tag) : build->version;
 }
 
 const char *build_label(const struct build *build)
 {
-	return str_fmt("%s %s", build->product->name, full_version(build));
+	return str_fmt("%s %s", build->product->name, build_version(build));
 }
 
 const char *build_requirement(const struct build *build)
@@ -337,7 +347,7 @@ const char *build_requirement(const struct build *build)
 	if (build->product->install && without_wheels(build->needs).count < build->needs.count)
 		name = str_replace(build->product->install, "X",
 		                   str_fmt("%d", build->cuda.part[0]));
-	return str_fmt("%s==%s", name, full_version(build));
+	return str_fmt("%s==%s", name, build_version(build));
 }
 
 const char *build_index(const struct build *build)

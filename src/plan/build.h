@@ -5,6 +5,7 @@
 #include "catalog/code.h"
 #include "catalog/products.h"
 #include "packages/spec.h"
+#include "scan/binary/gpucode.h"
 #include "scan/python/metadata.h"
 
 struct build {
@@ -15,7 +16,7 @@ struct build {
 	const char *tag;               /* "cu126" for one from the product's own index; or NULL */
 	struct version cuda;           /* unknown for a build without CUDA */
 	struct version cudnn;          /* the major that it loads, where no requirement says so */
-	LIST_OF(code_list, struct code) code; /* empty if it is not known */
+	const struct gpu_code *code;   /* NULL if it is not known */
 	struct requirement_list needs; /* what it asks for, with its extra for NVIDIA's wheels */
 	struct requirement_list lacks; /* what it needs too, and does not ask for */
 	const struct requirement *cudnn_elsewhere; /* its need of a cuDNN that no wheel brings */
@@ -57,7 +58,8 @@ bool wheels_overlap(const char *a, const char *b);
 
 /* "cu126" */
 const char *cuda_tag(struct version cuda);
-/* "PyTorch 2.7.1+cu118" */
+/* "2.7.1+cu118", and "PyTorch 2.7.1+cu118". */
+const char *build_version(const struct build *build);
 const char *build_label(const struct build *build);
 /* "jax[cuda12]==0.10.2" */
 const char *build_requirement(const struct build *build);

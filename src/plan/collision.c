@@ -163,13 +163,14 @@ static const char *example(const struct problem *core, struct version python)
 
 	/* The newest for this Python, built for the oldest CUDA, which asks least. */
 	for_each (const struct build, build, wish_builds(core, wish))
-		if (problem_misfit(core, build).kind > MISFIT_ONLY_PTX &&
+		if (mismatch_is_certain(problem_mismatch(core, build)) &&
 		    (!shown || str_eq(shown->version, build->version) ||
-		     (misfit_to_install(shown, core->target, python).kind &&
-		      !misfit_to_install(build, core->target, python).kind)))
+		     (build_mismatch_to_install(shown, core->target, python) &&
+		      !build_mismatch_to_install(build, core->target, python))))
 			shown = build;
 	if (shown)
-		return str_fmt("%s %s", build_label(shown), problem_misfit(core, shown).predicate);
+		return str_fmt("%s %s", build_label(shown),
+		               build_mismatch_text(problem_mismatch(core, shown)));
 	return wish->must_change
 	               ? NULL
 	               : str_fmt("cudacfg's list of releases (dated %s) has no such release",

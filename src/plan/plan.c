@@ -91,53 +91,52 @@ struct build_list wish_builds(const struct problem *problem, const struct wish *
 	return list;
 }
 
-static struct misfit misfit_of_limits(const struct problem *problem, const struct build *build)
+static const struct mismatch *mismatch_with_limits(const struct problem *problem,
+                                                   const struct build *build)
 {
 	for_each (struct requirement, want,
 	          problem->as_installer ? build->needs : build_wants(build))
 		for_each (struct limit, limit, problem->limits)
 			if (str_eq(limit->name, want->name) && !specs_meet(limit->spec, want->spec))
-				return (struct misfit){ MISFIT_LIMIT,
-					                str_fmt("needs %s", requirement_text(want)),
-					                str_fmt("that goes with %s", limit->label),
-					                NULL };
-	return (struct misfit){ 0 };
+				return MAKE(struct mismatch, MISMATCH_REQUIREMENT,
+				            .wanted = requirement_text(want),
+				            .limit = limit->label);
+	return NULL;
 }
 
-static struct misfit misfit_of_wanted_cudnn(const struct problem *problem, const char *name,
-                                            const char *spec)
+static const struct mismatch *mismatch_of_wanted_cudnn(const struct problem *problem,
+                                                       const struct requirement *cudnn)
 {
 	const struct target *target = problem->target;
-	const char *allowed = spec_and(spec, problem_spec(problem, name));
+	const char *allowed = spec_and(cudnn->spec, problem_spec(problem, cudnn->name));
 
-	if (!target_oldest_sm(target) || cudnn_wheel_for(name, allowed, target->processor, target))
-		return (struct misfit){ 0 };
+	if (!target_oldest_sm(target) ||
+	    cudnn_wheel_for(cudnn->name, allowed, target->processor, target))
+		return NULL;
 
-	const struct release *newest = cudnn_wheel_for(name, allowed, target->processor, NULL);
+	const struct release *newest =
+		cudnn_wheel_for(cudnn->name, allowed, target->processor, NULL);
 
-	return newest ? misfit_of_cudnn(version_parse(newest->version), newest->cuda, target)
-	              : (struct misfit){ 0 };
+	return newest ? cudnn_release_mismatch(version_parse(newest->version), newest->cuda, target)
+	              : NULL;
 }
 
-struct misfit problem_misfit(const struct problem *problem, const struct build *build)
+const struct mismatch *problem_mismatch(const struct problem *problem, const struct build *build)
 {
-	struct misfit misfit = misfit_to_install(build, problem->target, problem->python);
+	const struct mismatch *mismatch =
+		build_mismatch_to_install(build, problem->target, problem->python);
 
-	if (!misfit.kind)
-		misfit = misfit_of_limits(problem, build);
-	if (misfit.kind || problem->as_installer)
-		return misfit;
+	if (mismatch || (mismatch = mismatch_with_limits(problem, build)) || problem->as_installer)
+		return mismatch;
 	if (build->defect)
-		return (struct misfit){ MISFIT_LIMIT, build->defect, "that installs and works",
-			                NULL };
-	misfit = misfit_to_run(build, problem->target);
+		return MAKE(struct mismatch, MISMATCH_DEFECT, .wanted = build->defect);
+	mismatch = build_mismatch_to_run(build, problem->target);
+	if (mismatch_is_certain(mismatch) || !build_cudnn(build))
+		return mismatch;
 
-	const struct requirement *cudnn =
-		misfit.kind <= MISFIT_ONLY_PTX ? build_cudnn(build) : NULL;
-	struct misfit of_cudnn =
-		cudnn ? misfit_of_wanted_cudnn(problem, cudnn->name, cudnn->spec) : misfit;
+	const struct mismatch *of_cudnn = mismatch_of_wanted_cudnn(problem, build_cudnn(build));
 
-	return of_cudnn.kind ? of_cudnn : misfit;
+	return of_cudnn ? of_cudnn : mismatch;
 }
 
 struct candidate {
@@ -197,7 +196,7 @@ static bool may_stay(const struct problem *problem, const struct wish *wish)
 	const struct build *present = wish->present;
 
 	return present && present->installed && !wish->is_named && !wish->must_change &&
-	       (!wish->is_doubted || problem_misfit(problem, present).kind <= MISFIT_ONLY_PTX) &&
+	       (!wish->is_doubted || !mismatch_is_certain(problem_mismatch(problem, present))) &&
 	       spec_allows(problem_product_spec(problem, wish->product), present->version);
 }
 
@@ -212,10 +211,10 @@ static struct candidate_list candidates_for(const struct problem *problem, const
 		    is_the_present(wish, build))
 			continue;
 
-		enum misfit_kind kind = problem_misfit(problem, build).kind;
+		const struct mismatch *mismatch = problem_mismatch(problem, build);
 
-		if (kind == MISFIT_NONE || (kind == MISFIT_ONLY_PTX && !wish->must_be_native))
-			add_candidate(&list, wish, build, kind == MISFIT_NONE);
+		if (!mismatch || (!mismatch_is_certain(mismatch) && !wish->must_be_native))
+			add_candidate(&list, wish, build, !mismatch);
 	}
 	list_sort(&list, best_first);
 	return list;

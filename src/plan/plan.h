@@ -56,8 +56,8 @@ const char *problem_product_spec(const struct problem *problem, const struct pro
 /* The builds that the wish and the limits allow, whether or not they fit; the newest first. */
 struct build_list wish_builds(const struct problem *problem, const struct wish *wish);
 
-/* What speaks against the build on its own. */
-struct misfit problem_misfit(const struct problem *problem, const struct build *build);
+/* What speaks against the build on its own, or NULL. */
+const struct mismatch *problem_mismatch(const struct problem *problem, const struct build *build);
 
 /* One build for each wish, in their order. None if nothing fits. */
 struct build_list plan_solve(const struct problem *problem);

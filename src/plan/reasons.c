@@ -4,23 +4,32 @@
 #include "catalog/cudnn.h"
 #include "packages/pep440.h"
 
-static struct misfit objection_to(const struct problem *problem, const struct build *build,
-                                  struct build_list chosen)
+/* Why a build was passed over, in words. Both are NULL if nothing speaks against it. */
+struct objection {
+	const char *cure;   /* what the chosen one has instead */
+	const char *detail; /* NULL where the cure says it all */
+};
+
+static struct objection objection_to(const struct problem *problem, const struct build *build,
+                                     struct build_list chosen)
 {
-	struct misfit misfit = problem_misfit(problem, build);
+	const struct mismatch *mismatch = problem_mismatch(problem, build);
 
-	if (misfit.kind > MISFIT_ONLY_PTX)
-		return misfit;
-	for_each (const struct build, other, chosen) {
-		const char *clash =
-			other->product != build->product ? builds_clash(build, other) : NULL;
+	for_each (const struct build, other, chosen)
+		if (!mismatch_is_certain(mismatch) && other->product != build->product &&
+		    builds_clash(build, other))
+			return (struct objection){ str_fmt("that goes with %s",
+				                           other->product->name),
+				                   builds_clash(build, other) };
+	if (!mismatch)
+		return (struct objection){ 0 };
 
-		if (clash)
-			return (struct misfit){ MISFIT_CLASH, clash,
-				                str_fmt("that goes with %s", other->product->name),
-				                NULL };
-	}
-	return misfit;
+	bool needs_detail = mismatch->wanted || str_eq(mismatch_id(mismatch), "driver-too-old");
+
+	return (struct objection){
+		mismatch_cure(mismatch),
+		needs_detail ? str_fmt("%s %s", build->version, mismatch_text(mismatch)) : NULL
+	};
 }
 
 /* Of the builds of one version, the one that is most like the chosen one came closest. */
@@ -40,17 +49,11 @@ static struct build_list newer_releases(const struct problem *problem, const str
 	return newer;
 }
 
-static const char *step_back(const struct build *last, const struct build *refused,
-                             struct misfit misfit, bool on_pypi)
+static const char *step_back(const struct build *last, struct objection objection, bool on_pypi)
 {
-	const char *why = "";
-
-	if (misfit.kind == MISFIT_CLASH)
-		why = str_fmt(": %s", misfit.predicate);
-	else if (misfit.kind == MISFIT_DRIVER || misfit.kind == MISFIT_LIMIT)
-		why = str_fmt(": %s %s", refused->version, misfit.predicate);
-	return str_fmt("%s is the last %s%s %s%s.", last->version, last->product->name,
-	               on_pypi ? " on PyPI" : "", misfit.quality, why);
+	return str_fmt("%s is the last %s%s %s%s%s.", last->version, last->product->name,
+	               on_pypi ? " on PyPI" : "", objection.cure, objection.detail ? ": " : "",
+	               str_or(objection.detail, ""));
 }
 
 static bool has_variant(struct build_list builds)
@@ -69,16 +72,16 @@ static void add_steps_back(struct strlist *sentences, const struct problem *prob
 	struct build_list newer = newer_releases(problem, wish, chosen);
 	bool on_pypi = wish->product->index && !has_variant(wish_builds(problem, wish));
 	struct strlist found = { 0 };
-	struct strlist qualities = { 0 };
+	struct strlist cures = { 0 };
 
 	for (size_t i = newer.count; i-- > 0;) {
-		struct misfit misfit = objection_to(problem, newer.items[i], all);
+		struct objection objection = objection_to(problem, newer.items[i], all);
 
-		if (!misfit.kind || strlist_has(qualities, misfit.quality))
+		if (!objection.cure || strlist_has(cures, objection.cure))
 			continue;
-		list_add(&qualities, misfit.quality);
+		list_add(&cures, objection.cure);
 		list_add(&found, step_back(i + 1 < newer.count ? newer.items[i + 1] : chosen,
-		                           newer.items[i], misfit, on_pypi));
+		                           objection, on_pypi));
 	}
 	for (size_t i = found.count; i-- > 0;)
 		list_add(sentences, found.items[i]);
@@ -93,12 +96,12 @@ static const char *older_cuda(const struct problem *problem, const struct wish *
 		    version_compare(build->cuda, chosen->cuda) <= 0)
 			continue;
 
-		struct misfit misfit = objection_to(problem, build, all);
+		struct objection objection = objection_to(problem, build, all);
 
-		if (misfit.kind)
+		if (objection.cure)
 			return str_fmt("Of %s %s, the build for CUDA %s is the newest %s.",
 			               chosen->product->name, chosen->version,
-			               version_text(chosen->cuda), misfit.quality);
+			               version_text(chosen->cuda), objection.cure);
 	}
 	return NULL;
 }
@@ -116,10 +119,11 @@ static const char *about_cap(const struct problem *problem, struct build_list bu
 static void add_doubts(struct strlist *sentences, const struct problem *problem,
                        const struct build *build)
 {
-	struct misfit misfit = misfit_to_run(build, problem->target);
+	const struct mismatch *mismatch = build_mismatch_to_run(build, problem->target);
 
-	if (misfit.kind == MISFIT_ONLY_PTX)
-		list_add(sentences, str_fmt("%s %s.", build_label(build), misfit.predicate));
+	if (mismatch)
+		list_add(sentences,
+		         str_fmt("%s %s.", build_label(build), build_mismatch_text(mismatch)));
 	for_each (struct requirement, lack, build->lacks)
 		if (!product_named(lack->name) && !wheel_component(lack->name))
 			list_add(sentences, str_fmt("%s needs %s, although it does not say so.",

@@ -5,154 +5,45 @@
 #include "catalog/cudnn.h"
 #include "scan/binary/gpucode.h"
 
-struct misfit misfit_to_install(const struct build *build, const struct target *target,
-                                struct version python)
+const struct mismatch *build_mismatch_to_install(const struct build *build,
+                                                 const struct target *target, struct version python)
 {
-	const struct release *release = build->release;
-
-	if (python.count && !version_matches(version_first(python, 2), release->python))
-		return (struct misfit){ MISFIT_PYTHON,
-			                str_fmt("has no wheel for Python %s", version_text(python)),
-			                str_fmt("for Python %s", version_text(python)), NULL };
-	if (target->glibc.count && version_compare(target->glibc, release->glibc) < 0)
-		return (struct misfit){ MISFIT_GLIBC,
-			                str_fmt("needs glibc %s, but the target has %s",
-			                        version_text(release->glibc),
-			                        version_text(target->glibc)),
-			                str_fmt("for glibc %s", version_text(target->glibc)),
-			                NULL };
-	return (struct misfit){ 0 };
+	if (python.count && !version_matches(version_first(python, 2), build->release->python))
+		return MAKE(struct mismatch, MISMATCH_PYTHON, .version = python);
+	return fit_worst(&(struct needs){ .glibc = build->release->glibc }, target);
 }
 
-static struct misfit no_code(struct gpu *gpu, const char *predicate)
+const struct mismatch *build_mismatch_to_run(const struct build *build, const struct target *target)
 {
-	return (struct misfit){ MISFIT_CODE, predicate, str_fmt("with code for %s", gpu_label(gpu)),
-		                gpu };
-}
-
-static struct misfit old_driver(const struct target *target, const char *predicate, struct gpu *gpu)
-{
-	return (struct misfit){ MISFIT_DRIVER, predicate,
-		                str_fmt("that runs with %s", driver_label(target->driver)), gpu };
-}
-
-/* Of two that fit alike, the one that asks least of the driver. */
-static const struct code *best_code(const struct build *build, const struct code_target *place)
-{
-	const struct code *best = build->code.items[0];
-
-	for_each (struct code, code, build->code)
-		if (code_fit(code, place) > code_fit(best, place) ||
-		    (code_fit(code, place) == code_fit(best, place) &&
-		     version_compare(code_driver_needed(code), code_driver_needed(best)) < 0))
-			best = code;
-	return best;
-}
-
-static bool is_newer_than_major(int sm, struct version cuda)
-{
-	const char *toolkits = arch_toolkits(&(struct arch){ sm, "" });
-
-	return toolkits &&
-	       !version_matches(cuda_newest_matching(version_text(version_first(cuda, 1))),
-	                        toolkits);
-}
-
-static struct misfit misfit_of_code(const struct build *build, const struct target *target,
-                                    struct gpu *gpu)
-{
-	struct code_target place = code_target_of(target, gpu->sm);
-
-	place.cuda = build->cuda;
-	if (arch_is_retired(gpu->sm, build->cuda))
-		return no_code(gpu, str_fmt("is built for CUDA %s, which does not run on %s",
-		                            version_text(build->cuda), gpu_label(gpu)));
-	if (build->product && build->product->needs_nvrtc &&
-	    is_newer_than_major(gpu->sm, build->cuda))
-		return no_code(gpu,
-		               str_fmt("compiles its kernels with CUDA %d, which does not know %s",
-		                       build->cuda.part[0], gpu_label(gpu)));
-	if (!build->code.count)
-		return (struct misfit){ 0 };
-
-	const struct code *code = best_code(build, &place);
-	enum code_fit fit = code_fit(code, &place);
-
-	if (fit == FIT_NONE)
-		return no_code(gpu, str_fmt("has no code for %s", gpu_label(gpu)));
-	if (fit == FIT_NEWER_DRIVER && !driver_shortfall(target->driver, build->cuda))
-		return old_driver(target,
-		                  str_fmt("has code for %s only in a form that needs %s",
-		                          gpu_label(gpu),
-		                          driver_in_full_text(code_driver_needed(code))),
-		                  gpu);
-	if (code->kind != CODE_PTX)
-		return (struct misfit){ 0 };
-
-	struct misfit misfit = no_code(
-		gpu, str_fmt("has only PTX for %s, so the first start is slow while the driver "
-	                     "compiles it, and some kernels may fail",
-	                     gpu_label(gpu)));
-
-	misfit.kind = MISFIT_ONLY_PTX;
-	return misfit;
-}
-
-static struct misfit misfit_of_driver(const struct build *build, const struct target *target)
-{
-	for_each (struct gpu, gpu, target->gpus)
-		if (driver_predates_gpu(target->driver, gpu) ||
-		    driver_outlives_gpu(target->driver, gpu))
-			return old_driver(target,
-			                  str_fmt("cannot use %s, which %s does not support",
-			                          gpu_label(gpu), driver_label(target->driver)),
-			                  gpu);
-	if (!driver_shortfall(target->driver, build->cuda))
-		return (struct misfit){ 0 };
-
-	const char *needed = driver_needed_by(build->cuda);
-
-	return old_driver(
-		target,
-		str_fmt("is built for CUDA %s, which needs %s", version_text(build->cuda),
-	                needed ? str_fmt("driver %s or later", needed) : "a newer driver"),
-		NULL);
-}
-
-struct misfit misfit_to_run(const struct build *build, const struct target *target)
-{
-	struct misfit worst = { 0 };
+	struct needs needs = { build->cuda, .code = build->code };
 
 	if (!build->cuda.count)
-		return (struct misfit){ MISFIT_CPU,
-			                "is a build without CUDA, and uses only the CPU",
-			                "with CUDA", NULL };
-	for_each (struct gpu, gpu, target_gpus_from(target, 1)) {
-		struct misfit misfit = misfit_of_code(build, target, gpu);
+		return MAKE(struct mismatch, .kind = MISMATCH_NO_CUDA);
+	if (build->product && build->product->needs_nvrtc)
+		needs.compiler = version_first(build->cuda, 1);
 
-		if (misfit.kind == MISFIT_CODE)
-			return misfit;
-		worst = misfit.kind > worst.kind ? misfit : worst;
-	}
+	const struct mismatch *own = fit_worst(&needs, target);
 
-	struct misfit misfit = misfit_of_driver(build, target);
-
-	return misfit.kind ? misfit : worst;
+	for_each (struct mismatch, of_driver, fit_driver_to_gpus(target))
+		if (!own || of_driver->kind > own->kind)
+			return of_driver;
+	return own;
 }
 
-struct misfit misfit_of_cudnn(struct version cudnn, struct version cuda,
-                              const struct target *target)
+const struct mismatch *cudnn_release_mismatch(struct version cudnn, struct version cuda,
+                                              const struct target *target)
 {
-	for_each (struct gpu, gpu, target_gpus_from(target, 1))
-		if (gpu->sm < cudnn_lowest_sm(cudnn, false) ||
-		    cudnn_ends_before(cudnn, cuda, gpu->sm))
-			return (struct misfit){ MISFIT_CODE,
-				                str_fmt("gets cuDNN %s, which does not run on %s",
-				                        version_text(version_first(cudnn, 3)),
-				                        gpu_label(gpu)),
-				                str_fmt("with a cuDNN for %s", gpu_label(gpu)),
-				                gpu };
-	return (struct misfit){ 0 };
+	return fit_worst(&(struct needs){ .cudnn = cudnn, .cudnn_cuda = cuda }, target);
+}
+
+const char *build_mismatch_text(const struct mismatch *mismatch)
+{
+	if (mismatch->kind == MISMATCH_CUDNN_AFTER_GPU ||
+	    mismatch->kind == MISMATCH_CUDNN_BEFORE_GPU)
+		return str_fmt("gets cuDNN %s, which %s", version_text(mismatch->version),
+		               mismatch_text(mismatch));
+	return str_fmt("%s%s", mismatch_text(mismatch),
+	               mismatch->kind == MISMATCH_ONLY_PTX ? ", and some kernels may fail" : "");
 }
 
 static int newest_sm(const struct target *target)
@@ -180,7 +71,7 @@ const struct release *cudnn_wheel_for(const char *name, const char *spec, const 
 	          releases_of(str_replace(name, "_", "-"), processor))
 		if (spec_allows(spec, release->version) &&
 		    !(gpus &&
-		      misfit_of_cudnn(version_parse(release->version), release->cuda, gpus).kind))
+		      cudnn_release_mismatch(version_parse(release->version), release->cuda, gpus)))
 			return *found = release;
 	return NULL;
 }
@@ -223,7 +114,7 @@ const char *builds_refused(const struct build *a, const struct build *b)
 	return refusal ? refusal : pins_disagree(a, a->needs, b, b->needs);
 }
 
-static const char *misfits_leader(const struct build *build, const struct build *leader)
+static const char *clashes_with_leader(const struct build *build, const struct build *leader)
 {
 	if (!str_eq(build->product->leader, leader->project) ||
 	    (build->installed && leader->installed))
@@ -238,10 +129,10 @@ static const char *misfits_leader(const struct build *build, const struct build 
 
 const char *builds_clash(const struct build *a, const struct build *b)
 {
-	const char *misfit = str_or(misfits_leader(a, b), misfits_leader(b, a));
+	const char *clash = str_or(clashes_with_leader(a, b), clashes_with_leader(b, a));
 
-	if (misfit || a->product->leader || b->product->leader)
-		return misfit;
+	if (clash || a->product->leader || b->product->leader)
+		return clash;
 
 	struct requirement_list of_a = build_wants(a);
 	struct requirement_list of_b = build_wants(b);

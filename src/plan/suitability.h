@@ -2,39 +2,24 @@
 #ifndef CUDACFG_SUITABILITY_H
 #define CUDACFG_SUITABILITY_H
 
+#include "fit/fit.h"
 #include "plan/build.h"
-#include "scan/gpu/target.h"
 
-/* A misfit is the reason why a build does not suit. Kinds after MISFIT_ONLY_PTX rule it out. */
-enum misfit_kind {
-	MISFIT_NONE,
-	MISFIT_ONLY_PTX, /* it works, but the driver has to compile its code */
-	MISFIT_PYTHON,
-	MISFIT_GLIBC,
-	MISFIT_CPU,
-	MISFIT_CODE,
-	MISFIT_DRIVER,
-	MISFIT_LIMIT, /* it needs what is ruled out, or cannot be had */
-	MISFIT_CLASH, /* with another build; the predicate is a whole sentence */
-};
+/* Why an installer would not take the build, or NULL. What is not known does not count. */
+const struct mismatch *build_mismatch_to_install(const struct build *build,
+                                                 const struct target *target,
+                                                 struct version python);
 
-struct misfit {
-	enum misfit_kind kind;
-	const char *predicate; /* what is said of the build: "has no code for the V100" */
-	const char *quality;   /* what a better one has: "with code for the V100" */
-	struct gpu *gpu;       /* if it concerns only this one */
-};
+/* Why it would not use the target's GPUs, or only through PTX; or NULL. */
+const struct mismatch *build_mismatch_to_run(const struct build *build,
+                                             const struct target *target);
 
-/* Why an installer would not take the build. What is not known of the target does not count. */
-struct misfit misfit_to_install(const struct build *build, const struct target *target,
-                                struct version python);
+/* The same for that release of cuDNN, built for that CUDA. */
+const struct mismatch *cudnn_release_mismatch(struct version cudnn, struct version cuda,
+                                              const struct target *target);
 
-/* Why it would not use the target's GPUs. */
-struct misfit misfit_to_run(const struct build *build, const struct target *target);
-
-/* Why that release of cuDNN, built for that CUDA, would not. */
-struct misfit misfit_of_cudnn(struct version cudnn, struct version cuda,
-                              const struct target *target);
+/* mismatch_text(), as it is said of the build that has or brings the mismatch. */
+const char *build_mismatch_text(const struct mismatch *mismatch);
 
 /*
  * The newest release of cuDNN's wheel that the spec allows and that runs on the GPUs of the target

@@ -120,7 +120,7 @@ static void report_surprise(struct run *run, const char *path, const char *predi
 
 	finding_show(finding, "mapped: %s", describe_file(plan->inventory, path));
 	finding_show(finding, "predicted: %s", describe_file(plan->inventory, predicted));
-	finding->cause = path_dir(path);
+	finding->fault = (struct fault){ FAULT_IN_PATH, path_dir(path) };
 	finding->steps = STEPS(step_advise("find what loads that file first: a .pth file, "
 	                                   "sitecustomize.py or another package"));
 }

@@ -64,7 +64,7 @@ static bool warn_of_bare_nvrtc(struct attempt *attempt, const char *path)
 	                    "another toolkit's");
 
 	finding_show(finding, "%s", describe_file(attempt->plan->inventory, path));
-	finding->cause = path;
+	finding->fault = (struct fault){ FAULT_IN_PATH, path };
 	finding->steps = STEPS(step_link(own, "libnvrtc.so"));
 	return true;
 }

@@ -63,7 +63,7 @@ struct plan *plan_for_stack(const struct stack *stack, struct error *error)
 	for_each (struct copy, copy, toolkit->copies)
 		strlist_add_new(&plan->toolkit_dirs, real_dir(machine, copy->path));
 	strlist_add_all_new(&plan->toolkit_dirs, toolkit->install.lib_dirs);
-	plan->why_not_compiled = stack_shortfall(stack, false);
+	plan->why_not_compiled = stack_lack(stack, false);
 	if (!plan->why_not_compiled && !(plan->compiler = c_compiler(machine)).count)
 		plan->why_not_compiled = "there is no C compiler on PATH";
 	if (plan->why_not_compiled) {

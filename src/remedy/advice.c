@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "catalog/cudnn.h"
+#include "fit/fit.h"
 #include "remedy/package_names.h"
 
 static int oldest_sm(const struct target *target, struct stack_wish wish)
@@ -22,8 +23,7 @@ static bool meets(const struct target *target, struct stack_wish wish, struct ve
 	for_each (struct gpu, gpu, target->gpus)
 		if (!wish.arches.count && !compiles_for(cuda, &(struct arch){ gpu->sm, "" }))
 			return false;
-	return version_matches(cuda, str_or(wish.cuda, "*")) &&
-	       !driver_shortfall(target->driver, cuda) &&
+	return version_matches(cuda, str_or(wish.cuda, "*")) && !fit_driver_to_cuda(cuda, target) &&
 	       (wish.no_cudnn || cudnn_newest_for(wish.cudnn, cuda, oldest_sm(target, wish)).count);
 }
 

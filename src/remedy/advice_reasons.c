@@ -2,6 +2,7 @@
 #include "remedy/advice.h"
 
 #include "catalog/cudnn.h"
+#include "fit/fit.h"
 
 static struct version cuda_for_any_machine(struct stack_wish wish)
 {

@@ -2,6 +2,7 @@
 #include "remedy/advice.h"
 
 #include "catalog/gpus.h"
+#include "fit/fit.h"
 #include "scan/gpu/devices.h"
 
 struct step *step_update_driver(const struct target *target, struct version cuda)

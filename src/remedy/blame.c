@@ -102,13 +102,14 @@ void blame_search(struct finding *finding, struct machine *machine, const struct
 		                   lookup->via);
 	else if (wanted && !str_eq(lookup->via, "LD_PRELOAD"))
 		step->instead = path_dir(wanted);
-	finding->cause = cause_in_folder_of(machine, lookup->path);
+	list_add(&finding->names, path_name(lookup->path));
+	finding->fault = fault_in_folder_of(machine, lookup->path);
 	finding->steps = STEPS(step);
 }
 
-const char *cause_in_folder_of(struct machine *machine, const char *path)
+struct fault fault_in_folder_of(struct machine *machine, const char *path)
 {
-	return fs_real(machine, path_dir(path));
+	return (struct fault){ FAULT_IN_PATH, fs_real(machine, path_dir(path)) };
 }
 
 const char *describe_file(const struct inventory *inventory, const char *path)

@@ -14,14 +14,14 @@ void blame_variable(struct finding *finding, struct machine *machine, const char
 bool won_by_variable(const struct lookup *lookup);
 
 /*
- * Makes that variable's entry the finding's cause, and taking it out the fix. With the file that
+ * Makes that variable's entry the finding's fault, and taking it out the fix. With the file that
  * should have won, every other entry that stands in its way goes too.
  */
 void blame_search(struct finding *finding, struct machine *machine, const struct lookup *lookup,
                   const char *wanted);
 
-/* The cause that findings share when they blame the folder in which a search found that file. */
-const char *cause_in_folder_of(struct machine *machine, const char *path);
+/* The fault that findings share when they blame the folder in which a search found that file. */
+struct fault fault_in_folder_of(struct machine *machine, const char *path);
 
 /* "PATH (cuDNN 9.1.0 for CUDA 12)", or only the path if it belongs to no known install. */
 const char *describe_file(const struct inventory *inventory, const char *path);

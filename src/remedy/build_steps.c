@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "fit/fit.h"
 #include "plan/installed.h"
 #include "remedy/advice.h"
 #include "remedy/conda_steps.h"
@@ -10,8 +11,8 @@
 
 static bool driver_knows_gpus(const struct target *target)
 {
-	for_each (struct gpu, gpu, target->gpus)
-		if (driver_predates_gpu(target->driver, gpu))
+	for_each (struct mismatch, mismatch, fit_driver_to_gpus(target))
+		if (mismatch->kind == MISMATCH_DRIVER_BEFORE_GPU)
 			return false;
 	return true;
 }
@@ -82,7 +83,7 @@ struct step_list advice_other_build(const struct inventory *inventory,
 {
 	const struct target *target = inventory->target;
 	struct version cuda = cuda_for_target(target, (struct stack_wish){ 0 });
-	bool needs_driver = driver_shortfall(target->driver, framework->cuda);
+	bool needs_driver = fit_driver_to_cuda(framework->cuda, target);
 
 	if (!driver_knows_gpus(target))
 		return STEPS(step_update_driver(target, framework->cuda));

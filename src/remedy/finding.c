@@ -3,6 +3,8 @@
 #include "base/pool.h"
 #include "remedy/script.h"
 
+const struct finding_subject build_subject = { "build", NULL };
+
 struct finding *finding_add(struct finding_list *findings, const char *id, enum severity severity,
                             const char *format, ...)
 {
@@ -18,6 +20,44 @@ struct finding *finding_add(struct finding_list *findings, const char *id, enum 
 	return finding;
 }
 
+void finding_set_subject(struct finding *finding, const struct finding_subject *subject,
+                         const char *predicate)
+{
+	finding->subject = subject;
+	finding->predicate = predicate;
+	finding->message = str_fmt("%s %s", subject->label, predicate);
+}
+
+struct finding *finding_about(struct finding_list *findings, const struct finding_subject *subject,
+                              const char *id, enum severity severity, const char *predicate)
+{
+	struct finding *finding = finding_add(findings, id, severity, "%s", predicate);
+
+	if (subject)
+		finding_set_subject(finding, subject, predicate);
+	return finding;
+}
+
+struct finding *finding_unexamined(struct finding_list *findings,
+                                   const struct finding_subject *subject, const char *text,
+                                   const char *help)
+{
+	struct finding *finding =
+		finding_about(findings, subject, "not-examined", SEVERITY_NOTE, text);
+
+	finding->leaves_doubt = finding->is_unexamined = true;
+	finding->steps = STEPS(step_manual(NULL, help));
+	return finding;
+}
+
+const struct finding *findings_unexamined(struct finding_list findings)
+{
+	for_each (struct finding, finding, findings)
+		if (finding->is_unexamined)
+			return finding;
+	return NULL;
+}
+
 void finding_show(struct finding *finding, const char *format, ...)
 {
 	va_list arguments;
@@ -25,11 +65,6 @@ void finding_show(struct finding *finding, const char *format, ...)
 	va_start(arguments, format);
 	list_add(&finding->evidence, str_vfmt(format, arguments));
 	va_end(arguments);
-}
-
-bool finding_is_about(const struct finding *finding, const char *subject)
-{
-	return finding->subject == subject || str_eq(finding->subject, subject);
 }
 
 struct step_list findings_steps(struct finding_list findings)

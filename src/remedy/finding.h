@@ -11,33 +11,86 @@ enum severity {
 	SEVERITY_ERROR,
 };
 
+/* What a finding is about. Two findings have the same subject only if the pointers are equal. */
+struct finding_subject {
+	const char *label;             /* "PyTorch 2.4.1" */
+	const struct package *package; /* if it is an installed one; or NULL */
+};
+
+/* A build against the selected stack. */
+extern const struct finding_subject build_subject;
+
+/* The fault behind a finding. Findings with the same subject and the same fault are folded. */
+enum fault_kind {
+	FAULT_OWN,     /* shared with no other finding */
+	FAULT_OF_ID,   /* shared by all that have the id `which` */
+	FAULT_IN_PATH, /* the folder or file `which` */
+	FAULT_IN_INSTALL,
+	FAULT_IN_CODE, /* the GPU code of one of NVIDIA's libraries */
+	FAULT_DRIVER,
+	FAULT_OLD_GPU,
+	FAULT_NEW_GPU,
+	FAULT_ONLY_PTX,
+	FAULT_NVRTC,
+	FAULT_PTXAS,
+	FAULT_OTHER_FRAMEWORK, /* an extension is made for another one */
+	FAULT_CPU_BUILD,
+	FAULT_PARTNERS, /* a framework's own packages are missing, or of different releases */
+	FAULT_FRAMEWORKS_NVCC, /* a framework refuses the nvcc of release `which` */
+	FAULT_OTHER_STACK,
+	FAULT_DEFAULT_SEARCHES,
+	FAULT_OPENED_BY_NAME, /* the libraries that a consumer opens by their bare names */
+};
+
+struct fault {
+	enum fault_kind kind;
+	const char *which; /* tells faults of one kind apart; may be NULL */
+};
+
 struct finding {
 	const char *id;
 	enum severity severity;
-	const char
-		*subject; /* the label of the consumer that it concerns; NULL if it concerns all */
-	const char *leader; /* the label of the framework that its subject extends, or NULL */
+	const struct finding_subject *subject; /* NULL if it concerns every consumer */
+	const struct finding_subject *leader;  /* the framework that its subject extends, or NULL */
+	struct fault fault;
+
+	/* These are for people. No rule reads them. */
 	const char *message;
+	const char *predicate; /* the message without the subject's label, if it starts with that */
 	struct strlist evidence;
+
+	struct strlist
+		names; /* the files, symbols, records and versions at fault, for rules to match */
 	struct step_list steps;
 	int below_sm;         /* if it concerns only the GPUs before this architecture; or 0 */
 	struct gpu_list gpus; /* if it concerns only these of the target's */
-	bool adds_evidence;   /* to an earlier finding of the same cause, however grave */
+	bool adds_evidence;   /* to an earlier finding of the same fault, however grave */
 	bool leaves_doubt;    /* it is no error, but its subject cannot be said to work */
-	const char
-		*cause; /* the folder or variable at fault, by which repeats are known; or NULL */
+	bool is_unexamined;   /* nor was it examined in full, so that a check cannot pass */
 };
 
 LIST_OF(finding_list, struct finding);
 
 struct finding *finding_add(struct finding_list *findings, const char *id, enum severity severity,
                             const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* Adds one whose message is the subject's label and then the predicate. */
+struct finding *finding_about(struct finding_list *findings, const struct finding_subject *subject,
+                              const char *id, enum severity severity, const char *predicate);
+void finding_set_subject(struct finding *finding, const struct finding_subject *subject,
+                         const char *predicate);
+
+/*
+ * Adds a note that something was not examined, with what would let cudacfg do so. With a subject,
+ * the text is a predicate; without, it is the whole message.
+ */
+struct finding *finding_unexamined(struct finding_list *findings,
+                                   const struct finding_subject *subject, const char *text,
+                                   const char *help);
+
 void finding_show(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 
 void findings_add_all(struct finding_list *findings, struct finding_list more);
-
-/* Whether it is about the subject of that label, which may be NULL. */
-bool finding_is_about(const struct finding *finding, const char *subject);
 
 /* The steps of every warning and error, which together are the fix for a run. */
 struct step_list findings_steps(struct finding_list findings);
@@ -46,6 +99,10 @@ struct step_list findings_steps(struct finding_list findings);
 const char *finding_fix(const struct finding *finding, struct finding_list run);
 
 bool findings_reach(struct finding_list findings, enum severity severity);
+
+/* The first that has `is_unexamined`, or NULL. */
+const struct finding *findings_unexamined(struct finding_list findings);
+
 const char *severity_name(enum severity severity);
 
 #endif

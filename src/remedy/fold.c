@@ -31,7 +31,9 @@ static void absorb(struct finding *kept, const struct finding *repeat)
 {
 	struct step_list removals = removals_in(kept->steps);
 	struct gpu_list gpus = gpus_of_both(kept, repeat);
+	struct strlist names = kept->names;
 
+	strlist_add_all(&names, repeat->names);
 	steps_add_all(&removals, removals_in(repeat->steps));
 	if (repeat->severity > kept->severity && str_eq(repeat->id, kept->id)) {
 		*kept = *repeat;
@@ -43,27 +45,30 @@ static void absorb(struct finding *kept, const struct finding *repeat)
 		strlist_add_all_new(&kept->evidence, repeat->evidence);
 	}
 	kept->gpus = gpus;
+	kept->names = names;
 	/* Taking the cause off a search path cures every consequence. */
 	if (removals.count)
 		kept->steps = removals;
 }
 
-static struct finding *with_same_cause(struct finding_list findings, const struct finding *finding)
+/* NULL for a finding that shares its fault with no other. */
+static const char *key_of(const struct finding *finding)
 {
-	for_each (struct finding, earlier, findings)
-		if (str_eq(earlier->cause, finding->cause) &&
-		    finding_is_about(earlier, finding->subject))
-			return earlier;
-	return NULL;
+	return finding->fault.kind == FAULT_OWN
+	               ? NULL
+	               : str_fmt("%p %d %s", (const void *)finding->subject, finding->fault.kind,
+	                         str_or(finding->fault.which, ""));
 }
 
 struct finding_list findings_fold(struct finding_list findings, struct strlist silenced)
 {
 	struct finding_list folded = { 0 };
 	struct finding_list ordered = { 0 };
+	struct map first_by_key = { 0 };
 
 	for_each (struct finding, finding, findings) {
-		struct finding *earlier = with_same_cause(folded, finding);
+		const char *key = key_of(finding);
+		struct finding *earlier = key ? map_get(&first_by_key, key) : NULL;
 
 		if (strlist_has(silenced, finding->id))
 			continue;
@@ -71,6 +76,8 @@ struct finding_list findings_fold(struct finding_list findings, struct strlist s
 			absorb(earlier, finding);
 		else
 			list_add(&folded, finding);
+		if (key && !earlier)
+			map_put(&first_by_key, key, finding);
 	}
 	for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
 		for_each (struct finding, finding, folded)
@@ -79,19 +86,18 @@ struct finding_list findings_fold(struct finding_list findings, struct strlist s
 	return ordered;
 }
 
-static struct step_list replacement_of(struct finding_list findings, const char *subject)
+static struct step_list replacement_of(struct finding_list findings,
+                                       const struct finding_subject *subject)
 {
-	for_each (struct finding, finding, findings) {
-		struct step_list steps = { 0 };
+	struct step_list steps = { 0 };
 
-		for_each (struct step, step, finding->steps)
-			if (step->replaces_consumer)
-				list_add(&steps, step);
-		if (steps.count && finding->severity > SEVERITY_NOTE &&
-		    finding_is_about(finding, subject))
-			return steps;
-	}
-	return (struct step_list){ 0 };
+	for_each (struct finding, finding, findings)
+		if (!steps.count && finding->subject == subject &&
+		    finding->severity > SEVERITY_NOTE)
+			for_each (struct step, step, finding->steps)
+				if (step->replaces_consumer)
+					list_add(&steps, step);
+	return steps;
 }
 
 /* Another build brings its own libraries, and those of the old one would overwrite them. */
@@ -140,11 +146,11 @@ static void yield_to_earlier_installs(struct finding *finding, struct map *plann
 			step->kind == STEP_INSTALL ? rival_requirement(planned, step) : NULL;
 
 		if (rival) {
-			finding->steps =
-				STEPS(step_advise("%s needs %s, which cannot be installed beside "
-			                          "%s; give it an environment of its own",
-			                          str_or(finding->subject, "this"),
-			                          strlist_join(step->packages, " "), rival));
+			finding->steps = STEPS(
+				step_advise("%s needs %s, which cannot be installed beside "
+			                    "%s; give it an environment of its own",
+			                    finding->subject ? finding->subject->label : "this",
+			                    strlist_join(step->packages, " "), rival));
 			return;
 		}
 	}

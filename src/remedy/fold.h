@@ -5,7 +5,7 @@
 #include "remedy/finding.h"
 
 /*
- * Drops the findings whose ids are `silenced`, folds those with the same subject and cause into one
+ * Drops the findings whose ids are `silenced`, folds those with the same subject and fault into one
  * that has the worst of their severities, and puts the gravest first.
  */
 struct finding_list findings_fold(struct finding_list findings, struct strlist silenced);

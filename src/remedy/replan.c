@@ -38,15 +38,15 @@ static void blame_build(struct problem *problem, const struct finding *finding,
 	if (!present)
 		return;
 
-	enum misfit_kind kind =
-		present->release ? problem_misfit(problem, present).kind : MISFIT_NONE;
+	const struct mismatch *mismatch =
+		present->release ? problem_mismatch(problem, present) : NULL;
 
 	/* What merely warns is worth a change only for a build that is known to be better. */
 	if (finding->severity == SEVERITY_WARNING) {
 		wish->must_be_native |=
-			!wish->must_change && !wish->is_doubted && (kind || !present->release);
+			!wish->must_change && !wish->is_doubted && (mismatch || !present->release);
 		wish->must_change |= wish->must_be_native;
-	} else if (kind > MISFIT_ONLY_PTX) {
+	} else if (mismatch_is_certain(mismatch)) {
 		wish->is_doubted = true;
 	} else {
 		wish->must_change = true;
@@ -87,24 +87,23 @@ static bool lacks_its_extra(const struct python *python, const struct build *bui
 
 struct outcome {
 	const struct python *python;
-	struct strlist changed; /* the labels of the consumers that get another build */
+	struct map changed; /* a set: the records of the packages that get another build */
 	struct requirement_list wants;
 	struct step_list steps;
 };
 
-static struct strlist changed_consumers(const struct python *python, const struct problem *problem,
-                                        struct build_list builds)
+static struct map changed_packages(const struct python *python, const struct problem *problem,
+                                   struct build_list builds)
 {
-	struct strlist labels = { 0 };
+	struct map records = { 0 };
 
 	for (size_t i = 0; i < builds.count; i++) {
 		const struct build *present = problem->wishes.items[i]->present;
 
 		if (present && (builds.items[i] != present || lacks_its_extra(python, present)))
-			list_add(&labels, str_fmt("%s %s", present->product->name,
-			                          present->installed->version));
+			map_first_visit(&records, present->installed->record);
 	}
-	return labels;
+	return records;
 }
 
 static const char *tidy_name_in(const char *requirement)
@@ -138,13 +137,16 @@ static bool outlives_build(const struct step *step)
 	        wheel_component(tidy_name_in(step->packages.items[0])));
 }
 
+static bool is_changed(const struct outcome *outcome, const struct finding_subject *subject)
+{
+	return subject && subject->package && map_get(&outcome->changed, subject->package->record);
+}
+
 static bool survives(const struct outcome *outcome, const struct finding *finding,
                      const struct step *step)
 {
-	bool is_about_changed = finding->subject && strlist_has(outcome->changed, finding->subject);
-	bool follows_changed = finding->leader && strlist_has(outcome->changed, finding->leader);
-
-	if ((is_about_changed || follows_changed) && !outlives_build(step))
+	if ((is_changed(outcome, finding->subject) || is_changed(outcome, finding->leader)) &&
+	    !outlives_build(step))
 		return false;
 	if (!step_changes_packages(step))
 		return !step->replan || step->kind != STEP_MANUAL ||
@@ -208,7 +210,7 @@ static void replan(struct finding_list findings, const struct replan *any, bool 
 		return;
 	}
 
-	struct outcome outcome = { any->python, changed_consumers(any->python, &problem, builds),
+	struct outcome outcome = { any->python, changed_packages(any->python, &problem, builds),
 		                   plan_wants(builds),
 		                   plan_steps(any->inventory, any->python, &problem, builds) };
 

@@ -138,8 +138,8 @@ static void follow_rpath(struct replay *replay, struct call *call, const char *l
 		first_among(replay->machine, dirs, str_fmt("%s.so.*", library_stem(file->soname))));
 
 	if (path)
-		add_use(replay, (struct build_use){ FILE_LIBRARY, path_name(path), path,
-		                                    "the rpath", .dir = path_dir(path) });
+		add_use(replay, (struct build_use){ FILE_LIBRARY, path_name(path), path, VIA_RPATH,
+		                                    .dir = path_dir(path) });
 }
 
 bool is_empty_archive(struct machine *machine, const char *path)

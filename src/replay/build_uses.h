@@ -6,6 +6,9 @@
 #include "scan/build/build_folder.h"
 #include "scan/inventory.h"
 
+/* The `via` of a library that the built program will load through its rpath. */
+#define VIA_RPATH "the rpath"
+
 struct build_use {
 	enum file_kind kind;
 	const char *name; /* as a prefix has it: nvcc, cudnn.h or libcudnn.so */

@@ -140,8 +140,10 @@ static json_t *json_satisfied(const struct diagnosis *diagnosis, const struct co
 		return json_boolean(consumer->is_served);
 	if (!consumer->process)
 		return json_null();
-	return json_boolean(consumer->verdict != VERDICT_FAILS &&
-	                    !consumer_findings(consumer, diagnosis->findings).count);
+	for_each (struct finding, finding, consumer_findings(consumer, diagnosis->findings))
+		if (!str_eq(finding->id, "not-examined"))
+			return json_false();
+	return json_boolean(consumer->verdict != VERDICT_FAILS);
 }
 
 static json_t *json_framework(const struct diagnosis *diagnosis, const struct consumer *consumer)

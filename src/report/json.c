@@ -59,13 +59,14 @@ json_t *json_findings(struct finding_list findings)
 	json_t *array = json_array();
 
 	for_each (struct finding, finding, findings)
-		json_array_append_new(array,
-		                      json_pack("{ss ss so so so so so}", "id", finding->id,
-		                                "severity", severity_name(finding->severity),
-		                                "subject", json_text(finding->subject), "message",
-		                                json_text(finding->message), "evidence",
-		                                json_texts(finding->evidence), "fix",
-		                                json_text(finding_fix(finding, findings)), "steps",
-		                                json_steps(finding->steps)));
+		json_array_append_new(
+			array,
+			json_pack("{ss ss so so so so so}", "id", finding->id, "severity",
+		                  severity_name(finding->severity), "subject",
+		                  json_text(finding->subject ? finding->subject->label : NULL),
+		                  "message", json_text(finding->message), "evidence",
+		                  json_texts(finding->evidence), "fix",
+		                  json_text(finding_fix(finding, findings)), "steps",
+		                  json_steps(finding->steps)));
 	return array;
 }

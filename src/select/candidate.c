@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "catalog/cudnn.h"
+#include "fit/fit.h"
 #include "scan/binary/gpucode.h"
 #include "scan/binary/identity.h"
 #include "scan/installs/trust.h"
@@ -19,20 +20,20 @@ struct fitting fitting_for(const struct inventory *inventory, const struct reque
 	return fitting;
 }
 
-struct rejection *reject(const struct install *install, const char *finding, const char *reason,
-                         enum remedy remedy)
+struct install_mismatch *reject(const struct install *install, const char *finding,
+                                const char *reason, enum remedy remedy)
 {
-	return MAKE(struct rejection, .install = install, .finding = finding, .reason = reason,
-	            .remedy = remedy);
+	return MAKE(struct install_mismatch, .install = install, .finding = finding,
+	            .reason = reason, .remedy = remedy);
 }
 
-static struct rejection *unwanted(const struct install *install, const char *reason,
-                                  enum remedy remedy)
+static struct install_mismatch *unwanted(const struct install *install, const char *reason,
+                                         enum remedy remedy)
 {
-	struct rejection *rejection = reject(install, "component-missing", reason, remedy);
+	struct install_mismatch *mismatch = reject(install, "component-missing", reason, remedy);
 
-	rejection->by_request = true;
-	return rejection;
+	mismatch->by_request = true;
+	return mismatch;
 }
 
 static bool is_named_by(const struct fitting *fitting, const struct constraint *constraint,
@@ -62,9 +63,10 @@ bool is_open_and_unnamed(const struct fitting *fitting, const struct install *in
 	               : install_open_paths(fitting->inventory->machine, install).count;
 }
 
-static struct rejection *constraint_rejection(const struct fitting *fitting,
-                                              const struct constraint *constraint,
-                                              const struct install *install, struct version exact)
+static struct install_mismatch *constraint_mismatch(const struct fitting *fitting,
+                                                    const struct constraint *constraint,
+                                                    const struct install *install,
+                                                    struct version exact)
 {
 	const struct request *request = fitting->request;
 	bool is_path = constraint_is_path(constraint);
@@ -92,8 +94,8 @@ static struct rejection *constraint_rejection(const struct fitting *fitting,
 	return NULL;
 }
 
-static struct rejection *refused_by_framework(const struct framework *framework,
-                                              const struct install *toolkit)
+static struct install_mismatch *refused_by_framework(const struct framework *framework,
+                                                     const struct install *toolkit)
 {
 	if (!framework || !version_differs(framework->cuda, toolkit->version, 1))
 		return NULL;
@@ -103,7 +105,7 @@ static struct rejection *refused_by_framework(const struct framework *framework,
 	                REMEDY_OTHER_RELEASE);
 }
 
-static struct rejection *mismatched_parts(const struct toolkit *toolkit)
+static struct install_mismatch *mismatched_parts(const struct toolkit *toolkit)
 {
 	const struct install *install = &toolkit->install;
 
@@ -127,8 +129,8 @@ static struct rejection *mismatched_parts(const struct toolkit *toolkit)
 	return NULL;
 }
 
-static struct rejection *arch_rejection(const struct install *install, const struct arch *arch,
-                                        const char *whose)
+static struct install_mismatch *arch_mismatch(const struct install *install,
+                                              const struct arch *arch, const char *whose)
 {
 	const char *toolkits = arch_toolkits(arch);
 
@@ -140,7 +142,8 @@ static struct rejection *arch_rejection(const struct install *install, const str
 }
 
 /* Code for an earlier GPU of the same generation runs as it is; for an earlier one, through PTX. */
-static struct rejection *choose_arches(const struct fitting *fitting, struct candidate *candidate)
+static struct install_mismatch *choose_arches(const struct fitting *fitting,
+                                              struct candidate *candidate)
 {
 	const struct install *install = &candidate->toolkit->install;
 
@@ -152,7 +155,7 @@ static struct rejection *choose_arches(const struct fitting *fitting, struct can
 	candidate->arches = fitting->request->arches;
 	for_each (struct arch, arch, fitting->request->arches)
 		if (arches_support(&known, arch) == UNSUPPORTED)
-			return arch_rejection(install, arch, "");
+			return arch_mismatch(install, arch, "");
 	for_each (struct gpu, gpu, fitting->inventory->target->gpus) {
 		struct arch own = { gpu->sm, "" };
 
@@ -165,69 +168,55 @@ static struct rejection *choose_arches(const struct fitting *fitting, struct can
 
 		candidate->needs_ptx |= sm && !cubin_runs_on(sm, gpu->sm);
 		if (!sm || (candidate->needs_ptx && install->version.part[0] < 12))
-			return arch_rejection(install, &own,
-			                      gpu->name ? str_fmt(" (%s)", gpu->name) : "");
+			return arch_mismatch(install, &own,
+			                     gpu->name ? str_fmt(" (%s)", gpu->name) : "");
 		arch_add(&candidate->arches, sm, "");
 	}
 	return NULL;
 }
 
-/* The GPUs that the stack must serve: those of the request, or else the target's. */
-static struct target served_target(const struct fitting *fitting)
+/*
+ * The GPUs that the stack must serve: those of the request, or else the target's. Code for Tegra
+ * can be compiled anywhere, but runs only with Arm's libraries.
+ */
+static struct target *served_target(const struct fitting *fitting)
 {
-	struct target target = *fitting->inventory->target;
+	struct target all = *fitting->inventory->target;
+	struct target *served = COPY(&all);
+	bool is_arm = str_eq(fitting->inventory->platform->processor->name, "aarch64");
 
-	if (fitting->request->arches.count && !target.gpus_are_given) {
-		target_forget_gpus(&target);
+	if (fitting->request->arches.count && !all.gpus_are_given) {
+		target_forget_gpus(&all);
 		for_each (struct arch, arch, fitting->request->arches)
-			target_add_gpu(&target, NULL, arch->sm);
+			target_add_gpu(&all, NULL, arch->sm);
 	}
-	return target;
+	target_forget_gpus(served);
+	for_each (struct gpu, gpu, all.gpus)
+		if (is_arm || !arch_is_tegra(gpu->sm))
+			list_add(&served->gpus, gpu);
+	return served;
 }
 
-static struct gpu_list without_tegra(struct gpu_list gpus)
+/* `whose` starts the reason: "it", or "its cuBLAS". */
+static struct install_mismatch *mismatch_with_gpus(const struct fitting *fitting,
+                                                   const struct install *install, const char *whose,
+                                                   struct needs needs)
 {
-	struct gpu_list others = { 0 };
+	needs.machine = fitting->inventory->machine;
 
-	for_each (struct gpu, gpu, gpus)
-		if (!arch_is_tegra(gpu->sm))
-			list_add(&others, gpu);
-	return others;
+	const struct mismatch *mismatch = fit_worst(&needs, served_target(fitting));
+
+	/* The toolkit that a cuDNN for CUDA 11 goes with is ruled out itself, and is the better
+	 * reason. */
+	if (!mismatch_is_certain(mismatch) || (mismatch->kind == MISMATCH_CUDNN_BEFORE_GPU &&
+	                                       version_matches(needs.cudnn_cuda, "<12")))
+		return NULL;
+	return reject(install, mismatch_id(mismatch),
+	              str_fmt("%s %s", whose, mismatch_text(mismatch)), REMEDY_OTHER_RELEASE);
 }
 
-/* `whose` starts the reason: "it", or "its cuBLAS". The path may be NULL. */
-static struct rejection *lacks_code(const struct fitting *fitting, const struct install *install,
-                                    const char *whose, const char *path)
-{
-	struct machine *machine = fitting->inventory->machine;
-	struct target target = served_target(fitting);
-
-	/* Code for Tegra can be compiled anywhere, but runs with Arm's libraries. */
-	if (!str_eq(fitting->inventory->platform->processor->name, "aarch64"))
-		target.gpus = without_tegra(target.gpus);
-	if (!path || !target.gpus.count)
-		return NULL;
-
-	struct gpu_list unserved = gpus_with_fit(machine, path, &target, FIT_NONE);
-	struct gpu_list blocked = gpus_with_fit(machine, path, &target, FIT_NEWER_DRIVER);
-
-	if (unserved.count)
-		return reject(install, "gpu-arch-unsupported",
-		              str_fmt("%s is %s", whose, gpu_code_beside(machine, path, unserved)),
-		              REMEDY_OTHER_RELEASE);
-	if (!blocked.count)
-		return NULL;
-
-	struct code_target place = code_target_of(&target, blocked.items[0]->sm);
-
-	return reject(install, "driver-too-old",
-	              str_fmt("%s has code for %s only in a form that needs %s", whose,
-	                      gpu_label(blocked.items[0]),
-	                      driver_in_full_text(gpu_code_judge(machine, path, place).driver)),
-	              REMEDY_OTHER_RELEASE);
-}
-
-static struct rejection *choose_compiler(const struct fitting *fitting, struct candidate *candidate)
+static struct install_mismatch *choose_compiler(const struct fitting *fitting,
+                                                struct candidate *candidate)
 {
 	const struct inventory *inventory = fitting->inventory;
 	const struct toolkit *toolkit = candidate->toolkit;
@@ -255,7 +244,7 @@ static struct rejection *choose_compiler(const struct fitting *fitting, struct c
 	if (!usual || accepted || rule.doubtful)
 		return NULL;
 
-	struct rejection *rejection = reject(
+	struct install_mismatch *mismatch = reject(
 		&toolkit->install, "host-toolchain-too-new",
 		str_fmt("its nvcc accepts %s up to %d, and %s %s",
 	                usual->is_clang ? "Clang" : "GCC", usual->is_clang ? rule.clang : rule.gcc,
@@ -263,81 +252,53 @@ static struct rejection *choose_compiler(const struct fitting *fitting, struct c
 	                compiler_label(usual)),
 		REMEDY_OLDER_COMPILER);
 
-	rejection->gcc = safe.gcc;
-	return rejection;
+	mismatch->gcc = safe.gcc;
+	return mismatch;
 }
 
-struct rejection *toolkit_rejection(const struct fitting *fitting, struct candidate *candidate)
+struct install_mismatch *toolkit_mismatch(const struct fitting *fitting,
+                                          struct candidate *candidate)
 {
 	const struct toolkit *toolkit = candidate->toolkit;
 	const struct install *install = &toolkit->install;
-	const char *too_old =
-		driver_shortfall(fitting->inventory->target->driver, install->version);
-	struct rejection *rejection = constraint_rejection(fitting, &fitting->request->cuda,
-	                                                   install, toolkit->nvcc_version);
+	const struct mismatch *too_old =
+		fit_driver_to_cuda(install->version, fitting->inventory->target);
+	struct install_mismatch *mismatch = constraint_mismatch(fitting, &fitting->request->cuda,
+	                                                        install, toolkit->nvcc_version);
 
-	if (!rejection)
-		rejection = refused_by_framework(fitting->request->extends, install);
-	if (!rejection && fitting->request->needs_nvcc && !toolkit->nvcc)
-		rejection =
+	if (!mismatch)
+		mismatch = refused_by_framework(fitting->request->extends, install);
+	if (!mismatch && fitting->request->needs_nvcc && !toolkit->nvcc)
+		mismatch =
 			unwanted(install, "nvcc is required, and it has none", REMEDY_BUILD_PARTS);
-	if (!rejection)
-		rejection = mismatched_parts(toolkit);
-	if (!rejection && too_old)
-		rejection = reject(install, "driver-too-old", too_old, REMEDY_OTHER_RELEASE);
-	if (!rejection)
-		rejection = choose_arches(fitting, candidate);
-	if (!rejection)
-		rejection = lacks_code(fitting, install, "its cuBLAS", cublas_code_file(toolkit));
-	if (!rejection)
-		rejection = choose_compiler(fitting, candidate);
-	return rejection ? rejection : choose_required(fitting, candidate);
+	if (!mismatch)
+		mismatch = mismatched_parts(toolkit);
+	if (!mismatch && too_old)
+		mismatch = reject(install, mismatch_id(too_old), mismatch_driver_text(too_old),
+		                  REMEDY_OTHER_RELEASE);
+	if (!mismatch)
+		mismatch = choose_arches(fitting, candidate);
+	if (!mismatch)
+		mismatch = mismatch_with_gpus(fitting, install, "its cuBLAS",
+		                              (struct needs){ .file = cublas_code_file(toolkit) });
+	if (!mismatch)
+		mismatch = choose_compiler(fitting, candidate);
+	return mismatch ? mismatch : choose_required(fitting, candidate);
 }
 
-/* What NVIDIA states of a release comes first, as its files may not show that. */
-static struct rejection *unfit_for_gpu(const struct fitting *fitting, const struct cudnn *cudnn)
-{
-	struct arch_list arches = { 0 };
-
-	for_each (struct gpu, gpu, served_target(fitting).gpus)
-		if (gpu->sm)
-			arch_add(&arches, gpu->sm, "");
-	if (!arches.count)
-		return NULL;
-
-	int lowest = cudnn_lowest_sm(cudnn->install.version, true);
-	int oldest = arches.items[0]->sm;
-	int newest = arches.items[arches.count - 1]->sm;
-	int highest = cudnn->install.version.count < 2
-	                      ? 0
-	                      : cudnn_ends_before(cudnn->install.version, cudnn->built_for, newest);
-
-	/* The toolkit that an older build goes with is ruled out itself. */
-	if (highest && (!cudnn->built_for.count || cudnn->built_for.part[0] >= 12))
-		return reject(&cudnn->install, "gpu-arch-unsupported",
-		              str_fmt("it runs on GPUs up to sm_%d, not on sm_%d", highest, newest),
-		              REMEDY_OTHER_RELEASE);
-	if (oldest >= lowest)
-		return highest ? NULL
-		               : lacks_code(fitting, &cudnn->install, "it", cudnn_code_file(cudnn));
-	return reject(&cudnn->install, "gpu-arch-unsupported",
-	              str_fmt("it needs sm_%d or later, not sm_%d", lowest, oldest),
-	              REMEDY_OTHER_RELEASE);
-}
-
-struct rejection *cudnn_rejection(const struct fitting *fitting, const struct cudnn *cudnn)
+struct install_mismatch *cudnn_mismatch(const struct fitting *fitting, const struct cudnn *cudnn)
 {
 	const struct request *request = fitting->request;
 	const struct install *install = &cudnn->install;
-	struct rejection *rejection =
-		constraint_rejection(fitting, &request->cudnn, install, cudnn->library->version);
+	struct install_mismatch *mismatch =
+		constraint_mismatch(fitting, &request->cudnn, install, cudnn->library->version);
 	const char *objection =
 		request->need && request->need->is_binding
 			? need_objection(fitting->inventory->machine, request->need, cudnn)
 			: NULL;
 
-	if (rejection)
-		return rejection;
+	if (mismatch)
+		return mismatch;
 	if (cudnn->faults.count)
 		return reject(install, "component-missing", strlist_join(cudnn->faults, "; "),
 		              REMEDY_REINSTALL);
@@ -349,7 +310,10 @@ struct rejection *cudnn_rejection(const struct fitting *fitting, const struct cu
 		              REMEDY_REINSTALL);
 	if (objection)
 		return unwanted(install, objection, REMEDY_OTHER_RELEASE);
-	return unfit_for_gpu(fitting, cudnn);
+	return mismatch_with_gpus(fitting, install, "it",
+	                          (struct needs){ .cudnn = install->version,
+	                                          cudnn->built_for,
+	                                          .file = cudnn_code_file(cudnn) });
 }
 
 bool cudnn_is_built_for(const struct cudnn *cudnn, struct version cuda)
@@ -363,7 +327,7 @@ bool cudnn_is_built_for(const struct cudnn *cudnn, struct version cuda)
 	return !release || !cuda.count || release->doubtful || version_matches(cuda, release->cuda);
 }
 
-struct rejection *pair_rejection(const struct candidate *candidate, const struct cudnn *cudnn)
+struct install_mismatch *pair_mismatch(const struct candidate *candidate, const struct cudnn *cudnn)
 {
 	const struct install *toolkit = &candidate->toolkit->install;
 

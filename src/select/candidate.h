@@ -27,9 +27,11 @@ struct candidate {
 };
 
 /* Each returns what rules the install or the pair out, or NULL. */
-struct rejection *toolkit_rejection(const struct fitting *fitting, struct candidate *candidate);
-struct rejection *cudnn_rejection(const struct fitting *fitting, const struct cudnn *cudnn);
-struct rejection *pair_rejection(const struct candidate *candidate, const struct cudnn *cudnn);
+struct install_mismatch *toolkit_mismatch(const struct fitting *fitting,
+                                          struct candidate *candidate);
+struct install_mismatch *cudnn_mismatch(const struct fitting *fitting, const struct cudnn *cudnn);
+struct install_mismatch *pair_mismatch(const struct candidate *candidate,
+                                       const struct cudnn *cudnn);
 
 /*
  * NVIDIA's wheels seldom have an nvcc. For a framework's extensions, this gives the stack
@@ -37,10 +39,10 @@ struct rejection *pair_rejection(const struct candidate *candidate, const struct
  */
 void borrow_nvcc(struct stack *stack, const struct request *request);
 
-/* Whether pair_rejection() would accept the pair, without the cost of a sentence. */
+/* Whether pair_mismatch() would accept the pair, without the cost of a sentence. */
 bool cudnn_is_built_for(const struct cudnn *cudnn, struct version cuda);
 
-struct rejection *reject(const struct install *install, const char *finding, const char *reason,
-                         enum remedy remedy);
+struct install_mismatch *reject(const struct install *install, const char *finding,
+                                const char *reason, enum remedy remedy);
 
 #endif

@@ -32,7 +32,7 @@ static const struct candidate *nearest_compiler(const struct fitting *fitting, s
 
 		candidate->toolkit = toolkit;
 		if (version_agrees(toolkit->install.version, cuda, 1) &&
-		    !toolkit_rejection(fitting, candidate) &&
+		    !toolkit_mismatch(fitting, candidate) &&
 		    (!best || distance(toolkit->install.version, cuda) <
 		                      distance(best->toolkit->install.version, cuda)))
 			best = candidate;
@@ -68,8 +68,9 @@ void borrow_nvcc(struct stack *stack, const struct request *request)
 		                   stack->inventory->platform->include_dirs);
 }
 
-const struct rejection *nvcc_rejection(const struct inventory *inventory,
-                                       const struct request *request, const struct toolkit *toolkit)
+const struct install_mismatch *nvcc_mismatch(const struct inventory *inventory,
+                                             const struct request *request,
+                                             const struct toolkit *toolkit)
 {
 	struct request wanted = for_compiler_only(request);
 	struct candidate candidate = { .toolkit = toolkit };
@@ -80,11 +81,11 @@ const struct rejection *nvcc_rejection(const struct inventory *inventory,
 		wanted.cuda = (struct constraint){ toolkit->install.root, .origin = "the build" };
 
 	struct fitting fitting = fitting_for(inventory, &wanted);
-	const struct rejection *rejection = toolkit_rejection(&fitting, &candidate);
+	const struct install_mismatch *mismatch = toolkit_mismatch(&fitting, &candidate);
 
-	if (rejection || !fitting.compiler || candidate.compiler == fitting.compiler ||
+	if (mismatch || !fitting.compiler || candidate.compiler == fitting.compiler ||
 	    toolkit->nvcc != toolkit->nvcc_binary)
-		return rejection;
+		return mismatch;
 	return reject(&toolkit->install, "host-toolchain-too-new",
 	              str_fmt("it does not work with %s, which it would call",
 	                      compiler_label(fitting.compiler)),

@@ -11,8 +11,9 @@ struct chooser {
 	struct fitting fitting;
 	struct candidate_list candidates;
 	struct cudnn_list cudnns;
-	struct rejection_list rejections;
-	struct rejection_list clashes; /* of pairs that were tried: the first of each cuDNN */
+	struct install_mismatch_list mismatches;
+	struct install_mismatch_list
+		clashes; /* of pairs that were tried: the first of each cuDNN */
 	struct map has_clashed;
 };
 
@@ -85,20 +86,20 @@ static struct chooser gather_candidates(struct fitting fitting)
 
 		candidate->toolkit = toolkit;
 
-		struct rejection *rejection = toolkit_rejection(&chooser.fitting, candidate);
+		struct install_mismatch *mismatch = toolkit_mismatch(&chooser.fitting, candidate);
 
-		if (rejection)
-			list_add(&chooser.rejections, rejection);
+		if (mismatch)
+			list_add(&chooser.mismatches, mismatch);
 		else
 			list_add(&chooser.candidates, candidate);
 	}
 	if (fitting.request->no_cudnn)
 		return chooser;
 	for_each (struct cudnn, cudnn, inventory->cudnns) {
-		struct rejection *rejection = cudnn_rejection(&chooser.fitting, cudnn);
+		struct install_mismatch *mismatch = cudnn_mismatch(&chooser.fitting, cudnn);
 
-		if (rejection)
-			list_add(&chooser.rejections, rejection);
+		if (mismatch)
+			list_add(&chooser.mismatches, mismatch);
 		else
 			list_add(&chooser.cudnns, cudnn);
 	}
@@ -222,16 +223,16 @@ static const struct stack *best_stack(struct chooser *chooser, struct ranking ra
 static void reject_pairs(struct chooser *chooser)
 {
 	for_each (struct cudnn, cudnn, chooser->cudnns) {
-		struct rejection *rejection =
+		struct install_mismatch *mismatch =
 			chooser->candidates.count
-				? pair_rejection(chooser->candidates.items[0], cudnn)
+				? pair_mismatch(chooser->candidates.items[0], cudnn)
 				: NULL;
 
-		if (rejection)
-			list_add(&chooser->rejections, rejection);
+		if (mismatch)
+			list_add(&chooser->mismatches, mismatch);
 	}
-	for_each (struct rejection, clash, chooser->clashes)
-		list_add(&chooser->rejections, clash);
+	for_each (struct install_mismatch, clash, chooser->clashes)
+		list_add(&chooser->mismatches, clash);
 }
 
 static struct selection select_by(struct fitting fitting)
@@ -244,7 +245,7 @@ static struct selection select_by(struct fitting fitting)
 		stack = best_stack(&chooser, rank_pairs(&chooser, true));
 	if (!stack)
 		reject_pairs(&chooser);
-	return (struct selection){ stack, chooser.rejections,
+	return (struct selection){ stack, chooser.mismatches,
 		                   .best_toolkit = stack ? stack->toolkit
 		                                   : chooser.candidates.count
 		                                           ? chooser.candidates.items[0]->toolkit
@@ -302,7 +303,7 @@ struct selection select_stack(const struct inventory *inventory, const struct re
 
 	if ((!request->needs_nvcc && !request->needs_headers) ||
 	    (usual.stack && (!request->needs_nvcc || stack_build_toolkit(usual.stack)->nvcc) &&
-	     (!request->needs_headers || !stack_shortfall(usual.stack, false))))
+	     (!request->needs_headers || !stack_lack(usual.stack, false))))
 		return usual;
 
 	struct selection selection = select_for_most_gpus(inventory, request);

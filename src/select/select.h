@@ -16,7 +16,9 @@ enum remedy {
 	REMEDY_NAME_IT,
 };
 
-struct rejection {
+/* Why an install cannot serve: it does not fit the target (fit/fit.h), the request or its own
+ * parts. */
+struct install_mismatch {
 	const struct install *install;
 	const char *finding; /* the id that it is reported under */
 	const char *reason;
@@ -27,12 +29,12 @@ struct rejection {
 	bool by_request;          /* nothing is wrong with it, but something else was asked for */
 };
 
-LIST_OF(rejection_list, struct rejection);
+LIST_OF(install_mismatch_list, struct install_mismatch);
 
 struct selection {
 	const struct stack *stack; /* or NULL */
 	/* Installs that could not serve; when there is no stack, also the pairs that could not. */
-	struct rejection_list rejections;
+	struct install_mismatch_list mismatches;
 	const struct toolkit *best_toolkit; /* the newest that could serve, or NULL */
 	/* The stack of every other command, if it lacks the nvcc or headers required; or NULL. */
 	const struct stack *usual;
@@ -51,9 +53,9 @@ const struct stack *select_toolkit_alone(const struct inventory *inventory,
                                          const struct request *request);
 
 /* Why that toolkit's nvcc cannot build for the request with the host compiler at hand, or NULL. */
-const struct rejection *nvcc_rejection(const struct inventory *inventory,
-                                       const struct request *request,
-                                       const struct toolkit *toolkit);
+const struct install_mismatch *nvcc_mismatch(const struct inventory *inventory,
+                                             const struct request *request,
+                                             const struct toolkit *toolkit);
 
 /* Every consistent stack, the best first. */
 struct stack_list select_all(const struct inventory *inventory, const struct request *request);

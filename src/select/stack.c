@@ -108,7 +108,7 @@ const char *stack_label(const struct stack *stack)
 	               install_label(&stack->nvcc_from->install));
 }
 
-const char *stack_shortfall(const struct stack *stack, bool with_nvcc)
+const char *stack_lack(const struct stack *stack, bool with_nvcc)
 {
 	const struct install *toolkit = &stack_build_toolkit(stack)->install;
 

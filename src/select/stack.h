@@ -74,7 +74,7 @@ void add_unless_default(struct machine *machine, struct strlist *dirs, struct st
 /* It names the toolkit that lends an nvcc too. */
 const char *stack_label(const struct stack *stack);
 /* A sentence on what keeps it from building C, or CUDA if `with_nvcc`; or NULL. */
-const char *stack_shortfall(const struct stack *stack, bool with_nvcc);
+const char *stack_lack(const struct stack *stack, bool with_nvcc);
 /* A sentence on the architecture that was assumed, or NULL. */
 const char *stack_assumption(const struct stack *stack);
 

@@ -53,7 +53,7 @@ static struct copy *copy_elsewhere(const struct inventory *inventory, const stru
 	return best ? &best->copy : NULL;
 }
 
-struct rejection *choose_required(const struct fitting *fitting, struct candidate *candidate)
+struct install_mismatch *choose_required(const struct fitting *fitting, struct candidate *candidate)
 {
 	const struct inventory *inventory = fitting->inventory;
 	struct wanted_list unmet = { 0 };
@@ -78,13 +78,13 @@ struct rejection *choose_required(const struct fitting *fitting, struct candidat
 	if (!unmet.count)
 		return NULL;
 
-	struct rejection *rejection =
+	struct install_mismatch *mismatch =
 		reject(&candidate->toolkit->install, "component-missing",
 	               str_fmt("it must have %s, but %s", strlist_enumerate(wanted_texts(unmet)),
 	                       strlist_enumerate(reasons)),
 	               REMEDY_COMPONENTS);
 
-	rejection->by_request = true;
-	rejection->unmet = unmet;
-	return rejection;
+	mismatch->by_request = true;
+	mismatch->unmet = unmet;
+	return mismatch;
 }

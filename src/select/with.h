@@ -5,6 +5,7 @@
 #include "select/candidate.h"
 
 /* Sets the candidate's required copies. Returns what it lacks, or NULL. */
-struct rejection *choose_required(const struct fitting *fitting, struct candidate *candidate);
+struct install_mismatch *choose_required(const struct fitting *fitting,
+                                         struct candidate *candidate);
 
 #endif

@@ -53,12 +53,12 @@ static void note_why_off(const struct inventory *inventory, struct theano_choice
 	                                 "with headers to match, and there is no such pair here",
 	                                 theano->label, theano->facts->cudnn));
 	if (selection.stack)
-		list_add(&choice->notes, str_fmt("  %s", stack_shortfall(selection.stack, false)));
-	for_each (struct rejection, rejection, selection.rejections)
-		if (install_is_cudnn(rejection->install))
+		list_add(&choice->notes, str_fmt("  %s", stack_lack(selection.stack, false)));
+	for_each (struct install_mismatch, mismatch, selection.mismatches)
+		if (install_is_cudnn(mismatch->install))
 			list_add(&choice->notes,
-			         str_fmt("  %s: %s", install_label(rejection->install),
-			                 rejection->reason));
+			         str_fmt("  %s: %s", install_label(mismatch->install),
+			                 mismatch->reason));
 	list_add(&choice->notes,
 	         str_fmt("to get one: %s", script_line(theano_advice(inventory->machine, theano),
 	                                               (struct step_list){ 0 })));

@@ -1,6 +1,7 @@
 #include "theano/gpuarray.h"
 
 #include "base/path.h"
+#include "fit/fit.h"
 #include "host/loader.h"
 #include "remedy/advice.h"
 #include "scan/binary/gpucode.h"
@@ -37,50 +38,36 @@ static struct lookup search(const struct review *review, const char *name)
 	return lookup;
 }
 
-struct fault {
-	const char *id, *reason;
-};
-
 /* libgpuarray has NVRTC make PTX for the GPU's own architecture, which the driver then compiles. */
-static struct fault fault_of_nvrtc(const struct inventory *inventory, const struct toolkit *toolkit)
+static const struct mismatch *mismatch_of_nvrtc(const struct inventory *inventory,
+                                                const struct toolkit *toolkit)
 {
-	const struct driver *driver = inventory->target->driver;
 	struct version cuda = version_first(toolkit->install.version, 2);
+	const struct cuda_release *release = cuda_release_of(cuda);
+	struct code_list ptx = { 0 };
 
 	for_each (struct gpu, gpu, inventory->target->gpus)
-		if (gpu->sm && !cuda_knows_sm(cuda, gpu->sm))
-			return (struct fault){ "gpu-arch-unsupported",
-				               str_fmt("cannot compile for %s", gpu_label(gpu)) };
-	if (driver && driver->cuda.count > 1 && version_compare(cuda, driver->cuda) > 0)
-		return (struct fault){ "driver-too-old", str_fmt("makes PTX that is too new for %s",
-			                                         driver_label(driver)) };
-	return (struct fault){ 0 };
+		if (release)
+			list_add(&ptx, MAKE(struct code, CODE_PTX, { gpu->sm, "" },
+			                    .format = release->ptx));
+	return fit_worst(&(struct needs){ cuda, cuda, .code = gpu_code_of(ptx) },
+	                 inventory->target);
 }
 
-static struct fault fault_of_cublas(const struct inventory *inventory,
-                                    const struct toolkit *toolkit)
+static const struct mismatch *mismatch_of_cublas(const struct inventory *inventory,
+                                                 const struct toolkit *toolkit)
 {
-	const struct target *target = inventory->target;
-	const char *code = cublas_code_file(toolkit);
-	struct gpu_list unserved =
-		code && target->gpus.count
-			? gpus_with_fit(inventory->machine, code, target, FIT_NONE)
-			: (struct gpu_list){ 0 };
+	struct needs needs = { toolkit->install.version, .machine = inventory->machine,
+		               .file = cublas_code_file(toolkit) };
 
-	if (unserved.count)
-		return (struct fault){ "gpu-arch-unsupported",
-			               str_fmt("has no code for %s",
-			                       gpu_label(unserved.items[0])) };
-	if (driver_shortfall(target->driver, toolkit->install.version))
-		return (struct fault){ "driver-too-old",
-			               str_fmt("is too new for %s", driver_label(target->driver)) };
-	return (struct fault){ 0 };
+	return fit_worst(&needs, inventory->target);
 }
 
 static const struct library {
 	const char *stem;
-	struct fault (*fault_of)(const struct inventory *inventory, const struct toolkit *toolkit);
-} libraries[] = { { "libnvrtc", fault_of_nvrtc }, { "libcublas", fault_of_cublas } };
+	const struct mismatch *(*mismatch_of)(const struct inventory *inventory,
+	                                      const struct toolkit *toolkit);
+} libraries[] = { { "libnvrtc", mismatch_of_nvrtc }, { "libcublas", mismatch_of_cublas } };
 
 static const struct copy *copy_in(const struct review *review, const struct toolkit *toolkit,
                                   const struct library *library)
@@ -93,7 +80,7 @@ static bool serves(const struct review *review, const struct toolkit *toolkit)
 {
 	for (size_t i = 0; toolkit && i < ARRAY_SIZE(libraries); i++)
 		if (!copy_in(review, toolkit, &libraries[i]) ||
-		    libraries[i].fault_of(review->inventory, toolkit).id)
+		    mismatch_is_certain(libraries[i].mismatch_of(review->inventory, toolkit)))
 			return false;
 	return toolkit;
 }
@@ -137,14 +124,14 @@ static struct finding *judge_found(struct review *review, const struct library *
 {
 	const struct target *target = review->inventory->target;
 	const struct toolkit *toolkit = inventory_toolkit_of(review->inventory, path);
-	struct fault fault =
-		toolkit ? library->fault_of(review->inventory, toolkit) : (struct fault){ 0 };
+	const struct mismatch *mismatch =
+		toolkit ? library->mismatch_of(review->inventory, toolkit) : NULL;
 	const char *taken = str_fmt("the %s of %s", component_of(library->stem)->name,
 	                            toolkit ? install_label(&toolkit->install) : path_dir(path));
 
-	if (fault.id)
-		return finding_add(&review->findings, fault.id, SEVERITY_ERROR,
-		                   "will load %s, which %s", taken, fault.reason);
+	if (mismatch_is_certain(mismatch))
+		return finding_add(&review->findings, mismatch_id(mismatch), SEVERITY_ERROR,
+		                   "will load %s, which %s", taken, mismatch_text(mismatch));
 	if (!review->wanted || toolkit == review->wanted ||
 	    (toolkit && toolkit == best_source(review)) ||
 	    (toolkit && target->gpus.count && target->driver))
@@ -175,7 +162,8 @@ static void judge_library(struct review *review, const struct library *library)
 	else
 		finding_show(finding, "libgpuarray opens %s, which is not on the loader's path",
 		             name);
-	finding->cause = "libgpuarray";
+	finding->fault.kind = FAULT_OPENED_BY_NAME;
+	finding->names = STRLIST(name);
 	finding->adds_evidence = true;
 	finding->steps = steps_to_reach(review);
 }

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/path.h"
+#include "base/pool.h"
 #include "remedy/blame.h"
 #include "theano/gpuarray.h"
 #include "theano/merge.h"
@@ -21,18 +22,16 @@ void blame_rc(struct finding *finding, const char *path, struct repair_list repa
 struct review {
 	struct diagnosis *diagnosis;
 	struct theano_setup setup;
+	const struct finding_subject *subject;
 	struct step *fix;
 };
 
 static struct finding *report(const struct review *review, const char *id, enum severity severity,
                               const char *message)
 {
-	const char *label =
-		review->setup.theano->is_assumed ? "Theano" : review->setup.theano->label;
 	struct finding *finding =
-		finding_add(&review->diagnosis->findings, id, severity, "%s %s", label, message);
+		finding_about(&review->diagnosis->findings, review->subject, id, severity, message);
 
-	finding->subject = label;
 	finding->steps = STEPS(review->fix);
 	return finding;
 }
@@ -91,6 +90,7 @@ static void report_unfound(const struct review *review, const char *what, struct
 		report(review, is_installed ? "build-path-missing" : "component-missing",
 	               SEVERITY_ERROR, str_fmt("will not find %s", what));
 
+	finding->names = STRLIST(what);
 	finding_show(finding, "it looks in %s%sthe compiler's own folders",
 	             strlist_join(dirs, ", "), dirs.count ? " and " : "");
 	if (build->dropped_dir && str_starts(what, "-l"))
@@ -124,6 +124,7 @@ static bool check_agreement(const struct review *review, const struct theano_bui
 	struct finding *finding =
 		report(review, "header-lib-mismatch", SEVERITY_ERROR, "would mix two cuDNNs");
 
+	finding->names = STRLIST(path_name(link->path));
 	finding_show(finding, "it compiles against %s (cuDNN %s)", header->path,
 	             version_label(compiled));
 	finding_show(finding, "its convolutions link %s", describe_file(inventory, link->path));
@@ -145,6 +146,7 @@ static bool check_release(const struct review *review, const struct lookup *head
 	                                 str_fmt("cannot compile its convolutions against cuDNN %s",
 	                                         version_label(compiled)));
 
+	finding->names = STRLIST("libcudnn.so");
 	finding_show(finding, "it would take %s", header->path);
 	finding_show(finding, "it needs cuDNN %s", theano->facts->cudnn);
 	return false;
@@ -160,12 +162,15 @@ static void check_loading(const struct review *review, const struct theano_build
 	if (!flag_dirs(build->libs, "-Wl,-rpath,").count &&
 	    !loader_find(inventory->loader, cudnn->library->soname)->path &&
 	    !(review->setup.theano->python &&
-	      path_within(cudnn->library->path, review->setup.theano->python->prefix)))
-		finding_show(report(review, "lib-not-on-loader-path", SEVERITY_ERROR,
-		                    str_fmt("will link %s, and then not find it",
-		                            cudnn->library->soname)),
-		             "dnn.bin_path is unset, so its modules get no rpath to %s",
+	      path_within(cudnn->library->path, review->setup.theano->python->prefix))) {
+		struct finding *finding = report(
+			review, "lib-not-on-loader-path", SEVERITY_ERROR,
+			str_fmt("will link %s, and then not find it", cudnn->library->soname));
+
+		finding_show(finding, "dnn.bin_path is unset, so its modules get no rpath to %s",
 		             path_dir(cudnn->library->path));
+		finding->names = STRLIST(cudnn->library->soname);
+	}
 	if (stale) {
 		struct finding *finding =
 			report(review, "stale-cache", SEVERITY_WARNING,
@@ -210,30 +215,29 @@ static void check_gpuarray(const struct review *review, const struct theano_buil
 		root = stack->toolkit;
 	for_each (struct finding, finding,
 	          gpuarray_findings(inventory, review->setup.theano, root)) {
-		finding->subject = review->setup.theano->label;
-		finding->message = str_fmt("%s %s", finding->subject, finding->message);
+		finding_set_subject(finding, review->subject, finding->message);
 		list_add(&review->diagnosis->findings, finding);
 	}
 }
 
 static struct consumer *add_consumer(struct diagnosis *diagnosis, const struct theano *theano)
 {
-	struct consumer *consumer =
-		MAKE(struct consumer, .name = theano->facts->name,
-	             .version = version_text(theano->version), .label = theano->label,
-	             .python = theano->python, .cudnn_spec = theano->facts->cudnn,
-	             .is_served = stack_serves_theano(diagnosis->selection.stack, theano),
-	             .reason = "its configuration was not examined");
-
-	list_add(&diagnosis->consumers, consumer);
-	return consumer;
+	return consumer_add(&diagnosis->consumers,
+	                    (struct consumer){ .name = theano->facts->name,
+	                                       .version = version_text(theano->version),
+	                                       .label = theano->label,
+	                                       .python = theano->python,
+	                                       .cudnn_spec = theano->facts->cudnn,
+	                                       .is_served = stack_serves_theano(
+						       diagnosis->selection.stack, theano),
+	                                       .reason = "its configuration was not examined" });
 }
 
 void theano_rule(struct diagnosis *diagnosis, const void *context)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	const struct theano *known = context;
-	struct review review = { diagnosis, { inventory, known, { 0 } }, NULL };
+	struct review review = { diagnosis, .setup = { inventory, known, { 0 } } };
 	struct consumer *consumer = known ? add_consumer(diagnosis, known) : NULL;
 
 	/* This spares reading Theano's tables on the many machines that have no trace of it. */
@@ -241,6 +245,8 @@ void theano_rule(struct diagnosis *diagnosis, const void *context)
 	    (!known && !env_get(inventory->machine, "THEANORC") &&
 	     !fs_exists(inventory->machine, env_home_path(inventory->machine, ".theanorc"))))
 		return;
+	review.subject =
+		known ? consumer->subject : MAKE(struct finding_subject, .label = "Theano");
 	review.setup.theano = known ? known : theano_assumed(false);
 
 	struct strlist paths = theano_rc_paths(inventory->machine, review.setup.theano);

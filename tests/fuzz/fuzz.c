@@ -14,6 +14,7 @@
 #include "emit/template.h"
 #include "emit/unidiff.h"
 #include "explain/explain.h"
+#include "fit/fit.h"
 #include "host/fatbin.h"
 #include "packages/spec.h"
 #include "remedy/installer.h"
@@ -164,7 +165,7 @@ static void fuzz_elf(const struct strbuf *input)
 	elf_file_close(file);
 }
 
-/* What is not told is never "no code", and a verdict that stops early agrees with a full one. */
+/* What is not told is never "no code". */
 static void fuzz_fatbin(const struct strbuf *input)
 {
 	const char *path = as_file(input);
@@ -172,13 +173,11 @@ static void fuzz_fatbin(const struct strbuf *input)
 	struct code_target target = { .sm = input->length % 2 ? 75 : 90,
 		                      .driver = { { 12, 4 }, 2 } };
 	struct code_listing listing = gpu_code_list(machine, path, true);
-	struct code_verdict full = gpu_code_judge(machine, path, target);
-	struct code_verdict quick = gpu_code_judge(bare_machine(), path, target);
+	struct code_verdict verdict = fit_code(&(struct needs){ .machine = machine, path }, target);
 
-	REQUIRE(listing.is_told || (full.has_code && full.fit >= FIT_UNKNOWN));
+	REQUIRE(listing.is_told || (verdict.has_code && !mismatch_is_certain(verdict.mismatch)));
 	REQUIRE(!listing.is_told ||
-	        full.has_code == (listing.any.cubin.count || listing.any.ptx.count));
-	REQUIRE(!listing.is_told || quick.fit == full.fit || quick.fit == FIT_NATIVE);
+	        verdict.has_code == (listing.any.cubin.count || listing.any.ptx.count));
 	REQUIRE(code_lists_text(code_typical(listing)));
 	fatbin_is_build_product(machine, path);
 }

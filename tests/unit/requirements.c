@@ -9,12 +9,13 @@
 #include "packages/wheel.h"
 
 /* KIND TEXT VERSION...: the name, the extras, the build, and a digit for each version. */
-static const char *describe(const struct requirement *requirement, struct strlist words)
+static const char *describe(struct requirement *requirement, struct strlist words)
 {
 	struct strbuf digits = { 0 };
 
 	if (!requirement)
 		return "invalid";
+	strlist_sort(&requirement->extras);
 	for (size_t i = 2; i < words.count; i++)
 		strbuf_add_char(&digits,
 		                requirement_allows(requirement, words.items[i]) ? '1' : '0');

@@ -309,13 +309,15 @@ static void code_runs_where_nvidia_says(void **state)
 	}
 }
 
+static const struct finding_subject app = { "app", NULL };
+
 static struct finding *add_fault(struct finding_list *findings, const char *id,
-                                 enum severity severity, const char *subject)
+                                 enum severity severity, const struct finding_subject *subject)
 {
 	struct finding *finding = finding_add(findings, id, severity, "%s", id);
 
 	finding->subject = subject;
-	finding->cause = "/one/folder";
+	finding->fault = (struct fault){ FAULT_IN_PATH, "/one/folder" };
 	return finding;
 }
 
@@ -323,8 +325,8 @@ TEST(an_error_folded_into_a_warning_stays_an_error)
 {
 	struct finding_list findings = { 0 };
 
-	add_fault(&findings, "lib-shadowed", SEVERITY_WARNING, "app");
-	add_fault(&findings, "cudnn-sublib-mix", SEVERITY_ERROR, "app");
+	add_fault(&findings, "lib-shadowed", SEVERITY_WARNING, &app);
+	add_fault(&findings, "cudnn-sublib-mix", SEVERITY_ERROR, &app);
 	findings = findings_settle(findings);
 	assert_int_equal(findings.count, 1);
 	assert_string_equal(findings.items[0]->id, "lib-shadowed");
@@ -337,7 +339,7 @@ TEST(a_folded_finding_concerns_the_gpus_of_all_its_parts)
 
 	for (int i = 0; i < 2; i++) {
 		struct finding *finding =
-			add_fault(&findings, "gpu-arch-unsupported", SEVERITY_ERROR, "app");
+			add_fault(&findings, "gpu-arch-unsupported", SEVERITY_ERROR, &app);
 
 		list_add(&finding->gpus, NEW(struct gpu));
 	}
@@ -345,7 +347,7 @@ TEST(a_folded_finding_concerns_the_gpus_of_all_its_parts)
 	assert_int_equal(findings.items[0]->gpus.count, 2);
 
 	/* A finding that names no GPU concerns all of them. */
-	add_fault(&findings, "driver-too-old", SEVERITY_ERROR, "app");
+	add_fault(&findings, "driver-too-old", SEVERITY_ERROR, &app);
 	assert_int_equal(findings_settle(findings).items[0]->gpus.count, 0);
 }
 

@@ -6,14 +6,22 @@
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 
+/* The files that are wrong in the same way share a finding. */
+struct group {
+	const char *id, *message;
+};
+
 static const struct kind_of_file {
 	const char *folder; /* in a prefix */
-	const char *noun;
-	const char *finding;
+	struct group outside;
 } kinds[] = {
-	[FILE_PROGRAM] = { "bin", "an nvcc", "wrong-toolkit-selected" },
-	[FILE_HEADER] = { "include", "headers", "header-lib-mismatch" },
-	[FILE_LIBRARY] = { "lib", "libraries", "header-lib-mismatch" },
+	[FILE_PROGRAM] = { "bin",
+	                   { "wrong-toolkit-selected",
+	                     "it takes an nvcc from outside the stack" } },
+	[FILE_HEADER] = { "include",
+	                  { "header-lib-mismatch", "it takes headers from outside the stack" } },
+	[FILE_LIBRARY] = { "lib",
+	                   { "header-lib-mismatch", "it takes libraries from outside the stack" } },
 };
 
 static void learn_stack(struct build_review *review)
@@ -191,24 +199,29 @@ static struct step_list steps_for_lack(const struct build_review *review,
 static struct finding *finding_for(const struct build_review *review, const struct build_use *use,
                                    struct finding_list *findings)
 {
-	const char *id = kinds[use->kind].finding;
-	const char *message = str_fmt("it takes %s from outside the stack", kinds[use->kind].noun);
+	static const struct group doubtful = { "header-lib-mismatch",
+		                               "it may take headers from outside the stack, under "
+		                               "an #if that only the compiler can decide" };
+	static const struct group lacking = { "component-missing",
+		                              "it needs files that the stack does not have" };
+	static const struct group unfound = { "build-path-missing",
+		                              "it does not find files that the stack has" };
+	const struct group *group = use->is_doubtful                                    ? &doubtful
+	                            : !review_counterpart(review, use->kind, use->name) ? &lacking
+	                            : !fs_exists(review->build->machine, use->path)
+	                                    ? &unfound
+	                                    : &kinds[use->kind].outside;
 
-	if (use->is_doubtful) {
-		message = "it may take headers from outside the stack, under an #if that only the "
-			  "compiler can decide";
-	} else if (!review_counterpart(review, use->kind, use->name)) {
-		id = "component-missing";
-		message = "it needs files that the stack does not have";
-	} else if (!fs_exists(review->build->machine, use->path)) {
-		id = "build-path-missing";
-		message = "it does not find files that the stack has";
-	}
 	for_each (struct finding, finding, *findings)
-		if (str_eq(finding->message, message))
+		if (finding->fault.which == group->message)
 			return finding;
-	return finding_add(findings, id, use->is_doubtful ? SEVERITY_WARNING : SEVERITY_ERROR, "%s",
-	                   message);
+
+	struct finding *finding = finding_add(findings, group->id,
+	                                      use->is_doubtful ? SEVERITY_WARNING : SEVERITY_ERROR,
+	                                      "%s", group->message);
+
+	finding->fault.which = group->message;
+	return finding;
 }
 
 static void report_use(const struct build_review *review, const struct build_use *use,
@@ -308,6 +321,6 @@ struct finding_list review_build(struct build_review *review)
 	          (is_idle && !findings_reach(findings, SEVERITY_ERROR))))
 		report_no_cuda(review, &findings);
 	for_each (struct finding, finding, findings)
-		finding->subject = BUILD_CONSUMER;
+		finding->subject = &build_subject;
 	return findings;
 }

@@ -45,7 +45,7 @@ struct strlist settings_behind(const struct build_review *review, const struct b
 	if (str_matches(use->name, "cub/*|thrust/*|cuda/*") &&
 	    has_setting(review->build, "CCCL_DIR"))
 		return STRLIST("CCCL_DIR");
-	if (str_eq(use->via, "the rpath"))
+	if (str_eq(use->via, VIA_RPATH))
 		return STRLIST("CMAKE_EXE_LINKER_FLAGS");
 	if (str_eq(use->via, "default") || !use->path)
 		return STRLIST(use->kind == FILE_HEADER

@@ -1,6 +1,7 @@
 #include "diagnose/list/list_review.h"
 
 #include "diagnose/machine/target_faults.h"
+#include "diagnose/machine/unread.h"
 #include "plan/collision.h"
 #include "plan/installed.h"
 #include "plan/reasons.h"
@@ -10,12 +11,15 @@
 struct consumer *review_consumer(struct list_review *review, const char *name, const char *version,
                                  struct version cuda)
 {
-	struct consumer *consumer = MAKE(struct consumer, .name = name, .version = version,
-	                                 .label = version ? str_fmt("%s %s", name, version) : name,
-	                                 .cuda = cuda, .is_listed = true);
+	return consumer_add(&review->diagnosis->consumers,
+	                    (struct consumer){ name, version, .cuda = cuda });
+}
 
-	list_add(&review->diagnosis->consumers, consumer);
-	return consumer;
+void review_unexamined(struct list_review *review, const struct consumer *consumer,
+                       const char *predicate)
+{
+	finding_unexamined(&review->diagnosis->findings, consumer->subject, predicate,
+	                   "install the list, and check the environment");
 }
 
 struct finding *review_report(struct list_review *review, const struct consumer *consumer,
@@ -28,38 +32,25 @@ struct finding *review_report(struct list_review *review, const struct consumer 
 	return finding;
 }
 
-void review_misfit(struct list_review *review, const struct consumer *consumer,
-                   struct misfit misfit)
+void review_mismatch(struct list_review *review, const struct consumer *consumer,
+                     const struct mismatch *mismatch)
 {
-	static const char *const ids[] = {
-		[MISFIT_ONLY_PTX] = "gpu-arch-unsupported",
-		[MISFIT_PYTHON] = "wrong-python-package",
-		[MISFIT_GLIBC] = "host-runtime-too-old",
-		[MISFIT_CPU] = "wrong-python-package",
-		[MISFIT_CODE] = "gpu-arch-unsupported",
-		[MISFIT_DRIVER] = "driver-too-old",
-		[MISFIT_LIMIT] = "wrong-python-package",
-		[MISFIT_CLASH] = "wrong-python-package",
-	};
-	enum severity severity = misfit.kind == MISFIT_ONLY_PTX ? SEVERITY_WARNING : SEVERITY_ERROR;
+	enum severity severity = mismatch_is_certain(mismatch) ? SEVERITY_ERROR : SEVERITY_WARNING;
 
-	if (misfit.kind == MISFIT_CPU && !review->problem.target->gpus.count)
-		severity = SEVERITY_NOTE;
-	if (!misfit.kind)
+	if (!mismatch)
 		return;
-
-	struct finding *finding =
-		review_report(review, consumer, ids[misfit.kind], severity, misfit.predicate);
-
-	if (misfit.gpu)
-		list_add(&finding->gpus, misfit.gpu);
+	if (mismatch->kind == MISMATCH_NO_CUDA && !review->problem.target->gpus.count)
+		severity = SEVERITY_NOTE;
+	review_report(review, consumer, mismatch_id(mismatch), severity,
+	              build_mismatch_text(mismatch))
+		->gpus = mismatch->gpus;
 }
 
 static const char *pinned_version(const struct listed *listed)
 {
-	const char *version = str_skip(listed->spec, "==");
+	const char *version = spec_pin(listed->spec);
 
-	if (!version || strpbrk(version, ",*"))
+	if (!version)
 		return *listed->spec ? listed->spec : NULL;
 	return listed->tag ? str_fmt("%s+%s", version, listed->tag) : version;
 }
@@ -88,16 +79,16 @@ static void judge_by_cuda_only(struct list_review *review, struct consumer *cons
 {
 	const struct target *target = review->problem.target;
 	struct version cudnn = listed_cudnn(review, consumer->cuda);
-	struct misfit misfit = { 0 };
+	const struct mismatch *mismatch =
+		consumer->cuda.count
+			? build_mismatch_to_run(&(struct build){ .cuda = consumer->cuda }, target)
+			: NULL;
 
-	consumer->reason = doubt;
-	if (!consumer->cuda.count)
-		return;
-	misfit = misfit_to_run(&(struct build){ .cuda = consumer->cuda }, target);
-	review_misfit(review, consumer,
-	              misfit.kind || cudnn.count < 2
-	                      ? misfit
-	                      : misfit_of_cudnn(cudnn, consumer->cuda, target));
+	if (!mismatch && consumer->cuda.count)
+		mismatch = cudnn_release_mismatch(cudnn, consumer->cuda, target);
+	review_mismatch(review, consumer, mismatch);
+	if (doubt && !mismatch)
+		review_unexamined(review, consumer, doubt);
 }
 
 static bool is_for_cpu(const struct listed *listed)
@@ -110,7 +101,7 @@ static bool is_for_cpu(const struct listed *listed)
 static void judge_for_cpu(struct list_review *review, const struct listed *listed)
 {
 	const struct product *product = listed->product;
-	const char *exact = str_skip(listed->spec, "==");
+	const char *exact = spec_pin(listed->spec);
 
 	if (review->products.count > 1 && product->is_often_for_cpu)
 		return;
@@ -118,23 +109,23 @@ static void judge_for_cpu(struct list_review *review, const struct listed *liste
 	struct build *build =
 		MAKE(struct build, product, .version = str_or(exact, BEYOND_ANY_RELEASE));
 
-	review_misfit(review,
-	              review_consumer(review, product->name, pinned_version(listed),
-	                              (struct version){ 0 }),
-	              misfit_to_run(build, review->problem.target));
+	review_mismatch(review,
+	                review_consumer(review, product->name, pinned_version(listed),
+	                                (struct version){ 0 }),
+	                build_mismatch_to_run(build, review->problem.target));
 	if (listed->build)
 		problem_wish(&review->of_conda, product);
 	else
 		list_add(&review->to_replace, build);
 }
 
-static void judge_flawed(struct list_review *review, const struct listed *listed)
+static void judge_mismatched(struct list_review *review, const struct listed *listed)
 {
 	struct build *build = MAKE(struct build, listed->product, .version = BEYOND_ANY_RELEASE);
 
 	list_add(&review->to_replace, build);
 	review_report(review, review_consumer(review, listed->product->name, NULL, listed->cuda),
-	              "wrong-python-package", SEVERITY_ERROR, listed->flaw);
+	              "wrong-python-package", SEVERITY_ERROR, listed->mismatch);
 }
 
 static void judge_of_conda(struct list_review *review, const struct listed *listed)
@@ -147,9 +138,10 @@ static void judge_of_conda(struct list_review *review, const struct listed *list
 	judge_by_cuda_only(
 		review,
 		review_consumer(review, listed->product->name, pinned_version(listed), cuda),
-		cuda.count ? "nothing rules out its CUDA, but cudacfg does not know which GPUs "
-			     "conda's builds support"
-			   : "the list does not say which CUDA it is built for");
+		!cuda.count ? "is listed without the CUDA that it is built for"
+		: review->problem.target->gpus.count ? "is one of conda's builds, and cudacfg does "
+						       "not know which GPUs those support"
+						     : NULL);
 }
 
 /* With an extra index, pip takes the newest release of both, and of equal ones the variant. */
@@ -188,17 +180,16 @@ static void judge_or_wish(struct list_review *review, const struct listed *liste
 	if (listed->tag_is_offered && prefers_pypi(&trial, wish))
 		wish.tag = NULL;
 	if (listed->is_source)
-		doubt = "it is built from source";
+		doubt = "is built from source";
 	else if (product->index && !product->leader && !str_starts(listed->spec, "==") &&
 	         pinned_by(review->listing))
-		doubt = str_fmt("%s decides which release is installed",
+		doubt = str_fmt("will come in the release that %s chooses",
 		                pinned_by(review->listing));
 	else if (product->leader && !problem_wish_for(&trial, product_leader(product)))
-		doubt = str_fmt("it follows %s, which was not judged",
-		                product_leader(product)->name);
+		doubt = str_fmt("follows %s, which was not judged", product_leader(product)->name);
 	else if (!wish_builds(&trial, &wish).count ||
 	         str_matches(listed->spec, "==*[0-9]a*|==*[0-9]b*|==*rc*|==*dev*"))
-		doubt = str_fmt("that release is not in cudacfg's table of %s", releases_date());
+		doubt = str_fmt("is not in cudacfg's table of %s", releases_date());
 	if (doubt) {
 		judge_by_cuda_only(review,
 		                   review_consumer(review, product->name, pinned_version(listed),
@@ -224,15 +215,18 @@ static void report_unresolved(struct list_review *review, enum severity severity
 			"make the environment with a Python that these releases have wheels for"));
 }
 
-/* The list may be meant for another Python than the one that happens to be on PATH. */
+bool review_knows_python(const struct list_review *review)
+{
+	return review->diagnosis->inventory->python ||
+	       listed_version(review->listing, "python").count;
+}
+
 static void try_any_python(struct list_review *review)
 {
 	struct problem any = review->problem;
 
 	any.python = (struct version){ 0 };
-	if (review->diagnosis->inventory->python ||
-	    listed_version(review->listing, "python").count ||
-	    !(review->picks = plan_solve(&any)).count)
+	if (review_knows_python(review) || !(review->picks = plan_solve(&any)).count)
 		return;
 	report_unresolved(review, SEVERITY_WARNING);
 	review->problem = any;
@@ -267,18 +261,20 @@ static void judge_the_rest(struct list_review *review)
 			cuda = version_parse(str_skip(entry->name, "nvidia_cudnn_cu"));
 	if (cuda.count && !review->diagnosis->consumers.count) {
 		struct consumer *consumer =
-			review_consumer(review, "CUDA", version_text(cuda), cuda);
+			consumer_add(&review->diagnosis->consumers,
+		                     (struct consumer){ "CUDA", version_text(cuda),
+		                                        "This environment", .cuda = cuda });
 
-		consumer->label = "This environment";
 		judge_by_cuda_only(review, consumer, NULL);
 	}
 	for_each (struct requirement, entry, review->listing->entries)
 		if (!entry->is_optional && is_unjudged_gpu_package(entry->name) &&
 		    map_first_visit(&seen, entry->name))
-			review_consumer(review, str_replace(entry->name, "_", "-"),
-			                str_skip(entry->spec, "=="), (struct version){ 0 })
-				->reason = "cudacfg has no table of its releases; check it once it "
-					   "is installed";
+			review_unexamined(
+				review,
+				review_consumer(review, str_replace(entry->name, "_", "-"),
+			                        spec_pin(entry->spec), (struct version){ 0 }),
+				"is not in cudacfg's table of releases");
 }
 
 static struct step_list fix_of(struct list_review *review)
@@ -310,6 +306,7 @@ static void conclude(struct list_review *review)
 			finding->steps = steps;
 	diagnosis->findings = (struct finding_list){ 0 };
 	rule_target_driver(diagnosis);
+	rule_unknown_gpus(diagnosis);
 	findings_add_all(&diagnosis->findings, all);
 	all = diagnosis->findings;
 	diagnosis->findings = findings_fold(all, diagnosis->silenced);
@@ -331,8 +328,8 @@ struct strlist diagnose_list(struct diagnosis *diagnosis, const struct package_l
 			problem_limit(&review.problem, entry->name, entry->spec,
 			              requirement_text(entry));
 	for_each (struct listed, listed, review.products) {
-		if (listed->flaw)
-			judge_flawed(&review, listed);
+		if (listed->mismatch)
+			judge_mismatched(&review, listed);
 		else if (is_for_cpu(listed))
 			judge_for_cpu(&review, listed);
 		else if (listed->build)
@@ -342,6 +339,11 @@ struct strlist diagnose_list(struct diagnosis *diagnosis, const struct package_l
 	}
 	judge_by_table(&review);
 	judge_the_rest(&review);
+	review_lines(&review);
 	conclude(&review);
+	diagnose_require_verdict(diagnosis,
+	                         "the list names no CUDA build of a framework that cudacfg knows",
+	                         "install the list and check the environment, or check a list with "
+	                         "every dependency, as from uv pip compile");
 	return listed_omissions(listing);
 }

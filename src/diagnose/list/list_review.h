@@ -23,11 +23,11 @@ struct strlist diagnose_list(struct diagnosis *diagnosis, const struct package_l
 struct listed {
 	const struct product *product;
 	const char *spec, *tag;
-	struct version cuda; /* that a name, an extra, a tag or a build string states */
-	const char *build;   /* conda's build string; NULL for a wheel */
-	bool has_gpu_name;   /* some line asks for more than a build for the CPU */
-	bool has_extra;      /* that brings NVIDIA's wheels */
-	const char *flaw;    /* why its lines cannot work on any target, as a predicate; or NULL */
+	struct version cuda;  /* that a name, an extra, a tag or a build string states */
+	const char *build;    /* conda's build string; NULL for a wheel */
+	bool has_gpu_name;    /* some line asks for more than a build for the CPU */
+	bool has_extra;       /* that brings NVIDIA's wheels */
+	const char *mismatch; /* why its lines cannot work on any target, as a predicate; or NULL */
 	bool has_cudnn_extra;
 	bool is_source;
 	bool tag_is_offered; /* by an extra index, which PyPI's newer releases beat */
@@ -63,10 +63,20 @@ struct consumer *review_consumer(struct list_review *review, const char *name, c
                                  struct version cuda);
 struct finding *review_report(struct list_review *review, const struct consumer *consumer,
                               const char *id, enum severity severity, const char *predicate);
-void review_misfit(struct list_review *review, const struct consumer *consumer,
-                   struct misfit misfit);
+void review_mismatch(struct list_review *review, const struct consumer *consumer,
+                     const struct mismatch *mismatch);
 
 /* Judges one of the builds that the installer would pick. */
 void review_pick(struct list_review *review, const struct build *build);
+
+/* Says of a consumer why it gets no verdict. */
+void review_unexamined(struct list_review *review, const struct consumer *consumer,
+                       const char *predicate);
+
+/* Whether the Python is certain. Otherwise it is the one on PATH, which the list may not be for. */
+bool review_knows_python(const struct list_review *review);
+
+/* Judges the lines themselves: wheels for other systems, and what could not be read or decided. */
+void review_lines(struct list_review *review);
 
 #endif

@@ -3,9 +3,7 @@
 
 static struct consumer *consumer_of_build(struct list_review *review, const struct build *build)
 {
-	return review_consumer(review, build->product->name,
-	                       str_skip(build_label(build), str_fmt("%s ", build->product->name)),
-	                       build->cuda);
+	return review_consumer(review, build->product->name, build_version(build), build->cuda);
 }
 
 /* What the list and its frameworks ask of a wheel; NULL if nothing brings it. */
@@ -107,12 +105,13 @@ static void check_cudnn(struct list_review *review, struct consumer *consumer,
 		              str_fmt("needs %s, but gets %s",
 		                      requirement_text(build->cudnn_elsewhere), cudnn->version));
 	else if (cudnn)
-		review_misfit(review, consumer,
-		              misfit_of_cudnn(version_parse(cudnn->version), cudnn->cuda,
-		                              review->problem.target));
+		review_mismatch(review, consumer,
+		                cudnn_release_mismatch(version_parse(cudnn->version), cudnn->cuda,
+		                                       review->problem.target));
 	else if (brought(review, wheel))
-		consumer->reason =
-			str_fmt("its cuDNN is not in cudacfg's table of %s", releases_date());
+		review_unexamined(review, consumer,
+		                  str_fmt("gets a cuDNN that is not in cudacfg's table of %s",
+		                          releases_date()));
 }
 
 /* An installer sees neither files that overwrite each other nor builds for another CUDA. */
@@ -197,11 +196,11 @@ static bool brings_own_libraries(const struct list_review *review, const struct 
 void review_pick(struct list_review *review, const struct build *build)
 {
 	struct consumer *consumer = consumer_of_build(review, build);
-	struct misfit misfit = misfit_to_run(build, review->problem.target);
+	const struct mismatch *mismatch = build_mismatch_to_run(build, review->problem.target);
 
-	review_misfit(review, consumer, misfit);
+	review_mismatch(review, consumer, mismatch);
 	check_clashes(review, consumer, build);
-	if (misfit.kind > MISFIT_ONLY_PTX)
+	if (mismatch_is_certain(mismatch))
 		return;
 	if (build->defect)
 		review_report(review, consumer, "wrong-python-package", SEVERITY_ERROR,

@@ -67,7 +67,7 @@ static const char *spec_of(const struct package_listing *listing, const struct p
 	return *own ? own : of_main_package;
 }
 
-static const char *flaw_of(const struct package_listing *listing, const struct listed *listed)
+static const char *mismatch_of(const struct package_listing *listing, const struct listed *listed)
 {
 	const struct product *product = listed->product;
 	struct strlist variants = { 0 };
@@ -131,7 +131,7 @@ struct listed_list listed_products(const struct package_listing *listing)
 			if (str_matches(entry->name, product->names))
 				take_entry(listed, entry);
 		take_indexes(listed, listing);
-		listed->flaw = flaw_of(listing, listed);
+		listed->mismatch = mismatch_of(listing, listed);
 		list_add(&all, listed);
 	}
 	return all;
@@ -143,71 +143,4 @@ struct version listed_version(const struct package_listing *listing, const char 
 		if (str_matches(entry->name, names) && str_starts(entry->spec, "=="))
 			return version_parse(entry->spec + 2);
 	return (struct version){ 0 };
-}
-
-static bool is_known_index(const char *address)
-{
-	return str_has(address, "://pypi.org/") || str_has(address, "://download.pytorch.org/");
-}
-
-static const char *about_others(struct strlist names)
-{
-	enum {
-		MOST_NAMED = 3
-	};
-
-	if (!names.count)
-		return NULL;
-
-	const char *some =
-		names.count <= MOST_NAMED + 1
-			? strlist_enumerate(names)
-			: str_fmt("%s and %zu more",
-	                          strlist_join(strlist_from(names.items, MOST_NAMED), ", "),
-	                          names.count - MOST_NAMED);
-
-	return str_fmt("Not judged: %s, and %s dependencies.", some,
-	               names.count > 1 ? "their" : "its");
-}
-
-struct strlist listed_omissions(const struct package_listing *listing)
-{
-	struct strlist indexes = STRLIST(listing->index);
-	struct strlist names = { 0 };
-	struct map seen = { 0 };
-
-	for_each (struct requirement, entry, listing->entries)
-		if (!entry->is_optional && !product_named(entry->name) &&
-		    !str_matches(entry->name, "python|cudnn|libcudnn|" CONDA_CUDA) &&
-		    !str_starts(entry->name, "nvidia_") && !is_unjudged_gpu_package(entry->name) &&
-		    map_first_visit(&seen, entry->name))
-			list_add(&names, entry->written);
-
-	struct strlist sentences = STRLIST(about_others(names));
-
-	if (listing->unread.count)
-		list_add(&sentences, str_fmt("Not read: the folder or address at %s.",
-		                             strlist_enumerate(listing->unread)));
-	if (listing->for_others)
-		list_add(&sentences,
-		         str_fmt("%zu %s for other systems than Linux on %s with Python %s.",
-		                 listing->for_others,
-		                 listing->for_others > 1 ? "lines are" : "line is",
-		                 listing->markers.processor,
-		                 version_label(listing->markers.python)));
-	strlist_add_all(&indexes, listing->extra_indexes);
-	for_each (struct requirement, entry, listing->entries)
-		if (entry->tag && !entry->url && !indexes.count && product_named(entry->name))
-			strlist_add_new(
-				&sentences,
-				str_fmt("PyPI has no +%s builds and the list names no index, so "
-			                "the installer needs an --extra-index-url.",
-			                entry->tag));
-	/* An address may hold a password, so it is not repeated. */
-	for_each (const char, address, indexes)
-		if (!is_known_index(address))
-			strlist_add_new(&sentences,
-			                "The list names an index that cudacfg does not know, "
-			                "which was taken to have PyPI's builds.");
-	return sentences;
 }

@@ -5,9 +5,6 @@
 #include "scan/gpu/devices.h"
 #include "scan/gpu/driver.h"
 
-/* A wrong libcuda also keeps the driver from starting, and that is one fault. */
-#define CAUSE_DRIVER "the driver"
-
 static struct step_list steps_to_reach(const struct machine *machine, const char *library)
 {
 	return STEPS(step_add_path(machine, "LD_LIBRARY_PATH", STRLIST(path_dir(library))));
@@ -91,7 +88,7 @@ static void check_library_kind(struct diagnosis *diagnosis, const struct driver 
 			step_advise("%s does not belong on the loader's path: uninstall what put "
 		                    "it there, install NVIDIA's driver, and run sudo ldconfig",
 		                    lookup->path));
-	finding->cause = CAUSE_DRIVER;
+	finding->fault.kind = FAULT_DRIVER;
 }
 
 static void report_no_library(struct diagnosis *diagnosis, const struct driver *driver)
@@ -165,18 +162,20 @@ static void check_versions(struct diagnosis *diagnosis, const struct driver *dri
 		                                   str_fmt("if that is %s, restart the machine; if "
 		                                           "not, reinstall the driver's packages",
 		                                           driver->library_version)));
-	finding->cause = CAUSE_DRIVER;
+	finding->fault.kind = FAULT_DRIVER;
 }
 
-static void report_not_ready(struct diagnosis *diagnosis, enum severity severity,
+/* `state` is the word by which a signature of data/signatures asks for this finding; or NULL. */
+static void report_not_ready(struct diagnosis *diagnosis, enum severity severity, const char *state,
                              const char *evidence, struct step_list steps)
 {
 	struct finding *finding = finding_add(&diagnosis->findings, "driver-not-ready", severity,
 	                                      "the driver is installed, but is not ready for use");
 
 	finding_show(finding, "%s", evidence);
+	finding->names = STRLIST(state);
 	finding->steps = steps;
-	finding->cause = CAUSE_DRIVER;
+	finding->fault.kind = FAULT_DRIVER;
 }
 
 /* A container sees the switches in /proc, but not the host's Fabric Manager. */
@@ -195,7 +194,7 @@ static void check_fabric_manager(struct diagnosis *diagnosis)
 	struct step_list steps = steps_to_install("nvidia-fabricmanager", NULL);
 
 	list_add(&steps, step_manual("sudo systemctl start nvidia-fabricmanager", NULL));
-	report_not_ready(diagnosis, SEVERITY_WARNING,
+	report_not_ready(diagnosis, SEVERITY_WARNING, "NVSwitches",
 	                 "this machine has NVSwitches, and /usr/bin/nv-fabricmanager is missing",
 	                 steps);
 }
@@ -206,7 +205,7 @@ static void check_container_nodes(struct diagnosis *diagnosis)
 	for_each (const char, node, STRLIST("/dev/nvidiactl", "/dev/nvidia-uvm"))
 		if (!fs_exists(diagnosis->inventory->machine, node))
 			report_not_ready(
-				diagnosis, SEVERITY_ERROR,
+				diagnosis, SEVERITY_ERROR, path_name(node),
 				str_fmt("this container has no %s", node),
 				STEPS(step_advise(
 					"run nvidia-modprobe -u -c 0 on the host, and start "
@@ -233,7 +232,7 @@ static void check_nodes(struct diagnosis *diagnosis, const struct driver *driver
 
 	list_add(&steps, step_manual("nvidia-modprobe -u -c 0", NULL));
 	report_not_ready(
-		diagnosis, SEVERITY_WARNING,
+		diagnosis, SEVERITY_WARNING, "nvidia-uvm",
 		"/dev/nvidia-uvm is missing, and so is nvidia-modprobe, which would create it",
 		steps);
 }
@@ -244,7 +243,7 @@ static void check_readiness(struct diagnosis *diagnosis, const struct driver *dr
 
 	if (unbound)
 		report_not_ready(
-			diagnosis, SEVERITY_ERROR,
+			diagnosis, SEVERITY_ERROR, NULL,
 			str_fmt("there is a GPU at %s, but NVIDIA's kernel module is not loaded",
 		                unbound),
 			STEPS(step_manual("sudo modprobe nvidia",
@@ -257,7 +256,7 @@ static void check_readiness(struct diagnosis *diagnosis, const struct driver *dr
 		finding_show(diagnosis->findings.items[0], "%s", driver->trouble);
 	} else if (driver->trouble) {
 		report_not_ready(
-			diagnosis, SEVERITY_ERROR, driver->trouble,
+			diagnosis, SEVERITY_ERROR, NULL, driver->trouble,
 			STEPS(step_manual("sudo modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm",
 		                          "or restart the machine")));
 	}

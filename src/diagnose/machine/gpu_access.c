@@ -3,9 +3,7 @@
 #include <grp.h>
 
 #include "base/text.h"
-#include "remedy/advice.h"
 #include "remedy/blame.h"
-#include "scan/binary/gpucode.h"
 #include "scan/gpu/devices.h"
 #include "scan/python/python.h"
 
@@ -42,6 +40,7 @@ static void explain_permissions(struct finding *finding, const struct inventory 
 	const struct group *group =
 		fs_stat(inventory->machine, node, &status) ? getgrgid(status.st_gid) : NULL;
 
+	list_add(&finding->names, "permissions");
 	finding_show(finding, "%s has mode %03o", node, status.st_mode & ACCESSPERMS);
 	if (group && status.st_gid && (status.st_mode & S_IWGRP))
 		finding->steps = STEPS(step_manual(str_fmt("sudo usermod -aG %s \"$USER\"",
@@ -183,109 +182,4 @@ void rule_gpu_visible(struct diagnosis *diagnosis)
 		return;
 	if ((is_elsewhere || !report_obstacle(diagnosis)) && is_gpu_required(diagnosis))
 		report_no_gpu(diagnosis);
-}
-
-void rule_gpus_left_out(struct diagnosis *diagnosis)
-{
-	const struct stack *stack = diagnosis->selection.stack;
-	const struct target *target = diagnosis->inventory->target;
-
-	if (!stack || stack->inventory->target == target)
-		return;
-
-	int oldest = target_oldest_sm(stack->inventory->target);
-	struct finding *finding =
-		finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
-	                    "no stack serves every GPU, so this one leaves out %s",
-	                    strlist_enumerate(gpu_labels(target_gpus_before(target, oldest))));
-
-	for_each (struct gpu, gpu, stack->inventory->target->gpus)
-		finding_show(finding, "it serves %s", gpu_label(gpu));
-	finding_leave_out_gpus(finding, diagnosis->inventory, oldest);
-}
-
-/* The flags add PTX for the newest architecture. A lone -arch=sm_90a adds plain compute_90 too. */
-static enum code_fit fit_of_flags(const struct stack *stack, struct code_target place)
-{
-	const struct arch *newest = stack->arches.items[stack->arches.count - 1];
-	const struct cuda_release *release = cuda_release_of(stack->toolkit->install.version);
-	struct code ptx = { .kind = CODE_PTX, .arch = *newest };
-
-	if (any_cubin_runs_on(stack->arches, &place))
-		return FIT_NATIVE;
-	if (release)
-		ptx.format = release->ptx;
-	if (stack->arches.count == 1)
-		ptx.arch.suffix = "";
-	return code_fit(&ptx, &place);
-}
-
-static struct finding *report_unreached(struct diagnosis *diagnosis, const struct stack *stack,
-                                        const struct gpu *gpu)
-{
-	const struct target *target = diagnosis->inventory->target;
-	const char *arches = strlist_join(arch_names(stack->arches, "sm_"), ", ");
-	enum code_fit fit = fit_of_flags(stack, code_target_of(target, gpu->sm));
-
-	if (fit == FIT_NONE)
-		return finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
-		                   "code for %s will not run on this machine's GPU", arches);
-	if (fit != FIT_NEWER_DRIVER)
-		return NULL;
-	return finding_add(&diagnosis->findings, "driver-too-old", SEVERITY_WARNING,
-	                   "code for %s runs on this machine's GPU only as PTX, and %s cannot "
-	                   "compile the PTX of CUDA %s",
-	                   arches, driver_label(target->driver),
-	                   version_label(stack->toolkit->install.version));
-}
-
-/* Building for another machine is common, so this is no more than a warning. */
-void rule_arch_fits_gpu(struct diagnosis *diagnosis)
-{
-	const struct stack *stack = diagnosis->selection.stack;
-
-	if (!stack || stack->arch_is_assumed || !diagnosis->request->arches.count ||
-	    diagnosis->inventory->target->driver_is_given)
-		return;
-	for_each (struct gpu, gpu, gpus_with(diagnosis->inventory->gpus, GPU_VISIBLE)) {
-		struct finding *finding = gpu->sm ? report_unreached(diagnosis, stack, gpu) : NULL;
-
-		if (!finding)
-			continue;
-		finding_show(finding, "%s is sm_%d", gpu->name, gpu->sm);
-		finding->steps =
-			STEPS(step_manual(str_fmt("cudacfg flags --nvcc --arch sm_%d", gpu->sm),
-		                          "build with these to run it here"));
-		return;
-	}
-}
-
-/* Selection has ruled out a library without any code for a GPU. */
-void rule_stack_has_only_ptx(struct diagnosis *diagnosis)
-{
-	const struct stack *stack = diagnosis->selection.stack;
-	struct strlist files = stack ? STRLIST(stack->cudnn ? cudnn_code_file(stack->cudnn) : NULL,
-	                                       cublas_code_file(stack->toolkit))
-	                             : (struct strlist){ 0 };
-
-	for_each (const char, path, files) {
-		struct gpu_list gpus = gpus_with_fit(stack->inventory->machine, path,
-		                                     stack->inventory->target, FIT_PTX);
-
-		if (!gpus.count)
-			continue;
-
-		struct finding *finding =
-			finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_WARNING,
-		                    "%s is %s, so the first start is slow while the driver "
-		                    "compiles the PTX, and some kernels may fail",
-		                    component_of(path)->name,
-		                    gpu_code_beside(stack->inventory->machine, path, gpus));
-		struct stack_wish wish = { .arches = diagnosis->request->arches };
-
-		finding_show(finding, "%s", describe_file(diagnosis->inventory, path));
-		finding->leaves_doubt = true;
-		finding->cause = "only PTX";
-		finding->steps = advice_stack(diagnosis->inventory, wish);
-	}
 }

@@ -1,35 +1,26 @@
 #include "diagnose/machine/target_faults.h"
 
 #include "base/path.h"
+#include "diagnose/process/runnable.h"
+#include "fit/fit.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 #include "scan/binary/identity.h"
 
-static void check_gpu_against_driver(struct diagnosis *diagnosis, const struct gpu *gpu)
+static void report_unsupported_gpus(struct diagnosis *diagnosis, const struct mismatch *mismatch)
 {
-	const struct target *target = diagnosis->inventory->target;
+	const char *gpus = strlist_enumerate(gpu_labels(mismatch->gpus));
 	const struct version any_cuda = { 0 };
-	struct finding *finding = NULL;
+	bool is_too_old = mismatch->kind == MISMATCH_DRIVER_BEFORE_GPU;
+	struct finding *finding = finding_add(
+		&diagnosis->findings, mismatch_id(mismatch), SEVERITY_ERROR, "%s",
+		is_too_old ? str_fmt("%s needs driver %d or later", gpus, mismatch->bound)
+			   : str_fmt("drivers after %d do not support %s", mismatch->bound, gpus));
 
-	if (target->lacks_driver) {
-		finding = finding_add(&diagnosis->findings, "libcuda-not-found", SEVERITY_ERROR,
-		                      "%s cannot be used without a driver", gpu_label(gpu));
-		finding->steps = STEPS(step_advise("install NVIDIA's driver on the target"));
-	} else if (driver_predates_gpu(target->driver, gpu)) {
-		finding = finding_add(&diagnosis->findings, "driver-too-old", SEVERITY_ERROR,
-		                      "%s needs driver %d or later", gpu_label(gpu),
-		                      arch_first_driver(gpu->sm));
-		finding->steps = STEPS(step_update_driver(target, any_cuda));
-	} else if (driver_outlives_gpu(target->driver, gpu)) {
-		int last = arch_facts(gpu->sm)->last_driver;
-
-		finding = finding_add(&diagnosis->findings, "gpu-arch-unsupported", SEVERITY_ERROR,
-		                      "drivers after %d do not support %s", last, gpu_label(gpu));
-		finding->steps =
-			STEPS(step_advise("install NVIDIA's driver %d on the target", last));
-	}
-	if (finding)
-		finding->cause = finding->id;
+	finding->steps = STEPS(is_too_old ? step_update_driver(mismatch->target, any_cuda)
+	                                  : step_advise("install NVIDIA's driver %d on the target",
+	                                                mismatch->bound));
+	finding->fault = (struct fault){ FAULT_OF_ID, finding->id };
 }
 
 /* This machine's own driver supports the GPUs that it lists, so only a given one can clash. */
@@ -45,30 +36,31 @@ void rule_target_driver(struct diagnosis *diagnosis)
 		finding->steps = STEPS(step_advise("run cudacfg check on %s for the fix",
 		                                   str_or(target->hostname, "the target")));
 	}
-	for_each (struct gpu, gpu, target->gpus)
+	if (target->lacks_driver && target->gpus.count)
+		finding_add(&diagnosis->findings, "libcuda-not-found", SEVERITY_ERROR,
+		            "%s cannot be used without a driver", gpu_label(target->gpus.items[0]))
+			->steps = STEPS(step_advise("install NVIDIA's driver on the target"));
+	for_each (struct mismatch, mismatch, fit_driver_to_gpus(target))
 		if (target->driver_is_given)
-			check_gpu_against_driver(diagnosis, gpu);
+			report_unsupported_gpus(diagnosis, mismatch);
 }
 
 static void check_glibc_of(struct diagnosis *diagnosis, const char *path)
 {
-	struct version glibc = diagnosis->inventory->target->glibc;
-	struct elf_file *file = library_open(diagnosis->inventory, path);
-	struct version needed = glibc_needed_by(file);
+	const struct mismatch *mismatch = glibc_mismatch(diagnosis->inventory->target,
+	                                                 library_open(diagnosis->inventory, path));
 
-	elf_file_close(file);
-	if (!glibc.count || version_compare(needed, glibc) <= 0)
+	if (!mismatch)
 		return;
 
 	struct finding *finding =
-		finding_add(&diagnosis->findings, "host-runtime-too-old", SEVERITY_ERROR,
-	                    "%s needs glibc %s, but the target has %s", path_name(path),
-	                    version_label(needed), version_label(glibc));
+		finding_add(&diagnosis->findings, mismatch_id(mismatch), SEVERITY_ERROR, "%s %s",
+	                    path_name(path), mismatch_text(mismatch));
 
 	finding_show(finding, "%s", describe_file(diagnosis->inventory, path));
 	finding->steps = STEPS(step_advise("choose an older stack with --cuda and --cudnn, or run "
 	                                   "in a container on the target"));
-	finding->cause = finding->id;
+	finding->fault = (struct fault){ FAULT_OF_ID, finding->id };
 }
 
 /* Selection has weighed the driver and the GPUs already. */

@@ -51,18 +51,38 @@ static void report_dead(struct diagnosis *diagnosis, const struct mount *mount)
 	list_add(&finding->steps, step_advise("mount %s again, or %s", mount->point, other_way));
 }
 
-static void report_past_limit(struct diagnosis *diagnosis, struct strlist sentences,
-                              enum severity severity, const char *advice)
+void report_past_limits(const struct machine *machine, struct finding_list *findings)
 {
-	if (!sentences.count)
-		return;
+	if (machine->past_limits.count)
+		finding_unexamined(
+			findings, NULL,
+			"some files were not read in full, so a fault may have been missed",
+			"if such a file is damaged, install its package again; otherwise try the "
+			"program itself")
+			->evidence = machine->past_limits;
+}
 
-	struct finding *finding =
-		finding_add(&diagnosis->findings, "component-missing", severity,
-	                    "some files were not read, so a fault may have been missed");
+/* A build goes on for an architecture that is assumed, so this does not keep a stack from passing.
+ */
+static void doubt_gpus(struct diagnosis *diagnosis, const char *message, const char *help)
+{
+	finding_unexamined(&diagnosis->findings, NULL, message, help)->is_unexamined =
+		!diagnosis->judges_build;
+}
 
-	strlist_add_all(&finding->evidence, sentences);
-	finding->steps = STEPS(step_advise("%s", advice));
+void rule_unknown_gpus(struct diagnosis *diagnosis)
+{
+	const struct target *target = diagnosis->inventory->target;
+
+	for_each (struct gpu, gpu, target->gpus)
+		if (!gpu->sm)
+			doubt_gpus(diagnosis,
+			           str_fmt("the architecture of %s is unknown", gpu_label(gpu)),
+			           "give it with --arch");
+	if (target->gpus_are_guessed)
+		doubt_gpus(
+			diagnosis, "only the driver knows which GPU CUDA_VISIBLE_DEVICES names",
+			"set CUDA_DEVICE_ORDER=PCI_BUS_ID and use numbers, or run cudacfg verify");
 }
 
 void rule_unread(struct diagnosis *diagnosis)
@@ -78,8 +98,11 @@ void rule_unread(struct diagnosis *diagnosis)
 		            "programs search %s, where the settings keep cudacfg from looking",
 		            strlist_enumerate(passed_over))
 			->steps = STEPS(step_advise("take it out of exclude if it answers again"));
-	report_past_limit(diagnosis, machine->oversized, SEVERITY_WARNING,
-	                  "if such a file is damaged, install its package again");
-	report_past_limit(diagnosis, machine->read_in_part, SEVERITY_NOTE,
-	                  "import the package to be sure");
+	if (machine->unread_modules.count) {
+		struct finding *finding = finding_add(&diagnosis->findings, "component-missing", SEVERITY_WARNING, "some modulefiles were not read, so an install may have been missed");
+
+		finding->evidence = machine->unread_modules;
+		finding->steps = STEPS(step_advise("name such an install with --search DIR"));
+	}
+	report_past_limits(machine, &diagnosis->findings);
 }

@@ -23,6 +23,7 @@ static const char *const absence_ids[] = {
 struct absence {
 	const char *problem; /* of the first: what it is, or the other major that is there */
 	struct strlist names, evidence;
+	struct strlist records; /* of the packages that list one which is gone */
 	struct step_list steps;
 	enum severity severity;
 };
@@ -144,6 +145,7 @@ static void classify(const struct examination *exam, const struct load *load,
 		absence->severity = severity_of(exam, load);
 	list_add(&absence->names, path_name(lookup->name));
 	list_add(&absence->evidence, evidence);
+	strlist_add(&absence->records, gone ? gone->package->record : NULL);
 	if (gone)
 		strlist_add_new(&absence->evidence,
 		                str_fmt("%s lists it, but it is gone, as after the uninstall of "
@@ -196,6 +198,8 @@ void check_absences(struct examination *exam)
 		                    description(absence, (enum absence_kind)kind));
 
 		finding->evidence = absence->evidence;
+		finding->names = absence->names;
+		strlist_add_all(&finding->names, absence->records);
 		finding->steps = steps_merge(absence->steps);
 		finding->leaves_doubt = true;
 	}

@@ -35,216 +35,201 @@ static const char *library_label(const struct examination *exam, const char *pat
 	return is_cuda_library(path) ? component_of(path)->name : path_name(path);
 }
 
-/* `predicate` is what is said of the file, as in "is built for sm_80". */
-static struct finding *report(const struct shortfall *shortfall, const char *id,
-                              enum severity severity, const char *predicate)
+static struct finding *report(const struct code_file *file, const struct mismatch *mismatch,
+                              enum severity severity, const char *addition)
 {
-	struct examination *exam = shortfall->exam;
-	const struct component *component = component_of(shortfall->path);
-	struct finding *finding =
-		shortfall->load ? exam_report(exam, id, severity, "will load %s, which %s",
-	                                      library_label(exam, shortfall->path), predicate)
-				: exam_report(exam, id, severity, "%s", predicate);
+	struct examination *exam = file->exam;
+	const struct component *component = component_of(file->path);
+	const char *text = str_fmt("%s%s", mismatch_text(mismatch), addition);
+	struct finding *finding = exam_report(exam, mismatch_id(mismatch), severity, "%s", text);
 
-	finding->gpus = shortfall->gpus;
-	if (shortfall->load && component)
-		finding->cause = str_fmt("%s %d", str_or(component->conda, component->name),
-		                         shortfall->verdict.fit);
-	if (!shortfall->load &&
-	    (exam->consumer->version || !str_eq(shortfall->path, exam->consumer->file->path)))
-		finding_show(finding, "%s", shortfall->path);
+	finding->gpus = mismatch->gpus;
+	list_add(&finding->names, path_name(file->path));
+	if (file->load)
+		finding_set_subject(
+			finding, finding->subject,
+			str_fmt("will load %s, which %s", library_label(exam, file->path), text));
+	if (file->load && component)
+		finding->fault =
+			(struct fault){ FAULT_IN_CODE,
+			                str_fmt("%s %d", str_or(component->conda, component->name),
+			                        mismatch->kind) };
+	if (!file->load &&
+	    (exam->consumer->version || !str_eq(file->path, exam->consumer->file->path)))
+		finding_show(finding, "%s", file->path);
 	return finding;
 }
 
-static struct step_list steps_for_library(const struct shortfall *shortfall)
+static struct step_list steps_for_library(const struct code_file *file, int sm)
 {
-	const struct examination *exam = shortfall->exam;
+	const struct examination *exam = file->exam;
 	const struct python *python = exam->consumer->python;
-	const struct load *load = shortfall->load;
-	struct recipient recipient = exam_recipient(exam, load->needed_by);
+	struct recipient recipient = exam_recipient(exam, file->load->needed_by);
+	struct step_list steps = { 0 };
 
-	if (!is_cuda_library(shortfall->path))
-		return advice_code_of(exam->inventory, python, shortfall->path);
+	if (!is_cuda_library(file->path))
+		return advice_code_of(exam->inventory, python, file->path);
+
+	const struct load *entry = is_library_of(file->path, "libcudnn")
+	                                   ? process_find(exam->process, "libcudnn[.-]*")
+	                                   : file->load;
 
 	/* No other copy gets past a program's own rpath. */
-	const struct load *entry = is_library_of(shortfall->path, "libcudnn")
-	                                   ? process_find(exam->process, "libcudnn[.-]*")
-	                                   : load;
-	struct step_list steps = !entry || (!python && str_eq(entry->lookup.via, "rpath"))
-	                                 ? (struct step_list){ 0 }
-	                                 : advice_library_for_gpu(&recipient, shortfall->path,
-	                                                          shortfall->gpus.items[0]->sm);
-
+	if (entry && (python || !str_eq(entry->lookup.via, "rpath")))
+		steps = advice_library_for_gpu(&recipient, file->path, sm);
 	return steps.count ? steps : exam_steps_for_gpus(exam);
 }
 
-static void add_fix(const struct shortfall *shortfall, struct finding *finding)
+static void add_fix(const struct code_file *file, struct finding *finding)
 {
-	if (shortfall->load)
-		exam_blame_copy(shortfall->exam, finding, shortfall->load,
-		                steps_for_library(shortfall));
+	if (file->load)
+		exam_blame_copy(file->exam, finding, file->load,
+		                steps_for_library(file, finding->gpus.items[0]->sm));
 	else
-		finding->steps = exam_steps_for_gpus(shortfall->exam);
+		finding->steps = exam_steps_for_gpus(file->exam);
 }
 
-static struct code_lists typical_code(const struct shortfall *shortfall)
+/* A Python package chooses among its kernels by GPU, so for one this is not worth a note. */
+static void report_some_parts(const struct code_file *file, const struct mismatch *mismatch)
 {
-	return code_typical(
-		gpu_code_list(shortfall->exam->inventory->machine, shortfall->path, false));
+	const struct consumer *consumer = file->exam->consumer;
+
+	if (!consumer->version && !(file->load && consumer->python))
+		finding_show(report(file, mismatch, SEVERITY_NOTE, ""),
+		             "the others are mostly for newer or particular GPUs, so it may never "
+		             "call them there");
 }
 
-static const char *both_sides(const struct shortfall *shortfall)
-{
-	return str_fmt("is %s", gpu_code_beside(shortfall->exam->inventory->machine,
-	                                        shortfall->path, shortfall->gpus));
-}
-
-static void report_few_parts(const struct shortfall *shortfall, const char *id,
-                             enum severity severity)
+/* Whether it will call the kernels that are missing cannot be told from the file. */
+static void report_few_parts(const struct code_file *file, const struct mismatch *mismatch)
 {
 	struct finding *finding =
-		report(shortfall, id, severity,
-	               str_fmt("has code for %s in only %zu of its %zu parts",
-	                       gpu_label(shortfall->gpus.items[0]), shortfall->verdict.served,
-	                       shortfall->verdict.parts));
+		report(file, mismatch,
+	               mismatch->kind == MISMATCH_RARE_CODE ? SEVERITY_WARNING : SEVERITY_NOTE, "");
 
-	finding->leaves_doubt = severity > SEVERITY_NOTE || shortfall->verdict.lags;
-	finding_show(
-		finding, "%s",
-		finding->leaves_doubt
-			? "the kernels of the other source files will not run there"
-			: "the others are mostly for newer or particular GPUs, so it may never "
-			  "call them there");
-	if (finding->leaves_doubt)
-		add_fix(shortfall, finding);
+	finding->leaves_doubt = true;
+	finding->is_unexamined = file->severity == SEVERITY_ERROR;
+	finding_show(finding, "the kernels of the other source files will not run there");
+	add_fix(file, finding);
 }
 
-static void report_no_code(const struct shortfall *shortfall)
+static void report_no_code(const struct code_file *file, const struct mismatch *mismatch)
 {
-	struct examination *exam = shortfall->exam;
-	struct code_lists typical = typical_code(shortfall);
+	struct examination *exam = file->exam;
+	struct code_lists typical = code_typical(gpu_code_listing(mismatch->code));
 	int lowest = (typical.cubin.count ? typical.cubin : typical.ptx).items[0]->sm;
-
-	/* Only of a framework is it known that the few cannot be all that is used. */
-	if (shortfall->verdict.served && !exam->consumer->framework) {
-		report_few_parts(shortfall, "gpu-code-unknown", SEVERITY_WARNING);
-		return;
-	}
-
-	struct finding *finding = report(shortfall, "gpu-arch-unsupported", shortfall->severity,
-	                                 both_sides(shortfall));
+	struct finding *finding = report(file, mismatch, file->severity, "");
 	bool are_all_old = true;
 
-	for_each (struct gpu, gpu, shortfall->gpus)
+	for_each (struct gpu, gpu, mismatch->gpus)
 		are_all_old &= gpu->sm < lowest;
-	finding->leaves_doubt = shortfall->severity == SEVERITY_WARNING;
-	if (!shortfall->load)
-		finding->cause = are_all_old ? CAUSE_OLD_GPU : CAUSE_NEW_GPU;
+	finding->leaves_doubt = file->severity == SEVERITY_WARNING;
+	if (!file->load)
+		finding->fault.kind = are_all_old ? FAULT_OLD_GPU : FAULT_NEW_GPU;
 	if (are_all_old && try_hiding_old_gpus(exam, finding, lowest))
 		return;
-	add_fix(shortfall, finding);
-	if (!shortfall->load && !exam->lacks_code)
+	add_fix(file, finding);
+	if (!file->load && !exam->lacks_code)
 		exam->lacks_code = finding;
 }
 
-static void report_old_driver(const struct shortfall *shortfall)
+/* Only of a framework is it known that the few parts cannot be all that it uses. */
+static void report_rare_code(const struct code_file *file, const struct mismatch *mismatch)
 {
-	const struct target *target = shortfall->exam->inventory->target;
-	struct version needed = shortfall->verdict.driver;
-	bool is_for_zstd = version_compare(needed, cuda_tables()->zstd_from) == 0;
-	struct finding *finding = report(shortfall, "driver-too-old", shortfall->severity,
-	                                 str_fmt("has code for %s only %s needs %s",
-	                                         gpu_label(shortfall->gpus.items[0]),
-	                                         is_for_zstd ? "in a form that" : "as PTX, which",
-	                                         driver_in_full_text(needed)));
+	struct mismatch none = *mismatch;
 
-	finding_show(finding, "it is built for %s", code_lists_text(typical_code(shortfall)));
-	finding_show(finding, "%s supports CUDA up to %s; that code needs CUDA %s",
-	             driver_label(target->driver), version_label(target->driver->cuda),
-	             version_label(needed));
-	finding->leaves_doubt = true;
-	finding->steps = STEPS(step_update_driver_in_full(needed));
-	if (shortfall->load)
-		finding_show(finding, "%s",
-		             describe_file(shortfall->exam->inventory, shortfall->path));
+	none.kind = MISMATCH_NO_CODE;
+	if (file->exam->consumer->framework || framework_with_library(file->path))
+		report_no_code(file, &none);
 	else
-		finding->steps = STEPS(exam_steps_for_gpus(shortfall->exam).items[0],
-		                       step_as_alternative(finding->steps.items[0]));
+		report_few_parts(file, mismatch);
+}
+
+static void report_old_driver(const struct code_file *file, const struct mismatch *mismatch)
+{
+	const struct driver *driver = mismatch->target->driver;
+	struct finding *finding = report(file, mismatch, file->severity, "");
+	struct step *update = step_update_driver_in_full(mismatch->version);
+
+	finding_show(finding, "it is built for %s",
+	             code_lists_text(code_typical(gpu_code_listing(mismatch->code))));
+	finding_show(finding, "%s supports CUDA up to %s; that code needs CUDA %s",
+	             driver_label(driver), version_label(driver->cuda),
+	             version_label(mismatch->version));
+	finding->leaves_doubt = true;
+	finding->steps = file->load ? STEPS(update)
+	                            : STEPS(exam_steps_for_gpus(file->exam).items[0],
+	                                    step_as_alternative(update));
+	if (file->load)
+		finding_show(finding, "%s", describe_file(file->exam->inventory, file->path));
 }
 
 /* NVIDIA's libraries have PTX for only some of their kernels. */
-static void report_only_ptx(const struct shortfall *shortfall)
+static void report_only_ptx(const struct code_file *file, const struct mismatch *mismatch)
 {
-	const struct examination *exam = shortfall->exam;
-	const struct framework *framework = exam->consumer->framework;
-	const struct code_verdict *verdict = &shortfall->verdict;
-	bool may_fail = verdict->served < verdict->parts || is_cuda_library(shortfall->path) ||
+	const struct framework *framework = file->exam->consumer->framework;
+	bool may_fail = mismatch->served < mismatch->code->parts || is_cuda_library(file->path) ||
 	                (framework && framework->facts->ptx_may_fail);
 	struct finding *finding = report(
-		shortfall, "gpu-arch-unsupported",
-		shortfall->severity == SEVERITY_ERROR ? SEVERITY_WARNING : SEVERITY_NOTE,
-		str_fmt("%s, so the first start is slow while the driver compiles the PTX%s",
-	                both_sides(shortfall), may_fail ? ", and some kernels may fail" : ""));
+		file, mismatch, file->severity == SEVERITY_ERROR ? SEVERITY_WARNING : SEVERITY_NOTE,
+		may_fail ? ", and some kernels may fail" : "");
 
-	if (!exam->inventory->target->driver && verdict->driver.count)
-		finding_show(finding, "that PTX needs %s", driver_in_full_text(verdict->driver));
+	if (!mismatch->target->driver && mismatch->version.count)
+		finding_show(finding, "that PTX needs %s", driver_in_full_text(mismatch->version));
 	finding->leaves_doubt = may_fail && finding->severity > SEVERITY_NOTE;
-	add_fix(shortfall, finding);
+	add_fix(file, finding);
 }
 
 /* cuFFT hides all of its code. For such libraries of NVIDIA's, their release has to tell. */
-static void report_unknown(const struct shortfall *shortfall)
+static void report_unread(const struct code_file *file, const struct mismatch *mismatch)
 {
-	static const char *const doubts[] = {
-		[DOUBT_KIND] = "has GPU code of an unknown kind, such as LTO-IR",
-		[DOUBT_DAMAGE] = "is damaged, or has no table of sections",
-		[DOUBT_HIDDEN] = "keeps GPU code among its data",
-		[DOUBT_LINKING] = "has only PTX from -rdc that fits, for the driver to link",
-	};
-
-	if (shortfall->load && is_cuda_library(shortfall->path) &&
-	    !component_of(shortfall->path)->in_stack)
+	if (file->load && is_cuda_library(file->path) && !component_of(file->path)->in_stack)
 		return;
 
-	struct finding *finding = report(shortfall, "gpu-code-unknown", SEVERITY_NOTE,
-	                                 str_fmt("%s, so cudacfg cannot tell whether it runs on %s",
-	                                         doubts[shortfall->verdict.doubt],
-	                                         strlist_enumerate(gpu_labels(shortfall->gpus))));
+	struct finding *finding = report(file, mismatch, SEVERITY_NOTE, "");
 
 	finding->leaves_doubt = true;
-	if (shortfall->verdict.doubt == DOUBT_LINKING)
-		add_fix(shortfall, finding);
-	else if (shortfall->load)
-		finding_show(finding, "%s", shortfall->path);
+	finding->is_unexamined = file->severity == SEVERITY_ERROR;
+	finding->steps = STEPS(step_advise("run it on that GPU"));
+	if (mismatch->doubt == DOUBT_LINKING)
+		add_fix(file, finding);
+	else if (file->load)
+		finding_show(finding, "%s", file->path);
 }
 
-static void report_partly_native(const struct shortfall *shortfall)
+/* The search that is to blame is the one for cuDNN's main library, not for the part with the code.
+ */
+static void report_cudnn(const struct code_file *part, const struct mismatch *mismatch)
 {
-	report_few_parts(shortfall, "gpu-arch-unsupported", SEVERITY_NOTE);
+	struct code_file file = *part;
+
+	exam_cudnn(file.exam, &file.load);
+	file.path = file.load->lookup.path;
+
+	struct finding *finding = report(&file, mismatch, SEVERITY_ERROR, "");
+
+	if (mismatch->kind == MISMATCH_CUDNN_BEFORE_GPU)
+		exam_blame(file.exam, finding, file.load,
+		           exam_steps_to_replace(file.exam, "with cuDNN 9, for CUDA 12 or later"));
+	else if (!try_hiding_old_gpus(file.exam, finding, mismatch->bound))
+		add_fix(&file, finding);
 }
 
-void shortfall_report(const struct shortfall *shortfall)
+void report_code_mismatch(struct code_file file, const struct mismatch *mismatch)
 {
-	static void (*const reports[])(const struct shortfall *shortfall) = {
-		[FIT_NONE] = report_no_code,         [FIT_NEWER_DRIVER] = report_old_driver,
-		[FIT_UNKNOWN] = report_unknown,      [FIT_PTX] = report_only_ptx,
-		[FIT_NATIVE] = report_partly_native,
+	static void (*const reports[])(const struct code_file *file,
+	                               const struct mismatch *mismatch) = {
+		[MISMATCH_SOME_PARTS] = report_some_parts,
+		[MISMATCH_ONLY_PTX] = report_only_ptx,
+		[MISMATCH_OLDER_PARTS] = report_few_parts,
+		[MISMATCH_RARE_CODE] = report_rare_code,
+		[MISMATCH_UNREAD_CODE] = report_unread,
+		[MISMATCH_DRIVER_FOR_CODE] = report_old_driver,
+		[MISMATCH_NO_CODE] = report_no_code,
+		[MISMATCH_CUDNN_AFTER_GPU] = report_cudnn,
+		[MISMATCH_CUDNN_BEFORE_GPU] = report_cudnn,
 	};
 
-	reports[shortfall->verdict.fit](shortfall);
-}
-
-void shortfall_report_cudnn(const struct shortfall *shortfall, int lowest, int highest)
-{
-	struct examination *exam = shortfall->exam;
-	struct finding *finding =
-		report(shortfall, "gpu-arch-unsupported", SEVERITY_ERROR,
-	               str_fmt("runs on no GPU %s sm_%d; %s", highest ? "after" : "before",
-	                       highest ? highest : lowest, gpus_stated(shortfall->gpus)));
-
-	if (highest)
-		exam_blame(exam, finding, shortfall->load,
-		           exam_steps_to_replace(exam, "with cuDNN 9, for CUDA 12 or later"));
-	else if (!try_hiding_old_gpus(exam, finding, lowest))
-		add_fix(shortfall, finding);
+	if (mismatch->kind < ARRAY_SIZE(reports) && reports[mismatch->kind])
+		reports[mismatch->kind](&file, mismatch);
 }

@@ -1,28 +1,19 @@
-/* The findings and fixes for a file whose GPU code falls short of the target's GPUs. */
+/* The findings and fixes for a file whose GPU code does not suit the target's GPUs. */
 #ifndef CUDACFG_CODE_FINDINGS_H
 #define CUDACFG_CODE_FINDINGS_H
 
 #include "diagnose/process/examination.h"
 
-/* However many of its files do not suit a GPU, that is one fault. */
-#define CAUSE_OLD_GPU "an old GPU"
-#define CAUSE_NEW_GPU "a new GPU"
-
-/* One file, and those of the target's GPUs that its code fits equally well. */
-struct shortfall {
+/* A file of the process. */
+struct code_file {
 	struct examination *exam;
 	const char *path;
 	const struct load *load; /* NULL for the consumer's own file */
 	enum severity severity;  /* of having no code */
-	struct gpu_list gpus;
-	struct code_verdict verdict; /* for the first of them */
 };
 
-/* Reports what the verdict's fit calls for. For a cubin, that is that only few parts have one. */
-void shortfall_report(const struct shortfall *shortfall);
-
-/* For a cuDNN that NVIDIA supports on no GPU after `highest`, or if that is 0, before `lowest`. */
-void shortfall_report_cudnn(const struct shortfall *shortfall, int lowest, int highest);
+/* Passes over the kinds of mismatch that are not about the one file. */
+void report_code_mismatch(struct code_file file, const struct mismatch *mismatch);
 
 /*
  * Beside a GPU that will do, hiding those before `lowest` is a smaller change than another build.

@@ -83,11 +83,12 @@ void exam_blame(const struct examination *exam, struct finding *finding, const s
 {
 	finding_show(finding, "%s, by %s", describe_file(exam->inventory, load->lookup.path),
 	             load->lookup.via);
+	list_add(&finding->names, path_name(load->lookup.path));
 	finding->steps = steps;
 	if (won_by_variable(&load->lookup) && load->lookup.shadowed.count)
 		blame_search(finding, exam->inventory->machine, &load->lookup, NULL);
 	else if (won_by_variable(&load->lookup))
-		finding->cause = cause_in_folder_of(exam->inventory->machine, load->lookup.path);
+		finding->fault = fault_in_folder_of(exam->inventory->machine, load->lookup.path);
 }
 
 void exam_blame_copy(const struct examination *exam, struct finding *finding,
@@ -113,7 +114,7 @@ static void find_cuda(struct examination *exam)
 		return;
 	exam->cuda = version_first(process_cudnn_built_for(exam->process, &core), 1);
 	if (exam->cuda.count && won_by_variable(&core->lookup))
-		exam->cuda_cause = cause_in_folder_of(exam->inventory->machine, core->lookup.path);
+		exam->cuda_fault = fault_in_folder_of(exam->inventory->machine, core->lookup.path);
 }
 
 static void lower_to_notes(struct finding_list findings)
@@ -121,6 +122,7 @@ static void lower_to_notes(struct finding_list findings)
 	for_each (struct finding, finding, findings) {
 		finding->leaves_doubt |= finding->severity == SEVERITY_ERROR;
 		finding->severity = SEVERITY_NOTE;
+		finding->is_unexamined = false;
 	}
 }
 

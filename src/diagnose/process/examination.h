@@ -3,8 +3,8 @@
 #define CUDACFG_EXAMINATION_H
 
 #include "diagnose/consumer.h"
+#include "fit/fit.h"
 #include "remedy/library_steps.h"
-#include "scan/binary/gpucode.h"
 
 struct examination {
 	const struct inventory *inventory;
@@ -12,7 +12,7 @@ struct examination {
 	const struct process *process; /* NULL for a file on its own */
 	bool is_running;               /* the process is no prediction */
 	struct version cuda;           /* that the process is built for, if known */
-	const char *cuda_cause; /* the folder that a variable put in the way, if that decided it */
+	struct fault cuda_fault; /* the folder that a variable put in the way, if that decided it */
 	struct finding_list findings;
 
 	/* For check_gpus(). */
@@ -52,12 +52,5 @@ void exam_blame(const struct examination *exam, struct finding *finding, const s
 /* The same, but the environment's own copy is to be replaced, whichever search led to it. */
 void exam_blame_copy(const struct examination *exam, struct finding *finding,
                      const struct load *load, struct step_list steps);
-
-/* The cause that an extension's findings share when it is made for another framework. */
-#define CAUSE_OTHER_FRAMEWORK "another framework"
-/* That of a framework which was built without CUDA, or has been overwritten by such a build. */
-#define CAUSE_CPU_BUILD "a build for the CPU"
-/* That of a framework whose own packages are missing or of different releases. */
-#define CAUSE_PARTNERS "its own packages"
 
 #endif

@@ -14,15 +14,16 @@ static bool changes_loading(const struct step *step)
 }
 
 /* The finding that takes the follow-up steps for a subject: one of its own, if it can. */
-static struct finding *carrier_for(struct finding_list findings, const char *subject)
+static struct finding *carrier_for(struct finding_list findings,
+                                   const struct finding_subject *subject)
 {
 	struct finding *carrier = NULL;
 
 	for_each (struct finding, finding, findings)
 		for_each (struct step, step, finding->steps)
 			if (finding->severity > SEVERITY_NOTE && changes_loading(step) &&
-			    (!carrier || (finding_is_about(finding, subject) &&
-			                  !finding_is_about(carrier, subject))))
+			    (!carrier ||
+			     (finding->subject == subject && carrier->subject != subject)))
 				carrier = finding;
 	return carrier;
 }

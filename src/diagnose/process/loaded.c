@@ -73,7 +73,8 @@ void check_cudnn_parts(struct examination *exam)
 	             first->lookup.via);
 	finding_show(finding, "%s, by %s", describe_file(inventory, stray->lookup.path),
 	             stray->lookup.via);
-	finding->cause = cause_in_folder_of(inventory->machine, culprit->lookup.path);
+	finding->names = STRLIST(path_name(first->lookup.path), path_name(stray->lookup.path));
+	finding->fault = fault_in_folder_of(inventory->machine, culprit->lookup.path);
 	if (won_by_variable(&culprit->lookup))
 		blame_search(finding, inventory->machine, &culprit->lookup,
 		             counterpart(inventory, culprit, culprit == first ? stray : first));
@@ -161,7 +162,7 @@ void check_cudnn_build(struct examination *exam)
 	                    exam->is_running ? "has loaded" : "will load", built_for.part[0]);
 
 	exam_blame(exam, finding, front, steps_for_other_cudnn(exam, front));
-	finding->cause = cause_in_folder_of(exam->inventory->machine, front->lookup.path);
+	finding->fault = fault_in_folder_of(exam->inventory->machine, front->lookup.path);
 }
 
 void check_cudnn_minor(struct examination *exam)
@@ -181,7 +182,7 @@ void check_cudnn_minor(struct examination *exam)
 	                    version_label(framework->cudnn), version_label(cudnn->install.version));
 
 	exam_blame(exam, finding, load, steps_for_other_cudnn(exam, load));
-	finding->cause = cause_in_folder_of(exam->inventory->machine, load->lookup.path);
+	finding->fault = fault_in_folder_of(exam->inventory->machine, load->lookup.path);
 }
 
 static bool is_shared_cuda_library(const struct load *load)
@@ -224,8 +225,8 @@ void check_two_majors(struct examination *exam)
 			finding = exam_report(exam, "soname-major-mismatch", SEVERITY_WARNING, "%s",
 			                      "");
 		strlist_add_new(&names, component->name);
-		finding->message = str_fmt("%s loads two majors of %s", exam->consumer->label,
-		                           strlist_enumerate(names));
+		finding_set_subject(finding, finding->subject,
+		                    str_fmt("loads two majors of %s", strlist_enumerate(names)));
 		finding->leaves_doubt = true;
 		finding->steps = STEPS(step_advise(
 			"build it and its libraries against one stack, under cudacfg run; cudacfg "

@@ -40,7 +40,7 @@ static void explain_fault(struct finding *finding, const struct inventory *inven
 	finding->steps =
 		STEPS(step_advise("install a newer release of %s, or use a kernel with 4 KiB pages",
 	                          owner ? owner->name : path_name(path)));
-	finding->cause = FINDING_ID;
+	finding->fault = (struct fault){ FAULT_OF_ID, FINDING_ID };
 }
 
 void check_page_size(struct examination *exam)

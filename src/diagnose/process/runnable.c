@@ -87,23 +87,16 @@ static enum severity if_gpu_unusable(const struct examination *exam)
 void check_driver_version(struct examination *exam)
 {
 	const struct target *target = exam->inventory->target;
-	const char *too_old = driver_shortfall(target->driver, exam->cuda);
+	const struct mismatch *too_old = fit_driver_to_cuda(exam->cuda, target);
 
 	if (!too_old || exam_shares_cuda(exam))
 		return;
 
-	int branch = version_parse(driver_needed_by(exam->cuda)).part[0];
-	struct finding *finding = exam_report(
-		exam, "driver-too-old", if_gpu_unusable(exam),
-		"is built for CUDA %s, which needs %s", version_label(exam->cuda),
-		!branch ? "a newer driver"
-			: str_fmt("driver %s or later",
-	                          branch == version_parse(target->driver->version).part[0]
-	                                  ? driver_needed_by(exam->cuda)
-	                                  : str_fmt("%d", branch)));
+	struct finding *finding = exam_report(exam, mismatch_id(too_old), if_gpu_unusable(exam),
+	                                      "%s", mismatch_text(too_old));
 
-	finding_show(finding, "%s", too_old);
-	finding->cause = exam->cuda_cause;
+	finding_show(finding, "%s", mismatch_driver_text(too_old));
+	finding->fault = exam->cuda_fault;
 	finding->leaves_doubt = true;
 	finding->steps = exam_steps_to_replace(exam, for_fitting_cuda(target));
 	if (!exam->consumer->framework && !arch_is_retired(target_oldest_sm(target), exam->cuda))
@@ -143,12 +136,20 @@ bool has_other_system(const struct inventory *inventory)
 	       !str_eq(inventory->target->hostname, inventory->platform->hostname);
 }
 
+const struct mismatch *glibc_mismatch(const struct target *target, struct elf_file *file)
+{
+	struct needs needs = { .glibc = glibc_needed_by(file) };
+
+	elf_file_close(file);
+	return fit_worst(&needs, target);
+}
+
 /* The target has system libraries of its own, so only the files that travel there count. */
 void check_glibc(struct examination *exam)
 {
-	struct version glibc = exam->inventory->target->glibc;
+	const struct target *target = exam->inventory->target;
 	struct object_list objects = { 0 };
-	struct version newest = glibc;
+	const struct mismatch *worst = NULL;
 	const char *culprit = NULL;
 
 	if (!exam->consumer->python)
@@ -156,25 +157,23 @@ void check_glibc(struct examination *exam)
 	for_each (struct load, load, exam->process->loads)
 		if (travels_to_target(load))
 			list_add(&objects, load->object);
-	for (size_t i = 0; glibc.count && i < objects.count; i++) {
-		struct elf_file *file = objects.items[i]->file;
-		struct version needed = glibc_needed_by(file);
+	for_each (struct object, object, objects) {
+		const struct mismatch *mismatch = glibc_mismatch(target, object->file);
 
-		elf_file_close(file);
-		if (version_compare(needed, newest) > 0) {
-			newest = needed;
-			culprit = file->path;
+		if (mismatch &&
+		    (!worst || version_compare(mismatch->version, worst->version) > 0)) {
+			worst = mismatch;
+			culprit = object->file->path;
 		}
 	}
-	if (!culprit)
+	if (!worst)
 		return;
 
-	struct finding *finding = exam_report(exam, "host-runtime-too-old", SEVERITY_ERROR,
-	                                      "needs glibc %s, but the target has %s",
-	                                      version_label(newest), version_label(glibc));
+	struct finding *finding =
+		exam_report(exam, mismatch_id(worst), SEVERITY_ERROR, "%s", mismatch_text(worst));
 
-	finding_show(finding, "%s needs GLIBC_%s", culprit, version_label(newest));
-	finding->steps = exam_steps_to_replace(exam, str_fmt("for glibc %s", version_label(glibc)));
+	finding_show(finding, "%s needs GLIBC_%s", culprit, version_label(worst->version));
+	finding->steps = exam_steps_to_replace(exam, mismatch_cure(worst));
 }
 
 /* A report does not show that its machine has what this one's system lends. */

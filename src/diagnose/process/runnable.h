@@ -15,6 +15,9 @@ bool has_other_system(const struct inventory *inventory);
 
 /* Whether the consumer brings that file to the target, which has its own system. */
 bool travels_to_target(const struct load *load);
+/* Why the target's glibc cannot load the file, or NULL. */
+const struct mismatch *glibc_mismatch(const struct target *target, struct elf_file *file);
+
 void check_driver_library(struct examination *exam);
 void check_driver_version(struct examination *exam);
 void check_processor(struct examination *exam);

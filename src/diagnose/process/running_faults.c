@@ -1,6 +1,7 @@
 #include "diagnose/process/running_faults.h"
 
 #include "base/path.h"
+#include "diagnose/machine/unread.h"
 #include "diagnose/process/examination.h"
 #include "diagnose/process/loaded.h"
 #include "remedy/blame.h"
@@ -131,6 +132,7 @@ struct finding_list diagnose_running(const struct inventory *inventory, struct c
 	if (has_one_cuda(&exam))
 		check_cudnn_build(&exam);
 	machine->environment = own;
+	report_past_limits(machine, &exam.findings);
 
 	struct finding_list findings = findings_fold(exam.findings, silenced);
 

@@ -10,16 +10,19 @@
 #include "scan/binary/identity.h"
 
 /* Where the framework has no code either, another build cures both, and this is mere detail. */
-static struct finding *report(struct examination *exam, enum severity severity, const char *text)
+static struct finding *report(struct examination *exam, enum severity severity,
+                              struct strlist names, const char *text)
 {
 	if (exam->lacks_code) {
 		strlist_add_new(&exam->lacks_code->evidence, str_fmt("it also %s", text));
+		strlist_add_all(&exam->lacks_code->names, names);
 		return NULL;
 	}
 
 	struct finding *finding = exam_report(exam, "gpu-arch-unsupported", severity, "%s", text);
 
 	finding->leaves_doubt = true;
+	finding->names = names;
 	return finding;
 }
 
@@ -50,12 +53,13 @@ static void check_nvrtc(struct examination *exam, const struct load *load, const
 	struct step_list steps = advice_library_for_gpu(&recipient, load->lookup.path, gpu->sm);
 	struct finding *finding = report(
 		exam, facts->needs_nvrtc ? SEVERITY_ERROR : SEVERITY_WARNING,
+		STRLIST(path_name(load->lookup.name)),
 		str_fmt("compiles %s kernels with NVRTC %s, which does not know %s",
 	                facts->needs_nvrtc ? "its" : "some", version_label(cuda), gpu_label(gpu)));
 
 	if (!finding)
 		return;
-	finding->cause = "NVRTC";
+	finding->fault.kind = FAULT_NVRTC;
 	exam_blame_copy(exam, finding, load, steps.count ? steps : exam_steps_for_gpus(exam));
 }
 
@@ -135,14 +139,14 @@ static void check_ptxas(struct examination *exam, const struct gpu *gpu)
 		return;
 
 	struct finding *finding = report(
-		exam, SEVERITY_WARNING,
+		exam, SEVERITY_WARNING, STRLIST("ptxas", str_fmt("sm_%d", gpu->sm)),
 		str_fmt("cannot use torch.compile or Triton %s on %s, which the ptxas of CUDA %s "
 	                "does not know",
 	                usual.triton->version, gpu_label(gpu), version_label(cuda)));
 
 	if (!finding)
 		return;
-	finding->cause = path;
+	finding->fault = (struct fault){ FAULT_PTXAS, path };
 	finding_show(finding, "%s%s", path, is_named ? str_fmt(", by %s", usual.variable) : "");
 	if (is_named)
 		blame_variable(finding, machine, usual.variable, named);

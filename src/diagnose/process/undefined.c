@@ -14,6 +14,9 @@ enum {
 
 static void show_symbols(struct finding *finding, struct undefined_list symbols)
 {
+	for_each (struct undefined_symbol, symbol, symbols)
+		strlist_add_all(&finding->names,
+		                STRLIST(symbol->name, path_name(symbol->needed_by->file->path)));
 	for (size_t i = 0; i < symbols.count && i < MAX_SYMBOLS_SHOWN; i++)
 		finding_show(finding, "undefined symbol %s in %s", symbols.items[i]->name,
 		             symbols.items[i]->needed_by->file->path);
@@ -87,7 +90,7 @@ static struct finding *report_other_framework(struct examination *exam,
 	                              "was built for another %s of %s%s", kind, facts->name,
 	                              leader ? str_fmt(" than %s", leader->version) : "");
 
-	finding->cause = CAUSE_OTHER_FRAMEWORK;
+	finding->fault.kind = FAULT_OTHER_FRAMEWORK;
 	finding->adds_evidence = true;
 	finding->steps = steps_for_framework(exam, path, facts->name);
 	return finding;
@@ -101,9 +104,13 @@ void check_framework_fit(struct examination *exam)
 		const struct framework_facts *facts = framework_with_library(load->lookup.name);
 		const char *path = load->needed_by->file->path;
 
-		if (!load->object && facts && exam->consumer->extension)
-			finding_show(report_other_framework(exam, facts, path, "build"),
-			             "%s needs %s", path, load->lookup.name);
+		if (load->object || !facts || !exam->consumer->extension)
+			continue;
+
+		struct finding *finding = report_other_framework(exam, facts, path, "build");
+
+		finding_show(finding, "%s needs %s", path, load->lookup.name);
+		finding->names = STRLIST(load->lookup.name);
 	}
 	for_each (struct undefined_symbol, symbol, exam->process->undefined)
 		if (wants_other_framework(exam, symbol))
@@ -151,7 +158,7 @@ static void report_version(struct examination *exam, const struct unmet_version 
 	finding_show(finding, "%s needs it", unmet->needed_by->file->path);
 	exam_blame(exam, finding, &(struct load){ .lookup = *lookup },
 	           steps_for_version(exam, unmet));
-	finding->cause = cause_in_folder_of(exam->inventory->machine, lookup->path);
+	finding->fault = fault_in_folder_of(exam->inventory->machine, lookup->path);
 	if (!won_by_variable(lookup))
 		return;
 
@@ -300,8 +307,9 @@ void check_symbols(struct examination *exam)
 	struct finding *finding = report_symbol(exam, undefined.items[0], provider);
 
 	show_symbols(finding, undefined);
+	strlist_add(&finding->names, provider ? provider->name : NULL);
 	if (provider && (won_by_variable(provider) || exam->consumer->python))
-		finding->cause = cause_in_folder_of(machine, provider->path);
+		finding->fault = fault_in_folder_of(machine, provider->path);
 	if (provider && won_by_variable(provider) && !is_cuda_library(provider->name))
 		blame_search(finding, machine, provider, NULL);
 }

@@ -40,99 +40,124 @@ static int compare_sizes(const void *a, const void *b)
 	return (first < second) - (first > second);
 }
 
-static struct library_list largest_first(struct machine *machine, struct strlist files)
+/* Those with GPU code, the largest first. */
+static struct strlist libraries_with_code(struct machine *machine, struct strlist files)
 {
 	struct library_list libraries = { 0 };
+	struct strlist paths = { 0 };
 	struct stat status;
-
-	for_each (const char, path, files) {
-		if (is_cuda_library(path) || !fs_stat(machine, path, &status))
-			continue;
-		list_add(&libraries, MAKE(struct library, path, status.st_size));
-	}
-	if (libraries.count)
-		qsort(libraries.items, libraries.count, sizeof(void *), compare_sizes);
-	return libraries;
-}
-
-/* For each fit, the largest file that has it. The search ends at a cubin. */
-struct fits {
-	const char *file[FIT_NATIVE + 1];
-};
-
-static struct fits fits_of(const struct inventory *inventory, struct strlist files, int sm)
-{
-	struct fits fits = { 0 };
 	off_t largest = 0;
 
-	for_each (struct library, library, largest_first(inventory->machine, files)) {
-		if (fits.file[FIT_NATIVE] || library->size < largest / HELPER_RATIO)
-			break;
+	for_each (const char, path, files)
+		if (!is_cuda_library(path) && fs_stat(machine, path, &status))
+			list_add(&libraries, MAKE(struct library, path, status.st_size));
+	list_sort(&libraries, compare_sizes);
+	for_each (struct library, library, libraries) {
+		const struct gpu_code *code = library->size < largest / HELPER_RATIO
+		                                      ? NULL
+		                                      : gpu_code_read(machine, library->path, NULL);
 
-		struct code_verdict verdict = gpu_code_judge(inventory->machine, library->path,
-		                                             code_target_of(inventory->target, sm));
-
-		if (!verdict.has_code)
+		if (!code || (!code->parts && !code->is_hidden && code->result != FATBIN_DAMAGED))
 			continue;
 		largest = largest ? largest : library->size;
-		fits.file[verdict.fit] = str_or(fits.file[verdict.fit], library->path);
+		list_add(&paths, library->path);
 	}
-	return fits;
+	return paths;
 }
 
-/*
- * The file to judge a package by, or NULL if it is served. Packages choose among their files at run
- * time, as xformers does by GPU, so the best counts. One with unreadable code comes last.
+/* Where the runtime is linked statically, only the code tells which CUDA that is. */
+static struct version oldest_cuda(struct machine *machine, struct strlist libraries)
+{
+	struct version oldest = gpu_code_list(machine, libraries.items[0], false).cuda;
+
+	for_each (const char, path, libraries)
+		if (version_compare(gpu_code_list(machine, path, false).cuda, oldest) < 0)
+			oldest = gpu_code_list(machine, path, false).cuda;
+	return oldest;
+}
+
+/* A package chooses among its libraries at run time, as xformers does by GPU, so the best counts.
  */
-static const char *file_to_judge(struct fits fits)
+struct choice {
+	const char *best;   /* NULL if all are unread */
+	const char *unread; /* one whose code cannot be judged, or NULL */
+	bool is_served;
+};
+
+static struct choice choose_library(const struct inventory *inventory, struct strlist libraries,
+                                    struct gpu *gpu)
 {
-	if (fits.file[FIT_NATIVE])
-		return NULL;
-	return strlist_first(STRLIST(fits.file[FIT_PTX], fits.file[FIT_NEWER_DRIVER],
-	                             fits.file[FIT_NONE], fits.file[FIT_UNKNOWN]));
+	struct target target = *inventory->target;
+	struct choice choice = { 0 };
+	enum mismatch_kind mildest = MISMATCH_NO_CUDA;
+
+	target.gpus = (struct gpu_list){ 0 };
+	list_add(&target.gpus, gpu);
+	for_each (const char, path, libraries) {
+		const struct mismatch *mismatch =
+			fit_worst(&(struct needs){ .machine = inventory->machine, path }, &target);
+
+		if (!mismatch || mismatch->kind == MISMATCH_SOME_PARTS)
+			return (struct choice){ path, NULL, true };
+		if (mismatch->kind == MISMATCH_UNREAD_CODE) {
+			choice.unread = str_or(choice.unread, path);
+		} else if (mismatch->kind < mildest) {
+			mildest = mismatch->kind;
+			choice.best = path;
+		}
+	}
+	return choice;
 }
 
-static void soften(struct finding *finding, const char *unreadable)
+static struct finding_list judge_library(const struct inventory *inventory, struct consumer *file,
+                                         const struct consumer *package, struct choice choice)
 {
-	finding->severity = SEVERITY_WARNING;
-	finding->leaves_doubt = true;
-	finding_show(finding, "cudacfg cannot tell whether %s works in its place", unreadable);
+	const struct extension *extension = package->extension;
+
+	file->file = library_headers(inventory, str_or(choice.best, choice.unread));
+
+	struct finding_list findings = examine_file(inventory, file);
+
+	for_each (struct finding, finding, findings) {
+		/* Another build of its framework makes it take another of its files. */
+		if (extension->facts->per_cuda && package->leader)
+			finding->leader = package->leader->subject;
+		if (!finding->below_sm)
+			steps_to_replan(finding->steps,
+			                (struct replan){ inventory, inventory->python,
+			                                 extension->package, REPLAN_UNFIT });
+		if (!choice.unread || finding->severity < SEVERITY_ERROR)
+			continue;
+		finding->severity = SEVERITY_WARNING;
+		finding->leaves_doubt = finding->is_unexamined = true;
+		finding_show(finding, "cudacfg cannot tell whether %s works in its place",
+		             choice.unread);
+	}
+	return findings;
 }
 
-static struct finding_list judge_package(const struct inventory *inventory,
-                                         struct consumer *consumer,
-                                         const struct extension *extension)
+/* The GPU that fares worst speaks for the package. */
+static struct finding_list judge_libraries(const struct diagnosis *diagnosis,
+                                           struct consumer *consumer, struct strlist libraries)
 {
-	const struct package *package = extension->package;
-	struct strlist files =
-		extension->is_consumer && extension->facts->per_cuda
-			? STRLIST(extension_file_for_cuda(inventory->machine, extension))
-			: for_frameworks_cuda(inventory->python, extension->files);
+	const struct inventory *inventory = diagnosis->inventory;
+	struct consumer file = { consumer->name, consumer->version, consumer->label,
+		                 .subject = consumer->subject };
 	struct finding_list findings = { 0 };
 
+	if (!consumer->extension->is_consumer)
+		file.cuda = consumer->cuda = oldest_cuda(inventory->machine, libraries);
+	if (fit_driver_to_cuda(file.cuda, inventory->target))
+		return judge_library(inventory, &file, consumer,
+		                     (struct choice){ .best = libraries.items[0] });
 	for_each (struct gpu, gpu, target_gpus_from(inventory->target, 1)) {
-		struct fits fits = fits_of(inventory, files, gpu->sm);
-		const char *path = file_to_judge(fits);
+		struct choice choice = choose_library(inventory, libraries, gpu);
 
-		if (!path)
-			continue;
-		consumer->file = library_headers(inventory, path);
-		findings = examine_file(inventory, consumer);
-
-		for_each (struct finding, finding, findings) {
-			/* Another build of its framework makes it take another of its files. */
-			if (extension->is_consumer && extension->facts->per_cuda)
-				finding->leader = framework_label(extension->leader);
-			if (!finding->below_sm)
-				steps_to_replan(finding->steps,
-				                (struct replan){ inventory, inventory->python,
-				                                 package, REPLAN_UNFIT });
-			if (fits.file[FIT_UNKNOWN] && finding->severity == SEVERITY_ERROR)
-				soften(finding, fits.file[FIT_UNKNOWN]);
-		}
-		if (findings_reach(findings, SEVERITY_ERROR))
-			break;
+		if (!choice.is_served && gpu_is_expected(diagnosis) &&
+		    !findings_reach(findings, SEVERITY_ERROR))
+			findings = judge_library(inventory, &file, consumer, choice);
 	}
+	consumer->driver_in_full = file.driver_in_full;
 	return findings;
 }
 
@@ -140,15 +165,23 @@ struct finding_list extension_code_findings(const struct diagnosis *diagnosis,
                                             struct consumer *consumer)
 {
 	const struct inventory *inventory = diagnosis->inventory;
-	struct consumer file = { .name = consumer->name,
-		                 .version = consumer->version,
-		                 .label = consumer->label };
+	const struct extension *extension = consumer->extension;
+	bool has_target = inventory->target->gpus.count ||
+	                  (inventory->target->driver && !extension->is_consumer);
 
-	if (!target_oldest_sm(inventory->target) || !gpu_is_expected(diagnosis))
+	/* Without a target, the code is read only to see whether anything here uses the GPU. */
+	if (!has_target &&
+	    (!diagnosis->python_is_subject || python_needs_cuda(inventory, inventory->python)))
 		return (struct finding_list){ 0 };
 
-	struct finding_list findings = judge_package(inventory, &file, consumer->extension);
+	struct strlist libraries = libraries_with_code(
+		inventory->machine,
+		extension->is_consumer && extension->facts->per_cuda
+			? STRLIST(extension_file_for_cuda(inventory->machine, extension))
+			: for_frameworks_cuda(inventory->python, extension->files));
 
-	consumer->driver_in_full = file.driver_in_full;
-	return findings;
+	for_each (const char, path, libraries)
+		consumer->has_gpu_code |= gpu_code_read(inventory->machine, path, NULL)->parts > 0;
+	return libraries.count ? judge_libraries(diagnosis, consumer, libraries)
+	                       : (struct finding_list){ 0 };
 }

@@ -16,7 +16,7 @@ static struct finding *report_other_framework(struct diagnosis *diagnosis,
 		&diagnosis->findings, consumer, "wrong-python-package", SEVERITY_ERROR, predicate);
 
 	consumer->is_for_other_framework = true;
-	finding->cause = CAUSE_OTHER_FRAMEWORK;
+	finding->fault.kind = FAULT_OTHER_FRAMEWORK;
 	finding->steps = advice_fitting_extension(diagnosis->inventory, consumer->python,
 	                                          consumer->extension);
 	return finding;
@@ -72,6 +72,7 @@ static void check_file_for_cuda(struct diagnosis *diagnosis, struct consumer *co
 	                         version_label(extension->leader->cuda), extension->leader->name));
 
 	finding_show(finding, "there is no %s", path);
+	finding->names = STRLIST(path_name(path));
 	if (!chosen)
 		return;
 	blame_variable(finding, machine, variable, chosen);
@@ -121,6 +122,7 @@ static void check_lost_files(struct diagnosis *diagnosis, const struct consumer 
 	                        str_fmt("lists %s, which is gone", path_name(path)));
 
 	finding_show(finding, "%s", path);
+	finding->names = STRLIST(path_name(path));
 	finding->steps = advice_reinstall(inventory, STRLIST(path), consumer->name);
 	if (!finding->steps.count || finding->steps.items[0]->kind == STEP_MANUAL)
 		finding->steps = STEPS(step_advise("install %s again", consumer->label));
@@ -159,15 +161,16 @@ static void check_package(struct diagnosis *diagnosis, struct consumer *consumer
 		check_lost_files(diagnosis, consumer);
 }
 
-/* One that links the runtime statically is a consumer only if its GPU code is at fault. */
+/* One that links the runtime statically shows by its GPU code alone. */
 struct consumer *judge_extension(struct diagnosis *diagnosis, const struct extension *extension,
                                  const struct consumer *leader, const struct consumer *before)
 {
-	struct consumer *consumer = MAKE(
-		struct consumer, .name = extension->name, .version = extension->package->version,
-		.label = str_fmt("%s %s", extension->name, extension->package->version),
-		.python = diagnosis->inventory->python, .extension = extension, .leader = leader,
-		.before = before, .if_unopened = SEVERITY_ERROR);
+	struct consumer_list alone = { 0 };
+	struct consumer *consumer = consumer_add(
+		&alone, (struct consumer){ extension->name, extension->package->version,
+	                                   .python = diagnosis->inventory->python,
+	                                   .extension = extension, .leader = leader,
+	                                   .before = before, .if_unopened = SEVERITY_ERROR });
 
 	if (extension->facts->opens.count)
 		consumer->cuda = extension->cuda;
@@ -176,7 +179,7 @@ struct consumer *judge_extension(struct diagnosis *diagnosis, const struct exten
 
 	struct finding_list findings = extension_code_findings(diagnosis, consumer);
 
-	if (!extension->is_consumer && !findings.count)
+	if (!extension->is_consumer && !consumer->has_gpu_code && !findings.count)
 		return NULL;
 	findings_add_all(&diagnosis->findings, findings);
 	list_add(&diagnosis->consumers, consumer);

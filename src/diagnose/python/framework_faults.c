@@ -6,6 +6,8 @@
 #include "remedy/package_names.h"
 #include "scan/python/metadata.h"
 
+#define BY_IMPORT "cudacfg verify --python imports it and tries it"
+
 static void check_variants(struct diagnosis *diagnosis, const struct consumer *consumer)
 {
 	const struct framework *framework = consumer->framework;
@@ -29,8 +31,8 @@ static void check_variants(struct diagnosis *diagnosis, const struct consumer *c
 		finding_add(&diagnosis->findings, "wrong-python-package", SEVERITY_ERROR,
 	                    "%s overwrite each other's files", strlist_enumerate(names));
 
-	finding->subject = consumer->label;
-	finding->cause = CAUSE_CPU_BUILD;
+	finding->subject = consumer->subject;
+	finding->fault.kind = FAULT_CPU_BUILD;
 	finding->evidence = records;
 	finding->steps = STEPS(step_for_packages(STEP_UNINSTALL, installer, names),
 	                       step_for_packages(STEP_INSTALL, installer,
@@ -105,7 +107,7 @@ static void check_partners(struct diagnosis *diagnosis, const struct consumer *c
 	                          "release %s, but has %s",
 	                          release, strlist_enumerate(others)));
 
-	finding->cause = CAUSE_PARTNERS;
+	finding->fault.kind = FAULT_PARTNERS;
 	finding_show(finding, "%s", framework->package->record);
 	finding->steps = STEPS(step_for_packages(
 		STEP_INSTALL, installer_of_wheels(diagnosis->inventory->machine, consumer->python),
@@ -151,7 +153,7 @@ static void check_interpreter(struct diagnosis *diagnosis, const struct consumer
 		finding_add(&diagnosis->findings, "component-missing", SEVERITY_ERROR,
 	                    "the environment's python is a broken link");
 
-	finding->subject = consumer->label;
+	finding->subject = consumer->subject;
 	finding_show(finding, "%s", path_join(bin, "python"));
 	finding->steps = STEPS(step_advise(
 		"install Python %s where that link points, or create the environment again",
@@ -176,7 +178,7 @@ static void report_cpu_build(struct diagnosis *diagnosis, const struct consumer 
 										    : SEVERITY_NOTE,
 		"is a build without CUDA, and uses only the CPU");
 
-	finding->cause = CAUSE_CPU_BUILD;
+	finding->fault.kind = FAULT_CPU_BUILD;
 	finding->leaves_doubt = true;
 	finding_show(finding, "%s", consumer->framework->package->record);
 	finding->steps = advice_other_build(diagnosis->inventory, consumer->framework);
@@ -202,13 +204,17 @@ static const struct process *replay_import(const struct inventory *inventory,
 struct consumer *judge_framework(struct diagnosis *diagnosis, const struct framework *framework,
                                  const struct consumer *before)
 {
-	struct consumer *consumer = MAKE(
-		struct consumer, .name = framework->name, .version = framework->package->version,
-		.label = framework_label(framework), .python = diagnosis->inventory->python,
-		.framework = framework, .before = before, .cuda = framework->cuda,
-		.replay = replay_import, .if_unopened = if_unopened(diagnosis, framework));
+	struct consumer *consumer =
+		consumer_add(&diagnosis->consumers,
+	                     (struct consumer){ .name = framework->name,
+	                                        .version = framework->package->version,
+	                                        .python = diagnosis->inventory->python,
+	                                        .framework = framework,
+	                                        .before = before,
+	                                        .cuda = framework->cuda,
+	                                        .replay = replay_import,
+	                                        .if_unopened = if_unopened(diagnosis, framework) });
 
-	list_add(&diagnosis->consumers, consumer);
 	check_interpreter(diagnosis, consumer);
 	check_variants(diagnosis, consumer);
 	check_partners(diagnosis, consumer);
@@ -218,9 +224,12 @@ struct consumer *judge_framework(struct diagnosis *diagnosis, const struct frame
 	else if (framework->facts->has_cpu_builds)
 		report_cpu_build(diagnosis, consumer);
 	else
-		consumer->reason = "its files do not say which CUDA it is built for";
+		finding_unexamined(&diagnosis->findings, consumer->subject,
+		                   "does not say which CUDA it is built for", BY_IMPORT);
 	if (consumer->process && !framework->libraries.count)
-		consumer->reason = "its compiled libraries are not in the usual place, so cudacfg "
-				   "cannot tell what it loads";
+		finding_unexamined(&diagnosis->findings, consumer->subject,
+		                   "has no compiled libraries in the usual place, so cudacfg "
+		                   "cannot tell what it loads",
+		                   BY_IMPORT);
 	return consumer;
 }

@@ -51,12 +51,12 @@ void check_host_tools(struct diagnosis *diagnosis)
 	if (diagnosis->imports.count && !is_named)
 		return;
 
-	struct consumer *consumer =
-		MAKE(struct consumer, .name = builder->name, .version = builder->package->version,
-	             .label = str_fmt("%s %s", builder->name, builder->package->version),
-	             .python = inventory->python, .extension = builder);
+	struct consumer *consumer = consumer_add(
+		&diagnosis->consumers, (struct consumer){ .name = builder->name,
+	                                                  .version = builder->package->version,
+	                                                  .python = inventory->python,
+	                                                  .extension = builder });
 
-	list_add(&diagnosis->consumers, consumer);
 	report_tools(diagnosis, consumer, is_named ? SEVERITY_ERROR : SEVERITY_WARNING,
 	             "so torch.compile and its own kernels fail");
 }

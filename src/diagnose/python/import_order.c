@@ -36,8 +36,9 @@ static void soften(struct finding_list alone, const struct consumer *before)
 		if (finding->severity != SEVERITY_ERROR)
 			continue;
 		list_add(&finding->evidence, finding->message);
-		finding->message = str_fmt("%s finds its libraries only after `import %s`",
-		                           finding->subject, before->framework->facts->module);
+		finding_set_subject(finding, finding->subject,
+		                    str_fmt("finds its libraries only after `import %s`",
+		                            before->framework->facts->module));
 		finding->severity = SEVERITY_WARNING;
 		finding->leaves_doubt = true;
 	}
@@ -53,6 +54,7 @@ static void report_clash(struct diagnosis *diagnosis, const struct consumer *con
 
 	list_add(&finding->evidence, error->message);
 	strlist_add_all(&finding->evidence, error->evidence);
+	finding->names = error->names;
 	finding->steps = STEPS(step_advise("keep %s and %s in separate processes, or try the other "
 	                                   "order with --import",
 	                                   consumer->name, before->name));

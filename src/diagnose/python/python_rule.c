@@ -54,17 +54,13 @@ static bool doubt_zipped_eggs(struct diagnosis *diagnosis, const char *names)
 		    fs_is_dir(diagnosis->inventory->machine, path))
 			continue;
 
-		struct consumer *consumer = NEW(struct consumer);
+		const struct consumer *egg = consumer_add(
+			&diagnosis->consumers,
+			(struct consumer){ parts.items[0], parts.items[1], .python = python });
 
-		*consumer = (struct consumer){
-			.name = parts.items[0],
-			.version = parts.items[1],
-			.label = str_fmt("%s %s", parts.items[0], parts.items[1]),
-			.python = python,
-			.reason = "it is a zipped egg, whose files cannot be examined; install it "
-				  "with pip",
-		};
-		list_add(&diagnosis->consumers, consumer);
+		finding_unexamined(&diagnosis->findings, egg->subject,
+		                   "is a zipped egg, whose files cannot be examined",
+		                   "install it with pip");
 		found = true;
 	}
 	return found;
@@ -181,9 +177,8 @@ static void report_no_module(struct diagnosis *diagnosis, const char *module)
 		list_add(&names, package->name);
 
 	struct consumer *consumer =
-		MAKE(struct consumer, .name = module, .label = module, .python = python);
+		consumer_add(&diagnosis->consumers, (struct consumer){ module, .python = python });
 
-	list_add(&diagnosis->consumers, consumer);
 	consumer_report(&diagnosis->findings, consumer, "component-missing", SEVERITY_ERROR,
 	                str_fmt("is not installed%s", strlist_has(names, module)
 	                                                      ? " as a module of that name"

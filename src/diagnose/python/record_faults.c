@@ -20,6 +20,7 @@ static void show_overlap(struct finding *finding, const struct overlap *overlap)
 {
 	size_t more = overlap->files.count - 1;
 
+	list_add(&finding->names, overlap->files.items[0]);
 	finding_show(finding, "both list %s%s", overlap->files.items[0],
 	             more ? str_fmt(" and %zu more", more) : "");
 	if (overlap->on_disk)
@@ -67,7 +68,7 @@ void check_overwritten(struct examination *exam)
 			package_label(other_of(overlap, intruder)), package_label(intruder));
 
 		show_overlap(finding, overlap);
-		finding->cause = cause_in_folder_of(machine, load->lookup.path);
+		finding->fault = fault_in_folder_of(machine, load->lookup.path);
 		finding->steps = advice_restore(exam->inventory, python,
 		                                other_of(overlap, intruder), intruder);
 	}
@@ -157,12 +158,11 @@ void check_library_pins(struct examination *exam)
 	}
 }
 
-static bool is_mentioned(const struct diagnosis *diagnosis, const char *text)
+static bool is_named_by_finding(const struct diagnosis *diagnosis, const char *name)
 {
 	for_each (struct finding, finding, diagnosis->findings)
-		for_each (const char, line, finding->evidence)
-			if (str_has(line, text))
-				return true;
+		if (strlist_has(finding->names, name))
+			return true;
 	return false;
 }
 
@@ -170,7 +170,7 @@ static void note_overlaps(struct diagnosis *diagnosis, const struct contents *co
 {
 	for_each (struct overlap, overlap, contents->overlaps) {
 		if (!is_cuda_library(overlap->files.items[0]) ||
-		    is_mentioned(diagnosis, str_fmt("both list %s", overlap->files.items[0])))
+		    is_named_by_finding(diagnosis, overlap->files.items[0]))
 			continue;
 
 		const struct package *kept = overlap->on_disk;
@@ -180,7 +180,8 @@ static void note_overlaps(struct diagnosis *diagnosis, const struct contents *co
 			package_label(overlap->packages[1]),
 			kept ? str_fmt("; those on disk are from %s", package_name(kept)) : "");
 
-		finding->subject = package_label(overlap->packages[0]);
+		finding->subject = MAKE(struct finding_subject, package_label(overlap->packages[0]),
+		                        overlap->packages[0]);
 		show_overlap(finding, overlap);
 		if (kept)
 			finding->steps =
@@ -198,14 +199,14 @@ static void note_lost_files(struct diagnosis *diagnosis, const struct contents *
 
 		if (fs_exists(diagnosis->inventory->machine, listed->path) ||
 		    !map_first_visit(&seen, label) ||
-		    is_mentioned(diagnosis, str_fmt("%s lists it", label)))
+		    is_named_by_finding(diagnosis, listed->package->record))
 			continue;
 
 		struct finding *finding =
 			finding_add(&diagnosis->findings, "component-missing", SEVERITY_NOTE,
 		                    "%s lists %s, which is gone", label, path_name(listed->path));
 
-		finding->subject = label;
+		finding->subject = MAKE(struct finding_subject, label, listed->package);
 		finding_show(finding, "%s", listed->path);
 		finding->steps =
 			advice_reinstall(diagnosis->inventory, STRLIST(listed->path), label);
@@ -251,13 +252,13 @@ static void check_wheels_agree(struct diagnosis *diagnosis, const struct content
 		    !component_of_symbol(process->undefined.items[0]->name))
 			continue;
 
-		struct consumer *consumer =
-			MAKE(struct consumer, .name = package_name(package),
-		             .version = package->version, .label = package_label(package),
-		             .python = inventory->python, .cuda = package_cuda(package));
+		struct consumer *consumer = consumer_add(
+			&diagnosis->consumers, (struct consumer){ .name = package_name(package),
+		                                                  .version = package->version,
+		                                                  .python = inventory->python,
+		                                                  .cuda = package_cuda(package) });
 
 		map_first_visit(&failed, package->record);
-		list_add(&diagnosis->consumers, consumer);
 		findings_add_all(&diagnosis->findings,
 		                 examine_symbols(inventory, consumer, process));
 	}

@@ -50,15 +50,15 @@ static const char *missed_requirement(const struct diagnosis *diagnosis,
 {
 	const struct request *request = diagnosis->request;
 
-	for_each (struct rejection, rejection, diagnosis->selection.rejections) {
-		bool is_asked_for = rejection->by_request ||
+	for_each (struct install_mismatch, mismatch, diagnosis->selection.mismatches) {
+		bool is_asked_for = mismatch->by_request ||
 		                    (request->arches.count &&
-		                     str_eq(rejection->finding, "gpu-arch-unsupported")) ||
+		                     str_eq(mismatch->finding, "gpu-arch-unsupported")) ||
 		                    (diagnosis->inventory->target->driver_is_given &&
-		                     str_eq(rejection->finding, "driver-too-old"));
+		                     str_eq(mismatch->finding, "driver-too-old"));
 
-		if (rejection->install == install)
-			return is_asked_for ? rejection->reason : NULL;
+		if (mismatch->install == install)
+			return is_asked_for ? mismatch->reason : NULL;
 	}
 	return NULL;
 }
@@ -125,7 +125,7 @@ static void judge_half(struct diagnosis *diagnosis, const struct install *select
 	                    "a build here takes %s%s, but %s", own ? "the environment's " : "",
 	                    install_label(taken), reason);
 
-	finding->cause = "another stack";
+	finding->fault.kind = FAULT_OTHER_STACK;
 	finding->adds_evidence = true;
 	finding_show(finding, "%s meets the requirements, but is not in use", stack_label(stack));
 	finding->steps = steps_to_meet(diagnosis);

@@ -8,9 +8,9 @@
 #include "scan/installs/install_variables.h"
 #include "scan/installs/trust.h"
 
-const char *cause_in_install(const struct install *install, const char *id)
+struct fault fault_in_install(const struct install *install, const char *id)
 {
-	return str_fmt("%s %s", install->id, id);
+	return (struct fault){ FAULT_IN_INSTALL, str_fmt("%s %s", install->id, id) };
 }
 
 static const char *spec_of(const struct constraint *constraint)
@@ -115,35 +115,35 @@ static struct step_list steps_away_from(const struct diagnosis *diagnosis,
 }
 
 static struct step_list steps_for_components(const struct inventory *inventory,
-                                             const struct rejection *rejection)
+                                             const struct install_mismatch *mismatch)
 {
 	struct step_list steps = { 0 };
 
-	for_each (const struct wanted, wanted, rejection->unmet)
-		steps_add_all(&steps, advice_to_build_with(inventory, rejection->install,
+	for_each (const struct wanted, wanted, mismatch->unmet)
+		steps_add_all(&steps, advice_to_build_with(inventory, mismatch->install,
 		                                           wanted->component, wanted->spec));
 	return steps;
 }
 
 static struct step_list steps_for(const struct diagnosis *diagnosis,
-                                  const struct rejection *rejection)
+                                  const struct install_mismatch *mismatch)
 {
 	const struct inventory *inventory = diagnosis->inventory;
-	const struct install *install = rejection->install;
+	const struct install *install = mismatch->install;
 
-	switch (rejection->remedy) {
+	switch (mismatch->remedy) {
 	case REMEDY_BUILD_PARTS:
 		if (!install_is_cudnn(install))
 			return advice_build_parts(inventory, install, wish_of(diagnosis->request));
 		return advice_reinstall_cudnn(inventory, (const struct cudnn *)install);
 	case REMEDY_COMPONENTS:
-		return steps_for_components(inventory, rejection);
+		return steps_for_components(inventory, mismatch);
 	case REMEDY_REINSTALL:
 		if (!install_is_cudnn(install))
 			return advice_reinstall_toolkit(inventory, (const struct toolkit *)install);
 		return advice_reinstall_cudnn(inventory, (const struct cudnn *)install);
 	case REMEDY_OLDER_COMPILER:
-		return advice_compiler(rejection->gcc);
+		return advice_compiler(mismatch->gcc);
 	case REMEDY_CLOSE_FOLDERS:
 		return steps_to_close(inventory->machine, install);
 	case REMEDY_NAME_IT:
@@ -156,7 +156,7 @@ static struct step_list steps_for(const struct diagnosis *diagnosis,
 	}
 }
 
-static const char *headline(const struct rejection *rejection)
+static const char *headline(const struct install_mismatch *mismatch)
 {
 	static const struct {
 		const char *id, *text;
@@ -171,48 +171,46 @@ static const char *headline(const struct rejection *rejection)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(headlines); i++)
-		if (str_eq(headlines[i].id, rejection->finding))
+		if (str_eq(headlines[i].id, mismatch->finding))
 			return headlines[i].text;
 	return "a part is missing from";
 }
 
-static const char *message_for(const struct rejection *rejection, enum severity severity,
+static const char *message_for(const struct install_mismatch *mismatch, enum severity severity,
                                size_t count)
 {
-	const struct install *install = rejection->install;
+	const struct install *install = mismatch->install;
 
-	if (rejection->by_request && severity == SEVERITY_ERROR)
-		return str_fmt("no %s meets the requirement (%s)", install->kind,
-		               rejection->reason);
-	if (rejection->by_request)
+	if (mismatch->by_request && severity == SEVERITY_ERROR)
+		return str_fmt("no %s meets the requirement (%s)", install->kind, mismatch->reason);
+	if (mismatch->by_request)
 		return str_fmt("other installs of %s do not meet the requirement", install->kind);
 	if (count > 1)
-		return str_fmt("%s %zu installs of %s", headline(rejection), count, install->kind);
-	return str_fmt("%s %s %s", headline(rejection), install->kind,
+		return str_fmt("%s %zu installs of %s", headline(mismatch), count, install->kind);
+	return str_fmt("%s %s %s", headline(mismatch), install->kind,
 	               version_label(install->version));
 }
 
 /* Installs of one kind that are ruled out alike share a finding, which `groups` remembers. */
-static void report_rejection(struct diagnosis *diagnosis, struct map *groups,
-                             const struct rejection *rejection, enum severity severity)
+static void report_mismatch(struct diagnosis *diagnosis, struct map *groups,
+                            const struct install_mismatch *mismatch, enum severity severity)
 {
-	const struct install *install = rejection->install;
-	const char *key = str_fmt("%s %s %d %d", rejection->finding, install->kind,
-	                          rejection->by_request, severity);
+	const struct install *install = mismatch->install;
+	const char *key = str_fmt("%s %s %d %d", mismatch->finding, install->kind,
+	                          mismatch->by_request, severity);
 	struct finding *finding = map_get(groups, key);
 
 	if (!finding) {
-		finding = finding_add(&diagnosis->findings, rejection->finding, severity, "%s", "");
-		finding->cause = rejection->by_request
-		                         ? NULL
-		                         : cause_in_install(install, rejection->finding);
-		finding->steps = steps_for(diagnosis, rejection);
+		finding = finding_add(&diagnosis->findings, mismatch->finding, severity, "%s", "");
+		if (!mismatch->by_request)
+			finding->fault = fault_in_install(install, mismatch->finding);
+		finding->steps = steps_for(diagnosis, mismatch);
 		map_put(groups, key, finding);
 	} else if (severity == SEVERITY_WARNING) {
-		steps_add_all(&finding->steps, steps_for(diagnosis, rejection));
+		steps_add_all(&finding->steps, steps_for(diagnosis, mismatch));
 	}
-	finding_show(finding, "%s: %s", install_label(install), rejection->reason);
-	finding->message = message_for(rejection, severity, finding->evidence.count);
+	finding_show(finding, "%s: %s", install_label(install), mismatch->reason);
+	finding->message = message_for(mismatch, severity, finding->evidence.count);
 }
 
 static void report_none_installed(struct diagnosis *diagnosis)
@@ -239,23 +237,23 @@ static bool all_are_rejected(const struct diagnosis *diagnosis, bool of_cudnn, b
 	const struct inventory *inventory = diagnosis->inventory;
 	size_t count = 0;
 
-	for_each (struct rejection, rejection, diagnosis->selection.rejections)
-		count += install_is_cudnn(rejection->install) == of_cudnn &&
-		         (rejection->by_request || !by_request);
+	for_each (struct install_mismatch, mismatch, diagnosis->selection.mismatches)
+		count += install_is_cudnn(mismatch->install) == of_cudnn &&
+		         (mismatch->by_request || !by_request);
 	return count >= (of_cudnn ? inventory->cudnns.count : inventory->toolkits.count);
 }
 
 /* The first of a group gives it its fix, and completing an install beats getting another. */
-static struct rejection_list nearest_first(struct rejection_list rejections)
+static struct install_mismatch_list nearest_first(struct install_mismatch_list mismatches)
 {
-	struct rejection_list sorted = { 0 };
+	struct install_mismatch_list sorted = { 0 };
 
-	for_each (struct rejection, rejection, rejections)
-		if (rejection->unmet.count)
-			list_add(&sorted, rejection);
-	for_each (struct rejection, rejection, rejections)
-		if (!rejection->unmet.count)
-			list_add(&sorted, rejection);
+	for_each (struct install_mismatch, mismatch, mismatches)
+		if (mismatch->unmet.count)
+			list_add(&sorted, mismatch);
+	for_each (struct install_mismatch, mismatch, mismatches)
+		if (!mismatch->unmet.count)
+			list_add(&sorted, mismatch);
 	return sorted;
 }
 
@@ -269,12 +267,13 @@ void rule_no_stack(struct diagnosis *diagnosis)
 	if (!inventory->toolkits.count ||
 	    (!inventory->cudnns.count && !diagnosis->request->no_cudnn))
 		report_none_installed(diagnosis);
-	for_each (struct rejection, rejection, nearest_first(diagnosis->selection.rejections)) {
-		bool blocks = all_are_rejected(diagnosis, install_is_cudnn(rejection->install),
-		                               rejection->by_request);
+	for_each (struct install_mismatch, mismatch,
+	          nearest_first(diagnosis->selection.mismatches)) {
+		bool blocks = all_are_rejected(diagnosis, install_is_cudnn(mismatch->install),
+		                               mismatch->by_request);
 
-		report_rejection(diagnosis, &groups, rejection,
-		                 blocks ? SEVERITY_ERROR : SEVERITY_NOTE);
+		report_mismatch(diagnosis, &groups, mismatch,
+		                blocks ? SEVERITY_ERROR : SEVERITY_NOTE);
 	}
 }
 
@@ -285,17 +284,17 @@ void rule_unfit_installs(struct diagnosis *diagnosis)
 
 	if (!diagnosis->selection.stack)
 		return;
-	for_each (struct rejection, rejection, diagnosis->selection.rejections) {
-		const struct install *install = rejection->install;
-		bool misses_target = str_eq(rejection->finding, "gpu-arch-unsupported") &&
+	for_each (struct install_mismatch, mismatch, diagnosis->selection.mismatches) {
+		const struct install *install = mismatch->install;
+		bool misses_target = str_eq(mismatch->finding, "gpu-arch-unsupported") &&
 		                     diagnosis->request->arches.count;
 		bool is_reached = install->reach > REACH_ON_PATH ||
 		                  strlist_has(install->found_by, "PATH") ||
 		                  strlist_has(install->found_by, "LD_LIBRARY_PATH");
 
-		if (!rejection->by_request)
-			report_rejection(diagnosis, &groups, rejection,
-			                 is_reached && !misses_target ? SEVERITY_WARNING
-			                                              : SEVERITY_NOTE);
+		if (!mismatch->by_request)
+			report_mismatch(diagnosis, &groups, mismatch,
+			                is_reached && !misses_target ? SEVERITY_WARNING
+			                                             : SEVERITY_NOTE);
 	}
 }

@@ -7,7 +7,7 @@
 void rule_no_stack(struct diagnosis *diagnosis);
 void rule_unfit_installs(struct diagnosis *diagnosis);
 
-/* The cause that findings share when they blame a fault of that id inside one install. */
-const char *cause_in_install(const struct install *install, const char *id);
+/* The fault that findings of that id share when they blame something inside one install. */
+struct fault fault_in_install(const struct install *install, const char *id);
 
 #endif

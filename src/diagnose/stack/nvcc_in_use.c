@@ -83,21 +83,21 @@ static struct finding *report(struct diagnosis *diagnosis, const struct pick *pi
 static void judge_toolkit(struct diagnosis *diagnosis, const struct pick *pick,
                           const struct toolkit *toolkit, const char *nvcc)
 {
-	const struct rejection *rejection =
-		nvcc_rejection(diagnosis->inventory, diagnosis->request, toolkit);
+	const struct install_mismatch *mismatch =
+		nvcc_mismatch(diagnosis->inventory, diagnosis->request, toolkit);
 	bool has_prefix = fs_exists(diagnosis->inventory->machine,
 	                            path_join(path_dir(path_dir(nvcc)), "host-compiler"));
 
-	if (!rejection || (has_prefix && rejection->remedy == REMEDY_OTHER_COMPILER))
+	if (!mismatch || (has_prefix && mismatch->remedy == REMEDY_OTHER_COMPILER))
 		return;
 
 	struct finding *finding =
 		report(diagnosis, pick,
-	               rejection->by_request ? "wrong-toolkit-selected" : rejection->finding,
+	               mismatch->by_request ? "wrong-toolkit-selected" : mismatch->finding,
 	               str_fmt("a build will call the nvcc of %s, but %s",
-	                       install_label(&toolkit->install), rejection->reason));
+	                       install_label(&toolkit->install), mismatch->reason));
 
-	finding->cause = cause_in_install(&toolkit->install, rejection->finding);
+	finding->fault = fault_in_install(&toolkit->install, mismatch->finding);
 }
 
 static void judge_for_framework(struct diagnosis *diagnosis, const struct framework *framework)
@@ -115,7 +115,8 @@ static void judge_for_framework(struct diagnosis *diagnosis, const struct framew
 		               "nvcc of CUDA %s",
 		               framework_label(framework), version_label(framework->cuda),
 		               version_label(toolkit->install.version)))
-			->cause = CAUSE_FRAMEWORKS_NVCC;
+			->fault = (struct fault){ FAULT_FRAMEWORKS_NVCC,
+			                          version_label(toolkit->install.version) };
 	else if (toolkit)
 		judge_toolkit(diagnosis, pick, toolkit, nvcc);
 }

@@ -12,6 +12,4 @@ struct step *step_to_source(const struct diagnosis *diagnosis, struct strlist op
 /* The `cudacfg run` that does the same for one command. */
 const char *run_command_text(const struct diagnosis *diagnosis, struct strlist options);
 
-#define CAUSE_FRAMEWORKS_NVCC "the framework's nvcc"
-
 #endif

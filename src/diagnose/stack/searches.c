@@ -92,7 +92,9 @@ void rule_mixed_parts(struct diagnosis *diagnosis)
 		return;
 
 	struct process *process = plain_program_needing(inventory, stack->cudnn->library->path);
-	struct consumer program = { .label = "a program that uses the selected cuDNN" };
+	struct consumer program = { .subject = MAKE(
+					    struct finding_subject,
+					    .label = "a program that uses the selected cuDNN") };
 	struct examination exam = { .inventory = inventory,
 		                    .consumer = &program,
 		                    .process = process };
@@ -157,12 +159,12 @@ static void check_agreement(struct diagnosis *diagnosis, const char *tool,
 		             load->via);
 	if (inventory_cudnn_of(inventory, header->path) == linked &&
 	    version_differs(compiled, linked->install.version, 2)) {
-		finding->cause = cause_in_install(&linked->install, finding->id);
+		finding->fault = fault_in_install(&linked->install, finding->id);
 		finding->steps = advice_reinstall_cudnn(inventory, linked);
 	} else if (stray) {
 		blame_search(finding, inventory->machine, stray, NULL);
 	} else {
-		finding->cause = "the default searches";
+		finding->fault.kind = FAULT_DEFAULT_SEARCHES;
 		finding->steps = steps_to_adopt(diagnosis);
 	}
 }
@@ -203,7 +205,7 @@ void rule_runtime_disagrees(struct diagnosis *diagnosis)
 	finding_show(finding, "linker: %s, by %s", describe_file(inventory, link->path), link->via);
 	finding->steps = steps_to_adopt(diagnosis);
 	if (won_by_variable(header))
-		finding->cause = cause_in_folder_of(inventory->machine, header->path);
+		finding->fault = fault_in_folder_of(inventory->machine, header->path);
 }
 
 static bool was_found(const struct lookup *by_cc, const struct lookup *by_nvcc)

@@ -160,7 +160,10 @@ void rule_picks_disagree(struct diagnosis *diagnosis)
 			    : "build tools would pick different toolkits");
 	struct strlist variables = { 0 };
 
-	finding->cause = fails_torch ? CAUSE_FRAMEWORKS_NVCC : NULL;
+	if (fails_torch)
+		finding->fault =
+			(struct fault){ FAULT_FRAMEWORKS_NVCC,
+			                version_label(torch_pick->toolkit->install.version) };
 	for_each (struct pick, pick, diagnosis->searches.picks) {
 		if (pick->toolkit)
 			finding_show(finding, "%s: %s, by %s", pick->tool,

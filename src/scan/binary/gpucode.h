@@ -6,8 +6,46 @@
 #ifndef CUDACFG_GPUCODE_H
 #define CUDACFG_GPUCODE_H
 
-#include "catalog/code.h"
+#include "host/fatbin.h"
 #include "scan/gpu/target.h"
+
+enum {
+	MAX_CODE_ENTRIES = 128 /* far above any real file */
+};
+
+LIST_OF(code_list, struct code);
+
+/* The parts that have the same entries. */
+struct shape {
+	bool has[MAX_CODE_ENTRIES];
+	size_t parts;
+};
+
+/* The GPU code of a file or of a release. */
+struct gpu_code {
+	struct code_list entries; /* each different one */
+	LIST_OF(shape_list, struct shape) shapes;
+	size_t parts;
+	enum fatbin_result result;
+	bool was_searched, is_hidden; /* it has no parts, but code among its data */
+};
+
+/* Reads the header of every entry. If a cubin suits `enough`, it may stop there and return NULL. */
+const struct gpu_code *gpu_code_read(struct machine *machine, const char *path,
+                                     const struct code_target *enough);
+
+/* Code in one part, as a table lists it. NULL if there are no entries. */
+const struct gpu_code *gpu_code_of(struct code_list entries);
+
+/* Searches the whole file for code outside its parts that may suit the place, or for any code. */
+enum fatbin_hiding gpu_code_find_hidden(struct machine *machine, const char *path,
+                                        struct code_target *place);
+
+/* Whether some architecture is in every part. */
+bool gpu_code_has_common(const struct gpu_code *survey);
+
+/* The same text for all hard links of a file. */
+const char *gpu_code_key(struct machine *machine, const char *path);
 
 struct code_lists {
 	struct arch_list cubin, ptx;
@@ -28,44 +66,13 @@ struct code_listing {
  */
 struct code_listing gpu_code_list(struct machine *machine, const char *path, bool in_depth);
 
-enum code_doubt {
-	DOUBT_KIND,
-	DOUBT_DAMAGE,
-	DOUBT_HIDDEN,
-	DOUBT_LINKING, /* only the driver's linking of -rdc code could serve */
-};
-
-struct code_verdict {
-	bool has_code; /* the rest is set only if so */
-	enum code_fit fit;
-	size_t parts, served; /* both are 1 if the reading could stop early */
-	bool lags; /* more than a few parts have only older code, and so are no mere extras */
-	enum code_doubt doubt; /* for FIT_UNKNOWN */
-	struct version driver; /* the CUDA that the driver must support for that fit, if any */
-};
-
-/*
- * Stops at the first cubin that fits, where that can speak for the file. What is not served may
- * still have a few `served` parts. Hidden code that might fit makes it FIT_UNKNOWN.
- */
-struct code_verdict gpu_code_judge(struct machine *machine, const char *path,
-                                   struct code_target target);
-
-/* A GPU of the target as a place for code to run. */
-struct code_target code_target_of(const struct target *target, int sm);
+struct code_listing gpu_code_listing(const struct gpu_code *survey);
 
 /* The lists that describe the file best: what every part has, or failing that what any has. */
 struct code_lists code_typical(struct code_listing listing);
 
 /* "sm_50 to sm_90", or each of them if that range has gaps; and the PTX, if any. */
 const char *code_lists_text(struct code_lists lists);
-
-/* "built for sm_50 to sm_90; the RTX 5090 is sm_120" */
-const char *gpu_code_beside(struct machine *machine, const char *path, struct gpu_list gpus);
-
-/* Those of the target's GPUs for which the file's code has exactly that fit. None without code. */
-struct gpu_list gpus_with_fit(struct machine *machine, const char *path,
-                              const struct target *target, enum code_fit fit);
 
 /* The file whose code tells which GPUs the library supports. NULL for a toolkit without cuBLAS. */
 const char *cudnn_code_file(const struct cudnn *cudnn);

@@ -113,56 +113,6 @@ void target_add_gpu(struct target *target, const char *name, int sm)
 	         MAKE(struct gpu, .name = name, .sm = sm, .index = (int)target->gpus.count));
 }
 
-static int branch_of(const struct driver *driver)
-{
-	return driver ? version_parse(driver->version).part[0] : 0;
-}
-
-static bool is_too_old(const struct driver *driver, struct version cuda)
-{
-	struct version version = version_parse(driver->version);
-	const char *needed = driver_needed_by(cuda);
-
-	/* A bare branch stands for its latest release. */
-	if (needed && version.count)
-		return version_compare(version,
-		                       version_first(version_parse(needed), version.count)) < 0;
-	/* The tables cannot know what a driver newer than themselves supports. */
-	if (!needed && branch_of(driver) > release_branch(cuda_newest_release()))
-		return false;
-	if (cuda.part[0] >= 11)
-		return driver->cuda.part[0] < cuda.part[0];
-	return version_compare(driver->cuda, version_first(cuda, 2)) < 0;
-}
-
-const char *driver_shortfall(const struct driver *driver, struct version cuda)
-{
-	if (!driver || !driver->cuda.count || !cuda.count || !is_too_old(driver, cuda))
-		return NULL;
-	if (driver->overridden)
-		return str_fmt("CONDA_OVERRIDE_CUDA says that the driver supports CUDA %s",
-		               version_label(driver->cuda));
-
-	const char *needed = driver_needed_by(cuda);
-
-	return str_fmt("%s supports CUDA up to %s%s",
-	               driver->version ? driver_label(driver) : "the driver",
-	               version_label(driver->cuda),
-	               needed ? str_fmt("; this needs %s or later", needed) : "");
-}
-
-bool driver_predates_gpu(const struct driver *driver, const struct gpu *gpu)
-{
-	return branch_of(driver) && branch_of(driver) < arch_first_driver(gpu->sm);
-}
-
-bool driver_outlives_gpu(const struct driver *driver, const struct gpu *gpu)
-{
-	const struct known_arch *arch = arch_facts(gpu->sm);
-
-	return arch && arch->last_driver && branch_of(driver) > arch->last_driver;
-}
-
 int target_driver_needed(const struct target *target, struct version cuda)
 {
 	int branch = version_parse(driver_needed_by(cuda)).part[0];
@@ -219,14 +169,6 @@ const char *gpus_stated(struct gpu_list gpus)
 		list_add(&clauses, str_fmt("the target %s %s", nameless.count > 1 ? "has" : "is",
 		                           strlist_enumerate(nameless)));
 	return strlist_enumerate(clauses);
-}
-
-const char *driver_in_full_text(struct version cuda)
-{
-	const struct cuda_release *release = cuda_release_of(cuda);
-
-	return release ? str_fmt("driver %d or later", release_branch(release))
-	               : str_fmt("a driver after %s", cuda_newest_release()->driver);
 }
 
 const char *driver_label(const struct driver *driver)

@@ -54,13 +54,6 @@ struct gpu_list target_gpus_from(const struct target *target, int sm);
 /* Adds a GPU. One that is known only by its architecture has a NULL name. */
 void target_add_gpu(struct target *target, const char *name, int sm);
 
-/* Why the target's driver cannot run that CUDA at all; NULL if it can, or nobody knows. */
-const char *driver_shortfall(const struct driver *driver, struct version cuda);
-
-/* Whether the driver is from before the GPU, or from after its support ended. */
-bool driver_predates_gpu(const struct driver *driver, const struct gpu *gpu);
-bool driver_outlives_gpu(const struct driver *driver, const struct gpu *gpu);
-
 /* The first driver branch that runs that CUDA on all of the target's GPUs; 0 if unknown. */
 int target_driver_needed(const struct target *target, struct version cuda);
 
@@ -76,9 +69,6 @@ struct strlist gpu_labels(struct gpu_list gpus);
 const char *gpu_name(const struct gpu *gpu);
 /* "the Tesla T4 is sm_75 and the V100 is sm_70" */
 const char *gpus_stated(struct gpu_list gpus);
-
-/* "driver 570 or later", for the first that supports that CUDA in full. */
-const char *driver_in_full_text(struct version cuda);
 
 /* "driver 550.54.14", or what is known in place of a version. */
 const char *driver_label(const struct driver *driver);

@@ -293,7 +293,7 @@ struct strlist modulefile_paths(struct machine *machine, const char *file, const
 	read_text(&module, text);
 	if (module.is_past_limit)
 		strlist_add_new(
-			&machine->oversized,
+			&machine->unread_modules,
 			str_fmt("%s nests more than %d deep, or expands to more than %d MiB", file,
 		                MAX_MODULE_NESTING, MAX_MODULE_WORK / MIB));
 	return module.paths;

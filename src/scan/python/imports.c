@@ -153,7 +153,7 @@ static void visit(struct tracing *tracing, const char *file, struct place from)
 		return;
 	if (tracing->sources++ >= MAX_TRACED_FILES) {
 		if (from.is_sure)
-			strlist_add_new(&tracing->machine->read_in_part,
+			strlist_add_new(&tracing->machine->past_limits,
 			                str_fmt("%s imports more than the limit of %d files",
 			                        tracing->top, MAX_TRACED_FILES));
 		return;

@@ -1,5 +1,5 @@
-/* check --build: what a configured build folder picked. */
-#include "cli/report.h"
+/* A configured build folder as the subject: which CUDA files it has picked. */
+#include "cli/subject.h"
 
 #include "base/path.h"
 #include "base/text.h"
@@ -83,7 +83,8 @@ static void report_unconfigured(const char *dir, struct finding_list *findings)
 	                                      "runs, and gets none of its settings",
 	                                      dir);
 
-	finding->subject = BUILD_CONSUMER;
+	finding->subject = &build_subject;
+	finding->leaves_doubt = finding->is_unexamined = true;
 	finding->steps = STEPS(step_advise(
 		"if that uses CUDA, build under cudacfg run, and check again afterwards"));
 }
@@ -135,25 +136,6 @@ static json_t *json_uses(const struct build_review *review)
 	return files;
 }
 
-static void print_as_json(const struct context *context, const struct build_review *review,
-                          struct finding_list findings)
-{
-	struct consumer consumer = { .name = BUILD_CONSUMER, .label = BUILD_CONSUMER };
-	struct diagnosis diagnosis = { context->inventory, &context->request,
-		                       .selection.stack = review->stack, .findings = findings };
-
-	consumer_judge(&consumer, context->inventory->target, findings, findings);
-	list_add(&diagnosis.consumers, &consumer);
-
-	json_t *report = report_json(&diagnosis);
-
-	json_object_set_new(report, "build",
-	                    json_pack("{so sb so}", "folder", json_text(review->build->dir),
-	                              "links_examined", review->build->has_links, "files",
-	                              json_uses(review)));
-	print_json(report);
-}
-
 static const char *headline(const struct build_review *review, struct finding_list findings)
 {
 	const struct build_folder *build = review->build;
@@ -168,64 +150,66 @@ static const char *headline(const struct build_review *review, struct finding_li
 		build->has_links ? "" : " It shows no link commands, so those were not examined.");
 }
 
-static void print_as_text(const struct options *options, const struct build_review *review,
-                          struct finding_list findings, bool has_failed)
+static void describe(const struct options *options, const struct build_review *review,
+                     struct judgement *judgement)
 {
-	FILE *stream = has_failed ? stderr : stdout;
-
-	say_wrapped(stream, 0, 2, headline(review, findings));
+	judgement->headline = headline(review, judgement->diagnosis->findings);
 	for_each (struct build_use, use, review->uses)
 		if (options->verbose.count)
-			say(stream, "  %-9s%s\n", kind_names[use->kind],
-			    str_or(fs_real(review->build->machine, use->path), use->name));
-	print_fix(stream, findings);
-	print_findings(stream, findings, true);
-	if (has_failed) {
-		fputc('\n', stream);
-		remark("check failed");
-	}
+			list_add(&judgement->remarks,
+			         str_fmt("%s: %s", kind_names[use->kind],
+			                 str_or(fs_real(review->build->machine, use->path),
+			                        use->name)));
+	if (!options->json.count)
+		return;
+	judgement->report = report_json(judgement->diagnosis);
+	json_object_set_new(judgement->report, "build",
+	                    json_pack("{so sb so}", "folder", json_text(review->build->dir),
+	                              "links_examined", review->build->has_links, "files",
+	                              json_uses(review)));
 }
 
-int check_build(const struct options *options)
+static struct finding_list review_all(const struct context *context, struct build_review *review)
 {
-	struct build_review review = { 0 };
-	struct context context;
-	struct error error;
-
-	if (options->import.count) {
-		remark("--build judges a build folder, so --import does not go with it");
-		return STATUS_ERROR;
-	}
-	if (!context_open(&context, options, &error) || !check_read_requirements(&context, &error))
-		return report_error(&error);
-	review.build = build_read(
-		context.machine,
-		fs_absolute(context.machine, context_path(&context, last(options->build))), &error);
-	if (!review.build || !context_scan(&context, &error))
-		return report_error(&error);
-	review.uses = build_uses(context.inventory, review.build);
-
-	struct selection selection = select_for_build(&context, review.uses);
-
-	if (!selection.stack)
-		return report_no_stack(&context, selection);
-	review.stack = selection.stack;
-	review.options = options_for_stack(&context, review.stack);
-
-	struct finding_list inner = review_inner_builds(&context, &review);
-	struct finding_list findings = review_build(&review);
+	struct finding_list inner = review_inner_builds(context, review);
+	struct finding_list findings = review_build(review);
 
 	findings_add_all(&findings, inner);
-	findings = findings_fold(findings, context.settings.silenced);
+	findings = findings_fold(findings, context->settings.silenced);
+	if (findings_reach(findings,
+	                   context->options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR))
+		suggest_other_stack(context, review, findings.items[0]);
+	return findings;
+}
 
-	bool has_failed = findings_reach(findings, SEVERITY_ERROR) ||
-	                  (options->strict.count && findings.count);
+bool judge_build_folder(struct context *context, struct judgement *judgement, struct error *error)
+{
+	const char *path =
+		str_or(judgement->path, context_path(context, last(context->options->build)));
+	struct build_review review = {
+		.build = build_read(context->machine, fs_absolute(context->machine, path), error)
+	};
 
-	if (has_failed)
-		suggest_other_stack(&context, &review, findings.items[0]);
-	if (options->json.count)
-		print_as_json(&context, &review, findings);
-	else
-		print_as_text(options, &review, findings, has_failed);
-	return has_failed ? STATUS_FAILED : STATUS_OK;
+	if (!review.build || !context_scan(context, error))
+		return false;
+	review.uses = build_uses(context->inventory, review.build);
+
+	struct diagnosis *diagnosis =
+		MAKE(struct diagnosis, context->inventory, &context->request,
+	             .selection = select_for_build(context, review.uses), .judges_build = true);
+
+	judgement->diagnosis = diagnosis;
+	if ((review.stack = diagnosis->selection.stack))
+		review.options = options_for_stack(context, review.stack);
+	diagnosis->findings = review.stack
+	                              ? review_all(context, &review)
+	                              : diagnose_selection(context->inventory, &context->request,
+	                                                   diagnosis->selection);
+	consumer_judge(
+		consumer_add(&diagnosis->consumers,
+	                     (struct consumer){ build_subject.label, .subject = &build_subject }),
+		context->inventory->target, diagnosis->findings, diagnosis->findings);
+	if (review.stack)
+		describe(context->options, &review, judgement);
+	return true;
 }

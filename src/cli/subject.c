@@ -1,0 +1,218 @@
+#include "cli/subject.h"
+
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "host/fatbin.h"
+
+static bool holds_any(struct machine *machine, const char *path, const char *patterns)
+{
+	for_each (const char, pattern, strlist_split(patterns, " "))
+		if (fs_glob(machine, path, pattern).count)
+			return true;
+	return false;
+}
+
+/* The first bytes of a regular file; NULL for anything else. */
+static const char *start_of(struct machine *machine, const char *path, size_t *length)
+{
+	char bytes[512];
+	struct stat status;
+	int fd = fs_open(machine, path, &status);
+
+	if (fd < 0)
+		return NULL;
+
+	ssize_t count = read(fd, bytes, sizeof(bytes));
+
+	close(fd);
+	*length = count < 0 ? 0 : (size_t)count;
+	return memcpy(pool_alloc(*length + 1), bytes, *length);
+}
+
+bool is_interpreter_name(const char *path)
+{
+	return str_matches(path_name(path), "python|python[0-9]|python[0-9].*[0-9t]");
+}
+
+static bool is_interpreter(struct machine *machine, const char *path)
+{
+	return is_interpreter_name(path) && !fs_is_dir(machine, path);
+}
+
+static bool is_program(struct machine *machine, const char *path)
+{
+	return str_starts(start_of(machine, path, &(size_t){ 0 }), "\177ELF") ||
+	       fatbin_is_build_product(machine, path);
+}
+
+static bool is_stream(const char *path)
+{
+	return str_matches(path, "-|/dev/stdin|/dev/fd/*|/proc/self/fd/*");
+}
+
+static bool is_list(struct machine *machine, const char *path)
+{
+	size_t length = 0;
+	const char *start = is_stream(path) ? "" : start_of(machine, path, &length);
+
+	if (!start || str_starts(start, "#!") ||
+	    str_matches(path, "*.py|*.ipynb|*.sh|*.cu|*.c|*.cpp|*Dockerfile"))
+		return false;
+	return strlen(start) == length || encoding_is_utf16(text_encoding(start, length));
+}
+
+bool judge_environment(struct context *context, struct judgement *judgement, struct error *error)
+{
+	judgement->is_survey = true;
+	return context_scan(context, error) &&
+	       (judgement->diagnosis = context_survey(context, false, error));
+}
+
+static bool judge_python(struct context *context, struct judgement *judgement, struct error *error)
+{
+	context_name_python(context, judgement->path);
+	return judge_environment(context, judgement, error);
+}
+
+static bool judge_toolkit(struct context *context, struct judgement *judgement, struct error *error)
+{
+	return constraint_set(&context->request.cuda, context->machine, judgement->path, "PATH",
+	                      error) &&
+	       judge_environment(context, judgement, error);
+}
+
+bool judge_nothing(struct context *context, struct judgement *judgement, struct error *error)
+{
+	if (!context_scan_driver(context, error))
+		return false;
+	judgement->diagnosis = MAKE(struct diagnosis, .inventory = context->inventory);
+	return true;
+}
+
+static bool judge_other(struct context *context, struct judgement *judgement, struct error *error)
+{
+	const char *help = "name a Python environment, a list of packages, a configured build "
+			   "folder, a program or "
+			   "library, a Jupyter kernel's folder or a CUDA toolkit";
+
+	for_each (const char, name,
+	          STRLIST("requirements.txt", "build/CMakeCache.txt", "venv", ".venv"))
+		if (fs_exists(context->machine, path_join(judgement->path, name)))
+			help = str_fmt(
+				"try cudacfg check %s",
+				shell_quote(path_join(judgement->path, str_until(name, "/"))));
+	if (!judge_nothing(context, judgement, error))
+		return false;
+	finding_unexamined(&judgement->diagnosis->findings, NULL,
+	                   str_fmt("%s is nothing that cudacfg can check", judgement->path), help);
+	return true;
+}
+
+/* The first row that recognises a path takes it. */
+static const struct subject_kind {
+	const char *name, *noun;
+	subject_judger *judge;
+	const char *refuses; /* the options that do not go with it */
+	const char *names;   /* it is recognised by its own name, */
+	const char *holds;   /* or as a folder with one of these in it, */
+	bool (*is_one)(struct machine *machine, const char *path); /* or by this test */
+} kinds[] = {
+	{ "kernel", "a Jupyter kernel", judge_kernel, "python", "kernel.json", "kernel.json",
+	  NULL },
+	{ "environment", "a Python environment", judge_python, "python",
+	  "site-packages|dist-packages", "pyvenv.cfg conda-meta lib/python*/*-packages",
+	  is_interpreter },
+	{ "build", "a build folder", judge_build_folder, "import",
+	  "CMakeCache.txt|build.ninja|compile_commands.json",
+	  "CMakeCache.txt build.ninja compile_commands.json meson-info", NULL },
+	{ "stack", "a CUDA toolkit", judge_toolkit, "cuda", "nvcc", "bin/nvcc lib*/libcudart.so*",
+	  NULL },
+	{ "program", "a program or library", judge_program, "import|require|theano", "", NULL,
+	  is_program },
+	{ "list", "a list of packages", judge_list,
+	  "import|require|build|cuda|cudnn|with|theano|root", "", NULL, is_list },
+	{ "unknown", NULL, judge_other, "", "", NULL, NULL },
+};
+
+static const struct subject_kind *kind_named(const char *name)
+{
+	const struct subject_kind *kind = kinds;
+
+	while (!str_eq(kind->name, name))
+		kind++;
+	return kind;
+}
+
+static const struct subject_kind *kind_of(struct machine *machine, const char *path)
+{
+	const struct subject_kind *kind = kinds;
+
+	while (!str_matches(path_name(path), kind->names) &&
+	       !holds_any(machine, path, kind->holds) &&
+	       !(kind->is_one && kind->is_one(machine, path)) && kind->noun)
+		kind++;
+	return kind;
+}
+
+/* As in a shell, a bare name that is not here may be a program on PATH. */
+static const char *located(const struct context *context, const char *operand, struct error *error)
+{
+	struct machine *machine = context->machine;
+	const char *path = fs_absolute(machine, context_path(context, operand));
+
+	if (is_stream(operand))
+		return operand;
+	if (*operand && fs_exists(machine, path))
+		return path;
+	if (*operand && !strchr(operand, '/') && fs_which(machine, operand))
+		return fs_which(machine, operand);
+	fs_real(machine, *operand ? path : NULL);
+	fail_errno(error, "check", *operand ? path : "an empty path");
+	return NULL;
+}
+
+static bool judge_as(const struct subject_kind *kind, struct context *context,
+                     struct judgement *judgement, struct error *error)
+{
+	const char *option = options_first_given(context->options, kind->refuses);
+
+	if (option)
+		return fail(error, "--%s does not go with %s", option, kind->noun);
+	judgement->kind = kind->name;
+	judgement->noun = kind->noun;
+	return kind->judge(context, judgement, error);
+}
+
+static bool judge_path(struct context *context, const char *operand, struct judgement *judgement,
+                       struct error *error)
+{
+	const char *option = options_first_given(context->options, "list|build");
+
+	if (option)
+		return fail(error, "give either a PATH or --%s", option);
+	if (!(judgement->path = located(context, operand, error)))
+		return false;
+
+	const struct subject_kind *kind = kind_of(context->machine, judgement->path);
+
+	return judge_as(kind, context, judgement, error);
+}
+
+bool subject_judge(struct context *context, const struct options *options,
+                   struct judgement *judgement, struct error *error)
+{
+	*judgement = (struct judgement){ 0 };
+	if (!context_open(context, options, error) || !context_read_requirements(context, error))
+		return false;
+	if (options->operands.count)
+		return judge_path(context, options->operands.items[0], judgement, error);
+	if (options->requirement.count || options->build.count)
+		return judge_as(kind_named(options->requirement.count ? "list" : "build"), context,
+		                judgement, error);
+	if (!judge_environment(context, judgement, error))
+		return false;
+	judgement->kind = judgement->diagnosis->judges_build ? "stack" : "environment";
+	return true;
+}
