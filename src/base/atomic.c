@@ -2,11 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <unistd.h>
 
 #include "base/bounds.h"
-#include "base/file.h"
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/pool.h"
@@ -22,68 +20,9 @@ struct file_change {
 	struct atomic_file *file;
 	size_t length;
 	bool replaces;
-	const char *temporary;
 	const char *aside; /* the name of the file that was replaced, if it still has one */
 	const char *why_in_place;
 };
-
-static bool write_all(int fd, const char *bytes, size_t length)
-{
-	while (length) {
-		ssize_t written = write(fd, bytes, length);
-
-		if (written < 0 && errno != EINTR)
-			return false;
-		if (written > 0) {
-			bytes += written;
-			length -= (size_t)written;
-		}
-	}
-	return true;
-}
-
-/* Closes the descriptor. Keeps the errno of the first failure, before the close or in it. */
-static bool close_after(int fd, bool succeeded)
-{
-	int cause = errno;
-	bool closed = close(fd) == 0;
-
-	if (!succeeded)
-		errno = cause;
-	return succeeded && closed;
-}
-
-bool write_and_close(int fd, const char *text)
-{
-	return close_after(fd, write_all(fd, text, strlen(text)));
-}
-
-bool write_file(const char *path, const char *content, mode_t mode, struct error *error)
-{
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
-
-	return (fd >= 0 && write_and_close(fd, content)) || fail_errno(error, "write", path);
-}
-
-const char *read_link(const char *path)
-{
-	char target[PATH_MAX];
-	ssize_t length = readlink(path, target, sizeof(target));
-
-	return length < 0 ? NULL : str_ndup(target, (size_t)length);
-}
-
-const char *follow_links(const char *path)
-{
-	for (int links = 0; links < MAX_LINK_DEPTH; links++) {
-		const char *target = read_link(path);
-
-		if (!target)
-			break;
-		path = path_join(path_dir(path), target);
-	}
-	return path;
-}
 
 bool atomic_read(struct atomic_file *file, const char *path, struct error *error)
 {
@@ -121,7 +60,7 @@ static int open_again(const struct atomic_file *file)
 	return -1;
 }
 
-/* It is cut only afterwards, so that the old content keeps its room on a full disk. */
+/* Truncates the file only after writing, so that the old content keeps its room on a full disk. */
 static bool overwrite(int fd, const char *bytes, size_t length)
 {
 	return fd >= 0 &&
@@ -140,22 +79,22 @@ static bool put_in_place(struct file_change *staged)
 	return overwrite(fd, staged->change.content, staged->length);
 }
 
-/* The old file keeps a name, by which it can be put back. */
+/* The old file is kept under a temporary name, so that it can be put back. */
 static bool put_by_name(struct file_change *staged)
 {
 	const char *path = staged->change.path;
 
-	if (staged->replaces && exchange_names(staged->temporary, path)) {
-		staged->aside = staged->temporary;
+	if (staged->replaces && exchange_names(staged->change.temporary, path)) {
+		staged->aside = staged->change.temporary;
 	} else {
 		const char *aside = temporary_beside(path);
 
 		if (staged->replaces && link(path, aside) == 0)
 			staged->aside = aside;
-		if (rename(staged->temporary, path) != 0)
+		if (rename(staged->change.temporary, path) != 0)
 			return false;
 	}
-	staged->temporary = NULL;
+	staged->change.temporary = NULL;
 	staged->change.is_placed = true;
 	return true;
 }
@@ -197,16 +136,15 @@ static void clean_up_file(struct change *change)
 {
 	const struct file_change *staged = (struct file_change *)change;
 
-	for_each (const char, path, STRLIST(staged->temporary, staged->aside))
+	for_each (const char, path, STRLIST(change->temporary, staged->aside))
 		unlink(path);
 }
 
-static const struct change_kind file_kind = { put_file, take_back_file, clean_up_file };
-
-static void note_owner(struct file_change *staged, int dir_fd, enum permissions_kept kept)
+static void note_owner(struct file_change *staged, enum permissions_kept kept)
 {
 	struct atomic_file *file = staged->file;
 	uid_t owner = file->permissions.owner;
+	int dir_fd = staged->change.dir_fd;
 
 	if (is_held_by_sticky_folder(dir_fd, owner))
 		staged->why_in_place =
@@ -227,41 +165,28 @@ static void note_owner(struct file_change *staged, int dir_fd, enum permissions_
 		                 file->path));
 }
 
-static bool set_permissions(struct file_change *staged, int dir_fd, int fd)
+static bool set_permissions(struct file_change *staged, int fd)
 {
 	struct atomic_file *file = staged->file;
 
 	if (!file->existed) {
-		strlist_add(&file->notes, give_to_folder_owner(dir_fd, fd, file->path));
+		strlist_add(&file->notes,
+		            give_to_folder_owner(staged->change.dir_fd, fd, file->path));
 		return true;
 	}
 
 	enum permissions_kept kept = permissions_apply(fd, &file->permissions);
 
 	if (kept != KEPT_NOTHING && !is_backup(staged))
-		note_owner(staged, dir_fd, kept);
+		note_owner(staged, kept);
 	return kept != KEPT_NOTHING;
 }
 
 /* A new file gets what the umask or the folder's default list gives; a copy starts out private. */
-static int create_temporary(struct file_change *staged, int dir_fd)
+static bool prepare_file(struct change *change, struct error *error)
 {
-	for (;;) {
-		const char *path = temporary_beside(staged->change.path);
-		int fd = openat(dir_fd, path_name(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-		                staged->file->existed ? 0600 : 0666);
-
-		if (fd >= 0)
-			staged->temporary = path;
-		if (fd >= 0 || errno != EEXIST)
-			return fd;
-	}
-}
-
-static bool write_temporary(struct file_change *staged, int dir_fd, struct error *error)
-{
-	const struct change *change = &staged->change;
-	int fd = create_temporary(staged, dir_fd);
+	struct file_change *staged = (struct file_change *)change;
+	int fd = create_temporary(change, staged->file->existed ? 0600 : 0666);
 
 	if (fd < 0 && staged->file->existed &&
 	    (errno == EACCES || errno == EROFS || errno == EPERM))
@@ -272,28 +197,26 @@ static bool write_temporary(struct file_change *staged, int dir_fd, struct error
 	if (fd < 0)
 		return fail_errno(error, "write", change->path);
 
-	bool owned = set_permissions(staged, dir_fd, fd);
+	bool owned = set_permissions(staged, fd);
 
 	return close_after(fd, owned && write_all(fd, change->content, staged->length) &&
 	                               fsync(fd) == 0) ||
 	       fail_errno(error, owned ? "write" : "keep the owner and mode of", change->path);
 }
 
+static const struct change_kind file_kind = { prepare_file, put_file, take_back_file,
+	                                      clean_up_file };
+
 static bool stage(struct atomic_file *file, struct batch *batch, const char *path,
                   const char *bytes, size_t length, struct error *error)
 {
 	struct stat status;
-	int dir_fd;
 	struct file_change *staged = MAKE(struct file_change, { path, bytes, .kind = &file_kind },
 	                                  file, length, .replaces = lstat(path, &status) == 0);
 
 	if (staged->replaces && S_ISDIR(status.st_mode))
 		return fail(error, "cannot write %s: not a regular file", path);
-
-	enum batch_entry entry = batch_add(batch, &staged->change, &dir_fd, error);
-
-	return entry == BATCH_HAS_IT ||
-	       (entry == BATCH_ADDED && write_temporary(staged, dir_fd, error));
+	return batch_add(batch, &staged->change, error);
 }
 
 static const char *backup_path(const char *path, const struct batch *batch)

@@ -8,6 +8,7 @@
 #define CUDACFG_ATOMIC_H
 
 #include "base/batch.h"
+#include "base/file.h"
 #include "base/permissions.h"
 
 struct atomic_file {
@@ -35,16 +36,5 @@ bool atomic_stage(struct atomic_file *file, struct batch *batch, const char *con
 bool atomic_begin(struct atomic_file *file, const char *path, bool will_write, struct error *error);
 bool atomic_commit(struct atomic_file *file, const char *content, struct error *error);
 void atomic_end(struct atomic_file *file);
-
-/* A link's target as it is written; or NULL with errno set, to EINVAL if it is not a link. */
-const char *read_link(const char *path);
-/* Unlike realpath(), this also follows a link whose target is yet to be written. */
-const char *follow_links(const char *path);
-
-/* Writes a whole file in place, for scratch folders that nobody else reads. */
-bool write_file(const char *path, const char *content, mode_t mode, struct error *error);
-
-/* Writes the text and closes the descriptor. False, with errno set, on failure. */
-bool write_and_close(int fd, const char *text);
 
 #endif

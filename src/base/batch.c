@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,45 +25,31 @@ static const char *real_path_of(const char *path)
 	return realpath(path_dir(path), dir) ? path_join(str_dup(dir), path_name(path)) : path;
 }
 
-static enum batch_entry compare(const struct change *known, const struct change *new,
-                                struct error *error)
+bool batch_add(struct batch *batch, struct change *change, struct error *error)
 {
-	if (str_eq(known->real_path, new->real_path)) {
-		if (known->kind == new->kind && str_eq(known->content, new->content))
-			return BATCH_HAS_IT;
-		fail(error, "%s is named twice, and would get two different contents", new->path);
-		return BATCH_REFUSED;
-	}
-	if (path_within(new->real_path, known->real_path) ||
-	    path_within(known->real_path, new->real_path)) {
-		fail(error, "cannot write both %s and %s: one lies inside the other", known->path,
-		     new->path);
-		return BATCH_REFUSED;
-	}
-	return BATCH_ADDED;
-}
-
-enum batch_entry batch_add(struct batch *batch, struct change *change, int *dir_fd,
-                           struct error *error)
-{
-	*dir_fd = locks_folder_of(&batch->locks, change->path);
-	if (*dir_fd < 0) {
-		fail(error, "cannot write %s: a link to it changed while cudacfg was running",
-		     change->path);
-		return BATCH_REFUSED;
-	}
+	change->dir_fd = locks_folder_of(&batch->locks, change->path);
+	if (change->dir_fd < 0)
+		return fail(error,
+		            "cannot write %s: a link to it changed while cudacfg was running",
+		            change->path);
 	change->real_path = real_path_of(change->path);
 	for_each (struct change, known, batch->changes) {
-		enum batch_entry entry = compare(known, change, error);
-
-		if (entry != BATCH_ADDED)
-			return entry;
+		if (str_eq(known->real_path, change->real_path))
+			return (known->kind == change->kind &&
+			        str_eq(known->content, change->content)) ||
+			       fail(error,
+			            "%s is named twice, and would get two different contents",
+			            change->path);
+		if (path_within(change->real_path, known->real_path) ||
+		    path_within(known->real_path, change->real_path))
+			return fail(error, "cannot write both %s and %s: one lies inside the other",
+			            known->path, change->path);
 	}
 	list_add(&batch->changes, change);
-	return BATCH_ADDED;
+	return change->kind->prepare(change, error);
 }
 
-/* What cannot be taken back needs the changes before it, which hold its backup and its prefix. */
+/* If a change cannot be taken back, the earlier ones stay too: they hold its backup and prefix. */
 static void take_back(struct batch *batch, struct error *error)
 {
 	for (size_t i = batch->changes.count; i--;) {
@@ -115,6 +102,22 @@ const char *temporary_beside(const char *path)
 	clock_gettime(CLOCK_REALTIME, &now);
 	return path_join(path_dir(path), str_fmt(".cudacfg-%x-%lx-%u~", (unsigned)getpid(),
 	                                         (unsigned long)now.tv_nsec, count++));
+}
+
+int create_temporary(struct change *change, mode_t mode)
+{
+	for (;;) {
+		const char *path = temporary_beside(change->path);
+		const char *name = path_name(path);
+		int result = S_ISDIR(mode) ? mkdirat(change->dir_fd, name, mode & ACCESSPERMS)
+		                           : openat(change->dir_fd, name,
+		                                    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+
+		if (result >= 0)
+			change->temporary = path;
+		if (result >= 0 || errno != EEXIST)
+			return result;
+	}
 }
 
 /* glibc has renameat2() only from 2.28, and conda builds against 2.17. */

@@ -12,7 +12,8 @@
 #ifndef CUDACFG_BATCH_H
 #define CUDACFG_BATCH_H
 
-#include "base/error.h"
+#include <sys/types.h>
+
 #include "base/lock.h"
 
 /* One staged file or folder. Each kind embeds this as its first member. */
@@ -20,24 +21,26 @@ struct change {
 	const char *path;
 	const char *content; /* tells whether two changes of one path agree */
 	const struct change_kind *kind;
-	bool is_placed; /* set by put() as soon as there is something to take back */
+	bool is_placed;        /* set by put() as soon as there is something to take back */
+	const char *temporary; /* set by create_temporary() */
 
+	/* batch_add() sets these. */
+	int dir_fd; /* the parent folder */
 	const char *real_path;
 };
 
 struct change_kind {
+	bool (*prepare)(struct change *change, struct error *error); /* under a temporary name */
 	bool (*put)(struct change *change, struct error *error);
 	bool (*take_back)(struct change *change); /* false with errno set */
 	void (*clean_up)(struct change *change);  /* removes what has a temporary name */
 };
 
-LIST_OF(change_list, struct change);
-
 struct batch {
 	struct strlist notes; /* on the parent folders, for the user */
 
 	struct locks locks;
-	struct change_list changes;
+	LIST_OF(change_list, struct change) changes;
 	bool is_committed;
 };
 
@@ -48,15 +51,14 @@ void batch_end(struct batch *batch);
 
 /* The rest is for the kinds of change. */
 
-enum batch_entry {
-	BATCH_REFUSED, /* with an error */
-	BATCH_ADDED,
-	BATCH_HAS_IT, /* the same change, perhaps under another name */
-};
+/*
+ * Adds the change and prepares it, unless the batch has the same change already, perhaps under
+ * another name. Changes are put in place in the order of these calls.
+ */
+bool batch_add(struct batch *batch, struct change *change, struct error *error);
 
-/* Changes are put in place in the order of these calls. Sets `dir_fd` to the parent folder. */
-enum batch_entry batch_add(struct batch *batch, struct change *change, int *dir_fd,
-                           struct error *error);
+/* Like open() of a new file beside the change's path; with S_IFDIR, like mkdir(). */
+int create_temporary(struct change *change, mode_t mode);
 
 /* A name beside `path` that this process has not used. Another process may have left it behind. */
 const char *temporary_beside(const char *path);

@@ -1,10 +1,13 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bounds.h"
+#include "base/path.h"
 #include "base/pool.h"
 
 static bool fail_too_large(const char *name, size_t limit, struct error *error)
@@ -50,4 +53,57 @@ bool fd_read_over(int fd, const char *name, size_t limit, struct strbuf *bytes, 
 		if (size && bytes->length == size)
 			return true;
 	}
+}
+
+bool write_all(int fd, const char *bytes, size_t length)
+{
+	while (length) {
+		ssize_t written = write(fd, bytes, length);
+
+		if (written < 0 && errno != EINTR)
+			return false;
+		if (written > 0) {
+			bytes += written;
+			length -= (size_t)written;
+		}
+	}
+	return true;
+}
+
+bool close_after(int fd, bool succeeded)
+{
+	int cause = errno;
+	bool closed = close(fd) == 0;
+
+	if (!succeeded)
+		errno = cause;
+	return succeeded && closed;
+}
+
+bool write_file(const char *path, const char *content, mode_t mode, struct error *error)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
+
+	return (fd >= 0 && close_after(fd, write_all(fd, content, strlen(content)))) ||
+	       fail_errno(error, "write", path);
+}
+
+const char *read_link(const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t length = readlink(path, target, sizeof(target));
+
+	return length < 0 ? NULL : str_ndup(target, (size_t)length);
+}
+
+const char *follow_links(const char *path)
+{
+	for (int links = 0; links < MAX_LINK_DEPTH; links++) {
+		const char *target = read_link(path);
+
+		if (!target)
+			break;
+		path = path_join(path_dir(path), target);
+	}
+	return path;
 }

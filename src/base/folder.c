@@ -5,11 +5,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/atomic.h"
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/notice.h"
 #include "base/path.h"
+#include "base/permissions.h"
 #include "base/pool.h"
 
 /* Folders from every release are known by these words, so they must not change. */
@@ -17,11 +17,11 @@
 #define IS_A_FILE "(a file)"
 #define AS_A_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
+/* `change.temporary` is the new folder until that is in place, and then the old folder. */
 struct folder_change {
 	struct change change;
 	const struct folder *folder;
 	struct folder_outcome *outcome;
-	const char *temporary;          /* the new folder, and once that is placed the old one */
 	struct permissions permissions; /* of each folder in it */
 	bool is_swapped;
 };
@@ -134,11 +134,8 @@ static bool make_file(int dir_fd, const char *name, const char *text,
 	int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	permissions.mode &= DEFFILEMODE;
-	if (fd >= 0 && permissions_apply(fd, &permissions) != KEPT_NOTHING)
-		return write_and_close(fd, text);
-	if (fd >= 0)
-		close(fd);
-	return false;
+	return fd >= 0 && close_after(fd, permissions_apply(fd, &permissions) != KEPT_NOTHING &&
+	                                          write_all(fd, text, strlen(text)));
 }
 
 static bool make_link(int dir_fd, const char *name, const char *target,
@@ -183,7 +180,7 @@ static bool fill(const struct folder_change *staged, int top, struct error *erro
 	return true;
 }
 
-/* It follows no link, and so cannot leave the folder, whatever the listing says. */
+/* Links are not followed, so nothing outside the folder is removed, whatever the listing says. */
 static void remove_listed(const char *top, const char *name, const char *listing)
 {
 	const char *path = path_join(top, name);
@@ -204,7 +201,7 @@ static void remove_listed(const char *top, const char *name, const char *listing
 	rmdir(path);
 }
 
-/* Whether nothing is left of it. */
+/* Removes what the folder's listing names. Returns true if the whole folder is gone. */
 static bool take_down(const char *dir, const char *mark)
 {
 	const char *listing = str_or(read_text(path_join(dir, mark)), "");
@@ -215,20 +212,20 @@ static bool take_down(const char *dir, const char *mark)
 }
 
 /* Exchanges the folder at the path with the temporary one. NFS needs two steps for that. */
-static bool swap(struct folder_change *staged)
+static bool swap(struct change *change)
 {
-	const char *path = staged->change.path;
+	const char *path = change->path;
 	const char *aside = temporary_beside(path);
 
-	if (exchange_names(staged->temporary, path))
+	if (exchange_names(change->temporary, path))
 		return true;
 	if ((errno != EINVAL && errno != ENOSYS) || rename(path, aside) != 0)
 		return false;
-	if (rename(staged->temporary, path) != 0) {
+	if (rename(change->temporary, path) != 0) {
 		rename(aside, path);
 		return false;
 	}
-	staged->temporary = aside;
+	change->temporary = aside;
 	return true;
 }
 
@@ -236,13 +233,13 @@ static bool put_folder(struct change *change, struct error *error)
 {
 	struct folder_change *staged = (struct folder_change *)change;
 
-	staged->is_swapped = swap(staged);
+	staged->is_swapped = swap(change);
 
 	int cause = errno;
 
 	/* An overlay cannot move a folder of a lower layer, but can replace an empty one. */
 	change->is_placed = staged->is_swapped || ((cause == ENOENT || cause == EXDEV) &&
-	                                           rename(staged->temporary, change->path) == 0);
+	                                           rename(change->temporary, change->path) == 0);
 	if (change->is_placed)
 		return true;
 	if (cause == EBUSY)
@@ -261,7 +258,7 @@ static bool take_back_folder(struct change *change)
 {
 	struct folder_change *staged = (struct folder_change *)change;
 
-	return staged->is_swapped ? swap(staged) : rename(change->path, staged->temporary) == 0;
+	return staged->is_swapped ? swap(change) : rename(change->path, change->temporary) == 0;
 }
 
 static const char *keep_aside(const char *dir, const char *path)
@@ -276,7 +273,7 @@ static const char *keep_aside(const char *dir, const char *path)
 static void clean_up_folder(struct change *change)
 {
 	const struct folder_change *staged = (struct folder_change *)change;
-	const char *dir = staged->temporary;
+	const char *dir = change->temporary;
 
 	if (!dir || take_down(dir, staged->folder->mark))
 		return;
@@ -287,8 +284,6 @@ static void clean_up_folder(struct change *change)
 		         str_fmt("only its owner can remove the old %s, which is now %s",
 		                 change->path, keep_aside(dir, change->path)));
 }
-
-static const struct change_kind folder_kind = { put_folder, take_back_folder, clean_up_folder };
 
 /*
  * The rights that a team's folder (setgid, and writable by its group) hands down, whatever the
@@ -303,9 +298,10 @@ static mode_t rights_of_team(int dir_fd)
 	return dir.st_mode & (dir.st_mode & S_ISVTX ? 0055 : 0075);
 }
 
-/* Those of the old folder if there is one, or else those that `top` was made with. */
-static bool choose_permissions(struct folder_change *staged, int dir_fd, int top)
+/* Takes the old folder's permissions, or else those that the new folder `top` was made with. */
+static bool choose_permissions(struct folder_change *staged, int top)
 {
+	int dir_fd = staged->change.dir_fd;
 	const char *path = staged->change.path;
 	struct permissions *permissions = &staged->permissions;
 	int old = openat(dir_fd, path_name(path), AS_A_FOLDER);
@@ -326,11 +322,11 @@ static bool choose_permissions(struct folder_change *staged, int dir_fd, int top
 	return is_read;
 }
 
-static bool set_permissions(struct folder_change *staged, int dir_fd, int top, struct error *error)
+static bool set_permissions(struct folder_change *staged, int top, struct error *error)
 {
 	const char *path = staged->change.path;
 	const struct permissions *permissions = &staged->permissions;
-	enum permissions_kept kept = choose_permissions(staged, dir_fd, top)
+	enum permissions_kept kept = choose_permissions(staged, top)
 	                                     ? permissions_apply(top, permissions)
 	                                     : KEPT_NOTHING;
 
@@ -338,7 +334,7 @@ static bool set_permissions(struct folder_change *staged, int dir_fd, int top, s
 		return fail_errno(error, "keep the owner and mode of", path);
 	if (kept == KEPT_OWNER || permissions->owner == geteuid())
 		return true;
-	if (is_held_by_sticky_folder(dir_fd, permissions->owner))
+	if (is_held_by_sticky_folder(staged->change.dir_fd, permissions->owner))
 		return fail(error, "cannot replace %s: its folder is sticky, so only %s can", path,
 		            user_name(permissions->owner));
 	list_add(&staged->outcome->notes,
@@ -347,20 +343,24 @@ static bool set_permissions(struct folder_change *staged, int dir_fd, int top, s
 	return true;
 }
 
-/* Returns it open, or -1. */
-static int make_temporary(struct folder_change *staged, int dir_fd)
+static bool prepare_folder(struct change *change, struct error *error)
 {
-	for (;;) {
-		const char *path = temporary_beside(staged->change.path);
+	struct folder_change *staged = (struct folder_change *)change;
+	int top = create_temporary(change, S_IFDIR | 0777) == 0
+	                  ? openat(change->dir_fd, path_name(change->temporary), AS_A_FOLDER)
+	                  : -1;
 
-		if (mkdirat(dir_fd, path_name(path), 0777) == 0) {
-			staged->temporary = path;
-			return openat(dir_fd, path_name(path), AS_A_FOLDER);
-		}
-		if (errno != EEXIST)
-			return -1;
-	}
+	if (top < 0)
+		return fail_errno(error, "write the folder", change->path);
+
+	bool is_filled = set_permissions(staged, top, error) && fill(staged, top, error);
+
+	close(top);
+	return is_filled;
 }
+
+static const struct change_kind folder_kind = { prepare_folder, put_folder, take_back_folder,
+	                                        clean_up_folder };
 
 const char *folder_place(const struct folder *folder)
 {
@@ -370,26 +370,12 @@ const char *folder_place(const struct folder *folder)
 bool folder_stage(const struct folder *folder, struct batch *batch, struct folder_outcome *outcome,
                   struct error *error)
 {
-	int dir_fd;
 	struct folder_change *staged =
 		MAKE(struct folder_change,
 	             { folder_place(folder), folder_listing(folder), .kind = &folder_kind }, folder,
 	             .outcome = outcome);
 
-	enum batch_entry entry = batch_add(batch, &staged->change, &dir_fd, error);
-
-	if (entry != BATCH_ADDED)
-		return entry == BATCH_HAS_IT;
-
-	int top = make_temporary(staged, dir_fd);
-
-	if (top < 0)
-		return fail_errno(error, "write the folder", staged->change.path);
-
-	bool is_filled = set_permissions(staged, dir_fd, top, error) && fill(staged, top, error);
-
-	close(top);
-	return is_filled;
+	return batch_add(batch, &staged->change, error);
 }
 
 bool folder_replace(const struct folder *folder, const char **backup, struct error *error)

@@ -23,7 +23,7 @@ struct lock {
 	struct stat status;
 };
 
-/* Returns it open, or -1. */
+/* Returns the open folder, or -1. */
 static int make_folder(struct locks *locks, int parent, const char *dir, struct strlist *notes)
 {
 	const char *name = *path_name(dir) ? path_name(dir) : ".";
@@ -60,9 +60,8 @@ static int open_or_make(struct locks *locks, const char *dir, int flags, struct 
 static bool open_folder_of(struct locks *locks, const char *path, struct strlist *notes,
                            struct error *error)
 {
-	struct lock *lock = NEW(struct lock);
+	struct lock *lock = MAKE(struct lock, .dir = path_dir(path));
 
-	lock->dir = path_dir(path);
 	lock->fd = open_or_make(locks, lock->dir, O_RDONLY, notes);
 	if (lock->fd < 0)
 		return fail_errno(error, "make or open the folder of", path);
@@ -98,7 +97,7 @@ static bool wait_for(const struct lock *lock, struct error *error)
 	return true;
 }
 
-/* Every writer takes them in one order, and each once, so none waits for one that waits for it. */
+/* Every writer locks the folders in the same order, and each only once, to avoid deadlock. */
 static bool lock_in_order(struct lock_list held, struct error *error)
 {
 	const struct lock *previous = NULL;
@@ -127,7 +126,7 @@ static bool has_lost_a_folder(struct lock_list held)
 bool locks_take(struct locks *locks, struct strlist paths, struct strlist *notes,
                 struct error *error)
 {
-	/* Bounded, for a file system whose inode numbers do not last. */
+	/* The tries are limited, because some file systems do not keep their inode numbers. */
 	for (int tries = 0; tries == 0 || (tries < 10 && has_lost_a_folder(locks->held)); tries++) {
 		locks_release(locks);
 		for_each (const char, path, paths)

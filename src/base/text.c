@@ -5,8 +5,6 @@
 #include <iconv.h>
 #include <stdint.h>
 
-#include "base/pool.h"
-
 enum encoding text_encoding(const char *bytes, size_t length)
 {
 	if (length >= 3 && memcmp(bytes, UTF8_BOM, 3) == 0)
