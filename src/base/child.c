@@ -100,20 +100,6 @@ static int start(const struct child *child, int output_fd, pid_t *pid)
 	return cause;
 }
 
-static int start_with_pipe(struct running *running)
-{
-	int output[2];
-
-	if (pipe2(output, O_CLOEXEC) != 0)
-		return errno;
-
-	int cause = start(running->child, output[1], &running->pid);
-
-	close(output[1]);
-	running->output_fd = output[0];
-	return cause;
-}
-
 static void report_lines(struct running *running)
 {
 	const char *text = strbuf_text(&running->output);
@@ -196,32 +182,35 @@ static struct child_result finish(struct running *running)
 	int status = 0;
 
 	collect_output(running);
-	if (!reap(running->pid, running->deadline_ms, true, &status)) {
-		kill(-running->pid, SIGKILL);
-		/* A process stuck in the driver cannot die, so this wait has a limit. */
-		reap(running->pid, now_ms() + REAP_MS, false, &status);
-		if (!interrupt_pending())
-			return (struct child_result){ CHILD_TIMED_OUT, running->child->seconds,
-				                      NULL };
+	if (reap(running->pid, running->deadline_ms, true, &status))
+		return result_of(status);
+	kill(-running->pid, SIGKILL);
+	/* A process stuck in the driver cannot die, so this wait has a limit. */
+	reap(running->pid, now_ms() + REAP_MS, false, &status);
+	if (interrupt_pending())
 		return (struct child_result){ CHILD_KILLED, SIGINT, NULL };
-	}
-	return result_of(status);
+	return (struct child_result){ CHILD_TIMED_OUT, running->child->seconds, NULL };
 }
 
 struct child_result child_run(const struct child *child)
 {
-	struct running running = { .child = child,
-		                   .output_fd = -1,
-		                   .deadline_ms = now_ms() + 1000L * child->seconds };
+	int output[2];
 
+	if (pipe2(output, O_CLOEXEC) != 0)
+		return (struct child_result){ CHILD_NOT_STARTED, errno, "" };
 	interrupt_hold();
 
-	int cause = start_with_pipe(&running);
+	struct running running = { .child = child,
+		                   .output_fd = output[0],
+		                   .deadline_ms = now_ms() + 1000L * child->seconds };
+	int cause = start(child, output[1], &running.pid);
+
+	close(output[1]);
+
 	struct child_result result =
 		cause ? (struct child_result){ CHILD_NOT_STARTED, cause, NULL } : finish(&running);
 
-	if (running.output_fd >= 0)
-		close(running.output_fd);
+	close(output[0]);
 	interrupt_release();
 	result.output = strbuf_text(&running.output);
 	return result;
