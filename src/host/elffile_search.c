@@ -2,7 +2,6 @@
 #include "host/elfreader.h"
 
 #include <gelf.h>
-#include <unistd.h>
 
 #include "base/bounds.h"
 #include "host/watch.h"

@@ -51,14 +51,14 @@ static void add_combinations(struct strlist names, struct strlist *subdirs)
 	}
 }
 
-struct hwcaps hwcaps_detect(const struct machine *machine, const struct platform *platform)
+struct hwcaps hwcaps_detect(const struct platform *platform)
 {
 	struct hwcaps hwcaps = { .platform = platform->processor->name };
 	bool is_x86 = str_eq(platform->processor->name, "x86_64");
 	const char *feature = NULL;
 
 	/* An image may run on any CPU, so it gets the baseline. */
-	if (!machine->root)
+	if (!platform->machine->root)
 		detect_cpu(&hwcaps, &feature);
 	if (version_matches(platform->glibc, "<2.33"))
 		hwcaps.levels = (struct strlist){ 0 };

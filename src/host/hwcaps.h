@@ -11,6 +11,6 @@ struct hwcaps {
 	struct strlist subdirs; /* every subfolder in the order tried, ending with "" */
 };
 
-struct hwcaps hwcaps_detect(const struct machine *machine, const struct platform *platform);
+struct hwcaps hwcaps_detect(const struct platform *platform);
 
 #endif

@@ -65,8 +65,7 @@ static long arm_immediate(uint32_t word)
 	return word >> 5 & 0xffff;
 }
 
-/* Looks for an opcode on the register of the move at `at`. Compilers put up to four others between.
- */
+/* Looks for an opcode on the register of the move at `at`, within the next five instructions. */
 static bool arm_follows(const struct code *code, size_t at, uint32_t mask, uint32_t opcode,
                         uint32_t *word)
 {
@@ -133,8 +132,7 @@ static void read_code(struct elf_file *file, uint64_t address, uint64_t size, st
 	                             size < LONGEST_FUNCTION ? size : LONGEST_FUNCTION);
 }
 
-/* Returns the function's instruction set; NULL if that is unknown, or the file lacks the function.
- */
+/* Returns the instruction set; NULL if that is unknown, or if the file lacks the function. */
 static const struct instruction_set *read_function(struct elf_file *file, const char *name,
                                                    struct code *code)
 {

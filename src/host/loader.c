@@ -23,14 +23,11 @@ LIST_OF(place_list, struct place);
 
 const struct loader *loader_prepare(struct machine *machine, const struct platform *platform)
 {
-	struct loader *loader = NEW(struct loader);
+	struct loader *loader =
+		MAKE(struct loader, machine, platform, hwcaps_detect(platform),
+	             .library_path = env_get(machine, "LD_LIBRARY_PATH"), .lists = NEW(struct map));
 	struct strbuf cache;
 
-	loader->machine = machine;
-	loader->platform = platform;
-	loader->lists = NEW(struct map);
-	loader->hwcaps = hwcaps_detect(machine, platform);
-	loader->library_path = env_get(machine, "LD_LIBRARY_PATH");
 	if (fs_read(machine, "/etc/ld.so.cache", MAX_LOADER_CACHE, &cache, NULL))
 		loader->cache = ldcache_parse(strbuf_text(&cache), cache.length);
 	return loader;
@@ -64,11 +61,13 @@ static const char *expand_tokens(const struct loader *loader, const char *text, 
 			strbuf_add_char(&expanded, *text);
 		text = end ? end : text + 1;
 	}
-	const char *path = path_tidy(path_join(loader->machine->cwd, strbuf_text(&expanded)));
-	const char *climb = str_after(path, "/../");
 
-	/* Only for readers: a folder behind ".." is the same one under its real name. */
-	return climb && fs_is_dir(loader->machine, path) ? fs_real(loader->machine, path) : path;
+	const char *path = path_tidy(path_join(loader->machine->cwd, strbuf_text(&expanded)));
+
+	/* A folder with ".." in its path gets its real name, which is easier to read. */
+	return str_has(path, "/../") && fs_is_dir(loader->machine, path)
+	               ? fs_real(loader->machine, path)
+	               : path;
 }
 
 struct search {
@@ -81,18 +80,6 @@ struct search {
 static bool is_over(const struct search *search)
 {
 	return search->lookup->fatal || (search->winner && !search->want_shadowed);
-}
-
-static void note_loser(struct search *search, const char *path, const char *via)
-{
-	struct machine *machine = search->loader->machine;
-
-	if (fs_same(machine, path, search->lookup->path))
-		return;
-	if (!search->lookup->displaced && str_matches(via, "rpath|runpath"))
-		search->lookup->displaced = path;
-	if (!fs_is_among(machine, path, search->lookup->shadowed))
-		list_add(&search->lookup->shadowed, path);
 }
 
 static enum elf_status try_file(struct search *search, const char *path, struct search_dir place)
@@ -109,13 +96,10 @@ static enum elf_status try_file(struct search *search, const char *path, struct 
 		elf_file_open(loader->machine, path, loader->platform->processor->elf_machine);
 
 	elf_file_close(file);
-	if (file->status == ELF_USABLE && search->winner) {
-		note_loser(search, path, place.via);
-	} else if (file->status == ELF_USABLE) {
-		search->winner = file;
-		lookup->path = path;
-		lookup->via = place.via;
-		lookup->dir = place.dir;
+	if (file->status == ELF_USABLE) {
+		lookup_add(lookup, loader->machine, path, place);
+		if (!search->winner)
+			search->winner = file;
 	} else if (file->status >= ELF_NOT_ELF && !search->winner) {
 		lookup->fatal = str_fmt("%s %s", path, elf_status_text(file->status));
 		lookup->fatal_path = path;
@@ -124,10 +108,10 @@ static enum elf_status try_file(struct search *search, const char *path, struct 
 }
 
 /* As the loader does, this finds out once which of the many possible folders exist. */
-static struct place_list places_of(const struct loader *loader, struct strlist entries)
+static struct place_list *places_of(const struct loader *loader, struct strlist entries)
 {
 	struct machine *machine = loader->machine;
-	struct place_list places = { 0 };
+	struct place_list *places = NEW(struct place_list);
 	struct map seen = { 0 };
 
 	for_each (const char, entry, entries) {
@@ -141,8 +125,8 @@ static struct place_list places_of(const struct loader *loader, struct strlist e
 			if (*subdir && (!listing_may_have(top, subdir) ||
 			                !fs_exists(machine, path_join(entry, subdir))))
 				continue;
-			list_add(&places, MAKE(struct place, path_join(entry, subdir), entry,
-			                       *subdir ? NULL : top));
+			list_add(places, MAKE(struct place, path_join(entry, subdir), entry,
+			                      *subdir ? NULL : top));
 		}
 	}
 	return places;
@@ -176,13 +160,11 @@ static struct place_list places_in_list(const struct loader *loader, const char 
 	if (!by_origin)
 		map_put(loader->lists, list, by_origin = NEW(struct map));
 	if (!map_get(by_origin, key)) {
-		struct place_list *places = NEW(struct place_list);
 		struct strlist entries = { 0 };
 
 		for_each (const char, entry, path_list_split(via, list))
 			list_add(&entries, expand_tokens(loader, entry, origin));
-		*places = places_of(loader, entries);
-		map_put(by_origin, key, places);
+		map_put(by_origin, key, places_of(loader, entries));
 	}
 	return *(struct place_list *)map_get(by_origin, key);
 }
@@ -215,8 +197,7 @@ static struct strlist cached_paths(const struct loader *loader, const char *name
 {
 	const struct ldcache *cache = &loader->cache;
 	size_t length = strlen(name);
-	struct strlist by_level = { 0 };
-	struct strlist plain = { 0 };
+	struct strlist paths = { 0 };
 	LIST_OF(entry_list, struct ldcache_entry) entries = { 0 };
 
 	for (size_t i = 0; i < cache->count; i++)
@@ -227,12 +208,11 @@ static struct strlist cached_paths(const struct loader *loader, const char *name
 	for_each (const char, level, loader->hwcaps.levels)
 		for_each (struct ldcache_entry, entry, entries)
 			if (str_eq(entry->hwcaps, level))
-				list_add(&by_level, entry->path);
+				list_add(&paths, entry->path);
 	for_each (struct ldcache_entry, entry, entries)
 		if (!entry->hwcaps && legacy_is_supported(loader, entry))
-			list_add(&plain, entry->path);
-	strlist_add_all(&by_level, plain);
-	return by_level;
+			list_add(&paths, entry->path);
+	return paths;
 }
 
 static bool is_below_default_dir(const struct loader *loader, const char *path)

@@ -2,14 +2,13 @@
 #ifndef CUDACFG_LOOKUP_H
 #define CUDACFG_LOOKUP_H
 
-#include "base/list.h"
+#include "host/machine.h"
 
 struct lookup {
 	const char *name;
 	const char *path; /* the winner, or NULL */
-	const char
-		*via; /* the rule that gave it: a variable's name, "rpath", "default" and so on */
-	const char *dir;         /* the entry of that rule's list */
+	const char *via;  /* the rule that gave it: a variable, "rpath", "default" and so on */
+	const char *dir;  /* the entry of that rule's list */
 	struct strlist shadowed; /* other files that the same search would have reached later */
 	const char *displaced;   /* the first of them on the requester's own RUNPATH or RPATH */
 	const char *fatal;       /* a sentence about a bad file that ends the search, or NULL */
@@ -25,5 +24,9 @@ struct search_dir {
 LIST_OF(route, struct search_dir);
 
 void route_add(struct route *route, struct strlist dirs, const char *via);
+
+/* Records a file that the search has reached: the first one wins, and the others are shadowed. */
+void lookup_add(struct lookup *lookup, struct machine *machine, const char *path,
+                struct search_dir from);
 
 #endif

@@ -5,12 +5,11 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
-
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "base/atomic.h"
 #include "base/bounds.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "host/mounts.h"
@@ -37,11 +36,10 @@ static bool enter_root(struct machine *machine, const char *root, struct error *
 
 struct machine *machine_open(const char *root, struct error *error)
 {
-	struct machine *machine = NEW(struct machine);
+	struct machine *machine =
+		MAKE(struct machine, .cwd = "/", .has_far_mounts = mounts_may_hang());
 	char cwd[PATH_MAX];
 
-	machine->cwd = "/";
-	machine->has_far_mounts = mounts_may_hang();
 	if (root)
 		return enter_root(machine, root, error) ? machine : NULL;
 	if (getcwd(cwd, sizeof(cwd)))
@@ -66,9 +64,8 @@ const char *fs_on_host(const struct machine *machine, const char *real)
 static const struct resolution *remember(struct machine *machine, const char *path,
                                          struct resolution found)
 {
-	struct resolution *kept = NEW(struct resolution);
+	struct resolution *kept = COPY(&found);
 
-	*kept = found;
 	/* A mount may yet be found to answer, and an excluded path may yet be named. */
 	if (found.error != EREMOTE)
 		map_put(&machine->names, path, kept);
@@ -214,15 +211,14 @@ static bool watched_stat(const char *host_path, struct stat *status)
 bool fs_stat(struct machine *machine, const char *path, struct stat *status)
 {
 	const char *real = fs_real(machine, path);
-	struct stat *known = real ? map_get(&machine->statuses, real) : NULL;
+	const struct stat *known = real ? map_get(&machine->statuses, real) : NULL;
 
-	if (!known) {
-		if (!real || !watched_stat(fs_on_host(machine, real), status))
-			return false;
-		map_put(&machine->statuses, real, known = NEW(struct stat));
-		*known = *status;
-	}
-	*status = *known;
+	if (known)
+		*status = *known;
+	else if (real && watched_stat(fs_on_host(machine, real), status))
+		map_put(&machine->statuses, real, COPY(status));
+	else
+		return false;
 	return true;
 }
 
@@ -312,7 +308,7 @@ static void keep_entry(struct machine *machine, const char *real_dir, const stru
 	const char *path = path_join(real_dir, str_dup(entry->d_name));
 
 	list_add(&listing->names, path_name(path));
-	/* The listing has already said that this is no link, but not that it may be touched. */
+	/* An entry that is not a link resolves to itself, unless it is a mount or is excluded. */
 	if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN &&
 	    !(machine->has_far_mounts &&
 	      (mount_at(fs_on_host(machine, path)) || fs_keeps_out_of(machine, path))))
@@ -344,12 +340,10 @@ static const char *listing_key(const char *real_dir, const char *prefixes)
 void fs_know_listing(struct machine *machine, const char *dir, const char *prefixes,
                      struct strlist names)
 {
-	struct listing *listing = NEW(struct listing);
-
-	listing->names = names;
-	strlist_sort(&listing->names);
+	strlist_sort(&names);
 	if (fs_exists(machine, dir))
-		map_put(&machine->listings, listing_key(fs_real(machine, dir), prefixes), listing);
+		map_put(&machine->listings, listing_key(fs_real(machine, dir), prefixes),
+		        MAKE(struct listing, .names = names));
 }
 
 const struct listing *fs_list(struct machine *machine, const char *dir, const char *prefixes)

@@ -4,8 +4,8 @@
 #include <dirent.h>
 #include <errno.h>
 
-#include "base/atomic.h"
 #include "base/bounds.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "host/mounts.h"
@@ -37,7 +37,7 @@ bool fs_keeps_out_of(const struct machine *machine, const char *path)
 	return is_on_far_mount(fs_on_host(machine, path));
 }
 
-/* Its folder tells, so that a path which hangs need not be touched. */
+/* Reads the listing of the path's folder, so that a path which hangs need not be touched. */
 static bool is_listed_as_link(const char *host_path)
 {
 	watch_enter(path_dir(host_path));
@@ -56,19 +56,13 @@ static bool is_listed_as_link(const char *host_path)
 	return is_link;
 }
 
-struct following {
-	struct machine *machine;
-	int links;
-};
-
-static const char *follow(struct following *following, const char *path, bool is_excluded)
+/* `links` counts the links that have been followed. */
+static const char *follow(struct machine *machine, const char *path, bool is_excluded, int *links)
 {
-	struct machine *machine = following->machine;
-
 	if (str_eq(path, "/"))
 		return path;
 
-	const char *dir = follow(following, path_dir(path), false);
+	const char *dir = follow(machine, path_dir(path), false, links);
 
 	if (str_eq(path_name(path), "..") && !mount_in_doubt(fs_on_host(machine, dir)) &&
 	    !fs_keeps_out_of(machine, dir))
@@ -83,15 +77,15 @@ static const char *follow(struct following *following, const char *path, bool is
 
 	const char *target = read_link(on_host);
 
-	return target && ++following->links <= MAX_LINK_DEPTH
-	               ? follow(following, path_join(dir, target), is_excluded)
+	return target && ++*links <= MAX_LINK_DEPTH
+	               ? follow(machine, path_join(dir, target), is_excluded, links)
 	               : path;
 }
 
 /* Links are followed as far as that is safe; the rest of the path is taken as it is written. */
 static const char *place_of(struct machine *machine, const char *path)
 {
-	return follow(&(struct following){ machine, 0 }, path_join(machine->cwd, path), false);
+	return follow(machine, path_join(machine->cwd, path), false, &(int){ 0 });
 }
 
 static void place_excluded(struct machine *machine)
@@ -100,7 +94,7 @@ static void place_excluded(struct machine *machine)
 
 	excluded->places = (struct strlist){ 0 };
 	for_each (const char, dir, excluded->written) {
-		const char *place = follow(&(struct following){ machine, 0 }, dir, true);
+		const char *place = follow(machine, dir, true, &(int){ 0 });
 
 		strlist_add_all_new(&excluded->places, STRLIST(dir, place));
 		mounts_exclude(fs_on_host(machine, place));

@@ -35,8 +35,7 @@ static struct mount *add_mount(struct table *table, const char *point, const cha
 	struct mount *mount = map_get(&table->by_point, point);
 
 	if (!mount) {
-		mount = NEW(struct mount);
-		mount->point = str_dup(point);
+		mount = MAKE(struct mount, .point = str_dup(point));
 		map_put(&table->by_point, mount->point, mount);
 	}
 	mount->type = str_dup(type);
@@ -174,10 +173,9 @@ bool mount_lets_in(const char *path)
 		watch_start();
 		return true;
 	}
-	for_each (struct mount, known, table->missed)
-		if (known == mount)
-			return false;
-	list_add(&table->missed, mount);
+	if (!mount->is_missed)
+		list_add(&table->missed, mount);
+	mount->is_missed = true;
 	return false;
 }
 

@@ -22,6 +22,7 @@ struct mount {
 	enum mount_state state;
 	int error;        /* with which it failed at once, if it did */
 	bool is_excluded; /* it is never asked merely because another mount is slow */
+	bool is_missed;   /* it is among mounts_missed() */
 };
 
 LIST_OF(mount_list, struct mount);

@@ -41,7 +41,7 @@ static const struct processor *image_processor(struct machine *machine,
 	return host;
 }
 
-/* Each family of distributions builds glibc with its own defaults, and keeps it in the first. */
+/* Each family of distributions builds glibc with its own default folders; libc is in the first. */
 static void find_default_dirs(struct machine *machine, struct platform *platform)
 {
 	const char *triplet = platform->processor->triplet;
@@ -80,11 +80,10 @@ static struct version image_glibc(struct machine *machine, const struct platform
 
 const struct platform *platform_identify(struct machine *machine)
 {
-	struct platform *platform = NEW(struct platform);
+	struct platform *platform = MAKE(struct platform, .machine = machine);
 	struct utsname host = { 0 };
 
 	uname(&host);
-	platform->machine = machine;
 	platform->processor = processor_named(host.machine);
 	if (machine->root)
 		platform->processor = image_processor(machine, platform->processor);

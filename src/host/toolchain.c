@@ -16,20 +16,7 @@ struct strlist flag_dirs(struct strlist words, const char *option)
 	return dirs;
 }
 
-static void note_candidate(struct machine *machine, struct lookup *lookup, const char *path,
-                           const struct search_dir *entry)
-{
-	if (!lookup->path) {
-		lookup->path = path;
-		lookup->via = entry->via;
-		lookup->dir = entry->dir;
-		return;
-	}
-	if (!fs_is_among(machine, path, lookup->shadowed) && !fs_same(machine, path, lookup->path))
-		list_add(&lookup->shadowed, path);
-}
-
-/* GCC drops a -I or CPATH folder that is also a system folder, which so keeps its late place. */
+/* GCC drops a -I or CPATH folder that is also a system folder, and searches it with those. */
 static struct strlist without(struct machine *machine, struct strlist dirs,
                               struct route system_dirs)
 {
@@ -67,14 +54,13 @@ struct route compiler_route(const struct platform *platform, enum language langu
 const struct lookup *header_on_route(struct machine *machine, struct route route,
                                      const char *header)
 {
-	struct lookup *lookup = NEW(struct lookup);
+	struct lookup *lookup = MAKE(struct lookup, .name = header);
 
-	lookup->name = header;
 	for_each (struct search_dir, entry, route) {
 		const char *path = path_join(entry->dir, header);
 
 		if (fs_exists(machine, path) && !fs_is_dir(machine, path))
-			note_candidate(machine, lookup, path, entry);
+			lookup_add(lookup, machine, path, *entry);
 	}
 	return lookup;
 }
@@ -93,7 +79,6 @@ const struct lookup *compiler_find(const struct platform *platform, enum languag
  */
 static struct route link_route(const struct platform *platform, struct strlist flags)
 {
-
 	const char *triplet = platform->processor->triplet;
 	bool is_multiarch = strchr(platform->lib_token, '/');
 	const char *sibling = str_eq(platform->lib_token, "lib64") ? "../lib64" : "../lib";
@@ -136,16 +121,15 @@ static bool is_linkable(const struct platform *platform, const char *path)
 const struct lookup *linker_find(const struct platform *platform, struct strlist flags,
                                  const char *name)
 {
-	struct lookup *lookup = NEW(struct lookup);
+	struct lookup *lookup = MAKE(struct lookup, .name = str_fmt("-l%s", name));
 	struct strlist files =
 		name[0] == ':' ? STRLIST(name + 1)
 			       : STRLIST(str_fmt("lib%s.so", name), str_fmt("lib%s.a", name));
 
-	lookup->name = str_fmt("-l%s", name);
 	for_each (struct search_dir, entry, link_route(platform, flags))
 		for_each (const char, file, files)
 			if (is_linkable(platform, path_join(entry->dir, file)))
-				note_candidate(platform->machine, lookup,
-				               path_join(entry->dir, file), entry);
+				lookup_add(lookup, platform->machine, path_join(entry->dir, file),
+				           *entry);
 	return lookup;
 }

@@ -17,22 +17,17 @@ enum {
 struct walk {
 	struct machine *machine;
 	const struct walker *walker;
-	struct strbuf path;
-	struct strbuf host_path;
+	struct strbuf host_path; /* of the present folder */
+	size_t root_length;
 	size_t folders;
 };
 
 static bool walk_open_dir(struct walk *walk, int fd, int depth);
 
-/* The present folder as the host names it. */
-static const char *present_dir(struct walk *walk)
+/* The present folder as the machine names it. */
+static const char *present_dir(const struct walk *walk)
 {
-	struct strbuf *path = &walk->host_path;
-
-	path->length = 0;
-	strbuf_add(path, str_or(walk->machine->root, ""));
-	strbuf_add(path, walk->path.data);
-	return path->data;
+	return walk->host_path.data + walk->root_length;
 }
 
 static unsigned char type_of(struct walk *walk, int dir_fd, const struct dirent *entry)
@@ -42,7 +37,8 @@ static unsigned char type_of(struct walk *walk, int dir_fd, const struct dirent 
 	if (entry->d_type != DT_UNKNOWN)
 		return entry->d_type;
 	/* The top of a mount must be asked before it is touched, which descend() does. */
-	if (walk->machine->has_far_mounts && mount_at(path_join(present_dir(walk), entry->d_name)))
+	if (walk->machine->has_far_mounts &&
+	    mount_at(path_join(walk->host_path.data, entry->d_name)))
 		return DT_DIR;
 	return fstatat(dir_fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0
 	               ? (unsigned char)IFTODT(status.st_mode)
@@ -51,13 +47,14 @@ static unsigned char type_of(struct walk *walk, int dir_fd, const struct dirent 
 
 static bool may_enter(struct walk *walk)
 {
-	return !strlist_has(walk->walker->skip, walk->path.data) &&
-	       !fs_excluded_by(walk->machine, walk->path.data) && mount_lets_in(present_dir(walk));
+	return !strlist_has(walk->walker->skip, present_dir(walk)) &&
+	       !fs_excluded_by(walk->machine, present_dir(walk)) &&
+	       mount_lets_in(walk->host_path.data);
 }
 
 static int open_present_dir(struct walk *walk, int parent_fd, const char *name)
 {
-	watch_enter(present_dir(walk));
+	watch_enter(walk->host_path.data);
 
 	int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
@@ -77,22 +74,22 @@ static const struct dirent *next_entry(const char *host_path, DIR *dir)
 
 static bool descend(struct walk *walk, int parent_fd, const char *name, int depth)
 {
-	size_t length = walk->path.length;
+	size_t length = walk->host_path.length;
 	bool within_limit = true;
 
-	if (length > 1)
-		strbuf_add_char(&walk->path, '/');
-	strbuf_add(&walk->path, name);
+	if (length > walk->root_length + 1)
+		strbuf_add_char(&walk->host_path, '/');
+	strbuf_add(&walk->host_path, name);
 	if (may_enter(walk)) {
 		int fd = open_present_dir(walk, parent_fd, name);
 
 		if (fd >= 0)
 			within_limit = walk_open_dir(walk, fd, depth);
 		else if (errno == EACCES)
-			walk->walker->unreadable(walk->walker->context, walk->path.data);
+			walk->walker->unreadable(walk->walker->context, present_dir(walk));
 	}
-	walk->path.length = length;
-	walk->path.data[length] = '\0';
+	walk->host_path.length = length;
+	walk->host_path.data[length] = '\0';
 	return within_limit;
 }
 
@@ -100,12 +97,12 @@ static bool walk_entries(struct walk *walk, DIR *dir, int depth)
 {
 	const struct walker *walker = walk->walker;
 
-	for (const struct dirent *entry; (entry = next_entry(present_dir(walk), dir));) {
+	for (const struct dirent *entry; (entry = next_entry(walk->host_path.data, dir));) {
 		unsigned char type = type_of(walk, dirfd(dir), entry);
 		const char *name = entry->d_name;
 
 		if (type != DT_DIR)
-			walker->visit(walker->context, walk->path.data, name, type == DT_LNK);
+			walker->visit(walker->context, present_dir(walk), name, type == DT_LNK);
 		else if (!str_eq(name, ".") && !str_eq(name, "..") &&
 		         !descend(walk, dirfd(dir), name, depth + 1))
 			return false;
@@ -117,7 +114,7 @@ static bool walk_entries(struct walk *walk, DIR *dir, int depth)
 static bool walk_open_dir(struct walk *walk, int fd, int depth)
 {
 	if (++walk->folders % FOLDERS_PER_PROGRESS == 0 && walk->walker->progress)
-		walk->walker->progress(walk->path.data, walk->folders);
+		walk->walker->progress(present_dir(walk), walk->folders);
 
 	DIR *dir = fdopendir(fd);
 	bool within_limit = depth <= MAX_SEARCH_DEPTH && (!dir || walk_entries(walk, dir, depth));
@@ -132,13 +129,15 @@ static bool walk_open_dir(struct walk *walk, int fd, int depth)
 bool fs_walk(struct machine *machine, const char *top, const struct walker *walker,
              struct error *error)
 {
-	struct walk walk = { .machine = machine, .walker = walker };
+	struct walk walk = { .machine = machine,
+		             .walker = walker,
+		             .root_length = strlen(str_or(machine->root, "")) };
 	const char *real = fs_real(machine, top);
 	int fd = real ? open(fs_on_host(machine, real), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 
 	if (fd < 0)
 		return fail_errno(error, "search", top);
-	strbuf_add(&walk.path, real);
+	strbuf_add(&walk.host_path, fs_on_host(machine, real));
 
 	bool within_limit = walk_open_dir(&walk, fd, 0);
 

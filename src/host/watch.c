@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/atomic.h"
+#include "base/file.h"
 #include "base/notice.h"
 #include "base/path.h"
 #include "host/scout.h"
