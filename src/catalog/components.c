@@ -4,9 +4,7 @@
 #include "catalog/cuda.h"
 
 enum {
-	/*
-	 * From this major, the toolkit's wheels have no -cuNN in their names, and share one folder.
-	 */
+	/* From this major on, the toolkit's wheels share a folder, and their names lack -cuNN. */
 	FIRST_CUDA_IN_ONE_FOLDER = 13,
 	PREFIX_LENGTH = 5,
 };
@@ -57,21 +55,27 @@ static const struct column loose_columns[] = {
 	{ 0 },
 };
 
-static const struct column tables[] = { ROWS_COLUMN(component_tables, loose_headers, loose_columns),
-	                                ROWS_COLUMN(component_tables, components,
-	                                            component_columns),
-	                                COLUMN(component_tables, for_some_gpus),
-	                                COLUMN(component_tables, toolkit_programs),
-	                                COLUMN(component_tables, toolkit_libraries),
-	                                COLUMN(component_tables, toolkit_headers),
-	                                { 0 } };
+static const struct column table_columns[] = {
+	ROWS_COLUMN(component_tables, loose_headers, loose_columns),
+	ROWS_COLUMN(component_tables, components, component_columns),
+	COLUMN(component_tables, for_some_gpus),
+	COLUMN(component_tables, toolkit_programs),
+	COLUMN(component_tables, toolkit_libraries),
+	COLUMN(component_tables, toolkit_headers),
+	{ 0 },
+};
 
-struct data_file components_file = { "data/components.cfg", tables, sizeof(struct component_tables),
-	                             NULL };
+struct data_file components_file = { "data/components.cfg", table_columns,
+	                             sizeof(struct component_tables), NULL };
+
+static const struct component_tables *tables(void)
+{
+	return data_load(&components_file);
+}
 
 struct component_list components(void)
 {
-	return ((const struct component_tables *)data_load(&components_file))->components;
+	return tables()->components;
 }
 
 const struct component *component_of(const char *path)
@@ -95,9 +99,7 @@ bool is_cuda_library(const char *path)
 
 bool serves_some_gpus_only(const char *path)
 {
-	const struct component_tables *table = data_load(&components_file);
-
-	return str_matches(path_name(path), table->for_some_gpus);
+	return str_matches(path_name(path), tables()->for_some_gpus);
 }
 
 bool is_library_of(const char *path, const char *library)
@@ -124,20 +126,17 @@ const struct component *component_of_file(enum file_kind kind, const char *name)
 
 bool is_toolkit_file(enum file_kind kind, const char *name)
 {
-	const struct component_tables *table = data_load(&components_file);
 	const struct component *component = component_of_file(kind, name);
-	const char *const patterns[] = { [FILE_PROGRAM] = table->toolkit_programs,
-		                         [FILE_HEADER] = table->toolkit_headers,
-		                         [FILE_LIBRARY] = table->toolkit_libraries };
+	const char *const patterns[] = { [FILE_PROGRAM] = tables()->toolkit_programs,
+		                         [FILE_HEADER] = tables()->toolkit_headers,
+		                         [FILE_LIBRARY] = tables()->toolkit_libraries };
 
 	return component ? component->in_toolkit : str_matches(name, patterns[kind]);
 }
 
 const struct loose_header *loose_header_of(const char *name)
 {
-	const struct component_tables *table = data_load(&components_file);
-
-	for_each (const struct loose_header, row, table->loose_headers)
+	for_each (const struct loose_header, row, tables()->loose_headers)
 		if (str_matches(name, row->headers))
 			return row;
 	return NULL;
@@ -203,7 +202,7 @@ static bool comes_with(const struct component *component, const char *soname, st
 {
 	const char *suffix = str_after(soname, ".so.");
 
-	/* A part such as libnvrtc-builtins bears the release itself. */
+	/* The SONAME of a part such as libnvrtc-builtins ends in the CUDA release. */
 	if (component->in_toolkit && version_parse(suffix).part[0] == cuda.part[0] &&
 	    !str_eq(library_stem(soname), component->library) && str_eq(suffix, version_text(cuda)))
 		return true;

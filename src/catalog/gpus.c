@@ -60,7 +60,7 @@ static const struct column tegra_columns[] = {
 	COLUMN(tegra_chip, release),
 	{ 0 },
 };
-static const struct column tables[] = {
+static const struct column table_columns[] = {
 	ROWS_COLUMN(gpu_tables, gpus, gpu_columns),
 	COLUMN(gpu_tables, prefixes),
 	COLUMN(gpu_tables, suffixes),
@@ -74,7 +74,12 @@ static const struct column tables[] = {
 	{ 0 },
 };
 
-struct data_file gpus_file = { "data/gpus.cfg", tables, sizeof(struct gpu_tables), NULL };
+struct data_file gpus_file = { "data/gpus.cfg", table_columns, sizeof(struct gpu_tables), NULL };
+
+static const struct gpu_tables *tables(void)
+{
+	return data_load(&gpus_file);
+}
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
@@ -91,13 +96,12 @@ static const char *leading(const char *text, struct strlist parts)
 /* Splits "2xrtx4090d" into "rtx", "4090" and "d". A count before or after the model is dropped. */
 static void add_parts(struct strlist *words, const char *word)
 {
-	const struct gpu_tables *table = data_load(&gpus_file);
 	size_t count = strspn(word, DIGITS);
 	const char *part;
 
 	if (count && count < 4 && word[count] == 'x')
 		word += count + 1;
-	for (; (part = leading(word, table->prefixes)); word += strlen(part))
+	for (; (part = leading(word, tables()->prefixes)); word += strlen(part))
 		list_add(words, part);
 
 	size_t letters = strspn(word, LETTERS);
@@ -105,7 +109,7 @@ static void add_parts(struct strlist *words, const char *word)
 	const char *rest = word + model;
 	struct strlist endings = { 0 };
 
-	for (; (part = leading(rest, table->suffixes)); rest += strlen(part))
+	for (; (part = leading(rest, tables()->suffixes)); rest += strlen(part))
 		list_add(&endings, part);
 	/* Any other ending may mean another chip, as in "A10G" or "GTX 960M". */
 	if (*rest && !str_matches(rest, "[0-9]|x[0-9]|x[0-9][0-9]|[0-9]*gb")) {
@@ -142,11 +146,10 @@ static bool appear_in_order(struct strlist part, struct strlist whole)
 
 static struct strlist without_fillers(struct strlist words)
 {
-	const struct gpu_tables *table = data_load(&gpus_file);
 	struct strlist kept = { 0 };
 
 	for_each (const char, word, words)
-		if (!str_matches(word, table->fillers))
+		if (!str_matches(word, tables()->fillers))
 			list_add(&kept, word);
 	return kept;
 }
@@ -179,11 +182,9 @@ static bool has_word(struct strlist words, const char *patterns)
 /* The maker, if the name is that of another maker's GPU; else NULL. */
 static const char *other_maker_of(struct strlist words)
 {
-	const struct gpu_tables *table = data_load(&gpus_file);
-
-	if (has_word(words, table->nvidia_words))
+	if (has_word(words, tables()->nvidia_words))
 		return NULL;
-	for_each (const struct other_maker, row, table->other_makers)
+	for_each (const struct other_maker, row, tables()->other_makers)
 		if (has_word(words, row->words))
 			return row->maker;
 	return NULL;
@@ -192,11 +193,10 @@ static const char *other_maker_of(struct strlist words)
 /* The name of the GPU in a cloud's instance type. Any other name is returned as it is. */
 static const char *model_of(const char *name)
 {
-	const struct gpu_tables *table = data_load(&gpus_file);
 	const char *lower = str_lower(str_trim(name));
 	const char *type = str_or(str_skip(lower, "ml."), lower);
 
-	for_each (const struct instance_type, row, table->instance_types)
+	for_each (const struct instance_type, row, tables()->instance_types)
 		if (str_matches(type, row->types))
 			return str_or(row->gpu, "");
 	return name;
@@ -204,7 +204,6 @@ static const char *model_of(const char *name)
 
 int gpu_name_to_sm(const char *name, struct error *error)
 {
-	const struct gpu_tables *table = data_load(&gpus_file);
 	struct strlist given = words_of(model_of(name));
 	const char *maker = other_maker_of(given);
 	struct strlist abbreviation = without_fillers(given);
@@ -214,7 +213,7 @@ int gpu_name_to_sm(const char *name, struct error *error)
 	if (maker)
 		return fail(error, "'%s' is made by %s; CUDA runs only on NVIDIA's GPUs", name,
 		            maker);
-	for_each (const struct gpu_names, row, table->gpus) {
+	for_each (const struct gpu_names, row, tables()->gpus) {
 		for_each (const char, known, row->names) {
 			struct strlist words = words_of(known);
 
@@ -257,10 +256,9 @@ struct strlist gpu_names_in(const char *list)
 
 bool gpu_is_display_card(const char *name)
 {
-	const struct gpu_tables *table = data_load(&gpus_file);
 	struct strlist words = words_of(str_or(name, ""));
 
-	for_each (const char, card, table->display_cards)
+	for_each (const char, card, tables()->display_cards)
 		if (appear_in_order(words_of(card), words))
 			return true;
 	return false;
@@ -268,10 +266,9 @@ bool gpu_is_display_card(const char *name)
 
 int gpu_pci_id_to_sm(const char *id)
 {
-	const struct gpu_tables *table = data_load(&gpus_file);
 	long number = id ? strtol(id, NULL, 16) : 0;
 
-	for_each (const struct pci_range, range, table->pci_ids)
+	for_each (const struct pci_range, range, tables()->pci_ids)
 		if (number >= strtol(range->first, NULL, 16) &&
 		    number <= strtol(range->last, NULL, 16))
 			return range->sm;
@@ -280,10 +277,9 @@ int gpu_pci_id_to_sm(const char *id)
 
 int gpu_tegra_to_sm(struct strlist compatible, const char *release)
 {
-	const struct gpu_tables *table = data_load(&gpus_file);
 	int by_release = 0;
 
-	for_each (const struct tegra_chip, row, table->tegra_chips) {
+	for_each (const struct tegra_chip, row, tables()->tegra_chips) {
 		if (strlist_has(compatible, str_fmt("nvidia,%s", row->chip)))
 			return row->sm;
 		if (row->release && str_has(release, row->release))

@@ -112,7 +112,6 @@ static bool read_field(const config_setting_t *value, const struct column *colum
 		[COLUMN_FLAG] = CONFIG_TYPE_BOOL,      [COLUMN_LIST] = CONFIG_TYPE_ARRAY,
 		[COLUMN_ROWS] = CONFIG_TYPE_LIST,
 	};
-	const char *text = config_setting_get_string(value);
 
 	if (config_setting_type(value) != config_types[column->type] &&
 	    !(column->type == COLUMN_ROWS && config_setting_is_array(value)))
@@ -120,12 +119,12 @@ static bool read_field(const config_setting_t *value, const struct column *colum
 	switch (column->type) {
 	case COLUMN_TEXT:
 	case COLUMN_SPEC:
-		*(const char **)field = text;
-		return column->type == COLUMN_TEXT || version_spec_check(text, NULL) ||
-		       refuse(value, "is not a version spec", error);
 	case COLUMN_VERSION:
-		*(struct version *)field = version_parse(text);
-		return ((struct version *)field)->count || refuse(value, "is not a version", error);
+		return read_word(config_setting_get_string(value), column, field) ||
+		       refuse(value,
+		              column->type == COLUMN_SPEC ? "is not a version spec"
+		                                          : "is not a version",
+		              error);
 	case COLUMN_INT:
 		*(int *)field = config_setting_get_int(value);
 		return true;
