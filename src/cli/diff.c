@@ -13,21 +13,6 @@ static struct strlist facts_in(struct fact_list facts, const char *section)
 	return found;
 }
 
-static struct strlist differing_sections(const struct group *group)
-{
-	struct strlist sections = { 0 };
-
-	for_each (const char, section, fact_sections())
-		if (facts_in(group->lacks, section).count || facts_in(group->adds, section).count)
-			list_add(&sections, section);
-	return sections;
-}
-
-static const char *counted(size_t count)
-{
-	return str_fmt("%zu %s", count, count == 1 ? "report" : "reports");
-}
-
 static void print_groups(struct group_list groups)
 {
 	for_each (struct group, group, groups) {
@@ -35,11 +20,12 @@ static void print_groups(struct group_list groups)
 
 		say_lines(stdout, is_first ? "" : "\n");
 		say_in(stdout, STYLE_BOLD, "%s", fold_names(group->names));
-		say(stdout, " (%s): %s\n", counted(group->names.count),
+		say(stdout, " (%zu %s): %s\n", group->names.count,
+		    group->names.count == 1 ? "report" : "reports",
 		    !is_first          ? "differs"
 		    : groups.count > 1 ? "the reference"
 		                       : "no differences");
-		for_each (const char, section, differing_sections(group)) {
+		for_each (const char, section, fact_sections()) {
 			for_each (const char, fact, facts_in(group->lacks, section))
 				say(stdout, "  %-10s- %s\n", section, fact);
 			for_each (const char, fact, facts_in(group->adds, section))
@@ -48,23 +34,31 @@ static void print_groups(struct group_list groups)
 	}
 }
 
+static json_t *json_differences(const struct group *group)
+{
+	json_t *differences = json_array();
+
+	for_each (const char, section, fact_sections()) {
+		struct strlist removed = facts_in(group->lacks, section);
+		struct strlist added = facts_in(group->adds, section);
+
+		if (removed.count || added.count)
+			json_array_append_new(differences,
+			                      json_pack("{ss so so}", "section", section, "removed",
+			                                json_texts(removed), "added",
+			                                json_texts(added)));
+	}
+	return differences;
+}
+
 static void print_as_json(struct group_list groups, struct node_list nodes)
 {
 	json_t *list = json_array();
 	json_t *broken = json_array();
 
-	for_each (struct group, group, groups) {
-		json_t *differences = json_array();
-
-		for_each (const char, section, differing_sections(group))
-			json_array_append_new(
-				differences,
-				json_pack("{ss so so}", "section", section, "removed",
-			                  json_texts(facts_in(group->lacks, section)), "added",
-			                  json_texts(facts_in(group->adds, section))));
+	for_each (struct group, group, groups)
 		json_array_append_new(list, json_pack("{so so}", "nodes", json_texts(group->names),
-		                                      "differences", differences));
-	}
+		                                      "differences", json_differences(group)));
 	for_each (struct node, node, nodes)
 		if (node->problem)
 			json_array_append_new(broken,

@@ -53,24 +53,19 @@ static size_t width_of(const char *text)
 	return width;
 }
 
-struct wrapping {
-	size_t at;
-	const char *line_end;   /* written before each break */
-	const char *line_start; /* and after it */
-};
-
-static void say_words(FILE *stream, struct strlist words, struct wrapping wrapping)
+/* Starts in column `at`. Writes `line_end` before each break, and `line_start` after it. */
+static void say_words(FILE *stream, struct strlist words, size_t at, const char *line_end,
+                      const char *line_start)
 {
-	size_t room = columns_of(stream) - strlen(wrapping.line_end);
-	size_t at = wrapping.at;
+	size_t room = columns_of(stream) - strlen(line_end);
 	struct strbuf text = { 0 };
 
 	for (size_t i = 0; i < words.count; i++) {
 		size_t width = width_of(words.items[i]);
 
 		if (i && at + 1 + width > room) {
-			strbuf_addf(&text, "%s\n%s", wrapping.line_end, wrapping.line_start);
-			at = strlen(wrapping.line_start);
+			strbuf_addf(&text, "%s\n%s", line_end, line_start);
+			at = strlen(line_start);
 		} else if (i) {
 			strbuf_add_char(&text, ' ');
 			at++;
@@ -89,8 +84,7 @@ static const char *spaces(size_t count)
 
 void say_wrapped(FILE *stream, size_t at, size_t indent, const char *text)
 {
-	say_words(stream, strlist_fields(shortened(stream, text), " "),
-	          (struct wrapping){ at, "", spaces(indent) });
+	say_words(stream, strlist_fields(shortened(stream, text), " "), at, "", spaces(indent));
 }
 
 void say_comment(FILE *stream, size_t indent, const char *text)
@@ -98,7 +92,7 @@ void say_comment(FILE *stream, size_t indent, const char *text)
 	const char *start = str_fmt("%s# ", spaces(indent));
 
 	say(stream, "%s", start);
-	say_words(stream, strlist_fields(text, " "), (struct wrapping){ strlen(start), "", start });
+	say_words(stream, strlist_fields(text, " "), strlen(start), "", start);
 }
 
 /* Splits at the spaces that stand outside quotes, and leaves the words as they are. */
@@ -127,16 +121,13 @@ static struct strlist quoted_words(const char *command)
 void say_command(FILE *stream, size_t indent, const char *command)
 {
 	say(stream, "%s", spaces(indent));
-	say_words(stream, quoted_words(shell_printable(command)),
-	          (struct wrapping){ indent, " \\", spaces(indent + 4) });
+	say_words(stream, quoted_words(shell_printable(command)), indent, " \\",
+	          spaces(indent + 4));
 }
 
 void table_add(struct table *table, struct strlist cells)
 {
-	struct strlist *row = NEW(struct strlist);
-
-	*row = cells;
-	list_add(table, row);
+	list_add(table, COPY(&cells));
 }
 
 static const char *last_characters(const char *text, size_t room)
@@ -158,11 +149,18 @@ static size_t start_of_last(const size_t *widths, size_t count)
 	return start;
 }
 
+/* Whether too little room is left for the last column. */
+static bool is_cramped(const size_t *widths, size_t count, size_t room)
+{
+	size_t last = widths[count - 1];
+
+	return start_of_last(widths, count) + (last < SHORTEST_PATH ? last : SHORTEST_PATH) > room;
+}
+
 static size_t *fit_columns(struct table table, struct strlist optional, size_t room)
 {
 	struct strlist heading = *table.items[0];
 	size_t *widths = pool_alloc(heading.count * sizeof(size_t));
-	size_t *last = &widths[heading.count - 1];
 
 	for_each (struct strlist, row, table)
 		for (size_t i = 0; i < row->count; i++)
@@ -171,11 +169,8 @@ static size_t *fit_columns(struct table table, struct strlist optional, size_t r
 	for_each (const char, name, optional)
 		for (size_t i = 0; i < heading.count; i++)
 			if (str_eq(heading.items[i], name) &&
-			    start_of_last(widths, heading.count) +
-			                    (*last < SHORTEST_PATH ? *last : SHORTEST_PATH) >
-			            room)
+			    is_cramped(widths, heading.count, room))
 				widths[i] = 0;
-
 	return widths;
 }
 
@@ -189,8 +184,6 @@ void table_print(FILE *stream, struct table table, struct strlist optional)
 	const size_t *widths = fit_columns(table, optional, room);
 	size_t last = table.items[0]->count - 1;
 	size_t start = start_of_last(widths, last + 1);
-	bool is_cramped =
-		start + (widths[last] < SHORTEST_PATH ? widths[last] : SHORTEST_PATH) > room;
 
 	for_each (struct strlist, row, table) {
 		enum style style = row == table.items[0] ? STYLE_BOLD : STYLE_PLAIN;
@@ -200,7 +193,7 @@ void table_print(FILE *stream, struct table table, struct strlist optional)
 			if (widths[i])
 				strbuf_addf(&line, "%s%s", row->items[i],
 				            spaces(widths[i] - width_of(row->items[i]) + GAP));
-		if (is_cramped)
+		if (is_cramped(widths, last + 1, room))
 			say_in(stream, style, "%s\n%s%s", strbuf_text(&line), spaces(2 * GAP),
 			       last_characters(row->items[last], room - 2 * GAP));
 		else

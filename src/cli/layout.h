@@ -1,5 +1,4 @@
-/* Text that fits the terminal. In a pipe nothing is wrapped or cut, so that lines can be searched.
- */
+/* Text that fits the terminal. In a pipe nothing is wrapped or cut, so lines can be searched. */
 #ifndef CUDACFG_CLI_LAYOUT_H
 #define CUDACFG_CLI_LAYOUT_H
 

@@ -221,29 +221,24 @@ static bool apply_config(struct entry *entry, config_t *config, const char *text
 	return true;
 }
 
-/* A file that is not `trusted` may name no path and no program. */
-static bool settings_parse(struct settings *settings, struct machine *machine, const char *text,
-                           const char *path, bool trusted, struct error *error)
+/* `holder` is the machine that has the file. An untrusted file may name no path or program. */
+static bool load_file(struct settings *settings, struct machine *machine, struct machine *holder,
+                      const char *path, bool trusted, struct error *error)
 {
+	const char *text = fs_read_user_text(holder, path, MAX_SETTINGS_FILE, error);
 	struct entry entry = { settings, machine, path, NULL, trusted };
 	config_t config;
 
+	if (!text)
+		return false;
 	/* To libconfig, a lone CR ends no comment, and a comment needs a newline after it. */
-	text = str_fmt("%s\n", str_replace(str_replace(text, "\r\n", "\n"), "\r", "\n"));
+	text = str_fmt("%s\n", text_with_unix_lines(text));
 	config_init(&config);
 
 	bool applied = apply_config(&entry, &config, str_replace(text, "\xc2\xa0", " "), error);
 
 	config_destroy(&config);
 	return applied;
-}
-
-static bool load_file(struct settings *settings, struct machine *machine, struct machine *holder,
-                      const char *path, bool trusted, struct error *error)
-{
-	const char *text = fs_read_user_text(holder, path, MAX_SETTINGS_FILE, error);
-
-	return text && settings_parse(settings, machine, text, path, trusted, error);
 }
 
 bool settings_load(struct settings *settings, struct machine *machine, const char *path,

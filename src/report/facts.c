@@ -165,9 +165,8 @@ static const struct fact *fact_for_key(const struct collector *collector)
 	if (!fact) {
 		const char *key = str_dup(known->key.data);
 
-		fact = NEW(struct fact);
-		*fact = (struct fact){ collector->row->section, key + 1, key,
-			               topic_of(collector->row) };
+		fact = MAKE(struct fact, collector->row->section, key + 1, key,
+		            topic_of(collector->row));
 		map_put(&known->by_key, key, fact);
 	}
 	return fact;
@@ -215,18 +214,12 @@ static int compare_facts(const void *a, const void *b)
 	return strcmp((*(const struct fact *const *)a)->key, (*(const struct fact *const *)b)->key);
 }
 
-static void sort_facts(struct fact_list facts)
-{
-	if (facts.count)
-		qsort(facts.items, facts.count, sizeof(const struct fact *), compare_facts);
-}
-
 /* Equal items become one fact with a count, so that seven GPUs differ from eight. */
 static void add_counted(const struct collector *collector, struct fact_list *facts)
 {
 	struct fact_list found = collector->found;
 
-	sort_facts(found);
+	list_sort(&found, compare_facts);
 	for (size_t i = 0, count = 1; i < found.count; i++, count++) {
 		if (found.items[i] == found.items[i + 1])
 			continue;
@@ -246,7 +239,7 @@ static bool models_differ(const json_t *gpus)
 	return false;
 }
 
-/* A parent that is null, as where nothing is selected, is an answer and no gap. */
+/* A key does not count as missing if its parent is null, as when nothing is selected. */
 static bool lacks_key(const json_t *report, const char *path)
 {
 	return path && !member(report, path, strlen(path)) &&
@@ -271,7 +264,7 @@ struct facts facts_of(json_t *report)
 			collect(&collector, report, rows[i].path, "");
 		add_counted(&collector, &facts.list);
 	}
-	sort_facts(facts.list);
+	list_sort(&facts.list, compare_facts);
 	return facts;
 }
 

@@ -144,7 +144,7 @@ static const char *hosts_in(const char *line, const char *marker)
 {
 	const char *at = marker ? str_after(line, marker) : NULL;
 
-	return at ? str_ndup(at, strcspn(at, ": \"")) : NULL;
+	return at ? str_until(at, ": \"") : NULL;
 }
 
 static const char *tasks_in(const char *line, const char *marker)

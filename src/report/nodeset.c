@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "base/pool.h"
 #include "base/str.h"
 
 struct expansion {

@@ -36,8 +36,7 @@ static bool is_in_path(const char *text, const char *at)
 	return (at > text && at[-1] == '/') || at[strcspn(at, " /")] == '/';
 }
 
-/* In a path it may be a part of a word, as in /scratch/jdoe2024, the more freely the longer it is.
- */
+/* In a path, a name may be part of a word (/scratch/jdoe2024). Longer names match more freely. */
 static bool is_name_at(const char *text, const char *at, const char *name)
 {
 	size_t length = strlen(name);
@@ -71,7 +70,7 @@ static const char *replace_name(const char *text, const char *name, const char *
 	return strbuf_text(&result);
 }
 
-/* Whoever else's folder below /home turns up is a user too. */
+/* The name of any other folder below /home is a user's name too. */
 static const char *without_homes(const char *text)
 {
 	struct strbuf result = { 0 };
@@ -127,7 +126,7 @@ static void add_host(const char *host)
 {
 	strlist_add_new(&names.hosts, host);
 	if (str_has(host, "."))
-		strlist_add_new(&names.hosts, str_ndup(host, strcspn(host, ".")));
+		strlist_add_new(&names.hosts, str_until(host, "."));
 }
 
 void redact_begin(void)

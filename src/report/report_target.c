@@ -30,11 +30,10 @@ static bool driver_is_in_use(const json_t *report)
 static const struct driver *read_driver(const json_t *report)
 {
 	const json_t *object = driver_is_in_use(report) ? json_object_get(report, "driver") : NULL;
-	struct driver *driver = NEW(struct driver);
+	struct driver *driver =
+		MAKE(struct driver, .kind = DRIVER_REAL, .version = text_at(object, "version"),
+	             .cuda = version_parse(text_at(object, "cuda_version")));
 
-	driver->kind = DRIVER_REAL;
-	driver->version = text_at(object, "version");
-	driver->cuda = version_parse(text_at(object, "cuda_version"));
 	return driver->version || driver->cuda.count ? driver : NULL;
 }
 

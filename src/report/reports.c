@@ -44,14 +44,13 @@ static const char *key_for(const char *label)
 
 static const char *without_domain(const char *host)
 {
-	return isdigit((unsigned char)*host) ? host : str_ndup(host, strcspn(host, "."));
+	return isdigit((unsigned char)*host) ? host : str_until(host, ".");
 }
 
 static struct node *add_node(struct reader *reader, struct node model, const char *label)
 {
-	struct node *node = NEW(struct node);
+	struct node *node = COPY(&model);
 
-	*node = model;
 	list_add(&reader->nodes, node);
 	if (label && *label)
 		map_put(&reader->by_label, key_for(label), node);
@@ -148,7 +147,7 @@ static void add_silent_node(struct reader *reader, const struct sender *sender)
 	}
 }
 
-/* A node keeps the launcher's first word on it, as the later ones are consequences. */
+/* Only the launcher's first message about a node is kept; the later ones are consequences. */
 static void blame(struct reader *reader, struct node *node, const struct notice *notice)
 {
 	if ((notice->may_be_normal && !node->problem && node->target) ||

@@ -35,9 +35,8 @@ static void group_equal_nodes(struct grouper *grouper, struct node_list nodes)
 		struct group *group = map_get(&by_facts, key);
 
 		if (!group) {
-			group = NEW(struct group);
-			group->facts = node->facts;
-			group->position = grouper->groups.count;
+			group = MAKE(struct group, .position = grouper->groups.count,
+			             .facts = node->facts);
 			map_put(&by_facts, str_dup(key), group);
 			list_add(&grouper->groups, group);
 		}
@@ -45,7 +44,7 @@ static void group_equal_nodes(struct grouper *grouper, struct node_list nodes)
 	}
 }
 
-/* Among groups of one size the earliest stays first, so that "old new" compares new with old. */
+/* Largest first. Among equals the earliest is first, so that "old new" compares new with old. */
 static int compare_groups(const void *a, const void *b)
 {
 	const struct group *first = *(struct group *const *)a;
@@ -54,12 +53,6 @@ static int compare_groups(const void *a, const void *b)
 	if (first->names.count != second->names.count)
 		return first->names.count > second->names.count ? -1 : 1;
 	return (first->position > second->position) - (first->position < second->position);
-}
-
-static void put_largest_first(struct group_list groups)
-{
-	if (groups.count)
-		qsort(groups.items, groups.count, sizeof(struct group *), compare_groups);
 }
 
 /* Empties each group that lacks just these topics into the first that agrees on the rest. */
@@ -117,7 +110,7 @@ struct group_list reports_group(struct node_list nodes)
 	size_t differences = 0;
 
 	group_equal_nodes(&grouper, nodes);
-	put_largest_first(grouper.groups);
+	list_sort(&grouper.groups, compare_groups);
 	for_each (struct group, group, grouper.groups)
 		if (group->facts.unknown &&
 		    map_first_visit(&merged, str_fmt("%x", group->facts.unknown)))
@@ -125,7 +118,7 @@ struct group_list reports_group(struct node_list nodes)
 	for_each (struct group, group, grouper.groups)
 		if (group->names.count)
 			list_add(&groups, group);
-	put_largest_first(groups);
+	list_sort(&groups, compare_groups);
 	for_each (struct group, group, groups) {
 		strlist_sort(&group->names);
 		if (differences <= MAX_DIFFERENCES)

@@ -42,8 +42,7 @@ static struct sender *sender_named(struct splitter *splitter, const char *label,
 	strbuf_add_bytes(&splitter->label, label, length);
 	sender = map_get(&splitter->by_label, splitter->label.data);
 	if (!sender) {
-		sender = NEW(struct sender);
-		sender->label = str_ndup(label, length);
+		sender = MAKE(struct sender, .label = str_ndup(label, length));
 		map_put(&splitter->by_label, sender->label, sender);
 		list_add(&splitter->stream->senders, sender);
 	}
