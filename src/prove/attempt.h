@@ -1,4 +1,7 @@
-/* The inside of a proof: the probe is built and run, and the parts follow. */
+/*
+ * The inside of a proof: the probe is built and run in four stages, and the parts follow. A part is
+ * one more stage, so the same functions end both.
+ */
 #ifndef CUDACFG_ATTEMPT_H
 #define CUDACFG_ATTEMPT_H
 
@@ -11,29 +14,27 @@ struct attempt {
 	struct proof *proof;
 	const char *dir;
 	enum stage_name current;
+	struct stage *part;  /* the one that was begun last, or NULL during the four stages */
 	struct version cuda; /* that the probe's cuDNN is built for, once it has loaded */
 };
+
+/* Adds a part, and makes it the current stage. */
+void attempt_begin_part(struct attempt *attempt, const char *name);
 
 /* Ends the current stage, and moves on to the next. */
 void attempt_end_stage(struct attempt *attempt, enum stage_status status, const char *detail);
 
-/* Fails the current stage with a child's output, and adds the finding that explains it. */
-void attempt_fail(struct attempt *attempt, const char *detail, const char *output);
+/*
+ * The same with a child's outcome, whose output is shown unless it passed or did not run. A failure
+ * gets a finding, unless an error explains it already.
+ */
+void attempt_conclude(struct attempt *attempt, struct outcome outcome, bool used_gpu);
+
+/* The same with an outcome for each GPU. A busy GPU makes the stage inconclusive. */
+void attempt_conclude_gpus(struct attempt *attempt, const struct tally *tally);
 
 /* The load and run stages. */
 void attempt_execute(struct attempt *attempt);
-
-/* Adds a part. The output is shown only if the part failed or was inconclusive. */
-void attempt_end_part(struct attempt *attempt, const char *name, enum stage_status status,
-                      const char *detail, const char *output);
-
-/* The same, and a failure gets a finding unless an error explains it already. */
-void attempt_explain_part(struct attempt *attempt, const char *name, struct outcome outcome,
-                          bool used_gpu);
-
-/* Ends the run stage, or adds a part, with a result for each GPU. A failure gets its finding. */
-void attempt_end_run(struct attempt *attempt, const struct tally *tally);
-void attempt_end_gpu_part(struct attempt *attempt, const char *name, const struct tally *tally);
 
 /* What every child that uses a GPU gets in its environment. */
 struct strlist attempt_settings(const struct attempt *attempt);
@@ -65,7 +66,7 @@ const char *refusal_without_gpu(const struct inventory *inventory, const char *f
 /* NVRTC and the graph API, with the files that the probe mapped. */
 void attempt_graph_parts(struct attempt *attempt);
 
-/* Compiles a kernel with that NVRTC, and returns whether it could. */
+/* Adds the part that compiles a kernel with that NVRTC, and returns whether it could. */
 bool attempt_nvrtc(struct attempt *attempt, const char *nvrtc);
 
 /* The import and a convolution, in the framework's own Python. */

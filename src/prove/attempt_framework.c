@@ -24,7 +24,7 @@ static void read_line(const char *line, void *context)
 	if (!own)
 		strbuf_addf(&run->other_output, "%s\n", line);
 	else if (!str_starts(own, "mapped "))
-		map_put(&run->said, str_ndup(own, strcspn(own, " ")), str_dup(rest));
+		map_put(&run->said, str_until(own, " "), str_dup(rest));
 	else if (is_cuda_library(rest) && !is_library_of(rest, "libcuda"))
 		strlist_add_new(&run->mapped, rest);
 }
@@ -63,40 +63,35 @@ static const char *mask_for_only(const struct attempt *attempt, int index)
 static struct run *start_python(struct attempt *attempt, const struct device_result *device)
 {
 	const struct consumer *consumer = attempt->plan->consumer;
-	struct run *run = NEW(struct run);
+	bool only_imports = attempt->options->no_gpu || (!device && attempt->proof->devices.count);
+	struct run *run = MAKE(struct run, .attempt = attempt);
 	struct child child = {
 		.argv = STRLIST(consumer->python->executable, "-B", "-c",
 		                asset_text("templates/framework.py"), consumer->name,
-		                attempt->options->no_gpu ||
-		                                (!device && attempt->proof->devices.count)
-		                        ? "import"
-		                        : "compute"),
+		                only_imports ? "import" : "compute"),
 		.settings = STRLIST("XLA_PYTHON_CLIENT_PREALLOCATE=false",
-		                    "TF_FORCE_GPU_ALLOW_GROWTH=true",
-		                    device ? mask_for_only(attempt, device->index) : NULL),
+		                    "TF_FORCE_GPU_ALLOW_GROWTH=true"),
 		.seconds = attempt->options->seconds,
 		.on_line = read_line,
 		.context = run,
 	};
 
-	for_each (const char, setting, attempt_settings(attempt))
-		if (!device || !str_starts(setting, GPU_MASK "="))
-			list_add(&child.settings, setting);
-	run->attempt = attempt;
+	/* Of two settings of the mask, the later wins. */
+	strlist_add_all(&child.settings, attempt_settings(attempt));
+	strlist_add(&child.settings, device ? mask_for_only(attempt, device->index) : NULL);
 	run->result = child_run(&child);
 	return run;
 }
 
 /* The replay's file of the same library as a mapped one, or NULL. */
-static const char *predicted_for(const struct run *run, const char *path)
+static const char *predicted_for(const struct plan *plan, const char *path)
 {
-	const struct plan *plan = run->attempt->plan;
 	const char *other = NULL;
 
-	for (size_t i = 0; plan->consumer->process && i < plan->consumer->process->loads.count;
-	     i++) {
-		const char *real = fs_real(plan->inventory->machine,
-		                           plan->consumer->process->loads.items[i]->lookup.path);
+	if (!plan->consumer->process)
+		return NULL;
+	for_each (struct load, load, plan->consumer->process->loads) {
+		const char *real = fs_real(plan->inventory->machine, load->lookup.path);
 
 		if (str_eq(real, path))
 			return real;
@@ -107,13 +102,13 @@ static const char *predicted_for(const struct run *run, const char *path)
 	return other;
 }
 
-static void report_surprise(struct run *run, const char *path, const char *predicted)
+static void report_surprise(struct finding_list *findings, const struct plan *plan,
+                            const char *path, const char *predicted)
 {
-	const struct plan *plan = run->attempt->plan;
 	bool is_other_cudnn = is_library_of(path, "libcudnn") &&
 	                      !cudnn_is_same_build(inventory_cudnn_of(plan->inventory, path),
 	                                           inventory_cudnn_of(plan->inventory, predicted));
-	struct finding *finding = finding_add(&run->attempt->proof->findings, "lib-shadowed",
+	struct finding *finding = finding_add(findings, "lib-shadowed",
 	                                      is_other_cudnn ? SEVERITY_ERROR : SEVERITY_WARNING,
 	                                      "%s loaded a different %s than cudacfg predicted",
 	                                      plan->label, component_of(path)->name);
@@ -125,29 +120,27 @@ static void report_surprise(struct run *run, const char *path, const char *predi
 	                                   "sitecustomize.py or another package"));
 }
 
-static void judge_mapped_files(struct run *run)
+static void judge_mapped_files(struct attempt *attempt, struct strlist mapped)
 {
-	struct finding_list *findings = &run->attempt->proof->findings;
-	size_t known = findings->count;
+	struct finding_list surprises = { 0 };
 	size_t foreseen = 0;
-	bool fails = false;
 
-	for_each (const char, path, run->mapped) {
-		const char *predicted = predicted_for(run, path);
+	for_each (const char, path, mapped) {
+		const char *predicted = predicted_for(attempt->plan, path);
 
-		foreseen += str_eq(predicted, path);
-		if (predicted && !str_eq(predicted, path))
-			report_surprise(run, path, predicted);
+		if (str_eq(predicted, path))
+			foreseen++;
+		else if (predicted)
+			report_surprise(&surprises, attempt->plan, path, predicted);
 	}
-	for (size_t i = known; i < findings->count; i++)
-		fails |= findings->items[i]->severity == SEVERITY_ERROR;
-	attempt_end_part(run->attempt, "import", fails ? STAGE_FAILED : STAGE_PASSED,
-	                 str_fmt("of the %zu CUDA libraries that it mapped, %zu are the predicted "
-	                         "files, %zu are others, and %zu had no prediction",
-	                         run->mapped.count, foreseen, findings->count - known,
-	                         run->mapped.count - foreseen - (findings->count - known)),
-	                 "");
-	strlist_add_all_new(&run->attempt->proof->loaded, run->mapped);
+	findings_add_all(&attempt->proof->findings, surprises);
+	strlist_add_all_new(&attempt->proof->loaded, mapped);
+	attempt_end_stage(attempt,
+	                  findings_reach(surprises, SEVERITY_ERROR) ? STAGE_FAILED : STAGE_PASSED,
+	                  str_fmt("of the %zu CUDA libraries that it mapped, %zu are the predicted "
+	                          "files, %zu are others, and %zu had no prediction",
+	                          mapped.count, foreseen, surprises.count,
+	                          mapped.count - foreseen - surprises.count));
 }
 
 static struct outcome outcome_of(const struct run *run)
@@ -175,25 +168,18 @@ static struct outcome outcome_of(const struct run *run)
 	return outcome;
 }
 
-static void judge_without_known_gpu(const struct run *run)
+/* The framework has seen no GPU, and has run on the CPU. */
+static void judge_cpu_run(struct attempt *attempt, const char *on_cpu)
 {
-	struct attempt *attempt = run->attempt;
-	const char *on_cpu = said(run, "cpu");
-
-	if (!on_cpu) {
-		attempt_explain_part(attempt, "compute", outcome_of(run), true);
-		return;
-	}
-
 	const char *fault = attempt->proof->is_unproved || proof_failed_stage(attempt->proof)
 	                            ? NULL
 	                            : attempt_blame_absence(attempt, on_cpu);
 
-	attempt_end_part(attempt, "compute", fault ? STAGE_FAILED : STAGE_NOT_RUN,
-	                 str_or(fault, str_fmt("no GPU; %s", on_cpu)), "");
+	attempt_end_stage(attempt, fault ? STAGE_FAILED : STAGE_NOT_RUN,
+	                  str_or(fault, str_fmt("no GPU; %s", on_cpu)));
 }
 
-/* Those that the probe has passed. Without a probe, the machine's files tell which there are. */
+/* The GPUs that passed the probe. Without a probe, the machine's files tell which there are. */
 static struct device_list devices_to_try(struct attempt *attempt)
 {
 	struct device_list *devices = &attempt->proof->devices;
@@ -220,7 +206,7 @@ static void judge_each_gpu(const struct run *first, struct device_list devices)
 	for (size_t i = 0; i < devices.count && !interrupt_pending(); i++)
 		tally_add(&tally, devices.items[i],
 		          outcome_of(i ? start_python(first->attempt, devices.items[i]) : first));
-	attempt_end_gpu_part(first->attempt, "compute", &tally);
+	attempt_conclude_gpus(first->attempt, &tally);
 }
 
 static void run_framework(struct attempt *attempt)
@@ -231,34 +217,37 @@ static void run_framework(struct attempt *attempt)
 	                                        : named.index < 0 ? NULL
 	                                                          : &named);
 
-	if (!said(run, "imported")) {
-		attempt_explain_part(attempt, "import", outcome_of(run), false);
-		attempt_end_part(attempt, "compute", STAGE_NOT_RUN, "the import failed", "");
-		return;
-	}
-	judge_mapped_files(run);
-	if (attempt->options->no_gpu)
-		attempt_end_part(attempt, "compute", STAGE_NOT_RUN, "--no-gpu was given", "");
+	if (said(run, "imported"))
+		judge_mapped_files(attempt, run->mapped);
+	else
+		attempt_conclude(attempt, outcome_of(run), false);
+	attempt_begin_part(attempt, "compute");
+	if (!said(run, "imported"))
+		attempt_end_stage(attempt, STAGE_NOT_RUN, "the import failed");
+	else if (attempt->options->no_gpu)
+		attempt_end_stage(attempt, STAGE_NOT_RUN, "--no-gpu was given");
 	else if (devices.count)
 		judge_each_gpu(run, devices);
 	else if (attempt->proof->devices.count)
-		attempt_end_part(attempt, "compute", STAGE_NOT_RUN, "no GPU passed the run stage",
-		                 "");
+		attempt_end_stage(attempt, STAGE_NOT_RUN, "no GPU passed the run stage");
+	else if (said(run, "cpu"))
+		judge_cpu_run(attempt, said(run, "cpu"));
 	else
-		judge_without_known_gpu(run);
+		attempt_conclude(attempt, outcome_of(run), true);
 }
 
 void attempt_framework(struct attempt *attempt)
 {
 	struct proof *proof = attempt->proof;
 
+	attempt_begin_part(attempt, "import");
 	if (attempt->plan->consumer->python->executable)
 		run_framework(attempt);
 	else
-		attempt_end_part(attempt, "import", STAGE_INCONCLUSIVE,
-		                 "the environment has no python to run", "");
+		attempt_end_stage(attempt, STAGE_INCONCLUSIVE,
+		                  "the environment has no python to run");
 	/* Without a probe of cuDNN, only the framework's own convolution makes a pass. */
 	if (!attempt->options->no_gpu && proof->stages[STAGE_RUN].status != STAGE_PASSED &&
-	    proof->parts.items[proof->parts.count - 1]->status != STAGE_PASSED)
+	    attempt->part->status != STAGE_PASSED)
 		proof->is_unproved = true;
 }

@@ -122,34 +122,38 @@ static const char *mismatch(struct attempt *attempt, const char *id, const char 
 	return sentence;
 }
 
-static const char *check_versions(struct attempt *attempt, const struct map *numbers)
+/* A sentence on headers or a configuration that do not fit the loaded libraries; or NULL. */
+static const char *header_problem(const struct plan *plan, const struct map *numbers,
+                                  struct version cudnn, struct version cuda)
 {
-	struct step_list rewrite = STEPS(step_manual(
-		"cudacfg flags",
-		"these take headers and libraries from one stack; cudacfg write saves them"));
-	struct version cudnn = version_from_library(number(numbers, "cudnn-library"));
 	struct version header = version_from_library(number(numbers, "cudnn-header"));
-	struct version built_for = version_from_cuda(number(numbers, "cudnn-built-for"));
-	struct version cuda = version_from_cuda(number(numbers, "cuda-library"));
 	struct version cuda_header = version_from_cuda(number(numbers, "cuda-header"));
 
-	attempt->cuda = built_for.count ? built_for : cuda;
 	if (version_differs(header, cudnn, 2))
-		return mismatch(attempt, "header-lib-mismatch",
-		                str_fmt("cudnn.h is %s, but the library is %s",
-		                        version_label(header), version_label(cudnn)),
-		                rewrite);
-	if (version_differs(attempt->plan->cudnn_version, cudnn, 3))
-		return mismatch(attempt, "header-lib-mismatch",
-		                str_fmt("the file is for cuDNN %s, but the library is %s",
-		                        version_label(attempt->plan->cudnn_version),
-		                        version_label(cudnn)),
-		                rewrite);
-	if (version_differs(cuda_header, cuda, attempt->plan->has_borrowed_headers ? 1 : 2))
-		return mismatch(attempt, "header-lib-mismatch",
-		                str_fmt("CUDA's headers are %s, but the runtime is %s",
-		                        version_label(cuda_header), version_label(cuda)),
-		                rewrite);
+		return str_fmt("cudnn.h is %s, but the library is %s", version_label(header),
+		               version_label(cudnn));
+	if (version_differs(plan->cudnn_version, cudnn, 3))
+		return str_fmt("the file is for cuDNN %s, but the library is %s",
+		               version_label(plan->cudnn_version), version_label(cudnn));
+	if (version_differs(cuda_header, cuda, plan->has_borrowed_headers ? 1 : 2))
+		return str_fmt("CUDA's headers are %s, but the runtime is %s",
+		               version_label(cuda_header), version_label(cuda));
+	return NULL;
+}
+
+static const char *check_versions(struct attempt *attempt, const struct map *numbers,
+                                  struct version cudnn)
+{
+	struct version built_for = version_from_cuda(number(numbers, "cudnn-built-for"));
+	struct version cuda = version_from_cuda(number(numbers, "cuda-library"));
+	const char *problem = header_problem(attempt->plan, numbers, cudnn, cuda);
+
+	attempt->cuda = built_for.count ? built_for : cuda;
+	if (problem)
+		return mismatch(
+			attempt, "header-lib-mismatch", problem,
+			STEPS(step_manual("cudacfg flags", "these take headers and libraries from "
+		                                           "one stack; cudacfg write saves them")));
 	if (attempt->plan->cuda_release.count)
 		cuda = attempt->plan->cuda_release;
 	if (version_differs(built_for, cuda, 1))
@@ -162,15 +166,14 @@ static const char *check_versions(struct attempt *attempt, const struct map *num
 
 void attempt_judge_load(struct attempt *attempt, const struct map *numbers)
 {
+	struct version cudnn = version_from_library(number(numbers, "cudnn-library"));
 	const char *problem = attempt_check_mapped(attempt);
 
-	if (problem || (problem = check_versions(attempt, numbers)))
+	if (problem || (problem = check_versions(attempt, numbers, cudnn)))
 		attempt_end_stage(attempt, STAGE_FAILED, problem);
 	else
 		attempt_end_stage(attempt, STAGE_PASSED,
 		                  str_fmt("cuDNN %s answers; cuDNN, cudart and cuBLAS come from "
 		                          "this stack (%zu files loaded)",
-		                          version_label(version_from_library(
-						  number(numbers, "cudnn-library"))),
-		                          attempt->proof->loaded.count));
+		                          version_label(cudnn), attempt->proof->loaded.count));
 }

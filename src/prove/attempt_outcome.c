@@ -36,9 +36,10 @@ static void read_device_line(struct execution *execution, const char *word, cons
 	char *end;
 
 	if (str_eq(word, "device")) {
-		execution->device = device = NEW(struct device_result);
-		device->index = (int)strtol(rest, &end, 10);
-		device->name = str_trim(end);
+		int index = (int)strtol(rest, &end, 10);
+
+		execution->device =
+			MAKE(struct device_result, .index = index, .name = str_trim(end));
 	} else if (device) {
 		device->is_measured = true;
 		device->largest_error = strtod(rest, &end);
@@ -54,7 +55,7 @@ static void read_device_line(struct execution *execution, const char *word, cons
 static void read_line(const char *line, void *context)
 {
 	struct execution *execution = context;
-	const char *word = str_ndup(line, strcspn(line, " "));
+	const char *word = str_until(line, " ");
 	const char *rest = str_or(str_after(line, " "), "");
 
 	if (str_eq(word, "mapped") && is_cuda_library(rest))
@@ -104,13 +105,12 @@ static struct outcome failure_of(const struct execution *execution,
 static void fail_execution(struct execution *execution, const struct child_result *result)
 {
 	struct attempt *attempt = execution->attempt;
-	struct outcome failure = failure_of(execution, result);
 
 	if (attempt->current == STAGE_RUN)
 		attempt_add_driver_faults(attempt);
 	if (attempt->proof->loaded.count)
 		attempt_check_mapped(attempt);
-	attempt_fail(attempt, failure.detail, failure.output);
+	attempt_conclude(attempt, failure_of(execution, result), attempt->current == STAGE_RUN);
 }
 
 static struct strlist probe_command(const struct execution *execution)
@@ -148,10 +148,8 @@ static void run_later_devices(const struct execution *first, int from)
 
 		if (devices->count > known)
 			continue;
-		if (!next.device) {
-			next.device = NEW(struct device_result);
-			next.device->index = index;
-		}
+		if (!next.device)
+			next.device = MAKE(struct device_result, .index = index);
 		end_device(&next, failure_of(&next, &result));
 	}
 }
@@ -176,7 +174,7 @@ static void judge_run(struct execution *execution, const struct child_result *re
 			          (struct outcome){ .status = STAGE_FAILED, .detail = stray });
 		attempt_end_stage(attempt, STAGE_FAILED, stray);
 	} else {
-		attempt_end_run(attempt, execution->tally);
+		attempt_conclude_gpus(attempt, execution->tally);
 	}
 }
 

@@ -13,21 +13,12 @@
 #include "replay/import.h"
 #include "scan/binary/identity.h"
 
-static const struct {
-	const char *name;
-	enum graph_kind kind;
-} graph_parts[] = {
-	{ "graph", GRAPH_FLOAT },
-	{ "half", GRAPH_HALF },
-	{ "fused", GRAPH_COMPILED },
-};
-
 struct job {
 	struct strlist libraries;
 	struct strlist rpath;
 	bool is_nvrtc;
 	enum graph_kind kind;
-	int device;
+	int device; /* or -1 for no GPU */
 };
 
 static const char *mapped_file(const struct attempt *attempt, const char *stem)
@@ -125,8 +116,7 @@ static struct outcome outcome_of(const struct attempt *attempt, struct job *job)
 	return outcome;
 }
 
-static void run_graph_part(struct attempt *attempt, const char *name, struct job job,
-                           struct device_list devices)
+static void run_graph_job(struct attempt *attempt, struct job job, struct device_list devices)
 {
 	struct tally tally = { 0 };
 
@@ -134,12 +124,10 @@ static void run_graph_part(struct attempt *attempt, const char *name, struct job
 		job.device = devices.items[i]->index;
 		tally_add(&tally, devices.items[i], outcome_of(attempt, &job));
 	}
-	if (devices.count) {
-		attempt_end_gpu_part(attempt, name, &tally);
-		return;
-	}
-	job.device = -1;
-	attempt_explain_part(attempt, name, outcome_of(attempt, &job), false);
+	if (devices.count)
+		attempt_conclude_gpus(attempt, &tally);
+	else
+		attempt_conclude(attempt, outcome_of(attempt, &job), false);
 }
 
 /* The file that cuDNN's core would get for the name, where the flags do not pin one; or NULL. */
@@ -148,11 +136,10 @@ static const char *nvrtc_of_cudnn(const struct attempt *attempt, const char *son
 	const struct inventory *inventory = attempt->plan->inventory;
 	const char *core =
 		str_or(mapped_file(attempt, "libcudnn_graph"), mapped_file(attempt, "libcudnn"));
-	struct object requester = { .file = library_open(inventory, core),
+	struct object requester = { .file = library_headers(inventory, core),
 		                    .origin = path_dir(core) };
 	struct lookup lookup = { 0 };
 
-	elf_file_close(requester.file);
 	if (loader_search(inventory->loader, &requester, soname, false, &lookup))
 		return lookup.path;
 	for_each (const char, dir, attempt->plan->toolkit_dirs)
@@ -199,7 +186,7 @@ static struct step_list steps_for_stacks_nvrtc(const struct attempt *attempt, co
 	                        component_of(soname));
 }
 
-/* A framework that never had one shows with its own convolution whether it needs it. */
+/* If a framework never had an NVRTC, its own convolution will show whether it needs one. */
 static void report_no_nvrtc(struct attempt *attempt, const char *soname)
 {
 	const char *detail = str_fmt("cuDNN will not find %s", soname);
@@ -209,7 +196,8 @@ static void report_no_nvrtc(struct attempt *attempt, const char *soname)
 
 	if (steps.count)
 		fail_nvrtc(attempt, detail, steps);
-	attempt_end_part(attempt, "nvrtc", steps.count ? STAGE_FAILED : STAGE_NOT_RUN, detail, "");
+	attempt_begin_part(attempt, "nvrtc");
+	attempt_end_stage(attempt, steps.count ? STAGE_FAILED : STAGE_NOT_RUN, detail);
 }
 
 /* Up to CUDA 11.0, NVRTC opens its built-ins by a name that some packages leave out. */
@@ -239,7 +227,8 @@ bool attempt_nvrtc(struct attempt *attempt, const char *nvrtc)
 	if (outcome.status == STAGE_FAILED)
 		fail_nvrtc(attempt, outcome.detail,
 		           steps_for_broken_nvrtc(inventory, nvrtc, job.libraries));
-	attempt_end_part(attempt, "nvrtc", outcome.status, outcome.detail, outcome.output);
+	attempt_begin_part(attempt, "nvrtc");
+	attempt_conclude(attempt, outcome, false);
 	return outcome.status == STAGE_PASSED;
 }
 
@@ -261,6 +250,9 @@ static const char *run_nvrtc_part(struct attempt *attempt)
 
 void attempt_graph_parts(struct attempt *attempt)
 {
+	static const char *const names[] = {
+		[GRAPH_FLOAT] = "graph", [GRAPH_HALF] = "half", [GRAPH_COMPILED] = "fused"
+	};
 	const char *cudnn = mapped_file(attempt, "libcudnn");
 
 	if (!cudnn || !cudnn_family_of(library_name_version(cudnn)))
@@ -268,20 +260,21 @@ void attempt_graph_parts(struct attempt *attempt)
 
 	const char *nvrtc = run_nvrtc_part(attempt);
 	struct job job = { .libraries = libraries_in_order(attempt, nvrtc),
-		           .rpath = rpath_for(attempt->plan, nvrtc) };
+		           .rpath = rpath_for(attempt->plan, nvrtc),
+		           .device = -1 };
 	struct device_list devices = devices_passed(attempt->proof->devices);
 
-	for (size_t i = 0; i < ARRAY_SIZE(graph_parts) && !attempt->plan->is_jit_only; i++) {
-		job.kind = graph_parts[i].kind;
+	if (attempt->plan->is_jit_only)
+		return;
+	for (job.kind = GRAPH_FLOAT; job.kind <= GRAPH_COMPILED; job.kind++) {
+		attempt_begin_part(attempt, names[job.kind]);
 		if (!mapped_file(attempt, "libcudart"))
-			attempt_end_part(attempt, graph_parts[i].name,
-			                 devices.count ? STAGE_INCONCLUSIVE : STAGE_NOT_RUN,
-			                 "it needs a shared libcudart, and the flags link none",
-			                 "");
+			attempt_end_stage(attempt,
+			                  devices.count ? STAGE_INCONCLUSIVE : STAGE_NOT_RUN,
+			                  "it needs a shared libcudart, and the flags link none");
 		else if (job.kind == GRAPH_COMPILED && !nvrtc)
-			attempt_end_part(attempt, graph_parts[i].name, STAGE_NOT_RUN,
-			                 "it needs NVRTC", "");
+			attempt_end_stage(attempt, STAGE_NOT_RUN, "it needs NVRTC");
 		else
-			run_graph_part(attempt, graph_parts[i].name, job, devices);
+			run_graph_job(attempt, job, devices);
 	}
 }

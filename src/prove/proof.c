@@ -1,9 +1,9 @@
 #include "prove/attempt.h"
 
-#include "base/asset.h"
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/asset.h"
 #include "base/atomic.h"
 #include "base/bounds.h"
 #include "base/interrupt.h"
@@ -56,12 +56,25 @@ const struct stage *proof_failed_stage(const struct proof *proof)
 	return proof_stage_with(proof, STAGE_FAILED);
 }
 
+static struct stage *current_stage(const struct attempt *attempt)
+{
+	return attempt->part ? attempt->part : &attempt->proof->stages[attempt->current];
+}
+
+void attempt_begin_part(struct attempt *attempt, const char *name)
+{
+	attempt->part = MAKE(struct stage, .name = name);
+	list_add(&attempt->proof->parts, attempt->part);
+}
+
 void attempt_end_stage(struct attempt *attempt, enum stage_status status, const char *detail)
 {
-	struct stage *stage = &attempt->proof->stages[attempt->current++];
+	struct stage *stage = current_stage(attempt);
 
 	stage->status = status;
 	stage->detail = detail;
+	if (!attempt->part)
+		attempt->current++;
 	if (attempt->options->on_stage && !interrupt_pending())
 		attempt->options->on_stage(stage);
 }
@@ -80,83 +93,42 @@ static struct strlist relevant_lines(const char *output)
 	                    lines.count < MAX_RELEVANT_LINES ? lines.count : MAX_RELEVANT_LINES);
 }
 
-/* Adds a finding for a failure, unless an error explains it already. */
-static void explain_failure(struct attempt *attempt, const char *detail, const char *output,
-                            bool used_gpu)
+/* Keeps the output of an error. A failure gets a finding, unless an error explains it already. */
+static void explain_outcome(struct attempt *attempt, struct outcome outcome, bool used_gpu)
 {
 	struct finding_list *findings = &attempt->proof->findings;
 	struct finding_list explained = { 0 };
 
+	if (outcome.status >= STAGE_FAILED)
+		current_stage(attempt)->output = relevant_lines(outcome.output);
+	if (outcome.status != STAGE_FAILED)
+		return;
 	if (used_gpu && !findings_reach(*findings, SEVERITY_ERROR))
 		findings_add_all(findings, attempt->plan->suspicions);
 	if (findings_reach(*findings, SEVERITY_ERROR))
 		return;
-	explain_as_finding(attempt->plan->inventory, str_fmt("%s\n%s", detail, output), &explained);
+	explain_as_finding(attempt->plan->inventory,
+	                   str_fmt("%s\n%s", outcome.detail, outcome.output), &explained);
 	/* The probe's workload is sound, so no message can blame the program. */
 	for_each (struct finding, finding, explained)
 		if (!str_eq(finding->id, "not-setup"))
 			list_add(findings, finding);
 }
 
-void attempt_fail(struct attempt *attempt, const char *detail, const char *output)
+void attempt_conclude(struct attempt *attempt, struct outcome outcome, bool used_gpu)
 {
-	attempt->proof->stages[attempt->current].output = relevant_lines(output);
-	explain_failure(attempt, detail, output, attempt->current == STAGE_RUN);
-	attempt_end_stage(attempt, STAGE_FAILED, detail);
+	explain_outcome(attempt, outcome, used_gpu);
+	attempt_end_stage(attempt, outcome.status, outcome.detail);
 }
 
-static void add_part(struct attempt *attempt, struct stage stage, const char *output)
+void attempt_conclude_gpus(struct attempt *attempt, const struct tally *tally)
 {
-	struct stage *part = NEW(struct stage);
+	enum stage_status worst = tally->worst.status;
 
-	*part = stage;
-	if (stage.status >= STAGE_FAILED)
-		part->output = relevant_lines(output);
-	list_add(&attempt->proof->parts, part);
-	if (attempt->options->on_stage && !interrupt_pending())
-		attempt->options->on_stage(part);
-}
-
-void attempt_end_part(struct attempt *attempt, const char *name, enum stage_status status,
-                      const char *detail, const char *output)
-{
-	add_part(attempt, (struct stage){ .name = name, .status = status, .detail = detail },
-	         output);
-}
-
-void attempt_explain_part(struct attempt *attempt, const char *name, struct outcome outcome,
-                          bool used_gpu)
-{
-	if (outcome.status == STAGE_FAILED)
-		explain_failure(attempt, outcome.detail, outcome.output, used_gpu);
-	attempt_end_part(attempt, name, outcome.status, outcome.detail, outcome.output);
-}
-
-void attempt_end_gpu_part(struct attempt *attempt, const char *name, const struct tally *tally)
-{
-	struct outcome sum = tally_sum(tally);
-
-	if (sum.status == STAGE_FAILED)
-		explain_failure(attempt, tally->worst.detail, sum.output, true);
-	add_part(attempt,
-	         (struct stage){ .name = name,
-	                         .status = sum.status,
-	                         .detail = sum.detail,
-	                         .per_gpu = tally->lines },
-	         sum.output);
-}
-
-void attempt_end_run(struct attempt *attempt, const struct tally *tally)
-{
-	struct outcome sum = tally_sum(tally);
-	struct stage *stage = &attempt->proof->stages[STAGE_RUN];
-
-	stage->per_gpu = tally->lines;
-	if (sum.status == STAGE_FAILED) {
-		stage->output = relevant_lines(sum.output);
-		explain_failure(attempt, tally->worst.detail, sum.output, true);
-	}
-	attempt_end_stage(attempt, sum.status, sum.detail);
+	current_stage(attempt)->per_gpu = tally->lines;
+	explain_outcome(attempt, tally->worst, true);
+	attempt_end_stage(attempt, worst == STAGE_BUSY ? STAGE_INCONCLUSIVE : worst,
+	                  strlist_join(tally->lines, "; "));
 }
 
 struct strlist attempt_settings(const struct attempt *attempt)
@@ -206,8 +178,6 @@ static struct command_list commands_for(const struct plan *plan, enum stage_name
 
 static bool build_stage(struct attempt *attempt, const char *detail)
 {
-	struct stage *stage = &attempt->proof->stages[attempt->current];
-
 	for_each (struct strlist, argv,
 	          commands_for(attempt->plan, attempt->current, attempt->dir)) {
 		struct child child = { .argv = *argv,
@@ -215,13 +185,14 @@ static bool build_stage(struct attempt *attempt, const char *detail)
 			                                   "LC_ALL=C"),
 			               .seconds = BUILD_SECONDS };
 		struct child_result result = child_run(&child);
+		const char *end =
+			str_fmt("%s %s", path_name(argv->items[0]), child_end_text(&result));
 
-		list_add(&stage->commands, shell_printable(shell_join(*argv)));
+		list_add(&current_stage(attempt)->commands, shell_printable(shell_join(*argv)));
 		if (!child_succeeded(&result)) {
-			attempt_fail(attempt,
-			             str_fmt("%s %s", path_name(argv->items[0]),
-			                     child_end_text(&result)),
-			             result.output);
+			attempt_conclude(attempt,
+			                 (struct outcome){ STAGE_FAILED, end, result.output, NULL },
+			                 false);
 			return false;
 		}
 	}
@@ -304,7 +275,7 @@ static const char *reproducer_script(const struct plan *plan)
 	return strbuf_text(&script);
 }
 
-/* As under sudo, where the user could otherwise not run or change them. */
+/* Under sudo the files would be root's, and the user could not run or change them. */
 static void give_to_user(int dir_fd, const char *dir, struct strlist names, struct strlist *notes)
 {
 	for_each (const char, name, names) {

@@ -5,7 +5,6 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "emit/flags.h"
-#include "remedy/blame.h"
 #include "scan/gpu/devices.h"
 
 static struct strlist c_compiler(struct machine *machine)
@@ -25,11 +24,7 @@ static struct strlist c_compiler(struct machine *machine)
 
 struct plan *plan_new(const struct inventory *inventory, const char *label)
 {
-	struct plan *plan = NEW(struct plan);
-
-	plan->inventory = inventory;
-	plan->label = label;
-	return plan;
+	return MAKE(struct plan, .inventory = inventory, .label = label);
 }
 
 static const char *real_dir(struct machine *machine, const char *path)
@@ -90,15 +85,14 @@ const struct stack *stack_to_prove(const struct inventory *inventory, const stru
                                    struct finding_list *suspicions)
 {
 	struct selection selection = select_stack(inventory, request);
-	struct target *target = NEW(struct target);
 
 	if (selection.stack || inventory->target->driver_is_given)
 		return selection.stack;
 	*suspicions = diagnose_selection(inventory, request, selection);
 
 	struct inventory *regardless = COPY(inventory);
+	struct target *target = COPY(inventory->target);
 
-	*target = *inventory->target;
 	regardless->target = target;
 	target->driver = NULL;
 	selection = select_stack(regardless, request);
@@ -122,21 +116,17 @@ void plan_hide_other_gpus(struct plan *plan, const struct inventory *inventory,
 
 static const char *linked_dir(const struct plan *plan, const char *stem)
 {
-	struct machine *machine = plan->inventory->machine;
+	const struct inventory *inventory = plan->inventory;
 	struct strlist dirs = flag_dirs(plan->libs, "-L");
 
-	for_each (const char, name, flag_dirs(plan->libs, "-l")) {
-		if (str_eq(name, stem))
-			return real_dir(machine,
-			                linker_find(plan->inventory->platform, dirs, stem)->path);
-		if (str_starts(name, str_fmt(":lib%s.so", stem)))
-			return real_dir(machine,
-			                linker_find(plan->inventory->platform, dirs, name)->path);
-	}
+	for_each (const char, name, flag_dirs(plan->libs, "-l"))
+		if (str_eq(name, stem) || str_starts(name, str_fmt(":lib%s.so", stem)))
+			return real_dir(inventory->machine,
+			                linker_find(inventory->platform, dirs, name)->path);
 	return NULL;
 }
 
-/* Someone else's flags mean the installs that the linker would take. */
+/* With someone else's flags, the expected installs are those that the linker would take. */
 bool plan_adopt_flags(struct plan *plan, struct error *error)
 {
 	plan->compiler = c_compiler(plan->inventory->machine);
@@ -184,6 +174,14 @@ static const char *ask_pkg_config(const char *program, const char *option, const
 	return NULL;
 }
 
+static const char *pc_file_of(const char *program, const char *name)
+{
+	if (str_ends(name, ".pc"))
+		return name;
+	return path_join(str_or(ask_pkg_config(program, "--variable=pcfiledir", name, NULL), "."),
+	                 str_fmt("%s.pc", name));
+}
+
 struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *name,
                                  struct error *error)
 {
@@ -200,14 +198,6 @@ struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *
 		return NULL;
 
 	const char *nvcc = ask_pkg_config(program, "--variable=nvcc", name, NULL);
-	const char *file =
-		str_ends(name, ".pc")
-			? name
-			: path_join(str_or(ask_pkg_config(program, "--variable=pcfiledir", name,
-	                                                  NULL),
-	                                   "."),
-	                            str_fmt("%s.pc", name));
-	struct strlist dirs = flag_dirs(shell_split(cflags), "-I");
 
 	plan->cflags = shell_split(cflags);
 	plan->libs = shell_split(libs);
@@ -216,6 +206,10 @@ struct plan *plan_for_pkg_config(const struct inventory *inventory, const char *
 		shell_split(ask_pkg_config(program, "--variable=nvcc_flags", name, NULL));
 	plan->cudnn_version =
 		version_parse(ask_pkg_config(program, "--variable=cudnn_version", name, NULL));
+
+	const char *file = pc_file_of(program, name);
+	struct strlist dirs = flag_dirs(plan->cflags, "-I");
+
 	strlist_add_all(&dirs, flag_dirs(plan->libs, "-L"));
 	plan_require_dirs(plan, dirs,
 	                  step_write_file(fs_absolute(inventory->machine, file),
@@ -231,26 +225,24 @@ static const char *loaded_path(const struct process *process, const char *patter
 }
 
 /* A framework that holds its own static runtime borrows one of the same major for the probe. */
-static const char *runtime_for(const struct diagnosis *diagnosis, const struct consumer *consumer)
+static const char *runtime_for(const struct inventory *inventory, const struct consumer *consumer)
 {
 	const char *soname = framework_soname(consumer->framework, "libcudart");
 	const char *path = loaded_path(consumer->process, "libcudart[.-]*");
 
-	if (!path && soname)
-		path = wheel_library(diagnosis->inventory->machine, diagnosis->inventory->python,
-		                     soname);
-	return path || !soname ? path
-	                       : strlist_first(inventory_copies_of(diagnosis->inventory, soname));
+	if (path || !soname)
+		return path;
+	path = wheel_library(inventory->machine, inventory->python, soname);
+	return path ? path : strlist_first(inventory_copies_of(inventory, soname));
 }
 
-static void load_as_framework(struct plan *plan, const struct diagnosis *diagnosis,
-                              const struct consumer *consumer)
+static void load_as_framework(struct plan *plan, const struct consumer *consumer)
 {
-	struct machine *machine = diagnosis->inventory->machine;
+	struct machine *machine = plan->inventory->machine;
 	const char *cudnn = loaded_path(consumer->process, "libcudnn[.-]*");
 
 	plan->libraries =
-		STRLIST(runtime_for(diagnosis, consumer),
+		STRLIST(runtime_for(plan->inventory, consumer),
 	                loaded_path(consumer->process, "libnvrtc.so*|libnvrtc-[0-9a-f][0-9a-f]*"),
 	                loaded_path(consumer->process, "libcublasLt[.-]*"),
 	                loaded_path(consumer->process, "libcublas[.-]*"));
@@ -299,7 +291,7 @@ struct plan_list plans_for_frameworks(const struct diagnosis *diagnosis)
 		plan->consumer = consumer;
 		plan->why_not_compiled = "the framework is compiled already";
 		if (consumer->process && consumer->framework->cudnn.count)
-			load_as_framework(plan, diagnosis, consumer);
+			load_as_framework(plan, consumer);
 		else if (consumer->process)
 			plan->nvrtc = loaded_path(consumer->process, "libnvrtc.so*");
 		sort_findings(plan, diagnosis);

@@ -20,8 +20,7 @@ struct plan {
 	const char *why_not_compiled;
 	struct strlist libraries;
 
-	struct strlist
-		rpath; /* the folders that a library inherits from a program with these flags */
+	struct strlist rpath; /* that a library inherits from a program with these flags */
 	bool is_jit_only;
 	bool has_borrowed_headers; /* so they may be of another minor release than the runtime */
 	const char *cudnn_dir;

@@ -59,16 +59,6 @@ void tally_add(struct tally *tally, struct device_result *device, struct outcome
 	list_add(&tally->lines, str_fmt("%s: %s", device_label(device), outcome.detail));
 }
 
-struct outcome tally_sum(const struct tally *tally)
-{
-	struct outcome sum = tally->worst;
-
-	sum.status = sum.status == STAGE_BUSY ? STAGE_INCONCLUSIVE : sum.status;
-	sum.detail = strlist_join(tally->lines, "; ");
-	sum.output = str_or(sum.output, "");
-	return sum;
-}
-
 struct device_list devices_passed(struct device_list devices)
 {
 	struct device_list passed = { 0 };

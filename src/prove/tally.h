@@ -1,4 +1,4 @@
-/* The results of one stage or part on each GPU, and the single result that they add up to. */
+/* The results of one stage or part on each GPU, and the worst of them. */
 #ifndef CUDACFG_TALLY_H
 #define CUDACFG_TALLY_H
 
@@ -22,9 +22,6 @@ struct tally {
  * is recorded as busy, and not as a failure.
  */
 void tally_add(struct tally *tally, struct device_result *device, struct outcome outcome);
-
-/* The outcome for all the GPUs. A busy one makes it inconclusive. */
-struct outcome tally_sum(const struct tally *tally);
 
 /* The GPUs on which nothing has gone wrong so far. */
 struct device_list devices_passed(struct device_list devices);
