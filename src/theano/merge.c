@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "remedy/fold.h"
-#include "remedy/script.h"
 #include "scan/installs/trust.h"
 #include "scan/python/python.h"
 #include "theano/gpuarray.h"
@@ -21,6 +20,7 @@ const struct format aesararc_format = { "aesararc", "*aesararc", .usual_path = "
 	                                .aliases = "aesara" };
 
 struct merge {
+	struct machine *machine;
 	struct rc *rc;
 	const struct theano *theano;
 	const struct stack *stack;
@@ -56,9 +56,13 @@ bool stack_serves_theano(const struct stack *stack, const struct theano *theano)
 	       theano_cuda_header(stack, theano);
 }
 
-static void note(const struct merge *merge, const char *text)
+PRINTF_LIKE(2, 3) static void note(const struct merge *merge, const char *format, ...)
 {
-	list_add(merge->notes, text);
+	va_list arguments;
+
+	va_start(arguments, format);
+	list_add(merge->notes, str_vfmt(format, arguments));
+	va_end(arguments);
 }
 
 static void set(struct merge *merge, const char *key, const char *value)
@@ -83,19 +87,13 @@ static bool set_path(struct merge *merge, const char *key, const char *path)
 	return true;
 }
 
-static struct rc_line *find_mark(const struct merge *merge, const char *mark)
+/* What follows the mark, or NULL if no comment starts with it. */
+static const char *read_mark(const struct merge *merge, const char *mark)
 {
 	for_each (struct rc_line, line, merge->rc->lines)
 		if (line->kind == RC_COMMENT && str_starts(line->text + line->indent, mark))
-			return line;
+			return str_trim(str_after(line->text, mark));
 	return NULL;
-}
-
-/* What follows the mark, or NULL. */
-static const char *read_mark(const struct merge *merge, const char *mark)
-{
-	return find_mark(merge, mark) ? str_trim(str_after(find_mark(merge, mark)->text, mark))
-	                              : NULL;
 }
 
 /* A NULL text removes the mark. */
@@ -142,14 +140,14 @@ static struct strlist users_flags(struct merge *merge, const char *key, struct s
 	return flags;
 }
 
-/* Ours go first, so that they win a search; the user's stay, and ours from an earlier stack go. */
+/* Our flags go first, to win a search. The user's flags stay, and an earlier stack's go. */
 static void share_flags(struct merge *merge, const char *key, struct strlist wanted)
 {
 	const char *mark = str_fmt(ADDED_MARK, key);
 	struct strlist ours = { 0 };
 	struct strlist all = { 0 };
 
-	if (!wanted.count && !find_mark(merge, mark))
+	if (!wanted.count && !read_mark(merge, mark))
 		return;
 
 	struct strlist theirs = users_flags(merge, key, strlist_split(read_mark(merge, mark), " "));
@@ -159,9 +157,8 @@ static void share_flags(struct merge *merge, const char *key, struct strlist wan
 
 		if (str_starts(flag, "-arch=") && str_has(strlist_join(theirs, " "), "-arch=") &&
 		    !strlist_has(theirs, flag))
-			note(merge,
-			     str_fmt("%s has an -arch of your own, which stays in place of %s", key,
-			             flag));
+			note(merge, "%s has an -arch of your own, which stays in place of %s", key,
+			     flag);
 		else if (!strlist_has(theirs, escaped))
 			list_add(&ours, escaped);
 	}
@@ -202,9 +199,9 @@ static void switch_cudnn_optimizer(struct merge *merge, bool on)
 	struct strlist tags = strlist_split(line ? rc_value(merge->rc, line) : NULL, ":\n");
 	struct strlist kept = { 0 };
 
-	if (on && find_mark(merge, mark)) {
+	if (on && read_mark(merge, mark)) {
 		strlist_add_new(&tags, "cudnn");
-		/* Without the line, the user has dropped the wish too. */
+		/* A user who has removed the key no longer wants the tag. */
 		if (line)
 			set(merge, key, strlist_join(tags, ":"));
 		write_mark(merge, mark, key, NULL);
@@ -222,12 +219,11 @@ static void switch_cudnn_optimizer(struct merge *merge, bool on)
 
 static bool python_has_other_cudnn(const struct merge *merge)
 {
-	struct machine *machine = merge->stack->inventory->machine;
 	const struct python *python = merge->theano->python;
 	const char *library = python ? path_join(python->prefix, "lib/libcudnn.so") : NULL;
 
-	return fs_exists(machine, library) &&
-	       !fs_same(machine, library, merge->stack->cudnn->library->path);
+	return fs_exists(merge->machine, library) &&
+	       !fs_same(merge->machine, library, merge->stack->cudnn->library->path);
 }
 
 /* Theano puts Python's prefix ahead of the dnn paths, and only gcc.cxxflags comes earlier still. */
@@ -275,24 +271,22 @@ static bool merge_old_back_end(struct merge *merge, struct strlist *nvcc_flags)
 		list_add(nvcc_flags, "-D_FORCE_INLINES");
 	if (!stack->toolkit->nvcc ||
 	    !version_matches(stack->toolkit->install.version, merge->theano->facts->nvcc))
-		note(merge,
-		     str_fmt("%s needs the nvcc of a CUDA %s, so with %s it will run on the CPU",
-		             merge->theano->label, merge->theano->facts->nvcc,
-		             install_label(&stack->toolkit->install)));
+		note(merge, "%s needs the nvcc of a CUDA %s, so with %s it will run on the CPU",
+		     merge->theano->label, merge->theano->facts->nvcc,
+		     install_label(&stack->toolkit->install));
 	return !stack->needs_ccbin ||
 	       set_path(merge, "nvcc.compiler_bindir", stack->compiler->path);
 }
 
-/* No key can cure these. */
+/* No key helps libgpuarray to find its libraries, so the user has to be told. */
 static void note_unreachable_libraries(const struct merge *merge)
 {
 	struct finding_list findings = findings_settle(
 		gpuarray_findings(merge->stack->inventory, merge->theano, merge->stack->toolkit));
 
 	for_each (struct finding, finding, findings)
-		note(merge, str_fmt("%s's libgpuarray %s; before you start it: %s",
-		                    merge->theano->facts->name, finding->message,
-		                    finding_fix(finding, findings)));
+		note(merge, "%s's libgpuarray %s; before you start it: %s",
+		     merge->theano->facts->name, finding->message, finding_fix(finding, findings));
 }
 
 static bool merge_new_back_end(struct merge *merge, struct strlist *cxx_flags)
@@ -306,9 +300,9 @@ static bool merge_new_back_end(struct merge *merge, struct strlist *cxx_flags)
 		return true;
 	if (header != merge->stack->toolkit->header)
 		note(merge,
-		     str_fmt("%s has no headers, so Theano gets those in %s; it takes only type "
-		             "names from them",
-		             install_label(&merge->stack->toolkit->install), path_dir(header)));
+		     "%s has no headers, so Theano gets those in %s; it takes only type "
+		     "names from them",
+		     install_label(&merge->stack->toolkit->install), path_dir(header));
 	if (merge->theano->version.part[0] >= 1)
 		return set_path(merge, "cuda.include_path", path_dir(header));
 	/* 0.9 has no key for CUDA's headers. */
@@ -346,10 +340,7 @@ static bool merge_keys(struct merge *merge, bool is_new_file)
 	switch_key(merge, "dnn.enabled", stack->cudnn);
 	share_flags(merge, "gcc.cxxflags", cxx_flags);
 	share_flags(merge, "nvcc.flags", nvcc_flags);
-
-	bool is_off = str_eq(rc_get(merge->rc, "dnn.enabled"), "False");
-
-	if (stack->cudnn && is_off)
+	if (stack->cudnn && str_eq(rc_get(merge->rc, "dnn.enabled"), "False"))
 		note(merge,
 		     "your own dnn.enabled = False stays, so Theano will not use this cuDNN");
 	else
@@ -363,62 +354,61 @@ static void note_overrides(const struct merge *merge)
 
 	strlist_add_all_new(&keys, merge->owned);
 	for_each (const char, key, keys) {
-		const char *override =
-			theano_flag(merge->stack->inventory->machine, merge->theano, key);
+		const char *override = theano_flag(merge->machine, merge->theano, key);
 
 		if (override && !str_eq(override, rc_get(merge->rc, key)))
-			note(merge,
-			     str_fmt("%s overrides %s with '%s'", merge->theano->flags_variable,
-			             str_or(str_skip(key, "global."), key), override));
+			note(merge, "%s overrides %s with '%s'", merge->theano->flags_variable,
+			     str_or(str_skip(key, "global."), key), override);
 	}
 }
 
-static void note_surroundings(const struct merge *merge)
+static void note_rc_variable(const struct merge *merge)
 {
-	const struct theano *theano = merge->theano;
-	const struct inventory *inventory = merge->stack->inventory;
-	struct strlist read = theano_rc_paths(inventory->machine, theano);
-	const char *path = fs_absolute(inventory->machine, merge->rc->path);
+	const char *variable = merge->theano->rc_variable;
+	struct strlist read = theano_rc_paths(merge->machine, merge->theano);
+	const char *path = fs_absolute(merge->machine, merge->rc->path);
 	const char *last = read.count ? read.items[read.count - 1] : NULL;
-	const char *stale =
-		theano_stale_cache(inventory, theano, rc_get(merge->rc, "global.base_compiledir"),
-	                           merge->stack->cudnn);
 
-	if (env_get_raw(inventory->machine, theano->rc_variable) && !str_eq(last, path) &&
-	    !fs_same(inventory->machine, last, path))
-		note(merge, strlist_has(read, path)
-		                    ? str_fmt("%s lists %s after this file, and its keys win",
-		                              theano->rc_variable, last)
-		                    : str_fmt("%s is set and does not list this file, so Theano "
-		                              "will not read it",
-		                              theano->rc_variable));
+	if (!env_get_raw(merge->machine, variable) || str_eq(last, path) ||
+	    fs_same(merge->machine, last, path))
+		return;
+	if (strlist_has(read, path))
+		note(merge, "%s lists %s after this file, and its keys win", variable, last);
+	else
+		note(merge, "%s is set and does not list this file, so Theano will not read it",
+		     variable);
+}
+
+static void note_stale_cache(const struct merge *merge)
+{
+	const char *dir = rc_get(merge->rc, "global.base_compiledir");
+	const char *stale = theano_stale_cache(merge->stack->inventory, merge->theano, dir,
+	                                       merge->stack->cudnn);
+
 	if (stale)
-		note(merge, str_fmt("the compile cache is stale: %s; set it aside with: %s", stale,
-		                    theano_cache_step(inventory->machine, theano,
-		                                      rc_get(merge->rc, "global.base_compiledir"))
-		                            ->command));
-	strlist_add_all(merge->notes, rc_ignored_keys(merge->rc, theano));
+		note(merge, "the compile cache is stale: %s; set it aside with: %s", stale,
+		     theano_cache_step(merge->machine, merge->theano, dir)->command);
 }
 
 const char *theano_merge(const struct strbuf *old, const char *path, const struct theano *theano,
                          const struct stack *stack, struct strlist *notes, struct error *error)
 {
 	struct repair_list repairs = { 0 };
-	struct merge merge = {
-		rc_load(old, path, theano, &repairs, error), theano, stack, { 0 }, notes, error
-	};
+	struct rc *rc = rc_load(old, path, theano, &repairs, error);
+	struct merge merge = { stack->inventory->machine, rc, theano, stack, { 0 }, notes, error };
 
-	if (!merge.rc || !rc_repair_values(merge.rc, theano, &repairs, error))
+	if (!rc || !rc_repair_values(rc, theano, &repairs, error))
 		return NULL;
 
-	const char *repaired = rc_render(merge.rc);
+	const char *repaired = rc_render(rc);
 
 	for_each (struct repair, repair, repairs)
-		note(&merge, str_fmt("%s; %s", repair->problem, repair->action));
-	if (!merge_keys(&merge, !old->length) ||
-	    !rc_crosscheck(repaired, merge.rc, merge.owned, error))
+		note(&merge, "%s; %s", repair->problem, repair->action);
+	if (!merge_keys(&merge, !old->length) || !rc_crosscheck(repaired, rc, merge.owned, error))
 		return NULL;
 	note_overrides(&merge);
-	note_surroundings(&merge);
-	return rc_render(merge.rc);
+	note_rc_variable(&merge);
+	note_stale_cache(&merge);
+	strlist_add_all(notes, rc_ignored_keys(rc, theano));
+	return rc_render(rc);
 }

@@ -6,17 +6,15 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "replay/process.h"
 #include "scan/binary/identity.h"
 
 static const char *other_cudnn_of(const struct inventory *inventory, const char *module,
                                   const struct cudnn *cudnn)
 {
-	struct elf_file *file = library_open(inventory, module);
+	struct elf_file *file = library_headers(inventory, module);
 	struct object object = { .file = file, .origin = path_dir(module) };
 	struct lookup lookup;
 
-	elf_file_close(file);
 	for_each (const char, name, file->needed) {
 		if (!str_starts(name, "libcudnn.so"))
 			continue;

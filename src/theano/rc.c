@@ -21,10 +21,10 @@ static size_t leading_space(const struct rc *rc, const char *text, size_t *chara
 	}
 }
 
-static const char *stripped(const struct rc *rc, const char *text, size_t length)
+/* Strips a copy of some text in place. */
+static const char *stripped(const struct rc *rc, char *copy)
 {
 	size_t characters;
-	char *copy = str_ndup(text, length);
 
 	copy += leading_space(rc, copy, &characters);
 	for (char *end = copy + strlen(copy); end > copy; *end = '\0') {
@@ -44,14 +44,13 @@ struct reading {
 	size_t depth;
 };
 
-/* A line is read again after each edit, and keeps the names that it has, since none is freed. */
-static const char *key_of(const struct rc *rc, const struct rc_line *line, const char *section,
-                          size_t name_length)
+/* Every edit reads all lines again. A line keeps the name that it has, since none is freed. */
+static const char *key_of(const struct rc *rc, const struct rc_line *line, const char *section)
 {
 	if (line->kind == RC_KEY && str_eq(line->section, section))
 		return line->key;
 	return str_fmt("%s.%s", section,
-	               str_lower(stripped(rc, line->text + line->indent, name_length)));
+	               str_lower(stripped(rc, str_until(line->text + line->indent, "=:"))));
 }
 
 static enum rc_kind read_statement(const struct rc *rc, struct rc_line *line,
@@ -67,15 +66,14 @@ static enum rc_kind read_statement(const struct rc *rc, struct rc_line *line,
 	if (bracket && bracket - body - 1 > MAX_RC_SECTION)
 		return RC_BAD;
 	if (bracket && bracket > body + 1) {
-		reading->section = line->kind == RC_SECTION
-		                           ? line->section
-		                           : str_ndup(body + 1, (size_t)(bracket - body) - 1);
+		reading->section =
+			line->kind == RC_SECTION ? line->section : str_until(body + 1, "]");
 		reading->key = NULL;
 		return RC_SECTION;
 	}
 	if (!reading->section || !name_length || !body[name_length])
 		return RC_BAD;
-	reading->key = key_of(rc, line, reading->section, name_length);
+	reading->key = key_of(rc, line, reading->section);
 	line->value_at = line->indent + name_length + 1;
 	line->value_at += leading_space(rc, line->text + line->value_at, &characters);
 	return RC_KEY;
@@ -112,15 +110,6 @@ static void classify(struct rc *rc)
 	}
 }
 
-static struct rc_line *new_line(const char *text, const char *ending)
-{
-	struct rc_line *line = NEW(struct rc_line);
-
-	line->text = text;
-	line->ending = ending;
-	return line;
-}
-
 struct rc *rc_parse(const char *text, const char *path, bool python2)
 {
 	struct rc *rc = MAKE(struct rc, .path = path, .ending = "\n", .python2 = python2);
@@ -130,10 +119,10 @@ struct rc *rc_parse(const char *text, const char *path, bool python2)
 		const char *ending = str_starts(text + length, "\r\n")
 		                             ? "\r\n"
 		                             : str_ndup(text + length, text[length] != '\0');
-		struct rc_line *line = new_line(str_ndup(text, length), ending);
+		struct rc_line *line = MAKE(struct rc_line, .text = str_ndup(text, length),
+		                            .ending = ending, .number = rc->lines.count + 1);
 
 		list_add(&rc->lines, line);
-		line->number = rc->lines.count;
 		if (line->number == 1 && *ending)
 			rc->ending = ending;
 		text += length + strlen(ending);
@@ -207,7 +196,7 @@ static void insert(struct rc *rc, size_t at, struct strlist texts)
 	struct rc_lines lines = { 0 };
 
 	for_each (const char, text, texts)
-		list_add(&lines, new_line(text, rc->ending));
+		list_add(&lines, MAKE(struct rc_line, .text = text, .ending = rc->ending));
 	splice(rc, at, at, lines);
 }
 
@@ -229,20 +218,18 @@ struct rc_line *rc_find(const struct rc *rc, const char *key)
 
 const char *rc_value(const struct rc *rc, const struct rc_line *line)
 {
-	const char *first =
-		stripped(rc, line->text + line->value_at, strlen(line->text + line->value_at));
+	const char *first = stripped(rc, str_dup(line->text + line->value_at));
 	const char *comment = rc->python2 ? strchr(first, ';') : NULL;
 	struct strlist parts = { 0 };
 	size_t start = index_of(rc, line);
 	size_t end = end_of_key(rc, start);
 
 	if (comment && comment > first && strchr(SPACES, comment[-1]))
-		first = stripped(rc, first, (size_t)(comment - first));
+		first = stripped(rc, str_until(first, ";"));
 	list_add(&parts, first);
 	for (size_t i = start + 1; i < end; i++)
 		if (rc->lines.items[i]->kind != RC_COMMENT)
-			list_add(&parts, stripped(rc, rc->lines.items[i]->text,
-			                          strlen(rc->lines.items[i]->text)));
+			list_add(&parts, stripped(rc, str_dup(rc->lines.items[i]->text)));
 	return strlist_join(parts, "\n");
 }
 
@@ -314,7 +301,7 @@ bool rc_lift_comment(struct rc *rc, struct rc_line *line)
 		if ((*at != ';' && *at != '#') || !strchr(SPACES, at[-1]))
 			continue;
 
-		const char *before = stripped(rc, line->text, (size_t)(at - line->text));
+		const char *before = stripped(rc, str_ndup(line->text, (size_t)(at - line->text)));
 
 		line->text = str_fmt("%.*s%s", (int)line->indent, line->text, before);
 		/* On a line of its own, it must not pass for one of our marks. */
@@ -324,41 +311,43 @@ bool rc_lift_comment(struct rc *rc, struct rc_line *line)
 	return false;
 }
 
-/* Where a section's next key goes, indented so that it neither continues nor swallows. */
-static size_t place_for_key(const struct rc *rc, const struct rc_line *header, const char **indent)
+/* The index after a section's last value. */
+static size_t end_of_section(const struct rc *rc, const struct rc_line *header)
 {
-	size_t at = index_of(rc, header) + 1;
-	const struct rc_line *model = NULL;
-	size_t i = at;
+	size_t end = index_of(rc, header) + 1;
 
-	for (; i < rc->lines.count && rc->lines.items[i]->kind != RC_SECTION; i++) {
+	for (size_t i = end; i < rc->lines.count && rc->lines.items[i]->kind != RC_SECTION; i++)
+		if (rc->lines.items[i]->key)
+			end = i + 1;
+	return end;
+}
+
+/* A new key is indented like the section's last, or the next header, so it joins no value. */
+static const char *indent_for_key(const struct rc *rc, const struct rc_line *header)
+{
+	const struct rc_line *model = NULL;
+	size_t i = index_of(rc, header) + 1;
+
+	for (; i < rc->lines.count && rc->lines.items[i]->kind != RC_SECTION; i++)
 		if (rc->lines.items[i]->kind == RC_KEY)
 			model = rc->lines.items[i];
-		if (rc->lines.items[i]->key)
-			at = i + 1;
-	}
 	if (!model && i < rc->lines.count)
 		model = rc->lines.items[i];
-	*indent = model ? str_ndup(model->text, model->indent) : "";
-	return at;
+	return model ? str_ndup(model->text, model->indent) : "";
 }
 
 static void add_key(struct rc *rc, const char *section, const char *assignment)
 {
 	const struct rc_line *header = find_section(rc, section);
 	size_t count = rc->lines.count;
-	const char *indent;
+	bool needs_gap = count && rc->lines.items[count - 1]->kind != RC_BLANK;
 
-	if (header) {
-		size_t at = place_for_key(rc, header, &indent);
-
-		insert(rc, at, STRLIST(str_fmt("%s%s", indent, assignment)));
-	} else {
-		bool needs_gap = count && rc->lines.items[count - 1]->kind != RC_BLANK;
-
+	if (header)
+		insert(rc, end_of_section(rc, header),
+		       STRLIST(str_fmt("%s%s", indent_for_key(rc, header), assignment)));
+	else
 		insert(rc, count,
 		       STRLIST(needs_gap ? "" : NULL, str_fmt("[%s]", section), assignment));
-	}
 }
 
 /* To Python 2, an indented comment is more of the value above it. */
@@ -409,22 +398,16 @@ static void align_at_margin(struct rc *rc)
 void rc_join_sections(struct rc *rc, const struct rc_line *first, const struct rc_line *repeat)
 {
 	size_t start = index_of(rc, repeat);
-	size_t end = start + 1;
+	size_t end = end_of_section(rc, repeat);
+	const char *remark = str_trim(strchr(repeat->text, ']') + 1);
 	struct rc_lines moved = { 0 };
-	const char *indent;
 
-	for (size_t i = end; i < rc->lines.count && rc->lines.items[i]->kind != RC_SECTION; i++)
-		if (rc->lines.items[i]->key)
-			end = i + 1;
 	for (size_t i = start + 1; i < end; i++)
 		list_add(&moved, rc->lines.items[i]);
 	align_at_margin(rc);
-
-	const char *remark = str_trim(strchr(repeat->text, ']') + 1);
-
 	splice(rc, start, end, (struct rc_lines){ 0 });
 
-	size_t at = place_for_key(rc, first, &indent);
+	size_t at = end_of_section(rc, first);
 
 	splice(rc, at, at, moved);
 	if (*remark)

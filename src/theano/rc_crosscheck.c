@@ -58,17 +58,12 @@ static struct strlist read_entries(const struct rc *rc)
 	return feed.entries;
 }
 
-static const char *key_of(const char *entry)
-{
-	return str_ndup(entry, strcspn(entry, "="));
-}
-
 static const char *others(struct strlist entries, struct strlist owned)
 {
 	struct strlist kept = { 0 };
 
 	for_each (const char, entry, entries)
-		if (!strlist_has(owned, key_of(entry)))
+		if (!strlist_has(owned, str_until(entry, "=")))
 			list_add(&kept, entry);
 	return strlist_join(kept, "\n");
 }

@@ -2,7 +2,6 @@
 
 #include "base/bounds.h"
 #include "base/path.h"
-#include "remedy/blame.h"
 #include "theano/gpuarray.h"
 #include "theano/theano_build.h"
 #include "theano/theano_rule.h"

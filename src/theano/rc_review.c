@@ -15,35 +15,31 @@ static void note_repair(struct repair_list *repairs, const struct rc *rc, size_t
 	         MAKE(struct repair, str_fmt("%s:%zu: %s", rc->path, number, problem), action));
 }
 
+/* Why Python cannot read the line, or NULL. */
+static const char *fault_of(const struct rc *rc, const struct rc_line *line)
+{
+	const char *body = line->text + line->indent;
+
+	if (!rc->python2 && !text_is_utf8(line->text))
+		return "a byte that is not UTF-8, which Python cannot read; save the file as UTF-8";
+	if (line->kind != RC_BAD)
+		return NULL;
+	if (rc->python2 && line->indent)
+		return "Python 2 reads no indented key or section; move it to the margin";
+	if (body[0] == '[' && strchr(body, ']') && strcspn(body + 1, "]") > MAX_RC_SECTION)
+		return str_fmt("the section's name is longer than the limit of %d bytes",
+		               MAX_RC_SECTION);
+	if (!line->section && strpbrk(body, "=:"))
+		return "a key before any section; put it under one, such as [global]";
+	return "neither a [section], a key = value nor a # comment";
+}
+
 static bool refuse_bad_lines(const struct rc *rc, struct error *error)
 {
-	for_each (struct rc_line, line, rc->lines) {
-		if (!rc->python2 && !text_is_utf8(line->text))
-			return fail(error,
-			            "%s:%zu: a byte that is not UTF-8, which Python cannot read; "
-			            "save the file as UTF-8",
-			            rc->path, line->number);
-		if (line->kind != RC_BAD)
-			continue;
-		if (rc->python2 && line->indent)
-			return fail(error,
-			            "%s:%zu: Python 2 reads no indented key or section; move it to "
-			            "the margin",
-			            rc->path, line->number);
-		if (line->text[line->indent] == '[' && strchr(line->text, ']') &&
-		    strcspn(line->text + line->indent + 1, "]") > MAX_RC_SECTION)
-			return fail(
-				error,
-				"%s:%zu: the section's name is longer than the limit of %d bytes",
-				rc->path, line->number, MAX_RC_SECTION);
-		if (!line->section && strpbrk(line->text, "=:"))
-			return fail(error,
-			            "%s:%zu: a key before any section; put it under one, such as "
-			            "[global]",
-			            rc->path, line->number);
-		return fail(error, "%s:%zu: neither a [section], a key = value nor a # comment",
-		            rc->path, line->number);
-	}
+	for_each (struct rc_line, line, rc->lines)
+		if (fault_of(rc, line))
+			return fail(error, "%s:%zu: %s", rc->path, line->number,
+			            fault_of(rc, line));
 	return true;
 }
 
@@ -68,11 +64,10 @@ static struct repeat_list find_repeats(const struct rc *rc, enum rc_kind kind)
 			str_fmt("%zu]%s", strlen(line->section), str_or(line->key, line->section));
 		struct rc_line *first = map_get(&seen, name);
 
-		if (!first) {
+		if (first)
+			list_add(&repeats, MAKE(struct repeat, first, line));
+		else
 			map_put(&seen, name, line);
-			continue;
-		}
-		list_add(&repeats, MAKE(struct repeat, first, line));
 	}
 	return repeats;
 }
@@ -175,8 +170,7 @@ bool theano_uses_old_back_end(const struct theano *theano, const char *device)
 /* The value as it was surely meant, if the rule accepts that; or NULL. */
 static const char *meant_value(const char *value, const char *patterns)
 {
-	const char *bare = str_trim(str_ndup(value + strspn(value, "\"'"),
-	                                     strcspn(value + strspn(value, "\"'"), "\"'")));
+	const char *bare = str_trim(str_until(value + strspn(value, "\"'"), "\"'"));
 
 	for_each (const char, candidate, STRLIST(bare, str_lower(bare)))
 		if (str_matches(candidate, patterns))
@@ -265,9 +259,8 @@ bool rc_repair_values(struct rc *rc, const struct theano *theano, struct repair_
 {
 	for_each (const struct theano_key, row, theano_tables()->keys) {
 		const char *key = spelled_for(theano, row->key);
-		const char *patterns = row->values;
 
-		if (patterns && !repair_value(rc, key, patterns, repairs, error))
+		if (row->values && !repair_value(rc, key, row->values, repairs, error))
 			return false;
 		if (version_matches(theano->version, row->retired_in))
 			retire_key(rc, theano, key, repairs);
@@ -306,9 +299,8 @@ static const char *why_ignored(const struct theano *theano, const struct rc_line
 
 	for_each (const struct theano_key, row, theano_tables()->keys) {
 		const char *key = spelled_for(theano, row->key);
-		const char *read_by = row->read_by;
-		bool is_read =
-			!read_by || theano->is_assumed || version_matches(theano->version, read_by);
+		bool is_read = !row->read_by || theano->is_assumed ||
+		               version_matches(theano->version, row->read_by);
 
 		if (str_eq(key, line->key) && !strchr(option, '.'))
 			return is_read ? NULL : str_fmt("%s does not read it", theano->label);

@@ -1,6 +1,5 @@
 #include "theano/release.h"
 
-#include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "scan/python/python.h"
@@ -8,23 +7,16 @@
 static struct theano *release(const char *package, struct version version,
                               const struct python *python)
 {
-	for_each (const struct theano_release, row, theano_tables()->releases) {
-		if (!str_eq(row->package, package) || !version_matches(version, row->version))
-			continue;
-
-		struct theano *theano = NEW(struct theano);
-		bool is_aesara = row->is_aesara;
-
-		theano->facts = row;
-		theano->version = version;
-		theano->label = str_fmt("%s %s", row->name, version_text(version));
-		theano->python = python;
-		theano->on_python2 = python && python->version.part[0] == 2;
-		theano->rc_name = is_aesara ? ".aesararc" : ".theanorc";
-		theano->rc_variable = is_aesara ? "AESARARC" : "THEANORC";
-		theano->flags_variable = is_aesara ? "AESARA_FLAGS" : "THEANO_FLAGS";
-		return theano;
-	}
+	for_each (const struct theano_release, row, theano_tables()->releases)
+		if (str_eq(row->package, package) && version_matches(version, row->version))
+			return MAKE(struct theano, .facts = row, .version = version,
+			            .label = str_fmt("%s %s", row->name, version_text(version)),
+			            .python = python,
+			            .on_python2 = python && python->version.part[0] == 2,
+			            .rc_name = row->is_aesara ? ".aesararc" : ".theanorc",
+			            .rc_variable = row->is_aesara ? "AESARARC" : "THEANORC",
+			            .flags_variable =
+			                    row->is_aesara ? "AESARA_FLAGS" : "THEANO_FLAGS");
 	return NULL;
 }
 
@@ -40,16 +32,14 @@ const struct theano *theano_installed(const struct python *python, bool aesara)
 const struct theano *theano_named(const char *name, const struct python *python,
                                   struct error *error)
 {
-	static const struct {
-		const char *names, *package, *version;
-	} successors[] = { { "pymc|theano-pymc|1.1*", "theano_pymc", "1.1" },
-		           { "aesara|2|2.[0-5]|2.[0-5].*", "aesara", "2.5" } };
-	struct theano *theano = release("theano", version_parse(name), python);
+	struct theano *theano;
 
-	for (size_t i = 0; i < ARRAY_SIZE(successors); i++)
-		if (str_matches(str_lower(name), successors[i].names))
-			theano = release(successors[i].package,
-			                 version_parse(successors[i].version), python);
+	if (str_matches(str_lower(name), "pymc|theano-pymc|1.1*"))
+		theano = release("theano_pymc", version_parse("1.1"), python);
+	else if (str_matches(str_lower(name), "aesara|2|2.[0-5]|2.[0-5].*"))
+		theano = release("aesara", version_parse("2.5"), python);
+	else
+		theano = release("theano", version_parse(name), python);
 	if (theano)
 		theano->is_named = true;
 	else
@@ -127,7 +117,7 @@ const char *theano_flag(const struct machine *machine, const struct theano *thea
 	const char *value = NULL;
 
 	for_each (const char, flag, strlist_split(env_get(machine, theano->flags_variable), ",")) {
-		const char *name = str_trim(str_ndup(flag, strcspn(flag, "=")));
+		const char *name = str_trim(str_until(flag, "="));
 
 		if (strchr(flag, '=') && str_eq(str_lower(str_replace(name, "__", ".")), wanted))
 			value = str_trim(
