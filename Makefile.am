@@ -227,10 +227,10 @@ libcudacfg_a_SOURCES = \
 	src/explain/explain.h \
 	src/explain/explain_confirm.c \
 	src/explain/explain_match.c \
-	src/explain/explain_stream.c \
 	src/explain/explain_tailor.c \
 	src/explain/logtext.c \
 	src/explain/logtext.h \
+	src/explain/logtext_stream.c \
 	src/explain/signatures.c \
 	src/explain/signatures.h \
 	src/fit/fit.c \

@@ -1,12 +1,10 @@
 #include "explain/by_files.h"
 
 #include "base/path.h"
-#include "base/pool.h"
 #include "explain/by_findings.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 #include "remedy/library_steps.h"
-#include "scan/binary/identity.h"
 
 /* The selected toolkit, or else the newest; or NULL. */
 static const struct toolkit *toolkit_here(const struct diagnosis *diagnosis)
@@ -28,50 +26,47 @@ static struct version cuda_here(const struct diagnosis *diagnosis)
 static struct step_list steps_to_get(const struct clue *clue, const struct diagnosis *diagnosis,
                                      const char *soname)
 {
+	const struct inventory *inventory = diagnosis->inventory;
 	const struct python *python =
-		clue->site_dir ? diagnosis_python(diagnosis) : diagnosis->inventory->python;
-	struct recipient recipient = { diagnosis->inventory, python, NULL, cuda_here(diagnosis),
-		                       false };
+		clue->site_dir ? diagnosis_python(diagnosis) : inventory->python;
+	struct recipient recipient = { inventory, python, NULL, cuda_here(diagnosis), false };
 
+	if (!is_cuda_library(soname))
+		return (struct step_list){ 0 };
 	for (size_t i = 0; python && !recipient.framework && i < python->frameworks.count; i++) {
 		const struct framework *framework = python->frameworks.items[i];
 
-		if (is_cuda_library(soname) &&
-		    str_eq(framework_soname(framework, component_of(soname)->library), soname))
-			recipient = (struct recipient){
-				diagnosis->inventory, python, framework, framework->cuda,
-				import_finds_wheels(diagnosis->inventory, framework)
-			};
+		if (str_eq(framework_soname(framework, component_of(soname)->library), soname))
+			recipient =
+				(struct recipient){ inventory, python, framework, framework->cuda,
+				                    import_finds_wheels(inventory, framework) };
 	}
-	return is_cuda_library(soname) ? advice_library(&recipient, soname)
-	                               : (struct step_list){ 0 };
+	return advice_library(&recipient, soname);
 }
 
-static struct step_list steps_to_show_build(const struct machine *machine, const char *variable,
-                                            const char *dir)
+/* The file that a build missed is here, and its folder only has to join that search path. */
+static void settle_on_copy(struct clue *clue, const struct inventory *inventory, const char *copy,
+                           const char *variable, const char *dir)
 {
-	struct step *step = step_add_path(machine, variable, STRLIST(dir));
+	struct step *step = step_add_path(inventory->machine, variable, STRLIST(dir));
 
 	step->remark = "or build with $(cudacfg flags)";
-	return STEPS(step);
-}
-
-static struct strlist dirs_of(const struct stack *stack)
-{
-	struct strlist dirs = { 0 };
-
-	strlist_add_all(&dirs, stack->lib_dirs);
-	strlist_add_all(&dirs, stack->include_dirs);
-	return dirs;
+	clue_settle(clue, "build-path-missing",
+	            str_fmt("it is here: %s", describe_file(inventory, copy)), STEPS(step));
 }
 
 /* Of several copies, the selected stack's. */
 static const char *best_of(const struct diagnosis *diagnosis, struct strlist paths)
 {
 	const struct stack *stack = diagnosis->selection.stack;
+	struct strlist dirs = { 0 };
 
+	if (stack) {
+		strlist_add_all(&dirs, stack->lib_dirs);
+		strlist_add_all(&dirs, stack->include_dirs);
+	}
 	for_each (const char, path, paths)
-		for_each (const char, dir, stack ? dirs_of(stack) : (struct strlist){ 0 })
+		for_each (const char, dir, dirs)
 			if (path_within(path, dir))
 				return path;
 	return strlist_first(paths);
@@ -193,11 +188,8 @@ void confirm_header(struct clue *clue, const struct diagnosis *diagnosis)
 		clue_refute_all(clue,
 		                str_fmt("in this environment the compiler does find %s", visible));
 	else if (copy)
-		clue_settle(
-			clue, "build-path-missing",
-			str_fmt("it is here: %s", describe_file(inventory, copy)),
-			steps_to_show_build(inventory->machine, "CPATH",
-		                            str_or(path_without_tail(copy, name), path_dir(copy))));
+		settle_on_copy(clue, inventory, copy, "CPATH",
+		               str_or(path_without_tail(copy, name), path_dir(copy)));
 	else
 		clue_settle(clue, "component-missing", str_fmt("no install here has %s", name),
 		            steps_for_header(diagnosis, name));
@@ -225,10 +217,7 @@ void confirm_link(struct clue *clue, const struct diagnosis *diagnosis)
 	if (copy && strlist_has(env_dirs(inventory->machine, "LIBRARY_PATH"), path_dir(copy)))
 		clue_refute_all(clue, str_fmt("in this environment the linker does find %s", copy));
 	else if (copy)
-		clue_settle(
-			clue, "build-path-missing",
-			str_fmt("it is here: %s", describe_file(inventory, copy)),
-			steps_to_show_build(inventory->machine, "LIBRARY_PATH", path_dir(copy)));
+		settle_on_copy(clue, inventory, copy, "LIBRARY_PATH", path_dir(copy));
 	else if (versioned)
 		clue_settle(clue, "component-missing",
 		            str_fmt("%s is here, but not the link %s", versioned, file),
@@ -253,20 +242,17 @@ void confirm_cudnn_name(struct clue *clue, const struct diagnosis *diagnosis)
 		if (!*side && install_is_offered(&cudnn->install))
 			*side = &cudnn->install;
 	}
-	if (added < 0 && removed < 0)
+	if (!without || (added < 0 && removed < 0))
 		return;
-	if (without && (removed > 0 || with))
-		clue_settle(
-			clue, removed > 0 ? "cudnn-api-removed" : "header-lib-mismatch",
-			str_fmt("%s does not have it", install_label(without)),
-			with ? STEPS(step_manual(
-				       str_fmt("cudacfg flags --cudnn %s", shell_quote(with->root)),
-				       "or cudacfg write, with the same option; then build again"))
-			     : advice_cudnn(diagnosis->inventory, str_fmt("<%d", removed),
-		                            cuda_here(diagnosis)));
-	else if (without)
-		clue_settle(clue, "cudnn-build-incompatible",
-		            str_fmt("%s does not have it", install_label(without)),
-		            advice_cudnn(diagnosis->inventory, str_fmt(">=%d", added),
-		                         cuda_here(diagnosis)));
+
+	const char *id = removed > 0 ? "cudnn-api-removed"
+	                 : with      ? "header-lib-mismatch"
+	                             : "cudnn-build-incompatible";
+	const char *spec = removed > 0 ? str_fmt("<%d", removed) : str_fmt(">=%d", added);
+
+	clue_settle(clue, id, str_fmt("%s does not have it", install_label(without)),
+	            with ? STEPS(step_manual(
+				   str_fmt("cudacfg flags --cudnn %s", shell_quote(with->root)),
+				   "or cudacfg write, with the same option; then build again"))
+	                 : advice_cudnn(diagnosis->inventory, spec, cuda_here(diagnosis)));
 }

@@ -1,7 +1,6 @@
 #include "explain/by_host.h"
 
 #include "base/bounds.h"
-#include "remedy/advice.h"
 #include "remedy/tool_steps.h"
 #include "scan/binary/identity.h"
 #include "scan/installs/compiler.h"

@@ -1,6 +1,5 @@
 #include "explain/by_toolkits.h"
 
-#include "base/pool.h"
 #include "remedy/advice.h"
 #include "scan/binary/identity.h"
 

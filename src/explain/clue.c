@@ -59,7 +59,7 @@ static const char *with_facts(const struct clue *clue, const char *text)
 static const char *own_fix(const struct clue *clue, const char *fix)
 {
 	for (const char *at = fix; (at = str_after(at, "{"));) {
-		const char *value = clue_fact(clue, str_ndup(at, strcspn(at, "}")));
+		const char *value = clue_fact(clue, str_until(at, "}"));
 
 		if (!value || str_matches(value, "*[!A-Za-z0-9 ._,:+/-]*"))
 			return NULL;
@@ -70,7 +70,7 @@ static const char *own_fix(const struct clue *clue, const char *fix)
 static void add_given_facts(struct clue *clue)
 {
 	for_each (const char, given, strlist_split(clue->signature->given, " "))
-		clue_set_fact(clue, str_ndup(given, strcspn(given, "=")), str_after(given, "="));
+		clue_set_fact(clue, str_until(given, "="), str_after(given, "="));
 }
 
 bool clue_interpret(struct clue *clue)

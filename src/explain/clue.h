@@ -37,12 +37,6 @@ struct clue_list clues_arrange(struct clue_list clues);
 /* Fits the fixes to what the log's `settings` say of its GPU, driver and packages. */
 void clues_tailor(struct clue_list clues, struct clue_list settings);
 
-/* Feed its log, and end it. */
-struct matcher;
-struct matcher *matcher_begin(void);
-struct logtext *matcher_log(struct matcher *matcher);
-struct clue_list matcher_end(struct matcher *matcher);
-
 /*
  * The machine shows this cause, and so rules out the others. Without steps, its usual
  * fix stays. Returns the cause, which is added if the clue did not have it.

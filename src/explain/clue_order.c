@@ -90,8 +90,7 @@ struct clue_list clues_arrange(struct clue_list clues)
 {
 	struct clue_list kept = { 0 };
 
-	if (clues.count)
-		qsort(clues.items, clues.count, sizeof(void *), likeliest_first);
+	list_sort(&clues, likeliest_first);
 	for_each (struct clue, clue, clues) {
 		bool is_new = true;
 

@@ -4,7 +4,6 @@
 #include "base/pool.h"
 #include "catalog/gpus.h"
 #include "catalog/symbols.h"
-#include "scan/binary/identity.h"
 
 static bool is_compiling(const struct clue *clue)
 {
@@ -146,8 +145,10 @@ static bool read_driver_name(struct clue *clue, struct reading *reading)
 /* Linked with an rpath to a folder but no -L for it, the folder's library cannot be found. */
 static bool read_link_failure(struct clue *clue, struct reading *reading)
 {
-	if (read_history(clue, reading, str_fmt("-l%s", clue_fact(clue, "name"))) ||
-	    read_as(clue, reading, "link", clue_fact(clue, "name")))
+	const char *name = clue_fact(clue, "name");
+
+	if (read_history(clue, reading, str_fmt("-l%s", name)) ||
+	    read_as(clue, reading, "link", name))
 		return true;
 	for_each (const char, dir, clue->command.rpaths) {
 		if (strlist_has(clue->command.lib_dirs, dir) || !str_has(str_lower(dir), "cud"))
@@ -158,8 +159,7 @@ static bool read_link_failure(struct clue *clue, struct reading *reading)
 		reading->ids = STRLIST("build-path-missing", "component-missing");
 		break;
 	}
-	return is_cuda_library(str_fmt("lib%s", str_or(str_skip(clue_fact(clue, "name"), ":lib"),
-	                                               clue_fact(clue, "name"))));
+	return is_cuda_library(str_fmt("lib%s", str_or(str_skip(name, ":lib"), name)));
 }
 
 static bool read_header(struct clue *clue, struct reading *reading)
@@ -167,8 +167,7 @@ static bool read_header(struct clue *clue, struct reading *reading)
 	const char *header = clue_fact(clue, "header");
 
 	return read_as(clue, reading, "header", header) || read_history(clue, reading, header) ||
-	       component_of_header(header) ||
-	       is_toolkit_file(FILE_HEADER, str_ndup(header, strcspn(header, "/")));
+	       component_of_header(header) || is_toolkit_file(FILE_HEADER, str_until(header, "/"));
 }
 
 const char *toolkits_for(const struct arch *arch)

@@ -1,8 +1,6 @@
 /* What the text around a message tells: the compiler's command, the package and the log level. */
 #include "explain/clue.h"
 
-#include "base/pool.h"
-
 #define PACKAGES "-packages/"
 
 enum {

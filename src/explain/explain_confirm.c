@@ -1,5 +1,4 @@
-/* One message often fits several causes. This runs the checks that tell them apart on the machine.
- */
+/* One message often fits several causes. These checks of the machine tell them apart. */
 #include "explain/clue.h"
 
 #include "base/pool.h"
@@ -15,8 +14,7 @@ struct cause *clue_settle(struct clue *clue, const char *id, const char *evidenc
 	struct cause *shown = clue_cause(clue, id);
 
 	if (!shown) {
-		shown = NEW(struct cause);
-		*shown = (struct cause){ .id = id, .fix = finding_kind_of(id)->fix };
+		shown = MAKE(struct cause, .id = id, .fix = finding_kind_of(id)->fix);
 		list_add(&clue->causes, shown);
 	}
 	for_each (struct cause, cause, clue->causes)

@@ -51,8 +51,7 @@ struct outcome {
 };
 
 struct matcher {
-	uint64_t hashes[(1 << HASH_BITS) /
-	                64]; /* a bit for each key, few enough to stay in the cache */
+	uint64_t hashes[(1 << HASH_BITS) / 64]; /* a bit for each key; small enough for the cache */
 	struct key *buckets[BUCKETS];
 	struct tracker_list trackers;
 	struct map seen; /* signature and facts -> struct clue */
@@ -74,22 +73,18 @@ static size_t hash_at(const char *text)
 
 static void add_signature(struct matcher *matcher, const struct signature *row)
 {
-	struct tracker *tracker = NEW(struct tracker);
-
-	tracker->row = row;
-	tracker->facts = strlist_split(row->facts, " ");
+	struct tracker *tracker =
+		MAKE(struct tracker, .row = row, .facts = strlist_split(row->facts, " "));
 
 	list_add(&matcher->trackers, tracker);
 	for_each (const char, text, row->keys) {
-		struct key *key = NEW(struct key);
 		size_t hash = hash_at(str_fmt("%s  ", text));
 		struct key **last = &matcher->buckets[hash % BUCKETS];
 
 		matcher->hashes[hash / 64] |= (uint64_t)1 << hash % 64;
-		*key = (struct key){ text, strlen(text), tracker, NULL };
 		while (*last)
 			last = &(*last)->next;
-		*last = key;
+		*last = MAKE(struct key, text, strlen(text), tracker, NULL);
 	}
 }
 
@@ -114,9 +109,8 @@ static bool matches_at_key(const regex_t *regex, struct sighting *sighting, size
                            bool from_key)
 {
 	regmatch_t *groups = sighting->groups;
-	regoff_t first = from_key ? (regoff_t)sighting->key_at : 0;
 
-	for (regoff_t from = first;
+	for (regoff_t from = from_key ? (regoff_t)sighting->key_at : 0;
 	     regexec(regex, sighting->window + from, group_count, groups, 0) == 0;) {
 		for (size_t i = 0; i < group_count; i++) {
 			groups[i].rm_eo += groups[i].rm_so < 0 ? 0 : from;
@@ -186,12 +180,10 @@ static const char *shown_text(const struct logtext *log, size_t start, size_t en
 static struct clue *new_clue(const struct tracker *tracker, const struct logtext *log,
                              const struct sighting *sighting)
 {
-	struct clue *clue = NEW(struct clue);
-	size_t at = sighting->start + sighting->key_at;
+	const struct line_mark *line = logtext_line_at(log, sighting->start + sighting->key_at);
+	struct clue *clue = MAKE(struct clue, .signature = tracker->row, .line = line->number,
+	                         .returns = line->returns);
 
-	clue->signature = tracker->row;
-	clue->line = logtext_line_at(log, at)->number;
-	clue->returns = logtext_line_at(log, at)->returns;
 	clue->text = shown_text(log, sighting->start + (size_t)sighting->groups[0].rm_so,
 	                        sighting->start + (size_t)sighting->groups[0].rm_eo);
 	for (size_t i = 0; i < tracker->facts.count; i++) {
@@ -276,7 +268,7 @@ static uint64_t line_hash(const struct logtext *log, const struct key *key, size
 	return hash;
 }
 
-/* In a log that is full of one message, a line that was seen before spares the expression. */
+/* In a log that is full of one message, skip the regular expression for a repeated line. */
 static struct clue *remembered_clue_at(struct matcher *matcher, const struct key *key, size_t at)
 {
 	uint64_t hash = line_hash(&matcher->log, key, at);
@@ -329,7 +321,7 @@ static void scan_text(const struct logtext *log, size_t start, size_t end, void 
 	}
 }
 
-struct matcher *matcher_begin(void)
+static struct matcher *matcher_begin(void)
 {
 	struct matcher *matcher = NEW(struct matcher);
 
@@ -340,12 +332,7 @@ struct matcher *matcher_begin(void)
 	return matcher;
 }
 
-struct logtext *matcher_log(struct matcher *matcher)
-{
-	return &matcher->log;
-}
-
-struct clue_list matcher_end(struct matcher *matcher)
+static struct clue_list matcher_end(struct matcher *matcher)
 {
 	logtext_finish(&matcher->log);
 	for_each (struct tracker, tracker, matcher->trackers) {
@@ -361,4 +348,21 @@ struct clue_list matcher_end(struct matcher *matcher)
 
 	clues_tailor(clues, matcher->settings);
 	return clues;
+}
+
+struct clue_list explain_text(const char *bytes, size_t length)
+{
+	struct matcher *matcher = matcher_begin();
+
+	logtext_feed(&matcher->log, bytes, length);
+	return matcher_end(matcher);
+}
+
+bool explain_stream(int fd, const char *name, struct clue_list *clues, struct error *error)
+{
+	struct matcher *matcher = matcher_begin();
+	bool complete = logtext_feed_stream(&matcher->log, fd, name, error);
+
+	*clues = matcher_end(matcher);
+	return complete;
 }

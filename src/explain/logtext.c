@@ -127,8 +127,7 @@ static bool is_ordinary(char c)
 	return (unsigned char)(c - ' ') < 0x7f - ' ' && c != '\\' && c != '>' && c != '`';
 }
 
-/* Whether all eight bytes are ordinary, with no space after a space. Most are, and go in one step.
- */
+/* Whether all eight bytes are ordinary, with no double space. Most are, and are copied at once. */
 static bool is_ordinary_word(const char *bytes)
 {
 	typedef signed char vector __attribute__((vector_size(8)));
@@ -280,8 +279,7 @@ static const char *next_of(char c, const char *from, const char *end)
 	return str_or(memchr(from, c, (size_t)(end - from)), end);
 }
 
-/* Takes at most LOG_BLOCK bytes. What follows a progress bar's CR is a line with the same number.
- */
+/* Takes at most LOG_BLOCK bytes. A progress bar's CR starts a line with the same number. */
 static void add_bytes(struct logtext *log, const char *bytes, size_t length)
 {
 	const char *end = bytes + length;
@@ -306,14 +304,10 @@ static void add_bytes(struct logtext *log, const char *bytes, size_t length)
 
 void logtext_feed(struct logtext *log, const char *bytes, size_t length)
 {
-	if (!log->has_begun) {
-		log->has_begun = true;
-
+	if (!log->length)
 		log->text[log->length++] = ' ';
-	}
 	for (size_t part; length; bytes += part, length -= part) {
 		part = length < LOG_BLOCK ? length : LOG_BLOCK;
-
 		add_bytes(log, bytes, part);
 	}
 }

@@ -35,15 +35,15 @@ struct logtext {
 	size_t unread;
 	size_t feeds, returns; /* the LFs and CRs so far */
 	long listing_number;
-	bool has_begun;
 	bool is_mid_line;
 
 	char pending[LOG_BLOCK];
 	size_t pending_length;
 };
 
-/* Feed any number of bytes of UTF-8 at a time, and then finish. */
+/* Feed any number of bytes of UTF-8 at a time, or a whole stream, and then finish. */
 void logtext_feed(struct logtext *log, const char *bytes, size_t length);
+bool logtext_feed_stream(struct logtext *log, int fd, const char *name, struct error *error);
 void logtext_finish(struct logtext *log);
 
 /* The mark of the line that holds that offset. */

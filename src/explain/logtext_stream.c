@@ -1,18 +1,10 @@
-/* Getting a log's bytes to the matcher. */
-#include "explain/clue.h"
+/* Reading a log from a descriptor, in UTF-8 or UTF-16. */
+#include "explain/logtext.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #include "base/pool.h"
-
-struct clue_list explain_text(const char *bytes, size_t length)
-{
-	struct matcher *matcher = matcher_begin();
-
-	logtext_feed(matcher_log(matcher), bytes, length);
-	return matcher_end(matcher);
-}
 
 /* Whole blocks, so that how a pipe happens to cut the stream changes nothing. */
 static ssize_t read_block(int fd, char *block, ssize_t filled)
@@ -48,7 +40,7 @@ static bool feed_utf16(struct logtext *log, int fd, char *block, ssize_t length,
 	return length >= 0 || fail_errno(error, "read", name);
 }
 
-static bool feed(struct logtext *log, int fd, const char *name, struct error *error)
+bool logtext_feed_stream(struct logtext *log, int fd, const char *name, struct error *error)
 {
 	char *block = pool_alloc(LOG_BLOCK);
 	ssize_t length = read_block(fd, block, 0);
@@ -58,13 +50,4 @@ static bool feed(struct logtext *log, int fd, const char *name, struct error *er
 	for (; length > 0; length = read_block(fd, block, 0))
 		logtext_feed(log, block, (size_t)length);
 	return length == 0 || fail_errno(error, "read", name);
-}
-
-bool explain_stream(int fd, const char *name, struct clue_list *clues, struct error *error)
-{
-	struct matcher *matcher = matcher_begin();
-	bool complete = feed(matcher_log(matcher), fd, name, error);
-
-	*clues = matcher_end(matcher);
-	return complete;
 }
