@@ -250,8 +250,8 @@ const char *prefix_live_dir(const struct stack *stack, const char *prefix, enum 
 static void add_programs(struct builder *builder, const struct toolkit *toolkit)
 {
 	const struct install *install = &toolkit->install;
-	struct strlist dirs = layout_dirs(builder->machine, builder->stack->inventory->platform,
-	                                  install->root, install->layout->programs);
+	struct strlist dirs = layout_dirs(builder->stack->inventory->platform, install->root,
+	                                  install->layout->programs);
 
 	strlist_add_new(&dirs, toolkit->nvcc ? path_dir(toolkit->nvcc) : NULL);
 	for_each (const char, dir, dirs) {

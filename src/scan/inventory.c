@@ -222,7 +222,7 @@ static bool find_installs(struct inventory *inventory, const struct scan_request
 	list_unshare(&passed_over);
 	if (!scan_sources(&scan, error))
 		return false;
-	/* That installs are left out there is what the user asked for, and needs no note. */
+	/* The user asked to leave out the installs in excluded folders, so that needs no note. */
 	inventory->machine->excluded.passed_over = passed_over;
 	put_in_order(inventory);
 	return true;
@@ -268,7 +268,7 @@ static const struct python *likely_python(const struct inventory *inventory)
 		first = first ? first : python;
 	}
 
-	/* Without a GPU package, this one may well have been made for cudacfg alone. */
+	/* Without a GPU package, cudacfg's own environment was probably made for cudacfg alone. */
 	const struct python *own =
 		read_unless_excluded(inventory, python_holding_cudacfg(inventory->machine));
 

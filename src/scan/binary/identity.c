@@ -66,34 +66,26 @@ struct elf_file *library_headers(const struct inventory *inventory, const char *
 	return file;
 }
 
+const char *path_by_soname(struct machine *machine, const char *path, const char *soname)
+{
+	const char *named = path_join(path_dir(path), soname);
+
+	return fs_same(machine, named, path) ? named : path;
+}
+
 static bool is_cuda_version(long packed)
 {
 	return packed >= 5000 && packed < 100000 && packed % 10 == 0;
 }
 
-/* cudaRuntimeGetVersion wraps a small unnamed function, which holds the number. */
-static struct version cudart_version(struct elf_file *file)
-{
-	return version_from_cuda(
-		function_stored_constant(file, "cudaRuntimeGetVersion", is_cuda_version));
-}
-
-static struct version cublas_lt_version(struct elf_file *file)
-{
-	return version_from_library(
-		function_returned_constant(file, "cublasLtGetVersion", 10000, 999999));
-}
-
 /* cuDNN 8 and later export their version as data, which reads the same on every processor. */
 static struct version cudnn_version(struct elf_file *file, const char *stem)
 {
-	const char *symbols[] = { str_fmt("%s_version", stem + strlen("lib")),
-		                  str_fmt("%s_infer_version", stem + strlen("lib")) };
 	struct elf_symbol symbol;
 	unsigned char bytes[4];
 
-	for (size_t i = 0; i < ARRAY_SIZE(symbols); i++)
-		if (elf_file_symbol(file, symbols[i], &symbol) &&
+	for_each (const char, suffix, STRLIST("_version", "_infer_version"))
+		if (elf_file_symbol(file, str_fmt("%s%s", stem + strlen("lib"), suffix), &symbol) &&
 		    elf_file_read(file, symbol.address, bytes, 4) == 4 && bytes[2] && !bytes[3])
 			return (struct version){ { bytes[2], bytes[1], bytes[0] }, 3 };
 	return version_from_library(
@@ -102,10 +94,13 @@ static struct version cudnn_version(struct elf_file *file, const char *stem)
 
 struct version library_version(struct elf_file *file, const char *stem)
 {
+	/* cudaRuntimeGetVersion wraps a small unnamed function, which holds the number. */
 	if (str_eq(stem, "libcudart"))
-		return cudart_version(file);
+		return version_from_cuda(
+			function_stored_constant(file, "cudaRuntimeGetVersion", is_cuda_version));
 	if (str_eq(stem, "libcublasLt"))
-		return cublas_lt_version(file);
+		return version_from_library(
+			function_returned_constant(file, "cublasLtGetVersion", 10000, 999999));
 	if (str_starts(stem, "libcudnn"))
 		return cudnn_version(file, stem);
 	return (struct version){ 0 };
@@ -138,12 +133,12 @@ struct version glibc_needed_by(struct elf_file *file)
 	return newest;
 }
 
-/* Some files have the format of the sentence before the sentence itself. */
+/* In some files, a printf format with the same words comes before the text with the version. */
 static bool keep_release(const char *text, bool starts_string, void *context)
 {
 	(void)starts_string;
 	if (version_parse(text).count)
-		*(const char **)context = str_ndup(text, strcspn(text, "\n"));
+		*(const char **)context = str_until(text, "\n");
 	return !version_parse(text).count;
 }
 

@@ -1,4 +1,4 @@
-/* What a single file is, read from its bytes. Its name counts only where they are silent. */
+/* What a single file is, read from its bytes. Its name counts only if the bytes do not tell. */
 #ifndef CUDACFG_IDENTITY_H
 #define CUDACFG_IDENTITY_H
 
@@ -11,13 +11,16 @@ const struct listing *library_listing(struct machine *machine, const char *dir);
 struct strlist library_names(struct machine *machine, const char *dir);
 
 /*
- * Spares reading one of the loader's default folders, with its thousands of names, if ldconfig has
- * been through it since it last changed and found nothing of NVIDIA's there but the driver.
+ * Avoids reading one of the loader's default folders, which has thousands of names, if ld.so.cache
+ * is newer than the folder and lists no NVIDIA library there except the driver.
  */
 void library_listing_from_cache(const struct loader *loader, const char *dir);
 struct elf_file *library_open(const struct inventory *inventory, const char *path);
 /* The same, closed again, for callers that need only its status, names and dependencies. */
 struct elf_file *library_headers(const struct inventory *inventory, const char *path);
+
+/* The path of `soname` in the library's folder, if that is the same file; otherwise `path`. */
+const char *path_by_soname(struct machine *machine, const char *path, const char *soname);
 
 /* A cudart, cuBLAS, cuBLASLt or cuDNN library's own answer; unknown if it cannot be read. */
 struct version library_version(struct elf_file *file, const char *stem);

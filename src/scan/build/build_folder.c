@@ -18,22 +18,21 @@ enum {
 const char *build_file_text(struct build_folder *build, const char *path)
 {
 	const char *real = str_or(fs_real(build->machine, path), path);
-	const char **kept = map_get(&build->texts, real);
+	const char *kept = map_get(&build->texts, real);
 
 	if (build->error.message)
 		return NULL;
 	if (kept)
-		return *kept;
+		return kept;
 
 	const char *text = fs_read_user_text(build->machine, path, MAX_BUILD_FILE, &build->error);
 
 	if (!text)
 		return NULL;
-	kept = NEW(const char *);
-	*kept = text_with_unix_lines(text);
-	build->read += strlen(*kept);
-	map_put(&build->texts, real, kept);
-	return *kept;
+	text = text_with_unix_lines(text);
+	build->read += strlen(text);
+	map_put(&build->texts, real, (char *)text);
+	return text;
 }
 
 /* Variables can double each other, and every command can name the same response file. */
@@ -139,7 +138,7 @@ static void add_words(struct build_folder *build, struct build_command *command,
 	}
 }
 
-/* Every relative path of a command repeats its folder. */
+/* The folder is joined to every relative path of a command, so its length is limited. */
 static bool is_valid_dir(struct build_folder *build, const char *dir)
 {
 	return strlen(dir) < PATH_MAX || fail(&build->error,
@@ -150,10 +149,9 @@ static bool is_valid_dir(struct build_folder *build, const char *dir)
 
 static void add_command(struct build_folder *build, const char *dir, struct strlist words)
 {
-	struct build_command *command = NEW(struct build_command);
+	struct build_command *command = MAKE(struct build_command, .dir = dir);
 
 	words = behind_script(build, dir, words);
-	command->dir = dir;
 	add_words(build, command, words, 0);
 	if (words.count > 2 && str_eq(words.items[1], "--internal") &&
 	    str_eq(path_name(words.items[0]), "meson"))
@@ -311,10 +309,8 @@ static void read_compile_commands(struct build_folder *build, const char *path)
 
 static void add_setting(struct build_folder *build, const char *name, struct strlist values)
 {
-	struct build_setting *setting = MAKE(struct build_setting, name, values);
-
 	if (name)
-		list_add(&build->settings, setting);
+		list_add(&build->settings, MAKE(struct build_setting, name, values));
 }
 
 static void read_cmake_cache(struct build_folder *build, const char *path)
@@ -364,12 +360,13 @@ static const char *file_in(const struct build_folder *build, const char *name)
 
 static void read_commands(struct build_folder *build)
 {
+	const char *ninja = file_in(build, "build.ninja");
 	const char *targets = file_in(build, "CMakeFiles/TargetDirectories.txt");
 
-	build->has_links = file_in(build, "build.ninja") || (targets && file_in(build, "Makefile"));
+	build->has_links = ninja || (targets && file_in(build, "Makefile"));
 	build->is_unfinished = !build->has_links && build->system != BUILD_OTHER;
-	if (file_in(build, "build.ninja"))
-		build_read_ninja(build, file_in(build, "build.ninja"));
+	if (ninja)
+		build_read_ninja(build, ninja);
 	else if (build->has_links)
 		read_make_targets(build, targets);
 	else if (file_in(build, "compile_commands.json"))

@@ -128,15 +128,6 @@ static struct gpu *read_gpu(const struct inventory *inventory, const struct driv
 	return gpu;
 }
 
-static struct gpu *add_gpu(struct inventory *inventory, const char *name)
-{
-	struct gpu *gpu = NEW(struct gpu);
-
-	gpu->name = name;
-	list_add(&inventory->gpus, gpu);
-	return gpu;
-}
-
 static struct strlist device_tree_texts(struct machine *machine, const char *name)
 {
 	return fs_read_strings(machine, path_join("/proc/device-tree", name), KIB);
@@ -149,34 +140,34 @@ static void add_unlisted(struct inventory *inventory, const struct driver *drive
 
 	if (inventory->platform->is_jetson) {
 		const char *model = strlist_first(device_tree_texts(machine, "model"));
-
-		add_gpu(inventory, str_or(model, "Jetson"))->sm = gpu_tegra_to_sm(
+		int sm = gpu_tegra_to_sm(
 			device_tree_texts(machine, "compatible"),
 			fs_read_text(machine, "/etc/nv_tegra_release", MAX_TEXT_FILE));
+
+		list_add(&inventory->gpus, MAKE(struct gpu, str_or(model, "Jetson"), .sm = sm));
 	} else if (fs_exists(machine, "/dev/dxg")) {
 		if (driver->library ? driver->kind != DRIVER_STUB
 		                    : driver_installed_library(inventory) != NULL)
-			add_gpu(inventory, UNNAMED);
+			list_add(&inventory->gpus, MAKE(struct gpu, .name = UNNAMED));
 	} else if (has_gpu_devices(inventory)) {
-		for_each (const char, node, gpu_nodes(machine)) {
-			struct gpu *gpu = add_gpu(inventory, UNNAMED);
-
-			gpu->node = node;
-			gpu->access = access_through(machine, node);
-		}
+		for_each (const char, node, gpu_nodes(machine))
+			list_add(&inventory->gpus, MAKE(struct gpu, UNNAMED, .node = node,
+			                                .access = access_through(machine, node)));
 	}
 }
 
-/* Keeps the order of equals, which qsort() need not. */
-static void insert_in_order(struct gpu_list *list, struct gpu *gpu,
-                            bool (*is_before)(const struct gpu *a, const struct gpu *b))
+/* A stable sort, which qsort() is not required to be. */
+static void sort_gpus(struct gpu_list gpus,
+                      bool (*is_before)(const struct gpu *a, const struct gpu *b))
 {
-	size_t at = list->count;
+	for (size_t next = 1; next < gpus.count; next++) {
+		struct gpu *gpu = gpus.items[next];
+		size_t at = next;
 
-	list_add(list, gpu);
-	for (; at && is_before(gpu, list->items[at - 1]); at--)
-		list->items[at] = list->items[at - 1];
-	list->items[at] = gpu;
+		for (; at && is_before(gpu, gpus.items[at - 1]); at--)
+			gpus.items[at] = gpus.items[at - 1];
+		gpus.items[at] = gpu;
+	}
 }
 
 static bool has_lower_index(const struct gpu *a, const struct gpu *b)
@@ -184,6 +175,7 @@ static bool has_lower_index(const struct gpu *a, const struct gpu *b)
 	return a->index < b->index;
 }
 
+/* CUDA puts the fastest GPU first, by a rule of its own. This is a guess at that rule. */
 static bool seems_faster(const struct gpu *a, const struct gpu *b)
 {
 	if (gpu_is_display_card(a->name) != gpu_is_display_card(b->name))
@@ -197,18 +189,9 @@ struct gpu_list gpus_with(struct gpu_list gpus, enum gpu_access access)
 
 	for_each (struct gpu, gpu, gpus)
 		if (gpu->access == access)
-			insert_in_order(&chosen, gpu, has_lower_index);
+			list_add(&chosen, gpu);
+	sort_gpus(chosen, has_lower_index);
 	return chosen;
-}
-
-/* CUDA puts the fastest first, by a rule of its own. This is a guess at that. */
-static struct gpu_list fastest_first(struct gpu_list gpus)
-{
-	struct gpu_list ordered = { 0 };
-
-	for_each (struct gpu, gpu, gpus)
-		insert_in_order(&ordered, gpu, seems_faster);
-	return ordered;
 }
 
 /* The number that an entry starts with, or -1. CUDA ignores what follows, so "0-3" is GPU 0. */
@@ -287,20 +270,21 @@ static bool number_gpus(struct inventory *inventory, bool are_listed)
 	struct gpu_list granted = gpus_with(inventory->gpus, GPU_VISIBLE);
 	bool is_bus_order = are_one_model(granted) ||
 	                    str_eq(env_get(inventory->machine, GPU_ORDER), "PCI_BUS_ID");
-	struct gpu_list ordered = is_bus_order ? granted : fastest_first(granted);
 	bool starts_with_index = index_in(mask) >= 0;
 
-	for (size_t i = 0; i < ordered.count; i++)
-		ordered.items[i]->index = (int)i;
+	if (!is_bus_order)
+		sort_gpus(granted, seems_faster);
+	for (size_t i = 0; i < granted.count; i++)
+		granted.items[i]->index = (int)i;
 	if (!mask)
 		return true;
-	/* A mask that the files cannot resolve hides nothing. They do not count WSL's GPUs. */
+	/* Ignore a mask that the files cannot resolve. On WSL, no file tells the number of GPUs. */
 	if (mask_needs_driver(mask, granted) ||
 	    (starts_with_index && !are_listed && inventory->platform->is_wsl)) {
 		inventory->gpus_are_guessed = !are_one_model(granted);
 		return false;
 	}
-	apply_mask(ordered, strlist_fields(mask, ","));
+	apply_mask(granted, strlist_fields(mask, ","));
 	inventory->gpus_are_guessed = starts_with_index && !is_bus_order &&
 	                              gpus_with(granted, GPU_VISIBLE).count &&
 	                              gpus_with(granted, GPU_MASKED).count;
@@ -319,11 +303,11 @@ static bool is_earlier_on_bus(const struct gpu *a, const struct gpu *b)
 
 bool gpus_read(struct inventory *inventory, const struct driver *driver)
 {
-	/* A listing reads digits as decimal numbers, and would put bus 3b before bus 17. */
 	for_each (const char, path,
 	          fs_glob(inventory->machine, "/proc/driver/nvidia/gpus", "*/information"))
-		insert_in_order(&inventory->gpus, read_gpu(inventory, driver, path),
-		                is_earlier_on_bus);
+		list_add(&inventory->gpus, read_gpu(inventory, driver, path));
+	/* A listing reads digits as decimal numbers, and so puts bus 3b before bus 17. */
+	sort_gpus(inventory->gpus, is_earlier_on_bus);
 
 	bool are_listed = inventory->gpus.count;
 

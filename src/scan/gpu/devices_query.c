@@ -97,7 +97,7 @@ static struct gpu *answered_gpu(struct strlist fields, size_t index)
 	            .index = (int)index);
 }
 
-/* Lower is better. A GPU that the driver has been matched with already is visible. */
+/* Lower is a better match. A listed GPU that is visible has been matched already. */
 static int distance(const struct gpu *listed, const struct gpu *answered)
 {
 	if (listed->access == GPU_VISIBLE)
@@ -156,15 +156,12 @@ void driver_ask(struct inventory *inventory, struct driver *driver)
 	for_each (const char, line, strlist_split(result.output, "\n")) {
 		struct strlist fields = strlist_fields(line, "\t");
 
-		if (fields.count == 5 && str_eq(fields.items[0], "gpu")) {
-			struct gpu *gpu = answered_gpu(fields, answered.count);
-
-			list_add(&answered, gpu);
-		} else if (str_starts(line, "cuda\t")) {
+		if (fields.count == 5 && str_eq(fields.items[0], "gpu"))
+			list_add(&answered, answered_gpu(fields, answered.count));
+		else if (str_starts(line, "cuda\t"))
 			driver->cuda = version_from_cuda(str_to_int(fields.items[1]));
-		} else if (str_starts(line, "trouble\t")) {
+		else if (str_starts(line, "trouble\t"))
 			driver->trouble = fields.items[1];
-		}
 	}
 	if (!driver->trouble)
 		merge_gpus(inventory, answered);

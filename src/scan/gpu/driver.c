@@ -43,8 +43,7 @@ enum driver_kind driver_library_kind(const struct inventory *inventory, const ch
 
 const char *driver_installed_library(const struct inventory *inventory)
 {
-	struct strlist dirs =
-		layout_dirs(inventory->machine, inventory->platform, "/", DRIVER_DIRS);
+	struct strlist dirs = layout_dirs(inventory->platform, "/", DRIVER_DIRS);
 
 	strlist_add_all(&dirs, fs_glob(inventory->machine, "/usr/lib/wsl/drivers", "*"));
 	for_each (const char, dir, dirs) {
@@ -186,7 +185,7 @@ static enum driver_use use_of(const struct inventory *inventory, const struct dr
 	               : DRIVER_IN_USE;
 }
 
-/* Root's own clone of a repository is root's alone too, but the system's folders are not in one. */
+/* The working folder may be root's clone of a repository, so a library in it is not trusted. */
 static bool may_be_asked(const struct inventory *inventory, const struct driver *driver)
 {
 	struct machine *machine = inventory->machine;

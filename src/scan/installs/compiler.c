@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "scan/binary/identity.h"
+#include "scan/installs/layout.h"
 #include "scan/installs/trust.h"
 
 static struct version version_from_files(struct machine *machine, const char *real, bool is_clang)
@@ -50,7 +51,7 @@ struct compiler *compiler_identify(struct machine *machine, const char *path, bo
 	return compiler;
 }
 
-/* The files tell most versions, which spares finding out whether it may be run. */
+/* File names tell most versions. Only if they do not, check whether the compiler may be run. */
 static struct compiler *identify_found(const struct inventory *inventory, const char *path)
 {
 	struct compiler *compiler = compiler_identify(inventory->machine, path, false);
@@ -130,21 +131,16 @@ const char *compiler_label(const struct compiler *compiler)
 	               version_label(version_first(compiler->version, 1)), compiler->path);
 }
 
-static const char *read_header(struct machine *machine, const struct toolkit *toolkit,
-                               struct strlist names)
-{
-	for_each (const char, name, names)
-		for_each (const char, dir, toolkit->install.include_dirs)
-			if (fs_exists(machine, path_join(dir, name)))
-				return fs_read_text(machine, path_join(dir, name), MAX_HEADER);
-	return NULL;
-}
-
 struct compiler_rule compiler_rule_of(struct machine *machine, const struct toolkit *toolkit)
 {
-	const char *header =
-		read_header(machine, toolkit, STRLIST("crt/host_config.h", "host_config.h"));
-	struct compiler_limits stated = host_config_limits(header);
+	struct strlist dirs = toolkit->install.include_dirs;
+	const char *header = find_in_dirs(machine, dirs, "crt/host_config.h");
+
+	if (!header)
+		header = find_in_dirs(machine, dirs, "host_config.h");
+
+	struct compiler_limits stated =
+		host_config_limits(fs_read_text(machine, header, MAX_HEADER));
 
 	if (stated.gcc)
 		return (struct compiler_rule){ stated.gcc, stated.clang, false };
@@ -168,6 +164,14 @@ static bool allows(const char *spec, struct version version)
 	return !spec || version_matches(version, spec);
 }
 
+static bool is_patched(struct machine *machine, const struct toolkit *toolkit, const char *sign)
+{
+	const char *header =
+		find_in_dirs(machine, toolkit->install.include_dirs, "crt/math_functions.h");
+
+	return str_has(fs_read_text(machine, header, MAX_HEADER), sign);
+}
+
 struct host_clash host_clash(const struct inventory *inventory, const struct toolkit *toolkit,
                              const struct compiler *compiler)
 {
@@ -175,18 +179,11 @@ struct host_clash host_clash(const struct inventory *inventory, const struct too
 	struct version gcc =
 		compiler && !compiler->is_clang ? compiler->version : (struct version){ 0 };
 
-	for_each (const struct host_clash, row, cuda_tables()->host_clashes) {
-		const char *patched = row->patched;
-
-		if (!allows(row->cuda, toolkit->install.version) ||
-		    !allows(row->glibc, platform->glibc) || !allows(row->gcc, gcc) ||
-		    !str_eq(str_or(row->processor, platform->processor->name),
-		            platform->processor->name))
-			continue;
-		if (!patched || !str_has(read_header(inventory->machine, toolkit,
-		                                     STRLIST("crt/math_functions.h")),
-		                         patched))
+	for_each (const struct host_clash, row, cuda_tables()->host_clashes)
+		if (allows(row->cuda, toolkit->install.version) &&
+		    allows(row->glibc, platform->glibc) && allows(row->gcc, gcc) &&
+		    (!row->processor || str_eq(row->processor, platform->processor->name)) &&
+		    !(row->patched && is_patched(inventory->machine, toolkit, row->patched)))
 			return *row;
-	}
 	return (struct host_clash){ 0 };
 }

@@ -3,15 +3,12 @@
 #include "base/path.h"
 #include "scan/installs/sources.h"
 
-static const char *const home_bases[] = { "miniconda3", "miniconda2", "miniconda",
-	                                  "anaconda3",  "anaconda2",  "anaconda",
-	                                  "miniforge3", "mambaforge", "micromamba",
-	                                  ".conda",     ".mamba",     ".local/share/mamba",
-	                                  ".pixi",      NULL };
-static const char *const system_bases[] = { "/opt/conda",           "/opt/miniconda3",
-	                                    "/opt/anaconda3",       "/opt/miniforge3",
-	                                    "/opt/mambaforge",      "/usr/local/miniconda3",
-	                                    "/usr/local/anaconda3", NULL };
+#define HOME_BASES                                                                                 \
+	"miniconda3 miniconda2 miniconda anaconda3 anaconda2 anaconda miniforge3 mambaforge "      \
+	"micromamba .conda .mamba .local/share/mamba .pixi"
+#define SYSTEM_BASES                                                                               \
+	"/opt/conda /opt/miniconda3 /opt/anaconda3 /opt/miniforge3 /opt/mambaforge "               \
+	"/usr/local/miniconda3 /usr/local/anaconda3"
 
 struct strlist conda_listed_environments(struct machine *machine)
 {
@@ -25,12 +22,6 @@ struct strlist conda_listed_environments(struct machine *machine)
 	return prefixes;
 }
 
-/* The home folder has been listed already, which answers for most names at no cost. */
-static bool may_be_in(struct machine *machine, const char *home, const char *path)
-{
-	return listing_may_have(fs_list(machine, home, ""), path);
-}
-
 static struct strlist base_prefixes(struct machine *machine)
 {
 	const char *program = env_get(machine, "CONDA_EXE");
@@ -40,12 +31,12 @@ static struct strlist base_prefixes(struct machine *machine)
 	                program ? path_dir(path_dir(program)) : NULL, active,
 	                active ? path_without_tail(path_dir(active), "envs") : NULL);
 
+	/* The home folder has been listed already, so most names need no system call. */
 	for_each (const char, home, home_dirs(machine))
-		for (const char *const *name = home_bases; *name; name++)
-			if (may_be_in(machine, home, *name))
-				list_add(&bases, path_join(home, *name));
-	for (const char *const *path = system_bases; *path; path++)
-		list_add(&bases, *path);
+		for_each (const char, name, strlist_split(HOME_BASES, " "))
+			if (listing_may_have(fs_list(machine, home, ""), name))
+				list_add(&bases, path_join(home, name));
+	strlist_add_all(&bases, strlist_split(SYSTEM_BASES, " "));
 	return bases;
 }
 

@@ -46,6 +46,11 @@ static bool is_own_package(const struct owner *owner, const struct component *co
 	       str_ends(owner->name, component->conda);
 }
 
+static const struct cudnn *cudnn_of(const struct inventory *inventory, const char *path)
+{
+	return is_library_of(path, "libcudnn") ? inventory_cudnn_of(inventory, path) : NULL;
+}
+
 /* What the scan has read from the bytes comes first; names and records add to it. */
 static struct version version_of(const struct inventory *inventory,
                                  const struct listed_copy *listed)
@@ -54,9 +59,7 @@ static struct version version_of(const struct inventory *inventory,
 	const struct toolkit *toolkit = inventory_toolkit_of(inventory, copy->path);
 	const struct copy *known =
 		toolkit ? copy_among(toolkit->copies, copy->component->library) : NULL;
-	const struct cudnn *cudnn = is_library_of(copy->path, "libcudnn")
-	                                    ? inventory_cudnn_of(inventory, copy->path)
-	                                    : NULL;
+	const struct cudnn *cudnn = cudnn_of(inventory, copy->path);
 	struct version version = library_name_version(fs_real(inventory->machine, copy->path));
 
 	if (cudnn)
@@ -74,8 +77,7 @@ static struct version version_of(const struct inventory *inventory,
 static struct version cuda_of(const struct inventory *inventory, const struct listed_copy *listed)
 {
 	const char *path = listed->copy.path;
-	const struct cudnn *cudnn =
-		is_library_of(path, "libcudnn") ? inventory_cudnn_of(inventory, path) : NULL;
+	const struct cudnn *cudnn = cudnn_of(inventory, path);
 	const struct toolkit *toolkit = inventory_toolkit_of(inventory, path);
 	const char *name = listed->owner ? listed->owner->name : "";
 	struct version neighbour =
@@ -88,7 +90,7 @@ static struct version cuda_of(const struct inventory *inventory, const struct li
 	if (!neighbour.count && listed->owner && listed->owner->system == PACKAGES_OF_CONDA)
 		neighbour = conda_cuda_version(inventory->machine, listed->owner->place);
 
-	/* The SONAME settles it if one major alone has that name, and must agree otherwise. */
+	/* Use the SONAME's CUDA major if only one has that SONAME, or if the neighbour agrees. */
 	const struct component *component = listed->copy.component;
 	struct version newest = component_cuda_for(component, listed->copy.soname, neighbour);
 	struct version before = { { newest.part[0] - 1 }, 1 };
@@ -118,21 +120,19 @@ struct listed_copy *copy_at(const struct inventory *inventory, const struct comp
                             const char *path)
 {
 	struct machine *machine = inventory->machine;
-	struct elf_file *file = library_open(inventory, path);
-	struct listed_copy *listed = NEW(struct listed_copy);
+	struct elf_file *file = library_headers(inventory, path);
 	const char *soname = str_or(file->soname, path_name(path));
-	const char *by_soname = path_join(path_dir(path), soname);
 
-	elf_file_close(file);
 	if (file->status != ELF_USABLE)
 		return NULL;
-	listed->copy = (struct copy){ .component = component,
-		                      .path = fs_same(machine, by_soname, path) ? by_soname : path,
-		                      .soname = soname };
+
+	struct listed_copy *listed = NEW(struct listed_copy);
+
+	listed->copy = (struct copy){ component, path_by_soname(machine, path, soname), soname,
+		                      .header = header_near(machine, component, path_dir(path),
+		                                            (struct strlist){ 0 }) };
 	if (!(listed->owner = owner_of(machine, path)))
 		listed->owner = unpacked_wheel(machine, &listed->copy);
-	listed->copy.header =
-		header_near(machine, component, path_dir(path), (struct strlist){ 0 });
 	listed->copy.version = version_of(inventory, listed);
 	listed->cuda = version_first(cuda_of(inventory, listed), 1);
 	return listed;

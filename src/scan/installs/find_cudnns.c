@@ -25,18 +25,24 @@ static void read_core(struct scan *scan, struct cudnn *cudnn, const char *path)
 		list_add(&cudnn->faults, str_fmt("%s %s", path, elf_status_text(core->status)));
 }
 
-/* A full install that has lost just the other parts is told by the package that owns it. */
+static struct strlist all_parts(const struct cudnn_family *family)
+{
+	struct strlist parts = { 0 };
+
+	strlist_add_all(&parts, family->opens);
+	strlist_add_all(&parts, family->core_opens);
+	return parts;
+}
+
+/* A full install that has lost the other parts looks the same, so check the package's name too. */
 bool cudnn_is_jit_only(struct machine *machine, const char *library)
 {
 	struct version version = library_name_version(library);
 	const struct cudnn_family *family = cudnn_family_of(version);
-	struct strlist parts = { 0 };
 
 	if (!family || !family->jit_only.count)
 		return false;
-	strlist_add_all(&parts, family->opens);
-	strlist_add_all(&parts, family->core_opens);
-	for_each (const char, part, parts)
+	for_each (const char, part, all_parts(family))
 		if (strlist_has(family->jit_only, part) !=
 		    fs_exists(machine, path_join(path_dir(library), part_soname(version, part))))
 			return false;
@@ -46,18 +52,14 @@ bool cudnn_is_jit_only(struct machine *machine, const char *library)
 	return !owner || str_has(owner->name, "jit");
 }
 
-/* Sub-libraries go by pattern, because the set keeps growing. */
+/* Further sub-libraries are found by a pattern, because new releases add some. */
 static void find_parts(struct scan *scan, struct cudnn *cudnn, const char *dir,
                        const struct cudnn_family *family)
 {
 	struct strlist names = library_names(scan->machine, dir);
-	struct strlist wanted = { 0 };
 
 	cudnn->is_jit_only = cudnn_is_jit_only(scan->machine, cudnn->library->path);
-	strlist_add_all(&wanted, cudnn->is_jit_only ? family->jit_only : family->opens);
-	if (!cudnn->is_jit_only)
-		strlist_add_all(&wanted, family->core_opens);
-	for_each (const char, part, wanted) {
+	for_each (const char, part, cudnn->is_jit_only ? family->jit_only : all_parts(family)) {
 		const char *soname = part_soname(cudnn->install.version, part);
 
 		if (strlist_has(names, soname) && fs_exists(scan->machine, path_join(dir, soname)))
@@ -129,14 +131,11 @@ static struct cudnn *identify(struct scan *scan, struct placement placement, con
 	install_begin(scan, install, "cuDNN", placement);
 	if (!str_eq(path_name(library->path), library->soname))
 		list_add(&cudnn->faults, str_fmt("%s is missing", path_join(dir, library->soname)));
-	if (family) {
+	if (family)
 		find_parts(scan, cudnn, dir, family);
-		read_core(scan, cudnn,
-		          path_join(dir,
-		                    part_soname(cudnn->install.version, family->opens.items[0])));
-	} else {
-		read_core(scan, cudnn, library->path);
-	}
+	read_core(scan, cudnn,
+	          family ? path_join(dir, part_soname(install->version, family->opens.items[0]))
+	                 : library->path);
 	if (!cudnn->built_for.count)
 		cudnn->built_for = built_for_by_name(scan, cudnn);
 	if (install->version.count < 3)

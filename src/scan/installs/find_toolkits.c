@@ -9,14 +9,6 @@
 #include "scan/installs/trust.h"
 #include "scan/python/records.h"
 
-static const char *first_existing(struct machine *machine, struct strlist dirs, const char *name)
-{
-	for_each (const char, dir, dirs)
-		if (fs_exists(machine, path_join(dir, name)))
-			return path_join(dir, name);
-	return NULL;
-}
-
 /* The first folder that has any counts: later ones mostly hold links to the same files. */
 static struct copy_list libraries_in(struct scan *scan, struct strlist dirs, const char *stem)
 {
@@ -36,16 +28,16 @@ static struct copy *library_for(struct scan *scan, struct strlist dirs, const ch
 	return NULL;
 }
 
-/* This spares opening large files in every environment; a selected stack's are opened later. */
+/* Avoids opening large files in every environment. A selected stack's files are opened later. */
 static struct copy *copy_by_name(struct machine *machine, const struct copy *cudart,
                                  const struct component *component, struct version cuda)
 {
 	const char *soname = cudart ? component_soname(component, cuda) : NULL;
 	const char *path = soname ? path_join(path_dir(cudart->path), soname) : NULL;
 	struct version version = library_name_version(str_or(fs_real(machine, path), ""));
-	struct copy *copy = MAKE(struct copy, component, path, soname, .version = version);
 
-	return version.count > 2 ? copy : NULL;
+	return version.count > 2 ? MAKE(struct copy, component, path, soname, .version = version)
+	                         : NULL;
 }
 
 static struct copy *find_copy(struct scan *scan, const struct toolkit *toolkit, struct strlist dirs,
@@ -113,7 +105,7 @@ static struct version version_in_files(struct machine *machine, const char *root
 	return version;
 }
 
-/* The runtime decides. The others speak only where it is absent or tells just its major. */
+/* The runtime decides. nvcc, headers and version files count if it is absent or has no minor. */
 static struct version release_of(struct scan *scan, const struct toolkit *toolkit)
 {
 	struct version release = { 0 };
@@ -160,7 +152,7 @@ static enum ability ability_of(struct machine *machine, const struct toolkit *to
 		return ABILITY_NONE;
 	/* The runtime's wheel has cuda_runtime.h, but what that includes comes with nvcc's. */
 	if (!toolkit->header || (str_eq(toolkit->install.layout->name, "pip") &&
-	                         !first_existing(machine, dirs, "crt/host_config.h")))
+	                         !find_in_dirs(machine, dirs, "crt/host_config.h")))
 		return ABILITY_RUN;
 	return toolkit->nvcc ? ABILITY_BUILD_CUDA : ABILITY_BUILD_C;
 }
@@ -174,15 +166,15 @@ struct root_contents {
 	bool holds_several;
 };
 
-/* No wheel of the runtime or of nvcc brings the wheel of CCCL along. */
+/* The wheels of the runtime and of nvcc do not depend on the wheel of CCCL. */
 static bool lacks_cccl(struct machine *machine, const struct root_contents *contents)
 {
 	if (!str_eq(contents->placement.layout->name, "pip") ||
-	    first_existing(machine, contents->include_dirs, "nv/target") ||
-	    first_existing(machine, contents->include_dirs, "cccl/nv/target"))
+	    find_in_dirs(machine, contents->include_dirs, "nv/target") ||
+	    find_in_dirs(machine, contents->include_dirs, "cccl/nv/target"))
 		return false;
 
-	const char *header = first_existing(machine, contents->include_dirs, "cuda_fp16.h");
+	const char *header = find_in_dirs(machine, contents->include_dirs, "cuda_fp16.h");
 
 	return str_has(fs_read_text(machine, header, MAX_TEXT_FILE), "<nv/target>");
 }
@@ -191,9 +183,9 @@ static void read_contents(struct scan *scan, struct root_contents *contents)
 {
 	struct toolkit *parts = &contents->parts;
 	struct placement placement = contents->placement;
-	const char *nvcc = first_existing(
-		scan->machine, scan_layout_dirs(scan, placement, placement.layout->programs),
-		"nvcc");
+	const char *nvcc =
+		find_in_dirs(scan->machine,
+	                     scan_layout_dirs(scan, placement, placement.layout->programs), "nvcc");
 
 	contents->lib_dirs = scan_layout_dirs(scan, placement, placement.layout->lib_dirs);
 	contents->include_dirs = scan_layout_dirs(scan, placement, placement.layout->include_dirs);
@@ -205,24 +197,23 @@ static void read_contents(struct scan *scan, struct root_contents *contents)
 	if (parts->nvcc && placement.layout->launcher &&
 	    fs_exists(scan->machine, path_join(placement.root, placement.layout->launcher)))
 		parts->nvcc = path_join(placement.root, placement.layout->launcher);
-	parts->header = first_existing(scan->machine, contents->include_dirs, "cuda_runtime_api.h");
+	parts->header = find_in_dirs(scan->machine, contents->include_dirs, "cuda_runtime_api.h");
 	if (!parts->header)
-		parts->header = first_existing(scan->machine, contents->include_dirs, "cuda.h");
+		parts->header = find_in_dirs(scan->machine, contents->include_dirs, "cuda.h");
 	if (parts->header) {
 		parts->header_version = cuda_header_version(scan->machine, parts->header);
 		parts->lacks_cccl = lacks_cccl(scan->machine, contents);
 		parts->cublas_header =
-			first_existing(scan->machine, contents->include_dirs, "cublas_v2.h");
+			find_in_dirs(scan->machine, contents->include_dirs, "cublas_v2.h");
 	}
 }
 
-static struct toolkit *assemble(struct scan *scan, const struct root_contents *contents,
-                                struct copy *cudart)
+static void add_toolkit(struct scan *scan, const struct root_contents *contents,
+                        struct copy *cudart, struct install_list *found)
 {
-	struct toolkit *toolkit = NEW(struct toolkit);
+	struct toolkit *toolkit = COPY(&contents->parts);
 	struct install *install = &toolkit->install;
 
-	*toolkit = contents->parts;
 	toolkit->cudart = cudart;
 	/* Beside a runtime of their own major, nvcc and the headers belong to that one. */
 	if (cudart && contents->holds_several &&
@@ -235,8 +226,7 @@ static struct toolkit *assemble(struct scan *scan, const struct root_contents *c
 		toolkit->header = toolkit->cublas_header = NULL;
 		toolkit->header_version = (struct version){ 0 };
 	}
-	install->root = contents->placement.root;
-	install->layout = contents->placement.layout;
+	install_begin(scan, install, "CUDA", contents->placement);
 
 	struct package_list wheels = install_wheels(scan->machine, install);
 
@@ -246,16 +236,10 @@ static struct toolkit *assemble(struct scan *scan, const struct root_contents *c
 	install->version = release_of(scan, toolkit);
 	find_copies(scan, toolkit, cudart, contents->lib_dirs, wheels);
 	keep_used_dirs(scan->machine, toolkit, contents->lib_dirs, contents->include_dirs);
-	install_begin(scan, install, "CUDA", contents->placement);
 	install->ability = ability_of(scan->machine, toolkit);
 	install->open_dirs = install_open_dirs(scan->machine, install);
-	return toolkit;
-}
-
-static void add_toolkit(struct scan *scan, struct toolkit *toolkit, struct install_list *found)
-{
 	list_add(&scan->inventory->toolkits, toolkit);
-	list_add(found, &toolkit->install);
+	list_add(found, install);
 }
 
 void toolkits_identify(struct scan *scan, struct placement placement, struct install_list *found)
@@ -273,8 +257,8 @@ void toolkits_identify(struct scan *scan, struct placement placement, struct ins
 		/* A link to another toolkit's runtime does not make this root a toolkit. */
 		if (placement.layout->is_link_farm || path_within(real, placement.root) ||
 		    contents.parts.nvcc)
-			add_toolkit(scan, assemble(scan, &contents, cudart), found);
+			add_toolkit(scan, &contents, cudart, found);
 	}
 	if (!runtimes.count && contents.parts.nvcc)
-		add_toolkit(scan, assemble(scan, &contents, NULL), found);
+		add_toolkit(scan, &contents, NULL, found);
 }

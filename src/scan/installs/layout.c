@@ -65,14 +65,21 @@ static struct strlist expand(const struct platform *platform, const char *root, 
 	return paths;
 }
 
-struct strlist layout_dirs(struct machine *machine, const struct platform *platform,
-                           const char *root, const char *list)
+struct strlist layout_dirs(const struct platform *platform, const char *root, const char *list)
 {
 	struct strlist dirs = { 0 };
 
 	for_each (const char, path, expand(platform, root, list))
-		strlist_add_new(&dirs, fs_real(machine, path_join(root, path)));
+		strlist_add_new(&dirs, fs_real(platform->machine, path_join(root, path)));
 	return dirs;
+}
+
+const char *find_in_dirs(struct machine *machine, struct strlist dirs, const char *name)
+{
+	for_each (const char, dir, dirs)
+		if (fs_exists(machine, path_join(dir, name)))
+			return path_join(dir, name);
+	return NULL;
 }
 
 static bool fits(struct machine *machine, const struct layout *layout, const char *root)
@@ -97,33 +104,23 @@ static const char *root_by_tail(const struct platform *platform, const char *dir
 	return NULL;
 }
 
-static struct placement place(struct machine *machine, const struct platform *platform,
-                              const char *dir, bool by_programs, bool for_cudnn)
+struct placement layout_of(const struct platform *platform, const char *dir,
+                           enum folder_content content)
 {
 	const struct layout *layout = layouts;
-	const char *root = dir;
 
 	for (; layout < layouts + ARRAY_SIZE(layouts) - 1; layout++) {
-		if (layout->serves == (for_cudnn ? LAYOUT_TOOLKIT_ONLY : LAYOUT_CUDNN_ONLY))
+		if (layout->serves ==
+		    (content == HOLDS_CUDNN ? LAYOUT_TOOLKIT_ONLY : LAYOUT_CUDNN_ONLY))
 			continue;
-		root = root_by_tail(platform, dir,
-		                    by_programs ? layout->programs : layout->lib_dirs);
-		if (fits(machine, layout, root))
+
+		const char *root = root_by_tail(
+			platform, dir, content == HOLDS_NVCC ? layout->programs : layout->lib_dirs);
+
+		if (fits(platform->machine, layout, root))
 			return (struct placement){ layout, root };
 	}
 	return (struct placement){ layout, dir };
-}
-
-struct placement layout_of_libraries(struct machine *machine, const struct platform *platform,
-                                     const char *dir, bool for_cudnn)
-{
-	return place(machine, platform, dir, false, for_cudnn);
-}
-
-struct placement layout_of_programs(struct machine *machine, const struct platform *platform,
-                                    const char *dir)
-{
-	return place(machine, platform, dir, true, false);
 }
 
 bool is_stub_dir(const char *dir)

@@ -32,18 +32,23 @@ struct placement {
 	const char *root;
 };
 
-/* The layout and root that explain a real folder of libraries. The last row explains any. */
-struct placement layout_of_libraries(struct machine *machine, const struct platform *platform,
-                                     const char *dir, bool for_cudnn);
-/* The same for the real folder of an nvcc. */
-struct placement layout_of_programs(struct machine *machine, const struct platform *platform,
-                                    const char *dir);
+enum folder_content {
+	HOLDS_CUDART,
+	HOLDS_CUDNN,
+	HOLDS_NVCC,
+};
+
+/* The layout and root that a real folder with that content belongs to. The last row fits any. */
+struct placement layout_of(const struct platform *platform, const char *dir,
+                           enum folder_content content);
 
 /* One of a layout's lists, as the real paths of those that exist below `root`. */
-struct strlist layout_dirs(struct machine *machine, const struct platform *platform,
-                           const char *root, const char *list);
+struct strlist layout_dirs(const struct platform *platform, const char *root, const char *list);
 
-/* Folders whose files are not installs, though they look it. */
+/* The path of `name` in the first of `dirs` that has it, or NULL. */
+const char *find_in_dirs(struct machine *machine, struct strlist dirs, const char *name);
+
+/* Folders whose files look like an install, but are not one. */
 bool is_stub_dir(const char *dir);
 bool is_package_cache(struct machine *machine, const char *root);
 

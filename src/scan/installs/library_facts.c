@@ -5,11 +5,9 @@
 static struct library_facts *read_facts(struct scan *scan, const char *path, const char *stem)
 {
 	struct elf_file *file = library_open(scan->inventory, path);
-	struct library_facts *facts = NEW(struct library_facts);
+	struct library_facts *facts = MAKE(struct library_facts, file->status, file->soname,
+	                                   .version = library_version(file, stem));
 
-	facts->status = file->status;
-	facts->soname = file->soname;
-	facts->version = library_version(file, stem);
 	if (str_starts(stem, "libcudnn"))
 		facts->built_for = cudnn_built_for(file);
 	elf_file_close(file);

@@ -19,11 +19,10 @@ static bool is_excluded(const struct scan *scan, const char *path)
 static void note_unusable(struct scan *scan, const char *path, enum elf_status status,
                           const char *problem)
 {
-	struct unusable_file *unusable =
-		MAKE(struct unusable_file, path, status, problem, scan->source, scan->reach);
-
 	if (!is_excluded(scan, path) && map_first_visit(&scan->unusable_paths, path))
-		list_add(&scan->inventory->unusable_files, unusable);
+		list_add(&scan->inventory->unusable_files,
+		         MAKE(struct unusable_file, path, status, problem, scan->source,
+		              scan->reach));
 }
 
 void scan_note_unusable(struct scan *scan, const char *path, enum elf_status status)
@@ -60,8 +59,7 @@ struct strlist scan_layout_dirs(struct scan *scan, struct placement placement, c
 	struct strlist dirs = { 0 };
 
 	for_each (const char, root, is_split ? scan->split_roots : STRLIST(placement.root))
-		strlist_add_all_new(
-			&dirs, layout_dirs(scan->machine, scan->inventory->platform, root, list));
+		strlist_add_all_new(&dirs, layout_dirs(scan->inventory->platform, root, list));
 	return dirs;
 }
 
@@ -75,31 +73,28 @@ void install_begin(struct scan *scan, struct install *install, const char *kind,
 	install->in_environment = placement.layout->is_environment;
 }
 
-static struct copy *read_library(struct scan *scan, const char *dir, const char *name,
-                                 const char *stem)
+static struct copy *read_library(struct scan *scan, const char *path, const char *stem)
 {
-	const char *path = path_join(dir, name);
-	/* Which of its files knows cuDNN's version depends on the major, so cudnn.c reads that. */
+	/* Which file holds cuDNN's version depends on the major, so find_cudnns.c reads that. */
 	const struct library_facts *file =
 		scan_library_facts(scan, path, str_eq(stem, "libcudnn") ? "" : stem);
-	struct copy *library = NEW(struct copy);
 
 	if (file->status != ELF_USABLE) {
 		scan_note_unusable(scan, path, file->status);
 		return NULL;
 	}
-	library->soname = file->soname && !strchr(file->soname, '/') ? file->soname : name;
-	library->path = path;
-	library->component = component_of(name);
 
+	const char *soname =
+		file->soname && !strchr(file->soname, '/') ? file->soname : path_name(path);
 	const char *real = str_or(fs_real(scan->machine, path), path);
-	struct version by_soname = version_first(library_name_version(library->soname), 1);
-
+	struct version major = version_first(library_name_version(soname), 1);
 	/* A file's name adds the parts that its bytes lack, as long as the two agree. */
-	library->version = version_refine(file->version, library_name_version(real));
-	if (!library->version.count || version_differs(library->version, by_soname, 1))
-		library->version = by_soname;
-	return library;
+	struct version version = version_refine(file->version, library_name_version(real));
+
+	if (!version.count || version_differs(version, major, 1))
+		version = major;
+	return MAKE(struct copy, component_of(path), path_by_soname(scan->machine, path, soname),
+	            soname, .version = version);
 }
 
 /* Of several files with one SONAME, the loader takes the one that bears it. */
@@ -115,27 +110,32 @@ static void keep_library(struct copy_list *libraries, struct copy *library)
 	list_add(libraries, library);
 }
 
-static bool has_stem(const char *name, const char *stem)
+static struct strlist paths_with_stem(struct machine *machine, const char *dir, const char *stem)
 {
-	return str_starts(name, stem) && str_eq(library_stem(name), stem);
+	struct strlist paths = { 0 };
+
+	for_each (const char, name, library_names(machine, dir))
+		if (str_starts(name, stem) && str_eq(library_stem(name), stem))
+			list_add(&paths, path_join(dir, name));
+	return paths;
 }
 
 /* The folder that a library belongs to: where it really lies, unless that is a package store. */
-static const char *owning_dir(struct scan *scan, const char *dir, const char *name)
+static const char *owning_dir(struct scan *scan, const char *dir, const char *path)
 {
 	const struct platform *platform = scan->inventory->platform;
-	const char *real = fs_real(scan->machine, path_join(dir, name));
+	const char *real = fs_real(scan->machine, path);
 	const char *real_dir = real ? path_dir(real) : dir;
 
 	if (str_eq(real_dir, dir))
 		return dir;
 
-	struct placement link = layout_of_libraries(scan->machine, platform, dir, false);
+	struct placement link = layout_of(platform, dir, HOLDS_CUDART);
 
 	if (!link.layout->is_link_farm || path_within(real, link.root))
 		return real_dir;
 
-	struct placement target = layout_of_libraries(scan->machine, platform, real_dir, false);
+	struct placement target = layout_of(platform, real_dir, HOLDS_CUDART);
 
 	return str_starts(real, "/nix/store/") || is_package_cache(scan->machine, target.root)
 	               ? dir
@@ -145,23 +145,14 @@ static const char *owning_dir(struct scan *scan, const char *dir, const char *na
 struct copy_list scan_libraries(struct scan *scan, const char *dir, const char *stem)
 {
 	struct copy_list libraries = { 0 };
-	struct strlist names = library_names(scan->machine, dir);
 	struct strlist seen = { 0 };
 
-	for_each (const char, name, names) {
-		if (!has_stem(name, stem))
-			continue;
+	for_each (const char, path, paths_with_stem(scan->machine, dir, stem)) {
+		const char *real = fs_real(scan->machine, path);
+		struct copy *library =
+			strlist_has(seen, real) ? NULL : read_library(scan, path, stem);
 
-		const char *real = fs_real(scan->machine, path_join(dir, name));
-
-		if (strlist_has(seen, real))
-			continue;
-		strlist_add(&seen, real);
-
-		struct copy *library = read_library(scan, dir, name, stem);
-
-		if (library && fs_same(scan->machine, real, path_join(dir, library->soname)))
-			library->path = path_join(dir, library->soname);
+		strlist_add_new(&seen, real);
 		if (library)
 			keep_library(&libraries, library);
 	}
@@ -180,7 +171,7 @@ static struct install_list *installs_at(struct scan *scan, struct placement plac
 	if (!fs_stat(scan->machine, dir ? dir : placement.root, &status))
 		return found;
 
-	/* By inode, so that a bind mount is no second install. */
+	/* The key is the inode, so that a bind mount does not count as a second install. */
 	const char *key = str_fmt("%d:%lx:%lx", !dir, (unsigned long)status.st_dev,
 	                          (unsigned long)status.st_ino);
 	struct install_list *known = map_get(&scan->installs_by_root, key);
@@ -204,12 +195,11 @@ static void add_installs_behind(struct scan *scan, const char *dir, const char *
 	bool for_cudnn = str_eq(stem, "libcudnn");
 	struct strlist owners = { 0 };
 
-	for_each (const char, name, library_names(scan->machine, dir))
-		if (has_stem(name, stem))
-			strlist_add_new(&owners, owning_dir(scan, dir, name));
+	for_each (const char, path, paths_with_stem(scan->machine, dir, stem))
+		strlist_add_new(&owners, owning_dir(scan, dir, path));
 	for_each (const char, owner, owners) {
-		struct placement placement = layout_of_libraries(
-			scan->machine, scan->inventory->platform, owner, for_cudnn);
+		struct placement placement = layout_of(scan->inventory->platform, owner,
+		                                       for_cudnn ? HOLDS_CUDNN : HOLDS_CUDART);
 
 		for_each (struct install, install,
 		          *installs_at(scan, placement, for_cudnn ? owner : NULL))
@@ -274,8 +264,7 @@ static void look_at_nvcc(struct scan *scan, const char *path)
 		return;
 
 	const char *dir = path_dir(behind_wrapper(scan->machine, real));
-	struct placement placement =
-		layout_of_programs(scan->machine, scan->inventory->platform, dir);
+	struct placement placement = layout_of(scan->inventory->platform, dir, HOLDS_NVCC);
 	struct install_list *installs = installs_at(scan, placement, NULL);
 
 	credit(scan, installs);
@@ -316,9 +305,8 @@ static void note_lone_header(struct scan *scan, const char *prefix, struct strli
 	if (!header || !path_within(header, prefix) || strlist_has(scan->split_roots, prefix))
 		return;
 	for_each (const char, dir, lib_dirs)
-		for_each (const char, name, library_names(scan->machine, dir))
-			if (has_stem(name, "libcudnn"))
-				return;
+		if (paths_with_stem(scan->machine, dir, "libcudnn").count)
+			return;
 	note_unusable(scan, header, ELF_ABSENT, "has no libcudnn.so beside it");
 }
 
@@ -331,8 +319,7 @@ static void look_in_prefix(struct scan *scan, const char *prefix)
 	if (!real)
 		return;
 
-	struct strlist lib_dirs =
-		layout_dirs(scan->machine, scan->inventory->platform, real, PREFIX_LIB_DIRS);
+	struct strlist lib_dirs = layout_dirs(scan->inventory->platform, real, PREFIX_LIB_DIRS);
 
 	if (!fs_exists(scan->machine, path_join(real, "lib")) && errno == EACCES)
 		scan_note_unusable(scan, real, ELF_DENIED);

@@ -20,10 +20,9 @@ struct pick_list build_tool_picks(const struct inventory *inventory)
 	struct pick_list picks = { 0 };
 
 	for_each (const struct build_tool, tool, cuda_tables()->build_tools) {
-		struct pick *pick = NEW(struct pick);
+		struct pick *pick =
+			MAKE(struct pick, tool->name, .first_variable = tool->order.items[0]);
 
-		pick->tool = tool->name;
-		pick->first_variable = tool->order.items[0];
 		for_each (const char, word, tool->order) {
 			pick->path = place_named_by(inventory->machine, word);
 			pick->via = word[0] == '/' ? "default" : word;

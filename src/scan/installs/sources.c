@@ -52,12 +52,16 @@ static void from_options(struct scan *scan)
 	}
 }
 
+static void scan_active_prefix(struct scan *scan, const char *variable)
+{
+	follow(scan, variable, REACH_ACTIVE);
+	scan_each(scan, STRLIST(env_get(scan->machine, variable)), scan_prefix);
+}
+
 static void from_active_environments(struct scan *scan)
 {
-	for_each (const char, name, STRLIST("VIRTUAL_ENV", "CONDA_PREFIX")) {
-		follow(scan, name, REACH_ACTIVE);
-		scan_each(scan, STRLIST(env_get(scan->machine, name)), scan_prefix);
-	}
+	scan_active_prefix(scan, "VIRTUAL_ENV");
+	scan_active_prefix(scan, "CONDA_PREFIX");
 
 	/* An overlay, as of `uv run --with`, keeps most of its packages in other environments. */
 	const struct python *python = scan->request->python ? NULL : scan->inventory->python;
@@ -220,8 +224,7 @@ static struct strlist expand_place(struct machine *machine, const char *pattern)
 	if (pattern[0] == '~')
 		tops = home_dirs(machine);
 	if (pattern[0] == '$')
-		tops = STRLIST(
-			env_get(machine, str_ndup(pattern + 1, (size_t)(rest - pattern) - 2)));
+		tops = STRLIST(env_get(machine, str_until(pattern + 1, "/")));
 	for_each (const char, top, tops)
 		strlist_add_all(&paths, fs_glob(machine, top, rest));
 	return paths;
@@ -263,10 +266,8 @@ static void from_conda(struct scan *scan)
 /* A recipe must not come to depend on what the build host happens to have. */
 static void from_conda_build(struct scan *scan)
 {
-	for_each (const char, name, STRLIST("PREFIX", "BUILD_PREFIX")) {
-		follow(scan, name, REACH_ACTIVE);
-		scan_each(scan, STRLIST(env_get(scan->machine, name)), scan_prefix);
-	}
+	scan_active_prefix(scan, "PREFIX");
+	scan_active_prefix(scan, "BUILD_PREFIX");
 }
 
 static const struct source {
@@ -286,7 +287,7 @@ static const struct source {
 	{ "./.venv, ./venv and ./.pixi", from_working_folder, false },
 };
 
-/* As NCCL is, which has a folder of its own among wheels. */
+/* Whether the file is a library that is released apart from the toolkit, such as NCCL. */
 static bool is_released_apart(const char *name)
 {
 	const struct component *component = str_starts(name, "lib") ? component_of(name) : NULL;

@@ -173,24 +173,15 @@ static const char *fill_format(struct modulefile *module, struct strlist argumen
 	return strbuf_text(&text);
 }
 
-static const char *join_path(struct strlist arguments)
+static const char *join_path(struct modulefile *module, struct strlist arguments)
 {
+	(void)module;
 	return path_tidy(strlist_join(arguments, "/"));
 }
 
-static const char *folder_of(struct strlist arguments)
+static const char *in_lower_case(const char *text)
 {
-	return path_dir(arguments.items[0]);
-}
-
-static const char *name_of(struct strlist arguments)
-{
-	return path_name(arguments.items[0]);
-}
-
-static const char *in_lower_case(struct strlist arguments)
-{
-	return str_lower(arguments.items[0]);
+	return str_lower(text);
 }
 
 /* Replacing can multiply a text's size, so the worst case is paid for first. */
@@ -225,16 +216,16 @@ static const char *replace_in_tcl(struct modulefile *module, struct strlist argu
 	return text;
 }
 
-static const char *unchanged(struct strlist arguments)
+static const char *unchanged(const char *text)
 {
-	return arguments.items[0];
+	return text;
 }
 
 static const struct {
 	const char *names;
 	size_t least_arguments;
 	const char *(*call)(struct modulefile *module, struct strlist arguments);
-	const char *(*compute)(struct strlist arguments);
+	const char *(*convert)(const char *first_argument);
 } functions[] = {
 	{ "set", 2, .call = set_variable },
 	{ "append", 2, .call = append_to_variable },
@@ -246,11 +237,11 @@ static const struct {
 	{ "format|string.format", 1, .call = fill_format },
 	{ "string.gsub", 3, .call = replace_in_lua },
 	{ "string map", 2, .call = replace_in_tcl },
-	{ "file join|pathJoin", 1, .compute = join_path },
-	{ "file dirname", 1, .compute = folder_of },
-	{ "file tail", 1, .compute = name_of },
-	{ "string tolower|string.lower", 1, .compute = in_lower_case },
-	{ "file normalize|tostring", 1, .compute = unchanged },
+	{ "file join|pathJoin", 1, .call = join_path },
+	{ "file dirname", 1, .convert = path_dir },
+	{ "file tail", 1, .convert = path_name },
+	{ "string tolower|string.lower", 1, .convert = in_lower_case },
+	{ "file normalize|tostring", 1, .convert = unchanged },
 };
 
 const char *modulefile_call(struct modulefile *module, const char *function,
@@ -261,7 +252,7 @@ const char *modulefile_call(struct modulefile *module, const char *function,
 		    str_matches(function, functions[i].names))
 			return counted(module, functions[i].call
 			                               ? functions[i].call(module, arguments)
-			                               : functions[i].compute(arguments));
+			                               : functions[i].convert(arguments.items[0]));
 	return modulefile_get(module, str_fmt("%s()", function));
 }
 
