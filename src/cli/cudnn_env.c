@@ -30,10 +30,9 @@ static const char *private_dir_in(struct machine *machine, const char *parent)
 	if (fs_is_out_of_reach(machine, dir))
 		return NULL;
 	mkdir(dir, 0700);
-	return lstat(dir, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-	                       !(status.st_mode & 077)
-	               ? dir
-	               : NULL;
+	if (lstat(dir, &status) != 0 || !S_ISDIR(status.st_mode))
+		return NULL;
+	return status.st_uid == geteuid() && !(status.st_mode & 077) ? dir : NULL;
 }
 
 static const char *folder_in(struct machine *machine, const char *parent, const char *text,
@@ -48,11 +47,11 @@ static const char *folder_in(struct machine *machine, const char *parent, const 
 	const char *backup;
 
 	list_add(&folder.entries, &entry);
-	return fs_answers(machine, folder.path, error) &&
-	                       (folder_examine(&folder, NULL) == FOLDER_CURRENT ||
-	                        folder_replace(&folder, &backup, error))
-	               ? folder.path
-	               : NULL;
+	if (!fs_answers(machine, folder.path, error))
+		return NULL;
+	if (folder_examine(&folder, NULL) == FOLDER_CURRENT)
+		return folder.path;
+	return folder_replace(&folder, &backup, error) ? folder.path : NULL;
 }
 
 const char *cudnn_env_folder(const struct stack *stack, struct error *error)

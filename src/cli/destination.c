@@ -40,7 +40,7 @@ static const char *own_prefix_path(const struct destination *destination)
 	/* conda's two scripts share one prefix, since one takes out what the other put in. */
 	if (str_ends(dir, "/deactivate.d"))
 		file = str_fmt("%s/activate.d/%s", path_dir(dir), path_name(file));
-	/* Lmod walks into hidden folders and balks at their size, but passes over a name with ~. */
+	/* Lmod searches hidden folders and rejects large ones, but skips a name that ends in ~. */
 	return str_fmt("%s%s", prefix_beside(file),
 	               str_eq(destination->format->name, "modulefile") ? "~" : "");
 }
@@ -95,8 +95,7 @@ static bool is_current(const struct destination *destination, const struct atomi
 	       str_eq(old, destination->content);
 }
 
-/* Completes the destination's content from the file that is there, or refuses to replace that file.
- */
+/* Merges the old file into the content, or refuses to replace a file that is not cudacfg's. */
 static bool reconcile(struct destination *destination, const struct sources *sources,
                       const struct atomic_file *file, struct error *error)
 {

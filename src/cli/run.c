@@ -21,7 +21,7 @@ static bool has_word(struct strlist command, const char *patterns)
 	return false;
 }
 
-/* A program that only runs is not told about nvcc each time. Any script may build an extension. */
+/* Notes on nvcc are for builds. A framework's refusal is always shown: any script may build. */
 static void print_notes(const struct stack *stack, struct strlist command, struct strlist notes)
 {
 	bool builds = has_word(command, "setup.py|pip|pip3*|install|wheel|build|sync|cmake|meson|"

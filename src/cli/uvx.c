@@ -1,12 +1,11 @@
-/* uvx puts the environment that it made for cudacfg first on PATH, where it hides the user's
- * Python. */
+/* uvx puts cudacfg's own environment first on PATH, where it hides the user's Python. */
 #include "cli/cli.h"
 
 #include <stdlib.h>
 
 #include "base/path.h"
 
-/* uv keeps an installed tool beside its receipt, and any other two levels down in its cache. */
+/* An installed tool has a receipt. A temporary one lies two levels down in uv's cache. */
 static bool is_uv_tool(struct machine *machine, const char *prefix)
 {
 	return fs_exists(machine, path_join(prefix, "pyvenv.cfg")) &&
@@ -19,8 +18,7 @@ void leave_uvx_environment(void)
 	const char *path = getenv("PATH");
 	const char *rest = str_after(path, ":");
 
-	/* uv names itself to what it starts, and `uv run` names the environment that it was asked
-	 * for. */
+	/* uv sets UV for its children. `uv run` also sets VIRTUAL_ENV, and that one must stay. */
 	if (!getenv("UV") || !path || !rest)
 		return;
 

@@ -13,16 +13,14 @@
 	"PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH LD_PRELOAD "    \
 	"LD_RUN_PATH CMAKE_PREFIX_PATH"
 
-/* These let the next stack tell what an earlier one set from what the user did. */
+/* These record what cudacfg has set, so that a later run can tell it from the user's values. */
 #define OUR_LDFLAGS "CUDACFG_LDFLAGS"
 #define OUR_GUESS "CUDACFG_GUESSED_%s"
 
 static void assign(struct assignment_list *list, const char *name, struct strlist values)
 {
-	struct assignment *assignment = MAKE(struct assignment, name, values);
-
 	if (values.count)
-		list_add(list, assignment);
+		list_add(list, MAKE(struct assignment, name, values));
 }
 
 static void assign_each(struct assignment_list *list, const char *names, const char *value)
@@ -31,7 +29,7 @@ static void assign_each(struct assignment_list *list, const char *names, const c
 		assign(list, name, STRLIST(value));
 }
 
-/* Without a GPU, PyTorch fails for want of a list, and CMake's "native" does too. */
+/* Without a GPU, PyTorch and CMake's "native" both fail unless the architectures are listed. */
 static void assign_arches(struct assignment_list *list, const struct stack *stack, bool as_defaults)
 {
 	const struct framework *framework = stack_framework(stack);
@@ -286,6 +284,7 @@ static struct assignment_list assignments_for(const struct view *view, const cha
 
 struct strlist view_environment(const struct view *view, const char *python_dir)
 {
+	struct machine *machine = view->stack->inventory->machine;
 	struct strlist environment = { 0 };
 	struct strlist replaced = strlist_split(SEARCH_PATHS, " ");
 
@@ -297,10 +296,10 @@ struct strlist view_environment(const struct view *view, const char *python_dir)
 	for (const struct variable *variable = install_variables; variable->name; variable++)
 		if (variable->reach == REACH_VARIABLE)
 			list_add(&replaced, variable->name);
-	for_each (const char, entry, view->stack->inventory->machine->environment)
-		if (!strlist_has(replaced, str_ndup(entry, strcspn(entry, "="))) &&
+	for_each (const char, entry, machine->environment)
+		if (!strlist_has(replaced, str_until(entry, "=")) &&
 		    !(str_matches(entry, "CUDACXX=*|CUDNN_*|NCCL_HOME=*|NCCL_ROOT=*") &&
-		      is_in_a_prefix(view->stack->inventory->machine, str_after(entry, "="))))
+		      is_in_a_prefix(machine, str_after(entry, "="))))
 			list_add(&environment, entry);
 	return environment;
 }

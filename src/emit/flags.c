@@ -11,6 +11,7 @@
 
 #include "base/path.h"
 #include "scan/binary/identity.h"
+#include "scan/installs/layout.h"
 
 #define PIN_BEGIN "--push-state,--no-as-needed"
 #define PIN_END "--pop-state"
@@ -35,29 +36,22 @@ struct strlist view_cflags(const struct view *view)
 	return cflags(view->stack, view->include_dirs);
 }
 
-/* -lcudnn where that gives this very file. Wheels lack the bare name, and others may hold it. */
+/* -lcudnn if that finds this file, else -l:FILE. libcudnn.so may be missing, or another file. */
 static const char *link_flag(const struct stack *stack, const char *path)
 {
 	struct machine *machine = stack->inventory->machine;
 	const char *stem = str_or(library_stem(path_name(path)), "lib");
 	const char *bare = str_fmt("%s.so", stem);
-	const char *found = path_join(path_dir(path), bare);
+	const char *found = str_or(find_in_dirs(machine, stack->lib_dirs, bare),
+	                           path_join(path_dir(path), bare));
 
-	/* pkg-config drops a -L of the system's, and another major's bare name may then come first.
-	 */
-	if (strlist_has(stack->system_lib_dirs, path_dir(path)))
+	/* pkg-config drops -L for a system folder, and -lcudnn may then find another major. */
+	if (strlist_has(stack->system_lib_dirs, path_dir(path)) || !fs_same(machine, found, path))
 		return str_fmt("-l:%s", path_name(path));
-	for_each (const char, dir, stack->lib_dirs) {
-		if (fs_exists(machine, path_join(dir, bare))) {
-			found = path_join(dir, bare);
-			break;
-		}
-	}
-	return fs_same(machine, found, path) ? str_fmt("-l%s", stem + strlen("lib"))
-	                                     : str_fmt("-l:%s", path_name(path));
+	return str_fmt("-l%s", stem + strlen("lib"));
 }
 
-/* A component's main library, and such others as NPP and TensorRT come in. */
+/* A component's main library, and the further ones of a component such as NPP or TensorRT. */
 static void add_component(struct strlist *flags, const struct stack *stack, const struct copy *copy)
 {
 	strlist_add_new(flags, link_flag(stack, copy->path));
@@ -111,7 +105,7 @@ struct strlist stack_libs(const struct stack *stack)
 {
 	struct strlist flags = { 0 };
 
-	/* pkgconf joins neighbouring -Wl flags and loses their quoting, so a -L parts them. */
+	/* pkgconf joins adjacent -Wl flags and loses their quoting, so a -L separates them. */
 	for_each (const char, dir, rpath_dirs(stack))
 		strlist_add_all(&flags,
 		                STRLIST(str_fmt("-Wl,-rpath,%s", dir), str_fmt("-L%s", dir)));

@@ -174,8 +174,8 @@ const char *format_render(const struct format *format, const struct view *view,
                           const char *template_path, struct error *error)
 {
 	struct machine *host = machine_open(NULL, error);
-	const char *users = env_config_path(host, path_join("templates", format->template));
 	const char *built_in = path_join("templates", format->template);
+	const char *users = env_config_path(host, built_in);
 	const char *path = template_path || !fs_exists(host, users) ? template_path : users;
 	const char *template =
 		path ? fs_read_user_text(host, path, MAX_TEXT_FILE, error) : asset_text(built_in);

@@ -2,8 +2,9 @@
 
 #include "base/child.h"
 #include "base/path.h"
+#include "scan/installs/layout.h"
 
-/* A relative folder would serve only in today's working folder. */
+/* A relative folder is skipped, since it works only from the current working folder. */
 static void add_absolute(struct strlist *dirs, const char *search_path)
 {
 	for_each (const char, dir, strlist_split(search_path, ":\n"))
@@ -73,8 +74,5 @@ const char *pkg_config_find(const struct inventory *inventory, const char *name)
 		add_usual_dirs(&dirs, inventory->platform, "/usr/local");
 	if (!stated)
 		add_usual_dirs(&dirs, inventory->platform, prefix);
-	for_each (const char, dir, dirs)
-		if (fs_exists(machine, path_join(dir, name)))
-			return path_join(dir, name);
-	return NULL;
+	return find_in_dirs(machine, dirs, name);
 }

@@ -26,24 +26,21 @@ static bool is_below_link(const struct builder *builder, const char *name)
 	return false;
 }
 
-/* Of two entries of one name, the first stays. */
-static void add_entry(struct builder *builder, struct folder_entry entry)
+/* Adds a link to `target`, or a file with `text`. Of two entries of one name, the first stays. */
+static void add_entry(struct builder *builder, const char *name, const char *target,
+                      const char *text)
 {
-	struct folder_entry *added = NEW(struct folder_entry);
-
-	*added = entry;
-	if (!strpbrk(entry.name, "\t\n") && !strpbrk(str_or(entry.target, ""), "\t\n") &&
-	    !is_below_link(builder, entry.name) && map_first_visit(&builder->names, entry.name))
-		list_add(&builder->entries, added);
+	if (!strpbrk(name, "\t\n") && !strpbrk(str_or(target, ""), "\t\n") &&
+	    !is_below_link(builder, name) && map_first_visit(&builder->names, name))
+		list_add(&builder->entries, MAKE(struct folder_entry, name, target, text));
 }
 
-/* `folder` is NULL for the top. A target that is missing, or is a link to nothing, is left out. */
+/* `folder` is "" for the top. A target that is missing, or is a link to nothing, is left out. */
 static void add_link(struct builder *builder, const char *folder, const char *name,
                      const char *target)
 {
 	if (fs_exists(builder->machine, target))
-		add_entry(builder, (struct folder_entry){ folder ? path_join(folder, name) : name,
-		                                          .target = target });
+		add_entry(builder, path_join(folder, name), target, NULL);
 }
 
 static bool holds_only_cuda(const struct toolkit *toolkit, const char *dir)
@@ -101,7 +98,7 @@ static struct strlist names_in(const struct builder *builder, enum file_kind kin
 static void add_headers(struct builder *builder, const struct toolkit *toolkit, struct strlist dirs)
 {
 	for_each (const char, dir, dirs) {
-		/* That one is reached through its parent, as include/cccl. */
+		/* include/cccl is linked as an entry of its parent folder. */
 		if (str_ends(dir, "/cccl"))
 			continue;
 		for_each (const char, name, names_in(builder, FILE_HEADER, toolkit, dir))
@@ -258,8 +255,7 @@ static void add_programs(struct builder *builder, const struct toolkit *toolkit)
 		for_each (const char, name, names_in(builder, FILE_PROGRAM, toolkit, dir))
 			if (builder->stack->nvcc_from || !str_starts(name, "nvcc"))
 				add_link(builder, "bin", name, path_join(dir, name));
-		add_link(builder, NULL, "nvvm",
-		         fs_real(builder->machine, path_join(dir, "../nvvm")));
+		add_link(builder, "", "nvvm", fs_real(builder->machine, path_join(dir, "../nvvm")));
 	}
 	/* Debian has no nvvm folder. */
 	if (toolkit->nvcc && !map_get(&builder->names, "nvvm")) {
@@ -291,8 +287,7 @@ static void add_nvcc_settings(struct builder *builder)
 		if (map_get(&builder->names, further_folders[i].name))
 			strbuf_addf(&profile, "%s$(TOP)/%s\" $(_SPACE_)\n", further_folders[i].line,
 			            further_folders[i].name);
-	add_entry(builder,
-	          (struct folder_entry){ "bin/nvcc.profile", .text = strbuf_text(&profile) });
+	add_entry(builder, "bin/nvcc.profile", NULL, strbuf_text(&profile));
 	for_each (const char, name, STRLIST("gcc", "g++"))
 		if (stack->needs_ccbin && !stack->compiler->is_clang)
 			add_link(builder, "host-compiler", name, stack->compiler->path);
@@ -303,22 +298,20 @@ static void add_version(struct builder *builder, const struct toolkit *toolkit)
 {
 	struct version version = version_refine(toolkit->install.version, toolkit->nvcc_version);
 
-	add_entry(builder,
-	          (struct folder_entry){ "version.txt",
-	                                 .text = str_fmt("CUDA Version %d.%d.%d\n", version.part[0],
-	                                                 version.part[1], version.part[2]) });
+	add_entry(builder, "version.txt", NULL,
+	          str_fmt("CUDA Version %d.%d.%d\n", version.part[0], version.part[1],
+	                  version.part[2]));
 }
 
 static void add_other_names(struct builder *builder)
 {
 	const struct platform *platform = builder->stack->inventory->platform;
 
-	add_entry(builder, (struct folder_entry){ "lib64", .target = "lib" });
+	add_entry(builder, "lib64", "lib", NULL);
 	for_each (const char, target, strlist_split(platform->processor->cuda_targets, " "))
 		for_each (const char, name, STRLIST("include", "lib"))
-			add_entry(builder,
-			          (struct folder_entry){ str_fmt("targets/%s/%s", target, name),
-			                                 .target = path_join("../..", name) });
+			add_entry(builder, str_fmt("targets/%s/%s", target, name),
+			          path_join("../..", name), NULL);
 }
 
 /* A whole toolkit also has extras/, share/, its profilers and so on. */
@@ -331,7 +324,7 @@ static void add_rest_of_toolkit(struct builder *builder, const struct toolkit *t
 	for_each (const char, name, fs_list(builder->machine, root, "")->names)
 		if (!str_matches(name,
 		                 "bin|include|lib|lib64|nvvm|targets|host-compiler|dist-info|.*"))
-			add_link(builder, NULL, name, path_join(root, name));
+			add_link(builder, "", name, path_join(root, name));
 }
 
 struct folder *prefix_of(const struct stack *stack, const char *path)
@@ -339,13 +332,12 @@ struct folder *prefix_of(const struct stack *stack, const char *path)
 	struct builder builder = { stack, .machine = stack->inventory->machine };
 	const struct toolkit *compiler = stack_build_toolkit(stack);
 	const struct driver *driver = stack->inventory->driver;
-	struct folder *folder = NEW(struct folder);
 
 	add_version(&builder, compiler);
 	/* The runtime's headers have to be those of the nvcc that reads them. */
 	add_headers(&builder, compiler, compiler->install.include_dirs);
-	add_link(&builder, NULL, LIVE_INCLUDE, live_dir(stack, FILE_HEADER));
-	add_link(&builder, NULL, LIVE_LIB, live_dir(stack, FILE_LIBRARY));
+	add_link(&builder, "", LIVE_INCLUDE, live_dir(stack, FILE_HEADER));
+	add_link(&builder, "", LIVE_LIB, live_dir(stack, FILE_LIBRARY));
 	if (stack->nvcc_from)
 		add_nvcc_settings(&builder);
 	add_programs(&builder, compiler);
@@ -358,9 +350,8 @@ struct folder *prefix_of(const struct stack *stack, const char *path)
 		add_headers(&builder, NULL, STRLIST(home_of(stack, FILE_HEADER, component)));
 		add_libraries(&builder, NULL, STRLIST(home_of(stack, FILE_LIBRARY, component)));
 	}
-	/* CMake links any culibos that it finds with cuBLAS, though only static libraries call it.
-	 */
-	add_entry(&builder, (struct folder_entry){ "lib/libculibos.a", .text = EMPTY_ARCHIVE });
+	/* With cuBLAS, CMake links any culibos that it finds. Only static libraries call it. */
+	add_entry(&builder, "lib/libculibos.a", NULL, EMPTY_ARCHIVE);
 	for_each (const char, dir, stack->lib_dirs)
 		if (is_conda_library_dir(builder.machine, dir))
 			add_for_loader(&builder, dir);
@@ -369,6 +360,5 @@ struct folder *prefix_of(const struct stack *stack, const char *path)
 		add_link(&builder, "lib/stubs", "libcuda.so", driver->library);
 	add_other_names(&builder);
 	add_rest_of_toolkit(&builder, stack->toolkit);
-	*folder = (struct folder){ path, PREFIX_MARK_FILE, builder.entries };
-	return folder;
+	return MAKE(struct folder, path, PREFIX_MARK_FILE, builder.entries);
 }

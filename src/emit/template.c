@@ -11,18 +11,12 @@ enum {
 
 void scope_set(struct map *scope, const char *name, struct strlist texts)
 {
-	struct value *value = NEW(struct value);
-
-	value->texts = texts;
-	map_put(scope, name, value);
+	map_put(scope, name, MAKE(struct value, .texts = texts));
 }
 
 void scope_set_records(struct map *scope, const char *name, struct scope_list records)
 {
-	struct value *value = NEW(struct value);
-
-	value->records = records;
-	map_put(scope, name, value);
+	map_put(scope, name, MAKE(struct value, .records = records));
 }
 
 struct context {
@@ -71,7 +65,7 @@ static bool read_tag(struct renderer *renderer, const char *start, struct tag *t
 	tag->end = close + 2;
 	if (*body && strchr("#^/!", *body))
 		tag->kind = *body++;
-	tag->name = str_trim(str_ndup(body, strcspn(body, "|")));
+	tag->name = str_trim(str_until(body, "|"));
 	tag->filter = str_has(body, "|") ? str_trim(str_after(body, "|")) : NULL;
 	if (tag->kind && (start == renderer->template || start[-1] == '\n') && *tag->end == '\n')
 		tag->end++;

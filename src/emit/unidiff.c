@@ -26,11 +26,6 @@ static struct strlist lines_of(const char *text)
 	return lines;
 }
 
-struct span {
-	const char **lines;
-	size_t count;
-};
-
 static void add_edit(struct strlist *edits, char sign, const char *line)
 {
 	list_add(edits, str_fmt("%c%s%s", sign, line,
@@ -38,7 +33,7 @@ static void add_edit(struct strlist *edits, char sign, const char *line)
 }
 
 /* common[i * width + j] is the length of the longest common subsequence of the two tails. */
-static const uint16_t *common_lengths(struct span before, struct span after)
+static const uint16_t *common_lengths(struct strlist before, struct strlist after)
 {
 	size_t width = after.count + 1;
 
@@ -51,7 +46,7 @@ static const uint16_t *common_lengths(struct span before, struct span after)
 		for (size_t j = after.count; j--;) {
 			uint16_t *cell = &common[i * width + j];
 
-			if (str_eq(before.lines[i], after.lines[j]))
+			if (str_eq(before.items[i], after.items[j]))
 				*cell = (uint16_t)(cell[width + 1] + 1);
 			else
 				*cell = cell[width] > cell[1] ? cell[width] : cell[1];
@@ -60,22 +55,22 @@ static const uint16_t *common_lengths(struct span before, struct span after)
 	return common;
 }
 
-static void add_changed_part(struct strlist *edits, struct span before, struct span after)
+static void add_changed_part(struct strlist *edits, struct strlist before, struct strlist after)
 {
 	const uint16_t *common = common_lengths(before, after);
 	size_t width = after.count + 1;
 
 	for (size_t i = 0, j = 0; i < before.count || j < after.count;) {
 		if (i < before.count && j < after.count &&
-		    str_eq(before.lines[i], after.lines[j])) {
-			add_edit(edits, ' ', before.lines[i++]);
+		    str_eq(before.items[i], after.items[j])) {
+			add_edit(edits, ' ', before.items[i++]);
 			j++;
 		} else if (i < before.count &&
 		           (j == after.count || !common ||
 		            common[(i + 1) * width + j] >= common[i * width + j + 1])) {
-			add_edit(edits, '-', before.lines[i++]);
+			add_edit(edits, '-', before.items[i++]);
 		} else {
-			add_edit(edits, '+', after.lines[j++]);
+			add_edit(edits, '+', after.items[j++]);
 		}
 	}
 }
@@ -114,19 +109,17 @@ static void add_hunks(struct strbuf *diff, struct strlist edits)
 const char *unified_diff(const char *old, const char *new, const char *old_name,
                          const char *new_name)
 {
-	struct strlist old_lines = lines_of(old);
-	struct strlist new_lines = lines_of(new);
-	struct span before = { old_lines.items, old_lines.count };
-	struct span after = { new_lines.items, new_lines.count };
+	struct strlist before = lines_of(old);
+	struct strlist after = lines_of(new);
 	struct strlist edits = { 0 };
 	struct strbuf diff = { 0 };
 
 	if (str_eq(old, new))
 		return "";
-	while (before.count && after.count && str_eq(*before.lines, *after.lines)) {
-		add_edit(&edits, ' ', *before.lines);
-		before = (struct span){ before.lines + 1, before.count - 1 };
-		after = (struct span){ after.lines + 1, after.count - 1 };
+	while (before.count && after.count && str_eq(*before.items, *after.items)) {
+		add_edit(&edits, ' ', *before.items);
+		before = (struct strlist){ before.items + 1, before.count - 1 };
+		after = (struct strlist){ after.items + 1, after.count - 1 };
 	}
 	add_changed_part(&edits, before, after);
 	strbuf_addf(&diff, "--- %s\n+++ %s\n", old_name, new_name);

@@ -63,8 +63,8 @@ static struct step_list steps_to_hide_before(const struct inventory *inventory, 
 		                         sm));
 	for_each (const char, setting,
 	          gpus_mask_for(inventory->gpus, target_from_sm(inventory->target, sm)->gpus))
-		list_add(&steps, step_set_variable(str_ndup(setting, strcspn(setting, "=")),
-		                                   str_after(setting, "=")));
+		list_add(&steps,
+		         step_set_variable(str_until(setting, "="), str_after(setting, "=")));
 	return steps;
 }
 
@@ -72,7 +72,7 @@ void finding_leave_out_gpus(struct finding *finding, const struct inventory *inv
 {
 	finding->below_sm = sm;
 	finding->steps = steps_to_hide_before(inventory, sm);
-	/* The user may well mean that one, and CUDA may put it first. */
+	/* Unless the old GPU is a display card, the user may want it, and CUDA may put it first. */
 	for_each (struct gpu, gpu, target_gpus_before(inventory->target, sm))
 		finding->leaves_doubt |= !gpu_is_display_card(gpu->name);
 }

@@ -7,15 +7,7 @@
 #define CONDA_PROGRAMS "conda", "mamba", "micromamba"
 #define CONDA_VARIABLES "CONDA_EXE", "MAMBA_EXE"
 
-static const struct installer *new_installer(struct installer fields)
-{
-	struct installer *installer = NEW(struct installer);
-
-	*installer = fields;
-	return installer;
-}
-
-/* conda and micromamba are often shell functions, which only a variable gives away. */
+/* conda and micromamba are often shell functions, so only a variable shows that they exist. */
 static const char *installed_conda(struct machine *machine)
 {
 	for_each (const char, variable, STRLIST(CONDA_VARIABLES))
@@ -57,7 +49,7 @@ static const char *conda_that_made(struct machine *machine, const char *prefix)
 	const char *maker = NULL;
 
 	while ((history = str_after(history, "# cmd: "))) {
-		const char *name = path_name(str_ndup(history, strcspn(history, " \n")));
+		const char *name = path_name(str_until(history, " \n"));
 
 		if (strlist_has(STRLIST(CONDA_PROGRAMS), name))
 			maker = name;
@@ -70,11 +62,11 @@ const struct installer *installer_of_conda_prefix(struct machine *machine, const
 	const char *name =
 		str_or(conda_that_made(machine, prefix), str_or(installed_conda(machine), "conda"));
 
-	return new_installer((struct installer){ INSTALLER_CONDA, name, prefix,
-	                                         .project = project_of(machine, prefix) });
+	return MAKE(struct installer, INSTALLER_CONDA, name, prefix,
+	            .project = project_of(machine, prefix));
 }
 
-/* One that the user has built at home, as pyenv does, is the user's to change. */
+/* A Python in the home folder, such as pyenv's, belongs to the user and not to the system. */
 static bool is_of_system(struct machine *machine, const char *prefix)
 {
 	if (fs_exists(machine, path_join(prefix, "pyvenv.cfg")) ||
@@ -89,16 +81,16 @@ const struct installer *installer_of_wheels(struct machine *machine, const struc
 {
 	bool has_pip = package_named(python->packages, "pip");
 
-	return new_installer((struct installer){
-		has_pip ? INSTALLER_PIP : INSTALLER_UV, has_pip ? "pip" : "uv", python->prefix,
-		str_or(python->executable, path_join(python->prefix, "bin/python")),
-		.project = project_of(machine, python->prefix),
-		.is_of_system = is_of_system(machine, python->prefix) });
+	return MAKE(struct installer, has_pip ? INSTALLER_PIP : INSTALLER_UV,
+	            has_pip ? "pip" : "uv", python->prefix,
+	            str_or(python->executable, path_join(python->prefix, "bin/python")),
+	            .project = project_of(machine, python->prefix),
+	            .is_of_system = is_of_system(machine, python->prefix));
 }
 
 const struct installer *installer_of_any_python(void)
 {
-	return new_installer((struct installer){ INSTALLER_PIP, "pip", .python = "python3" });
+	return MAKE(struct installer, INSTALLER_PIP, "pip", .python = "python3");
 }
 
 const struct installer *installer_of_python(struct machine *machine, const struct python *python,
@@ -157,19 +149,18 @@ static const char *unused_path(struct machine *machine, const char *parent, cons
 
 const struct installer *installer_for_new_conda(struct machine *machine, const char *name)
 {
-	return new_installer(
-		(struct installer){ INSTALLER_CONDA, str_or(installed_conda(machine), "conda"),
-	                            unused_path(machine, ".conda/envs", name), .is_new = true });
+	return MAKE(struct installer, INSTALLER_CONDA, str_or(installed_conda(machine), "conda"),
+	            unused_path(machine, ".conda/envs", name), .is_new = true);
 }
 
 const struct installer *installer_for_new_folder(struct machine *machine, const char *name)
 {
-	return new_installer((struct installer){
-		INSTALLER_PIP, "pip", unused_path(machine, ".local/share/nvidia-wheels", name),
-		"python3", .is_new = true });
+	return MAKE(struct installer, INSTALLER_PIP, "pip",
+	            unused_path(machine, ".local/share/nvidia-wheels", name), "python3",
+	            .is_new = true);
 }
 
 const struct installer *installer_of_system(void)
 {
-	return new_installer((struct installer){ .kind = INSTALLER_APT, .name = "apt" });
+	return MAKE(struct installer, .kind = INSTALLER_APT, .name = "apt");
 }

@@ -17,11 +17,8 @@ static struct project *new_project(struct machine *machine, enum project_tool to
 	                       : dir                   ? path_join(dir, "pyproject.toml")
 	                                               : NULL;
 
-	return MAKE(
-		struct project, tool, names[tool], str_or(manifest, "pyproject.toml"),
-		str_or(manifest ? fs_read_user_text(machine, manifest, MAX_TEXT_FILE, NULL) : NULL,
-	               ""),
-		NULL);
+	return MAKE(struct project, tool, names[tool], str_or(manifest, "pyproject.toml"),
+	            .text = str_or(fs_read_user_text(machine, manifest, MAX_TEXT_FILE, NULL), ""));
 }
 
 /* The working folder, or the nearest above it, that has the file; or NULL. */
@@ -33,7 +30,7 @@ static const char *nearest_with(struct machine *machine, const char *name)
 	return NULL;
 }
 
-/* Such an environment is named after its project, and does not say where that is. May be NULL. */
+/* Poetry names an environment after its project, but does not record its folder. May be NULL. */
 static const char *poetry_folder(struct machine *machine, const char *prefix)
 {
 	const char *dir = nearest_with(machine, "poetry.lock");

@@ -124,15 +124,14 @@ static void read_line(const char *file, size_t number, const char *line, const c
 
 		line = read_command(line, &words);
 		for (size_t i = 0; i < words.count; i++) {
-			struct shell_assignment *assignment = NEW(struct shell_assignment);
+			struct shell_assignment assignment = assignment_at(words, i, variable);
 
-			*assignment = assignment_at(words, i, variable);
-			assignment->file = file;
-			assignment->line = number;
-			if (assignment->text)
-				list_add(found, assignment);
-			/* That of csh or fish takes the rest of the command. */
-			if (str_starts(assignment->text, "set"))
+			assignment.file = file;
+			assignment.line = number;
+			if (assignment.text)
+				list_add(found, COPY(&assignment));
+			/* In csh and fish, an assignment takes the rest of the command. */
+			if (str_starts(assignment.text, "set"))
 				break;
 		}
 	}

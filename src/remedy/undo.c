@@ -32,7 +32,7 @@ static bool is_own_wheel(struct machine *machine, const struct python *python,
 	       !str_matches(package->version, "*[!A-Za-z0-9_.+!]*");
 }
 
-/* One that no index has is listed only if a fix may replace it, or it would be built again. */
+/* A wheel from outside an index is pinned only if a fix may replace it, to avoid a rebuild. */
 static const char *wheel_pin(struct machine *machine, const struct package *package)
 {
 	const char *origin = path_join(package->record, "direct_url.json");
@@ -187,7 +187,7 @@ static void add_clearing(struct step_list *steps, const struct undo *undo,
 		strlist_add_new(&names,
 		                is_conda ? conda_record_name(path_name(package->record), &version)
 		                         : package_name(package));
-		/* What shares its files goes too, so that the installer brings it again whole. */
+		/* Remove a package that shares its files too, so that it is reinstalled whole. */
 		for_each (struct package, old, before)
 			if (!is_conda && shared_files_with(old, package->name))
 				strlist_add_new(&names, package_name(old));

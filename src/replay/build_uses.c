@@ -32,7 +32,7 @@ struct call {
 	const char *dir;
 	struct strlist words;
 	const char *nvcc;                              /* or NULL */
-	struct strlist own_include_dirs, own_lib_dirs; /* which that adds to the flags */
+	struct strlist own_include_dirs, own_lib_dirs; /* that nvcc adds to the flags */
 	struct strlist rpath;
 	struct map rpath_followed; /* a set: the libraries that were looked for there */
 };
@@ -45,15 +45,13 @@ bool is_stack_library(const char *name)
 
 static void add_use(struct replay *replay, struct build_use use)
 {
-	struct build_use *added = NEW(struct build_use);
 	const char *key = use.path;
 
-	*added = use;
 	/* One of Thrust's many headers stands for its folder. */
 	if (use.kind == FILE_HEADER && use.path)
 		key = path_join(use.dir, str_until(use.name, "/"));
 	if (map_first_visit(&replay->seen, str_or(fs_real(replay->machine, key), use.name)))
-		list_add(&replay->uses, added);
+		list_add(&replay->uses, COPY(&use));
 }
 
 /* The values of an option in each of its spellings: -I DIR, -IDIR and -I=DIR. */
@@ -211,11 +209,9 @@ static struct include_walk *walk_for(struct replay *replay, const struct call *c
 
 	if (walk)
 		return walk;
-	walk = NEW(struct include_walk);
-	*walk = (struct include_walk){ replay->machine,
-		                       compiler_route(replay->inventory->platform, language, plain,
-		                                      system),
-		                       .directives = &replay->directives };
+	walk = MAKE(struct include_walk, replay->machine,
+	            compiler_route(replay->inventory->platform, language, plain, system),
+	            .directives = &replay->directives);
 	strlist_add_all(&macros, STRLIST(call->nvcc ? "__CUDACC__" : NULL,
 	                                 call->nvcc ? "__NVCC__" : NULL, "__linux__"));
 	for_each (const char, macro, macros)

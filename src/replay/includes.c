@@ -100,10 +100,9 @@ static void search(struct include_walk *walk, const char *name, enum truth reach
 		return;
 
 	const struct lookup *lookup = header_on_route(walk->machine, walk->route, name);
-	struct inclusion *inclusion = MAKE(struct inclusion, lookup, reached == CERTAINLY);
 
 	if (is_of_cuda(walk, lookup)) {
-		list_add(&walk->found, inclusion);
+		list_add(&walk->found, MAKE(struct inclusion, lookup, reached == CERTAINLY));
 		learn_releases(walk, lookup);
 	} else if (lookup->path && !str_eq(lookup->via, "default") &&
 	           !str_matches(name, HEADER_LIBRARIES)) {
@@ -151,7 +150,7 @@ static const char *joined_source(struct machine *machine, const char *path)
 	return joined.data;
 }
 
-/* Each without its #. One within a comment does not count. */
+/* The file's directives, each without its #. A directive within a comment does not count. */
 static struct strlist *read_directives(struct machine *machine, const char *path)
 {
 	struct strlist *directives = NEW(struct strlist);
@@ -207,10 +206,8 @@ static void follow_directives(struct include_walk *walk, const char *path,
 		const char *keyword = leading_name(directive);
 		const char *rest = str_after(directive, keyword);
 
-		if (str_starts(keyword, "if")) {
-			list_add(&open, NEW(struct branch));
-			open.items[open.count - 1]->outside = reached;
-		}
+		if (str_starts(keyword, "if"))
+			list_add(&open, MAKE(struct branch, .outside = reached));
 		if (open.count && str_matches(keyword, "if*|el*"))
 			reached = take_branch(walk, open.items[open.count - 1], keyword, rest);
 		else if (open.count && str_eq(keyword, "endif"))

@@ -96,7 +96,7 @@ static bool add_wanted(struct wanted_list *list, const char *text, struct error 
 	return true;
 }
 
-/* A word that is no name goes on with the range before it, as in "nccl >= 2.20, <3". */
+/* A word that is not a name continues the range before it, as in "nccl >= 2.20, <3". */
 bool wanted_parse(struct wanted_list *list, const char *text, struct error *error)
 {
 	struct strlist items = { 0 };

@@ -170,8 +170,7 @@ static const char *arrange_both(struct stack *stack, bool has_prefix)
 
 const char *stack_arrange(struct stack *stack, bool has_prefix)
 {
-	/* More files cannot end a clash, and gathering them is most of the cost of trying a pair.
-	 */
+	/* Try first without the other components: they are slow to gather, and end no clash. */
 	const char *wrong = arrange_both(stack, has_prefix);
 
 	if (wrong)
