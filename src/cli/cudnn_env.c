@@ -6,7 +6,6 @@
 #include "base/bounds.h"
 #include "base/folder.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "cli/formats.h"
 #include "emit/pkgconfig.h"
 #include "remedy/script.h"

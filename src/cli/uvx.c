@@ -1,8 +1,6 @@
 /* uvx puts cudacfg's own environment first on PATH, where it hides the user's Python. */
 #include "cli/cli.h"
 
-#include <stdlib.h>
-
 #include "base/path.h"
 
 /* An installed tool has a receipt. A temporary one lies two levels down in uv's cache. */

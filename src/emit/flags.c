@@ -10,7 +10,6 @@
 #include "emit/flags.h"
 
 #include "base/path.h"
-#include "scan/binary/identity.h"
 #include "scan/installs/layout.h"
 
 #define PIN_BEGIN "--push-state,--no-as-needed"

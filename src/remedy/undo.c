@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/atomic.h"
-#include "base/bounds.h"
 #include "base/path.h"
 #include "plan/build.h"
 #include "remedy/package_names.h"

@@ -2,7 +2,6 @@
 #ifndef CUDACFG_BUILD_USES_H
 #define CUDACFG_BUILD_USES_H
 
-#include "host/lookup.h"
 #include "scan/build/build_folder.h"
 #include "scan/inventory.h"
 

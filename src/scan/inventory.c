@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "base/pool.h"
-#include "host/elffile.h"
 #include "host/loader.h"
 #include "scan/binary/identity.h"
 #include "scan/gpu/driver.h"

@@ -2,7 +2,6 @@
 
 #include "base/bounds.h"
 #include "base/path.h"
-#include "base/pool.h"
 #include "host/instructions.h"
 
 enum {

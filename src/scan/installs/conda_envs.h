@@ -2,7 +2,7 @@
 #ifndef CUDACFG_CONDA_ENVS_H
 #define CUDACFG_CONDA_ENVS_H
 
-#include "scan/installs/scan.h"
+#include "host/machine.h"
 
 /* The prefixes that those systems know of. */
 struct strlist conda_listed_environments(struct machine *machine);
