@@ -24,9 +24,10 @@ enum {
 	MAX_LIST = 16 * MIB, /* these three are for all the lists of one check -r together */
 	MAX_LIST_LINES = 200000,
 	MAX_LIST_FILES = 200,
-	MAX_SPEC = 1 * KIB,     /* the versions that one requirement of a list allows */
-	MAX_SPEC_TERMS = 100,   /* such as ">=2.4", in all the requirements on one package */
-	MAX_TRACED_FILES = 600, /* the Python sources that are read for one import */
+	MAX_SPEC = 1 * KIB,       /* the versions that one requirement of a list allows */
+	MAX_SPEC_TERMS = 100,     /* such as ">=2.4", in all the requirements on one package */
+	MAX_TRACED_FILES = 50000, /* the Python sources that are read for one import */
+	MAX_IMPORT_DEPTH = 1000,  /* Python itself gives up earlier */
 
 	MAX_BUILD_FILE = 256 * MIB,  /* build.ninja and its like; also all of a build's commands */
 	MAX_BUILD_GROWTH = 200,      /* the size of the commands over that of the files */

@@ -24,6 +24,10 @@
 /* Gives a copy of a list items of its own, so that both can be appended to. */
 #define list_unshare(list) ((void)((list)->items = list_copy_items((list)->items, (list)->count)))
 
+/* Keeps the first `kept` items. */
+#define list_truncate(list, kept)                                                                  \
+	((list)->items ? (void)((list)->items[(list)->count = (kept)] = NULL) : (void)0)
+
 /* `compare` gets pointers to two items, as from qsort(). The order of equal items is not kept. */
 #define list_sort(list, compare) list_sort_items((list)->items, (list)->count, compare)
 

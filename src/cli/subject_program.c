@@ -71,8 +71,10 @@ static const struct process *replay_in_python(const struct inventory *inventory,
 	process->binds_at_once = extension || framework || is_python_module(program->file);
 	if (framework)
 		import_framework(inventory, process, program->python, framework);
-	if (extension)
-		return import_extension(inventory, process, program->python, extension).process;
+	if (extension) {
+		import_extension(inventory, process, program->python, extension);
+		return process;
+	}
 	process_open(process, NULL, program->file->path, false);
 	process_open_cudnn_parts(process);
 	if (!process->binds_at_once)

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "catalog/products.h"
 #include "diagnose/process/examination.h"
+#include "remedy/script.h"
 
 static void adopt(struct cause *cause, const struct finding *finding,
                   const struct diagnosis *diagnosis)
@@ -11,7 +12,7 @@ static void adopt(struct cause *cause, const struct finding *finding,
 	if (!finding->steps.count)
 		return;
 	cause->steps = finding->steps;
-	cause->fix = finding_fix(finding, diagnosis->findings);
+	cause->fix = script_line(finding->steps, findings_variable_steps(diagnosis->findings));
 }
 
 static void settle_on(struct clue *clue, const struct finding *finding,

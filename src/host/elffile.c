@@ -147,6 +147,10 @@ static enum elf_status read_segments(struct elf_file *file, const Elf64_Ehdr *he
 	}
 	if (interpreter.p_type)
 		file->interpreter = elf_file_string(file, interpreter.p_vaddr);
+	if (dynamic.p_filesz > MAX_DYNAMIC_SECTION)
+		list_add(&reader->machine->past_limits,
+		         str_fmt("%s has a dynamic section that is larger than the limit of %d KiB",
+		                 file->path, MAX_DYNAMIC_SECTION / KIB));
 	if (dynamic.p_type && dynamic.p_offset < size)
 		read_dynamic(file, &dynamic);
 	return reader->segment_count ? ELF_USABLE : ELF_INVALID;

@@ -8,7 +8,7 @@
 enum {
 	MAX_SYMBOLS = 1 << 20,
 	MAX_CHAIN = 4096,
-	MAX_VERSION_ENTRIES = 256,
+	MAX_VERSION_ENTRIES = 1024,
 	MAX_VERSION_NAME = 255,
 	MAX_IMPORTED_NAMES = 32 << 20, /* in bytes; any number of symbols can share one long name */
 	VERSION_HIDDEN = 0x8000,
@@ -24,6 +24,16 @@ struct symbol_tables {
 	struct elf_import_list imports;
 	bool has_imports;
 };
+
+static void note_limit(struct elf_file *file, const char *what)
+{
+	struct machine *machine = file->reader->machine;
+
+	if (!file->reader->is_past_limit)
+		list_add(&machine->past_limits,
+		         str_fmt("%s has more %s than cudacfg reads", file->path, what));
+	file->reader->is_past_limit = true;
+}
 
 static bool read_exactly(struct elf_file *file, uint64_t address, void *bytes, size_t size)
 {
@@ -171,6 +181,8 @@ static const char **read_defined_versions(struct elf_file *file)
 		if (entry.vd_ndx < MAX_VERSION_ENTRIES &&
 		    read_exactly(file, address + entry.vd_aux, &name, sizeof(name)))
 			versions[entry.vd_ndx] = version_name(file, name.vda_name);
+	if (entry.vd_next)
+		note_limit(file, "symbol versions");
 	return versions;
 }
 
@@ -244,6 +256,8 @@ static void add_needs(struct elf_file *file, uint64_t address, const char *libra
 		list_add(needs, MAKE(struct elf_need, library, version_name(file, entry.vna_name),
 		                     entry.vna_other));
 	}
+	if (entry.vna_next)
+		note_limit(file, "symbol versions");
 }
 
 struct elf_need_list elf_file_needed_versions(struct elf_file *file)
@@ -257,6 +271,8 @@ struct elf_need_list elf_file_needed_versions(struct elf_file *file)
 	     i++, address += entry.vn_next)
 		add_needs(file, address + entry.vn_aux,
 		          elf_file_string(file, file->reader->strings + entry.vn_file), &needs);
+	if (entry.vn_next)
+		note_limit(file, "symbol versions");
 	return needs;
 }
 
@@ -285,6 +301,8 @@ static struct elf_import_list read_imports(struct elf_file *file)
 		                        index < MAX_VERSION_ENTRIES ? versions[index] : NULL,
 		                        (uint32_t)elf_gnu_hash(name)));
 	}
+	if (bound > MAX_SYMBOLS || names >= MAX_IMPORTED_NAMES)
+		note_limit(file, "undefined symbols");
 	return imports;
 }
 

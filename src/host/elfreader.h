@@ -34,7 +34,7 @@ struct elf_reader {
 	size_t view_count;
 	struct symbol_tables *tables; /* once they are mapped */
 	bool is_fixed_executable;
-	bool has_failed_to_read;
+	bool has_failed_to_read, is_past_limit;
 };
 
 /* Makes sure that a usable file has its descriptor and its blocks. */

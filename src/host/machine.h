@@ -37,9 +37,10 @@ struct machine {
 	struct strbuf passing_text; /* the buffer of fs_read_in_passing() */
 	struct strlist past_limits; /* a sentence for each file that a limit kept from being read */
 	struct strlist unread_modules; /* the same for modulefiles, which only lead to installs */
-	struct map elf_files;       /* real path -> struct elf_file */
-	struct map assignments;     /* what remedy/startup.c has read */
-	struct map gpu_code;        /* what scan/binary/gpucode.c has read */
+	struct map elf_files;          /* real path -> struct elf_file */
+	struct map assignments;        /* what remedy/startup.c has read */
+	struct map packages;           /* what scan/python/records.c has read */
+	struct map gpu_code;           /* what scan/binary/gpucode.c has read */
 };
 
 /* `root` is a folder of the host, or NULL. */

@@ -1,7 +1,6 @@
 #include "remedy/finding.h"
 
 #include "base/pool.h"
-#include "remedy/script.h"
 
 const struct finding_subject build_subject = { "build", NULL };
 
@@ -77,9 +76,14 @@ struct step_list findings_steps(struct finding_list findings)
 	return steps;
 }
 
-const char *finding_fix(const struct finding *finding, struct finding_list run)
+struct step_list findings_variable_steps(struct finding_list findings)
 {
-	return script_line(finding->steps, findings_steps(run));
+	struct step_list steps = { 0 };
+
+	for_each (struct step, step, findings_steps(findings))
+		if (step->variable)
+			list_add(&steps, step);
+	return steps_merge(steps);
 }
 
 bool findings_reach(struct finding_list findings, enum severity severity)

@@ -95,8 +95,8 @@ void findings_add_all(struct finding_list *findings, struct finding_list more);
 /* The steps of every warning and error, which together are the fix for a run. */
 struct step_list findings_steps(struct finding_list findings);
 
-/* A finding's fix as one line for a shell, in agreement with the other findings of its run. */
-const char *finding_fix(const struct finding *finding, struct finding_list run);
+/* Those of them that change a variable, merged. script_line() needs no others of a whole run. */
+struct step_list findings_variable_steps(struct finding_list findings);
 
 bool findings_reach(struct finding_list findings, enum severity severity);
 

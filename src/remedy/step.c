@@ -178,6 +178,26 @@ static void merge_into(struct step_list *merged, const struct step *step)
 		*kept = *step;
 }
 
+bool steps_include(struct step_list steps, const struct step *step)
+{
+	size_t missing = step->packages.count + step->entries.count;
+	bool has_its_like = false;
+
+	for_each (struct step, other, steps)
+		has_its_like |=
+			belong_together(other, step) && other->driver_branch >= step->driver_branch;
+	for_each (const char, item, step->installer ? step->packages : step->entries) {
+		bool is_there = false;
+
+		for_each (struct step, other, steps)
+			is_there |= belong_together(other, step) &&
+			            strlist_has(step->installer ? other->packages : other->entries,
+			                        item);
+		missing -= is_there;
+	}
+	return has_its_like && !missing;
+}
+
 static struct strlist without(struct strlist entries, const struct step *removal)
 {
 	struct strlist kept = { 0 };

@@ -84,6 +84,9 @@ bool step_changes_path(const struct step *step);
  */
 struct step_list steps_merge(struct step_list steps);
 
+/* Whether the steps already do all that `step` does. */
+bool steps_include(struct step_list steps, const struct step *step);
+
 /* The first step of that kind for that variable, or NULL. */
 const struct step *step_on(struct step_list steps, enum step_kind kind, const char *variable);
 

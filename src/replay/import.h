@@ -30,18 +30,12 @@ enum reliance {
 	RELIES_FULLY,
 };
 
-struct extension_import {
-	const struct process *process;
-	enum reliance reliance;
-};
-
 /*
- * Goes on from `process` with the extension's files. Of those that fail to load, only
+ * Loads the extension's files into the process. Of those that fail to load, only
  * the ones that matter most are kept.
  */
-struct extension_import import_extension(const struct inventory *inventory,
-                                         const struct process *process, const struct python *python,
-                                         const struct extension *extension);
+enum reliance import_extension(const struct inventory *inventory, struct process *process,
+                               const struct python *python, const struct extension *extension);
 
 /* For one with a file for each CUDA, the file that it asks for. That may not exist. */
 const char *extension_file_for_cuda(struct machine *machine, const struct extension *extension);

@@ -129,40 +129,49 @@ static struct strlist further_preloads(const struct replay *replay, const struct
 	return paths;
 }
 
-static struct process *open_entry(const struct replay *replay, const struct process *before,
-                                  const char *path)
+static void open_entry(const struct replay *replay, struct process *process, const char *path)
 {
+	const struct process before = *process;
 	struct strlist preloads = { 0 };
-	struct process *after = NULL;
 
 	for (int round = 0; round < MAX_PRELOAD_ROUNDS; round++) {
-		after = process_copy(before);
+		process_roll_back(process, &before);
 		for_each (const char, preload, preloads)
-			process_share(after, process_open(after, NULL, preload, false));
-		process_open(after, NULL, path, false);
+			process_share(process, process_open(process, NULL, preload, false));
+		process_open(process, NULL, path, false);
+		if (!process_has_faults(process, &before))
+			return;
 
-		struct strlist more = process_has_faults(after, before)
-		                              ? further_preloads(replay, before, after)
-		                              : (struct strlist){ 0 };
+		struct strlist more = further_preloads(replay, &before, process);
 
 		strlist_add_all_new(&more, preloads);
 		if (str_eq(strlist_join(more, ":"), strlist_join(preloads, ":")))
-			break;
+			return;
 		preloads = more;
 	}
-	return after;
 }
 
 /* Files whose paths differ only in their digits are builds for other releases, and one serves. */
-static const char *family_of(const struct extension *extension, const char *path)
+struct family {
+	size_t size;
+	bool is_served, has_failure_loaded;
+};
+
+static struct family *family_of(const struct extension *extension, struct map *families,
+                                const char *path)
 {
-	return strlist_join(
+	const char *name = strlist_join(
 		strlist_split(str_or(str_skip(path, extension->package->root), path), "0123456789"),
 		"");
+
+	if (!map_get(families, name))
+		map_put(families, name, NEW(struct family));
+	return map_get(families, name);
 }
 
 struct failure {
 	const char *path;
+	struct family *family;
 	bool wants_other_framework;
 	enum reliance reliance;
 };
@@ -181,15 +190,6 @@ static bool wants_other_framework(const struct process *before, const struct pro
 	return false;
 }
 
-static size_t family_size(const struct extension *extension, const char *path)
-{
-	size_t size = 0;
-
-	for_each (const char, entry, extension->entries)
-		size += str_eq(family_of(extension, entry), family_of(extension, path));
-	return size;
-}
-
 static bool is_python_module(const struct replay *replay, const char *path)
 {
 	const char *name = path_name(path);
@@ -200,20 +200,20 @@ static bool is_python_module(const struct replay *replay, const char *path)
 
 /* A package's files are built together, so one for another PyTorch speaks for all of them. */
 static enum reliance reliance_on(const struct replay *replay, const struct failure *failure,
-                                 const struct map *served)
+                                 bool has_working_file)
 {
 	const struct extension *extension = replay->extension;
 
 	if (extension_needs(replay->machine, replay->python, extension, failure->path))
 		return RELIES_FULLY;
-	if (map_get(served, family_of(extension, failure->path)))
+	if (failure->family->is_served)
 		return RELIES_NOT;
-	if (family_size(extension, failure->path) > 1)
+	if (failure->family->size > 1)
 		return RELIES_PERHAPS;
 	if (extension->leader && extension->links &&
-	    (failure->wants_other_framework || !served->count))
+	    (failure->wants_other_framework || !has_working_file))
 		return RELIES_FULLY;
-	if (served->count)
+	if (has_working_file)
 		return RELIES_NOT;
 	return is_python_module(replay, failure->path) && extension->files.count == 1
 	               ? RELIES_FULLY
@@ -245,54 +245,56 @@ static void open_by_name(const struct replay *replay, struct process *process)
 	}
 }
 
-/* Loads the entries that can be loaded, one of each family, and lists the others. */
-static const struct process *open_working_entries(const struct replay *replay,
-                                                  const struct process *process,
-                                                  struct strlist entries, struct map *served,
-                                                  struct failure_list *failures)
+/* Loads the entries that can be loaded, one of each family, and returns the others. */
+static struct failure_list open_working_entries(const struct replay *replay,
+                                                struct process *process, struct strlist entries)
 {
-	for_each (const char, path, entries) {
-		const struct process *after = open_entry(replay, process, path);
+	struct failure_list failures = { 0 };
+	struct map families = { 0 };
 
-		if (process_has_faults(after, process)) {
-			list_add(failures, MAKE(struct failure, path,
-			                        wants_other_framework(process, after), RELIES_NOT));
-		} else if (map_first_visit(served, family_of(replay->extension, path))) {
-			process = after;
-		}
+	for_each (const char, path, entries) {
+		struct family *family = family_of(replay->extension, &families, path);
+		const struct process before = *process;
+
+		open_entry(replay, process, path);
+
+		bool has_failed = process_has_faults(process, &before);
+
+		if (has_failed)
+			list_add(&failures, MAKE(struct failure, path, family,
+			                         .wants_other_framework =
+			                                 wants_other_framework(&before, process)));
+		if (has_failed || family->is_served)
+			process_roll_back(process, &before);
+		family->is_served |= !has_failed;
+		family->size++;
 	}
-	return process;
+	return failures;
 }
 
-struct extension_import import_extension(const struct inventory *inventory,
-                                         const struct process *process, const struct python *python,
-                                         const struct extension *extension)
+enum reliance import_extension(const struct inventory *inventory, struct process *process,
+                               const struct python *python, const struct extension *extension)
 {
 	struct replay replay = { inventory, inventory->machine, python, extension };
 	const char *for_cuda = extension->facts->per_cuda
 	                               ? extension_file_for_cuda(replay.machine, extension)
 	                               : NULL;
-	struct strlist entries = extension->entries;
-	struct failure_list failures = { 0 };
-	struct map served = { 0 }; /* these two are sets of families */
-	struct map failed = { 0 };
+	struct strlist entries =
+		fs_exists(replay.machine, for_cuda) ? STRLIST(for_cuda) : extension->entries;
+	struct failure_list failures = open_working_entries(&replay, process, entries);
 	enum reliance most = RELIES_NOT;
 
-	if (fs_exists(replay.machine, for_cuda))
-		entries = STRLIST(for_cuda);
-	process = open_working_entries(&replay, process, entries, &served, &failures);
 	for_each (struct failure, failure, failures) {
-		failure->reliance = reliance_on(&replay, failure, &served);
+		failure->reliance = reliance_on(&replay, failure, failures.count < entries.count);
 		most = failure->reliance > most ? failure->reliance : most;
 	}
-	for_each (struct failure, failure, failures)
-		if (most && failure->reliance == most &&
-		    map_first_visit(&failed, family_of(extension, failure->path)))
-			process = open_entry(&replay, process, failure->path);
-
-	struct process *whole = process_copy(process);
-
-	open_by_name(&replay, whole);
-	process_open_cudnn_parts(whole);
-	return (struct extension_import){ whole, most ? most : reliance_on_all(&replay, entries) };
+	for_each (struct failure, failure, failures) {
+		if (!most || failure->reliance < most || failure->family->has_failure_loaded)
+			continue;
+		failure->family->has_failure_loaded = true;
+		open_entry(&replay, process, failure->path);
+	}
+	open_by_name(&replay, process);
+	process_open_cudnn_parts(process);
+	return most ? most : reliance_on_all(&replay, entries);
 }

@@ -18,12 +18,26 @@ struct process *process_copy(const struct process *process)
 	struct process *copy = COPY(process);
 
 	copy->names = map_copy(&process->names);
+	copy->named = (struct strlist){ 0 };
 	list_unshare(&copy->objects);
 	list_unshare(&copy->global);
 	list_unshare(&copy->loads);
 	list_unshare(&copy->undefined);
 	list_unshare(&copy->unmet);
 	return copy;
+}
+
+void process_roll_back(struct process *process, const struct process *mark)
+{
+	for (size_t i = mark->named.count; i < process->named.count; i++)
+		map_put(&process->names, process->named.items[i], NULL);
+	list_truncate(&process->named, mark->named.count);
+	list_truncate(&process->objects, mark->objects.count);
+	list_truncate(&process->global, mark->global.count);
+	list_truncate(&process->loads, mark->loads.count);
+	list_truncate(&process->undefined, mark->undefined.count);
+	list_truncate(&process->unmet, mark->unmet.count);
+	process->expanded = mark->expanded;
 }
 
 struct process *process_after(const struct process *earlier)
@@ -43,20 +57,27 @@ static struct object *new_object(struct elf_file *file, const char *origin,
 	return MAKE(struct object, .file = file, .origin = origin, .parent = parent);
 }
 
-static void add_object(struct process *process, struct object *object)
+/* The first object with a name keeps it. */
+static void give_name(struct process *process, const char *name, struct object *object)
 {
-	for_each (const char, name, STRLIST(object->file->soname, object->file->path))
-		if (!map_get(&process->names, name))
-			map_put(&process->names, name, object);
-	list_add(&process->objects, object);
+	if (!name || map_get(&process->names, name))
+		return;
+	map_put(&process->names, name, object);
+	list_add(&process->named, name);
 }
 
-static struct object *loaded_from(const struct process *process, const struct elf_file *file)
+/* The loader knows a file again under any path. No library has a name with a newline in it. */
+static const char *identity_of(const struct elf_file *file)
 {
-	for_each (struct object, object, process->objects)
-		if (object->file->device == file->device && object->file->inode == file->inode)
-			return object;
-	return NULL;
+	return str_fmt("%jx\n%jx", (uintmax_t)file->device, (uintmax_t)file->inode);
+}
+
+static void add_object(struct process *process, struct object *object)
+{
+	give_name(process, object->file->soname, object);
+	give_name(process, object->file->path, object);
+	give_name(process, identity_of(object->file), object);
+	list_add(&process->objects, object);
 }
 
 static bool has_failed_before(const struct process *process, const char *name)
@@ -117,15 +138,15 @@ static struct object *request(struct process *process, struct load wanted, const
 
 	struct elf_file *file = search(process, load, name);
 
-	if (file && (object = loaded_from(process, file))) {
-		map_put(&process->names, name, object);
+	if (file && (object = map_get(&process->names, identity_of(file)))) {
+		give_name(process, name, object);
 		note_inherited(process, wanted, object);
 		return object;
 	}
 	if (file) {
 		load->object = new_object(file, path_dir(file->path), load->needed_by);
 		load->object->lookup = &load->lookup;
-		map_put(&process->names, name, load->object);
+		give_name(process, name, load->object);
 		add_object(process, load->object);
 	}
 	if (file || (!optional && !has_failed_before(process, name)))

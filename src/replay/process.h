@@ -36,6 +36,7 @@ struct process {
 	struct object_list objects; /* in the order of loading; the first is the program */
 	struct object_list global;  /* those whose symbols every other can use */
 	struct map names;           /* that an object answers to -> that object */
+	struct strlist named;       /* the keys of `names`, in the order in which they were set */
 	struct object *interpreter;
 	size_t expanded; /* how many objects have had their dependencies loaded */
 
@@ -58,7 +59,13 @@ struct process *process_new(const struct loader *loader);
 /* One that can go on without changing the original. */
 struct process *process_copy(const struct process *process);
 
-/* The same from the end of its import, to record what a further import adds. */
+/*
+ * Undoes all that has happened since `mark` was assigned from the process. Unlike a copy, a mark
+ * costs nothing, so a package can try thousands of files.
+ */
+void process_roll_back(struct process *process, const struct process *mark);
+
+/* The same as process_copy() from the end of its import, to record what a further import adds. */
 struct process *process_after(const struct process *earlier);
 
 /* Loads the preloads and the program's dependencies. NULL is a program that needs nothing. */

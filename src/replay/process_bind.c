@@ -34,13 +34,18 @@ static struct strlist bind_versions(struct process *process, const struct object
 	return versions;
 }
 
+static bool defines(const struct object *object, const struct elf_import *import)
+{
+	return object->file->status == ELF_USABLE && elf_file_defines(object->file, import);
+}
+
 /* Any definition will do, so one that is found moves to the front, where it is tried first. */
 static const struct object *definer(struct object_list scope, const struct elf_import *import)
 {
 	for (size_t i = 0; i < scope.count; i++) {
 		struct object *object = scope.items[i];
 
-		if (object->file->status != ELF_USABLE || !elf_file_defines(object->file, import))
+		if (!defines(object, import))
 			continue;
 		memmove(&scope.items[1], &scope.items[0], i * sizeof(void *));
 		return scope.items[0] = object;
@@ -48,20 +53,16 @@ static const struct object *definer(struct object_list scope, const struct elf_i
 	return NULL;
 }
 
-static struct object_list all_objects(const struct process *process)
-{
-	struct object_list objects = process->objects;
-
-	list_unshare(&objects);
-	return objects;
-}
-
 static void add_undefined(struct process *process, const struct object *object,
                           const struct elf_import *import)
 {
-	list_add(&process->undefined,
-	         MAKE(struct undefined_symbol, import->name, object,
-	              definer(all_objects(process), import), process->loads_features));
+	struct undefined_symbol *symbol = MAKE(struct undefined_symbol, import->name, object,
+	                                       .for_feature = process->loads_features);
+
+	for_each (struct object, other, process->objects)
+		if (!symbol->out_of_scope && defines(other, import))
+			symbol->out_of_scope = other;
+	list_add(&process->undefined, symbol);
 }
 
 /* The target has a driver of its own, and an interpreter that cannot be read has Python's API. */
@@ -119,8 +120,9 @@ static bool is_worth_checking(const struct process *process, const struct object
 
 void process_bind_symbols(struct process *process)
 {
-	struct object_list scope = all_objects(process);
+	struct object_list scope = process->objects;
 
+	list_unshare(&scope);
 	for_each (struct object, object, process->objects) {
 		if (!is_worth_checking(process, object))
 			continue;

@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "base/text.h"
+#include "remedy/script.h"
 #include "report/redact.h"
 
 json_t *json_text(const char *text)
@@ -56,6 +57,7 @@ json_t *json_steps(struct step_list steps)
 
 json_t *json_findings(struct finding_list findings)
 {
+	struct step_list whole = findings_variable_steps(findings);
 	json_t *array = json_array();
 
 	for_each (struct finding, finding, findings)
@@ -66,7 +68,7 @@ json_t *json_findings(struct finding_list findings)
 		                  json_text(finding->subject ? finding->subject->label : NULL),
 		                  "message", json_text(finding->message), "evidence",
 		                  json_texts(finding->evidence), "fix",
-		                  json_text(finding_fix(finding, findings)), "steps",
+		                  json_text(script_line(finding->steps, whole)), "steps",
 		                  json_steps(finding->steps)));
 	return array;
 }

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "remedy/fold.h"
+#include "remedy/script.h"
 #include "scan/installs/trust.h"
 #include "scan/python/python.h"
 #include "theano/gpuarray.h"
@@ -286,7 +287,8 @@ static void note_unreachable_libraries(const struct merge *merge)
 
 	for_each (struct finding, finding, findings)
 		note(merge, "%s's libgpuarray %s; before you start it: %s",
-		     merge->theano->facts->name, finding->message, finding_fix(finding, findings));
+		     merge->theano->facts->name, finding->message,
+		     script_line(finding->steps, findings_variable_steps(findings)));
 }
 
 static bool merge_new_back_end(struct merge *merge, struct strlist *cxx_flags)

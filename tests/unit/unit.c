@@ -369,7 +369,9 @@ TEST(a_fix_installs_one_major_of_a_package_in_each_environment)
 
 		*pip = (struct installer){ INSTALLER_PIP, "pip",
 			                   .environment = cases[i].environment };
-		add_fault(&findings, "component-missing", SEVERITY_ERROR, cases[i].subject)->steps =
+		add_fault(&findings, "component-missing", SEVERITY_ERROR,
+		          MAKE(struct finding_subject, .label = cases[i].subject))
+			->steps =
 			STEPS(step_for_packages(STEP_INSTALL, pip, STRLIST(cases[i].package)));
 	}
 	findings = findings_settle(findings);

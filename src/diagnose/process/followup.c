@@ -83,28 +83,20 @@ static bool keep_removed_entries(struct finding_list findings)
 	return changed;
 }
 
-static bool adds_something(struct finding_list findings, struct step *step)
-{
-	struct step_list steps = findings_steps(findings);
-	const char *before = script_line(steps, (struct step_list){ 0 });
-
-	list_add(&steps, step);
-	return !str_eq(before, script_line(steps, (struct step_list){ 0 }));
-}
-
 static bool adopt_steps(struct machine *machine, struct finding_list findings,
-                        const struct finding *later)
+                        struct step_list *known, const struct finding *later)
 {
 	bool changed = false;
 
 	for_each (struct step, step, later->steps) {
 		if (step_changes_path(step))
 			step->present = env_entries(machine, step->variable);
-		if (!adds_something(findings, step))
+		if (steps_include(*known, step))
 			continue;
 		if (step->kind == STEP_MANUAL && keep_removed_entries(findings))
 			return true;
 		list_add(&carrier_for(findings, later->subject)->steps, step);
+		list_add(known, step);
 		changed = true;
 	}
 	return changed;
@@ -116,11 +108,11 @@ void add_follow_up_steps(const struct inventory *inventory, struct consumer_list
 	bool changed = carrier_for(findings, NULL);
 
 	for (int round = 0; changed && round < MAX_ROUNDS; round++) {
+		struct step_list known = steps_merge(findings_steps(findings));
+
 		changed = false;
-		for_each (
-			struct finding, later,
-			examine_after(inventory, consumers, steps_merge(findings_steps(findings))))
+		for_each (struct finding, later, examine_after(inventory, consumers, known))
 			if (later->severity > SEVERITY_NOTE)
-				changed |= adopt_steps(inventory->machine, findings, later);
+				changed |= adopt_steps(inventory->machine, findings, &known, later);
 	}
 }

@@ -128,27 +128,24 @@ static void check_lost_files(struct diagnosis *diagnosis, const struct consumer 
 		finding->steps = STEPS(step_advise("install %s again", consumer->label));
 }
 
-static struct extension_import import_of(const struct inventory *inventory,
-                                         const struct consumer *consumer)
-{
-	return import_extension(inventory, process_before(inventory, consumer), consumer->python,
-	                        consumer->extension);
-}
-
 static const struct process *replay_import(const struct inventory *inventory,
                                            const struct consumer *consumer)
 {
-	return import_of(inventory, consumer).process;
+	struct process *process = process_before(inventory, consumer);
+
+	import_extension(inventory, process, consumer->python, consumer->extension);
+	return process;
 }
 
 static void check_package(struct diagnosis *diagnosis, struct consumer *consumer)
 {
 	const struct extension *extension = consumer->extension;
-	struct extension_import import = import_of(diagnosis->inventory, consumer);
+	struct process *process = process_before(diagnosis->inventory, consumer);
 
+	consumer->is_optional = import_extension(diagnosis->inventory, process, consumer->python,
+	                                         extension) < RELIES_FULLY;
 	consumer->replay = replay_import;
-	consumer->process = import.process;
-	consumer->is_optional = import.reliance < RELIES_FULLY;
+	consumer->process = process;
 	if (consumer->leader) {
 		check_pin(diagnosis, consumer);
 		check_cuda_major(diagnosis, consumer);

@@ -20,6 +20,7 @@ struct tracing {
 	struct map unsure_files; /* a set: the files that are imported, but not surely */
 	struct map modules;      /* those of the trace, as a set */
 	size_t sources;          /* that were read */
+	bool is_past_limit;
 };
 
 /* Where a statement stands. */
@@ -36,7 +37,7 @@ static const char *descend(struct tracing *tracing, const char *dir, const char 
                            struct place from)
 {
 	for_each (const char, part, strlist_split(name, ".")) {
-		if (!strlist_has(fs_list(tracing->machine, dir, "")->names, part) ||
+		if (!sorted_strlist_has(fs_list(tracing->machine, dir, "")->names, part) ||
 		    (!fs_exists(tracing->machine, str_fmt("%s/%s/__init__.py", dir, part)) &&
 		     module_file(tracing->machine, tracing->python, dir, part))) {
 			visit(tracing,
@@ -128,18 +129,31 @@ static const char *next_line(const char *at)
 	return at + (*at == '\n');
 }
 
-static void read_source(struct tracing *tracing, const char *text, struct place place)
+struct statement {
+	const char *text;
+	bool is_at_margin;
+};
+
+LIST_OF(statement_list, struct statement);
+
+/* Only the imports are kept, so that thousands of sources take little memory. */
+static struct statement_list read_source(struct tracing *tracing, const char *file)
 {
+	const char *text = str_or(fs_read_in_passing(tracing->machine, file), "");
+	struct statement_list imports = { 0 };
+
+	text = text_with_unix_lines(str_or(str_skip(text, UTF8_BOM), text));
 	for_each (const char, sign, STRLIST(LOADING_SIGNS))
 		tracing->trace->loads_libraries |= str_has(text, sign);
 	tracing->trace->shares_symbols |= str_has(text, "RTLD_GLOBAL");
 	for (const char *line = text; *line; line = next_line(line)) {
-		const char *start = line + strspn(line, " \t");
-		struct place here = { place.dir, place.depth, place.is_sure && start == line };
+		bool is_at_margin = !strspn(line, " \t");
 
-		for (line = start; is_import(line); line += strspn(line, "; \t"))
-			follow_statement(tracing, whole_statement(&line), here);
+		for (line += strspn(line, " \t"); is_import(line); line += strspn(line, "; \t"))
+			list_add(&imports,
+			         MAKE(struct statement, whole_statement(&line), is_at_margin));
 	}
+	return imports;
 }
 
 /* A loader is often imported inside a try, so those nearest the top are read too. */
@@ -151,19 +165,22 @@ static void visit(struct tracing *tracing, const char *file, struct place from)
 	    !map_first_visit(from.is_sure ? sure : &tracing->unsure_files, file) ||
 	    !str_ends(file, ".py"))
 		return;
-	if (tracing->sources++ >= MAX_TRACED_FILES) {
-		if (from.is_sure)
-			strlist_add_new(&tracing->machine->past_limits,
-			                str_fmt("%s imports more than the limit of %d files",
-			                        tracing->top, MAX_TRACED_FILES));
+	if (tracing->sources++ >= MAX_TRACED_FILES || from.depth > MAX_IMPORT_DEPTH) {
+		if (!tracing->is_past_limit)
+			list_add(&tracing->machine->past_limits,
+			         str_fmt("%s imports more than the limit of %d files, or more than "
+			                 "%d deep",
+			                 tracing->top, MAX_TRACED_FILES, MAX_IMPORT_DEPTH));
+		tracing->is_past_limit = true;
 		return;
 	}
 
-	const char *text =
-		str_or(fs_read_user_text(tracing->machine, file, MAX_FILE_LIST, NULL), "");
+	const char *dir = path_dir(file);
 
-	read_source(tracing, text_with_unix_lines(text),
-	            (struct place){ path_dir(file), from.depth + 1, from.is_sure });
+	for_each (struct statement, import, read_source(tracing, file))
+		follow_statement(tracing, import->text,
+		                 (struct place){ dir, from.depth + 1,
+		                                 from.is_sure && import->is_at_margin });
 }
 
 const struct import_trace *trace_import(struct machine *machine, const struct python *python,

@@ -9,7 +9,7 @@
 #include "scan/installs/sources.h"
 
 enum {
-	MAX_PACKAGE_DEPTH = 6
+	MAX_PACKAGE_DEPTH = 32
 };
 
 struct gathering {
@@ -17,6 +17,7 @@ struct gathering {
 	const struct python *python;
 	const struct package *package;
 	struct listed_library_list libraries;
+	struct map searched; /* a set of real folders */
 };
 
 static void add_library(struct gathering *gathering, const char *entry, long size, const char *hash)
@@ -96,8 +97,19 @@ static void search(struct gathering *gathering, const char *path, int depth)
 
 	if (library_stem(name))
 		add_library(gathering, path, 0, "");
-	else if (depth < MAX_PACKAGE_DEPTH && !strchr(name, '.') &&
-	         !str_matches(name, "__pycache__|build|include|tests"))
+	if (strchr(name, '.') || str_matches(name, "__pycache__|build|include|tests"))
+		return;
+
+	/* Links may lead in a circle. */
+	const char *real = fs_real(gathering->machine, path);
+
+	if (!real || !map_first_visit(&gathering->searched, real))
+		return;
+	if (depth == MAX_PACKAGE_DEPTH)
+		list_add(&gathering->machine->past_limits,
+		         str_fmt("%s lies deeper in its package than the limit of %d folders", path,
+		                 MAX_PACKAGE_DEPTH));
+	else
 		for_each (const char, entry, fs_list(gathering->machine, path, "")->names)
 			search(gathering, path_join(path, entry), depth + 1);
 }
@@ -122,7 +134,7 @@ static void search_modules(struct gathering *gathering)
 struct listed_library_list package_libraries(struct machine *machine, const struct python *python,
                                              const struct package *package)
 {
-	struct gathering gathering = { machine, python, package, { 0 } };
+	struct gathering gathering = { machine, python, .package = package };
 
 	/* Debian's own packages list no files, and every machine has dozens that are not for the
 	 * GPU. */

@@ -22,6 +22,7 @@ LIST_OF(framework_list, struct framework);
 struct python_memory {
 	struct map requirements; /* by a package's record */
 	struct map traces;       /* by a module's name */
+	struct map modules;      /* by their folder */
 	struct marker_values markers;
 	const struct contents *contents;
 };

@@ -3,6 +3,7 @@
 
 #include "base/bounds.h"
 #include "base/path.h"
+#include "base/pool.h"
 #include "scan/binary/identity.h"
 #include "scan/installs/scan.h"
 #include "scan/installs/sources.h"
@@ -221,21 +222,34 @@ bool python_takes_module(const struct python *python, const char *path)
 			       str_fmt("%d%d", python->version.part[0], python->version.part[1]));
 }
 
+/* Maps the name of each module in a folder to its file. A compiled one beats the source. */
+static const struct map *modules_in(struct machine *machine, const struct python *python,
+                                    const char *dir)
+{
+	struct map *modules = map_get(&python->memory->modules, dir);
+
+	if (modules)
+		return modules;
+	map_put(&python->memory->modules, dir, modules = NEW(struct map));
+	for_each (const char, file, fs_list(machine, dir, "")->names) {
+		const char *suffix = strchr(file, '.');
+		bool is_compiled = str_matches(suffix, ".so|.abi3.so|.cpython-*.so") &&
+		                   python_takes_module(python, file);
+		const char *name =
+			is_compiled || str_eq(suffix, ".py") ? str_until(file, ".") : NULL;
+
+		if (name && !str_ends(map_get(modules, name), ".so"))
+			map_put(modules, name, (char *)file);
+	}
+	return modules;
+}
+
 const char *module_file(struct machine *machine, const struct python *python, const char *dir,
                         const char *name)
 {
-	const char *source = NULL;
+	const char *file = map_get(modules_in(machine, python, dir), name);
 
-	for_each (const char, file, fs_list(machine, dir, "")->names) {
-		const char *suffix = str_skip(file, name);
-
-		if (str_matches(suffix, ".so|.abi3.so|.cpython-*.so") &&
-		    python_takes_module(python, file))
-			return path_join(dir, file);
-		if (str_eq(suffix, ".py"))
-			source = path_join(dir, file);
-	}
-	return source;
+	return file ? path_join(dir, file) : NULL;
 }
 
 const char *python_find_module(struct machine *machine, const struct python *python,

@@ -119,7 +119,13 @@ struct package_list conda_packages_in(struct machine *machine, const char *prefi
 
 struct package_list packages_in(struct machine *machine, const char *dir)
 {
-	return packages_listed(machine, dir, "");
+	struct package_list *packages = map_get(&machine->packages, dir);
+
+	if (!packages) {
+		map_put(&machine->packages, dir, packages = NEW(struct package_list));
+		*packages = packages_listed(machine, dir, "");
+	}
+	return *packages;
 }
 
 const struct package *package_named(struct package_list packages, const char *patterns)
