@@ -168,8 +168,6 @@ int main(int argc, char **argv)
 		redact_begin();
 	leave_uvx_environment();
 
-	int status = output_finish(dispatch(argc, argv));
-
-	pool_release();
-	return status;
+	/* The pool is left to the kernel, which unmaps everything at once. */
+	return output_finish(dispatch(argc, argv));
 }

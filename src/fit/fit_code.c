@@ -97,7 +97,8 @@ static struct code_verdict judge_file(struct machine *machine, const char *path,
                                       struct code_target *place)
 {
 	bool one_part_serves = is_cuda_library(path);
-	const struct gpu_code *code = gpu_code_read(machine, path, one_part_serves ? place : NULL);
+	const struct gpu_code *code = gpu_code_read_for(
+		machine, path, place, one_part_serves ? VISIT_NO_MORE : VISIT_NEXT_CONTAINER);
 
 	if (!code)
 		return (struct code_verdict){ .has_code = true };
@@ -107,8 +108,17 @@ static struct code_verdict judge_file(struct machine *machine, const char *path,
 		return (struct code_verdict){ 0 };
 
 	struct code_verdict verdict = weigh(code, place, one_part_serves);
-	bool falls_short = verdict.mismatch && (mismatch_is_certain(verdict.mismatch) ||
-	                                        verdict.mismatch->kind == MISMATCH_RARE_CODE);
+
+	if (!verdict.mismatch || (verdict.mismatch->kind == MISMATCH_SOME_PARTS &&
+	                          verdict.mismatch->served * RARE_ONE_IN >= code->parts))
+		return verdict;
+	/* What the parts have in common, and the message, need the entries that were skipped. */
+	if ((code = gpu_code_read(machine, path))->result == FATBIN_DAMAGED)
+		return unread(DOUBT_DAMAGE);
+	verdict = weigh(code, place, one_part_serves);
+
+	bool falls_short = mismatch_is_certain(verdict.mismatch) ||
+	                   (verdict.mismatch && verdict.mismatch->kind == MISMATCH_RARE_CODE);
 	enum fatbin_hiding hiding =
 		falls_short ? gpu_code_find_hidden(machine, path, place) : HIDDEN_NOWHERE;
 

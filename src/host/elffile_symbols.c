@@ -8,7 +8,7 @@
 enum {
 	MAX_SYMBOLS = 1 << 20,
 	MAX_CHAIN = 4096,
-	MAX_VERSION_ENTRIES = 1024,
+	MAX_VERSION_ENTRIES = 256,
 	MAX_VERSION_NAME = 255,
 	MAX_IMPORTED_NAMES = 32 << 20, /* in bytes; any number of symbols can share one long name */
 	VERSION_HIDDEN = 0x8000,
@@ -119,6 +119,21 @@ static struct gnu_hash_header read_gnu_hash_header(struct elf_file *file)
 	return (struct gnu_hash_header){ 0 };
 }
 
+/* The Bloom filter is small, so it spares most lookups a page of the large tables. */
+static bool may_define(struct elf_file *file, struct gnu_hash_header header, uint32_t hash)
+{
+	uint64_t bits =
+		(uint64_t)1 << hash % 64 | (uint64_t)1 << (hash >> header.bloom_shift % 32) % 64;
+	uint64_t word;
+
+	return header.bloom_words &&
+	       read_exactly(file,
+	                    file->reader->gnu_hash + sizeof(header) +
+	                            sizeof(word) * (hash / 64 & (header.bloom_words - 1)),
+	                    &word, sizeof(word)) &&
+	       (word & bits) == bits;
+}
+
 static bool find_by_gnu_hash(struct elf_file *file, struct gnu_hash_header header,
                              const struct elf_import *wanted, struct elf_symbol *symbol)
 {
@@ -128,7 +143,8 @@ static bool find_by_gnu_hash(struct elf_file *file, struct gnu_hash_header heade
 	uint32_t first;
 	uint32_t link = 0;
 
-	if (!header.buckets || !read_word(file, buckets, wanted->hash % header.buckets, &first) ||
+	if (!header.buckets || !may_define(file, header, wanted->hash) ||
+	    !read_word(file, buckets, wanted->hash % header.buckets, &first) ||
 	    first < header.first_hashed)
 		return false;
 	for (uint64_t i = first; first && !(link & 1) && i - first < MAX_CHAIN; i++) {

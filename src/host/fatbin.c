@@ -151,10 +151,14 @@ static bool is_stub(struct reader *reader, struct span entries)
 	return false;
 }
 
-static void visit(struct reader *reader, struct code code)
+static enum fatbin_step visit(struct reader *reader, struct code code)
 {
-	if (!reader->visitor.visit(&code, reader->containers, reader->visitor.context))
+	enum fatbin_step step =
+		reader->visitor.visit(&code, reader->containers, reader->visitor.context);
+
+	if (step == VISIT_NO_MORE)
 		reader->result = FATBIN_STOPPED;
+	return step;
 }
 
 /* Visits the container at the start of the span, and moves the span past it. False if damaged. */
@@ -174,10 +178,11 @@ static bool read_container(struct reader *reader, struct span *span)
 	span->at = entries.end;
 	if (!header.size || is_stub(reader, entries))
 		return true;
-	while (goes_on(reader) && entries.at < entries.end) {
+	while (entries.at < entries.end) {
 		if (!next_entry(reader, &entries, &entry))
 			return false;
-		visit(reader, code_of(&entry));
+		if (visit(reader, code_of(&entry)) != VISIT_NEXT_ENTRY)
+			break;
 	}
 	reader->containers++;
 	return true;

@@ -11,9 +11,15 @@
 #include "catalog/code.h"
 #include "host/machine.h"
 
+enum fatbin_step {
+	VISIT_NEXT_ENTRY,
+	VISIT_NEXT_CONTAINER,
+	VISIT_NO_MORE,
+};
+
 struct fatbin_visitor {
-	/* Gets each entry with the number of its container, from 0. Returns false to stop. */
-	bool (*visit)(const struct code *code, size_t container, void *context);
+	/* Gets each entry with the number of its container, from 0. */
+	enum fatbin_step (*visit)(const struct code *code, size_t container, void *context);
 	void *context;
 };
 

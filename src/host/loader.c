@@ -118,8 +118,11 @@ static struct place_list *places_of(const struct loader *loader, struct strlist 
 		if (!map_first_visit(&seen, entry) || !fs_exists(machine, entry))
 			continue;
 
-		const struct listing *top =
-			entries.count > MANY_FOLDERS ? fs_list(machine, entry, "") : NULL;
+		/* A wheel's folder is small, and is asked for the libraries of all the other
+		 * wheels. */
+		bool is_worth_listing =
+			entries.count > MANY_FOLDERS || str_has(entry, "-packages/");
+		const struct listing *top = is_worth_listing ? fs_list(machine, entry, "") : NULL;
 
 		for_each (const char, subdir, loader->hwcaps.subdirs) {
 			if (*subdir && (!listing_may_have(top, subdir) ||

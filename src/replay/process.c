@@ -308,14 +308,15 @@ static struct version dispatcher_version(const struct process *process, const st
 	return version_refine(version, version_first(library_name_version(real), 3));
 }
 
-/* Only some releases open these, and those hold the name. That search is slow, so it comes last. */
+/* A release that opens such a part has its name in its data. That search is slow, so it is last. */
 static void open_if_mentioned(const struct dispatcher *cudnn, const struct object *requester,
                               const char *part)
 {
 	const char *name = str_fmt("libcudnn_%s.so.%d", part, cudnn->version.part[0]);
 	struct lookup lookup;
 
-	if (!loader_search(cudnn->process->loader, requester, name, false, &lookup))
+	if (map_get(&cudnn->process->names, name) ||
+	    !loader_search(cudnn->process->loader, requester, name, false, &lookup))
 		return;
 
 	bool mentioned = elf_file_text_after(requester->file, str_fmt("libcudnn_%s.so", part));

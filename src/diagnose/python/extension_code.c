@@ -55,7 +55,7 @@ static struct strlist libraries_with_code(struct machine *machine, struct strlis
 	for_each (struct library, library, libraries) {
 		const struct gpu_code *code = library->size < largest / HELPER_RATIO
 		                                      ? NULL
-		                                      : gpu_code_read(machine, library->path, NULL);
+		                                      : gpu_code_read(machine, library->path);
 
 		if (!code || (!code->parts && !code->is_hidden && code->result != FATBIN_DAMAGED))
 			continue;
@@ -181,7 +181,7 @@ struct finding_list extension_code_findings(const struct diagnosis *diagnosis,
 			: for_frameworks_cuda(inventory->python, extension->files));
 
 	for_each (const char, path, libraries)
-		consumer->has_gpu_code |= gpu_code_read(inventory->machine, path, NULL)->parts > 0;
+		consumer->has_gpu_code |= gpu_code_read(inventory->machine, path)->parts > 0;
 	return libraries.count ? judge_libraries(diagnosis, consumer, libraries)
 	                       : (struct finding_list){ 0 };
 }

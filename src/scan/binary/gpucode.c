@@ -11,7 +11,8 @@ enum {
 struct reading {
 	struct gpu_code *survey;
 	struct shape part; /* the one being read */
-	const struct code_target *stop_for;
+	const struct code_target *place;
+	enum fatbin_step after_cubin; /* that suits the place */
 };
 
 static bool is_same_code(const struct code *a, const struct code *b)
@@ -54,7 +55,7 @@ static void end_part(struct reading *reading)
 	reading->part = (struct shape){ 0 };
 }
 
-static bool note_code(const struct code *code, size_t container, void *context)
+static enum fatbin_step note_code(const struct code *code, size_t container, void *context)
 {
 	struct reading *reading = context;
 	struct gpu_code *survey = reading->survey;
@@ -63,11 +64,13 @@ static bool note_code(const struct code *code, size_t container, void *context)
 		end_part(reading);
 	if (survey->entries.count == MAX_CODE_ENTRIES || survey->shapes.count == MAX_SHAPES) {
 		survey->result = FATBIN_DAMAGED;
-		return false;
+		return VISIT_NO_MORE;
 	}
 	reading->part.has[index_of(survey, code)] = true;
 	reading->part.parts = 1;
-	return !reading->stop_for || code_fit(code, reading->stop_for) != FIT_NATIVE;
+	if (!reading->place || code_fit(code, reading->place) != FIT_NATIVE)
+		return VISIT_NEXT_ENTRY;
+	return reading->after_cubin;
 }
 
 const char *gpu_code_key(struct machine *machine, const char *path)
@@ -99,15 +102,16 @@ static struct gpu_code *survey_of(struct machine *machine, const char *path,
 		survey->result = result;
 	}
 	end_part(reading);
-	map_put(&machine->gpu_code, key, survey);
+	if (reading->after_cubin != VISIT_NEXT_CONTAINER || !survey->parts)
+		map_put(&machine->gpu_code, key, survey);
 	return survey;
 }
 
 /* The context is a target, or NULL to stop at any code. */
-static bool passes_hidden(const struct code *code, size_t container, void *context)
+static enum fatbin_step passes_hidden(const struct code *code, size_t container, void *context)
 {
 	(void)container;
-	return context && code_fit(code, context) < FIT_UNKNOWN;
+	return context && code_fit(code, context) < FIT_UNKNOWN ? VISIT_NEXT_ENTRY : VISIT_NO_MORE;
 }
 
 enum fatbin_hiding gpu_code_find_hidden(struct machine *machine, const char *path,
@@ -127,10 +131,17 @@ static void search_if_empty(struct machine *machine, const char *path, struct gp
 	survey->is_hidden = gpu_code_find_hidden(machine, path, NULL) != HIDDEN_NOWHERE;
 }
 
-const struct gpu_code *gpu_code_read(struct machine *machine, const char *path,
-                                     const struct code_target *enough)
+const struct gpu_code *gpu_code_read(struct machine *machine, const char *path)
 {
-	struct gpu_code *survey = survey_of(machine, path, &(struct reading){ .stop_for = enough });
+	return gpu_code_read_for(machine, path, NULL, VISIT_NEXT_ENTRY);
+}
+
+const struct gpu_code *gpu_code_read_for(struct machine *machine, const char *path,
+                                         const struct code_target *place,
+                                         enum fatbin_step after_cubin)
+{
+	struct gpu_code *survey = survey_of(
+		machine, path, &(struct reading){ .place = place, .after_cubin = after_cubin });
 
 	if (survey)
 		search_if_empty(machine, path, survey, false);

@@ -30,9 +30,16 @@ struct gpu_code {
 	bool was_searched, is_hidden; /* it has no parts, but code among its data */
 };
 
-/* Reads the header of every entry. If a cubin suits `enough`, it may stop there and return NULL. */
-const struct gpu_code *gpu_code_read(struct machine *machine, const char *path,
-                                     const struct code_target *enough);
+/* Reads the header of every entry. */
+const struct gpu_code *gpu_code_read(struct machine *machine, const char *path);
+
+/*
+ * The same, but after a cubin that suits the place it may skip the rest of that part, or stop and
+ * return NULL, as `after_cubin` says.
+ */
+const struct gpu_code *gpu_code_read_for(struct machine *machine, const char *path,
+                                         const struct code_target *place,
+                                         enum fatbin_step after_cubin);
 
 /* Code in one part, as a table lists it. NULL if there are no entries. */
 const struct gpu_code *gpu_code_of(struct code_list entries);
