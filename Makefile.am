@@ -598,6 +598,7 @@ bats_tests = \
 	tests/pythons.bats \
 	tests/select.bats \
 	tests/shared.bats \
+	tests/subjects.bats \
 	tests/target.bats \
 	tests/theano.bats \
 	tests/trust.bats \

@@ -425,15 +425,12 @@ cannot_tell() {
 	verdicts CuPy:true
 }
 
-@test "a healthy verdict reads little, and nothing without a GPU" {
+@test "a healthy verdict reads only headers, and nothing without a GPU" {
 	need bwrap strace "$TORCH241"
 	is_sanitized && export ASAN_OPTIONS=detect_leaks=0
-	reads() {
-		isolated strace -y -e trace=pread64 -o "$TMP/calls" cudacfg check --python "$TORCH241" "$@"
-		grep -c 'libtorch_cuda.so>' "$TMP/calls"
-	}
-	without=$(reads)
-	(($(reads --gpu H100) - without <= 12))
+	isolated strace -y -e trace=pread64 -o "$TMP/calls" cudacfg check --python "$TORCH241" --gpu H100
+	bytes=$(awk '/libtorch_cuda.so>/ { sum += $NF } END { print sum }' "$TMP/calls")
+	((bytes > 0 && bytes < 2000000))
 	isolated strace -e trace=fadvise64 -o "$TMP/calls" cudacfg check --python "$TORCH241"
 	expect 1 grep fadvise "$TMP/calls"
 }

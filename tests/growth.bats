@@ -42,3 +42,35 @@ within() (
 	json '.libraries[] | select(.name == "libcudnn.so.9" or .name == "libcudart.so.12").path' "$loaded"
 	expect 0 within 32 env LD_LIBRARY_PATH="$path" cudacfg detect
 }
+
+# modules PACKAGES EACH CC-ARGUMENT...: packages whose modules link the CUDA runtime.
+modules() {
+	need python3
+	fake_package "$TMP/env" pip 24.0
+	fake_runtime "$TMP/cuda" 12.4
+	fake "$TMP/module" -Wl,-soname,"" -Wl,--no-as-needed "$TMP/cuda/libcudart.so.12" "${@:3}"
+	python3 - "$SP" "$TMP/module" "$1" "$2" <<-'END'
+		import pathlib, shutil, sys
+		site, module, packages, each = sys.argv[1:]
+		def names(count): return ["m" + str(i).translate(str.maketrans("0123456789", "abcdefghij")) for i in range(int(count))]
+		for package in names(packages):
+		    folder, record = pathlib.Path(site, package), pathlib.Path(site, package + "-1.0.dist-info")
+		    folder.mkdir(), record.mkdir()
+		    (folder / "__init__.py").write_text("".join(f"from . import {name}\n" for name in names(each)))
+		    (record / "RECORD").write_text("".join(f"{package}/{name}.so,,\n" for name in names(each)))
+		    for name in names(each):
+		        shutil.copy(module, folder / f"{name}.so")
+	END
+}
+
+@test "a package with 6,000 modules takes less than 100 MB" {
+	modules 1 6000 -Wl,-rpath,"$TMP/cuda"
+	expect 0 within 100 cudacfg check "$TMP/env" --json
+	verdicts ma:true
+}
+
+@test "1,000 broken packages take less than 100 MB" {
+	modules 1000 1
+	expect 1 within 100 cudacfg check "$TMP/env" --json
+	json '[.consumers[] | select(.ok == false)] | length' 1000
+}

@@ -13,6 +13,15 @@ load helpers
 	done
 }
 
+@test "outside cli/, no two modules share a name, and each source has its own header or is a part" {
+	mapfile -t sources < <(find "$SOURCE/src" -name '*.[ch]' ! -path '*/cli/*')
+	((${#sources[@]} > 100))
+	equal "$(printf '%s\n' "${sources[@]%.?}" | sort -u | sed 's|.*/||' | sort | uniq -d)" ""
+	for source in "${sources[@]%.?}"; do
+		[[ -e $source.h || -e ${source%_*}.h ]] || fail "$source.c belongs to no module"
+	done
+}
+
 @test "only its own folder and the command line name Theano" {
 	equal "$(grep -rliE 'theano|aesara' "$SOURCE/src" --exclude-dir=theano --exclude-dir=cli)" ""
 }

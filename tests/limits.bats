@@ -364,19 +364,3 @@ with subprocess.Popen([sys.executable, "-c", holder], stdin=-1, stdout=-1, env={
 	imported 1
 	verdicts a:false
 }
-
-@test "a package: what is past a limit gets a warning" {
-	broken_extension
-	for file in a-1.0.dist-info/RECORD a.pth a/__init__.py; do
-		truncate -s 33M "$SP/$file"
-		run cudacfg check --json --python "$TMP/env"
-		json '.findings[] | select(.evidence | any(contains("'"$file"' is larger than the limit"))).severity' warning
-		broken_extension
-	done
-	for i in {1..600}; do
-		: >"$SP/a/m$i.py"
-	done
-	put "$SP/a/__init__.py" "from . import $(repeat 600 'm@N, ')_C"
-	run cudacfg check --json --python "$TMP/env"
-	says "imports more than the limit of 600 files"
-}

@@ -80,7 +80,9 @@ static void print_as_text(const struct context *context, const struct judgement 
 	FILE *stream = status == STATUS_OK || is_in_full ? stdout : stderr;
 
 	if (judgement->path && judgement->noun)
-		say(stream, "Checked %s as %s.\n", judgement->path, judgement->noun);
+		say(stream, "Checked %s as %s.\n",
+		    str_eq(judgement->path, "-") ? "standard input" : judgement->path,
+		    judgement->noun);
 	if (is_in_full)
 		report_text(stream, judgement->diagnosis, (struct cudnn_env_advice){ 0 }, true);
 	else if (status != STATUS_OK || !judgement->is_survey)

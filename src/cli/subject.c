@@ -78,7 +78,9 @@ static bool judge_python(struct context *context, struct judgement *judgement, s
 
 static bool judge_toolkit(struct context *context, struct judgement *judgement, struct error *error)
 {
-	return constraint_set(&context->request.cuda, context->machine, judgement->path, "PATH",
+	const char *root = str_or(path_without_tail(judgement->path, "bin/nvcc"), judgement->path);
+
+	return constraint_set(&context->request.cuda, context->machine, root, "the command line",
 	                      error) &&
 	       judge_environment(context, judgement, error);
 }

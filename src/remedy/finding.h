@@ -4,7 +4,7 @@
 
 #include "remedy/step.h"
 
-/* A warning or an error needs a victim: some tool or program that would get the wrong file. */
+/* Warn, or report an error, only if some tool or program is affected. */
 enum severity {
 	SEVERITY_NOTE,
 	SEVERITY_WARNING,

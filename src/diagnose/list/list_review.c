@@ -157,11 +157,26 @@ static bool prefers_pypi(const struct problem *problem, struct wish wish)
 	       (!variants.count || !str_eq(plain.items[0]->version, variants.items[0]->version));
 }
 
-static const char *pinned_by(const struct package_listing *listing)
+static bool is_in_table(const struct list_review *review, const struct requirement *entry)
 {
-	for_each (struct requirement, entry, listing->entries)
-		if (!entry->is_optional && pins_pytorch(entry->name))
+	for_each (const struct build, build,
+	          builds_of(product_named(entry->name), review->problem.target->processor))
+		if (spec_allows(entry->spec, build->version))
+			return !entry_is_source(entry);
+	return false;
+}
+
+/* A package that pins PyTorch to a release which cudacfg cannot know; or NULL. */
+static const char *pinned_by(const struct list_review *review)
+{
+	for_each (struct requirement, entry, review->listing->entries) {
+		const struct product *product = product_named(entry->name);
+
+		if (!entry->is_optional &&
+		    (pins_pytorch(entry->name) ||
+		     (product && product->leader && !is_in_table(review, entry))))
 			return entry->written;
+	}
 	return NULL;
 }
 
@@ -182,9 +197,8 @@ static void judge_or_wish(struct list_review *review, const struct listed *liste
 	if (listed->is_source)
 		doubt = "is built from source";
 	else if (product->index && !product->leader && !str_starts(listed->spec, "==") &&
-	         pinned_by(review->listing))
-		doubt = str_fmt("will come in the release that %s chooses",
-		                pinned_by(review->listing));
+	         pinned_by(review))
+		doubt = str_fmt("will come in the release that %s chooses", pinned_by(review));
 	else if (product->leader && !problem_wish_for(&trial, product_leader(product)))
 		doubt = str_fmt("follows %s, which was not judged", product_leader(product)->name);
 	else if (!wish_builds(&trial, &wish).count ||

@@ -15,7 +15,7 @@ struct step_list exam_steps_to_replace(const struct examination *exam, const cha
 
 	if (consumer->framework)
 		return advice_other_build(exam->inventory, consumer->framework);
-	if (owner || consumer->extension)
+	if (owner || consumer->version)
 		return STEPS(step_advise("install a release of %s that is built %s",
 		                         owner ? owner->name : consumer->name, need));
 	return STEPS(step_advise("build %s again %s", consumer->label, need));

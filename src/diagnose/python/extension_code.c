@@ -142,7 +142,7 @@ static struct finding_list judge_libraries(const struct diagnosis *diagnosis,
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	struct consumer file = { consumer->name, consumer->version, consumer->label,
-		                 .subject = consumer->subject };
+		                 .subject = consumer->subject, .if_unopened = SEVERITY_ERROR };
 	struct finding_list findings = { 0 };
 
 	if (!consumer->extension->is_consumer)
