@@ -29,6 +29,14 @@ void *list_copy_items(const void *items, size_t count)
 	             : NULL;
 }
 
+/* list_add() writes no NULL after its item, so every freed slot is cleared. */
+void list_drop_items(void *items, size_t *count, size_t kept)
+{
+	if (kept < *count)
+		memset((void **)items + kept, 0, (*count - kept) * sizeof(void *));
+	*count = kept;
+}
+
 void list_sort_items(void *items, size_t count, int (*compare)(const void *a, const void *b))
 {
 	if (count)

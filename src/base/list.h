@@ -25,8 +25,7 @@
 #define list_unshare(list) ((void)((list)->items = list_copy_items((list)->items, (list)->count)))
 
 /* Keeps the first `kept` items. */
-#define list_truncate(list, kept)                                                                  \
-	((list)->items ? (void)((list)->items[(list)->count = (kept)] = NULL) : (void)0)
+#define list_truncate(list, kept) list_drop_items((list)->items, &(list)->count, kept)
 
 /* `compare` gets pointers to two items, as from qsort(). The order of equal items is not kept. */
 #define list_sort(list, compare) list_sort_items((list)->items, (list)->count, compare)
@@ -34,6 +33,7 @@
 /* For the macros above. */
 void *list_make_room(void *items, size_t count);
 void *list_copy_items(const void *items, size_t count);
+void list_drop_items(void *items, size_t *count, size_t kept);
 void list_sort_items(void *items, size_t count, int (*compare)(const void *a, const void *b));
 
 LIST_OF(strlist, const char);

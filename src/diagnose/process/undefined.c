@@ -156,6 +156,7 @@ static void report_version(struct examination *exam, const struct unmet_version 
 	                    unmet->version, name);
 
 	finding_show(finding, "%s needs it", unmet->needed_by->file->path);
+	strlist_add(&finding->names, unmet->version);
 	exam_blame(exam, finding, &(struct load){ .lookup = *lookup },
 	           steps_for_version(exam, unmet));
 	finding->fault = fault_in_folder_of(exam->inventory->machine, lookup->path);
