@@ -119,6 +119,8 @@ libcudacfg_a_SOURCES = \
 	src/catalog/symbols.h \
 	src/catalog/table.c \
 	src/catalog/table.h \
+	src/diagnose/build/build_gpus.c \
+	src/diagnose/build/build_gpus.h \
 	src/diagnose/build/build_review.c \
 	src/diagnose/build/build_review.h \
 	src/diagnose/build/reconfigure.c \

@@ -236,7 +236,7 @@ listed() {
 	listed 1 'nvidia-cudnn-cu12' --gpu V100
 	listed 1 'torch==2.4.1\nnvidia-cudnn-cu13' --gpu A100
 	says "take nvidia-cudnn-cu13 out"
-	listed 0 'requests'
+	listed 77 'requests'
 	verdicts
 	listed 2 'torch\nnot a requirement'
 	says list.txt:2

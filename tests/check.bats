@@ -49,7 +49,7 @@ predicts() {
 	expect 0 cudacfg check --root "$R" --require gpu --strict
 	expect 0 cudacfg check --root "$R" --arch sm_90
 	expect 1 cudacfg check --root "$R" --arch sm_90 --strict
-	says "will not run on this machine's GPU"
+	says "will not run on this machine: it"
 }
 
 @test "LD_LIBRARY_PATH to another cuDNN is one finding, with the line that sets it" {

@@ -223,7 +223,7 @@ program_needing() {
 	need bwrap "$INSTALLS/uv"
 	ln -s "$INSTALLS/uv/bin/uv" "$TMP/bin"
 	uv -q venv --python /usr/bin/python3 env
-	expect 1 isolated cudacfg check --json --python env --gpu V100 --driver 535
+	expect 1 isolated cudacfg check --json --require headers --python env --gpu V100 --driver 535
 	UV_NO_CACHE=1 apply_fixes
 	expect 0 isolated cudacfg check --strict --require headers --python env --gpu V100 --driver 535
 	expect 0 isolated cudacfg verify --json --no-gpu --python env

@@ -261,13 +261,13 @@ cannot_tell() {
 
 	# Visible code for another GPU does not make it "no code", unless the hidden code misses too.
 	compile "$CU129" -gencode arch=compute_80,code=sm_80 kernel.cu fatbin.o -o mixed
-	expect 0 cudacfg why --json mixed --gpu H100
+	expect 77 cudacfg why --json mixed --gpu H100
 	json '.findings[].id' gpu-code-unknown
 	expect 1 cudacfg why mixed --gpu T4
 
 	# The driver can link the PTX of -rdc again.
 	compile "$CU129" -arch=sm_80 -rdc=true kernel.cu -o relinked
-	expect 0 cudacfg why --json relinked --gpu H100
+	expect 77 cudacfg why --json relinked --gpu H100
 	json '.findings[].id' gpu-code-unknown
 	says "PTX from -rdc"
 }

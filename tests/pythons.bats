@@ -118,7 +118,7 @@ examined() {
 	expect 1 isolated cudacfg check --json --python "$TMP/env" --import "json, app"
 	verdicts kernels:false
 	expect 77 isolated cudacfg check --python "$TMP/env" --import other
-	says "loads at once is set up to use CUDA"
+	says "loads at once links CUDA or has GPU code"
 	expect 1 isolated cudacfg check --python "$TMP/env" --import kernel
 	says "did you mean 'kernels'"
 	expect 2 isolated cudacfg check --python "$TMP/env" --import flash-attn

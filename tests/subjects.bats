@@ -135,7 +135,7 @@ kernel() {
 	fake "$SP/llama_cpp/lib/libllama.so"
 	put "$SP/llama_cpp_python-0.3.16.dist-info/RECORD" llama_cpp/lib/libllama.so,,
 	expect 77 cudacfg check "$TMP/env" --gpu A100
-	says "llama-cpp-python 0.3.16 is a build without CUDA"
+	says "llama-cpp-python 0.3.16 shows no use of CUDA"
 	echo 'silence = [ "not-examined" ];' >cudacfg.conf
 	expect 0 cudacfg check "$TMP/env"
 }
@@ -154,6 +154,60 @@ kernel() {
 		expect 1 cudacfg "${words[@]}" --gpu A100 --driver 570 --json
 		faults error:driver-too-old
 	done
+
+	fake "$TMP/gone/libusb.so"
+	"$CU130/bin/nvcc" -shared -Xcompiler -fPIC -arch=sm_80 k.cu -Xlinker --no-as-needed -L"$TMP/gone" -lusb -o "$SP/boost.so"
+	expect 1 cudacfg check "$TMP/env" --gpu A100 --driver 580 --json
+	faults error:component-missing
+	LD_LIBRARY_PATH=$TMP/gone expect 0 cudacfg check "$TMP/env" --gpu A100 --driver 580
+}
+
+@test "a runtime that is bundled under a hashed name sets the oldest driver" {
+	fake_package "$TMP/env" a 1.0
+	fake "$SP/a.libs/libcudart-53d54daa.so.12.6.68"
+	fake "$SP/a/_C.so" -Wl,--no-as-needed "$SP"/a.libs/libcudart-* -Wl,-rpath,'$ORIGIN/../a.libs'
+	put "$SP/a-1.0.dist-info/RECORD" a/_C.so,,
+	put "$SP/a/__init__.py" 'from . import _C'
+	expect 0 cudacfg check "$TMP/env" --gpu A100 --driver 535 --strict
+	expect 1 cudacfg check "$TMP/env" --gpu A100 --driver 470 --json
+	faults error:driver-too-old
+}
+
+@test "files that a package does not load cannot fail it, or pass it" {
+	need python3
+	package a -Wl,-rpath,"$TMP/cuda"
+	fake "$TMP/gone/libother.so"
+	fake "$SP/a/lib/stubs/aarch64/libruntime.so" -Wl,--no-as-needed "$TMP/cuda/libcudart.so.12" "$TMP/gone/libother.so"
+	with_code "$SP/a/_hopper.so" sm_90a
+	with_code "$SP/a/_all.cpython-38-x86_64-linux-gnu.so" sm_80
+	put "$SP/a-1.0.dist-info/RECORD" a/{_C,_hopper,_all.cpython-38-x86_64-linux-gnu}.so,,
+	expect 0 cudacfg check "$TMP/env" --gpu A100 --driver 535 --strict
+	echo 'from . import _hopper' >>"$SP/a/__init__.py"
+	expect 0 cudacfg check "$TMP/env" --gpu H100 --driver 535 --strict
+	expect 1 cudacfg check "$TMP/env" --gpu A100 --driver 535
+
+	put "$SP/a/__init__.py" 'from . import _C'
+	put "$SP/a-1.0.dist-info/RECORD" a/lib/stubs/aarch64/libruntime.so,,
+	expect 77 cudacfg check "$TMP/env" --json
+	verdicts
+}
+
+@test "a build folder and the object that it makes get the same verdict for a GPU" {
+	need "$CU130"
+	put ./k.cu '__global__ void k(int *p) { *p = 1; }'
+	failures=0
+	for flags in -arch=sm_80 '-arch sm_90a' --gpu-architecture=compute_86 '-arch=compute_80 -code=sm_80,sm_90' \
+		'--generate-code=arch=compute_80,code=[sm_80]' '-gencode arch=compute_86,code=[sm_86,compute_86] -gencode=arch=compute_75,code=sm_75'; do
+		read -ra words <<<"$flags"
+		"$CU130/bin/nvcc" "${words[@]}" -c k.cu
+		put b/compile_commands.json "[{\"directory\": \"$PWD\", \"command\": \"$CU130/bin/nvcc $flags -c k.cu\"}]"
+		for gpu in T4 A100 H100 B200; do
+			run cudacfg check k.o --gpu "$gpu" --driver 580
+			failures=$((failures + status))
+			expect "$status" cudacfg check b --cuda "$CU130" --cudnn none --gpu "$gpu" --driver 580
+		done
+	done
+	[ "$failures" -eq 11 ]
 }
 
 @test "check and why agree on a library, in whatever order its parts are linked" {
@@ -173,6 +227,8 @@ kernel() {
 		77 null 19*sm_80 sm_80,sm_120
 		77 null 10*sm_80,sm_120 10*sm_80
 		77 null sm_120,sm_121a 19*sm_121a
+		0 null 10*sm_80,sm_120 10*sm_80,compute_80:9.2
+		0 true 10*sm_80,sm_120 10*sm_80,compute_80:9.0
 		0 true 19*sm_80,sm_120 sm_80
 		0 true sm_80 19*sm_80,sm_120
 		1 false 20*sm_80
@@ -193,12 +249,12 @@ kernel() {
 
 @test "a list in which nothing gets a verdict, or a part is not read, cannot pass" {
 	for text in '-r https://example.org/a.txt' '-e .' torch==2.4.99 numpy xformers==0.0.28.1 \
-		'torch==2.4.1\n-r https://example.org/a.txt'; do
+		'torch==2.4.1\n-r https://example.org/a.txt' 'torch==2.4.1\nfaiss-gpu-cu12' 'torch==2.4.1\nspconv-cu126'; do
 		printf '%b\n' "$text" >list.txt
 		expect 77 cudacfg check list.txt --gpu A100 --driver 535 --strict --json
 		json '[.findings[].id] | unique[]' not-examined
 	done
-	printf '%s\n' '-e .' torch==2.4.1, >list.txt
+	printf '%s\n' '-e .' torch==2.4.1, nvidia-nvtx-cu12 cutensor-cu12 >list.txt
 	expect 0 cudacfg check list.txt --gpu A100 --driver 535 --strict
 }
 

@@ -109,7 +109,8 @@ bool pins_pytorch(const char *name)
 
 bool is_unjudged_gpu_package(const char *name)
 {
-	return str_matches(name, product_tables()->unjudged);
+	return str_matches(name, product_tables()->unjudged) && !str_starts(name, "nvidia_") &&
+	       !product_named(name);
 }
 
 const struct product *product_leader(const struct product *product)

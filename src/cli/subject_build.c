@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "diagnose/build/build_gpus.h"
 #include "diagnose/build/build_review.h"
 #include "diagnose/build/reconfigure.h"
 #include "remedy/fold.h"
@@ -140,9 +141,13 @@ static const char *headline(const struct build_review *review, struct finding_li
 {
 	const struct build_folder *build = review->build;
 
-	if (findings_reach(findings, SEVERITY_ERROR))
-		return str_fmt("The build in %s is not a build with %s.", build->dir,
-		               stack_label(review->stack));
+	for_each (struct finding, finding, findings)
+		if (finding->severity == SEVERITY_ERROR && finding->gpus.count)
+			return str_fmt("The build in %s will not work on %s.", build->dir,
+			               strlist_enumerate(gpu_labels(finding->gpus)));
+		else if (finding->severity == SEVERITY_ERROR)
+			return str_fmt("The build in %s is not a build with %s.", build->dir,
+			               stack_label(review->stack));
 	return str_fmt(
 		"All %zu CUDA files that the build in %s %s are from %s.%s",
 		review_certain_uses(review), build->dir, findings.count ? "is sure to use" : "uses",
@@ -179,6 +184,9 @@ static struct finding_list review_all(const struct context *context, struct buil
 	if (findings_reach(findings,
 	                   context->options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR))
 		suggest_other_stack(context, review, findings.items[0]);
+	findings_add_all(&findings,
+	                 findings_fold(review_build_gpus(review->build, context->inventory->target),
+	                               context->settings.silenced));
 	return findings;
 }
 

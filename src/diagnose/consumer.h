@@ -32,6 +32,7 @@ struct consumer {
 	bool is_optional;              /* its package works without it, so its faults are notes */
 	struct elf_file *file;         /* if it is one program or library */
 	struct version cuda;           /* that it is built for, if known */
+	bool cuda_is_static;           /* only its GPU code tells that CUDA, and is judged for it */
 
 	/* For one that is compiled already: how to replay its start in some environment. */
 	const struct process *(*replay)(const struct inventory *inventory,

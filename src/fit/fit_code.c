@@ -34,7 +34,7 @@ static void count_shape(struct tally *tally, const struct gpu_code *code, const 
 		}
 	}
 	tally->parts[best] += shape->parts;
-	if (best == FIT_NEWER_DRIVER || (best == FIT_NONE && is_older))
+	if (best == FIT_NONE && is_older)
 		tally->only_older_code += shape->parts;
 	if (version_compare(least, tally->driver[best]) > 0)
 		tally->driver[best] = least;
@@ -51,6 +51,16 @@ static enum code_fit prevailing_fit(const struct tally *tally, size_t enough)
 			break;
 	}
 	return fit;
+}
+
+/* Why some parts do not run on a GPU that the file is built for. */
+static enum mismatch_kind kind_of_gap(const struct tally *tally, size_t tenth)
+{
+	if (tally->only_older_code >= tenth)
+		return MISMATCH_OLDER_PARTS;
+	return tally->only_older_code + tally->parts[FIT_NEWER_DRIVER] >= tenth
+	               ? MISMATCH_DRIVER_FOR_PARTS
+	               : MISMATCH_SOME_PARTS;
 }
 
 /* A file whose parts have architectures in common is built for those, whatever else a few have. */
@@ -71,8 +81,7 @@ static struct code_verdict weigh(const struct gpu_code *code, const struct code_
 		[FIT_NEWER_DRIVER] = MISMATCH_DRIVER_FOR_CODE,
 		[FIT_UNKNOWN] = MISMATCH_UNREAD_CODE,
 		[FIT_PTX] = MISMATCH_ONLY_PTX,
-		[FIT_NATIVE] =
-			tally.only_older_code >= tenth ? MISMATCH_OLDER_PARTS : MISMATCH_SOME_PARTS,
+		[FIT_NATIVE] = kind_of_gap(&tally, tenth),
 	};
 	struct code_verdict verdict = { .has_code = true };
 
@@ -81,8 +90,10 @@ static struct code_verdict weigh(const struct gpu_code *code, const struct code_
 	if (fit == FIT_PTX || (fit == FIT_NATIVE && !one_part_serves))
 		verdict.driver_cuda = tally.driver[fit];
 	if (fit != FIT_NATIVE || (served < code->parts && !one_part_serves))
-		verdict.mismatch = MAKE(struct mismatch, kinds[fit], .version = tally.driver[fit],
-		                        .code = code, .served = served);
+		verdict.mismatch =
+			MAKE(struct mismatch, kinds[fit],
+		             .version = tally.driver[fit == FIT_NATIVE ? FIT_NEWER_DRIVER : fit],
+		             .code = code, .served = served);
 	return verdict;
 }
 

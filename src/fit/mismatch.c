@@ -85,8 +85,11 @@ static const char *the_doubt(const struct mismatch *mismatch)
 
 static const char *the_form(const struct mismatch *mismatch)
 {
-	bool is_for_zstd = version_compare(mismatch->version, cuda_tables()->zstd_from) == 0;
+	bool is_for_zstd = false;
 
+	for_each (struct code, code, mismatch->code->entries)
+		is_for_zstd |= code->is_zstd &&
+		               version_compare(mismatch->version, cuda_tables()->zstd_from) == 0;
 	return str_fmt("%s needs %s", is_for_zstd ? "in a form that" : "as PTX, which",
 	               driver_in_full_text(mismatch->version));
 }
@@ -136,6 +139,8 @@ static const struct wording {
 	                        "is built for {code}; {arches}, so the first start is slow while "
 	                        "the driver compiles the PTX",
 	                        NULL },
+	[MISMATCH_DRIVER_FOR_PARTS] = { DRIVER, "has some of its kernels for {gpu} only {form}",
+	                                "that runs with {driver}" },
 	[MISMATCH_OLDER_PARTS] = { ARCH, "has code for {gpu} in only {parts}", NULL },
 	[MISMATCH_RARE_CODE] = { "gpu-code-unknown", "has code for {gpu} in only {parts}", NULL },
 	[MISMATCH_UNREAD_CODE] = { "gpu-code-unknown",

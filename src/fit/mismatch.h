@@ -9,10 +9,11 @@
 
 /* From the mildest to the gravest. */
 enum mismatch_kind {
-	MISMATCH_SOME_PARTS,  /* the parts without code for the GPU are for particular other GPUs */
-	MISMATCH_ONLY_PTX,    /* it runs once the driver has compiled it */
-	MISMATCH_OLDER_PARTS, /* a tenth of the parts or more have only older code */
-	MISMATCH_RARE_CODE,   /* less than a tenth of the parts have code for the GPU */
+	MISMATCH_SOME_PARTS, /* the parts without code for the GPU are for particular other GPUs */
+	MISMATCH_ONLY_PTX,   /* it runs once the driver has compiled it */
+	MISMATCH_DRIVER_FOR_PARTS, /* a tenth of the parts or more need a newer driver */
+	MISMATCH_OLDER_PARTS,      /* a tenth of the parts or more have only older code */
+	MISMATCH_RARE_CODE,        /* less than a tenth of the parts have code for the GPU */
 	MISMATCH_UNREAD_CODE,
 
 	/* From here on, it certainly does not work. */

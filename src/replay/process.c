@@ -423,8 +423,8 @@ const struct load *process_find(const struct process *process, const char *patte
 
 struct version process_cuda(const struct process *process)
 {
-	const struct load *runtime =
-		process_find(process, "libcudart.so.*|libcublas.so.*|libcublasLt.so.*");
+	const struct load *runtime = process_find(
+		process, "libcudart.so.*|libcudart-*.so.*|libcublas.so.*|libcublasLt.so.*");
 	struct version linked = library_name_version(runtime ? runtime->lookup.name : "");
 
 	/* From CUDA 11, a SONAME tells only the major. */

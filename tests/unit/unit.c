@@ -31,6 +31,16 @@
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
+TEST(a_shortened_list_ends_after_the_next_item)
+{
+	struct strlist list = strlist_split("a b c d e f", " ");
+
+	list_truncate(&list, 1);
+	list_add(&list, "x");
+	assert_int_equal(list.count, 2);
+	assert_false(strlist_has(list, "c"));
+}
+
 TEST(version_specs_follow_conda)
 {
 	static const struct {
@@ -382,6 +392,7 @@ TEST(a_fix_installs_one_major_of_a_package_in_each_environment)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_shortened_list_ends_after_the_next_item),
 		cmocka_unit_test(version_specs_follow_conda),
 		cmocka_unit_test(packed_versions_change_their_scale_with_cudnn_9),
 		cmocka_unit_test(an_attached_child_that_cannot_start_differs_from_one_that_fails),

@@ -283,7 +283,7 @@ static void judge_the_rest(struct list_review *review)
 	}
 	for_each (struct requirement, entry, review->listing->entries)
 		if (!entry->is_optional && is_unjudged_gpu_package(entry->name) &&
-		    map_first_visit(&seen, entry->name))
+		    !wheel_component(entry->name) && map_first_visit(&seen, entry->name))
 			review_unexamined(
 				review,
 				review_consumer(review, str_replace(entry->name, "_", "-"),

@@ -148,7 +148,9 @@ static void report_rare_code(const struct code_file *file, const struct mismatch
 static void report_old_driver(const struct code_file *file, const struct mismatch *mismatch)
 {
 	const struct driver *driver = mismatch->target->driver;
-	struct finding *finding = report(file, mismatch, file->severity, "");
+	struct finding *finding =
+		report(file, mismatch,
+	               mismatch_is_certain(mismatch) ? file->severity : SEVERITY_WARNING, "");
 	struct step *update = step_update_driver_in_full(mismatch->version);
 
 	finding_show(finding, "it is built for %s",
@@ -157,9 +159,10 @@ static void report_old_driver(const struct code_file *file, const struct mismatc
 	             driver_label(driver), version_label(driver->cuda),
 	             version_label(mismatch->version));
 	finding->leaves_doubt = true;
-	finding->steps = file->load ? STEPS(update)
-	                            : STEPS(exam_steps_for_gpus(file->exam).items[0],
-	                                    step_as_alternative(update));
+	finding->steps = file->load || !mismatch_is_certain(mismatch)
+	                         ? STEPS(update)
+	                         : STEPS(exam_steps_for_gpus(file->exam).items[0],
+	                                 step_as_alternative(update));
 	if (file->load)
 		finding_show(finding, "%s", describe_file(file->exam->inventory, file->path));
 }
@@ -221,6 +224,7 @@ void report_code_mismatch(struct code_file file, const struct mismatch *mismatch
 	                               const struct mismatch *mismatch) = {
 		[MISMATCH_SOME_PARTS] = report_some_parts,
 		[MISMATCH_ONLY_PTX] = report_only_ptx,
+		[MISMATCH_DRIVER_FOR_PARTS] = report_old_driver,
 		[MISMATCH_OLDER_PARTS] = report_few_parts,
 		[MISMATCH_RARE_CODE] = report_rare_code,
 		[MISMATCH_UNREAD_CODE] = report_unread,

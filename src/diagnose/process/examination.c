@@ -59,16 +59,19 @@ struct recipient exam_recipient(const struct examination *exam, const struct obj
 	const struct consumer *consumer = exam->consumer;
 	bool finds_wheels =
 		consumer->framework && import_finds_wheels(exam->inventory, consumer->framework);
+	struct version cuda = exam->cuda;
 
-	if (consumer->extension)
+	if (consumer->extension) {
 		finds_wheels = consumer->extension->facts->opens.count;
+		cuda = cuda.count ? cuda : package_cuda(consumer->extension->package);
+	}
 	/* NVIDIA's own wheels reach each other by relative paths. */
 	if (needed_by)
 		finds_wheels |= str_has(needed_by->file->path, "/nvidia/") ||
 		                str_has(str_or(needed_by->file->runpath, needed_by->file->rpath),
 		                        "/nvidia/");
-	return (struct recipient){ exam->inventory, consumer->python, consumer->framework,
-		                   exam->cuda, finds_wheels };
+	return (struct recipient){ exam->inventory, consumer->python, consumer->framework, cuda,
+		                   finds_wheels };
 }
 
 const struct cudnn *exam_cudnn(const struct examination *exam, const struct load **load)
@@ -109,7 +112,9 @@ static void find_cuda(struct examination *exam)
 {
 	const struct load *core;
 
-	exam->cuda = version_refine(process_cuda(exam->process), exam->consumer->cuda);
+	exam->cuda = process_cuda(exam->process);
+	if (!exam->consumer->cuda_is_static)
+		exam->cuda = version_refine(exam->cuda, exam->consumer->cuda);
 	if (exam->cuda.count)
 		return;
 	exam->cuda = version_first(process_cudnn_built_for(exam->process, &core), 1);

@@ -5,6 +5,7 @@
 #include "remedy/replan.h"
 #include "scan/binary/gpucode.h"
 #include "scan/binary/identity.h"
+#include "scan/python/extension.h"
 
 enum {
 	/* A library that is this many times smaller than the largest is a mere helper. */
@@ -41,7 +42,8 @@ static int compare_sizes(const void *a, const void *b)
 }
 
 /* Those with GPU code, the largest first. */
-static struct strlist libraries_with_code(struct machine *machine, struct strlist files)
+static struct strlist libraries_with_code(struct machine *machine, const struct python *python,
+                                          struct strlist files)
 {
 	struct library_list libraries = { 0 };
 	struct strlist paths = { 0 };
@@ -49,7 +51,8 @@ static struct strlist libraries_with_code(struct machine *machine, struct strlis
 	off_t largest = 0;
 
 	for_each (const char, path, files)
-		if (!is_cuda_library(path) && fs_stat(machine, path, &status))
+		if (!is_cuda_library(path) && python_takes_module(python, path) &&
+		    fs_stat(machine, path, &status))
 			list_add(&libraries, MAKE(struct library, path, status.st_size));
 	list_sort(&libraries, compare_sizes);
 	for_each (struct library, library, libraries) {
@@ -76,8 +79,7 @@ static struct version oldest_cuda(struct machine *machine, struct strlist librar
 	return oldest;
 }
 
-/* A package chooses among its libraries at run time, as xformers does by GPU, so the best counts.
- */
+/* A package chooses among its libraries by GPU, as xformers does, so the best one counts. */
 struct choice {
 	const char *best;   /* NULL if all are unread */
 	const char *unread; /* one whose code cannot be judged, or NULL */
@@ -97,9 +99,12 @@ static struct choice choose_library(const struct inventory *inventory, struct st
 		const struct mismatch *mismatch =
 			fit_worst(&(struct needs){ .machine = inventory->machine, path }, &target);
 
-		if (!mismatch || mismatch->kind == MISMATCH_SOME_PARTS)
-			return (struct choice){ path, NULL, true };
-		if (mismatch->kind == MISMATCH_UNREAD_CODE) {
+		if (!mismatch || mismatch->kind == MISMATCH_SOME_PARTS) {
+			choice.is_served = true;
+		} else if (mismatch->kind == MISMATCH_DRIVER_FOR_PARTS) {
+			/* This library is built for the GPU, so no other one takes its place. */
+			return (struct choice){ .best = path };
+		} else if (mismatch->kind == MISMATCH_UNREAD_CODE) {
 			choice.unread = str_or(choice.unread, path);
 		} else if (mismatch->kind < mildest) {
 			mildest = mismatch->kind;
@@ -107,6 +112,16 @@ static struct choice choose_library(const struct inventory *inventory, struct st
 		}
 	}
 	return choice;
+}
+
+/* Code such as sm_90a speeds up one kind of GPU. Its library is an extra unless it is imported. */
+static bool is_extra(const struct consumer *package, struct machine *machine, const char *path)
+{
+	for_each (struct code, code, gpu_code_read(machine, path)->entries)
+		if (!*code->arch.suffix)
+			return false;
+	return package->extension->files.count > 1 &&
+	       !extension_needs(machine, package->python, package->extension, path);
 }
 
 static struct finding_list judge_library(const struct inventory *inventory, struct consumer *file,
@@ -126,6 +141,11 @@ static struct finding_list judge_library(const struct inventory *inventory, stru
 			steps_to_replan(finding->steps,
 			                (struct replan){ inventory, inventory->python,
 			                                 extension->package, REPLAN_UNFIT });
+		if (finding->gpus.count && choice.best &&
+		    is_extra(package, inventory->machine, choice.best)) {
+			finding->severity = SEVERITY_NOTE;
+			finding_show(finding, "the package can be imported without that library");
+		}
 		if (!choice.unread || finding->severity < SEVERITY_ERROR)
 			continue;
 		finding->severity = SEVERITY_WARNING;
@@ -136,17 +156,22 @@ static struct finding_list judge_library(const struct inventory *inventory, stru
 	return findings;
 }
 
-/* The GPU that fares worst speaks for the package. */
-static struct finding_list judge_libraries(const struct diagnosis *diagnosis,
-                                           struct consumer *consumer, struct strlist libraries)
+struct finding_list extension_code_findings(const struct diagnosis *diagnosis,
+                                            struct consumer *consumer, struct strlist libraries)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	struct consumer file = { consumer->name, consumer->version, consumer->label,
 		                 .subject = consumer->subject, .if_unopened = SEVERITY_ERROR };
 	struct finding_list findings = { 0 };
+	struct version linked =
+		consumer->process ? process_cuda(consumer->process) : (struct version){ 0 };
 
-	if (!consumer->extension->is_consumer)
+	consumer->cuda_is_static = !consumer->leader && !linked.count && !consumer->cuda.count;
+	if (consumer->cuda_is_static)
 		file.cuda = consumer->cuda = oldest_cuda(inventory->machine, libraries);
+	/* In the examination of its process, such a package gets only notes. */
+	else if (!consumer->leader && consumer->is_optional)
+		file.cuda = linked;
 	if (fit_driver_to_cuda(file.cuda, inventory->target))
 		return judge_library(inventory, &file, consumer,
 		                     (struct choice){ .best = libraries.items[0] });
@@ -161,27 +186,20 @@ static struct finding_list judge_libraries(const struct diagnosis *diagnosis,
 	return findings;
 }
 
-struct finding_list extension_code_findings(const struct diagnosis *diagnosis,
-                                            struct consumer *consumer)
+struct strlist extension_gpu_libraries(const struct diagnosis *diagnosis,
+                                       const struct extension *extension)
 {
 	const struct inventory *inventory = diagnosis->inventory;
-	const struct extension *extension = consumer->extension;
-	bool has_target = inventory->target->gpus.count ||
-	                  (inventory->target->driver && !extension->is_consumer);
+	bool has_target =
+		inventory->target->gpus.count || (inventory->target->driver && !extension->leader);
 
 	/* Without a target, the code is read only to see whether anything here uses the GPU. */
 	if (!has_target &&
 	    (!diagnosis->python_is_subject || python_needs_cuda(inventory, inventory->python)))
-		return (struct finding_list){ 0 };
-
-	struct strlist libraries = libraries_with_code(
-		inventory->machine,
+		return (struct strlist){ 0 };
+	return libraries_with_code(
+		inventory->machine, inventory->python,
 		extension->is_consumer && extension->facts->per_cuda
 			? STRLIST(extension_file_for_cuda(inventory->machine, extension))
 			: for_frameworks_cuda(inventory->python, extension->files));
-
-	for_each (const char, path, libraries)
-		consumer->has_gpu_code |= gpu_code_read(inventory->machine, path)->parts > 0;
-	return libraries.count ? judge_libraries(diagnosis, consumer, libraries)
-	                       : (struct finding_list){ 0 };
 }

@@ -6,6 +6,7 @@
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 #include "remedy/extension_steps.h"
+#include "scan/binary/gpucode.h"
 #include "scan/python/extension.h"
 #include "scan/python/metadata.h"
 
@@ -158,25 +159,45 @@ static void check_package(struct diagnosis *diagnosis, struct consumer *consumer
 		check_lost_files(diagnosis, consumer);
 }
 
-/* One that links the runtime statically shows by its GPU code alone. */
+static bool has_gpu_code(struct machine *machine, struct strlist libraries)
+{
+	for_each (const char, path, libraries)
+		if (gpu_code_read(machine, path)->parts)
+			return true;
+	return false;
+}
+
 struct consumer *judge_extension(struct diagnosis *diagnosis, const struct extension *extension,
                                  const struct consumer *leader, const struct consumer *before)
 {
+	const struct inventory *inventory = diagnosis->inventory;
+	struct strlist libraries = extension_gpu_libraries(diagnosis, extension);
+
+	if (!extension->is_consumer && !libraries.count)
+		return NULL;
+
 	struct consumer_list alone = { 0 };
 	struct consumer *consumer = consumer_add(
-		&alone, (struct consumer){ extension->name, extension->package->version,
-	                                   .python = diagnosis->inventory->python,
-	                                   .extension = extension, .leader = leader,
-	                                   .before = before, .if_unopened = SEVERITY_ERROR });
+		&alone, (struct consumer){
+				extension->name, extension->package->version,
+				.python = inventory->python, .extension = extension,
+				.leader = leader, .before = before, .if_unopened = SEVERITY_ERROR,
+				.has_gpu_code = has_gpu_code(inventory->machine, libraries) });
 
+	/* One that links the runtime statically shows by its GPU code alone. */
+	if (!extension->is_consumer && consumer->has_gpu_code)
+		consumer->extension =
+			extension_using_gpu_in(inventory, inventory->python, extension, libraries);
 	if (extension->facts->opens.count)
 		consumer->cuda = extension->cuda;
-	if (extension->is_consumer)
+	if (consumer->extension->is_consumer)
 		check_package(diagnosis, consumer);
 
-	struct finding_list findings = extension_code_findings(diagnosis, consumer);
+	struct finding_list findings =
+		libraries.count ? extension_code_findings(diagnosis, consumer, libraries)
+				: (struct finding_list){ 0 };
 
-	if (!extension->is_consumer && !consumer->has_gpu_code && !findings.count)
+	if (!consumer->process && !consumer->has_gpu_code && !findings.count)
 		return NULL;
 	findings_add_all(&diagnosis->findings, findings);
 	list_add(&diagnosis->consumers, consumer);

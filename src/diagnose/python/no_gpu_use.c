@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "catalog/products.h"
-#include "scan/python/contents.h"
 
 /* pip renames "torch" to "~orch" while it replaces the package. */
 static void show_leftovers(struct finding *finding, struct machine *machine,
@@ -20,29 +19,25 @@ static void show_leftovers(struct finding *finding, struct machine *machine,
 	}
 }
 
-static bool has_libraries(const struct inventory *inventory, const struct python *python,
-                          const struct package *package)
-{
-	for_each (struct extension, extension, python_contents(inventory, python)->extensions)
-		if (extension->package == package)
-			return extension->files.count;
-	return false;
-}
-
-static void show_gpu_packages(struct finding *finding, const struct inventory *inventory,
-                              const struct python *python)
+static void show_gpu_packages(struct finding *finding, const struct python *python)
 {
 	for_each (struct package, package, python->packages) {
 		if (!is_unjudged_gpu_package(package->name))
 			continue;
-		finding_show(finding, "%s %s", package_label(package),
-		             has_libraries(inventory, python, package)
-		                     ? "is a build without CUDA"
-		                     : "has no compiled files that show what it needs");
-		finding->steps = STEPS(step_advise(
-			"install a build of %s for CUDA, with the framework that it needs",
-			package_name(package)));
+		finding_show(finding, "%s shows no use of CUDA", package_label(package));
+		finding->steps =
+			STEPS(step_advise("if this %s is a build for the CPU, install one for CUDA",
+		                          package_name(package)));
 	}
+}
+
+static void require_one_verdict(struct diagnosis *diagnosis, const char *what)
+{
+	diagnose_require_verdict(
+		diagnosis, str_fmt("%s is known to work on a GPU", what),
+		diagnosis->inventory->target->gpus.count
+			? "run it on that GPU"
+			: "name a GPU with --gpu, or run this on a machine that has one");
 }
 
 void require_gpu_use(struct diagnosis *diagnosis)
@@ -52,15 +47,22 @@ void require_gpu_use(struct diagnosis *diagnosis)
 	                           ? str_fmt("nothing that `import %s` loads at once",
 	                                     strlist_join(diagnosis->imports, ", "))
 	                           : str_fmt("no package in %s", python->prefix);
-	struct finding *finding = diagnose_require_verdict(
-		diagnosis, str_fmt("%s is set up to use CUDA", what),
-		diagnosis->consumers.count
-			? "name a GPU with --gpu, or run this on a machine that has one"
-			: "name the environment that has your GPU packages, or check the machine's "
-			  "toolkit with --cuda '*'");
 
-	if (!finding || diagnosis->imports.count)
+	if (diagnosis->consumers.count) {
+		require_one_verdict(diagnosis, what);
 		return;
-	show_gpu_packages(finding, diagnosis->inventory, python);
+	}
+
+	struct finding *finding = diagnose_require_verdict(
+		diagnosis, str_fmt("%s links CUDA or has GPU code", what),
+		"name the environment that has your GPU packages, or check the machine's toolkit "
+		"with --cuda '*'");
+
+	if (!finding)
+		return;
+	finding_show(finding, "a package that loads CUDA only while it runs cannot be examined");
+	if (diagnosis->imports.count)
+		return;
+	show_gpu_packages(finding, python);
 	show_leftovers(finding, diagnosis->inventory->machine, python);
 }

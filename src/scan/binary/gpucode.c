@@ -28,10 +28,8 @@ static size_t index_of(struct gpu_code *survey, const struct code *code)
 
 	while (index < survey->entries.count && !is_same_code(survey->entries.items[index], code))
 		index++;
-	if (index == survey->entries.count) {
-		list_add(&survey->entries, NEW(struct code));
-		*survey->entries.items[index] = *code;
-	}
+	if (index == survey->entries.count)
+		list_add(&survey->entries, COPY(code));
 	return index;
 }
 
@@ -148,13 +146,20 @@ const struct gpu_code *gpu_code_read_for(struct machine *machine, const char *pa
 	return survey;
 }
 
+void gpu_code_add_part(struct gpu_code *survey, struct code_list entries)
+{
+	struct reading reading = { .survey = survey };
+
+	for_each (struct code, code, entries)
+		note_code(code, 0, &reading);
+	end_part(&reading);
+}
+
 const struct gpu_code *gpu_code_of(struct code_list entries)
 {
-	struct gpu_code *survey = MAKE(struct gpu_code, entries, .parts = 1, .result = FATBIN_READ);
+	struct gpu_code *survey = MAKE(struct gpu_code, .result = FATBIN_READ);
 
-	list_add(&survey->shapes, MAKE(struct shape, .parts = 1));
-	memset(survey->shapes.items[0]->has, true, sizeof(survey->shapes.items[0]->has));
-	survey->entries.count = entries.count < MAX_CODE_ENTRIES ? entries.count : MAX_CODE_ENTRIES;
+	gpu_code_add_part(survey, entries);
 	return entries.count ? survey : NULL;
 }
 

@@ -41,6 +41,9 @@ const struct gpu_code *gpu_code_read_for(struct machine *machine, const char *pa
                                          const struct code_target *place,
                                          enum fatbin_step after_cubin);
 
+/* Adds a part with those entries, unless there are none. */
+void gpu_code_add_part(struct gpu_code *survey, struct code_list entries);
+
 /* Code in one part, as a table lists it. NULL if there are no entries. */
 const struct gpu_code *gpu_code_of(struct code_list entries);
 

@@ -173,6 +173,9 @@ static void find_entries(struct survey *survey, const struct python *python,
 	struct strlist files = { 0 };
 
 	for_each (const char, path, extension->files) {
+		/* A stub is for the linker, often for another processor, and is never loaded. */
+		if (str_has(place_of(extension, path), "/stubs/"))
+			continue;
 		map_put(&survey->own, path_name(path), str_dup(path));
 		if (!extension_file_matches(extension, path, extension->facts->optional))
 			list_add(&files, path);
@@ -269,4 +272,18 @@ void extension_identify(const struct inventory *inventory, const struct python *
 	extension->leader = find_leader(inventory->machine, python, extension);
 	if (facts->per_cuda)
 		extension->is_consumer = extension->leader && extension->leader->cuda.count > 1;
+}
+
+const struct extension *extension_using_gpu_in(const struct inventory *inventory,
+                                               const struct python *python,
+                                               const struct extension *extension,
+                                               struct strlist libraries)
+{
+	struct extension *copy = COPY(extension);
+	struct map links_by_file = { 0 };
+
+	for_each (const char, path, libraries)
+		map_put(&links_by_file, path, MAKE(struct links, .cuda = true));
+	extension_identify(inventory, python, copy, &links_by_file);
+	return copy;
 }

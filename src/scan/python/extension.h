@@ -8,6 +8,12 @@
 void extension_identify(const struct inventory *inventory, const struct python *python,
                         struct extension *extension, struct map *links_by_file);
 
+/* A copy that is a consumer too, because those libraries of its own link CUDA statically. */
+const struct extension *extension_using_gpu_in(const struct inventory *inventory,
+                                               const struct python *python,
+                                               const struct extension *extension,
+                                               struct strlist libraries);
+
 /* All that the imports of its modules do. */
 struct import_trace extension_trace(struct machine *machine, const struct python *python,
                                     const struct extension *extension);

@@ -149,7 +149,11 @@ const char *package_label(const struct package *package)
 
 struct version package_cuda(const struct package *package)
 {
-	return version_parse(str_skip(strrchr(package->name, '_'), "_cu"));
+	struct version cuda = { 0 };
+
+	for (const char *rest = package->name; !cuda.count && (rest = str_after(rest, "_cu"));)
+		cuda = version_parse(rest);
+	return cuda;
 }
 
 const char *package_installer(struct machine *machine, const struct package *package)

@@ -36,7 +36,7 @@ const char *package_name(const struct package *package);
 /* "nvidia-nccl-cu12 2.20.5" */
 const char *package_label(const struct package *package);
 
-/* The CUDA major in a name that ends in -cu12 or the like; else unknown. */
+/* The CUDA major in a name with -cu12 or the like; else unknown. */
 struct version package_cuda(const struct package *package);
 
 /* The program that installed it, by its own record: "pip", "uv", "conda" and so on. */
