@@ -261,31 +261,20 @@ bool atomic_stage(struct atomic_file *file, struct batch *batch, const char *con
 	return stage(file, batch, file->path, content, strlen(content), error);
 }
 
-bool atomic_begin(struct atomic_file *file, const char *path, bool will_write, struct error *error)
+bool atomic_write(const char *path, const char *content, struct error *error)
 {
-	struct batch *batch = will_write ? NEW(struct batch) : NULL;
-	bool is_read = (!batch || batch_begin(batch, STRLIST(follow_links(path)), error)) &&
-	               atomic_read(file, path, error);
+	struct batch batch = { 0 };
+	struct atomic_file file;
+	bool is_written = batch_begin(&batch, STRLIST(follow_links(path)), error) &&
+	                  atomic_read(&file, path, error) &&
+	                  atomic_stage(&file, &batch, content, error) &&
+	                  batch_commit(&batch, error);
 
-	file->own_batch = batch;
-	return is_read;
-}
-
-bool atomic_commit(struct atomic_file *file, const char *content, struct error *error)
-{
-	struct batch *batch = file->own_batch;
-
-	if (!atomic_stage(file, batch, content, error) || !batch_commit(batch, error))
-		return false;
-	strlist_add_all(&batch->notes, file->notes);
-	for_each (const char, note, batch->notes)
-		notice(note);
-	return true;
-}
-
-void atomic_end(struct atomic_file *file)
-{
-	if (file->own_batch)
-		batch_end(file->own_batch);
-	file->own_batch = NULL;
+	if (is_written) {
+		strlist_add_all(&batch.notes, file.notes);
+		for_each (const char, note, batch.notes)
+			notice(note);
+	}
+	batch_end(&batch);
+	return is_written;
 }

@@ -20,7 +20,6 @@ struct atomic_file {
 
 	struct stat status;
 	struct permissions permissions;
-	struct batch *own_batch;
 };
 
 /* Reads the old content. To replace that, begin the batch first. */
@@ -29,12 +28,7 @@ bool atomic_read(struct atomic_file *file, const char *path, struct error *error
 bool atomic_stage(struct atomic_file *file, struct batch *batch, const char *content,
                   struct error *error);
 
-/*
- * The same for one file alone, whose notes become notices. Only with `will_write` may a commit
- * follow. Call atomic_end() whatever the others returned.
- */
-bool atomic_begin(struct atomic_file *file, const char *path, bool will_write, struct error *error);
-bool atomic_commit(struct atomic_file *file, const char *content, struct error *error);
-void atomic_end(struct atomic_file *file);
+/* All of that for one file alone, whose notes become notices. */
+bool atomic_write(const char *path, const char *content, struct error *error);
 
 #endif

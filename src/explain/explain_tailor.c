@@ -164,6 +164,7 @@ static void tailor_to_torch(struct clue *clue, struct cause *cause)
 	const struct product *product = product_of(clue);
 	const char *torch = clue_fact(clue, "torch");
 	struct problem problem = problem_for(target_of(&(struct clue){ 0 }), NULL);
+
 	if (!product || !product_leader(product) || !torch)
 		return;
 	problem_wish(&problem, product);

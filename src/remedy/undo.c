@@ -102,15 +102,6 @@ static const char *pins_path(struct machine *machine, const struct python *pytho
 	return path_join(dir, str_fmt("%s-%s-%d.txt", kind, stamp, (int)getpid()));
 }
 
-static bool save(const char *path, const char *text, struct error *error)
-{
-	struct atomic_file file;
-	bool is_saved = atomic_begin(&file, path, true, error) && atomic_commit(&file, text, error);
-
-	atomic_end(&file);
-	return is_saved;
-}
-
 bool undo_save(struct undo *undo, struct machine *machine, const struct python *python,
                struct step_list steps, struct error *error)
 {
@@ -132,10 +123,10 @@ bool undo_save(struct undo *undo, struct machine *machine, const struct python *
 			STEP_INSTALL, direct,
 			is_conda ? STRLIST("--file", path) : STRLIST("--no-deps", "-r", path));
 
-		if (!save(path,
-		          str_fmt("%s\n", is_conda ? conda_pins(machine, python, restore)
-		                                   : wheel_pins(machine, python, restore)),
-		          error))
+		if (!atomic_write(path,
+		                  str_fmt("%s\n", is_conda ? conda_pins(machine, python, restore)
+		                                           : wheel_pins(machine, python, restore)),
+		                  error))
 			return false;
 		list_add(&undo->restores, restore);
 	}
