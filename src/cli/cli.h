@@ -65,8 +65,7 @@ int diff_command(const struct options *options);
 /* reach.c: fails if a path among the options or operands is on a dead mount. */
 bool named_paths_answer(const struct command *command, const struct options *options,
                         struct error *error);
-/* Takes the entries that would hang out of one search path of our own environment, or out of all.
- */
+/* Removes entries on dead mounts from one of our own search paths, or from all of them. */
 void drop_unreachable_entries(struct machine *machine, const char *variable);
 void keep_children_off_dead_mounts(struct machine *machine);
 /* Fails if CC is on a dead mount. Leaves a dead working folder, which nvcc would search. */

@@ -1,5 +1,4 @@
-/* What a dead mount means to a command: a path that the user named fails, and others are left out.
- */
+/* Dead mounts: a path on one is an error if the user named it, and is otherwise skipped. */
 #include "cli/cli.h"
 
 #include <unistd.h>

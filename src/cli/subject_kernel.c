@@ -63,8 +63,7 @@ static const char *read_kernel(struct machine *machine, const char *file, struct
 	return program;
 }
 
-/* Jupyter puts its own Python in place of a bare name, and finds kernels in that Python's prefix.
- */
+/* For a bare name Jupyter starts its own Python, whose prefix holds the kernel. */
 static const char *python_of(struct machine *machine, const char *file, const char *program)
 {
 	const char *prefix = path_without_tail(path_dir(path_dir(file)), "share/jupyter/kernels");

@@ -77,7 +77,7 @@ static const char *doubt_about(const struct consumer *consumer, struct finding_l
 	return consumer->reason;
 }
 
-/* Those that the errors name, or all of them if one concerns every GPU. */
+/* The GPUs that the errors name, or all of them if an error concerns every GPU. */
 static struct gpu_list gpus_failed(const struct target *target, struct finding_list errors)
 {
 	struct gpu_list failed = { 0 };
@@ -96,7 +96,7 @@ static struct gpu_list gpus_failed(const struct target *target, struct finding_l
 	return failed;
 }
 
-/* A pass leaves out the old GPUs that it cannot use. A failure for their sake names only them. */
+/* The GPUs that a verdict names: for a pass the usable ones, for a failure those that fail. */
 static struct gpu_list gpus_concerned(const struct consumer *consumer, const struct target *target,
                                       struct finding_list all)
 {

@@ -60,8 +60,7 @@ LIST_OF(consumer_list, struct consumer);
 
 const struct package *consumer_package(const struct consumer *consumer);
 
-/* Adds one with those members. It gets a subject, and unless it has a label, its name and version.
- */
+/* Adds a consumer, and gives it a subject. Its label defaults to its name and version. */
 struct consumer *consumer_add(struct consumer_list *consumers, struct consumer members);
 
 /* Sets the verdict, after its leader's. Only `all` still has the findings that the settings

@@ -24,8 +24,7 @@ typedef void rule(struct diagnosis *diagnosis);
 /* What is wrong with the target's driver is wrong for every consumer. */
 static rule *const target_rules[] = { rule_driver, rule_target_driver, rule_gpu_visible };
 
-/* Causes come before their consequences, since the earlier of two folded findings names the fault.
- */
+/* Causes come first, because the earlier of two merged findings names the fault. */
 static rule *const build_rules[] = {
 	rule_malformed_variables, rule_no_stack,          rule_nvcc_in_use,
 	rule_bypassed_installs,   rule_unfit_installs,    rule_unusable_files,
@@ -204,7 +203,7 @@ static void judge_target_and_python(struct diagnosis *diagnosis,
 	diagnosis->inventory = own;
 }
 
-/* It gets its verdicts as usual, but can change neither the result nor the fix. */
+/* An inferred Python gets verdicts, but changes neither the exit status nor the fix. */
 static void judge_inferred_aside(struct diagnosis *diagnosis)
 {
 	struct diagnosis aside = *diagnosis;

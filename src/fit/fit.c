@@ -133,8 +133,7 @@ struct fit fit_judge(const struct needs *needs, const struct target *target)
 	struct code_target place = { .cuda = needs->cuda };
 	struct fit fit = { 0 };
 
-	/* A driver that is too old is one fault, so the code is judged for the driver that cures
-	 * it. */
+	/* If the driver is too old, the code is judged for the driver that would cure that. */
 	if (of_driver)
 		note(&fit.mismatches, of_driver, target, NULL);
 	if (target->driver)

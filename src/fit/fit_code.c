@@ -85,8 +85,7 @@ static struct code_verdict weigh(const struct gpu_code *code, const struct code_
 	};
 	struct code_verdict verdict = { .has_code = true };
 
-	/* Such a library may have the same cubin in several forms, so none of them sets the driver.
-	 */
+	/* NVIDIA's libraries may have a cubin in several forms, so none sets the driver. */
 	if (fit == FIT_PTX || (fit == FIT_NATIVE && !one_part_serves))
 		verdict.driver_cuda = tally.driver[fit];
 	if (fit != FIT_NATIVE || (served < code->parts && !one_part_serves))

@@ -14,8 +14,7 @@ struct fields {
 	struct strlist public, local;
 };
 
-/* A word comes before every number, and "dev" before every other word. "post" is the last number.
- */
+/* Words sort before numbers, and "dev" before other words. "post" sorts after all numbers. */
 struct atom {
 	const char *word; /* NULL for a number */
 	unsigned long long number;

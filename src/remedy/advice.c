@@ -27,8 +27,7 @@ static bool meets(const struct target *target, struct stack_wish wish, struct ve
 	       (wish.no_cudnn || cudnn_newest_for(wish.cudnn, cuda, oldest_sm(target, wish)).count);
 }
 
-/* A release that the driver supports in full, and that the tables are sure of, beats a newer one.
- */
+/* Prefer a release that the driver supports in full and the tables know to a newer one. */
 struct version cuda_for_target(const struct target *target, struct stack_wish wish)
 {
 	struct version best = { 0 };

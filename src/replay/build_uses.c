@@ -100,7 +100,7 @@ static struct strlist unwrapped(struct strlist words)
 	return plain;
 }
 
-/* A prefix does not count: it may have come to stand for another stack than the rest. */
+/* Prefixes are skipped, because one may have been rewritten for another stack since. */
 static const char *first_among(struct machine *machine, struct strlist dirs, const char *pattern)
 {
 	for_each (const char, dir, dirs) {

@@ -112,7 +112,7 @@ static const char *shared_by_hand(const struct replay *replay,
 	return path;
 }
 
-/* What would have to be loaded before, for the faults that `after` has and `before` has not. */
+/* The files that the package must preload to avoid the faults that are new in `after`. */
 static struct strlist further_preloads(const struct replay *replay, const struct process *before,
                                        const struct process *after)
 {
@@ -198,7 +198,7 @@ static bool is_python_module(const struct replay *replay, const char *path)
 	                     str_fmt("PyInit_%.*s", (int)strcspn(name, "."), name));
 }
 
-/* A package's files are built together, so one for another PyTorch speaks for all of them. */
+/* A package's files are built together, so if one is for another PyTorch, all of them are. */
 static enum reliance reliance_on(const struct replay *replay, const struct failure *failure,
                                  bool has_working_file)
 {

@@ -291,7 +291,7 @@ static struct object *open_part(const struct dispatcher *cudnn, const struct obj
 	return object;
 }
 
-/* The dispatcher's number is compiled in where it cannot be read, so the core beside it tells. */
+/* The dispatcher's version cannot be read from its file, so take that of the core library. */
 static struct version dispatcher_version(const struct process *process, const struct object *object,
                                          const char *core_name)
 {

@@ -39,7 +39,7 @@ static bool defines(const struct object *object, const struct elf_import *import
 	return object->file->status == ELF_USABLE && elf_file_defines(object->file, import);
 }
 
-/* Any definition will do, so one that is found moves to the front, where it is tried first. */
+/* The object that defines a symbol moves to the front, since it often defines the next one. */
 static const struct object *definer(struct object_list scope, const struct elf_import *import)
 {
 	for (size_t i = 0; i < scope.count; i++) {
@@ -65,7 +65,7 @@ static void add_undefined(struct process *process, const struct object *object,
 	list_add(&process->undefined, symbol);
 }
 
-/* The target has a driver of its own, and an interpreter that cannot be read has Python's API. */
+/* Assume that the target's driver, or an unreadable Python, defines its usual symbols. */
 static bool is_bound_elsewhere(const struct process *process, const char *name)
 {
 	return str_matches(name, "cu[A-Z]*|nvml*") ||

@@ -34,7 +34,7 @@ static struct route route_of(struct machine *machine, struct strlist environment
 	return route;
 }
 
-/* The entry of those that leads there, which may or may not be the cause. */
+/* The variable with an entry that leads to the file. It is not certain to be the cause. */
 static const char *variable_leading_to(struct machine *machine, struct route route,
                                        const char *path, const char **entry)
 {

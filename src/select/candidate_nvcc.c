@@ -75,8 +75,7 @@ const struct install_mismatch *nvcc_mismatch(const struct inventory *inventory,
 	struct request wanted = for_compiler_only(request);
 	struct candidate candidate = { .toolkit = toolkit };
 
-	/* Naming a place says where the stack is. The user's own nvcc needs no naming to be safe.
-	 */
+	/* Naming a place says where the stack is. The user's own nvcc is safe unnamed. */
 	if (!wanted.cuda.spec || constraint_is_path(&wanted.cuda))
 		wanted.cuda = (struct constraint){ toolkit->install.root, .origin = "the build" };
 

@@ -16,8 +16,7 @@ enum remedy {
 	REMEDY_NAME_IT,
 };
 
-/* Why an install cannot serve: it does not fit the target (fit/fit.h), the request or its own
- * parts. */
+/* Why an install cannot be used: it misses the target or the request, or lacks a part. */
 struct install_mismatch {
 	const struct install *install;
 	const char *finding; /* the id that it is reported under */

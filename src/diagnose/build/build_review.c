@@ -279,7 +279,7 @@ static void report_unfinished(const struct build_review *review, struct finding_
 		STEPS(step_advise("fix the error that stopped it, and configure it again"));
 }
 
-/* A header that it only may take is of interest only if it would be another install's. */
+/* A header under an undecided #if matters only if it comes from another install. */
 static void drop_harmless_doubts(struct build_review *review)
 {
 	struct build_use_list kept = { 0 };

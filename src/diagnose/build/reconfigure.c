@@ -138,7 +138,7 @@ static bool is_set_by_file(const struct build_review *review, const char *name)
 	                   "CUDACFG_*|CMAKE_*_STANDARD_INCLUDE_DIRECTORIES|CMAKE_BUILD_RPATH");
 }
 
-/* As CCCL_DIR is, when it names lib/cmake/cccl of another toolkit. */
+/* Whether a setting such as CCCL_DIR names a CMake package of another toolkit. */
 static bool is_foreign_package(const struct build_review *review,
                                const struct build_setting *setting)
 {
@@ -159,7 +159,7 @@ static const char *tool_of(const struct build_folder *build, const char *name)
 	               : name;
 }
 
-/* Without its note of the platform, CMake looks at the compilers anew and yet keeps the cache. */
+/* Unsetting the platform flag makes CMake detect the compilers again and keep the cache. */
 static const char *cmake_command(const struct build_review *review, const char *file)
 {
 	struct strlist words =

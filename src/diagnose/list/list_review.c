@@ -72,8 +72,7 @@ static struct version listed_cudnn(const struct list_review *review, struct vers
 	return listed_version(review->listing, "cudnn|libcudnn|nvidia_cudnn_cu*");
 }
 
-/* Of one that is not in the table, the release of CUDA and of cuDNN can still rule the target out.
- */
+/* For a package without a row, its CUDA and cuDNN can still rule the target out. */
 static void judge_by_cuda_only(struct list_review *review, struct consumer *consumer,
                                const char *doubt)
 {
@@ -144,7 +143,7 @@ static void judge_of_conda(struct list_review *review, const struct listed *list
 						     : NULL);
 }
 
-/* With an extra index, pip takes the newest release of both, and of equal ones the variant. */
+/* pip takes the newest release of both indexes, and on a tie the one with a +cuXXX tag. */
 static bool prefers_pypi(const struct problem *problem, struct wish wish)
 {
 	struct build_list variants = wish_builds(problem, &wish);

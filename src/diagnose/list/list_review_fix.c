@@ -25,7 +25,7 @@ static bool pins_shared(struct limit_list limits)
 	return false;
 }
 
-/* The list's own ranges are kept as far as they can be, and the main framework's longest. */
+/* Keeps as many of the list's ranges as possible, and gives up the main framework's last. */
 struct step_list list_fix(const struct problem *as_listed, struct build_list picks,
                           struct build_list to_replace)
 {

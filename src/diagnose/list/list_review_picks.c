@@ -28,7 +28,7 @@ static const struct release *cudnn_brought(const struct list_review *review, str
 	return spec ? cudnn_wheel_for(wheel, spec, review->problem.target->processor, NULL) : NULL;
 }
 
-/* cuDNN's wheel asks for that of cuBLAS. */
+/* Whether the list installs the library. cuDNN's wheel depends on the wheel of cuBLAS. */
 static bool is_brought(const struct list_review *review, const struct build *build,
                        const char *soname)
 {
@@ -82,7 +82,7 @@ static void check_libraries(struct list_review *review, const struct consumer *c
 			->leaves_doubt = false;
 }
 
-/* Without its extra no installer holds it to its range, but it refuses an older minor itself. */
+/* Installers apply the cuDNN range only with the extra, but the framework checks it itself. */
 static bool is_too_old_for(const struct build *build, const struct release *cudnn)
 {
 	const char *spec = build->cudnn_elsewhere ? build->cudnn_elsewhere->spec : NULL;
@@ -154,7 +154,7 @@ static void check_listed_wheels(struct list_review *review, const struct consume
 					step_advise("take %s out of the list", entry->written));
 }
 
-/* Another package of the list may hold an open range down, so only a pin is sure to fail. */
+/* Another package may limit an open range, so only an exact pin is sure to fail. */
 static void check_unstated_needs(struct list_review *review, const struct consumer *consumer,
                                  const struct build *build)
 {

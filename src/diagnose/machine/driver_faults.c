@@ -71,7 +71,7 @@ static void check_library_kind(struct diagnosis *diagnosis, const struct driver 
 	const struct lookup *lookup = loader_find(inventory->loader, "libcuda.so.1");
 	const char *real = driver_installed_library(inventory);
 
-	/* A compat library in the system's folder passes for the installed one. */
+	/* A compat library in the system's folder looks like the installed driver. */
 	if (fs_same(inventory->machine, real, lookup->path))
 		real = NULL;
 	finding_show(finding, "%s wins by %s", lookup->path, lookup->via);
@@ -267,7 +267,7 @@ void rule_driver(struct diagnosis *diagnosis)
 	const struct inventory *inventory = diagnosis->inventory;
 	const struct driver *driver = inventory->driver;
 
-	/* Of this machine's driver, only a stub that the user's variables lead to travels along. */
+	/* For another machine, only a stub that the user's variables lead to still matters. */
 	if (inventory->target->driver_is_given) {
 		if (driver && driver->kind == DRIVER_STUB &&
 		    won_by_variable(loader_find(inventory->loader, "libcuda.so.1")))

@@ -25,7 +25,7 @@ static void explain_mask(struct finding *finding, const struct inventory *invent
 	             env_get(machine, "SLURM_JOB_ID")
 	                     ? "Slurm or the job's script"
 	                     : "this shell, or the program that started it");
-	/* Without cgroups, the mask is all that keeps a job off the GPUs of others. */
+	/* Without cgroups, only CUDA_VISIBLE_DEVICES keeps a job off other jobs' GPUs. */
 	if (env_get(machine, "SLURM_JOB_ID"))
 		finding->steps =
 			STEPS(step_advise("ask for a GPU with --gres=gpu:1, and leave " GPU_MASK
@@ -92,7 +92,7 @@ static void explain_container(struct finding *finding, const struct inventory *i
 				"of nvidia.com/gpu in Kubernetes; an image build has none"));
 }
 
-/* What keeps every GPU away, the nearest cause first. A job or an image may not want one. */
+/* The reasons why no GPU is usable, the most direct first. A job or image may need no GPU. */
 static const struct obstacle {
 	enum gpu_access access;
 	bool is_fault;
@@ -118,7 +118,7 @@ static bool is_gpu_required(const struct diagnosis *diagnosis)
 	return diagnosis->request && diagnosis->request->needs_gpu;
 }
 
-/* A framework would fall back to the CPU. A build goes on, for an architecture that is assumed. */
+/* Without a GPU, a framework falls back to the CPU, but a build assumes an architecture. */
 static enum severity severity_of(const struct diagnosis *diagnosis, const struct obstacle *obstacle)
 {
 	const struct inventory *inventory = diagnosis->inventory;

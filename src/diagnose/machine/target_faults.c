@@ -23,7 +23,7 @@ static void report_unsupported_gpus(struct diagnosis *diagnosis, const struct mi
 	finding->fault = (struct fault){ FAULT_OF_ID, finding->id };
 }
 
-/* This machine's own driver supports the GPUs that it lists, so only a given one can clash. */
+/* A driver supports the GPUs that it lists, so only a GPU or driver from an option can clash. */
 void rule_target_driver(struct diagnosis *diagnosis)
 {
 	const struct target *target = diagnosis->inventory->target;

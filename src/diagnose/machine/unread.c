@@ -6,7 +6,7 @@
 
 #define ID "path-not-answering"
 
-/* Whoever activated an environment means that one, so nothing can pass without it. */
+/* The active environment, if it is on that mount. Nothing can pass while it is unreadable. */
 static const char *active_environment_on(struct machine *machine, const struct mount *mount)
 {
 	const char *prefix = python_active_prefix(machine);
@@ -62,8 +62,7 @@ void report_past_limits(const struct machine *machine, struct finding_list *find
 			->evidence = machine->past_limits;
 }
 
-/* A build goes on for an architecture that is assumed, so this does not keep a stack from passing.
- */
+/* A build can assume an architecture, so an unknown GPU does not fail a stack. */
 static void doubt_gpus(struct diagnosis *diagnosis, const char *message, const char *help)
 {
 	finding_unexamined(&diagnosis->findings, NULL, message, help)->is_unexamined =
@@ -99,7 +98,9 @@ void rule_unread(struct diagnosis *diagnosis)
 		            strlist_enumerate(passed_over))
 			->steps = STEPS(step_advise("take it out of exclude if it answers again"));
 	if (machine->unread_modules.count) {
-		struct finding *finding = finding_add(&diagnosis->findings, "component-missing", SEVERITY_WARNING, "some modulefiles were not read, so an install may have been missed");
+		struct finding *finding = finding_add(
+			&diagnosis->findings, "component-missing", SEVERITY_WARNING,
+			"some modulefiles were not read, so an install may have been missed");
 
 		finding->evidence = machine->unread_modules;
 		finding->steps = STEPS(step_advise("name such an install with --search DIR"));

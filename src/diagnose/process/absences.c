@@ -28,7 +28,7 @@ struct absence {
 	enum severity severity;
 };
 
-/* A wheel that bundles only the dispatcher, under a name of its own, counts on another cuDNN. */
+/* A renamed dispatcher that a wheel bundles does not count: it uses another cuDNN's parts. */
 static bool is_cudnn_part(const struct load *load)
 {
 	return str_starts(load->lookup.name, "libcudnn_") &&
@@ -51,12 +51,12 @@ static const char *best_copy(const struct examination *exam, const struct load *
 	const char *wheel = python ? wheel_library(inventory->machine, python, name) : NULL;
 	struct recipient recipient = exam_recipient(exam, load->needed_by);
 
-	/* Another install's sub-library is no cure for a cuDNN that lacks one. */
+	/* A cuDNN cannot use a sub-library of another install. */
 	if (is_cudnn_part(load))
 		return fs_exists(inventory->machine, beside_requester(inventory->machine, load))
 		               ? beside_requester(inventory->machine, load)
 		               : NULL;
-	/* Nor does a framework borrow what its own packages should bring. */
+	/* A framework must get the library from its own packages. */
 	if (wheel || framework_brings(&recipient, name))
 		return wheel;
 	for_each (const char, copy, inventory_copies_of(inventory, name)) {

@@ -16,7 +16,7 @@ bool try_hiding_old_gpus(struct examination *exam, struct finding *finding, int 
 	/* Programs take the first GPU unless they are told otherwise. */
 	if (target->gpus.items[0]->sm >= lowest)
 		finding->severity = SEVERITY_WARNING;
-	/* One mask has to serve every file. */
+	/* CUDA_VISIBLE_DEVICES has one value, so every finding must hide the same GPUs. */
 	for_each (struct finding, other, exam->findings)
 		if (other == finding || other->below_sm)
 			finding_leave_out_gpus(other, exam->inventory, lowest);
@@ -74,7 +74,7 @@ static struct step_list steps_for_library(const struct code_file *file, int sm)
 	                                   ? process_find(exam->process, "libcudnn[.-]*")
 	                                   : file->load;
 
-	/* No other copy gets past a program's own rpath. */
+	/* Installing another copy does not help if the program's rpath picks the library. */
 	if (entry && (python || !str_eq(entry->lookup.via, "rpath")))
 		steps = advice_library_for_gpu(&recipient, file->path, sm);
 	return steps.count ? steps : exam_steps_for_gpus(exam);
@@ -133,7 +133,7 @@ static void report_no_code(const struct code_file *file, const struct mismatch *
 		exam->lacks_code = finding;
 }
 
-/* Only of a framework is it known that the few parts cannot be all that it uses. */
+/* A framework needs most of its parts. Any other file may use only the few that fit. */
 static void report_rare_code(const struct code_file *file, const struct mismatch *mismatch)
 {
 	struct mismatch none = *mismatch;
@@ -183,7 +183,7 @@ static void report_only_ptx(const struct code_file *file, const struct mismatch 
 	add_fix(file, finding);
 }
 
-/* cuFFT hides all of its code. For such libraries of NVIDIA's, their release has to tell. */
+/* cuFFT hides all of its code, so NVIDIA's other libraries are judged by their release. */
 static void report_unread(const struct code_file *file, const struct mismatch *mismatch)
 {
 	if (file->load && is_cuda_library(file->path) && !component_of(file->path)->in_stack)
@@ -200,8 +200,7 @@ static void report_unread(const struct code_file *file, const struct mismatch *m
 		finding_show(finding, "%s", file->path);
 }
 
-/* The search that is to blame is the one for cuDNN's main library, not for the part with the code.
- */
+/* Blame the search for cuDNN's main library, not that for the part with the code. */
 static void report_cudnn(const struct code_file *part, const struct mismatch *mismatch)
 {
 	struct code_file file = *part;

@@ -11,8 +11,7 @@
 #include "remedy/blame.h"
 #include "replay/import.h"
 
-/* Causes come before their consequences, since the earlier of two folded findings names the fault.
- */
+/* Causes come first, because the earlier of two merged findings names the fault. */
 static void (*const checks[])(struct examination *exam) = {
 	check_overwritten,
 	check_absences,
@@ -141,7 +140,7 @@ struct finding_list examine_process(const struct inventory *inventory, struct co
 	find_cuda(&exam);
 	check_framework_fit(&exam);
 
-	/* What an extension for another framework lacks besides, its replacement will not need. */
+	/* An extension for another framework is replaced, so its other faults do not matter. */
 	bool is_replaced =
 		consumer->extension && (consumer->is_for_other_framework || exam.findings.count);
 

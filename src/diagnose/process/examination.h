@@ -44,8 +44,7 @@ struct recipient exam_recipient(const struct examination *exam, const struct obj
 /* The cuDNN that the process gets, or NULL. `load` is set to the request that found it. */
 const struct cudnn *exam_cudnn(const struct examination *exam, const struct load **load);
 
-/* Blames the search if a variable won it and there is another copy; otherwise `steps` are the fix.
- */
+/* If a variable hid another copy, that is the cause. Otherwise `steps` are the fix. */
 void exam_blame(const struct examination *exam, struct finding *finding, const struct load *load,
                 struct step_list steps);
 

@@ -68,7 +68,7 @@ static struct finding_list examine_after(const struct inventory *inventory,
 	return findings_fold(findings, (struct strlist){ 0 });
 }
 
-/* Where a folder cannot be spared, the consumer's own copies go in front of it instead. */
+/* If a folder is still needed, keep it and put the consumer's own copies before it. */
 static bool keep_removed_entries(struct finding_list findings)
 {
 	bool changed = false;

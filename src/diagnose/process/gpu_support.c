@@ -59,7 +59,7 @@ static struct strlist own_files(const struct examination *exam)
 	                       : consumer->file->path);
 }
 
-/* How bad it is if the library has no code. With a note it is not even read. */
+/* The severity if the library has no code for the GPU. For a note, the code is not read. */
 static enum severity need_of(const struct examination *exam, const struct load *load)
 {
 	const struct component *component = component_of(load->lookup.name);
@@ -113,7 +113,7 @@ static bool check_cuda_release(struct examination *exam)
 	return has_dropped;
 }
 
-/* For a framework whose files do not tell: it can have no code that its CUDA could not make. */
+/* If a framework's code is unreadable, its CUDA release still limits what it can have. */
 static void doubt_newer_gpu(struct examination *exam, const struct gpu *gpu)
 {
 	int best = arches_best_for(&(struct toolkit_arches){ .cuda = exam->cuda }, gpu->sm);

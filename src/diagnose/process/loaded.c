@@ -36,7 +36,7 @@ static struct step_list steps_for_mix(const struct inventory *inventory, const s
 	                         real_dir_of(inventory, stray)));
 }
 
-/* One that a wheel bundles without its parts is meant to take those of another cuDNN. */
+/* A dispatcher that a wheel bundles without sub-libraries takes those of another cuDNN. */
 static bool is_lone_dispatcher(const struct inventory *inventory, const struct load *load)
 {
 	return str_starts(path_name(load->lookup.path), "libcudnn-") &&
@@ -133,7 +133,7 @@ void check_shadowing(struct examination *exam)
 	}
 }
 
-/* A cuDNN in place of the loaded one, which must then be the one that is found. */
+/* The steps to install another cuDNN, and to make the loader find it first. */
 static struct step_list steps_for_other_cudnn(const struct examination *exam,
                                               const struct load *load)
 {

@@ -13,7 +13,7 @@ static const char *first_misaligned(const struct inventory *inventory, struct st
 {
 	long page_size = inventory->target->page_size;
 
-	/* Every linker aligns for these, which spares x86-64 the reading. */
+	/* Every linker aligns for 4 KiB pages, so on x86-64 no file has to be read. */
 	if (page_size <= 4 * KIB)
 		return NULL;
 	for_each (const char, path, paths) {

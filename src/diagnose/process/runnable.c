@@ -78,7 +78,7 @@ void check_driver_library(struct examination *exam)
 	finding->leaves_doubt = true;
 }
 
-/* One wheel serves the CPU too, so without a GPU nothing is lost. */
+/* Some wheels also serve the CPU. If no GPU is expected, their GPU faults are only notes. */
 static enum severity if_gpu_unusable(const struct examination *exam)
 {
 	return exam->consumer->if_unopened == SEVERITY_NOTE ? SEVERITY_NOTE : SEVERITY_ERROR;
@@ -176,7 +176,7 @@ void check_glibc(struct examination *exam)
 	finding->steps = exam_steps_to_replace(exam, mismatch_cure(worst));
 }
 
-/* A report does not show that its machine has what this one's system lends. */
+/* A report does not tell whether the target has the libraries of this machine's system. */
 void check_borrowed_libraries(struct examination *exam)
 {
 	struct finding *finding = NULL;

@@ -8,8 +8,7 @@
 struct step_list exam_steps_to_replace(const struct examination *exam, const char *need);
 struct step_list exam_steps_for_gpus(const struct examination *exam);
 
-/* Whether a file is one of this machine's system, and whether the target has another.
- */
+/* Whether a file is of this machine's system, and whether the target has another system. */
 bool comes_from_system(const struct lookup *lookup);
 bool has_other_system(const struct inventory *inventory);
 

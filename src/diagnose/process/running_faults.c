@@ -30,8 +30,7 @@ static void check_replaced(struct examination *exam, struct strlist replaced)
 	}
 }
 
-/* Two copies of one SONAME are an accident, unless a wheel bundles one for itself.
- */
+/* Two copies of one SONAME are an accident, unless a wheel bundles one for itself. */
 static void check_doubles(struct examination *exam)
 {
 	struct map firsts = { 0 };
@@ -101,7 +100,7 @@ static void check_each_cudnn(struct examination *exam)
 	}
 }
 
-/* Whether one CUDA major is all that its runtime and cuBLAS are of. */
+/* Whether the loaded runtime and cuBLAS are all of one CUDA major. */
 static bool has_one_cuda(const struct examination *exam)
 {
 	for_each (struct load, load, exam->process->loads)

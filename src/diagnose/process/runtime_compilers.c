@@ -9,7 +9,7 @@
 #include "remedy/blame.h"
 #include "scan/binary/identity.h"
 
-/* Where the framework has no code either, another build cures both, and this is mere detail. */
+/* If the framework has no code for the GPU either, this becomes a detail of that finding. */
 static struct finding *report(struct examination *exam, enum severity severity,
                               struct strlist names, const char *text)
 {

@@ -24,7 +24,7 @@ static void show_symbols(struct finding *finding, struct undefined_list symbols)
 		finding_show(finding, "and %zu more", symbols.count - MAX_SYMBOLS_SHOWN);
 }
 
-/* Whether it wants something of a framework that it is no part of, and that is nowhere in it. */
+/* Whether an extension needs a framework's symbol that no loaded library defines. */
 static bool wants_other_framework(const struct examination *exam,
                                   const struct undefined_symbol *symbol)
 {

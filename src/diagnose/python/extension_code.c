@@ -12,7 +12,7 @@ enum {
 	HELPER_RATIO = 50
 };
 
-/* Some packages have one library for each CUDA, and take that of PyTorch. */
+/* Some packages have one library for each CUDA, and load the one for PyTorch's CUDA. */
 static struct strlist for_frameworks_cuda(const struct python *python, struct strlist files)
 {
 	struct strlist named = { 0 };
@@ -134,7 +134,7 @@ static struct finding_list judge_library(const struct inventory *inventory, stru
 	struct finding_list findings = examine_file(inventory, file);
 
 	for_each (struct finding, finding, findings) {
-		/* Another build of its framework makes it take another of its files. */
+		/* With another build of the framework, it loads another of its libraries. */
 		if (extension->facts->per_cuda && package->leader)
 			finding->leader = package->leader->subject;
 		if (!finding->below_sm)

@@ -184,7 +184,7 @@ struct consumer *judge_extension(struct diagnosis *diagnosis, const struct exten
 				.leader = leader, .before = before, .if_unopened = SEVERITY_ERROR,
 				.has_gpu_code = has_gpu_code(inventory->machine, libraries) });
 
-	/* One that links the runtime statically shows by its GPU code alone. */
+	/* A package that links the runtime statically is recognised only by its GPU code. */
 	if (!extension->is_consumer && consumer->has_gpu_code)
 		consumer->extension =
 			extension_using_gpu_in(inventory, inventory->python, extension, libraries);

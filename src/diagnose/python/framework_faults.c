@@ -160,7 +160,7 @@ static void check_interpreter(struct diagnosis *diagnosis, const struct consumer
 		version_label(python->version)));
 }
 
-/* A package that others bring along for the CPU is a mistake only where nothing else is meant. */
+/* A CPU-only package that others depend on is a fault only if nothing else uses the GPU. */
 static bool is_meant_for_gpu(const struct diagnosis *diagnosis, const struct consumer *consumer)
 {
 	const struct framework *framework = consumer->framework;

@@ -39,7 +39,7 @@ static bool wants(const struct examination *exam, const struct package *package)
 	       version_agrees(package_cuda(package), exam->cuda, 1);
 }
 
-/* Whatever else is wrong with that folder folds into this, and makes it an error. */
+/* Other findings about the same folder are merged into this one, and make it an error. */
 void check_overwritten(struct examination *exam)
 {
 	const struct python *python = exam->consumer->python;

@@ -63,7 +63,7 @@ static const char *missed_requirement(const struct diagnosis *diagnosis,
 	return NULL;
 }
 
-/* An install that meets every requirement itself may still not go with the other half. */
+/* A toolkit or cuDNN may meet every requirement, and still not suit the rest of the stack. */
 static const char *mismatch_with(const struct stack *stack, const struct install *own)
 {
 	struct version own_cuda =

@@ -30,7 +30,7 @@ void rule_unusable_files(struct diagnosis *diagnosis)
 		const char *key = str_fmt("%s %d", unusable->problem, severity);
 		struct finding *finding = map_get(&groups, key);
 
-		/* A folder of other people's that merely lay on the way is nobody's concern. */
+		/* Skip another user's folder that the search only came across. */
 		if (unusable->status == ELF_DENIED && !str_has(str_lower(unusable->path), "cud") &&
 		    unusable->reach < REACH_VARIABLE && !str_eq(unusable->source, "--search"))
 			continue;
@@ -152,7 +152,7 @@ static void report_compiler(struct diagnosis *diagnosis, const struct component 
 		report_missing(diagnosis, toolkit, STRLIST(evidence),
 	                       str_fmt("has no %s of its own release", component->name));
 
-	/* A copy on the loader's own path serves cuDNN, for as long as it is there. */
+	/* cuDNN works while the loader's default path has a copy of the library. */
 	if (!copy_among(diagnosis->selection.stack->compilers, component->library) &&
 	    loader_find(diagnosis->inventory->loader, component_soname(component, toolkit->version))
 	            ->path)

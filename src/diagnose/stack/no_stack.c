@@ -35,7 +35,7 @@ static struct step *step_to_fix_python(const struct diagnosis *diagnosis)
 		"to build something other than an extension, choose the toolkit with --cuda");
 }
 
-/* What completes a stack: a cuDNN if some toolkit can serve, and otherwise both. */
+/* The steps to install a cuDNN if a toolkit is usable, and otherwise to install both. */
 static struct step_list steps_for_stack(const struct diagnosis *diagnosis)
 {
 	const struct request *request = diagnosis->request;
@@ -231,7 +231,7 @@ static void report_none_installed(struct diagnosis *diagnosis)
 			 "if one is installed somewhere else, name the place with --search DIR"));
 }
 
-/* Whether the installs of one kind are all ruled out, or all by the request. */
+/* Whether every toolkit or cuDNN is ruled out; with `by_request`, by the user's request. */
 static bool all_are_rejected(const struct diagnosis *diagnosis, bool of_cudnn, bool by_request)
 {
 	const struct inventory *inventory = diagnosis->inventory;
@@ -243,7 +243,7 @@ static bool all_are_rejected(const struct diagnosis *diagnosis, bool of_cudnn, b
 	return count >= (of_cudnn ? inventory->cudnns.count : inventory->toolkits.count);
 }
 
-/* The first of a group gives it its fix, and completing an install beats getting another. */
+/* A group's fix is that of its first install, so those that can be completed go first. */
 static struct install_mismatch_list nearest_first(struct install_mismatch_list mismatches)
 {
 	struct install_mismatch_list sorted = { 0 };
@@ -277,7 +277,7 @@ void rule_no_stack(struct diagnosis *diagnosis)
 	}
 }
 
-/* With a stack to use, an unfit install has a victim only if the environment leads to it. */
+/* If a stack is selected, an unfit install matters only if the environment leads to it. */
 void rule_unfit_installs(struct diagnosis *diagnosis)
 {
 	struct map groups = { 0 };

@@ -81,7 +81,7 @@ static bool loader_may_reach_another(const struct inventory *inventory,
 	return inventory->loader->library_path;
 }
 
-/* Loading the selected cuDNN by its path is the best case; if its parts mix even so, all do. */
+/* If cuDNN's parts mix even when it is loaded by its path, they mix for every program. */
 void rule_mixed_parts(struct diagnosis *diagnosis)
 {
 	const struct inventory *inventory = diagnosis->inventory;

@@ -22,8 +22,7 @@ static struct version exported_release(const struct inventory *inventory, const 
 	               : (struct version){ 0 };
 }
 
-/* The name of a Python's folder has two numbers. pyvenv.cfg comes last, as an upgrade outdates it.
- */
+/* A Python's folder shows two numbers. pyvenv.cfg is read last: an upgrade outdates it. */
 static struct version full_version(const struct inventory *inventory, const struct python *python)
 {
 	struct machine *machine = inventory->machine;

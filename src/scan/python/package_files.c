@@ -136,8 +136,7 @@ struct listed_library_list package_libraries(struct machine *machine, const stru
 {
 	struct gathering gathering = { machine, python, .package = package };
 
-	/* Debian's own packages list no files, and every machine has dozens that are not for the
-	 * GPU. */
+	/* Debian's packages list no files, and searching all of their folders would be slow. */
 	if (str_eq(package->root, "/usr/lib/python3/dist-packages") &&
 	    !str_matches(package->name, "*cuda*|*gpu*|*torch*"))
 		return gathering.libraries;
