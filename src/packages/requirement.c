@@ -131,7 +131,10 @@ static bool allows_build(const struct requirement *requirement, const char *vers
 {
 	const char *pin = spec_pin(requirement->spec);
 
-	return requirement_allows(requirement, strchr(version, '+') || !str_has(pin, "+") ? version : str_fmt("%s%s", version, strchr(pin, '+')));
+	return requirement_allows(requirement,
+	                          strchr(version, '+') || !str_has(pin, "+")
+	                                  ? version
+	                                  : str_fmt("%s%s", version, strchr(pin, '+')));
 }
 
 /* Of two extras that ask for different versions, nothing says which was installed. */
