@@ -17,8 +17,8 @@ load helpers
 	mapfile -t sources < <(find "$SOURCE/src" -name '*.[ch]' ! -path '*/cli/*')
 	((${#sources[@]} > 100))
 	equal "$(printf '%s\n' "${sources[@]%.?}" | sort -u | sed 's|.*/||' | sort | uniq -d)" ""
-	for source in "${sources[@]%.?}"; do
-		[[ -e $source.h || -e ${source%_*}.h ]] || fail "$source.c belongs to no module"
+	for module in "${sources[@]%.?}"; do
+		[[ -e $module.h || -e ${module%_*}.h ]] || fail "$module.c belongs to no module"
 	done
 }
 

@@ -191,7 +191,9 @@ def wheel_case():
     )
     systems = ["linux", "manylinux1", "manylinux2014", "manylinux_2_24", "manylinux_2_34"]
     offered = [f"{s}_{p}" for s in [*systems, "musllinux_1_2"] for p in ["x86_64", "aarch64"]]
-    platform = ".".join(sorted(rng.sample([*offered, "win_amd64", "macosx_11_0_arm64"], pick([1, 2]))))
+    platform = ".".join(
+        sorted(rng.sample([*offered, "win_amd64", "macosx_11_0_arm64"], pick([1, 2])))
+    )
     platform = pick([platform, "any"]) if interpreter.endswith("none") else platform
     name = f"a-1.0-{sometimes('1-')}{interpreter}-{platform}.whl"
     here = [f"{s}_{processor}" for s in systems[: 3 if glibc == 17 else 4]]
