@@ -10,10 +10,11 @@ import subprocess
 import sys
 
 from conda.models.match_spec import MatchSpec
-from packaging import tags
 from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.utils import parse_wheel_filename
+
+from packaging import tags
 
 logging.disable()
 rng = random.Random(int(sys.argv[1]))
