@@ -1,9 +1,10 @@
 ACLOCAL_AMFLAGS = -I m4
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(DEPS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(DEPS_CFLAGS) $(YAML_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
+AM_CXXFLAGS = -fno-exceptions -fno-rtti -DNDEBUG -Wall -Wextra -Wpedantic -Wshadow -Wconversion $(WARNING_CXXFLAGS)
 
 bin_PROGRAMS = cudacfg
-cudacfg_LDADD = libcudacfg.a $(DEPS_LIBS)
+cudacfg_LDADD = libcudacfg.a $(DEPS_LIBS) $(READER_LIBS)
 cudacfg_SOURCES = \
 	src/cli/advise.c \
 	src/cli/apply.c \
@@ -94,6 +95,11 @@ libcudacfg_a_SOURCES = \
 	src/base/symbol.h \
 	src/base/text.c \
 	src/base/text.h \
+	src/base/toml.cc \
+	src/base/toml.h \
+	src/base/tree.c \
+	src/base/tree.h \
+	src/base/tree_yaml.c \
 	src/base/truth.h \
 	src/base/version.c \
 	src/base/version.h \

@@ -11,6 +11,7 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
 AC_CANONICAL_HOST
 AC_PROG_CC
+AC_PROG_CXX
 AC_PROG_RANLIB
 AC_PROG_AWK
 : "${ARFLAGS=cr}"
@@ -26,6 +27,14 @@ m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config's macros are missing: ins
 PKG_PROG_PKG_CONFIG
 m4_define([DEPENDENCIES], [libconfig >= 1.5 inih libelf jansson >= 2.11])
 PKG_CHECK_MODULES([DEPS], DEPENDENCIES)
+PKG_CHECK_MODULES([YAML], [yaml-0.1])
+CUDACFG_READER_LIBS
+
+AC_LANG_PUSH([C++])
+CXX="$CXX -std=c++17"
+AC_CHECK_HEADER([toml++/toml.h], [],
+	[AC_MSG_ERROR([cudacfg needs a C++17 compiler and toml++ 3: install g++ and libtomlplusplus-dev])], [ ])
+AC_LANG_POP
 
 AC_ARG_ENABLE([standalone],
 	[AS_HELP_STRING([--enable-standalone],
@@ -38,8 +47,9 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 CUDACFG_WARNING_FLAGS([-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wno-overlength-strings])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
-AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror" WARNING_CXXFLAGS=-Werror])
 AC_SUBST([enable_werror])
+AC_SUBST([WARNING_CXXFLAGS])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

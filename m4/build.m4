@@ -34,3 +34,21 @@ AC_DEFUN([CUDACFG_LINK_STATICALLY], [
 		[AC_MSG_ERROR([--enable-standalone needs the static archives of$cudacfg_archives])])
 	LIBS=$cudacfg_saved_LIBS
 ])
+
+# CUDACFG_READER_LIBS
+# Substitutes READER_LIBS with libyaml and the C++ runtime that toml++ needs. Their archives are
+# preferred, because every shared library slows the start of commands that never read a project.
+AC_DEFUN([CUDACFG_READER_LIBS], [
+	AC_ARG_VAR([READER_LIBS], [linker flags for libyaml and the C++ runtime])
+	AC_MSG_CHECKING([how to link libyaml and the C++ runtime])
+	cudacfg_saved_LIBS=$LIBS
+	for cudacfg_libs in \
+		"-Wl,-Bstatic $YAML_LIBS -lstdc++ -Wl,-Bdynamic -lm -static-libgcc" \
+		"$YAML_LIBS -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lm -static-libgcc" \
+		"$YAML_LIBS -lstdc++ -lm"; do
+		LIBS="$cudacfg_libs $cudacfg_saved_LIBS"
+		AS_IF([test -z "$READER_LIBS"], [AC_LINK_IFELSE([AC_LANG_PROGRAM()], [READER_LIBS=$cudacfg_libs])])
+	done
+	LIBS=$cudacfg_saved_LIBS
+	AC_MSG_RESULT([$READER_LIBS])
+])
