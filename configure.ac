@@ -28,18 +28,22 @@ PKG_PROG_PKG_CONFIG
 m4_define([DEPENDENCIES], [libconfig >= 1.5 inih libelf jansson >= 2.11])
 PKG_CHECK_MODULES([DEPS], DEPENDENCIES)
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
-CUDACFG_READER_LIBS
 
+# toml++'s own pkg-config file asks for its shared library, so only its header is looked for.
 AC_LANG_PUSH([C++])
 CXX="$CXX -std=c++17"
+cudacfg_saved_CPPFLAGS=$CPPFLAGS
+CPPFLAGS="$DEPS_CFLAGS $CPPFLAGS"
 AC_CHECK_HEADER([toml++/toml.h], [],
 	[AC_MSG_ERROR([cudacfg needs a C++17 compiler and toml++ 3: install g++ and libtomlplusplus-dev])], [ ])
+CPPFLAGS=$cudacfg_saved_CPPFLAGS
 AC_LANG_POP
 
 AC_ARG_ENABLE([standalone],
 	[AS_HELP_STRING([--enable-standalone],
-		[link libconfig, inih, libelf and Jansson in, so that the program needs only glibc])])
+		[link every library in, so that the program needs only glibc])])
 AS_IF([test "x$enable_standalone" = xyes], [CUDACFG_LINK_STATICALLY([DEPS], DEPENDENCIES)])
+CUDACFG_READER_LIBS
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

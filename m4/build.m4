@@ -38,6 +38,7 @@ AC_DEFUN([CUDACFG_LINK_STATICALLY], [
 # CUDACFG_READER_LIBS
 # Substitutes READER_LIBS with libyaml and the C++ runtime that toml++ needs. Their archives are
 # preferred, because every shared library slows the start of commands that never read a project.
+# --enable-standalone accepts only the archives.
 AC_DEFUN([CUDACFG_READER_LIBS], [
 	AC_ARG_VAR([READER_LIBS], [linker flags for libyaml and the C++ runtime])
 	AC_MSG_CHECKING([how to link libyaml and the C++ runtime])
@@ -48,6 +49,8 @@ AC_DEFUN([CUDACFG_READER_LIBS], [
 		"$YAML_LIBS -lstdc++ -lm"; do
 		LIBS="$cudacfg_libs $cudacfg_saved_LIBS"
 		AS_IF([test -z "$READER_LIBS"], [AC_LINK_IFELSE([AC_LANG_PROGRAM()], [READER_LIBS=$cudacfg_libs])])
+		AS_IF([test "x$enable_standalone" = xyes && test -z "$READER_LIBS"],
+			[AC_MSG_ERROR([--enable-standalone needs the static archives of $YAML_LIBS -lstdc++])])
 	done
 	LIBS=$cudacfg_saved_LIBS
 	AC_MSG_RESULT([$READER_LIBS])
