@@ -1,7 +1,7 @@
 #!/bin/sh
 set -eu
 
-# The libraries are linked in, so that the package depends on nothing but glibc.
+# The libraries are linked in, so that the program needs nothing but glibc.
 packaging/libraries "${HOST%%-*}" libraries
 autoreconf --install --force
 mkdir conda-build

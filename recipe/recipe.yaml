@@ -20,6 +20,7 @@ build:
 requirements:
   build:
     - ${{ compiler('c') }}
+    - ${{ compiler('cxx') }}
     - sysroot_${{ target_platform }} 2.17.*
     - autoconf
     - automake
@@ -27,9 +28,12 @@ requirements:
     - make
     - pkg-config
     - xz
+  run:
+    - uv
   ignore_run_exports:
     by_name:
       - libgcc
+      - libstdcxx
 
 tests:
   - script:
@@ -38,5 +42,5 @@ tests:
 
 about:
   summary: Check that CUDA, cuDNN and the programs that use them will work, and say how to fix them
-  license: MIT AND BSD-3-Clause AND LGPL-2.1-or-later AND LGPL-3.0-or-later AND Zlib
+  license: MIT AND BSD-3-Clause AND LGPL-2.1-or-later AND LGPL-3.0-or-later AND Zlib AND GPL-3.0-or-later WITH GCC-exception-3.1
   license_file: libraries/licenses/
