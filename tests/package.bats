@@ -23,9 +23,14 @@ has_companions() {
 
 has_licences() {
 	local file
-	for file in LICENSE LGPL-2.1 LGPL-3 GPL-3 {libconfig,libelf,libinih,libjansson,zlib1g}.copyright; do
+	for file in LICENSE LGPL-2.1 LGPL-3 GPL-3 GCC-exception-3.1 \
+		{libconfig,libelf,libinih,libjansson,libtomlplusplus,libyaml,zlib1g}.copyright; do
 		[[ -s $1/$file ]] || fail "no licence: $file"
 	done
+}
+
+needs_only_glibc() {
+	equal "$(readelf -d "$1" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -vE '^(lib(dl|m|pthread)\.|ld-linux)')" libc.so.6
 }
 
 # judges_and_writes COMMAND...: the main job where there is no compiler. The flags are tried outside.
@@ -43,27 +48,30 @@ judges_and_writes() {
 @test "from a git URL and from the tarball, with the source gone; the standalone build needs only glibc" {
 	snapshot "$TMP/repository"
 	git clone -q "file://$TMP/repository" clone
-	(cd clone && autoreconf -i && ./configure -q --prefix="$TMP/from-git" CFLAGS=-O0)
+	(cd clone && autoreconf -i && ./configure -q --prefix="$TMP/from-git" CFLAGS=-O0 CXXFLAGS=-O0)
 	expect 0 make -s -j2 -C clone install dist
 	says "$TMP/from-git/bin/cudacfg write --pkg-config"
 	tar -xf clone/cudacfg-*.tar.gz
 	mkdir build
-	(cd build && sh ../cudacfg-*/configure -q --prefix="$TMP/from-tarball" --enable-standalone CFLAGS=-O0 && make -s -j2 install)
+	(cd build && sh ../cudacfg-*/configure -q --prefix="$TMP/from-tarball" --enable-standalone CFLAGS=-O0 CXXFLAGS=-O0 &&
+		make -s -j2 install)
 	rm -rf clone build cudacfg-* "$TMP/repository"
 
 	does_the_main_job "$TMP/from-git/bin/cudacfg"
 	has_companions "$TMP/from-git/share"
 	mv "$TMP/from-tarball/bin/cudacfg" ./alone
 	rm -r "$TMP/from-tarball"
-	equal "$(readelf -d alone | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -v '^lib\(dl\|m\|pthread\)\.')" libc.so.6
+	needs_only_glibc alone
 	does_the_main_job ./alone
 }
 
-@test "the wheel is small, has its licences, and installs with pip" {
+@test "the wheel is small, has its licences, and installs with pip, which brings uv" {
 	make_packages wheel
 	wheel=$(echo "$BUILT/cudacfg-$release"-py3-none-manylinux2014_x86_64.*.whl)
 	python3 -m venv env
-	expect 0 env/bin/pip install --no-index "$wheel"
+	expect 0 env/bin/pip install --no-index --find-links "$BUILT" "$wheel"
+	expect 0 env/bin/uv --version
+	needs_only_glibc env/bin/cudacfg
 	(($(stat -c %s "$wheel") < 3000000 && $(stat -c %s env/bin/cudacfg) < 3000000))
 	has_companions env/share
 	has_licences env/lib/python3*/site-packages/cudacfg-*.dist-info/licenses
@@ -75,10 +83,10 @@ judges_and_writes() {
 
 @test "from the wheel it checks the user's Python: under uvx, as uv's tool, and in an environment that is not active" {
 	make_packages wheel
-	wheel=$(echo "$BUILT"/*_x86_64.whl)
+	wheel=$(echo "$BUILT"/cudacfg-*_x86_64.whl)
 	variant "$TORCH241"
 	rm "$TMP/bin/cudacfg"
-	export UV_CACHE_DIR=$TMP/uv-cache
+	export UV_CACHE_DIR=$TMP/uv-cache UV_FIND_LINKS=$BUILT
 	uvx=(uv tool run --python /usr/bin/python3 --from "$wheel" cudacfg)
 	old_torch=(check --gpu 'RTX 5090' --driver 580 --json)
 
@@ -93,6 +101,7 @@ judges_and_writes() {
 	json .python.prefix "$ENV"
 	expect 1 ~/.local/bin/cudacfg "${old_torch[@]}"
 	json .python null
+	[[ -x $(uv tool dir)/cudacfg/bin/uv ]]
 
 	expect 0 uv pip install --python "$ENV" "$wheel"
 	expect 1 "$ENV/bin/cudacfg" "${old_torch[@]}"
@@ -109,6 +118,7 @@ judges_and_writes() {
 	rm -r ~/.local
 	expect 0 readelf -d alone
 	never_says PATH
+	needs_only_glibc alone
 	judges_and_writes under_old_glibc x86_64 ./alone
 	# That stack itself is too new for this glibc, as its real loader confirms.
 	expect 1 under_old_glibc x86_64 ./alone check --json --cuda "$CU129" --cudnn "$CU129"
@@ -140,7 +150,7 @@ judges_and_writes() {
 	expect 0 lintian --fail-on error,warning "$deb"
 	dpkg -x "$deb" "$R"
 	mapfile -t packages < <(dpkg-deb --field "$deb" Depends | tr , '\n' | awk '{ print $1 }')
-	dpkg --listfiles "${packages[@]}" zlib1g | grep '\.so' | tar -c --no-recursion -T - 2>/dev/null | tar -xC "$R"
+	dpkg --listfiles "${packages[@]}" libgcc-s1 zlib1g | grep '\.so' | tar -c --no-recursion -T - 2>/dev/null | tar -xC "$R"
 	[[ -s $R/usr/share/zsh/vendor-completions/_cudacfg && -s $R/usr/share/man/man1/cudacfg.1.gz ]]
 	judges_and_writes bwrap --bind "$R" / --proc /proc --dev /dev --ro-bind "$INSTALLS" "$INSTALLS" \
 		--bind "$PWD" "$PWD" /usr/bin/cudacfg
@@ -171,15 +181,17 @@ micromamba_create() {
 		-c "file://$TMP/channel" -c conda-forge --prefix "$@"
 }
 
-@test "conda: cudacfg's package stands alone, and the example stops on a stack that does not fit" {
+@test "conda: cudacfg's package needs only uv, and the example stops on a stack that does not fit" {
 	need "$CONDA"
 	PATH=$ORIGINAL_PATH need micromamba
 	snapshot "$TMP/repository"
 	rm "$TMP/bin/cudacfg"
 	expect 0 rattler_build "$TMP/repository/recipe"
 	micromamba_create "$PWD/alone" cudacfg
-	equal "$(cd alone/conda-meta && echo *.json | cut -d- -f1-2)" "$("$CUDACFG" --version | tr ' ' -)"
-	equal "$(find alone/conda-meta -name '*.json' | wc -l)" 1
+	equal "$(jq -r '"\(.name) \(.version)"' alone/conda-meta/cudacfg-*.json)" "$("$CUDACFG" --version)"
+	equal "$(jq -r '.depends[] | select(startswith("__glibc") | not)' alone/conda-meta/cudacfg-*.json)" uv
+	expect 0 alone/bin/uv --version
+	needs_only_glibc alone/bin/cudacfg
 	has_companions alone/share
 	judges_and_writes alone/bin/cudacfg
 
@@ -209,12 +221,12 @@ micromamba_create() {
 
 @test "bootstrap on a machine without CUDA ends with what to do next, and its test run with how to skip less" {
 	snapshot "$TMP/repository"
-	expect 0 "$TMP/repository/bootstrap" CFLAGS=-O0
+	expect 0 "$TMP/repository/bootstrap" CFLAGS=-O0 CXXFLAGS=-O0
 	says "this machine has no CUDA toolkit" "make -C build install"
 	(cd "$TMP/repository" && eval "$(grep -m1 '^ *build/cudacfg advise' <<<"$output") --gpu A100 --driver 580") | grep -q 'install .*torch'
 
 	# The suite in the suite must not see this one's variables and helpers.
 	expect 0 env -i HOME="$HOME" PATH=/usr/bin:/bin:/usr/sbin:/sbin MAKEFLAGS=TESTS=tests/manual.bats \
-		"$TMP/repository/bootstrap" check CFLAGS=-O0
+		"$TMP/repository/bootstrap" check CFLAGS=-O0 CXXFLAGS=-O0
 	says "tests were skipped because they need real CUDA installs" tests/make-installs
 }

@@ -29,6 +29,16 @@ make_packages() {
 	PATH=$ORIGINAL_PATH MAMBA_ROOT_PREFIX=$INSTALLS/more/.mamba HOME=$BUILT expect 0 make -s -j2 -C "$BUILT" "$@"
 	release=$(cudacfg --version)
 	release=${release#cudacfg }
+	[[ " $* " != *" wheel "* ]] || download_uv
+}
+
+# Puts uv's wheel beside cudacfg's, which requires it, so that the tests can install without an index.
+download_uv() {
+	local wheel arch
+	wheel=$(echo "$BUILT"/cudacfg-*.whl)
+	arch=$(basename "${wheel##*manylinux_2_17_}" .whl)
+	HOME=$ORIGINAL_HOME expect 0 "$INSTALLS/uv/bin/pip" download --quiet --no-cache-dir --only-binary :all: \
+		--platform "manylinux2014_$arch" --dest "$BUILT" "$wheel"
 }
 
 # under_old_glibc ARCH COMMAND...: in a root with nothing but the real glibc 2.17, $TMP and the installs.
