@@ -11,7 +11,7 @@ const char *file_name_in(const char *address)
 
 const struct wheel *wheel_at(const char *address)
 {
-	const char *file = address ? str_lower(file_name_in(address)) : NULL;
+	const char *file = str_lower(file_name_in(str_or(address, "")));
 	struct strlist parts = strlist_split(
 		str_ends(file, ".whl") ? str_ndup(file, strlen(file) - strlen(".whl")) : NULL, "-");
 

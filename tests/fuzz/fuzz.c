@@ -23,6 +23,7 @@
 #include "report/reports.h"
 #include "scan/binary/gpucode.h"
 #include "scan/binary/identity.h"
+#include "scan/installs/conda_envs.h"
 #include "scan/installs/scan.h"
 #include "scan/modules/modulefile.h"
 #include "scan/python/contents.h"
