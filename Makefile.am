@@ -47,6 +47,7 @@ cudacfg_SOURCES = \
 	src/cli/subject_kernel.c \
 	src/cli/subject_list.c \
 	src/cli/subject_program.c \
+	src/cli/subject_project.c \
 	src/cli/uvx.c \
 	src/cli/verdict.c \
 	src/cli/verify.c \
@@ -137,10 +138,14 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/diagnose.h \
 	src/diagnose/list/list_review.c \
 	src/diagnose/list/list_review.h \
+	src/diagnose/list/list_review_fetched.c \
 	src/diagnose/list/list_review_fix.c \
-	src/diagnose/list/list_review_lines.c \
+	src/diagnose/list/list_review_others.c \
 	src/diagnose/list/list_review_picks.c \
 	src/diagnose/list/list_review_products.c \
+	src/diagnose/list/list_review_reach.c \
+	src/diagnose/list/list_review_remarks.c \
+	src/diagnose/list/list_review_sources.c \
 	src/diagnose/machine/driver_faults.c \
 	src/diagnose/machine/driver_faults.h \
 	src/diagnose/machine/gpu_access.c \
@@ -275,12 +280,26 @@ libcudacfg_a_SOURCES = \
 	src/host/platform.h \
 	src/host/scout.c \
 	src/host/scout.h \
+	src/host/scratch.c \
+	src/host/scratch.h \
 	src/host/toolchain.c \
 	src/host/toolchain.h \
 	src/host/walk.c \
 	src/host/walk.h \
 	src/host/watch.c \
 	src/host/watch.h \
+	src/packages/files/lockfile.c \
+	src/packages/files/lockfile.h \
+	src/packages/files/lockfile_uv.c \
+	src/packages/files/manifest.c \
+	src/packages/files/manifest.h \
+	src/packages/files/manifest_conda.c \
+	src/packages/files/manifest_poetry.c \
+	src/packages/files/manifest_pyproject.c \
+	src/packages/files/manifest_requirements.c \
+	src/packages/files/manifest_setup.c \
+	src/packages/indexes.c \
+	src/packages/indexes.h \
 	src/packages/listing.c \
 	src/packages/listing.h \
 	src/packages/marker.c \
@@ -292,6 +311,14 @@ libcudacfg_a_SOURCES = \
 	src/packages/pep440.h \
 	src/packages/requirement.c \
 	src/packages/requirement.h \
+	src/packages/resolve/outlook.c \
+	src/packages/resolve/outlook.h \
+	src/packages/resolve/resolver.c \
+	src/packages/resolve/resolver.h \
+	src/packages/resolve/resolver_conda.c \
+	src/packages/resolve/resolver_wheels.c \
+	src/packages/resolve/uv.c \
+	src/packages/resolve/uv.h \
 	src/packages/spec.c \
 	src/packages/spec.h \
 	src/packages/wheel.c \
@@ -331,8 +358,6 @@ libcudacfg_a_SOURCES = \
 	src/prove/rpath.h \
 	src/prove/sample.c \
 	src/prove/sample.h \
-	src/prove/scratch.c \
-	src/prove/scratch.h \
 	src/prove/tally.c \
 	src/prove/tally.h \
 	src/remedy/advice.c \

@@ -14,6 +14,7 @@ enum {
 	MAX_FILE_LIST = 32 * MIB, /* the list of the files of one package */
 	MAX_REPORT = 16 * MIB,    /* one machine's JSON report */
 	MAX_REPORT_STREAM = 160 * MIB,
+	MAX_CHILD_OUTPUT = 16 * MIB,
 	MAX_LOADER_CACHE = 32 * MIB,
 	MAX_SEARCH_DEPTH = 128,
 	MAX_LINK_DEPTH = 40, /* as in Linux */

@@ -26,6 +26,7 @@ struct running {
 	pid_t pid;
 	int output_fd;
 	long deadline_ms;
+	long heard_ms; /* when it last printed something */
 	struct strbuf output;
 	size_t reported; /* how much of the output on_line has seen */
 };
@@ -61,6 +62,8 @@ static _Noreturn void become_child(const struct child *child, int output_fd, int
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	else
 		detach(output_fd);
+	if (child->has_only_settings)
+		clearenv();
 	for_each (const char, setting, child->settings)
 		putenv(str_dup(setting));
 	if (child->function) {
@@ -71,7 +74,8 @@ static _Noreturn void become_child(const struct child *child, int output_fd, int
 		fflush(stdout);
 		_exit(status);
 	}
-	execv(child->argv.items[0], (char *const *)(void *)child->argv.items);
+	if (!child->dir || chdir(child->dir) == 0)
+		execv(child->argv.items[0], (char *const *)(void *)child->argv.items);
 
 	int cause = errno;
 
@@ -112,11 +116,28 @@ static void report_lines(struct running *running)
 		running->child->on_line(str_ndup(line, (size_t)(end - line)),
 		                        running->child->context);
 	}
+	if (running->child->forgets_lines && running->reported) {
+		running->output.length -= running->reported;
+		memmove(running->output.data, text + running->reported, running->output.length + 1);
+		running->reported = 0;
+	}
+}
+
+static bool is_silent(const struct running *running)
+{
+	int seconds = running->child->silent_seconds;
+
+	return seconds && now_ms() >= running->heard_ms + 1000L * seconds;
+}
+
+static bool is_given_up(const struct running *running)
+{
+	return is_silent(running) || (running->child->should_stop && *running->child->should_stop);
 }
 
 static bool may_go_on(const struct running *running)
 {
-	return now_ms() < running->deadline_ms && !interrupt_pending();
+	return now_ms() < running->deadline_ms && !interrupt_pending() && !is_given_up(running);
 }
 
 static bool has_ended(pid_t pid)
@@ -152,9 +173,10 @@ static void collect_output(struct running *running)
 
 		if (length <= 0)
 			return;
-		if (running->output.length < MIB)
+		if (running->output.length < MAX_CHILD_OUTPUT)
 			strbuf_add_bytes(&running->output, block, strnlen(block, (size_t)length));
 		report_lines(running);
+		running->heard_ms = now_ms();
 	}
 }
 
@@ -182,14 +204,17 @@ static struct child_result finish(struct running *running)
 	int status = 0;
 
 	collect_output(running);
-	if (reap(running->pid, running->deadline_ms, true, &status))
+	if (!is_given_up(running) && reap(running->pid, running->deadline_ms, true, &status))
 		return result_of(status);
 	kill(-running->pid, SIGKILL);
 	/* A process stuck in the driver cannot die, so this wait has a limit. */
 	reap(running->pid, now_ms() + REAP_MS, false, &status);
 	if (interrupt_pending())
 		return (struct child_result){ CHILD_KILLED, SIGINT, NULL };
-	return (struct child_result){ CHILD_TIMED_OUT, running->child->seconds, NULL };
+	return (struct child_result){ CHILD_TIMED_OUT,
+		                      is_silent(running) ? running->child->silent_seconds
+		                                         : running->child->seconds,
+		                      NULL };
 }
 
 struct child_result child_run(const struct child *child)
@@ -202,6 +227,7 @@ struct child_result child_run(const struct child *child)
 
 	struct running running = { .child = child,
 		                   .output_fd = output[0],
+		                   .heard_ms = now_ms(),
 		                   .deadline_ms = now_ms() + 1000L * child->seconds };
 	int cause = start(child, output[1], &running.pid);
 

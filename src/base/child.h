@@ -10,9 +10,14 @@ struct child {
 	int (*function)(void *context);
 
 	struct strlist settings; /* NAME=value, added to our environment */
+	bool has_only_settings;  /* in place of our environment */
+	const char *dir;         /* to run in, or NULL */
 	int seconds;
+	int silent_seconds;  /* a second limit, on the time without output; 0 for none */
 	const char *if_slow; /* a line for stderr once it has taken a second; may be NULL */
 	void (*on_line)(const char *line, void *context); /* may be NULL */
+	bool forgets_lines;      /* that on_line has seen, so that it sees any number of them */
+	const bool *should_stop; /* ends the child as its time limit would; may be NULL */
 	void *context;
 };
 
@@ -26,7 +31,7 @@ enum child_end {
 struct child_result {
 	enum child_end end;
 	int code;
-	const char *output; /* stdout and stderr together, up to a megabyte */
+	const char *output; /* stdout and stderr together, up to MAX_CHILD_OUTPUT */
 };
 
 /* Runs the child to its end. At the limit, or on an interrupt, it and its children are killed. */

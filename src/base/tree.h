@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/list.h"
 
-/* Numbers and flags keep their types. A date or a time becomes null. */
+/* Integers and flags keep their types. A fraction, a date or a time becomes null. */
 json_t *tree_from_toml(const char *text, const char *name, struct error *error);
 
 /* The first document. Every scalar is a text, so that "3.10" stays what it is. */

@@ -8,7 +8,8 @@
 
 struct product_tables {
 	struct product_list products;
-	const char *shared, *unjudged, *pinning;
+	const char *shared, *unjudged;
+	LIST_OF(source_package_list, const struct source_package) sources;
 };
 
 static const struct column limit_columns[] = {
@@ -47,6 +48,7 @@ static const struct column product_columns[] = {
 	COLUMN(product, conda),
 	COLUMN(product, conda_build),
 	COLUMN(product, conda_with),
+	COLUMN(product, conda_code),
 	COLUMN(product, libraries),
 	ROWS_COLUMN(product, limits, limit_columns),
 	ROWS_COLUMN(product, variants, variant_columns),
@@ -63,11 +65,21 @@ static const struct column release_columns[] = {
 	COLUMN(release, needs),       { 0 },
 };
 
+static const struct column source_columns[] = {
+	COLUMN(source_package, names),
+	COLUMN(source_package, needs),
+	COLUMN(source_package, cuda_option),
+	COLUMN(source_package, lowest_sm),
+	COLUMN(source_package, downloads),
+	COLUMN(source_package, compiles_later),
+	{ 0 },
+};
+
 static const struct column products_columns[] = {
 	ROWS_COLUMN(product_tables, products, product_columns),
 	COLUMN(product_tables, shared),
 	COLUMN(product_tables, unjudged),
-	COLUMN(product_tables, pinning),
+	ROWS_COLUMN(product_tables, sources, source_columns),
 	{ 0 },
 };
 
@@ -102,9 +114,20 @@ bool is_shared_package(const char *name)
 	return str_starts(name, "nvidia_") || str_matches(name, product_tables()->shared);
 }
 
-bool pins_pytorch(const char *name)
+const struct product *product_with_code_in(const char *name)
 {
-	return str_matches(name, product_tables()->pinning);
+	for_each (const struct product, product, products())
+		if (product->conda_code && str_matches(name, product->conda_code))
+			return product;
+	return NULL;
+}
+
+const struct source_package *source_package_named(const char *name)
+{
+	for_each (const struct source_package, source, product_tables()->sources)
+		if (str_matches(name, source->names))
+			return source;
+	return NULL;
 }
 
 bool is_unjudged_gpu_package(const char *name)

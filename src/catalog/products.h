@@ -17,11 +17,17 @@ struct variant {
 struct product {
 	const char *name, *names, *projects, *install, *extras, *for_cpu, *common;
 	const char *leader, *index, *blind, *source, *stub, *stub_version;
-	const char *conda, *conda_build, *conda_with;
+	const char *conda, *conda_build, *conda_with, *conda_code;
 	bool is_often_for_cpu, needs_nvrtc;
 	struct strlist libraries;
 	LIST_OF(product_limit_list, const struct product_limit) limits;
 	LIST_OF(variant_list, const struct variant) variants;
+};
+
+struct source_package {
+	const char *names, *needs, *cuda_option;
+	int lowest_sm;
+	bool downloads, compiles_later;
 };
 
 struct release {
@@ -48,8 +54,11 @@ const struct product *product_named(const char *name);
 bool is_shared_package(const char *name);
 /* Whether the package uses the GPU but has no rows, so that the planner cannot judge it. */
 bool is_unjudged_gpu_package(const char *name);
-/* Whether it is one of those, and keeps an installer from taking the newest PyTorch. */
-bool pins_pytorch(const char *name);
+/* The product whose GPU code conda keeps in a package of that name; or NULL. */
+const struct product *product_with_code_in(const char *name);
+
+/* What happens when a GPU package is installed from its source; NULL if that is not known. */
+const struct source_package *source_package_named(const char *name);
 
 /* The first of its names: "torch". */
 const char *product_key(const struct product *product);

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "base/path.h"
 #include "cli/subject.h"
 
 static const char *requirements_text(const struct request *request, struct strlist required)
@@ -78,11 +79,17 @@ static void print_as_text(const struct context *context, const struct judgement 
 {
 	bool is_in_full = judgement->is_survey && context->options->verbose.count;
 	FILE *stream = status == STATUS_OK || is_in_full ? stdout : stderr;
+	const char *file =
+		judgement->path && !str_eq(judgement->file, judgement->path) &&
+				!str_eq(judgement->path, "-") && judgement->file
+			? str_or(str_skip(judgement->file, str_fmt("%s/", judgement->path)),
+	                         path_name(judgement->file))
+			: NULL;
 
 	if (judgement->path && judgement->noun)
-		say(stream, "Checked %s as %s.\n",
+		say(stream, "Checked %s as %s%s.\n",
 		    str_eq(judgement->path, "-") ? "standard input" : judgement->path,
-		    judgement->noun);
+		    judgement->noun, file ? str_fmt(", from %s", file) : "");
 	if (is_in_full)
 		report_text(stream, judgement->diagnosis, (struct cudnn_env_advice){ 0 }, true);
 	else if (status != STATUS_OK || !judgement->is_survey)
@@ -97,9 +104,10 @@ static void print_as_json(const struct judgement *judgement, int status)
 {
 	json_t *report = judgement->report ? judgement->report : report_json(judgement->diagnosis);
 
-	json_object_set_new(
-		report, "subject",
-		json_pack("{ss so}", "kind", judgement->kind, "path", json_text(judgement->path)));
+	json_object_set_new(report, "subject",
+	                    json_pack("{ss so so}", "kind", judgement->kind, "path",
+	                              json_text(judgement->path), "file",
+	                              json_text(judgement->file)));
 	json_object_set_new(report, "ok",
 	                    status == STATUS_SKIPPED ? json_null()
 	                                             : json_boolean(status == STATUS_OK));

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "host/fatbin.h"
+#include "packages/files/manifest.h"
 
 static bool holds_any(struct machine *machine, const char *path, const char *patterns)
 {
@@ -57,10 +58,17 @@ static bool is_list(struct machine *machine, const char *path)
 	size_t length = 0;
 	const char *start = is_stream(path) ? "" : start_of(machine, path, &length);
 
+	if (str_ends(path, ".py"))
+		return manifest_is_script(machine, path);
 	if (!start || str_starts(start, "#!") ||
-	    str_matches(path, "*.py|*.ipynb|*.sh|*.cu|*.c|*.cpp|*Dockerfile"))
+	    str_matches(path, "*.ipynb|*.sh|*.cu|*.c|*.cpp|*Dockerfile"))
 		return false;
 	return strlen(start) == length || encoding_is_utf16(text_encoding(start, length));
+}
+
+static bool is_project(struct machine *machine, const char *path)
+{
+	return fs_is_dir(machine, path) && manifest_files_in(machine, path).count;
 }
 
 bool judge_environment(struct context *context, struct judgement *judgement, struct error *error)
@@ -95,12 +103,11 @@ bool judge_nothing(struct context *context, struct judgement *judgement, struct 
 
 static bool judge_other(struct context *context, struct judgement *judgement, struct error *error)
 {
-	const char *help = "name a Python environment, a list of packages, a configured build "
-			   "folder, a program or "
-			   "library, a Jupyter kernel's folder or a CUDA toolkit";
+	const char *help =
+		"name a project, a Python environment, a list of packages, a configured build "
+		"folder, a program or library, a Jupyter kernel's folder or a CUDA toolkit";
 
-	for_each (const char, name,
-	          STRLIST("requirements.txt", "build/CMakeCache.txt", "venv", ".venv"))
+	for_each (const char, name, STRLIST("build/CMakeCache.txt", "venv", ".venv"))
 		if (fs_exists(context->machine, path_join(judgement->path, name)))
 			help = str_fmt(
 				"try cudacfg check %s",
@@ -112,6 +119,8 @@ static bool judge_other(struct context *context, struct judgement *judgement, st
 	return true;
 }
 
+#define NOT_BEFORE_INSTALL "import|require|build|cuda|cudnn|with|theano|root"
+
 /* The first row that recognises a path takes it. */
 static const struct subject_kind {
 	const char *name, *noun;
@@ -121,20 +130,20 @@ static const struct subject_kind {
 	const char *holds;   /* or as a folder with one of these in it, */
 	bool (*is_one)(struct machine *machine, const char *path); /* or by this test */
 } kinds[] = {
-	{ "kernel", "a Jupyter kernel", judge_kernel, "python", "kernel.json", "kernel.json",
-	  NULL },
-	{ "environment", "a Python environment", judge_python, "python",
+	{ "kernel", "a Jupyter kernel", judge_kernel, "python|extra|group", "kernel.json",
+	  "kernel.json", NULL },
+	{ "environment", "a Python environment", judge_python, "python|extra|group",
 	  "site-packages|dist-packages", "pyvenv.cfg conda-meta lib/python*/*-packages",
 	  is_interpreter },
-	{ "build", "a build folder", judge_build_folder, "import",
+	{ "build", "a build folder", judge_build_folder, "import|extra|group",
 	  "CMakeCache.txt|build.ninja|compile_commands.json",
 	  "CMakeCache.txt build.ninja compile_commands.json meson-info", NULL },
-	{ "stack", "a CUDA toolkit", judge_toolkit, "cuda", "nvcc", "bin/nvcc lib*/libcudart.so*",
-	  NULL },
-	{ "program", "a program or library", judge_program, "import|require|theano", "", NULL,
-	  is_program },
-	{ "list", "a list of packages", judge_list,
-	  "import|require|build|cuda|cudnn|with|theano|root", "", NULL, is_list },
+	{ "stack", "a CUDA toolkit", judge_toolkit, "cuda|extra|group", "nvcc",
+	  "bin/nvcc lib*/libcudart.so*", NULL },
+	{ "program", "a program or library", judge_program, "import|require|theano|extra|group", "",
+	  NULL, is_program },
+	{ "project", "a project", judge_project, NOT_BEFORE_INSTALL, "", NULL, is_project },
+	{ "list", "a list of packages", judge_list, NOT_BEFORE_INSTALL, "", NULL, is_list },
 	{ "unknown", NULL, judge_other, "", "", NULL, NULL },
 };
 
@@ -202,6 +211,21 @@ static bool judge_path(struct context *context, const char *operand, struct judg
 	return judge_as(kind, context, judgement, error);
 }
 
+/* With no PATH: the project around the working folder, unless something else is named or active. */
+static const char *implied_project(const struct context *context)
+{
+	struct machine *machine = context->machine;
+	bool asks_for_files = options_first_given(context->options, "extra|group");
+
+	if (!asks_for_files &&
+	    (options_first_given(context->options,
+	                         "python|require|cuda|cudnn|with|theano|root|ccbin|search") ||
+	     request_is_specific(&context->request) || python_active_prefix(machine) ||
+	     env_get(machine, "CONDA_BUILD")))
+		return NULL;
+	return project_around(machine);
+}
+
 bool subject_judge(struct context *context, const struct options *options,
                    struct judgement *judgement, struct error *error)
 {
@@ -213,6 +237,21 @@ bool subject_judge(struct context *context, const struct options *options,
 	if (options->requirement.count || options->build.count)
 		return judge_as(kind_named(options->requirement.count ? "list" : "build"), context,
 		                judgement, error);
+
+	const char *project = implied_project(context);
+	const char *environment = project && !options_first_given(options, "extra|group")
+	                                  ? project_environment(context->machine, project)
+	                                  : NULL;
+
+	if (environment || (project && !options->import.count)) {
+		judgement->path = str_or(environment, project);
+		return judge_as(kind_named(environment ? "environment" : "project"), context,
+		                judgement, error);
+	}
+	if (options_first_given(options, "extra|group"))
+		return fail(
+			error,
+			"--extra and --group need a project, and the working folder is in none");
 	if (!judge_environment(context, judgement, error))
 		return false;
 	judgement->kind = judgement->diagnosis->judges_build ? "stack" : "environment";

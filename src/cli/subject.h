@@ -13,6 +13,7 @@ struct judgement {
 	const char *kind; /* "environment", "list" and so on */
 	const char *path; /* NULL if the user named none */
 	const char *noun; /* "a Python environment" */
+	const char *file; /* of a project: the one that was used; or NULL */
 
 	struct diagnosis *diagnosis;
 	bool is_survey;         /* the whole machine was scanned, so --verbose can show it */
@@ -28,10 +29,17 @@ bool subject_judge(struct context *context, const struct options *options,
 /* Each sets the judgement's members from `diagnosis` on. */
 typedef bool subject_judger(struct context *context, struct judgement *judgement,
                             struct error *error);
-subject_judger judge_environment, judge_kernel, judge_list, judge_build_folder, judge_program;
+subject_judger judge_environment, judge_kernel, judge_list, judge_project, judge_build_folder,
+	judge_program;
 
 /* For a subject that leads to nothing more: gives the judgement a diagnosis without findings. */
 subject_judger judge_nothing;
+
+/* The project that the working folder is in, or NULL. */
+const char *project_around(struct machine *machine);
+
+/* The environment that has been made for the project in that folder, or NULL. */
+const char *project_environment(struct machine *machine, const char *dir);
 
 /* Whether the path ends in "python", "python3.12" or the like. */
 bool is_interpreter_name(const char *path);

@@ -1,21 +1,23 @@
-/* A list of packages as the subject: the check before an install. */
+/* A project, or a list of packages, as the subject: the check before an install. */
 #include "cli/subject.h"
 
 #include "base/bounds.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "catalog/products.h"
 #include "cli/input.h"
 #include "diagnose/list/list_review.h"
 #include "scan/python/metadata.h"
 
-static bool read_list(struct package_listing *listing, const char *path, struct error *error)
+/* A named file may be a pipe, so it is read here. Returns its name, or NULL. */
+static const char *read_named(struct map *texts, const char *path, struct error *error)
 {
 	struct strbuf bytes = { 0 };
 	struct input input;
 
 	if (!input_open(&input, path, "waiting for a list of packages on standard input", error))
-		return false;
+		return NULL;
 
 	bool is_read = fd_read_all(input.fd, input.name, MAX_LIST, &bytes, error);
 
@@ -25,60 +27,142 @@ static bool read_list(struct package_listing *listing, const char *path, struct 
 		is_read ? text_decode(strbuf_text(&bytes), bytes.length, input.name, error) : NULL;
 
 	/* That is what a failed export leaves, and it must not pass for a list that works. */
-	if (text && !*str_trim(text))
-		return fail(error, "%s is empty", input.name);
-	return text && listing_add_text(listing, text, input.name, error);
+	if (text && !text[strspn(text, " \t\r\n")])
+		fail(error, "%s is empty", input.name);
+	else if (text)
+		map_put(texts, input.name, (void *)text);
+	return map_get(texts, input.name) ? input.name : NULL;
 }
 
-static bool check_platform(const struct package_listing *listing, struct error *error)
+static struct strlist names_in(struct strlist arguments)
 {
-	const char *own = str_eq(listing->markers.processor, "x86_64")
-	                          ? "linux-64"
-	                          : str_fmt("linux-%s", listing->markers.processor);
+	struct strlist names = { 0 };
 
-	return !listing->conda_platform || str_eq(listing->conda_platform, own) ||
-	       fail(error, "the list is for %s, but the target is %s", listing->conda_platform,
-	            own);
+	for_each (const char, list, arguments)
+		add_tidy_names(&names, strlist_split(list, ", "));
+	return names;
 }
 
-static bool read_lists(const struct context *context, struct strlist paths,
-                       struct package_listing *listing, struct error *error)
+static struct package_listing blank_listing(const struct context *context)
 {
 	const struct inventory *inventory = context->inventory;
 	const struct python *python =
 		inventory->python ? inventory->python : python_on_path(inventory);
+	struct package_listing blank = { context->machine, marker_values_of(inventory, python),
+		                         inventory->target->glibc, NEW(struct map),
+		                         .trees = NEW(struct map) };
 
-	*listing = (struct package_listing){ context->machine,
-		                             .markers = marker_values_of(inventory, python) };
-	listing->markers.processor = inventory->target->processor;
+	blank.markers.processor = inventory->target->processor;
+	blank.markers.extras = names_in(context->options->extra);
+	blank.markers.groups = names_in(context->options->group);
 	if (inventory->target->is_reported)
-		listing->markers.kernel_release = listing->markers.kernel_version = NULL;
-	for_each (const char, path, paths)
-		if (!read_list(listing, path, error))
-			return false;
-	return check_platform(listing, error);
+		blank.markers.kernel_release = blank.markers.kernel_version = NULL;
+	return blank;
+}
+
+static bool check_platform(const struct package_listing *listing, struct error *error)
+{
+	const char *own = listing_conda_platform(listing);
+
+	return !listing->conda_platform || str_eq(listing->conda_platform, own) ||
+	       fail(error, "the list is for %.40s, but the target is %s", listing->conda_platform,
+	            own);
+}
+
+static void report_no_file(struct diagnosis *diagnosis, const char *dir)
+{
+	struct strlist names = { 0 };
+
+	for_each (const char, path, manifest_files_in(diagnosis->inventory->machine, dir))
+		if (str_matches(path, "*.txt|*.y*ml"))
+			list_add(&names, shell_quote(path));
+	finding_unexamined(&diagnosis->findings, NULL,
+	                   str_fmt("no usual file in %s lists the project's dependencies", dir),
+	                   names.count ? str_fmt("name one of %s", strlist_join(names, ", "))
+	                               : "install the project, and check the environment");
+}
+
+static void judge_outlook(const struct context *context, const struct outlook *outlook,
+                          struct judgement *judgement)
+{
+	struct diagnosis *diagnosis = judgement->diagnosis;
+	struct strlist omissions = { 0 };
+	struct strlist reach = { 0 };
+
+	if (outlook->file) {
+		omissions = diagnose_list(diagnosis, outlook);
+		reach = list_reach(diagnosis, outlook);
+	} else {
+		report_no_file(diagnosis, judgement->path);
+	}
+	judgement->file = outlook->file;
+	strlist_add_all(&judgement->remarks, reach);
+	strlist_add_all(&judgement->remarks, omissions);
+	if (context->options->json.count)
+		judgement->report = json_pack(
+			"{so so so so so so}", "target", json_target(context->inventory->target),
+			"consumers", json_consumers(diagnosis->consumers), "findings",
+			json_findings(diagnosis->findings), "unjudged", json_texts(omissions),
+			"reach", json_texts(reach), "table", json_text(releases_date()));
+}
+
+static bool judge_files(struct context *context, const struct package_listing *blank,
+                        struct strlist paths, const char *dir, struct judgement *judgement,
+                        struct error *error)
+{
+	const struct driver *driver = context->inventory->target->driver;
+	struct version cuda = driver ? driver->cuda : (struct version){ 0 };
+	struct resolver resolver = { context->machine, dir, driver ? driver->version : NULL, cuda,
+		                     .forbidden = context->options->offline.count
+		                                          ? "--offline was given"
+		                                          : NULL };
+	struct outlook outlook = { .resolver = &resolver,
+		                   .knows_python = context->inventory->python != NULL };
+	bool is_made =
+		outlook_make(&outlook, blank, paths, error) && check_platform(outlook.asked, error);
+
+	judgement->diagnosis = MAKE(struct diagnosis, .inventory = context->inventory,
+	                            .silenced = context->settings.silenced);
+	if (is_made)
+		judge_outlook(context, &outlook, judgement);
+	resolver_end(&resolver);
+	return is_made;
 }
 
 bool judge_list(struct context *context, struct judgement *judgement, struct error *error)
 {
-	struct package_listing listing;
-
-	if (!context_scan_python(context, error) ||
-	    !read_lists(context,
-	                judgement->path ? STRLIST(judgement->path) : context->options->requirement,
-	                &listing, error))
+	if (!context_scan_python(context, error))
 		return false;
 
-	struct diagnosis *diagnosis = MAKE(struct diagnosis, .inventory = context->inventory,
-	                                   .silenced = context->settings.silenced);
+	struct package_listing blank = blank_listing(context);
+	struct strlist names = { 0 };
 
-	judgement->diagnosis = diagnosis;
-	judgement->remarks = diagnose_list(diagnosis, &listing);
-	if (context->options->json.count)
-		judgement->report = json_pack(
-			"{so so so so so}", "target", json_target(context->inventory->target),
-			"consumers", json_consumers(diagnosis->consumers), "findings",
-			json_findings(diagnosis->findings), "unjudged",
-			json_texts(judgement->remarks), "table", json_text(releases_date()));
-	return true;
+	for_each (const char, path,
+	          judgement->path ? STRLIST(judgement->path) : context->options->requirement) {
+		const char *name = read_named(blank.texts, path, error);
+
+		if (!name)
+			return false;
+		list_add(&names, name);
+	}
+
+	const char *dir = fs_absolute(context->machine, path_dir(strlist_first(names)));
+
+	return judge_files(context, &blank, names,
+	                   str_eq(path_name(dir), "requirements") ? path_dir(dir) : dir, judgement,
+	                   error);
+}
+
+bool judge_project(struct context *context, struct judgement *judgement, struct error *error)
+{
+	if (!context_scan_python(context, error))
+		return false;
+	/* An active environment may be another project's. */
+	if (!context->options->python.count)
+		context->inventory->python = NULL;
+
+	struct package_listing blank = blank_listing(context);
+
+	return judge_files(context, &blank, STRLIST(judgement->path), judgement->path, judgement,
+	                   error);
 }

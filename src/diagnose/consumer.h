@@ -30,9 +30,10 @@ struct consumer {
 	bool is_for_other_framework;   /* by its records, it needs another build of its leader */
 	bool has_gpu_code;             /* in its own files */
 	bool is_optional;              /* its package works without it, so its faults are notes */
-	struct elf_file *file;         /* if it is one program or library */
-	struct version cuda;           /* that it is built for, if known */
-	bool cuda_is_static;           /* only its GPU code tells that CUDA, and is judged for it */
+	const struct build *build; /* if it is not installed, and is judged by the table; or NULL */
+	struct elf_file *file;     /* if it is one program or library */
+	struct version cuda;       /* that it is built for, if known */
+	bool cuda_is_static;       /* only its GPU code tells that CUDA, and is judged for it */
 
 	/* For one that is compiled already: how to replay its start in some environment. */
 	const struct process *(*replay)(const struct inventory *inventory,

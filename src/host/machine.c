@@ -415,3 +415,8 @@ const char *fs_which(struct machine *machine, const char *name)
 			return path_join(dir, name);
 	return NULL;
 }
+
+void fs_forget(struct machine *machine)
+{
+	machine->names = machine->statuses = machine->listings = (struct map){ 0 };
+}

@@ -46,6 +46,9 @@ struct machine {
 /* `root` is a folder of the host, or NULL. */
 struct machine *machine_open(const char *root, struct error *error);
 
+/* Drops the remembered answers about files, after a program has changed some. */
+void fs_forget(struct machine *machine);
+
 /* The variable's value; env_get() treats an empty one as unset. */
 const char *env_get(const struct machine *machine, const char *name);
 const char *env_get_raw(const struct machine *machine, const char *name);

@@ -69,6 +69,7 @@ static struct variable variable_named(const char *name, const struct marker_valu
 		{ "python_version", version_text(version_first(values->python, 2)), true },
 		{ "python_full_version|implementation_version", python, true },
 		{ "extra", values->extra, false },
+		{ values->has_sets ? "extras|dependency_groups" : "extra", "", false },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
@@ -115,8 +116,12 @@ static enum truth read_comparison(struct parser *parser)
 		return refuse(parser);
 	if (!variable.value)
 		return POSSIBLY;
-	if (str_eq(name, "extra"))
+	if (str_matches(name, "extra|extras|dependency_groups")) {
 		text = package_name_tidy(text);
+		if (strlist_has(*name == 'e' ? parser->values->extras : parser->values->groups,
+		                text))
+			variable.value = text;
+	}
 	return name == left ? compare(parser, variable.value, relation, text, variable.is_version)
 	                    : compare(parser, text, relation, variable.value, variable.is_version);
 }

@@ -3,6 +3,7 @@
 #define CUDACFG_MARKER_H
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/truth.h"
 #include "base/version.h"
 
@@ -12,6 +13,9 @@ struct marker_values {
 	struct version python; /* with two parts or three */
 	const char *kernel_release, *kernel_version;
 	const char *extra; /* "" if none is requested */
+	/* A project can have several at once. The names are tidied. */
+	struct strlist extras, groups;
+	bool has_sets; /* the variables `extras` and `dependency_groups` of pylock.toml exist */
 };
 
 /* The answer for a marker that cannot be read is POSSIBLY, with a clause on why in `error`. */

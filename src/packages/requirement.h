@@ -11,6 +11,14 @@
 /* The characters of a package's name. */
 #define PACKAGE_NAME_CHARACTERS ALPHANUMERICS "._-"
 
+/* Where an installer gets a package, as far as a project's file or a resolver has told. */
+struct origin {
+	const char *index;      /* or conda's channel; NULL for the usual ones */
+	const char *file;       /* the name or the address of its wheel; or NULL */
+	bool is_source;         /* it has no wheel for the target */
+	struct strlist depends; /* the names of the packages that it needs */
+};
+
 struct requirement {
 	const char *name;    /* as package_name_tidy() gives it */
 	const char *spec;    /* the versions, in the form of spec.h; "" for any */
@@ -21,6 +29,7 @@ struct requirement {
 	const char *build;     /* conda's build string, "" for any; NULL if it is not conda's */
 	const char *tag;       /* in a list, the "cu126" of +cu126, which the spec then lacks */
 	bool is_optional;      /* it limits the package's versions, but does not install it */
+	struct origin origin;
 };
 
 LIST_OF(requirement_list, struct requirement);

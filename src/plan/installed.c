@@ -98,18 +98,26 @@ static bool is_wheel(const struct inventory *inventory, const struct package *pa
 	       !str_eq(package_installer(inventory->machine, package), "conda");
 }
 
-static void add_framework(struct problem *problem, const struct inventory *inventory,
-                          const struct python *python, const struct framework *framework,
-                          bool is_asked_for)
+struct build *build_of_framework(const struct inventory *inventory, const struct python *python,
+                                 const struct framework *framework)
 {
 	struct build *build =
 		installed_build(inventory, python, framework->package, framework->cuda);
-	struct wish *wish = problem_wish(problem, build->product);
 
 	if (!build->release) {
 		build->cudnn = version_first(framework->cudnn, 1);
 		build_complete(build);
 	}
+	return build;
+}
+
+static void add_framework(struct problem *problem, const struct inventory *inventory,
+                          const struct python *python, const struct framework *framework,
+                          bool is_asked_for)
+{
+	struct build *build = build_of_framework(inventory, python, framework);
+	struct wish *wish = problem_wish(problem, build->product);
+
 	wish->present = build;
 	if (build->product->libraries.count && !is_asked_for && !has_some_wheel(python, build))
 		wish->present = build_without_wheels(build);

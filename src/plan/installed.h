@@ -18,6 +18,10 @@ struct problem problem_for(const struct target *target, const struct python *pyt
 void problem_add_installed(struct problem *problem, const struct inventory *inventory,
                            const struct python *python, struct product_list also);
 
+/* Its row, or else a build without GPU code that is made from its files. */
+struct build *build_of_framework(const struct inventory *inventory, const struct python *python,
+                                 const struct framework *framework);
+
 /* Whether the table has that package's version. */
 bool package_is_in_table(const struct package *package, const char *processor);
 

@@ -62,7 +62,7 @@ static bool offers_variant(const struct problem *problem, const struct wish *wis
 	for_each (struct wish, other, problem->wishes)
 		if (!other->product->index)
 			return false;
-	if (problem->pypi_only || problem->as_installer)
+	if (problem->pypi_only)
 		return false;
 	/* An environment moves to another index only to keep its version. */
 	return !present || leader || str_starts(present->tag, "cu") ||
@@ -94,8 +94,7 @@ struct build_list wish_builds(const struct problem *problem, const struct wish *
 static const struct mismatch *mismatch_with_limits(const struct problem *problem,
                                                    const struct build *build)
 {
-	for_each (struct requirement, want,
-	          problem->as_installer ? build->needs : build_wants(build))
+	for_each (struct requirement, want, build_wants(build))
 		for_each (struct limit, limit, problem->limits)
 			if (str_eq(limit->name, want->name) && !specs_meet(limit->spec, want->spec))
 				return MAKE(struct mismatch, MISMATCH_REQUIREMENT,
@@ -126,7 +125,7 @@ const struct mismatch *problem_mismatch(const struct problem *problem, const str
 	const struct mismatch *mismatch =
 		build_mismatch_to_install(build, problem->target, problem->python);
 
-	if (mismatch || (mismatch = mismatch_with_limits(problem, build)) || problem->as_installer)
+	if (mismatch || (mismatch = mismatch_with_limits(problem, build)))
 		return mismatch;
 	if (build->defect)
 		return MAKE(struct mismatch, MISMATCH_DEFECT, .wanted = build->defect);
@@ -221,8 +220,7 @@ static struct candidate_list candidates_for(const struct problem *problem, const
 }
 
 /* One CUDA serves both with one set of libraries, so its builds go first among those as good. */
-static struct candidate_list compatible_with(const struct problem *problem,
-                                             struct candidate_list all, const struct build *chosen,
+static struct candidate_list compatible_with(struct candidate_list all, const struct build *chosen,
                                              bool prefers_its_cuda)
 {
 	struct candidate_list kept = { 0 };
@@ -231,8 +229,7 @@ static struct candidate_list compatible_with(const struct problem *problem,
 	for_each (struct candidate, candidate, all) {
 		const struct build *build = candidate->build;
 
-		if (problem->as_installer ? builds_refused(chosen, build)
-		                          : builds_clash(chosen, build))
+		if (builds_clash(chosen, build))
 			continue;
 
 		bool waits = prefers_its_cuda && candidate->rank[0] &&
@@ -262,8 +259,7 @@ static bool choose(const struct problem *problem, const struct candidate_list *l
 
 		chosen[at] = candidate->build;
 		for (size_t i = at + 1; is_open && i < count; i++) {
-			narrowed[i] = compatible_with(problem, lists[i], chosen[at],
-			                              !at && !problem->as_installer);
+			narrowed[i] = compatible_with(lists[i], chosen[at], !at);
 			is_open = narrowed[i].count;
 		}
 		if (is_open && choose(problem, narrowed, at + 1, chosen))

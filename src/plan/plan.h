@@ -38,9 +38,8 @@ struct problem {
 	struct version python;   /* or unknown */
 	struct wish_list wishes; /* an earlier one gets its choice first */
 	struct limit_list limits;
-	const char *cuda;  /* a spec, or NULL */
-	bool pypi_only;    /* other indexes serve only a wish that has a tag */
-	bool as_installer; /* choose as an installer does, which knows of no GPU or driver */
+	const char *cuda; /* a spec, or NULL */
+	bool pypi_only;   /* other indexes serve only a wish that has a tag */
 };
 
 /* Adds a wish for the product, and one for its leader, unless they are there. Returns the first. */

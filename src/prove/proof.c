@@ -12,7 +12,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "explain/explain.h"
-#include "prove/scratch.h"
+#include "host/scratch.h"
 #include "remedy/fold.h"
 
 #define REPRODUCER_MARK "#!/bin/sh\n# Builds and runs cudacfg's probe"

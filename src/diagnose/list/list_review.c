@@ -1,10 +1,9 @@
 #include "diagnose/list/list_review.h"
 
+#include "base/path.h"
 #include "diagnose/machine/target_faults.h"
 #include "diagnose/machine/unread.h"
-#include "plan/collision.h"
 #include "plan/installed.h"
-#include "plan/reasons.h"
 #include "remedy/conda_steps.h"
 #include "remedy/fold.h"
 
@@ -19,7 +18,9 @@ void review_unexamined(struct list_review *review, const struct consumer *consum
                        const char *predicate)
 {
 	finding_unexamined(&review->diagnosis->findings, consumer->subject, predicate,
-	                   "install the list, and check the environment");
+	                   review->outlook->resolution.failure
+	                           ? "run this where the installer and its indexes are at hand"
+	                           : "install it, and check the environment");
 }
 
 struct finding *review_report(struct list_review *review, const struct consumer *consumer,
@@ -35,83 +36,95 @@ struct finding *review_report(struct list_review *review, const struct consumer 
 void review_mismatch(struct list_review *review, const struct consumer *consumer,
                      const struct mismatch *mismatch)
 {
-	enum severity severity = mismatch_is_certain(mismatch) ? SEVERITY_ERROR : SEVERITY_WARNING;
-
-	if (!mismatch)
-		return;
-	if (mismatch->kind == MISMATCH_NO_CUDA && !review->problem.target->gpus.count)
-		severity = SEVERITY_NOTE;
-	review_report(review, consumer, mismatch_id(mismatch), severity,
-	              build_mismatch_text(mismatch))
-		->gpus = mismatch->gpus;
+	if (mismatch)
+		review_report(review, consumer, mismatch_id(mismatch),
+		              mismatch_is_certain(mismatch) ? SEVERITY_ERROR : SEVERITY_WARNING,
+		              build_mismatch_text(mismatch))
+			->gpus = mismatch->gpus;
 }
 
-static const char *pinned_version(const struct listed *listed)
+static struct consumer *consumer_for(struct list_review *review, const struct listed *listed,
+                                     struct version cuda)
 {
-	const char *version = spec_pin(listed->spec);
+	const char *version = listed->version && listed->tag
+	                              ? str_fmt("%s+%s", listed->version, listed->tag)
+	                              : listed->version;
+	struct consumer *consumer = review_consumer(review, listed->product->name, version, cuda);
 
-	if (!version)
-		return *listed->spec ? listed->spec : NULL;
-	return listed->tag ? str_fmt("%s+%s", version, listed->tag) : version;
+	if (listed->product->index && !listed->product->leader)
+		review->torch = consumer;
+	return consumer;
 }
 
 static struct version listed_cudnn(const struct list_review *review, struct version cuda)
 {
 	const char *wheel = wheel_for("libcudnn.so", cuda);
+	const char *spec = wheel && listing_entry(review->listing, wheel)
+	                           ? requirements_spec(review->listing->entries, wheel)
+	                           : NULL;
+	const struct release *release =
+		spec ? cudnn_wheel_for(wheel, spec, review->problem.target->processor, NULL) : NULL;
 
-	for_each (struct requirement, entry, review->listing->entries) {
-		const struct release *release =
-			str_eq(entry->name, wheel) && !entry->is_optional
-				? cudnn_wheel_for(wheel, problem_spec(&review->problem, wheel),
-		                                  review->problem.target->processor, NULL)
-				: NULL;
-
-		if (release)
-			return version_parse(release->version);
-	}
-	return listed_version(review->listing, "cudnn|libcudnn|nvidia_cudnn_cu*");
+	return release ? version_parse(release->version)
+	               : listed_version(review->listing, "cudnn|libcudnn|nvidia_cudnn_cu*");
 }
 
 /* For a package without a row, its CUDA and cuDNN can still rule the target out. */
-static void judge_by_cuda_only(struct list_review *review, struct consumer *consumer,
-                               const char *doubt)
+static bool cuda_suits(struct list_review *review, const struct consumer *consumer)
 {
 	const struct target *target = review->problem.target;
-	struct version cudnn = listed_cudnn(review, consumer->cuda);
-	const struct mismatch *mismatch =
-		consumer->cuda.count
-			? build_mismatch_to_run(&(struct build){ .cuda = consumer->cuda }, target)
-			: NULL;
 
-	if (!mismatch && consumer->cuda.count)
-		mismatch = cudnn_release_mismatch(cudnn, consumer->cuda, target);
+	if (!consumer->cuda.count)
+		return true;
+
+	const struct mismatch *mismatch =
+		build_mismatch_to_run(&(struct build){ .cuda = consumer->cuda }, target);
+
+	if (!mismatch)
+		mismatch = cudnn_release_mismatch(listed_cudnn(review, consumer->cuda),
+		                                  consumer->cuda, target);
 	review_mismatch(review, consumer, mismatch);
-	if (doubt && !mismatch)
-		review_unexamined(review, consumer, doubt);
+	return !mismatch;
 }
 
-static bool is_for_cpu(const struct listed *listed)
+static bool is_without_cuda(const struct listed *listed)
 {
 	if (listed->build)
-		return str_has(listed->build, "cpu");
-	return !listed->has_gpu_name || (str_eq(listed->tag, "cpu") && !listed->tag_is_offered);
+		return str_has(listed->build, "cpu") || !listed->has_gpu_name;
+	return !listed->has_gpu_name || str_matches(listed->tag, "cpu*|rocm*|xpu*");
 }
 
-static void judge_for_cpu(struct list_review *review, const struct listed *listed)
+/* Beside a framework that uses the GPU, one for the CPU is taken to be meant. */
+static bool is_deliberate(const struct list_review *review, const struct listed *listed)
+{
+	for_each (struct listed, other, review->products)
+		if (!listed->product->leader && !other->product->leader && !is_without_cuda(other))
+			return true;
+	return false;
+}
+
+static void judge_without_cuda(struct list_review *review, const struct listed *listed)
 {
 	const struct product *product = listed->product;
-	const char *exact = spec_pin(listed->spec);
+	bool may_be_meant = is_deliberate(review, listed);
 
-	if (review->products.count > 1 && product->is_often_for_cpu)
+	if (product->is_often_for_cpu && (review->products.count > 1 || review->pending.count))
 		return;
 
 	struct build *build =
-		MAKE(struct build, product, .version = str_or(exact, BEYOND_ANY_RELEASE));
+		MAKE(struct build, product, .version = str_or(listed->version, BEYOND_ANY_RELEASE));
+	const struct mismatch *mismatch = build_mismatch_to_run(build, review->problem.target);
+	const struct consumer *torch = review->torch;
+	struct consumer *consumer = consumer_for(review, listed, (struct version){ 0 });
 
-	review_mismatch(review,
-	                review_consumer(review, product->name, pinned_version(listed),
-	                                (struct version){ 0 }),
-	                build_mismatch_to_run(build, review->problem.target));
+	review->torch = torch;
+	if (may_be_meant || !review->problem.target->gpus.count ||
+	    (!listed->tag && review_has_unresolved(review))) {
+		review_report(review, consumer, mismatch_id(mismatch), SEVERITY_NOTE,
+		              mismatch_text(mismatch));
+		return;
+	}
+	review_mismatch(review, consumer, mismatch);
 	if (listed->build)
 		problem_wish(&review->of_conda, product);
 	else
@@ -120,174 +133,142 @@ static void judge_for_cpu(struct list_review *review, const struct listed *liste
 
 static void judge_mismatched(struct list_review *review, const struct listed *listed)
 {
-	struct build *build = MAKE(struct build, listed->product, .version = BEYOND_ANY_RELEASE);
-
-	list_add(&review->to_replace, build);
+	list_add(&review->to_replace,
+	         MAKE(struct build, listed->product, .version = BEYOND_ANY_RELEASE));
 	review_report(review, review_consumer(review, listed->product->name, NULL, listed->cuda),
 	              "wrong-python-package", SEVERITY_ERROR, listed->mismatch);
 }
 
-static void judge_of_conda(struct list_review *review, const struct listed *listed)
+static void judge_without_row(struct list_review *review, const struct listed *listed,
+                              struct version cuda)
 {
-	struct version cuda =
-		listed->cuda.count ? listed->cuda
-				   : version_first(listed_version(review->listing, CONDA_CUDA), 2);
+	struct consumer *consumer = consumer_for(review, listed, cuda);
 
-	problem_wish(&review->of_conda, listed->product);
-	judge_by_cuda_only(
-		review,
-		review_consumer(review, listed->product->name, pinned_version(listed), cuda),
-		!cuda.count ? "is listed without the CUDA that it is built for"
-		: review->problem.target->gpus.count ? "is one of conda's builds, and cudacfg does "
-						       "not know which GPUs those support"
-						     : NULL);
-}
-
-/* pip takes the newest release of both indexes, and on a tie the one with a +cuXXX tag. */
-static bool prefers_pypi(const struct problem *problem, struct wish wish)
-{
-	struct build_list variants = wish_builds(problem, &wish);
-
-	wish.tag = NULL;
-
-	struct build_list plain = wish_builds(problem, &wish);
-
-	return plain.count &&
-	       (!variants.count || !str_eq(plain.items[0]->version, variants.items[0]->version));
-}
-
-static bool is_in_table(const struct list_review *review, const struct requirement *entry)
-{
-	for_each (const struct build, build,
-	          builds_of(product_named(entry->name), review->problem.target->processor))
-		if (spec_allows(entry->spec, build->version))
-			return !entry_is_source(entry);
-	return false;
-}
-
-/* A package that pins PyTorch to a release which cudacfg cannot know; or NULL. */
-static const char *pinned_by(const struct list_review *review)
-{
-	for_each (struct requirement, entry, review->listing->entries) {
-		const struct product *product = product_named(entry->name);
-
-		if (!entry->is_optional &&
-		    (pins_pytorch(entry->name) ||
-		     (product && product->leader && !is_in_table(review, entry))))
-			return entry->written;
+	if (!cuda_suits(review, consumer)) {
+		if (!listed->build)
+			list_add(&review->to_replace,
+			         MAKE(struct build, listed->product,
+			              .version = str_or(listed->version, BEYOND_ANY_RELEASE)));
+	} else if (listed->is_source) {
+		review_source(review, consumer, listed->entries.items[0]);
+	} else if (!listed->version) {
+		review_unexamined(review, consumer,
+		                  "is not pinned, so only the installer can tell its release");
+	} else if (listed->tag_is_unknown) {
+		review_unexamined(
+			review, consumer,
+			"may come from several indexes, so only the installer can tell its build");
+	} else {
+		list_add(&review->pending, MAKE(struct pending, consumer, listed->entries, listed));
 	}
-	return NULL;
 }
 
-static void judge_or_wish(struct list_review *review, const struct listed *listed)
+static const struct build *row_for(const struct list_review *review, const struct listed *listed,
+                                   const char *tag)
 {
 	const struct product *product = listed->product;
-	struct problem trial = review->problem;
-	struct wish wish = { product, version_first(listed->cuda, 1), listed->tag,
-		             .uses_system = product->install && !listed->has_extra };
-	const char *label = str_fmt("%s%s", product_key(product), listed->spec);
-	const char *doubt = NULL;
+	/* An exact listing names the wheels of NVIDIA's that it brings. */
+	struct wish wish = { product, version_first(listed->cuda, 1), tag,
+		             .uses_system = product->install &&
+		                            (!listed->has_extra || review->listing->is_complete) };
+	struct problem problem = { review->problem.target, .pypi_only = true };
 
-	list_unshare(&trial.limits);
-	if (*listed->spec)
-		problem_limit(&trial, product_key(product), listed->spec, label);
-	if (listed->tag_is_offered && prefers_pypi(&trial, wish))
-		wish.tag = NULL;
-	if (listed->is_source)
-		doubt = "is built from source";
-	else if (product->index && !product->leader && !str_starts(listed->spec, "==") &&
-	         pinned_by(review))
-		doubt = str_fmt("will come in the release that %s chooses", pinned_by(review));
-	else if (product->leader && !problem_wish_for(&trial, product_leader(product)))
-		doubt = str_fmt("follows %s, which was not judged", product_leader(product)->name);
-	else if (!wish_builds(&trial, &wish).count ||
-	         str_matches(listed->spec, "==*[0-9]a*|==*[0-9]b*|==*rc*|==*dev*"))
-		doubt = str_fmt("is not in cudacfg's table of %s", releases_date());
-	if (doubt) {
-		judge_by_cuda_only(review,
-		                   review_consumer(review, product->name, pinned_version(listed),
-		                                   listed->cuda),
-		                   doubt);
+	if (!listed->version || listed->is_source || listed->tag_is_unknown)
+		return NULL;
+	problem_limit(&problem, product_key(product), str_fmt("==%s", listed->version), "");
+
+	struct build_list builds = wish_builds(&problem, &wish);
+
+	return builds.count ? builds.items[0] : NULL;
+}
+
+static void judge_wheel(struct list_review *review, struct listed *listed)
+{
+	const struct build *build = row_for(review, listed, listed->tag);
+
+	/* An index that has no build of that version leaves it to PyPI. */
+	if (!build && listed->tag_is_offered && (build = row_for(review, listed, NULL)))
+		listed->tag = NULL;
+	if (!build) {
+		judge_without_row(review, listed, listed->cuda);
 		return;
 	}
-	review->problem = trial;
-	*problem_wish(&review->problem, product) = wish;
+	listed->tag = build->tag;
+	list_add(&review->picks, build);
+	problem_wish(&review->problem, listed->product);
+	consumer_for(review, listed, build->cuda)->build = build;
 }
 
-static void report_unresolved(struct list_review *review, enum severity severity)
+static void judge_products(struct list_review *review)
 {
-	struct finding *finding = finding_add(
-		&review->diagnosis->findings, "wrong-python-package", severity,
-		"an installer cannot resolve the list%s",
-		severity == SEVERITY_ERROR ? ""
-					   : " for the Python on PATH; name another with --python");
-
-	finding->evidence = STRLIST(strlist_first(plan_collision(&review->problem)));
-	if (severity == SEVERITY_WARNING)
-		finding->steps = STEPS(step_advise(
-			"make the environment with a Python that these releases have wheels for"));
-}
-
-bool review_knows_python(const struct list_review *review)
-{
-	return review->diagnosis->inventory->python ||
-	       listed_version(review->listing, "python").count;
-}
-
-static void try_any_python(struct list_review *review)
-{
-	struct problem any = review->problem;
-
-	any.python = (struct version){ 0 };
-	if (review_knows_python(review) || !(review->picks = plan_solve(&any)).count)
-		return;
-	report_unresolved(review, SEVERITY_WARNING);
-	review->problem = any;
-}
-
-static void judge_by_table(struct list_review *review)
-{
-	if (review->problem.wishes.count && !(review->picks = plan_solve(&review->problem)).count)
-		try_any_python(review);
-	for_each (const struct build, pick, review->picks)
-		review_pick(review, pick);
-	if (review->picks.count || !review->problem.wishes.count)
-		return;
-	report_unresolved(review, SEVERITY_ERROR);
-	for_each (struct wish, wish, review->problem.wishes) {
-		review_consumer(review, wish->product->name, NULL, (struct version){ 0 });
-		list_add(&review->to_replace, wish_builds(&review->problem, wish).items[0]);
+	for_each (struct listed, listed, review->products) {
+		if (listed->mismatch) {
+			judge_mismatched(review, listed);
+		} else if (listed->build && !is_without_cuda(listed)) {
+			problem_wish(&review->of_conda, listed->product);
+			judge_without_row(
+				review, listed,
+				listed->cuda.count
+					? listed->cuda
+					: version_first(listed_version(review->listing, CONDA_CUDA),
+			                                2));
+		} else if (!is_without_cuda(listed)) {
+			judge_wheel(review, listed);
+		}
 	}
+	for_each (struct consumer, consumer, review->diagnosis->consumers)
+		if (consumer->build)
+			review_pick(review, consumer, consumer->build);
 }
 
-/* Packages without a row, and CUDA itself where no framework is listed. */
-static void judge_the_rest(struct list_review *review)
+/* CUDA itself, where nothing that uses it is listed. */
+static void judge_toolkit(struct list_review *review)
 {
 	struct version cuda =
 		version_first(listed_version(review->listing, CONDA_CUDA
 	                                     "|nvidia_cuda_runtime|nvidia_cuda_runtime_cu*"),
 	                      2);
-	struct map seen = { 0 };
 
 	for_each (struct requirement, entry, review->listing->entries)
 		if (!cuda.count && !entry->is_optional)
 			cuda = version_parse(str_skip(entry->name, "nvidia_cudnn_cu"));
-	if (cuda.count && !review->diagnosis->consumers.count) {
-		struct consumer *consumer =
-			consumer_add(&review->diagnosis->consumers,
-		                     (struct consumer){ "CUDA", version_text(cuda),
-		                                        "This environment", .cuda = cuda });
+	if (cuda.count && !review->diagnosis->consumers.count)
+		cuda_suits(review,
+		           consumer_add(&review->diagnosis->consumers,
+		                        (struct consumer){ "CUDA", version_text(cuda),
+		                                           "This environment", .cuda = cuda }));
+}
 
-		judge_by_cuda_only(review, consumer, NULL);
-	}
-	for_each (struct requirement, entry, review->listing->entries)
-		if (!entry->is_optional && is_unjudged_gpu_package(entry->name) &&
-		    !wheel_component(entry->name) && map_first_visit(&seen, entry->name))
-			review_unexamined(
-				review,
-				review_consumer(review, str_replace(entry->name, "_", "-"),
-			                        spec_pin(entry->spec), (struct version){ 0 }),
-				"is not in cudacfg's table of releases");
+static void report_conflict(struct list_review *review)
+{
+	struct finding *finding =
+		finding_add(&review->diagnosis->findings, "wrong-python-package", SEVERITY_ERROR,
+	                    "%s cannot be installed", path_name(review->outlook->file));
+
+	finding_show(finding, "%s", review->outlook->resolution.conflict);
+	finding->steps = STEPS(step_advise("change the requirements that conflict"));
+}
+
+struct list_review *review_list(struct diagnosis *diagnosis, const struct outlook *outlook)
+{
+	const struct package_listing *listing = outlook_listing(outlook);
+	struct list_review *review =
+		MAKE(struct list_review, diagnosis, outlook, listing, listed_products(listing),
+	             .problem = problem_for(diagnosis->inventory->target, NULL));
+
+	review->problem.python = version_first(listing->markers.python, 2);
+	review->of_conda = review->problem;
+	if (outlook->resolution.conflict)
+		report_conflict(review);
+	judge_products(review);
+	review_others(review);
+	for_each (struct listed, listed, review->products)
+		if (!listed->mismatch && is_without_cuda(listed))
+			judge_without_cuda(review, listed);
+	review_lines(review);
+	review_fetched(review);
+	judge_toolkit(review);
+	return review;
 }
 
 static struct step_list fix_of(struct list_review *review)
@@ -297,10 +278,20 @@ static struct step_list fix_of(struct list_review *review)
 		review->of_conda.wishes.count
 			? conda_plan_step(inventory, installer_of_any_python(), &review->of_conda)
 			: NULL;
+
+	for_each (struct requirement, entry, review->outlook->asked->entries) {
+		const struct product *product = product_named(entry->name);
+
+		if (*entry->spec && !entry->build &&
+		    (product || is_shared_package(entry->name) || wheel_component(entry->name)))
+			problem_limit(&review->problem, entry->name, entry->spec,
+			              requirement_text(entry));
+	}
+
 	struct step_list steps = list_fix(&review->problem, review->picks, review->to_replace);
 
 	if (step)
-		list_add(&steps, step_advise("make the environment from %s, and export it again",
+		list_add(&steps, step_advise("make the environment from %s",
 		                             strlist_join(step->packages, " ")));
 	return steps.count
 	               ? steps
@@ -311,12 +302,11 @@ static void conclude(struct list_review *review)
 {
 	struct diagnosis *diagnosis = review->diagnosis;
 	struct finding_list all = diagnosis->findings;
-	struct step_list steps =
-		findings_reach(all, SEVERITY_WARNING) ? fix_of(review) : (struct step_list){ 0 };
+	struct step_list steps = { 0 };
 
 	for_each (struct finding, finding, all)
 		if (finding->severity > SEVERITY_NOTE && !finding->steps.count)
-			finding->steps = steps;
+			finding->steps = steps = steps.count ? steps : fix_of(review);
 	diagnosis->findings = (struct finding_list){ 0 };
 	rule_target_driver(diagnosis);
 	rule_unknown_gpus(diagnosis);
@@ -327,36 +317,38 @@ static void conclude(struct list_review *review)
 		consumer_judge(consumer, diagnosis->inventory->target, diagnosis->findings, all);
 }
 
-struct strlist diagnose_list(struct diagnosis *diagnosis, const struct package_listing *listing)
+static void require_verdict(struct list_review *review)
 {
-	struct list_review review = { diagnosis, listing, listed_products(listing),
-		                      .problem = problem_for(diagnosis->inventory->target, NULL) };
-	struct version python = version_first(listed_version(listing, "python"), 2);
+	const struct package_listing *asked = review->outlook->asked;
+	const char *help = "install it, and check the environment";
 
-	review.problem.python = python.count ? python : version_first(listing->markers.python, 2);
-	review.of_conda = review.problem;
-	review.problem.as_installer = true;
-	for_each (struct requirement, entry, listing->entries)
-		if (*entry->spec && !entry->build && is_shared_package(entry->name))
-			problem_limit(&review.problem, entry->name, entry->spec,
-			              requirement_text(entry));
-	for_each (struct listed, listed, review.products) {
-		if (listed->mismatch)
-			judge_mismatched(&review, listed);
-		else if (is_for_cpu(listed))
-			judge_for_cpu(&review, listed);
-		else if (listed->build)
-			judge_of_conda(&review, listed);
-		else
-			judge_or_wish(&review, listed);
-	}
-	judge_by_table(&review);
-	judge_the_rest(&review);
-	review_lines(&review);
-	conclude(&review);
-	diagnose_require_verdict(diagnosis,
-	                         "the list names no CUDA build of a framework that cudacfg knows",
-	                         "install the list and check the environment, or check a list with "
-	                         "every dependency, as from uv pip compile");
-	return listed_omissions(listing);
+	if (review->outlook->resolution.failure)
+		help = "run this where the installer and its indexes are at hand, or pin the "
+		       "framework";
+	else if (asked->known_extras.count > asked->markers.extras.count)
+		help = str_fmt("name an extra with --extra: %s",
+		               str_replace(strlist_join(asked->known_extras, ", "), "_", "-"));
+	else if (asked->conda_cuda && asked->known_groups.count > 1)
+		help = str_fmt("name an environment with --group: %s",
+		               str_replace(strlist_join(asked->known_groups, ", "), "_", "-"));
+	if (review_has_unresolved(review) && !review->picks.count &&
+	    !findings_unexamined(review->diagnosis->findings) &&
+	    !findings_reach(review->diagnosis->findings, SEVERITY_ERROR) &&
+	    !strlist_has(review->diagnosis->silenced, "not-examined"))
+		finding_unexamined(&review->diagnosis->findings, NULL,
+		                   "no framework is pinned, and the other packages may bring one",
+		                   help);
+	diagnose_require_verdict(
+		review->diagnosis,
+		str_fmt("%s brings no package that uses CUDA", path_name(review->outlook->file)),
+		help);
+}
+
+struct strlist diagnose_list(struct diagnosis *diagnosis, const struct outlook *outlook)
+{
+	struct list_review *review = review_list(diagnosis, outlook);
+
+	conclude(review);
+	require_verdict(review);
+	return review_omissions(review);
 }

@@ -1,16 +1,26 @@
-/* The check before an install: a list of packages, judged by the table of releases. */
+/*
+ * The check before an install. It judges the releases that an installer will take: first by the
+ * table, their names and their pins, and if all that passes, by the files of the other GPU
+ * packages.
+ */
 #ifndef CUDACFG_LIST_REVIEW_H
 #define CUDACFG_LIST_REVIEW_H
 
 #include "diagnose/diagnose.h"
-#include "packages/listing.h"
+#include "packages/resolve/outlook.h"
 #include "plan/plan.h"
 
 /*
  * Sets the consumers and the findings. The caller sets `inventory` and `silenced`. Returns a
  * sentence for each thing that was not judged.
  */
-struct strlist diagnose_list(struct diagnosis *diagnosis, const struct package_listing *listing);
+struct strlist diagnose_list(struct diagnosis *diagnosis, const struct outlook *outlook);
+
+/*
+ * After that. With no GPU, the sentences say on which GPUs and drivers the list works. With
+ * several, there is one for each.
+ */
+struct strlist list_reach(const struct diagnosis *diagnosis, const struct outlook *outlook);
 
 /* The rest is shared by the parts of this module. */
 
@@ -19,18 +29,22 @@ struct strlist diagnose_list(struct diagnosis *diagnosis, const struct package_l
 
 #define BEYOND_ANY_RELEASE "9999"
 
-/* What a list asks of one product, over all of its lines. */
+/* What a list asks of one product, over all of its entries. */
 struct listed {
 	const struct product *product;
-	const char *spec, *tag;
-	struct version cuda;  /* that a name, an extra, a tag or a build string states */
-	const char *build;    /* conda's build string; NULL for a wheel */
-	bool has_gpu_name;    /* some line asks for more than a build for the CPU */
-	bool has_extra;       /* that brings NVIDIA's wheels */
-	const char *mismatch; /* why its lines cannot work on any target, as a predicate; or NULL */
+	const char *version; /* if it is pinned; else NULL */
+	const char *tag;
+	struct version cuda; /* that a name, an extra, a tag or a build string states */
+	const char *build;   /* conda's build string; NULL for a wheel */
+	bool has_gpu_name;   /* some entry asks for more than a build for the CPU */
+	bool has_extra;      /* that brings NVIDIA's wheels */
+	const char
+		*mismatch; /* why its entries cannot work on any target, as a predicate; or NULL */
 	bool has_cudnn_extra;
 	bool is_source;
-	bool tag_is_offered; /* by an extra index, which PyPI's newer releases beat */
+	bool tag_is_offered; /* by an index beside PyPI, which may not have that version */
+	bool tag_is_unknown; /* only the installer can tell which index it comes from */
+	struct requirement_list entries;
 };
 
 LIST_OF(listed_list, struct listed);
@@ -41,22 +55,36 @@ struct listed_list listed_products(const struct package_listing *listing);
 /* The version that a list pins a package to, by a pattern of names; or unknown. */
 struct version listed_version(const struct package_listing *listing, const char *names);
 
-/* What was not judged, other than the products. */
-struct strlist listed_omissions(const struct package_listing *listing);
+/* 12.6 for "cu126", "cuda126" or "cuda12.6", and 12 for "cu12" or "cuda12x"; else unknown. */
+struct version cuda_stated_in(const char *text);
 
-/* The lines to change, so that the list works. `picks` are the installer's, or none. */
-struct step_list list_fix(const struct problem *as_listed, struct build_list picks,
-                          struct build_list to_replace);
+/* A consumer of which only its files can tell. */
+struct pending {
+	struct consumer *consumer;
+	struct requirement_list entries;
+	const struct listed *listed; /* or NULL */
+};
 
 struct list_review {
 	struct diagnosis *diagnosis;
-	const struct package_listing *listing;
+	const struct outlook *outlook;
+	const struct package_listing *listing; /* exact if it could be made so */
 	struct listed_list products;
-	struct problem problem;  /* the products that the table has, as an installer sees them */
-	struct build_list picks; /* the installer's choice for those */
-	struct build_list to_replace; /* stand-ins for the lines that are at fault in themselves */
-	struct problem of_conda;      /* the products that conda would install */
+	struct build_list picks;      /* those of the products that are judged as builds */
+	const struct consumer *torch; /* PyTorch, if it is a build with CUDA; else NULL */
+	LIST_OF(pending_list, struct pending) pending;
+	struct strlist
+		skipped; /* the labels of those that were not fetched, since the list fails */
+
+	/* For the fix. */
+	struct problem problem; /* with the ranges that the project's own files ask for */
+	struct build_list
+		to_replace;      /* stand-ins for the entries that are at fault in themselves */
+	struct problem of_conda; /* the products that conda would install */
 };
+
+/* Adds the consumers and their findings, without steps or verdicts. */
+struct list_review *review_list(struct diagnosis *diagnosis, const struct outlook *outlook);
 
 /* Each adds to the diagnosis. A finding leaves its consumer in doubt. */
 struct consumer *review_consumer(struct list_review *review, const char *name, const char *version,
@@ -66,17 +94,35 @@ struct finding *review_report(struct list_review *review, const struct consumer 
 void review_mismatch(struct list_review *review, const struct consumer *consumer,
                      const struct mismatch *mismatch);
 
-/* Judges one of the builds that the installer would pick. */
-void review_pick(struct list_review *review, const struct build *build);
-
 /* Says of a consumer why it gets no verdict. */
 void review_unexamined(struct list_review *review, const struct consumer *consumer,
                        const char *predicate);
 
-/* Whether the Python is certain. Otherwise it is the one on PATH, which the list may not be for. */
-bool review_knows_python(const struct list_review *review);
+/* Judges one of the builds that the installer takes. */
+void review_pick(struct list_review *review, struct consumer *consumer, const struct build *build);
 
-/* Judges the lines themselves: wheels for other systems, and what could not be read or decided. */
+/* Judges the packages that are no products by their names, and adds them to `pending`. */
+void review_others(struct list_review *review);
+
+/* Judges a package that the installer has to build. */
+void review_source(struct list_review *review, struct consumer *consumer,
+                   const struct requirement *entry);
+
+/* Has the pending packages fetched, once for all reviews of the outlook, and judges their files. */
+void review_fetched(struct list_review *review);
+
+/* Judges the entries themselves: wheels for other systems, and what could not be read or decided.
+ */
 void review_lines(struct list_review *review);
+
+/* Whether the list names a package that is no product and whose dependencies are unknown. */
+bool review_has_unresolved(const struct list_review *review);
+
+/* What was not judged. */
+struct strlist review_omissions(const struct list_review *review);
+
+/* The lines to change, so that the list works. `picks` are the installer's, or none. */
+struct step_list list_fix(const struct problem *as_listed, struct build_list picks,
+                          struct build_list to_replace);
 
 #endif

@@ -31,7 +31,6 @@ struct step_list list_fix(const struct problem *as_listed, struct build_list pic
 {
 	struct problem problem = *as_listed;
 
-	problem.as_installer = false;
 	problem.wishes = (struct wish_list){ 0 };
 	for_each (const struct product, product, products())
 		if (problem_wish_for(as_listed, product))

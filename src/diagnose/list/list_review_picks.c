@@ -1,23 +1,21 @@
-/* The part of list_review.h that judges the builds that an installer would pick. */
+/* The part of list_review.h that judges the builds that the installer takes. */
 #include "diagnose/list/list_review.h"
 
-static struct consumer *consumer_of_build(struct list_review *review, const struct build *build)
+static const char *listed_spec(const struct list_review *review, const char *name)
 {
-	return review_consumer(review, build->product->name, build_version(build), build->cuda);
+	return str_or(requirements_spec(review->listing->entries, name), "");
 }
 
 /* What the list and its frameworks ask of a wheel; NULL if nothing brings it. */
 static const char *brought(const struct list_review *review, const char *wheel)
 {
-	const char *spec = NULL;
+	const char *spec = wheel && listing_entry(review->listing, wheel) ? "" : NULL;
 
-	for_each (struct requirement, entry, review->listing->entries)
-		if (str_eq(entry->name, wheel) && !entry->is_optional)
-			spec = "";
-	for_each (const struct build, pick, review->picks)
-		if (requirements_spec(pick->needs, wheel))
+	for_each (const struct build, pick,
+	          review->listing->is_complete ? (struct build_list){ 0 } : review->picks)
+		if (wheel && requirements_spec(pick->needs, wheel))
 			spec = spec_and(str_or(spec, ""), requirements_spec(pick->needs, wheel));
-	return spec ? spec_and(spec, problem_spec(&review->problem, wheel)) : NULL;
+	return spec ? spec_and(spec, listed_spec(review, wheel)) : NULL;
 }
 
 static const struct release *cudnn_brought(const struct list_review *review, struct version cuda)
@@ -108,7 +106,7 @@ static void check_cudnn(struct list_review *review, struct consumer *consumer,
 		review_mismatch(review, consumer,
 		                cudnn_release_mismatch(version_parse(cudnn->version), cudnn->cuda,
 		                                       review->problem.target));
-	else if (brought(review, wheel))
+	else if (brought(review, wheel) && !review->listing->is_complete)
 		review_unexamined(review, consumer,
 		                  str_fmt("gets a cuDNN that is not in cudacfg's table of %s",
 		                          releases_date()));
@@ -125,7 +123,7 @@ static void check_clashes(struct list_review *review, const struct consumer *con
 	for_each (const struct build, other, review->picks) {
 		struct build theirs = *other;
 
-		if (other == build)
+		if (other->product == build->product)
 			return;
 		theirs.lacks = (struct requirement_list){ 0 };
 		if (builds_clash(&theirs, &declared))
@@ -164,9 +162,12 @@ static void check_unstated_needs(struct list_review *review, const struct consum
 		for_each (struct requirement, need, pick->needs)
 			list_add(&declared, need);
 	for_each (struct requirement, lack, build->lacks) {
-		const char *allowed = spec_and(problem_spec(&review->problem, lack->name),
+		const char *allowed = spec_and(listed_spec(review, lack->name),
 		                               str_or(requirements_spec(declared, lack->name), ""));
-		bool comes = review->listing->entries.count > 1 || build->product->libraries.count;
+		bool comes = review->listing->is_complete
+		                     ? listing_entry(review->listing, lack->name) != NULL
+		                     : review->listing->entries.count > 1 ||
+		                               build->product->libraries.count;
 
 		if (wheel_component(lack->name) || product_named(lack->name))
 			continue;
@@ -185,6 +186,8 @@ static bool brings_own_libraries(const struct list_review *review, const struct 
 {
 	if (!build->product->libraries.count)
 		return true;
+	if (review->listing->is_complete)
+		return false;
 	for_each (struct listed, listed, review->products)
 		if (listed->product == build->product && !build->product->install)
 			return listed->has_extra &&
@@ -193,12 +196,29 @@ static bool brings_own_libraries(const struct list_review *review, const struct 
 	return false;
 }
 
-void review_pick(struct list_review *review, const struct build *build)
+/* The resolver has done this for an exact listing. */
+static void check_wheel_exists(struct list_review *review, const struct consumer *consumer,
+                               const struct build *build)
 {
-	struct consumer *consumer = consumer_of_build(review, build);
+	const struct mismatch *mismatch =
+		build_mismatch_to_install(build, review->problem.target, review->problem.python);
+
+	if (mismatch && mismatch->kind == MISMATCH_PYTHON && !review->outlook->knows_python)
+		review_report(review, consumer, mismatch_id(mismatch), SEVERITY_WARNING,
+		              mismatch_text(mismatch))
+			->steps = STEPS(step_advise(
+			"use a Python that it has a wheel for, and name that with --python"));
+	else
+		review_mismatch(review, consumer, mismatch);
+}
+
+void review_pick(struct list_review *review, struct consumer *consumer, const struct build *build)
+{
 	const struct mismatch *mismatch = build_mismatch_to_run(build, review->problem.target);
 
 	review_mismatch(review, consumer, mismatch);
+	if (build->release && !review->listing->is_complete)
+		check_wheel_exists(review, consumer, build);
 	check_clashes(review, consumer, build);
 	if (mismatch_is_certain(mismatch))
 		return;

@@ -12,17 +12,13 @@ enum {
 	HELPER_RATIO = 50
 };
 
-/* Some packages have one library for each CUDA, and load the one for PyTorch's CUDA. */
-static struct strlist for_frameworks_cuda(const struct python *python, struct strlist files)
+struct strlist libraries_for_cuda(struct strlist files, struct version cuda)
 {
 	struct strlist named = { 0 };
 
-	for_each (struct framework, framework, python->frameworks)
-		for_each (const char, path, files)
-			if (framework->facts->companions && framework->cuda.count > 1 &&
-			    str_has(path_name(path), str_fmt("cuda%d%d", framework->cuda.part[0],
-			                                     framework->cuda.part[1])))
-				list_add(&named, path);
+	for_each (const char, path, cuda.count > 1 ? files : named)
+		if (str_has(path_name(path), str_fmt("cuda%d%d", cuda.part[0], cuda.part[1])))
+			list_add(&named, path);
 	return named.count ? named : files;
 }
 
@@ -41,9 +37,8 @@ static int compare_sizes(const void *a, const void *b)
 	return (first < second) - (first > second);
 }
 
-/* Those with GPU code, the largest first. */
-static struct strlist libraries_with_code(struct machine *machine, const struct python *python,
-                                          struct strlist files)
+struct strlist libraries_with_code(struct machine *machine, const struct python *python,
+                                   struct strlist files)
 {
 	struct library_list libraries = { 0 };
 	struct strlist paths = { 0 };
@@ -172,6 +167,8 @@ struct finding_list extension_code_findings(const struct diagnosis *diagnosis,
 	/* In the examination of its process, such a package gets only notes. */
 	else if (!consumer->leader && consumer->is_optional)
 		file.cuda = linked;
+	else if (!consumer->process)
+		file.cuda = consumer->cuda;
 	if (fit_driver_to_cuda(file.cuda, inventory->target))
 		return judge_library(inventory, &file, consumer,
 		                     (struct choice){ .best = libraries.items[0] });
@@ -190,6 +187,7 @@ struct strlist extension_gpu_libraries(const struct diagnosis *diagnosis,
                                        const struct extension *extension)
 {
 	const struct inventory *inventory = diagnosis->inventory;
+	const struct framework *torch = python_extension_builder(inventory->python);
 	bool has_target =
 		inventory->target->gpus.count || (inventory->target->driver && !extension->leader);
 
@@ -201,5 +199,6 @@ struct strlist extension_gpu_libraries(const struct diagnosis *diagnosis,
 		inventory->machine, inventory->python,
 		extension->is_consumer && extension->facts->per_cuda
 			? STRLIST(extension_file_for_cuda(inventory->machine, extension))
-			: for_frameworks_cuda(inventory->python, extension->files));
+			: libraries_for_cuda(extension->files,
+	                                     torch ? torch->cuda : (struct version){ 0 }));
 }

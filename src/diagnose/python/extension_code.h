@@ -4,7 +4,14 @@
 
 #include "diagnose/python/python_rule.h"
 
-/* Its libraries with GPU code, the largest first. None are read where no verdict needs them. */
+/* Some packages have one library for each CUDA, and load the one for PyTorch's CUDA. */
+struct strlist libraries_for_cuda(struct strlist files, struct version cuda);
+
+/* Those of the files that have GPU code, the largest first. */
+struct strlist libraries_with_code(struct machine *machine, const struct python *python,
+                                   struct strlist files);
+
+/* Those of an installed package. None are read where no verdict needs them. */
 struct strlist extension_gpu_libraries(const struct diagnosis *diagnosis,
                                        const struct extension *extension);
 

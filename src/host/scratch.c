@@ -1,4 +1,4 @@
-#include "prove/scratch.h"
+#include "host/scratch.h"
 
 #include <ftw.h>
 #include <sys/statvfs.h>

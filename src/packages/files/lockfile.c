@@ -1,0 +1,402 @@
+#include "packages/files/lockfile.h"
+
+#include "base/path.h"
+#include "packages/spec.h"
+#include "packages/wheel.h"
+
+static const char *address_of(const json_t *file)
+{
+	for_each (const char, key, STRLIST("url", "path", "file", "filename", "name"))
+		if (tree_text(file, key))
+			return tree_text(file, key);
+	return "";
+}
+
+/* A compiled wheel beats a pure one. Most files are for other systems, which a glance shows. */
+static const char *best_wheel(const struct package_listing *listing, struct tree_list files)
+{
+	const char *pure = NULL;
+
+	for_each (json_t, file, files) {
+		const char *address = address_of(file);
+		const struct wheel *wheel =
+			str_has(address, listing->markers.processor) || str_has(address, "any.whl")
+				? wheel_at(address)
+				: NULL;
+
+		if (!wheel || !wheel_suits_python(wheel, listing->markers.python) ||
+		    !wheel_suits_system(wheel, listing->markers.processor, listing->glibc))
+			continue;
+		if (!str_eq(wheel->platforms, "any"))
+			return address;
+		pure = address;
+	}
+	return pure;
+}
+
+static bool has_source(const struct locked_package *package)
+{
+	for_each (json_t, file, package->files)
+		if (!wheel_at(address_of(file)))
+			return true;
+	return package->has_source;
+}
+
+bool lock_add(struct package_listing *listing, const struct locked_package *package,
+              struct error *error)
+{
+	struct requirement *entry = entry_pinned(package->name, package->version);
+
+	if (!entry)
+		return fail(error, "%s: a package has no valid name or version", listing->file);
+	if (listing_marker_holds(listing, package->marker, "", NULL) == NEVER)
+		return true;
+
+	const char *wheel = best_wheel(listing, package->files);
+	bool is_source = !wheel && has_source(package);
+
+	if (!wheel && !is_source && package->files.count) {
+		if (package->may_be_for_others)
+			return true;
+		listing->refusal =
+			str_fmt("%s has no wheel of %s for Python %s on %s with glibc %s",
+		                path_name(listing->file), requirement_text(entry),
+		                version_label(version_first(listing->markers.python, 2)),
+		                listing->markers.processor, version_label(listing->glibc));
+		listing->lacks_wheel = true;
+	}
+	entry->marker = package->marker;
+	entry->url =
+		package->is_direct && wheel ? index_address(path_dir(listing->file), wheel) : NULL;
+	entry->origin = (struct origin){ index_is_pypi(package->index) ? NULL : package->index,
+		                         wheel, is_source, package->depends };
+	return listing_add(listing, entry, listing->file, error);
+}
+
+bool lock_check_version(const char *path, const json_t *version, int newest, struct error *error)
+{
+	long long major = json_is_integer(version)
+	                          ? json_integer_value(version)
+	                          : version_parse(json_string_value(version)).part[0];
+
+	if (!major)
+		return fail(error, "%s is not a lock file of that kind: it states no version",
+		            path);
+	return major <= newest ||
+	       fail(error, "%s has version %lld of its format, and cudacfg reads up to %d", path,
+	            major, newest);
+}
+
+static struct strlist names_in(struct strlist requirements)
+{
+	struct strlist names = { 0 };
+
+	for_each (const char, text, requirements)
+		list_add(&names,
+		         package_name_tidy(str_ndup(text, strspn(text, PACKAGE_NAME_CHARACTERS))));
+	return names;
+}
+
+bool read_pylock(struct package_listing *listing, const char *path, struct error *error)
+{
+	const json_t *tree = manifest_tree(listing, path, error);
+
+	if (!tree || !lock_check_version(path, tree_at(tree, "lock-version"), 1, error))
+		return false;
+	listing->python_spec = tree_text(tree, "requires-python")
+	                               ? poetry_spec(tree_text(tree, "requires-python"))
+	                               : NULL;
+	add_tidy_names(&listing->known_extras, tree_texts(tree, "extras"));
+	add_tidy_names(&listing->known_groups, tree_texts(tree, "dependency-groups"));
+	list_unshare(&listing->markers.groups);
+	add_tidy_names(&listing->markers.groups, tree_texts(tree, "default-groups"));
+	listing->markers.has_sets = true;
+	for_each (json_t, row, tree_items(tree, "packages")) {
+		struct locked_package package = {
+			tree_text(row, "name"),
+			tree_text(row, "version"),
+			tree_text(row, "marker"),
+			tree_text(row, "index"),
+			.files = tree_items(row, tree_at(row, "archive") ? "archive" : "wheels"),
+			.has_source = tree_at(row, "sdist") || tree_at(row, "vcs"),
+		};
+
+		package.is_direct =
+			!package.index && package.files.count &&
+			!str_has(address_of(package.files.items[0]), "://files.pythonhosted.org/");
+		for_each (json_t, dependency, tree_items(row, "dependencies"))
+			add_tidy_names(&package.depends, STRLIST(tree_text(dependency, "name")));
+		if (tree_at(row, "directory"))
+			add_tidy_names(&listing->own_names, STRLIST(package.name));
+		else if (!lock_add(listing, &package, error))
+			return false;
+	}
+	return true;
+}
+
+/* From version 2.1 a package names its groups, and its marker may differ among them. */
+static bool poetry_installs(const json_t *row, struct strlist groups, struct strlist of_extras,
+                            const char **marker)
+{
+	struct strlist markers = { 0 };
+	bool is_plain = false;
+
+	if (!tree_at(row, "groups"))
+		return !json_is_true(tree_at(row, "optional")) ||
+		       strlist_has(of_extras,
+		                   package_name_tidy(str_or(tree_text(row, "name"), "")));
+	for_each (const char, group, tree_texts(row, "groups")) {
+		const char *own =
+			str_or(tree_text(row, "markers"),
+		               json_string_value(json_object_get(tree_at(row, "markers"), group)));
+
+		if (!str_eq(group, "main") && !strlist_has(groups, package_name_tidy(group)))
+			continue;
+		is_plain |= !own;
+		strlist_add(&markers, own ? str_fmt("(%s)", own) : NULL);
+	}
+	*marker = is_plain ? NULL : strlist_join(markers, " or ");
+	return is_plain || markers.count;
+}
+
+/* An old lock marks a package as optional, but lists only the direct ones under each extra. */
+static struct strlist poetry_packages_of_extras(const struct package_listing *listing,
+                                                const json_t *tree)
+{
+	struct strlist names = { 0 };
+
+	for_each (const char, extra, listing->markers.extras)
+		strlist_add_all_new(
+			&names,
+			names_in(tree_texts(member_named(tree_at(tree, "extras"), extra), "")));
+	for (size_t i = 0; i < names.count; i++)
+		for_each (json_t, row, tree_items(tree, "package"))
+			if (str_eq(package_name_tidy(str_or(tree_text(row, "name"), "")),
+			           names.items[i]))
+				add_tidy_names(&names, tree_keys(row, "dependencies"));
+	return names;
+}
+
+bool read_poetry_lock(struct package_listing *listing, const char *path, struct error *error)
+{
+	const json_t *tree = manifest_tree(listing, path, error);
+
+	if (!tree || !lock_check_version(path, tree_at(tree, "metadata.lock-version"), 2, error))
+		return false;
+
+	struct strlist groups =
+		groups_to_install(listing, manifest_tree_beside(listing, path, "pyproject.toml"));
+	struct strlist of_extras = poetry_packages_of_extras(listing, tree);
+
+	listing->python_spec = poetry_spec(str_or(tree_text(tree, "metadata.python-versions"), ""));
+	add_tidy_names(&listing->known_extras, tree_keys(tree, "extras"));
+	for_each (json_t, row, tree_items(tree, "package")) {
+		const char *kind = tree_text(row, "source.type");
+		struct locked_package package = {
+			tree_text(row, "name"),
+			tree_text(row, "version"),
+			.index = str_eq(kind, "legacy") ? tree_text(row, "source.url") : NULL,
+			.is_direct = str_matches(kind, "url|file"),
+			.has_source = str_matches(kind, "git|directory"),
+			.may_be_for_others = !tree_at(row, "groups"),
+		};
+
+		package.files = tree_items(row, package.is_direct ? "source" : "files");
+		add_tidy_names(&package.depends, tree_keys(row, "dependencies"));
+		if (poetry_installs(row, groups, of_extras, &package.marker) &&
+		    !lock_add(listing, &package, error))
+			return false;
+	}
+	return true;
+}
+
+/* PDM calls the extras groups too. */
+bool read_pdm_lock(struct package_listing *listing, const char *path, struct error *error)
+{
+	const json_t *tree = manifest_tree(listing, path, error);
+
+	if (!tree || !lock_check_version(path, tree_at(tree, "metadata.lock_version"), 4, error))
+		return false;
+
+	struct strlist groups =
+		groups_to_install(listing, manifest_tree_beside(listing, path, "pyproject.toml"));
+
+	strlist_add_all(&groups, listing->markers.extras);
+	list_add(&groups, "default");
+	for_each (json_t, row, tree_items(tree, "package")) {
+		struct locked_package package = {
+			tree_text(row, "name"),
+			tree_text(row, "version"),
+			tree_text(row, "marker"),
+			.is_direct = tree_at(row, "url"),
+			.files = tree_items(row, tree_at(row, "url") ? "" : "files"),
+			.has_source = tree_at(row, "git") || tree_at(row, "path"),
+			.may_be_for_others = !tree_at(row, "groups"),
+			.depends = names_in(tree_texts(row, "dependencies")),
+		};
+		bool is_wanted = package.may_be_for_others;
+
+		for_each (const char, group, tree_texts(row, "groups"))
+			is_wanted |= strlist_has(groups, package_name_tidy(group));
+		if (is_wanted && !tree_at(row, "extras") && !lock_add(listing, &package, error))
+			return false;
+	}
+	return true;
+}
+
+static bool add_conda_package(struct package_listing *listing, const char *address,
+                              struct error *error)
+{
+	struct requirement *entry = entry_at(str_or(address, ""));
+
+	if (entry && str_eq(entry->name, "python"))
+		listing->python_spec = entry->spec;
+	return !entry || listing_add(listing, entry, listing->file, error);
+}
+
+/* These locks are made for one platform and Python, so their one file needs no choosing. */
+static bool add_wheel(struct package_listing *listing, const json_t *row, const char *address,
+                      struct strlist depends, struct error *error)
+{
+	struct requirement *entry = entry_pinned(tree_text(row, "name"), tree_text(row, "version"));
+
+	if (!entry)
+		return fail(error, "%s: a package has no valid name or version", listing->file);
+	address = str_or(str_skip(address, "direct+"), address);
+	entry->url = str_has(address, "://files.pythonhosted.org/") ? NULL : address;
+	entry->origin = (struct origin){ NULL, address, !wheel_at(address), depends };
+	if (!str_has(address, "://") && !wheel_at(address)) {
+		list_add(&listing->own_names, entry->name);
+		return true;
+	}
+	return listing_add(listing, entry, listing->file, error);
+}
+
+static void refuse_platform(struct package_listing *listing)
+{
+	listing->refusal = str_fmt("%s has no packages for %s", path_name(listing->file),
+	                           listing_conda_platform(listing));
+}
+
+/* From version 7 a platform may have a name of its own. One with CUDA is taken if there is one. */
+static const char *pixi_platform(const struct package_listing *listing, const json_t *tree,
+                                 const json_t *packages)
+{
+	const char *chosen = listing_conda_platform(listing);
+
+	for_each (json_t, platform, tree_items(tree, "platforms")) {
+		const char *name = tree_text(platform, "name");
+
+		if (str_eq(tree_text(platform, "subdir"), listing_conda_platform(listing)) &&
+		    json_object_get(packages, name) &&
+		    (!json_object_get(packages, chosen) ||
+		     str_has(strlist_join(tree_texts(platform, "virtual-packages"), " "),
+		             "__cuda")))
+			chosen = name;
+	}
+	return chosen;
+}
+
+bool read_pixi_lock(struct package_listing *listing, const char *path, struct error *error)
+{
+	const json_t *tree = manifest_tree(listing, path, error);
+	const char *name = str_or(strlist_first(listing->markers.groups), "default");
+	const json_t *packages =
+		tree_at(member_named(tree_at(tree, "environments"), name), "packages");
+	struct tree_list items =
+		tree_items(json_object_get(packages, pixi_platform(listing, tree, packages)), "");
+	struct map wheels = { 0 };
+
+	if (!tree || !lock_check_version(path, tree_at(tree, "version"), 7, error))
+		return false;
+	add_tidy_names(&listing->known_groups, tree_keys(tree, "environments"));
+	for_each (json_t, row, tree_items(tree, "packages"))
+		map_put(&wheels, str_or(tree_text(row, "pypi"), address_of(row)), row);
+	if (!items.count)
+		refuse_platform(listing);
+	for_each (json_t, item, items) {
+		const char *address = tree_text(item, "pypi");
+		const json_t *row = address ? map_get(&wheels, address) : NULL;
+
+		if (row ? !add_wheel(listing, row, address,
+		                     names_in(tree_texts(row, "requires_dist")), error)
+		        : !add_conda_package(listing, tree_text(item, "conda"), error))
+			return false;
+	}
+	return true;
+}
+
+bool read_conda_lock(struct package_listing *listing, const char *path, struct error *error)
+{
+	const json_t *tree = manifest_tree(listing, path, error);
+
+	if (!tree || !lock_check_version(path, tree_at(tree, "version"), 1, error))
+		return false;
+	for_each (json_t, row, tree_items(tree, "package")) {
+		const char *category =
+			package_name_tidy(str_or(tree_text(row, "category"), "main"));
+		const char *address = str_or(tree_text(row, "url"), "");
+
+		strlist_add_new(&listing->known_extras, category);
+		if (!str_eq(tree_text(row, "platform"), listing_conda_platform(listing)) ||
+		    (!str_matches(category, "main|dev") &&
+		     !strlist_has(listing->markers.extras, category)))
+			continue;
+		if (str_eq(tree_text(row, "manager"), "pip")
+		            ? !add_wheel(listing, row, address,
+		                         names_in(tree_keys(row, "dependencies")), error)
+		            : !add_conda_package(listing, address, error))
+			return false;
+	}
+	if (!listing->entries.count)
+		refuse_platform(listing);
+	return true;
+}
+
+static const char *mismatch_with(const struct package_listing *locked,
+                                 const struct requirement *wanted, bool has_conda)
+{
+	const struct requirement *found = NULL;
+
+	for_each (struct requirement, entry, locked->entries) {
+		if (!str_eq(entry->name, wanted->name))
+			continue;
+		found = entry;
+		if ((!spec_pin(entry->spec) || requirement_allows(wanted, spec_pin(entry->spec))) &&
+		    (!wanted->tag || str_eq(wanted->tag, entry->tag)) &&
+		    (!index_tag(wanted->origin.index) || !entry->tag ||
+		     str_eq(index_tag(wanted->origin.index), entry->tag)))
+			return NULL;
+	}
+	if (found)
+		return str_fmt("it has %s, which the manifest no longer asks for",
+		               requirement_text(found));
+	/* A conda package may stand for a wheel of another name. */
+	return has_conda && !wanted->build ? NULL : str_fmt("it lacks %s", wanted->written);
+}
+
+const char *lock_staleness(const struct package_listing *locked,
+                           const struct package_listing *asked)
+{
+	bool has_conda = false;
+
+	for_each (struct requirement, entry, locked->entries)
+		has_conda |= entry->build != NULL;
+	if (locked->refusal)
+		return NULL;
+	for_each (struct requirement, wanted, asked->entries) {
+		bool is_exempt = wanted->is_optional || map_get(&asked->undecided, wanted->name) ||
+		                 strlist_has(locked->own_names, wanted->name);
+		const char *mismatch = is_exempt ? NULL : mismatch_with(locked, wanted, has_conda);
+
+		if (mismatch)
+			return mismatch;
+	}
+	for_each (const char, name,
+	          asked->unread.count ? (struct strlist){ 0 } : locked->direct_names)
+		if (!listing_entry(asked, name) && !strlist_has(asked->own_names, name) &&
+		    !strlist_has(locked->own_names, name))
+			return str_fmt("it has %s, which the manifest no longer asks for",
+			               str_replace(name, "_", "-"));
+	return NULL;
+}

@@ -1,0 +1,285 @@
+#include "packages/files/manifest.h"
+
+#include "base/bounds.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "packages/files/lockfile.h"
+#include "packages/spec.h"
+
+static bool read_any_pyproject(struct package_listing *listing, const char *path,
+                               struct error *error)
+{
+	const json_t *tree = manifest_tree(listing, path, error);
+
+	if (!tree)
+		return false;
+	return (tree_at(tree, "tool.pixi") ? read_pixi : read_pyproject)(listing, path, error);
+}
+
+/* In a folder the first file that lists a package counts. A named file takes the first row that
+ * fits. */
+static const struct file_format {
+	const char *usual; /* its names in a project's folder */
+	const char *names; /* the further patterns by which it is known */
+	manifest_reader *read;
+	/* For a lock file: what it is made from. */
+	const char *manifests;
+	manifest_reader *read_manifest;
+} formats[] = {
+	{ "uv.lock", "*.py.lock", read_uv_lock, "pyproject.toml", read_pyproject },
+	{ "pixi.lock", "", read_pixi_lock, "pixi.toml pyproject.toml", read_pixi },
+	{ "poetry.lock", "", read_poetry_lock, "pyproject.toml", read_pyproject },
+	{ "pdm.lock", "", read_pdm_lock, "pyproject.toml", read_pyproject },
+	{ "pylock.toml", "pylock.*.toml", read_pylock, "pyproject.toml", read_pyproject },
+	{ "conda-lock.yml", "*conda-lock.y*ml", read_conda_lock, "environment.yml environment.yaml",
+	  read_environment_yml },
+	{ "pixi.toml", "", read_pixi, NULL, NULL },
+	{ "pyproject.toml", "*.toml", read_any_pyproject, NULL, NULL },
+	{ "requirements.txt", "", read_requirements, NULL, NULL },
+	{ "setup.cfg", "*.cfg", read_setup_cfg, NULL, NULL },
+	{ "environment.yml environment.yaml", "*.yml|*.yaml", read_environment_yml, NULL, NULL },
+	{ "", "*.py", read_script, NULL, NULL },
+	{ "requirements.in requirements-cuda.txt requirements-gpu.txt requirements/cuda.txt "
+	  "requirements/gpu.txt requirements/requirements.txt requirements/base.txt "
+	  "requirements/runtime.txt",
+	  "*", read_requirements, NULL, NULL },
+};
+
+struct strlist manifest_files_in(struct machine *machine, const char *dir)
+{
+	struct strlist files = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		for_each (const char, name, strlist_split(formats[i].usual, " "))
+			if (fs_exists(machine, path_join(dir, name)))
+				list_add(&files, path_join(dir, name));
+	for_each (
+		const char, pattern,
+		STRLIST("requirements*.txt", "requirements/*.txt", "environment*.y*ml", "setup.py"))
+		strlist_add_all_new(&files, fs_glob(machine, dir, pattern));
+	return files;
+}
+
+static bool count_text(struct package_listing *listing, const char *text, const char *file,
+                       struct error *error)
+{
+	listing->size += strlen(text);
+	for (const char *at = text; *at; listing->lines++) {
+		at += strcspn(at, "\r\n");
+		at += (*at != '\0') + str_starts(at, "\r\n");
+	}
+	if (listing->size > MAX_LIST)
+		return fail(error, "with %s, the list is larger than the limit of %d MiB", file,
+		            MAX_LIST / MIB);
+	return listing->lines <= MAX_LIST_LINES ||
+	       fail(error, "with %s, the list is longer than the limit of %d lines", file,
+	            MAX_LIST_LINES);
+}
+
+const char *manifest_text(struct package_listing *listing, const char *path, struct error *error)
+{
+	const char *text = map_get(listing->texts, path);
+
+	if (!text && !(text = fs_read_user_text(listing->machine, path, MAX_LIST, error)))
+		return NULL;
+	map_put(listing->texts, path, (void *)text);
+	return count_text(listing, text, path, error) ? text : NULL;
+}
+
+json_t *manifest_tree(struct package_listing *listing, const char *path, struct error *error)
+{
+	json_t *tree = map_get(listing->trees, path);
+	const char *text = tree ? NULL : manifest_text(listing, path, error);
+	bool is_toml = str_matches(path, "*.toml|*.lock") && !str_ends(path, "pixi.lock");
+
+	if (text)
+		map_put(listing->trees, path,
+		        tree = (is_toml ? tree_from_toml : tree_from_yaml)(text, path, error));
+	return tree;
+}
+
+json_t *manifest_tree_beside(struct package_listing *listing, const char *path, const char *name)
+{
+	return manifest_tree(listing, path_join(path_dir(path), name), NULL);
+}
+
+json_t *member_named(const json_t *object, const char *name)
+{
+	for_each (const char, key, tree_keys(object, ""))
+		if (str_eq(package_name_tidy(key), name))
+			return json_object_get(object, key);
+	return NULL;
+}
+
+void add_tidy_names(struct strlist *list, struct strlist names)
+{
+	for_each (const char, name, names)
+		strlist_add_new(list, package_name_tidy(name));
+}
+
+static struct package_listing *listing_for(const struct package_listing *blank, const char *path)
+{
+	struct package_listing *listing = COPY(blank);
+
+	listing->file = path;
+	return listing;
+}
+
+/* An override replaces whatever else is asked of its package. */
+static void apply_overrides(struct package_listing *listing)
+{
+	struct strlist dropped = { 0 };
+
+	for_each (const char, name, listing->dropped)
+		strlist_add(&dropped, requirement_on(listing->overrides, name) ? NULL : name);
+	listing->dropped = dropped;
+	for_each (struct requirement, entry, listing->entries) {
+		const struct requirement *override =
+			listing->overrides.count ? requirement_on(listing->overrides, entry->name)
+						 : NULL;
+
+		entry->is_optional |= strlist_has(dropped, entry->name);
+		if (override && !entry->url) {
+			entry->spec = override->spec;
+			entry->tag = override->tag;
+		}
+	}
+}
+
+static bool read_lock(struct manifest *manifest, const struct package_listing *blank,
+                      const struct file_format *format, const char *path, struct error *error)
+{
+	manifest->locked = listing_for(blank, path);
+	manifest->locked->is_complete = true;
+	manifest->asked = listing_for(blank, path);
+	if (!format->read(manifest->locked, path, error))
+		return false;
+	for_each (const char, name, strlist_split(format->manifests, " ")) {
+		const char *source = path_join(path_dir(path), name);
+
+		if (!fs_exists(blank->machine, source))
+			continue;
+		manifest->asked->file = source;
+		if (!format->read_manifest(manifest->asked, source, error))
+			return false;
+		apply_overrides(manifest->asked);
+		manifest->staleness = lock_staleness(manifest->locked, manifest->asked);
+		break;
+	}
+	return true;
+}
+
+static const struct file_format *format_of(struct package_listing *listing, const char *path)
+{
+	const struct file_format *format = formats;
+	const char *name = path_name(path);
+	const char *text = map_get(listing->texts, path);
+
+	/* A pipe has no name that tells. */
+	if (!strchr(name, '.') &&
+	    (str_has(text, "\ndependencies:") || str_starts(text, "dependencies:")))
+		name = "environment.yml";
+	while (!strlist_has(strlist_split(format->usual, " "), name) &&
+	       !str_matches(name, format->names))
+		format++;
+	return format;
+}
+
+static bool read_files(struct manifest *manifest, const struct package_listing *blank,
+                       struct strlist paths, struct error *error)
+{
+	*manifest = (struct manifest){ .asked = listing_for(blank, paths.items[0]) };
+	for_each (const char, path, paths) {
+		const struct file_format *format = format_of(manifest->asked, path);
+
+		if (format->manifests && paths.count > 1)
+			return fail(error,
+			            "%s is a lock file, so it cannot be checked with other files",
+			            path);
+		if (format->manifests)
+			return read_lock(manifest, blank, format, path, error);
+		if (!format->read(manifest->asked, path, error))
+			return false;
+	}
+	apply_overrides(manifest->asked);
+	return true;
+}
+
+static bool lists_packages(const struct manifest *manifest)
+{
+	const struct package_listing *listing =
+		manifest->locked ? manifest->locked : manifest->asked;
+
+	for_each (struct requirement, entry, listing->entries)
+		if (!entry->is_optional && !str_matches(entry->name, "python|pip"))
+			return true;
+	return listing->refusal || listing->remote.count;
+}
+
+/* A project whose packages are all in extras still counts, unless another file lists some. */
+static bool read_folder(struct manifest *manifest, const struct package_listing *blank,
+                        const char *dir, struct error *error)
+{
+	struct manifest fallback = { .asked = listing_for(blank, NULL) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		for_each (const char, name, strlist_split(formats[i].usual, " ")) {
+			if (!fs_exists(blank->machine, path_join(dir, name)))
+				continue;
+			if (!read_files(manifest, blank, STRLIST(path_join(dir, name)), error))
+				return false;
+			if (lists_packages(manifest))
+				return true;
+			if (!fallback.asked->file && manifest->asked->known_extras.count)
+				fallback = *manifest;
+		}
+	}
+	*manifest = fallback;
+	return true;
+}
+
+static bool check_choices(struct strlist chosen, struct strlist known, const char *kind,
+                          const char *file, struct error *error)
+{
+	for_each (const char, name, chosen)
+		if (!strlist_has(known, name))
+			return fail(error, "%s has no %s named %s%s%s", file, kind, name,
+			            known.count ? "; it has " : "", strlist_enumerate(known));
+	return true;
+}
+
+static bool finish(struct manifest *manifest, struct error *error)
+{
+	struct package_listing *asked = manifest->asked;
+	struct package_listing *locked = manifest->locked;
+
+	indexes_add_users(&asked->indexes, asked->machine);
+	for_each (const char, file,
+	          locked ? (struct strlist){ 0 } : asked->indexes.constraint_files)
+		if (str_has(file, "://"))
+			list_add(&asked->remote, "pip's setting `constraint`");
+		else if (!read_constraints(asked, file, error))
+			return false;
+	if (locked) {
+		strlist_add_all_new(&asked->known_extras, locked->known_extras);
+		strlist_add_all_new(&asked->known_groups, locked->known_groups);
+		asked->python_spec = str_or(asked->python_spec, locked->python_spec);
+		locked->indexes = asked->indexes;
+	}
+	return check_choices(asked->markers.extras, asked->known_extras, "extra", asked->file,
+	                     error) &&
+	       check_choices(asked->markers.groups, asked->known_groups, "group", asked->file,
+	                     error);
+}
+
+bool manifest_read(struct manifest *manifest, const struct package_listing *blank,
+                   struct strlist paths, struct error *error)
+{
+	bool is_folder = paths.count == 1 && !map_get(blank->texts, paths.items[0]) &&
+	                 fs_is_dir(blank->machine, paths.items[0]);
+
+	return (is_folder ? read_folder(manifest, blank, paths.items[0], error)
+	                  : read_files(manifest, blank, paths, error)) &&
+	       (!manifest->asked->file || finish(manifest, error));
+}

@@ -1,0 +1,104 @@
+#include "packages/resolve/resolver.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "host/scratch.h"
+
+enum {
+	MAX_QUOTED = 1500
+};
+
+const char *resolver_folder(struct resolver *resolver, struct error *error)
+{
+	if (resolver->forbidden) {
+		fail(error, "%s", resolver->forbidden);
+		return NULL;
+	}
+	if (!resolver->scratch && !(resolver->scratch = scratch_create(resolver->machine, error)))
+		return NULL;
+
+	const char *dir = str_fmt("%s/%d", resolver->scratch, ++resolver->folders);
+
+	return mkdir(dir, 0700) == 0 || fail_errno(error, "make", dir) ? dir : NULL;
+}
+
+void resolver_end(struct resolver *resolver)
+{
+	if (resolver->scratch)
+		scratch_remove(resolver->scratch);
+	resolver->scratch = NULL;
+}
+
+/* A home folder with a requirements.txt in it is not somebody else's project. */
+static bool is_in_project(const struct resolver *resolver, const char *path)
+{
+	struct machine *machine = resolver->machine;
+	const char *dir = fs_real(machine, resolver->project_dir);
+
+	return dir && !path_within(fs_real(machine, env_home_path(machine, ".")), dir) &&
+	       (path_within(fs_real(machine, path_dir(path)), dir) ||
+	        path_within(fs_real(machine, path), dir));
+}
+
+const char *resolver_program(const struct resolver *resolver, struct strlist names)
+{
+	struct machine *machine = resolver->machine;
+	const char *own = fs_own_prefix(machine);
+
+	for_each (const char, name, names) {
+		if (*name == '/' ? fs_is_program(machine, name) && !is_in_project(resolver, name)
+		                 : own && fs_is_program(machine, str_fmt("%s/bin/%s", own, name)))
+			return *name == '/' ? name : str_fmt("%s/bin/%s", own, name);
+		for_each (const char, dir, env_entries(machine, "PATH")) {
+			const char *path = path_join(dir, name);
+
+			if (*dir == '/' && fs_is_program(machine, path) &&
+			    !is_in_project(resolver, path))
+				return path;
+		}
+	}
+	return NULL;
+}
+
+const char *resolver_failure(struct resolver *resolver, const char *tool,
+                             const struct child_result *result, const char *words)
+{
+	if (result->end != CHILD_EXITED)
+		return resolver->forbidden = str_fmt("%s %s", tool, child_end_text(result));
+	if (!words)
+		return str_fmt("%s %s", tool, child_end_text(result));
+
+	const char *line = strlist_join(strlist_split(without_secrets(words), " \t\r\n"), " ");
+
+	return str_fmt("%s says: %.*s%s", tool, MAX_QUOTED, line,
+	               strlen(line) > MAX_QUOTED ? "..." : "");
+}
+
+static bool has_entries(const struct package_listing *listing, bool of_conda)
+{
+	for_each (struct requirement, entry, listing->entries)
+		if (!entry->is_optional && (entry->build != NULL) == of_conda &&
+		    !str_matches(entry->name, of_conda ? "python|pip" : "python"))
+			return true;
+	return false;
+}
+
+struct resolution resolver_resolve(struct resolver *resolver, const struct package_listing *asked,
+                                   const struct package_listing *preferred)
+{
+	struct package_listing *exact =
+		MAKE(struct package_listing, asked->machine, asked->markers, asked->glibc,
+	             .file = asked->file, .is_complete = true, .was_resolved = true,
+	             .indexes = asked->indexes, .channels = asked->channels,
+	             .own_names = asked->own_names);
+	struct resolution resolution = { .failure = resolver->forbidden };
+
+	if (!resolution.failure &&
+	    (!has_entries(asked, true) || resolve_conda(resolver, asked, exact, &resolution)) &&
+	    (!has_entries(asked, false) ||
+	     resolve_wheels(resolver, asked, preferred, exact, &resolution)))
+		resolution.exact = exact;
+	return resolution;
+}

@@ -1,0 +1,337 @@
+/*
+ * The part of resolver.h that asks uv.
+ *
+ * uv may not build anything, so it passes over a release that has only a source archive, and takes
+ * an older one without a word. Its log shows where it passed over a release. If a real install
+ * would have taken that release, the package is left out, and uv starts again.
+ */
+#include "packages/resolve/uv.h"
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/notice.h"
+#include "base/path.h"
+#include "base/pool.h"
+#include "catalog/products.h"
+#include "packages/spec.h"
+#include "packages/wheel.h"
+
+enum {
+	MAX_ROUNDS = 50
+};
+
+struct attempt {
+	struct uv_run run;
+	struct requirement_list *sources; /* of all attempts */
+	struct map *cleared;          /* a set, of all attempts: the suspects that are no sources */
+	struct requirement *searched; /* the search that has not selected a release yet, or NULL */
+	struct requirement_list suspects; /* the ranges in which uv passed over the best release */
+	struct map wheels;                /* a package's name -> the file that was selected last */
+};
+
+static const char *output_of(const struct uv_run *run)
+{
+	return str_or(
+		fs_read_text(run->resolver->machine, path_join(run->dir, "out.txt"), MAX_LIST), "");
+}
+
+/* Asks uv for the best release in a range. With `option`, it may refuse sources. */
+static const struct uv_run *picked(const struct uv_run *outer, struct requirement *wanted,
+                                   const char *option)
+{
+	const struct requirement *asked = listing_entry(outer->listing, wanted->name);
+	struct uv_run *run =
+		MAKE(struct uv_run, outer->resolver, outer->listing, .only_picks = true);
+
+	wanted->origin.index = asked ? asked->origin.index : NULL;
+	list_add(&run->entries, wanted);
+	if (!uv_prepare(run, "compile", NULL))
+		return NULL;
+	strlist_add_all(&run->child.argv,
+	                STRLIST("-q", "--no-header", "--no-annotate", "-o", "out.txt", option));
+	uv_start(run, NULL);
+	return run;
+}
+
+/* The release that a real install takes, if that has no wheel; else NULL. */
+static struct requirement *source_in(const struct attempt *attempt, struct requirement *range)
+{
+	const struct uv_run *run = picked(&attempt->run, range, NULL);
+	struct requirement *pick = run ? entry_parse(str_trim(output_of(run))) : NULL;
+	const struct wheel *selected = wheel_at(map_get(&attempt->wheels, range->name));
+
+	if (!pick || (selected && str_eq(selected->version, entry_version(pick))))
+		return NULL;
+	run = picked(&attempt->run, pick, "--no-build");
+	return run && str_has(strbuf_text(&run->complaint), "no usable wheels") ? pick : NULL;
+}
+
+static void add_source(struct requirement_list *sources, struct requirement *entry)
+{
+	entry->origin.is_source = true;
+	if (!requirement_on(*sources, entry->name))
+		list_add(sources, entry);
+}
+
+static void examine_suspects(struct attempt *attempt)
+{
+	for_each (struct requirement, range, attempt->suspects) {
+		if (requirement_on(*attempt->sources, range->name) ||
+		    !map_first_visit(attempt->cleared, requirement_text(range)))
+			continue;
+
+		struct requirement *source = source_in(attempt, range);
+
+		if (source)
+			add_source(attempt->sources, source);
+	}
+	attempt->suspects = (struct requirement_list){ 0 };
+}
+
+/* "NAME (>=1.0, <2 | ==3.1)" as a requirement on the highest of those ranges; or NULL. */
+static struct requirement *searched_in(const char *text)
+{
+	const char *ranges = str_until(str_or(str_after(text, " ("), ""), ")");
+	const char *range = strrchr(ranges, '|') ? strrchr(ranges, '|') + 1 : ranges;
+
+	return requirement_parse(
+		str_fmt("%s%s", str_until(text, " [{"), str_eq(range, "*") ? "" : range));
+}
+
+/* A search that ends without a selection has passed over a release. */
+static void note_search(struct attempt *attempt, struct requirement *next)
+{
+	if (attempt->searched && !requirement_on(attempt->suspects, attempt->searched->name))
+		list_add(&attempt->suspects, attempt->searched);
+	attempt->searched = next;
+}
+
+/* When uv goes back on a choice, it may try hundreds of releases for the sake of one source. */
+static void note_selection(struct attempt *attempt, const char *text)
+{
+	const char *name = package_name_tidy(str_until(text, "=[{ "));
+	const char *file = strrchr(text, '(') ? str_until(strrchr(text, '(') + 1, ")") : "";
+	const char *earlier = map_get(&attempt->wheels, name);
+	size_t known = attempt->sources->count;
+
+	if (attempt->searched && str_eq(attempt->searched->name, name))
+		attempt->searched = NULL;
+	map_put(&attempt->wheels, name, (void *)file);
+	if (earlier && !str_eq(earlier, file))
+		examine_suspects(attempt);
+	attempt->run.should_stop |= attempt->sources->count > known;
+}
+
+static void read_log(const char *line, void *context)
+{
+	const char *search = str_after(line, "Searching for a compatible version of ");
+	const char *selection = str_after(line, "Selecting: ");
+
+	if (search)
+		note_search(context, searched_in(search));
+	else if (selection)
+		note_selection(context, selection);
+}
+
+/* Where no release has a wheel, uv's error names the package. */
+static void add_hinted_sources(struct attempt *attempt)
+{
+	const char *rest = strbuf_text(&attempt->run.complaint);
+
+	while ((rest = str_after(rest, "Wheels are required for `"))) {
+		const char *name = package_name_tidy(str_until(rest, "`"));
+		const struct requirement *asked = listing_entry(attempt->run.listing, name);
+		struct requirement *entry = asked ? COPY(asked) : entry_pinned(name, NULL);
+
+		/* If the indexes were asked, they had no source that would do. */
+		if (entry && (!map_get(attempt->cleared, requirement_text(entry)) ||
+		              attempt->run.listing->indexes.links.count))
+			add_source(attempt->sources, entry);
+	}
+}
+
+/* A line reads "NAME==VERSION  # via NAME, NAME". */
+static void read_answer(const struct attempt *attempt, struct package_listing *exact)
+{
+	struct strlist lines = strlist_split(output_of(&attempt->run), "\n");
+	struct map by_name = { 0 };
+
+	for_each (const char, line, lines) {
+		struct requirement *entry = entry_parse(str_trim(str_until(line, "#")));
+		const struct requirement *asked =
+			entry ? listing_entry(attempt->run.listing, entry->name) : NULL;
+
+		if (!entry)
+			continue;
+		entry->origin.file = map_get(&attempt->wheels, entry->name);
+		if (asked && !asked->build) {
+			entry->url = asked->url;
+			entry->origin.index = asked->origin.index;
+		}
+		map_put(&by_name, entry->name, entry);
+		list_add(&exact->entries, entry);
+	}
+	for_each (const char, line, lines) {
+		for_each (const char, user, strlist_split(str_after(line, "# via "), ", ")) {
+			struct requirement *entry = map_get(&by_name, package_name_tidy(user));
+
+			if (entry)
+				list_add(&entry->origin.depends,
+				         package_name_tidy(str_until(line, "=")));
+		}
+	}
+}
+
+/* pip leaves alone what conda has installed, unless the project asks for another version. */
+static struct strlist provided_by_conda(const struct package_listing *asked,
+                                        const struct package_listing *exact)
+{
+	struct strlist names = { 0 };
+
+	for_each (struct requirement, entry, exact->entries) {
+		const char *name = str_eq(entry->name, "pytorch") ? "torch" : entry->name;
+		bool is_replaced = false;
+
+		for_each (struct requirement, wanted, asked->entries)
+			is_replaced |=
+				!wanted->build && str_eq(wanted->name, name) &&
+				(wanted->tag || wanted->url ||
+			         !requirement_allows(wanted, str_or(spec_pin(entry->spec), "")));
+		strlist_add(&names, is_replaced ? NULL : name);
+	}
+	return names;
+}
+
+static const char *preferences_text(const struct package_listing *preferred)
+{
+	struct strbuf text = { 0 };
+
+	for_each (struct requirement, entry, preferred->entries)
+		if (!entry->build && entry_version(entry))
+			strbuf_addf(&text, "%s\n", requirement_text(entry));
+	return strbuf_text(&text);
+}
+
+static bool prepare(struct attempt *attempt, const struct package_listing *preferred,
+                    struct error *error)
+{
+	struct uv_run *run = &attempt->run;
+
+	for_each (struct requirement, source, *attempt->sources) {
+		const struct source_package *facts = source_package_named(source->name);
+
+		list_add(&run->left_out, source->name);
+		if (facts && facts->needs)
+			list_add(&run->entries, entry_parse(facts->needs));
+	}
+	for_each (struct requirement, entry, run->listing->entries)
+		if (!entry->build && !str_eq(entry->name, "python") &&
+		    !strlist_has(run->left_out, entry->name))
+			list_add(&run->entries, entry);
+	if (!uv_prepare(run, "compile", error))
+		return false;
+	strlist_add_all(&run->child.argv,
+	                STRLIST("-q", "--no-header", "--annotation-style=line", "-o", "out.txt"));
+	run->child.if_slow = "uv is resolving the dependencies over the network";
+	return !preferred ||
+	       write_file(path_join(run->dir, "out.txt"), preferences_text(preferred), 0600, error);
+}
+
+/* Runs uv until it passes over no more sources. */
+static struct attempt *last_attempt(struct attempt start, const struct package_listing *preferred,
+                                    struct error *error)
+{
+	for (int round = 0; round < MAX_ROUNDS; round++) {
+		struct attempt *attempt = COPY(&start);
+		size_t known = start.sources->count;
+
+		attempt->run.context = attempt;
+		list_unshare(&attempt->run.left_out);
+		if (!prepare(attempt, preferred, error))
+			return attempt;
+		if (round)
+			attempt->run.child.if_slow = NULL;
+		error->message = NULL;
+		uv_start(&attempt->run, error);
+		if (attempt->run.result.end != CHILD_EXITED && !attempt->run.should_stop)
+			return attempt;
+		note_search(attempt, NULL);
+		examine_suspects(attempt);
+		if (start.sources->count == known)
+			add_hinted_sources(attempt);
+		if (start.sources->count == known)
+			return attempt;
+	}
+	fail(error, "uv found further packages without a wheel in each of %d rounds", MAX_ROUNDS);
+	return COPY(&start);
+}
+
+bool resolve_wheels(struct resolver *resolver, const struct package_listing *asked,
+                    const struct package_listing *preferred, struct package_listing *exact,
+                    struct resolution *resolution)
+{
+	struct package_listing *for_target = COPY(asked);
+	struct requirement_list sources = { 0 };
+	struct attempt start = { { resolver, for_target,
+		                   .left_out = provided_by_conda(asked, exact),
+		                   .on_line = read_log },
+		                 &sources,
+		                 .cleared = NEW(struct map) };
+	struct error error = { 0 };
+
+	for_target->markers.python = exact->markers.python;
+	strlist_add_all(&start.run.left_out, asked->dropped);
+	strlist_add_all(&start.run.left_out, asked->own_names);
+	for_each (struct requirement, entry, asked->entries)
+		if (entry_is_source(entry) && !entry->is_optional)
+			add_source(&sources, COPY(entry));
+
+	struct attempt *attempt = last_attempt(start, preferred, &error);
+
+	/* Unlike uv, pip takes a pre-release that only a dependency asks for. */
+	if (str_has(strbuf_text(&attempt->run.complaint), "--prerelease=allow") &&
+	    asked->indexes.rules != RULES_OF_UV) {
+		for_target->indexes.allows_prereleases = true;
+		attempt = last_attempt(start, preferred, &error);
+	}
+
+	const char *complaint = strbuf_text(&attempt->run.complaint);
+
+	if (error.message) {
+		bool is_conflict =
+			str_has(complaint, "No solution found") &&
+			!str_matches(complaint, "*network was disabled*|*could not be queried*");
+
+		*(is_conflict ? &resolution->conflict : &resolution->failure) = error.message;
+		return false;
+	}
+	read_answer(attempt, exact);
+	for_each (struct requirement, source, sources)
+		list_add(&exact->entries, source);
+	return true;
+}
+
+static void show_progress(const char *line, void *context)
+{
+	(void)context;
+	if (str_matches(line, "Downloading *| Downloaded *"))
+		notice(str_fmt("uv: %s", str_trim(without_secrets(line))));
+}
+
+const char *resolver_fetch_wheels(struct resolver *resolver, const struct package_listing *exact,
+                                  struct requirement_list entries, struct error *error)
+{
+	struct uv_run run = { resolver, exact, entries, .on_line = show_progress };
+	const char *site = str_fmt("lib/python%s/site-packages",
+	                           version_label(version_first(exact->markers.python, 2)));
+
+	if (!uv_prepare(&run, "install", error))
+		return NULL;
+	run.child.seconds = FETCH_SECONDS;
+	run.child.silent_seconds = 0;
+	run.child.if_slow = "uv is fetching the GPU packages that cudacfg has to read; its cache "
+			    "keeps them for the install";
+	strlist_add_all(&run.child.argv,
+	                STRLIST("--no-deps", "--link-mode=symlink", "--target", site));
+	return uv_start(&run, error) ? path_join(run.dir, site) : NULL;
+}
