@@ -41,9 +41,10 @@ struct package_listing {
 
 	struct strlist
 		unread; /* the places of what names no package, such as a folder with setup.py */
-	struct strlist remote; /* the places that include a URL */
-	struct map undecided;  /* a name -> the place of its marker, if that may or may not hold */
-	size_t for_others;     /* the lines whose markers do not hold */
+	struct strlist remote;          /* the places that include a URL */
+	struct strlist ignored_options; /* the places where an index follows a requirement */
+	struct map undecided; /* a name -> the place of its marker, if that may or may not hold */
+	size_t for_others;    /* the lines whose markers do not hold */
 
 	/* What has been read, for the limits. */
 	struct map files;

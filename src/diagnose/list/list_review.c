@@ -17,10 +17,12 @@ struct consumer *review_consumer(struct list_review *review, const char *name, c
 void review_unexamined(struct list_review *review, const struct consumer *consumer,
                        const char *predicate)
 {
-	finding_unexamined(&review->diagnosis->findings, consumer->subject, predicate,
-	                   review->outlook->resolution.failure
-	                           ? "run this where the installer and its indexes are at hand"
-	                           : "install it, and check the environment");
+	if (!review->outlook->resolution.conflict)
+		finding_unexamined(
+			&review->diagnosis->findings, consumer->subject, predicate,
+			review->outlook->resolution.failure || review->outlook->resolver->forbidden
+				? "run this where the installer and its indexes are at hand"
+				: "install it, and check the environment");
 }
 
 struct finding *review_report(struct list_review *review, const struct consumer *consumer,
@@ -247,6 +249,10 @@ static void report_conflict(struct list_review *review)
 
 	finding_show(finding, "%s", review->outlook->resolution.conflict);
 	finding->steps = STEPS(step_advise("change the requirements that conflict"));
+	for_each (const char, place, review->outlook->asked->ignored_options)
+		finding->steps = STEPS(step_advise("put the option at %s on a line of its own; pip "
+		                                   "ignores it after a requirement",
+		                                   place));
 }
 
 struct list_review *review_list(struct diagnosis *diagnosis, const struct outlook *outlook)
@@ -290,6 +296,9 @@ static struct step_list fix_of(struct list_review *review)
 
 	struct step_list steps = list_fix(&review->problem, review->picks, review->to_replace);
 
+	if (steps.count && review->skipped.count)
+		list_add(&steps, step_advise("a package that is built against these has to change "
+		                             "with them; check again to see"));
 	if (step)
 		list_add(&steps, step_advise("make the environment from %s",
 		                             strlist_join(step->packages, " ")));

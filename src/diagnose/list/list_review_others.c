@@ -2,10 +2,12 @@
 #include "diagnose/list/list_review.h"
 
 #include "packages/wheel.h"
+#include "remedy/advice.h"
 
-/* CUDA's own packages, which are judged with the framework that loads them. */
+/* CUDA's own packages and Triton, which are judged with the framework that loads them. */
 #define OF_NVIDIA                                                                                  \
-	"nvidia_*|cuda|cuda_*|cudatoolkit*|pytorch_cuda|*_mutex|*magma*|nccl|cudnn|libcudnn*|"     \
+	"nvidia_*|*triton|cuda|cuda_*|cudatoolkit*|pytorch_cuda|*_mutex|*magma*|nccl|cudnn|"       \
+	"libcudnn*|"                                                                               \
 	"libcu[a-z]*|libnv*"
 
 static bool depends_on(const struct requirement *entry, const char *names)
@@ -109,8 +111,11 @@ static bool name_suits(struct list_review *review, const struct consumer *consum
 		                                        SEVERITY_ERROR, mismatch_text(mismatch));
 
 		finding->gpus = mismatch->gpus;
-		finding->steps = STEPS(step_advise("in the list, ask for a build of %s %s",
-		                                   consumer->name, mismatch_cure(mismatch)));
+		finding->steps = STEPS(step_advise(
+			"in the list, ask for a build of %s for CUDA %s", consumer->name,
+			version_label(version_first(
+				cuda_for_target(review->problem.target, (struct stack_wish){ 0 }),
+				1))));
 	} else {
 		return true;
 	}
@@ -124,13 +129,27 @@ static bool is_cudnn_without_row(const struct list_review *review, const struct 
 	       !cudnn_wheel_for(entry->name, entry->spec, review->problem.target->processor, NULL);
 }
 
+/* One line such as cudf-cu13 brings a family of packages, and is the one to change. */
+static bool follows_faulty_line(const struct list_review *review, const struct requirement *entry)
+{
+	struct version cuda = cuda_stated_in(entry->name);
+
+	if (!cuda.count || listing_entry(review->outlook->asked, entry->name) ||
+	    !fit_worst(&(struct needs){ .cuda = cuda }, review->problem.target))
+		return false;
+	for_each (struct requirement, asked, review->outlook->asked->entries)
+		if (may_use_gpu(asked) && version_agrees(cuda_stated_in(asked->name), cuda, 1))
+			return true;
+	return false;
+}
+
 void review_others(struct list_review *review)
 {
 	struct map seen = { 0 };
 
 	for_each (struct requirement, entry, review->listing->entries) {
 		if ((!may_use_gpu(entry) && !is_cudnn_without_row(review, entry)) ||
-		    !map_first_visit(&seen, entry->name))
+		    follows_faulty_line(review, entry) || !map_first_visit(&seen, entry->name))
 			continue;
 
 		struct consumer *consumer =

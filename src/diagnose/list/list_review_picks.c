@@ -47,12 +47,30 @@ static bool brings_any_wheel(const struct list_review *review)
 	return listed_version(review->listing, "nvidia_cudnn_cu*").count;
 }
 
+/* Another machine may have the libraries, and an unresolved package may bring them. */
+static void report_absent(struct list_review *review, const struct consumer *consumer,
+                          struct strlist absent)
+{
+	const struct target *target = review->diagnosis->inventory->target;
+	bool is_elsewhere = target->gpus_are_given || target->is_reported || !target->gpus.count;
+	bool is_certain =
+		(!is_elsewhere || brings_any_wheel(review)) && !review_has_unresolved(review);
+	struct finding *finding = review_report(
+		review, consumer, "component-missing",
+		is_certain ? SEVERITY_ERROR : SEVERITY_WARNING,
+		str_fmt("needs %s, which the list does not bring", strlist_enumerate(absent)));
+
+	finding->is_unexamined = !is_certain;
+	finding_show(finding, "%s",
+	             target->is_reported ? "the target's own libraries were not considered"
+	                                 : "this machine's loader does not find that either");
+}
+
 static void check_libraries(struct list_review *review, const struct consumer *consumer,
                             const struct build *build)
 {
 	const struct inventory *inventory = review->diagnosis->inventory;
 	const struct target *target = inventory->target;
-	bool is_elsewhere = target->gpus_are_given || target->is_reported || !target->gpus.count;
 	struct strlist absent = { 0 };
 	bool uses_wheels = false;
 
@@ -63,15 +81,7 @@ static void check_libraries(struct list_review *review, const struct consumer *c
 			list_add(&absent, soname);
 	}
 	if (absent.count)
-		finding_show(
-			review_report(review, consumer, "component-missing",
-		                      is_elsewhere && !brings_any_wheel(review) ? SEVERITY_WARNING
-		                                                                : SEVERITY_ERROR,
-		                      str_fmt("needs %s, which the list does not bring",
-		                              strlist_enumerate(absent))),
-			"%s",
-			target->is_reported ? "the target's own libraries were not considered"
-					    : "this machine's loader does not find that either");
+		report_absent(review, consumer, absent);
 	else if (uses_wheels &&
 	         version_matches(version_parse(build->version), build->product->blind))
 		review_report(review, consumer, "lib-not-on-loader-path", SEVERITY_NOTE,

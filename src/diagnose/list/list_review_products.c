@@ -159,6 +159,9 @@ struct listed_list listed_products(const struct package_listing *listing)
 			if (str_matches(entry->name, product->names) ||
 			    product_with_code_in(entry->name) == product)
 				take_entry(listed, entry);
+		if (!listed->version && !listed->has_gpu_name)
+			listed->version = pin_in(str_or(
+				requirements_spec(relevant.entries, product_key(product)), ""));
 		listed->has_gpu_name |= product->index && !listed->entries.count;
 		if (product->index && !listed->tag && !listed->build)
 			take_indexes(listed, listing);

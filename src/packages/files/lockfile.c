@@ -87,13 +87,15 @@ bool lock_check_version(const char *path, const json_t *version, int newest, str
 	            major, newest);
 }
 
+/* Without those of extras. */
 static struct strlist names_in(struct strlist requirements)
 {
 	struct strlist names = { 0 };
 
 	for_each (const char, text, requirements)
-		list_add(&names,
-		         package_name_tidy(str_ndup(text, strspn(text, PACKAGE_NAME_CHARACTERS))));
+		if (!str_has(str_after(text, ";"), "extra"))
+			list_add(&names, package_name_tidy(str_ndup(
+						 text, strspn(text, PACKAGE_NAME_CHARACTERS))));
 	return names;
 }
 
@@ -202,7 +204,10 @@ bool read_poetry_lock(struct package_listing *listing, const char *path, struct 
 		};
 
 		package.files = tree_items(row, package.is_direct ? "source" : "files");
-		add_tidy_names(&package.depends, tree_keys(row, "dependencies"));
+		for_each (const char, name, tree_keys(row, "dependencies"))
+			if (!tree_at(json_object_get(tree_at(row, "dependencies"), name),
+			             "optional"))
+				list_add(&package.depends, package_name_tidy(name));
 		if (poetry_installs(row, groups, of_extras, &package.marker) &&
 		    !lock_add(listing, &package, error))
 			return false;

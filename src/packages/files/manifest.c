@@ -54,9 +54,9 @@ struct strlist manifest_files_in(struct machine *machine, const char *dir)
 		for_each (const char, name, strlist_split(formats[i].usual, " "))
 			if (fs_exists(machine, path_join(dir, name)))
 				list_add(&files, path_join(dir, name));
-	for_each (
-		const char, pattern,
-		STRLIST("requirements*.txt", "requirements/*.txt", "environment*.y*ml", "setup.py"))
+	for_each (const char, pattern,
+	          STRLIST("requirements*.txt", "requirements/*.txt",
+	                  "requirements/*/requirements.txt", "environment*.y*ml", "setup.py"))
 		strlist_add_all_new(&files, fs_glob(machine, dir, pattern));
 	return files;
 }

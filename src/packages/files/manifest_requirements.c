@@ -198,6 +198,8 @@ static bool add_requirement_line(const struct line *line, struct error *error)
 		with_versions_expanded(line->listing->machine, str_replace(line->text, "\t", " "));
 	const char *options = strstr(text, " -");
 
+	if (str_matches(options, "* -[fi]*|* --find-links*|* --*index-url*"))
+		list_add(&line->listing->ignored_options, place_of(line));
 	text = options ? str_ndup(text, (size_t)(options - text)) : text;
 
 	const char *marker = str_after(text, ";");

@@ -81,6 +81,8 @@ static const char *complaint_in(const json_t *answer, const char *output)
 	for_each (json_t, record, tree_items(answer, "log_history"))
 		if (str_matches(tree_text(record, "level"), "error|critical"))
 			return tree_text(record, "message");
+	if (tree_texts(answer, "solver_problems").count)
+		return strlist_join(tree_texts(answer, "solver_problems"), "; ");
 	return str_or(tree_text(answer, "message"), *output ? output : NULL);
 }
 

@@ -24,6 +24,7 @@ struct attempt {
 	struct uv_run run;
 	struct requirement_list *sources; /* of all attempts */
 	struct map *cleared;          /* a set, of all attempts: the suspects that are no sources */
+	struct map *for_other_python; /* a name -> uv's words, if no release suits this Python */
 	struct requirement *searched; /* the search that has not selected a release yet, or NULL */
 	struct requirement_list suspects; /* the ranges in which uv passed over the best release */
 	struct map wheels;                /* a package's name -> the file that was selected last */
@@ -60,6 +61,8 @@ static struct requirement *source_in(const struct attempt *attempt, struct requi
 	struct requirement *pick = run ? entry_parse(str_trim(output_of(run))) : NULL;
 	const struct wheel *selected = wheel_at(map_get(&attempt->wheels, range->name));
 
+	if (run && !pick && str_has(strbuf_text(&run->complaint), "Python"))
+		map_put(attempt->for_other_python, range->name, (void *)uv_failure(run));
 	if (!pick || (selected && str_eq(selected->version, entry_version(pick))))
 		return NULL;
 	run = picked(&attempt->run, pick, "--no-build");
@@ -133,8 +136,8 @@ static void read_log(const char *line, void *context)
 		note_selection(context, selection);
 }
 
-/* Where no release has a wheel, uv's error names the package. */
-static void add_hinted_sources(struct attempt *attempt)
+/* If no release has a wheel, uv's error names the package, even where the Python is at fault. */
+static void add_hinted_sources(struct attempt *attempt, struct error *error)
 {
 	const char *rest = strbuf_text(&attempt->run.complaint);
 
@@ -143,9 +146,11 @@ static void add_hinted_sources(struct attempt *attempt)
 		const struct requirement *asked = listing_entry(attempt->run.listing, name);
 		struct requirement *entry = asked ? COPY(asked) : entry_pinned(name, NULL);
 
-		/* If the indexes were asked, they had no source that would do. */
-		if (entry && (!map_get(attempt->cleared, requirement_text(entry)) ||
-		              attempt->run.listing->indexes.links.count))
+		if (asked)
+			source_in(attempt, COPY(asked));
+		if (map_get(attempt->for_other_python, name))
+			error->message = map_get(attempt->for_other_python, name);
+		else if (entry)
 			add_source(attempt->sources, entry);
 	}
 }
@@ -258,7 +263,7 @@ static struct attempt *last_attempt(struct attempt start, const struct package_l
 		note_search(attempt, NULL);
 		examine_suspects(attempt);
 		if (start.sources->count == known)
-			add_hinted_sources(attempt);
+			add_hinted_sources(attempt, error);
 		if (start.sources->count == known)
 			return attempt;
 	}
@@ -276,7 +281,8 @@ bool resolve_wheels(struct resolver *resolver, const struct package_listing *ask
 		                   .left_out = provided_by_conda(asked, exact),
 		                   .on_line = read_log },
 		                 &sources,
-		                 .cleared = NEW(struct map) };
+		                 .cleared = NEW(struct map),
+		                 .for_other_python = NEW(struct map) };
 	struct error error = { 0 };
 
 	for_target->markers.python = exact->markers.python;

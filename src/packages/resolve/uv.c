@@ -56,11 +56,6 @@ static bool is_usable(const struct uv_run *run, const char *address)
 	       fs_exists(run->resolver->machine, str_or(str_skip(address, "file://"), address));
 }
 
-static void add_index(struct strbuf *text, const char *address, const char *keys)
-{
-	strbuf_addf(text, "[[tool.uv.index]]\nurl = %s\n%s", toml_quote(address), keys);
-}
-
 /* As one file of an index, a wheel cannot bring dependencies on further addresses or folders. */
 static const char *page_with(const struct uv_run *run, const char *wheel, size_t number)
 {
@@ -84,7 +79,6 @@ static const char *text_of(const struct requirement *entry)
 
 static const char *project_text(const struct uv_run *run)
 {
-	const struct index_settings *settings = &run->listing->indexes;
 	struct strbuf sources = { 0 };
 	struct strbuf indexes = { 0 };
 	struct strlist wanted = { 0 };
@@ -101,24 +95,29 @@ static const char *project_text(const struct uv_run *run)
 		    !map_first_visit(&placed, entry->name))
 			continue;
 		strbuf_addf(&sources, "%s = { index = \"i%zu\" }\n", entry->name, placed.count);
-		add_index(&indexes, address,
-		          str_fmt("name = \"i%zu\"\nexplicit = true\n%s", placed.count,
-		                  entry->url ? "format = \"flat\"\n" : ""));
+		strbuf_addf(&indexes,
+		            "[[tool.uv.index]]\nname = \"i%zu\"\nurl = %s\nexplicit = true\nformat "
+		            "= \"%s\"\n",
+		            placed.count, toml_quote(address), entry->url ? "flat" : "simple");
 	}
-
-	const char *main_index = str_or(settings->main, "https://pypi.org/simple");
-	struct strlist in_order = { 0 };
-
-	strlist_add_all(&in_order, settings->extra);
-	strlist_add_new(&in_order, main_index);
-	strlist_add_all_new(&in_order, settings->later);
-	for (size_t i = 0; i < in_order.count && !settings->has_none; i++)
-		if (is_usable(run, in_order.items[i]))
-			add_index(&indexes, in_order.items[i],
-			          i + 1 == in_order.count ? "default = true\n" : "");
 	return str_fmt("[project]\nname = \"your-project\"\nversion = \"0\"\ndependencies = "
 	               "%s\n[tool.uv.sources]\n%s%s",
 	               toml_array(wanted), strbuf_text(&sources), strbuf_text(&indexes));
+}
+
+static void add_indexes(struct strbuf *text, const struct uv_run *run)
+{
+	const struct index_settings *settings = &run->listing->indexes;
+	struct strlist in_order = { 0 };
+
+	strlist_add_all(&in_order, settings->extra);
+	strlist_add_new(&in_order, str_or(settings->main, "https://pypi.org/simple"));
+	strlist_add_all_new(&in_order, settings->later);
+	for (size_t i = 0; i < in_order.count && !settings->has_none; i++)
+		if (!run->only_picks || is_usable(run, in_order.items[i]))
+			strbuf_addf(text, "[[index]]\nurl = %s\ndefault = %s\n",
+			            toml_quote(in_order.items[i]),
+			            i + 1 == in_order.count ? "true" : "false");
 }
 
 static const char *settings_text(const struct uv_run *run)
@@ -141,6 +140,7 @@ static const char *settings_text(const struct uv_run *run)
 	if (settings->torch_backend)
 		strbuf_addf(&text, "[pip]\ntorch-backend = %s\n",
 		            toml_quote(settings->torch_backend));
+	add_indexes(&text, run);
 	return strbuf_text(&text);
 }
 
@@ -276,6 +276,19 @@ static void take_line(const char *line, void *context)
 	}
 }
 
+const char *uv_failure(const struct uv_run *run)
+{
+	const char *words =
+		str_replace(strbuf_text(&run->complaint), "your-project", "the project");
+
+	words = str_or(strstr(words, "Because"), str_or(str_skip(words, "error: "), words));
+	/* Its hints are about options that the user has not given. */
+	words = str_replace(
+		str_until(str_replace(words, "\nhint: Wheels are required", "\1"), "\1"),
+		"\n  cause:", ":");
+	return resolver_failure(run->resolver, "uv", &run->result, *words ? words : NULL);
+}
+
 bool uv_start(struct uv_run *run, struct error *error)
 {
 	run->child.on_line = take_line;
@@ -283,15 +296,6 @@ bool uv_start(struct uv_run *run, struct error *error)
 	run->child.forgets_lines = true;
 	run->child.should_stop = &run->should_stop;
 	run->result = child_run(&run->child);
-	if (child_succeeded(&run->result) || run->should_stop)
-		return true;
-
-	const char *words =
-		str_replace(strbuf_text(&run->complaint), "your-project", "the project");
-
-	words = str_or(str_after(words, "cause: Because") ? strstr(words, "Because")
-	                                                  : str_skip(words, "error: "),
-	               words);
-	return fail(error, "%s",
-	            resolver_failure(run->resolver, "uv", &run->result, *words ? words : NULL));
+	return child_succeeded(&run->result) || run->should_stop ||
+	       fail(error, "%s", uv_failure(run));
 }
