@@ -622,6 +622,7 @@ bats_tests = \
 	tests/layers.bats \
 	tests/layouts.bats \
 	tests/limits.bats \
+	tests/locks.bats \
 	tests/logs.bats \
 	tests/machines.bats \
 	tests/manual.bats \
@@ -629,6 +630,7 @@ bats_tests = \
 	tests/prefix.bats \
 	tests/property.bats \
 	tests/pythons.bats \
+	tests/resolve.bats \
 	tests/select.bats \
 	tests/shared.bats \
 	tests/subjects.bats \
@@ -707,6 +709,6 @@ clean-local:
 CLEANFILES = assets.c $(EXTRA_PROGRAMS)
 EXTRA_DIST = $(assets) $(bats_tests) CHANGELOG.md LICENSE README.md bench/bench.py bench/unseen.tsv bootstrap build-aux/embed \
 	docs examples packaging recipe tools tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
-	tests/helpers.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
+	tests/helpers.bash tests/index.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
 	tests/env_property.py tests/machines tests/machines.bash tests/builds.bash tests/packages.bash tests/projects \
 	tests/mutate tests/released tests/requirement_property.py tests/slow tests/support

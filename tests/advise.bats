@@ -140,7 +140,7 @@ listed() {
 	done
 }
 
-@test "an unpinned name is what an installer would take, and the fix makes the list pass" {
+@test "without a resolver, pins are judged by the table, and the fix makes the list pass" {
 	need bwrap
 	while IFS='|' read -r list gpu fault; do
 		listed 1 "$list" --gpu "$gpu" --driver 580
@@ -148,13 +148,13 @@ listed() {
 		listed 0 "$(jq -r '.findings[0].fix | sub(".*ask for "; "") | gsub(" "; "\n")' <<<"$output")" --gpu "$gpu" --driver 580
 		json '[.consumers[].ok] | unique[]' true
 	done <<-'END'
-		torch\ntorchvision|V100|gpu-arch-unsupported
-		tensorflow[and-cuda]|V100|gpu-arch-unsupported
-		torch\njax[cuda12]|A100|wrong-python-package
-		torch==2.4.1\ntorchaudio|A100|wrong-python-package
+		torch==2.16.0\ntorchvision==0.29.2|V100|gpu-arch-unsupported
+		tensorflow[and-cuda]==2.22.1|V100|gpu-arch-unsupported
+		torch==2.16.0\njax[cuda12]==0.10.2|A100|wrong-python-package
+		torch==2.4.1\ntorchaudio==2.11.1|A100|wrong-python-package
 		torch==2.4.1\ntorchvision==0.20.1|A100|wrong-python-package
 		torch==2.4.1\nctranslate2==4.4.0|A100|component-missing
-		torch==2.4.1\nonnxruntime-gpu|A100|component-missing
+		torch==2.4.1\nonnxruntime-gpu==1.32.0|A100|component-missing
 		torch==2.7.1+cpu|A100|wrong-python-package
 		jax|A100|wrong-python-package
 		torch==2.5.1\ntorch==2.6.0|A100|wrong-python-package
@@ -170,7 +170,7 @@ listed() {
 	need bwrap
 	while IFS=';' read -r list gpu driver status ok; do
 		listed "$status" "$list" --gpu "$gpu" --driver "$driver"
-		json '.consumers[].ok, .unjudged[]' "$ok"
+		json '.consumers[].ok' "$ok"
 		never_says torch==
 	done <<-'END'
 		python=3.11\npytorch\ncuda-version=11.8;RTX 5090;580;77;null
@@ -197,22 +197,22 @@ listed() {
 	put sub/base.txt '# the base' 'Torch [opt-einsum] == 2.4.1 ; sys_platform == "linux" \' '  --hash=sha256:00 \' \
 		'  --hash=sha256:11' '    # via mine' 'torch==2.2.0 ; sys_platform == "darwin"' '-r ../list.txt' '-c limits.txt'
 	put sub/limits.txt 'torchvision<0.20' 'jax==0.4.30'
-	listed 0 '\xef\xbb\xbf--no-cache-dir\r\n-rsub/base.txt\r\nTorchVision\t# latest\r\n-e .\r\ntqdm>=4,<5\r' --gpu A100 --driver 535
+	listed 0 '\xef\xbb\xbf--no-cache-dir\r\n-rsub/base.txt\r\nTorchVision==0.19.1\t# latest\r\n-e .\r\ntqdm>=4,<5\r' --gpu A100 --driver 535
 	json '.consumers[] | .name, .version, .ok' "PyTorch 2.4.1 true torchvision 0.19.1 true"
 	says "Not judged: tqdm" list.txt:4 "1 line is for other systems"
 	iconv -t UTF-16 <<<'torch==2.16.0' >wide.txt
 	expect 1 cudacfg check -r - --gpu V100 <wide.txt
 	says "PyTorch 2.16.0 will not work on the V100"
-	for list in '--index-url https://download.pytorch.org/whl/cu126\ntorch' 'torch==2.14.1+cu126' \
+	for list in '--index-url https://download.pytorch.org/whl/cu126\ntorch==2.14.1' 'torch==2.14.1+cu126' \
 		'--extra-index-url=https://download.pytorch.org/whl/cu126/\ntorch==2.14.1' \
 		'torch @ https://example.org/torch-2.14.1%2Bcu126-cp311-cp311-linux_x86_64.whl#sha256=00'; do
 		listed 0 "$list" --gpu V100 --driver 535
 		json '.consumers[] | .version, .ok' "2.14.1+cu126 true"
 		says documents
 	done
-	listed 1 '--extra-index-url https://download.pytorch.org/whl/cu126\ntorch' --gpu V100
+	listed 1 '--extra-index-url https://download.pytorch.org/whl/cu126\ntorch==2.16.0' --gpu V100
 	json '.consumers[].version' 2.16.0
-	listed 0 '-i https://me:secret@example.org/simple\ntorch' --gpu A100
+	listed 0 '-i https://me:secret@example.org/simple\ntorch==2.4.1' --gpu A100
 	says "an index that cudacfg does not know"
 	never_says secret
 }
@@ -231,7 +231,7 @@ listed() {
 	listed 77 'torch==2.6.0.dev20250101+cu124\ncupy' --gpu T4
 	verdicts PyTorch:null CuPy:null
 	listed 0 'torch==1.12.1' --gpu V100
-	says "for the Python on PATH"
+	says "has no wheel for Python"
 	listed 1 'torch==1.12.1\npython==3.11' --gpu V100
 	listed 1 'nvidia-cudnn-cu12' --gpu V100
 	listed 1 'torch==2.4.1\nnvidia-cudnn-cu13' --gpu A100
@@ -244,16 +244,13 @@ listed() {
 	says empty
 	listed 2 '-r gone.txt'
 	says list.txt:1 gone.txt
-	put ./pyproject.toml '[project]'
-	expect 2 cudacfg check -r pyproject.toml
-	says "uv export"
 }
 
 @test "conda's own exports" {
 	need "$TORCH_CONDA" "$CONDA"
 	for lister in {"$CONDA/bin/conda",micromamba}:{--export,--explicit}; do
 		PATH=$ORIGINAL_PATH "${lister%:*}" list -p "$TORCH_CONDA" "${lister#*:}" >conda.txt
-		expect 0 cudacfg check --json -r conda.txt --gpu V100 --driver 535
+		expect 77 cudacfg check --json -r conda.txt --gpu V100 --driver 535
 		verdicts PyTorch:null
 		expect 1 cudacfg check --json -r conda.txt --gpu V100 --driver 470
 		faults error:driver-too-old

@@ -254,6 +254,14 @@ cudnn_mapped_from() {
 	((count)) || fail "no cuDNN is mapped" "$output"
 }
 
+# with_code FILE PART...: a library whose only use of CUDA is that GPU code.
+with_code() {
+	python3 "$SOURCE/tests/support/fatbin.py" "$TMP/code.fatbin" "${@:2}"
+	mkdir -p "${1%/*}"
+	printf '.section .nv_fatbin,"a"\n.incbin "%s"\n.section .note.GNU-stack\n' "$TMP/code.fatbin" |
+		cc -shared -nostdlib -x assembler - -o "$1"
+}
+
 # fake PATH CC-ARGUMENT...: a tiny library from support/fake.c, whose SONAME is its name.
 fake() {
 	local path=$1 built

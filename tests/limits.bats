@@ -62,7 +62,8 @@ imported() {
 	list 2
 	says "list.txt is larger than the limit of 16 MiB"
 	repeat 9000 "#$(repeat 1000 x)\n" >half.txt
-	expect 2 cudacfg check -r half.txt -r half.txt
+	cp half.txt other.txt
+	expect 2 cudacfg check -r other.txt -r half.txt
 	says "with half.txt, the list is larger than the limit of 16 MiB"
 	{ echo torch==2.4.1 && repeat 199999 '\n'; } >list.txt
 	list 0
@@ -80,7 +81,7 @@ imported() {
 @test "a list: the requirements on one package, and a marker's brackets" {
 	repeat 100 'torch!=1.@N\n' >list.txt
 	repeat 500 'torch!=1.1\n' >>list.txt
-	expect 0 cudacfg check -r list.txt --gpu A100 --driver 580
+	list 77
 	echo 'torch<9' >>list.txt
 	list 2
 	says list.txt:601 "limit of 100 requirements"
@@ -252,7 +253,7 @@ with subprocess.Popen([sys.executable, "-c", holder], stdin=-1, stdout=-1, env={
 }
 
 @test "as people save them: a list" {
-	for text in 'torch==2.4.1\xc2\xa0' 'torch (>= 2.4, <= v2.4.1) ;' '--requirem base.txt' \
+	for text in 'torch==2.4.1\xc2\xa0' 'torch (>= 2.4, == v2.4.1) ;' '--requirem base.txt' \
 		'torch==2.4.1; "lin" in sys_platform and "3" < python_version\ntorch==2.2.0; "darwin" == sys_platform'; do
 		printf '%b\r\n' "$text" >list.txt
 		echo torch==2.4.1 >base.txt
@@ -265,9 +266,6 @@ with subprocess.Popen([sys.executable, "-c", holder], stdin=-1, stdout=-1, env={
 		list 2
 		says list.txt:2
 	done
-	put ./environment.yml 'name: mine' 'dependencies:' '  - pytorch=2.4'
-	expect 2 cudacfg check -r environment.yml
-	says "conda list --export, for a conda environment"
 }
 
 @test "as people save them: a build folder and its sources" {

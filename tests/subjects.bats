@@ -17,14 +17,6 @@ package() {
 	put "$SP/$1/__init__.py" 'from . import _C'
 }
 
-# with_code FILE PART...: a library whose only use of CUDA is that GPU code.
-with_code() {
-	python3 "$SOURCE/tests/support/fatbin.py" code.fatbin "${@:2}"
-	mkdir -p "${1%/*}"
-	printf '.section .nv_fatbin,"a"\n.incbin "code.fatbin"\n.section .note.GNU-stack\n' |
-		cc -shared -nostdlib -x assembler - -o "$1"
-}
-
 kernel() {
 	put kernel/kernel.json "{ \"argv\": [\"$1\", \"-m\", \"ipykernel_launcher\"], \"env\": { ${2-} } }"
 }
@@ -80,9 +72,9 @@ kernel() {
 		expect 77 cudacfg check "$path" --strict --json
 		json '.ok, .findings[].id' "null not-examined"
 	done
-	put project/requirements.txt torch
+	put project/requirements/nvidia.txt torch
 	expect 77 cudacfg check project
-	says "try cudacfg check $PWD/project/requirements.txt" "could not tell"
+	says "name one of $PWD/project/requirements/nvidia.txt" "could not tell"
 	expect 2 cudacfg check absent
 	says "$PWD/absent: No such file"
 }

@@ -4,10 +4,15 @@
 #include "base/text.h"
 #include "base/toml.h"
 
+static json_t *kept;
+
+void trees_release(void)
+{
+	json_array_clear(kept);
+}
+
 json_t *tree_keep(json_t *tree)
 {
-	static json_t *kept;
-
 	kept = kept ? kept : json_array();
 	json_array_append_new(kept, tree);
 	return tree;

@@ -46,7 +46,10 @@ struct strlist tree_keys(const json_t *tree, const char *path);
 const char *toml_quote(const char *text);
 const char *toml_array(struct strlist texts);
 
-/* For the parts of this module: makes the tree last. It may be NULL. */
+/* Makes a tree last as the others do. It may be NULL. */
 json_t *tree_keep(json_t *tree);
+
+/* Frees every tree, for a program that calls pool_release(). */
+void trees_release(void);
 
 #endif

@@ -227,33 +227,51 @@ static void fuzz_log(const struct strbuf *input)
 		        text_printable(clue->message) == clue->message && clue->causes.count);
 }
 
-/* Whatever a list says, each fault that is found in it has a fix. */
-static void judge_list(const struct inventory *inventory, const char *text)
+/* Whatever a project's file says, each fault that is found in it has a fix. */
+static void judge_file(const struct inventory *inventory, const char *path, const char *text)
 {
-	struct package_listing listing = {
+	struct package_listing blank = {
 		.machine = inventory->machine,
-		.markers = { inventory->target->processor, { { 3, 11 }, 2 }, .extra = "" }
+		.markers = { inventory->target->processor, { { 3, 11 }, 2 }, .extra = "" },
+		.texts = NEW(struct map),
+		.trees = NEW(struct map),
 	};
+	struct resolver resolver = { .machine = inventory->machine, .forbidden = "this is a test" };
+	struct outlook outlook = { .resolver = &resolver };
 	struct diagnosis diagnosis = { .inventory = inventory };
 	struct error error = { 0 };
 
-	if (!listing_add_text(&listing, text, "/list.txt", &error)) {
+	map_put(blank.texts, path, str_dup(text));
+	if (!outlook_make(&outlook, &blank, STRLIST(path), &error)) {
 		REQUIRE(error.message);
 		return;
 	}
-	diagnose_list(&diagnosis, &listing);
+	diagnose_list(&diagnosis, &outlook);
 	for_each (struct finding, finding, diagnosis.findings)
 		REQUIRE(finding->severity == SEVERITY_NOTE || finding->steps.count);
 }
 
-static void fuzz_listing(const struct strbuf *input)
+static const struct inventory *image_for_lists(const struct strbuf *input)
 {
 	struct inventory *inventory = image_with("lists", STRLIST("base.txt"), input);
 	struct target *target = target_of_machine(inventory);
 
 	target_add_gpu(target, NULL, input->length % 2 ? 70 : 120);
 	inventory->target = target;
-	judge_list(inventory, input->data);
+	return inventory;
+}
+
+static void fuzz_listing(const struct strbuf *input)
+{
+	judge_file(image_for_lists(input), "/list.txt", input->data);
+}
+
+/* The first line is a comment with the file's name. */
+static void fuzz_project(const struct strbuf *input)
+{
+	const char *name = str_until(str_or(str_skip(input->data, "# "), "pyproject.toml"), "/\n");
+
+	judge_file(image_for_lists(input), str_fmt("/%s", name), input->data);
 }
 
 /* Each of the first lines is tried as the value of --driver, of --gpu and of --arch. */
@@ -292,7 +310,8 @@ static void fuzz_target(const struct strbuf *input)
 	json_decref(report);
 	inventory->target = target;
 	if (target->processor && (target->driver || target->gpus.count))
-		judge_list(inventory, input->length % 2 ? "torch==2.4.1" : "cupy-cuda12x");
+		judge_file(inventory, "/list.txt",
+		           input->length % 2 ? "torch==2.4.1" : "cupy-cuda12x");
 }
 
 static void fuzz_reports(const struct strbuf *input)
@@ -412,6 +431,7 @@ static const struct {
 	{ "condarc", fuzz_condarc }, { "fatbin", fuzz_fatbin },
 	{ "python", fuzz_python },   { "build", fuzz_build },
 	{ "target", fuzz_target },   { "process", fuzz_process },
+	{ "project", fuzz_project },
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -425,5 +445,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(i < ARRAY_SIZE(targets));
 	targets[i].run(&input);
 	pool_release();
+	trees_release();
 	return 0;
 }

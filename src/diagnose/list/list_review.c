@@ -121,7 +121,7 @@ static void judge_without_cuda(struct list_review *review, const struct listed *
 
 	review->torch = torch;
 	if (may_be_meant || !review->problem.target->gpus.count ||
-	    (!listed->tag && review_has_unresolved(review))) {
+	    (!listed->tag && !listed->build && review_has_unresolved(review))) {
 		review_report(review, consumer, mismatch_id(mismatch), SEVERITY_NOTE,
 		              mismatch_text(mismatch));
 		return;

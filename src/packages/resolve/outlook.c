@@ -140,6 +140,8 @@ bool outlook_make(struct outlook *outlook, const struct package_listing *blank,
 	}
 	outlook->knows_python |= brings_python;
 	add_remarks(outlook, &manifest,
-	            brings_python ? outlook_listing(outlook)->markers.python : python);
+	            brings_python || listing_entry(outlook_listing(outlook), "python")
+	                    ? outlook_listing(outlook)->markers.python
+	                    : python);
 	return true;
 }

@@ -56,8 +56,7 @@ static bool prepare(struct child *child, struct resolver *resolver,
 	                        ? str_fmt("CONDA_OVERRIDE_GLIBC=%s", version_text(listing->glibc))
 	                        : NULL,
 	                str_fmt("CONDA_SUBDIR=%s", platform));
-	child->argv = STRLIST(conda, "create", "--yes", "--quiet", "--prefix",
-	                      path_join(child->dir, "env"));
+	child->argv = STRLIST(conda, "create", "--yes", "--prefix", path_join(child->dir, "env"));
 	for_each (const char, channel, listing->channels) {
 		if (!check_word(channel, error))
 			return false;
@@ -150,11 +149,14 @@ static const char *cached_folder(struct resolver *resolver, const char *conda, c
 		tree_texts(info, tree_at(info, "pkgs_dirs") ? "pkgs_dirs" : "package cache");
 	const char *name = str_fmt("%s-%s-%s/info/files", entry->written,
 	                           str_or(spec_pin(entry->spec), "*"), entry->build);
+	const char *below =
+		entry->url
+			? str_fmt("%s/", str_replace(path_dir(str_replace(entry->url, "://", "/")),
+	                                             ":", "?"))
+			: NULL;
 
 	for_each (const char, cache, caches)
-		for_each (const char, depth,
-		          STRLIST("", "http*/*/*/*/", "http*/*/*/*/*/*/", "http*/*/*/*/*/",
-		                  "file/*/*/"))
+		for_each (const char, depth, STRLIST("", below, "http*/*/*/*/"))
 			for_each (const char, list,
 			          fs_glob(resolver->machine, cache, str_fmt("%s%s", depth, name)))
 				return path_dir(path_dir(list));
@@ -168,7 +170,8 @@ const char *resolver_fetch_conda(struct resolver *resolver, const struct package
 
 	if (!prepare(&child, resolver, exact, error) || !check_word(spec_of(entry), error))
 		return NULL;
-	strlist_add_all(&child.argv, STRLIST("--download-only", "--no-deps", spec_of(entry)));
+	strlist_add_all(&child.argv,
+	                STRLIST("--quiet", "--download-only", "--no-deps", spec_of(entry)));
 	child.seconds = FETCH_SECONDS;
 	child.if_slow = str_fmt("fetching %s %s, which conda's cache keeps for the install",
 	                        entry->written, str_or(spec_pin(entry->spec), ""));

@@ -22,6 +22,7 @@ enum {
 
 struct attempt {
 	struct uv_run run;
+	const char *preferences;
 	struct requirement_list *sources; /* of all attempts */
 	struct map *cleared;          /* a set, of all attempts: the suspects that are no sources */
 	struct map *for_other_python; /* a name -> uv's words, if no release suits this Python */
@@ -156,8 +157,9 @@ static void add_hinted_sources(struct attempt *attempt, struct error *error)
 }
 
 /* A line reads "NAME==VERSION  # via NAME, NAME". */
-static void read_answer(const struct attempt *attempt, struct package_listing *exact)
+static struct requirement_list read_answer(const struct attempt *attempt)
 {
+	struct requirement_list wheels = { 0 };
 	struct strlist lines = strlist_split(output_of(&attempt->run), "\n");
 	struct map by_name = { 0 };
 
@@ -174,7 +176,7 @@ static void read_answer(const struct attempt *attempt, struct package_listing *e
 			entry->origin.index = asked->origin.index;
 		}
 		map_put(&by_name, entry->name, entry);
-		list_add(&exact->entries, entry);
+		list_add(&wheels, entry);
 	}
 	for_each (const char, line, lines) {
 		for_each (const char, user, strlist_split(str_after(line, "# via "), ", ")) {
@@ -185,40 +187,60 @@ static void read_answer(const struct attempt *attempt, struct package_listing *e
 				         package_name_tidy(str_until(line, "=")));
 		}
 	}
+	return wheels;
 }
 
-/* pip leaves alone what conda has installed, unless the project asks for another version. */
-static struct strlist provided_by_conda(const struct package_listing *asked,
-                                        const struct package_listing *exact)
+static const char *name_on_pypi(const struct requirement *entry)
 {
-	struct strlist names = { 0 };
-
-	for_each (struct requirement, entry, exact->entries) {
-		const char *name = str_eq(entry->name, "pytorch") ? "torch" : entry->name;
-		bool is_replaced = false;
-
-		for_each (struct requirement, wanted, asked->entries)
-			is_replaced |=
-				!wanted->build && str_eq(wanted->name, name) &&
-				(wanted->tag || wanted->url ||
-			         !requirement_allows(wanted, str_or(spec_pin(entry->spec), "")));
-		strlist_add(&names, is_replaced ? NULL : name);
-	}
-	return names;
+	return entry->build && str_matches(entry->name, "pytorch|libtorch") ? "torch" : entry->name;
 }
 
-static const char *preferences_text(const struct package_listing *preferred)
+static bool is_provided(struct requirement_list of_conda, const struct requirement *wheel)
+{
+	for_each (struct requirement, entry, of_conda)
+		if (str_eq(name_on_pypi(entry), wheel->name) && !wheel->tag &&
+		    str_eq(entry->spec, wheel->spec))
+			return true;
+	return false;
+}
+
+/* pip keeps what conda has installed if that fits, and else installs a wheel over it. */
+static void merge_with_conda(struct package_listing *exact, struct requirement_list asked,
+                             struct requirement_list wheels)
+{
+	struct requirement_list of_conda = exact->entries;
+	struct requirement_list installed = { 0 };
+	struct strlist wanted = { 0 };
+
+	for_each (struct requirement, entry, asked)
+		strlist_add_new(&wanted, entry->is_optional ? NULL : entry->name);
+	for (size_t i = 0; i < wanted.count; i++) {
+		struct requirement *wheel =
+			(struct requirement *)requirement_on(wheels, wanted.items[i]);
+
+		if (!wheel || is_provided(of_conda, wheel))
+			continue;
+		list_add(&installed, wheel);
+		strlist_add_all_new(&wanted, wheel->origin.depends);
+	}
+	exact->entries = installed;
+	for_each (struct requirement, entry, of_conda)
+		if (!requirement_on(installed, name_on_pypi(entry)))
+			list_add(&exact->entries, entry);
+}
+
+/* uv keeps the versions that it finds in its output file, where they fit. */
+static const char *preferences_text(struct requirement_list preferred)
 {
 	struct strbuf text = { 0 };
 
-	for_each (struct requirement, entry, preferred->entries)
-		if (!entry->build && entry_version(entry))
-			strbuf_addf(&text, "%s\n", requirement_text(entry));
+	for_each (struct requirement, entry, preferred)
+		if (entry_version(entry) && entry_pinned(name_on_pypi(entry), entry_version(entry)))
+			strbuf_addf(&text, "%s==%s\n", name_on_pypi(entry), entry_version(entry));
 	return strbuf_text(&text);
 }
 
-static bool prepare(struct attempt *attempt, const struct package_listing *preferred,
-                    struct error *error)
+static bool prepare(struct attempt *attempt, struct error *error)
 {
 	struct uv_run *run = &attempt->run;
 
@@ -238,13 +260,11 @@ static bool prepare(struct attempt *attempt, const struct package_listing *prefe
 	strlist_add_all(&run->child.argv,
 	                STRLIST("-q", "--no-header", "--annotation-style=line", "-o", "out.txt"));
 	run->child.if_slow = "uv is resolving the dependencies over the network";
-	return !preferred ||
-	       write_file(path_join(run->dir, "out.txt"), preferences_text(preferred), 0600, error);
+	return write_file(path_join(run->dir, "out.txt"), attempt->preferences, 0600, error);
 }
 
 /* Runs uv until it passes over no more sources. */
-static struct attempt *last_attempt(struct attempt start, const struct package_listing *preferred,
-                                    struct error *error)
+static struct attempt *last_attempt(struct attempt start, struct error *error)
 {
 	for (int round = 0; round < MAX_ROUNDS; round++) {
 		struct attempt *attempt = COPY(&start);
@@ -252,7 +272,7 @@ static struct attempt *last_attempt(struct attempt start, const struct package_l
 
 		attempt->run.context = attempt;
 		list_unshare(&attempt->run.left_out);
-		if (!prepare(attempt, preferred, error))
+		if (!prepare(attempt, error))
 			return attempt;
 		if (round)
 			attempt->run.child.if_slow = NULL;
@@ -271,6 +291,46 @@ static struct attempt *last_attempt(struct attempt start, const struct package_l
 	return COPY(&start);
 }
 
+static bool is_conflict(const struct attempt *attempt)
+{
+	const char *complaint = strbuf_text(&attempt->run.complaint);
+
+	return str_has(complaint, "No solution found") &&
+	       !str_matches(complaint, "*network was disabled*|*could not be queried*");
+}
+
+/* pip tries far longer than uv to keep an installed release, so conda's frameworks start as
+ * constraints. */
+static struct requirement_list with_frameworks_kept(struct requirement_list asked,
+                                                    struct requirement_list of_conda)
+{
+	list_unshare(&asked);
+	for_each (struct requirement, entry, of_conda) {
+		struct requirement *kept =
+			product_named(entry->name)
+				? entry_pinned(name_on_pypi(entry), entry_version(entry))
+				: NULL;
+
+		if (kept) {
+			kept->is_optional = true;
+			list_add(&asked, kept);
+		}
+	}
+	return asked;
+}
+
+/* The one of conda's frameworks whose release uv did not find as a wheel, or NULL. */
+static const char *only_in_conda(const struct attempt *attempt, struct requirement *const *kept)
+{
+	for (; *kept; kept++)
+		if (!strlist_has(attempt->run.left_out, (*kept)->name) &&
+		    str_matches(strbuf_text(&attempt->run.complaint),
+		                str_fmt("*no version of %s*|*%s has no *", requirement_text(*kept),
+		                        requirement_text(*kept))))
+			return (*kept)->name;
+	return NULL;
+}
+
 bool resolve_wheels(struct resolver *resolver, const struct package_listing *asked,
                     const struct package_listing *preferred, struct package_listing *exact,
                     struct resolution *resolution)
@@ -278,8 +338,11 @@ bool resolve_wheels(struct resolver *resolver, const struct package_listing *ask
 	struct package_listing *for_target = COPY(asked);
 	struct requirement_list sources = { 0 };
 	struct attempt start = { { resolver, for_target,
-		                   .left_out = provided_by_conda(asked, exact),
+
 		                   .on_line = read_log },
+		                 preferences_text(preferred && !exact->entries.count
+		                                          ? preferred->entries
+		                                          : exact->entries),
 		                 &sources,
 		                 .cleared = NEW(struct map),
 		                 .for_other_python = NEW(struct map) };
@@ -292,28 +355,37 @@ bool resolve_wheels(struct resolver *resolver, const struct package_listing *ask
 		if (entry_is_source(entry) && !entry->is_optional)
 			add_source(&sources, COPY(entry));
 
-	struct attempt *attempt = last_attempt(start, preferred, &error);
+	for_target->entries = with_frameworks_kept(asked->entries, exact->entries);
 
+	struct attempt *attempt = last_attempt(start, &error);
+
+	while (is_conflict(attempt) && for_target->entries.count > asked->entries.count) {
+		const char *name =
+			only_in_conda(attempt, for_target->entries.items + asked->entries.count);
+
+		strlist_add(&start.run.left_out, name);
+		for_target->entries = name ? for_target->entries : asked->entries;
+		attempt = last_attempt(start, &error);
+	}
 	/* Unlike uv, pip takes a pre-release that only a dependency asks for. */
 	if (str_has(strbuf_text(&attempt->run.complaint), "--prerelease=allow") &&
 	    asked->indexes.rules != RULES_OF_UV) {
 		for_target->indexes.allows_prereleases = true;
-		attempt = last_attempt(start, preferred, &error);
+		attempt = last_attempt(start, &error);
 	}
-
-	const char *complaint = strbuf_text(&attempt->run.complaint);
 
 	if (error.message) {
-		bool is_conflict =
-			str_has(complaint, "No solution found") &&
-			!str_matches(complaint, "*network was disabled*|*could not be queried*");
-
-		*(is_conflict ? &resolution->conflict : &resolution->failure) = error.message;
+		*(is_conflict(attempt) ? &resolution->conflict : &resolution->failure) =
+			error.message;
 		return false;
 	}
-	read_answer(attempt, exact);
+	if (exact->entries.count)
+		merge_with_conda(exact, attempt->run.entries, read_answer(attempt));
+	else
+		exact->entries = read_answer(attempt);
 	for_each (struct requirement, source, sources)
-		list_add(&exact->entries, source);
+		if (!listing_entry(exact, source->name))
+			list_add(&exact->entries, source);
 	return true;
 }
 
