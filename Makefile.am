@@ -290,13 +290,16 @@ libcudacfg_a_SOURCES = \
 	src/host/watch.h \
 	src/packages/files/lockfile.c \
 	src/packages/files/lockfile.h \
+	src/packages/files/lockfile_conda.c \
 	src/packages/files/lockfile_uv.c \
 	src/packages/files/manifest.c \
 	src/packages/files/manifest.h \
 	src/packages/files/manifest_conda.c \
+	src/packages/files/manifest_dependencies.c \
 	src/packages/files/manifest_poetry.c \
 	src/packages/files/manifest_pyproject.c \
 	src/packages/files/manifest_requirements.c \
+	src/packages/files/manifest_script.c \
 	src/packages/files/manifest_setup.c \
 	src/packages/indexes.c \
 	src/packages/indexes.h \
@@ -311,6 +314,8 @@ libcudacfg_a_SOURCES = \
 	src/packages/pep440.h \
 	src/packages/requirement.c \
 	src/packages/requirement.h \
+	src/packages/resolve/attempts.c \
+	src/packages/resolve/attempts.h \
 	src/packages/resolve/outlook.c \
 	src/packages/resolve/outlook.h \
 	src/packages/resolve/resolver.c \

@@ -124,14 +124,15 @@ def planner(bench: Bench) -> None:
     frozen = bench.work / "frozen.txt"
     freeze: list[Word] = [INSTALLS / "uv/bin/uv", "--no-cache", "pip", "freeze", "--python"]
     frozen.write_text(bench.output(*freeze, INSTALLS / "more/torch216-ext"))
+    offline: list[Word] = [bench.cudacfg, "check", "--offline", frozen]
     everything = ["torch", "torchvision", "tensorflow", "jax", "onnxruntime", "cupy", "ctranslate2"]
     commands: dict[str, Sequence[Word]] = {
         "`detect`": [bench.cudacfg, "detect"],
         "`advise torch torchvision jax`": [bench.cudacfg, "advise", "torch", "torchvision", "jax"],
         "the same for a V100": [bench.cudacfg, "advise", "torch", "torchvision", "jax", *target],
         "`advise` on seven packages, for a V100": [bench.cudacfg, "advise", *everything, *target],
-        "`check -r` on a freeze that passes": [bench.cudacfg, "check", "-r", frozen],
-        "the same for a V100, with its fix": [bench.cudacfg, "check", "-r", frozen, *target],
+        "`check --offline` on a freeze that passes": [*offline, "--gpu", "H100"],
+        "the same for a V100, with its fix": [*offline, *target],
     }
     times = bench.times(61, *commands.values())
     table(
@@ -141,6 +142,32 @@ def planner(bench: Bench) -> None:
             for name, ms in zip(commands, times, strict=True)
         ),
     )
+
+
+def projects(bench: Bench) -> None:
+    """This needs PyPI. The resolver's cache is warm, and nothing has to be downloaded."""
+    tool = INSTALLS / "uv/bin/uv"
+    variables = {name: text for name, text in os.environ.items() if name.startswith("SSL_")}
+    variables["PATH"] = f"{tool.parent}:/usr/bin:/bin"
+    bench = Bench(bench.cudacfg, bench.work, bench.environment | variables)
+    check: list[Word] = [bench.cudacfg, "check", "--gpu", "H100", "--driver", "580"]
+    locked = bench.work / "locked"
+    locked.mkdir()
+    names = "torch transformers datasets gradio jupyter librosa lightning matplotlib scikit-image"
+    (locked / "pyproject.toml").write_text(
+        f'[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.10"\n'
+        f"dependencies = {names.split()}\n"
+    )
+    bench.output(tool, "lock", "--project", locked)
+    size = (locked / "uv.lock").stat().st_size / 1e6
+    times = bench.times(21, [*check, locked], [tool, "export", "--frozen", "--project", locked])
+    rows = [compared(f"a `uv.lock` of {size:.1f} MB", "`uv export --frozen`", times)]
+    for text in ("sentence-transformers", "lightning hydra-core"):
+        wanted = bench.work / "wanted.txt"
+        wanted.write_text(text.replace(" ", "\n"))
+        times = bench.times(11, [*check, wanted], [tool, "pip", "compile", wanted])
+        rows.append(compared(f"`{text}`, not locked", "`uv pip compile`", times))
+    table(["`check` on", "ms", "Compared with", "ms", "Ratio"], *rows)
 
 
 def compared(work: str, other: str, times: Sequence[float]) -> list[str]:
@@ -319,6 +346,7 @@ def streams(bench: Bench) -> None:
 SECTIONS: list[Callable[[Bench], None]] = [
     peers,
     planner,
+    projects,
     tools,
     gpu_code,
     python,

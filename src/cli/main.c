@@ -16,9 +16,10 @@ static const struct command commands[] = {
 	  "cudacfg detect --python ./.venv\n"
 	  "cudacfg detect --search /scratch --json" },
 	{ "check", check_command, " [PATH]", 0, 1,
-	  "Check that an environment, list, build, program or Jupyter kernel will work",
+	  "Check that an environment, project, build, program or Jupyter kernel will work",
 	  "cudacfg check ./.venv --gpu A100 --driver 535\n"
 	  "cudacfg check ./.venv --target node.json\n"
+	  "cudacfg check . --extra gpu\n"
 	  "cudacfg check requirements.txt\n"
 	  "cudacfg check ./build\n"
 	  "cudacfg check --import torch,onnxruntime\n"

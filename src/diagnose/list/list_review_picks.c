@@ -47,14 +47,13 @@ static bool brings_any_wheel(const struct list_review *review)
 	return listed_version(review->listing, "nvidia_cudnn_cu*").count;
 }
 
-/* Another machine may have the libraries, and an unresolved package may bring them. */
+/* Another machine may have the libraries, unless the list shows that it relies on wheels. */
 static void report_absent(struct list_review *review, const struct consumer *consumer,
                           struct strlist absent)
 {
 	const struct target *target = review->diagnosis->inventory->target;
 	bool is_elsewhere = target->gpus_are_given || target->is_reported || !target->gpus.count;
-	bool is_certain =
-		(!is_elsewhere || brings_any_wheel(review)) && !review_has_unresolved(review);
+	bool is_certain = !is_elsewhere || brings_any_wheel(review);
 	struct finding *finding = review_report(
 		review, consumer, "component-missing",
 		is_certain ? SEVERITY_ERROR : SEVERITY_WARNING,

@@ -4,7 +4,7 @@
 #include "packages/spec.h"
 #include "packages/wheel.h"
 
-static const char *address_of(const json_t *file)
+const char *lock_address_of(const json_t *file)
 {
 	for_each (const char, key, STRLIST("url", "path", "file", "filename", "name"))
 		if (tree_text(file, key))
@@ -18,7 +18,7 @@ static const char *best_wheel(const struct package_listing *listing, struct tree
 	const char *pure = NULL;
 
 	for_each (json_t, file, files) {
-		const char *address = address_of(file);
+		const char *address = lock_address_of(file);
 		const struct wheel *wheel =
 			str_has(address, listing->markers.processor) || str_has(address, "any.whl")
 				? wheel_at(address)
@@ -37,7 +37,7 @@ static const char *best_wheel(const struct package_listing *listing, struct tree
 static bool has_source(const struct locked_package *package)
 {
 	for_each (json_t, file, package->files)
-		if (!wheel_at(address_of(file)))
+		if (!wheel_at(lock_address_of(file)))
 			return true;
 	return package->has_source;
 }
@@ -87,8 +87,7 @@ bool lock_check_version(const char *path, const json_t *version, int newest, str
 	            major, newest);
 }
 
-/* Without those of extras. */
-static struct strlist names_in(struct strlist requirements)
+struct strlist lock_names_in(struct strlist requirements)
 {
 	struct strlist names = { 0 };
 
@@ -123,9 +122,9 @@ bool read_pylock(struct package_listing *listing, const char *path, struct error
 			.has_source = tree_at(row, "sdist") || tree_at(row, "vcs"),
 		};
 
-		package.is_direct =
-			!package.index && package.files.count &&
-			!str_has(address_of(package.files.items[0]), "://files.pythonhosted.org/");
+		package.is_direct = !package.index && package.files.count &&
+		                    !str_has(lock_address_of(package.files.items[0]),
+		                             "://files.pythonhosted.org/");
 		for_each (json_t, dependency, tree_items(row, "dependencies"))
 			add_tidy_names(&package.depends, STRLIST(tree_text(dependency, "name")));
 		if (tree_at(row, "directory"))
@@ -168,9 +167,9 @@ static struct strlist poetry_packages_of_extras(const struct package_listing *li
 	struct strlist names = { 0 };
 
 	for_each (const char, extra, listing->markers.extras)
-		strlist_add_all_new(
-			&names,
-			names_in(tree_texts(member_named(tree_at(tree, "extras"), extra), "")));
+		strlist_add_all_new(&names,
+		                    lock_names_in(tree_texts(
+					    member_named(tree_at(tree, "extras"), extra), "")));
 	for (size_t i = 0; i < names.count; i++)
 		for_each (json_t, row, tree_items(tree, "package"))
 			if (str_eq(package_name_tidy(str_or(tree_text(row, "name"), "")),
@@ -237,7 +236,7 @@ bool read_pdm_lock(struct package_listing *listing, const char *path, struct err
 			.files = tree_items(row, tree_at(row, "url") ? "" : "files"),
 			.has_source = tree_at(row, "git") || tree_at(row, "path"),
 			.may_be_for_others = !tree_at(row, "groups"),
-			.depends = names_in(tree_texts(row, "dependencies")),
+			.depends = lock_names_in(tree_texts(row, "dependencies")),
 		};
 		bool is_wanted = package.may_be_for_others;
 
@@ -246,115 +245,6 @@ bool read_pdm_lock(struct package_listing *listing, const char *path, struct err
 		if (is_wanted && !tree_at(row, "extras") && !lock_add(listing, &package, error))
 			return false;
 	}
-	return true;
-}
-
-static bool add_conda_package(struct package_listing *listing, const char *address,
-                              struct error *error)
-{
-	struct requirement *entry = entry_at(str_or(address, ""));
-
-	if (entry && str_eq(entry->name, "python"))
-		listing->python_spec = entry->spec;
-	return !entry || listing_add(listing, entry, listing->file, error);
-}
-
-/* These locks are made for one platform and Python, so their one file needs no choosing. */
-static bool add_wheel(struct package_listing *listing, const json_t *row, const char *address,
-                      struct strlist depends, struct error *error)
-{
-	struct requirement *entry = entry_pinned(tree_text(row, "name"), tree_text(row, "version"));
-
-	if (!entry)
-		return fail(error, "%s: a package has no valid name or version", listing->file);
-	address = str_or(str_skip(address, "direct+"), address);
-	entry->url = str_has(address, "://files.pythonhosted.org/") ? NULL : address;
-	entry->origin = (struct origin){ NULL, address, !wheel_at(address), depends };
-	if (!str_has(address, "://") && !wheel_at(address)) {
-		list_add(&listing->own_names, entry->name);
-		return true;
-	}
-	return listing_add(listing, entry, listing->file, error);
-}
-
-static void refuse_platform(struct package_listing *listing)
-{
-	listing->refusal = str_fmt("%s has no packages for %s", path_name(listing->file),
-	                           listing_conda_platform(listing));
-}
-
-/* From version 7 a platform may have a name of its own. One with CUDA is taken if there is one. */
-static const char *pixi_platform(const struct package_listing *listing, const json_t *tree,
-                                 const json_t *packages)
-{
-	const char *chosen = listing_conda_platform(listing);
-
-	for_each (json_t, platform, tree_items(tree, "platforms")) {
-		const char *name = tree_text(platform, "name");
-
-		if (str_eq(tree_text(platform, "subdir"), listing_conda_platform(listing)) &&
-		    json_object_get(packages, name) &&
-		    (!json_object_get(packages, chosen) ||
-		     str_has(strlist_join(tree_texts(platform, "virtual-packages"), " "),
-		             "__cuda")))
-			chosen = name;
-	}
-	return chosen;
-}
-
-bool read_pixi_lock(struct package_listing *listing, const char *path, struct error *error)
-{
-	const json_t *tree = manifest_tree(listing, path, error);
-	const char *name = str_or(strlist_first(listing->markers.groups), "default");
-	const json_t *packages =
-		tree_at(member_named(tree_at(tree, "environments"), name), "packages");
-	struct tree_list items =
-		tree_items(json_object_get(packages, pixi_platform(listing, tree, packages)), "");
-	struct map wheels = { 0 };
-
-	if (!tree || !lock_check_version(path, tree_at(tree, "version"), 7, error))
-		return false;
-	add_tidy_names(&listing->known_groups, tree_keys(tree, "environments"));
-	for_each (json_t, row, tree_items(tree, "packages"))
-		map_put(&wheels, str_or(tree_text(row, "pypi"), address_of(row)), row);
-	if (!items.count)
-		refuse_platform(listing);
-	for_each (json_t, item, items) {
-		const char *address = tree_text(item, "pypi");
-		const json_t *row = address ? map_get(&wheels, address) : NULL;
-
-		if (row ? !add_wheel(listing, row, address,
-		                     names_in(tree_texts(row, "requires_dist")), error)
-		        : !add_conda_package(listing, tree_text(item, "conda"), error))
-			return false;
-	}
-	return true;
-}
-
-bool read_conda_lock(struct package_listing *listing, const char *path, struct error *error)
-{
-	const json_t *tree = manifest_tree(listing, path, error);
-
-	if (!tree || !lock_check_version(path, tree_at(tree, "version"), 1, error))
-		return false;
-	for_each (json_t, row, tree_items(tree, "package")) {
-		const char *category =
-			package_name_tidy(str_or(tree_text(row, "category"), "main"));
-		const char *address = str_or(tree_text(row, "url"), "");
-
-		strlist_add_new(&listing->known_extras, category);
-		if (!str_eq(tree_text(row, "platform"), listing_conda_platform(listing)) ||
-		    (!str_matches(category, "main|dev") &&
-		     !strlist_has(listing->markers.extras, category)))
-			continue;
-		if (str_eq(tree_text(row, "manager"), "pip")
-		            ? !add_wheel(listing, row, address,
-		                         names_in(tree_keys(row, "dependencies")), error)
-		            : !add_conda_package(listing, address, error))
-			return false;
-	}
-	if (!listing->entries.count)
-		refuse_platform(listing);
 	return true;
 }
 

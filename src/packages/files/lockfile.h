@@ -29,6 +29,12 @@ struct locked_package {
 bool lock_add(struct package_listing *listing, const struct locked_package *package,
               struct error *error);
 
+/* The address or the name of one of those files; "" if it has none. */
+const char *lock_address_of(const json_t *file);
+
+/* The packages that the requirements name, other than those of extras. */
+struct strlist lock_names_in(struct strlist requirements);
+
 /* Fails for a format of a later major version than `newest`. */
 bool lock_check_version(const char *path, const json_t *version, int newest, struct error *error);
 

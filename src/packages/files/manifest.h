@@ -70,6 +70,18 @@ struct pyproject {
 	int depth; /* of extras that refer to other extras */
 };
 
+const char *pyproject_dir(const struct pyproject *project);
+
+/* The folders of its workspace. */
+struct strlist pyproject_members(const struct pyproject *root);
+
+/* False if only a build could tell them. */
+bool pyproject_states_dependencies(const json_t *tree);
+
+/* One of its requirements; or NULL. */
+struct requirement *pyproject_entry(const struct pyproject *project, const char *text,
+                                    struct error *error);
+
 /* Applies a table such as { git = ... } or { path = ... }, if any, and adds the entry. */
 bool add_from_source(const struct pyproject *project, struct requirement *entry,
                      const json_t *source, struct error *error);

@@ -1,11 +1,5 @@
-/*
- * The part of resolver.h that asks uv.
- *
- * uv may not build anything, so it passes over a release that has only a source archive, and takes
- * an older one without a word. Its log shows where it passed over a release. If a real install
- * would have taken that release, the package is left out, and uv starts again.
- */
-#include "packages/resolve/uv.h"
+/* The part of resolver.h that asks uv. */
+#include "packages/resolve/attempts.h"
 
 #include "base/bounds.h"
 #include "base/file.h"
@@ -20,147 +14,11 @@ enum {
 	MAX_ROUNDS = 50
 };
 
-struct attempt {
-	struct uv_run run;
-	const char *preferences;
-	struct requirement_list *sources; /* of all attempts */
-	struct map *cleared;          /* a set, of all attempts: the suspects that are no sources */
-	struct map *for_other_python; /* a name -> uv's words, if no release suits this Python */
-	struct requirement *searched; /* the search that has not selected a release yet, or NULL */
-	struct requirement_list suspects; /* the ranges in which uv passed over the best release */
-	struct map wheels;                /* a package's name -> the file that was selected last */
-};
-
-static const char *output_of(const struct uv_run *run)
-{
-	return str_or(
-		fs_read_text(run->resolver->machine, path_join(run->dir, "out.txt"), MAX_LIST), "");
-}
-
-/* Asks uv for the best release in a range. With `option`, it may refuse sources. */
-static const struct uv_run *picked(const struct uv_run *outer, struct requirement *wanted,
-                                   const char *option)
-{
-	const struct requirement *asked = listing_entry(outer->listing, wanted->name);
-	struct uv_run *run =
-		MAKE(struct uv_run, outer->resolver, outer->listing, .only_picks = true);
-
-	wanted->origin.index = asked ? asked->origin.index : NULL;
-	list_add(&run->entries, wanted);
-	if (!uv_prepare(run, "compile", NULL))
-		return NULL;
-	strlist_add_all(&run->child.argv,
-	                STRLIST("-q", "--no-header", "--no-annotate", "-o", "out.txt", option));
-	uv_start(run, NULL);
-	return run;
-}
-
-/* The release that a real install takes, if that has no wheel; else NULL. */
-static struct requirement *source_in(const struct attempt *attempt, struct requirement *range)
-{
-	const struct uv_run *run = picked(&attempt->run, range, NULL);
-	struct requirement *pick = run ? entry_parse(str_trim(output_of(run))) : NULL;
-	const struct wheel *selected = wheel_at(map_get(&attempt->wheels, range->name));
-
-	if (run && !pick && str_has(strbuf_text(&run->complaint), "Python"))
-		map_put(attempt->for_other_python, range->name, (void *)uv_failure(run));
-	if (!pick || (selected && str_eq(selected->version, entry_version(pick))))
-		return NULL;
-	run = picked(&attempt->run, pick, "--no-build");
-	return run && str_has(strbuf_text(&run->complaint), "no usable wheels") ? pick : NULL;
-}
-
-static void add_source(struct requirement_list *sources, struct requirement *entry)
-{
-	entry->origin.is_source = true;
-	if (!requirement_on(*sources, entry->name))
-		list_add(sources, entry);
-}
-
-static void examine_suspects(struct attempt *attempt)
-{
-	for_each (struct requirement, range, attempt->suspects) {
-		if (requirement_on(*attempt->sources, range->name) ||
-		    !map_first_visit(attempt->cleared, requirement_text(range)))
-			continue;
-
-		struct requirement *source = source_in(attempt, range);
-
-		if (source)
-			add_source(attempt->sources, source);
-	}
-	attempt->suspects = (struct requirement_list){ 0 };
-}
-
-/* "NAME (>=1.0, <2 | ==3.1)" as a requirement on the highest of those ranges; or NULL. */
-static struct requirement *searched_in(const char *text)
-{
-	const char *ranges = str_until(str_or(str_after(text, " ("), ""), ")");
-	const char *range = strrchr(ranges, '|') ? strrchr(ranges, '|') + 1 : ranges;
-
-	return requirement_parse(
-		str_fmt("%s%s", str_until(text, " [{"), str_eq(range, "*") ? "" : range));
-}
-
-/* A search that ends without a selection has passed over a release. */
-static void note_search(struct attempt *attempt, struct requirement *next)
-{
-	if (attempt->searched && !requirement_on(attempt->suspects, attempt->searched->name))
-		list_add(&attempt->suspects, attempt->searched);
-	attempt->searched = next;
-}
-
-/* When uv goes back on a choice, it may try hundreds of releases for the sake of one source. */
-static void note_selection(struct attempt *attempt, const char *text)
-{
-	const char *name = package_name_tidy(str_until(text, "=[{ "));
-	const char *file = strrchr(text, '(') ? str_until(strrchr(text, '(') + 1, ")") : "";
-	const char *earlier = map_get(&attempt->wheels, name);
-	size_t known = attempt->sources->count;
-
-	if (attempt->searched && str_eq(attempt->searched->name, name))
-		attempt->searched = NULL;
-	map_put(&attempt->wheels, name, (void *)file);
-	if (earlier && !str_eq(earlier, file))
-		examine_suspects(attempt);
-	attempt->run.should_stop |= attempt->sources->count > known;
-}
-
-static void read_log(const char *line, void *context)
-{
-	const char *search = str_after(line, "Searching for a compatible version of ");
-	const char *selection = str_after(line, "Selecting: ");
-
-	if (search)
-		note_search(context, searched_in(search));
-	else if (selection)
-		note_selection(context, selection);
-}
-
-/* If no release has a wheel, uv's error names the package, even where the Python is at fault. */
-static void add_hinted_sources(struct attempt *attempt, struct error *error)
-{
-	const char *rest = strbuf_text(&attempt->run.complaint);
-
-	while ((rest = str_after(rest, "Wheels are required for `"))) {
-		const char *name = package_name_tidy(str_until(rest, "`"));
-		const struct requirement *asked = listing_entry(attempt->run.listing, name);
-		struct requirement *entry = asked ? COPY(asked) : entry_pinned(name, NULL);
-
-		if (asked)
-			source_in(attempt, COPY(asked));
-		if (map_get(attempt->for_other_python, name))
-			error->message = map_get(attempt->for_other_python, name);
-		else if (entry)
-			add_source(attempt->sources, entry);
-	}
-}
-
 /* A line reads "NAME==VERSION  # via NAME, NAME". */
 static struct requirement_list read_answer(const struct attempt *attempt)
 {
 	struct requirement_list wheels = { 0 };
-	struct strlist lines = strlist_split(output_of(&attempt->run), "\n");
+	struct strlist lines = strlist_split(uv_output(&attempt->run), "\n");
 	struct map by_name = { 0 };
 
 	for_each (const char, line, lines) {
@@ -268,8 +126,8 @@ static struct attempt *last_attempt(struct attempt start, struct error *error)
 {
 	for (int round = 0; round < MAX_ROUNDS; round++) {
 		struct attempt *attempt = COPY(&start);
-		size_t known = start.sources->count;
 
+		attempt->known_sources = start.sources->count;
 		attempt->run.context = attempt;
 		list_unshare(&attempt->run.left_out);
 		if (!prepare(attempt, error))
@@ -280,11 +138,8 @@ static struct attempt *last_attempt(struct attempt start, struct error *error)
 		uv_start(&attempt->run, error);
 		if (attempt->run.result.end != CHILD_EXITED && !attempt->run.should_stop)
 			return attempt;
-		note_search(attempt, NULL);
-		examine_suspects(attempt);
-		if (start.sources->count == known)
-			add_hinted_sources(attempt, error);
-		if (start.sources->count == known)
+		attempt_find_sources(attempt, error);
+		if (start.sources->count == attempt->known_sources)
 			return attempt;
 	}
 	fail(error, "uv found further packages without a wheel in each of %d rounds", MAX_ROUNDS);
@@ -339,7 +194,7 @@ bool resolve_wheels(struct resolver *resolver, const struct package_listing *ask
 	struct requirement_list sources = { 0 };
 	struct attempt start = { { resolver, for_target,
 
-		                   .on_line = read_log },
+		                   .on_line = attempt_read_log },
 		                 preferences_text(preferred && !exact->entries.count
 		                                          ? preferred->entries
 		                                          : exact->entries),
@@ -353,7 +208,7 @@ bool resolve_wheels(struct resolver *resolver, const struct package_listing *ask
 	strlist_add_all(&start.run.left_out, asked->own_names);
 	for_each (struct requirement, entry, asked->entries)
 		if (entry_is_source(entry) && !entry->is_optional)
-			add_source(&sources, COPY(entry));
+			sources_add(&sources, COPY(entry));
 
 	for_target->entries = with_frameworks_kept(asked->entries, exact->entries);
 

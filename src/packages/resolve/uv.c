@@ -299,3 +299,9 @@ bool uv_start(struct uv_run *run, struct error *error)
 	return child_succeeded(&run->result) || run->should_stop ||
 	       fail(error, "%s", uv_failure(run));
 }
+
+const char *uv_output(const struct uv_run *run)
+{
+	return str_or(
+		fs_read_text(run->resolver->machine, path_join(run->dir, "out.txt"), MAX_LIST), "");
+}

@@ -32,6 +32,9 @@ bool uv_prepare(struct uv_run *run, const char *command, struct error *error);
 /* Runs it. On failure, `error` quotes uv. */
 bool uv_start(struct uv_run *run, struct error *error);
 
+/* What it has written to out.txt, or "". */
+const char *uv_output(const struct uv_run *run);
+
 /* That clause, for a run that has failed. */
 const char *uv_failure(const struct uv_run *run);
 
