@@ -190,6 +190,9 @@ load index
 		compose.yml|services: 1|is not a conda environment
 		uv.lock|a = 1|states no version
 	END
+	printf 'a%s_gpu==1\n' {1..501} >requirements.txt
+	expect 77 cudacfg check requirements.txt
+	says "limit of 500 GPU packages"
 	printf '\xef\xbb\xbf[project]\r\ndependencies = [ "Torch == 2.4.1" ]\r\n' >pyproject.toml
 	expect 0 cudacfg check pyproject.toml --gpu A100
 }

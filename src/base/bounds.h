@@ -25,7 +25,8 @@ enum {
 	MAX_LIST = 16 * MIB, /* these three are for all the lists of one check -r together */
 	MAX_LIST_LINES = 200000,
 	MAX_LIST_FILES = 200,
-	MAX_TOML_DOTS = 10000, /* in one line */
+	MAX_GPU_PACKAGES = 500, /* in a list, other than frameworks */
+	MAX_TOML_DOTS = 10000,  /* in one line */
 	MAX_YAML_DEPTH = 100,
 	MAX_SPEC = 1 * KIB,       /* the versions that one requirement of a list allows */
 	MAX_SPEC_TERMS = 100,     /* such as ">=2.4", in all the requirements on one package */

@@ -48,7 +48,7 @@ def wheel(folder, name, version, *items):
 
 def source(folder, name, version, mark):
     content = {
-        "pyproject.toml": '[build-system]\nrequires = []\nbuild-backend = "b"\nbackend-path = ["."]\n',
+        "pyproject.toml": '[build-system]\nrequires=[]\nbuild-backend="b"\nbackend-path=["."]\n',
         "b.py": f"open({mark!r}, 'w').close()\n",
     }
     Path(folder).mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 /* The part of list_review.h about the GPU packages that are no products. */
 #include "diagnose/list/list_review.h"
 
+#include "base/bounds.h"
 #include "packages/wheel.h"
 #include "remedy/advice.h"
 
@@ -151,6 +152,14 @@ void review_others(struct list_review *review)
 		if ((!may_use_gpu(entry) && !is_cudnn_without_row(review, entry)) ||
 		    follows_faulty_line(review, entry) || !map_first_visit(&seen, entry->name))
 			continue;
+		if (seen.count > MAX_GPU_PACKAGES) {
+			finding_unexamined(
+				&review->diagnosis->findings, NULL,
+				str_fmt("the list has more than the limit of %d GPU packages",
+			                MAX_GPU_PACKAGES),
+				"check it in parts");
+			return;
+		}
 
 		struct consumer *consumer =
 			review_consumer(review, str_replace(entry->name, "_", "-"),

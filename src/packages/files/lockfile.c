@@ -136,7 +136,7 @@ bool read_pylock(struct package_listing *listing, const char *path, struct error
 }
 
 /* From version 2.1 a package names its groups, and its marker may differ among them. */
-static bool poetry_installs(const json_t *row, struct strlist groups, struct strlist of_extras,
+static bool poetry_installs(const json_t *row, struct strlist groups, const struct map *of_extras,
                             const char **marker)
 {
 	struct strlist markers = { 0 };
@@ -144,8 +144,7 @@ static bool poetry_installs(const json_t *row, struct strlist groups, struct str
 
 	if (!tree_at(row, "groups"))
 		return !json_is_true(tree_at(row, "optional")) ||
-		       strlist_has(of_extras,
-		                   package_name_tidy(str_or(tree_text(row, "name"), "")));
+		       map_get(of_extras, package_name_tidy(str_or(tree_text(row, "name"), "")));
 	for_each (const char, group, tree_texts(row, "groups")) {
 		const char *own =
 			str_or(tree_text(row, "markers"),
@@ -161,21 +160,23 @@ static bool poetry_installs(const json_t *row, struct strlist groups, struct str
 }
 
 /* An old lock marks a package as optional, but lists only the direct ones under each extra. */
-static struct strlist poetry_packages_of_extras(const struct package_listing *listing,
-                                                const json_t *tree)
+static struct map poetry_packages_of_extras(const struct package_listing *listing,
+                                            const json_t *tree)
 {
 	struct strlist names = { 0 };
+	struct map rows = { 0 };
+	struct map reached = { 0 };
 
+	for_each (json_t, row, tree_items(tree, "package"))
+		map_put(&rows, package_name_tidy(str_or(tree_text(row, "name"), "")), row);
 	for_each (const char, extra, listing->markers.extras)
-		strlist_add_all_new(&names,
-		                    lock_names_in(tree_texts(
-					    member_named(tree_at(tree, "extras"), extra), "")));
+		strlist_add_all(&names, lock_names_in(tree_texts(
+						member_named(tree_at(tree, "extras"), extra), "")));
 	for (size_t i = 0; i < names.count; i++)
-		for_each (json_t, row, tree_items(tree, "package"))
-			if (str_eq(package_name_tidy(str_or(tree_text(row, "name"), "")),
-			           names.items[i]))
-				add_tidy_names(&names, tree_keys(row, "dependencies"));
-	return names;
+		if (map_first_visit(&reached, names.items[i]))
+			add_tidy_names(&names,
+			               tree_keys(map_get(&rows, names.items[i]), "dependencies"));
+	return reached;
 }
 
 bool read_poetry_lock(struct package_listing *listing, const char *path, struct error *error)
@@ -187,7 +188,7 @@ bool read_poetry_lock(struct package_listing *listing, const char *path, struct 
 
 	struct strlist groups =
 		groups_to_install(listing, manifest_tree_beside(listing, path, "pyproject.toml"));
-	struct strlist of_extras = poetry_packages_of_extras(listing, tree);
+	struct map of_extras = poetry_packages_of_extras(listing, tree);
 
 	listing->python_spec = poetry_spec(str_or(tree_text(tree, "metadata.python-versions"), ""));
 	add_tidy_names(&listing->known_extras, tree_keys(tree, "extras"));
@@ -207,7 +208,7 @@ bool read_poetry_lock(struct package_listing *listing, const char *path, struct 
 			if (!tree_at(json_object_get(tree_at(row, "dependencies"), name),
 			             "optional"))
 				list_add(&package.depends, package_name_tidy(name));
-		if (poetry_installs(row, groups, of_extras, &package.marker) &&
+		if (poetry_installs(row, groups, &of_extras, &package.marker) &&
 		    !lock_add(listing, &package, error))
 			return false;
 	}
@@ -248,31 +249,30 @@ bool read_pdm_lock(struct package_listing *listing, const char *path, struct err
 	return true;
 }
 
-static const char *mismatch_with(const struct package_listing *locked,
-                                 const struct requirement *wanted, bool has_conda)
+static bool satisfies(const struct requirement *entry, const struct requirement *wanted)
 {
-	const struct requirement *found = NULL;
+	const char *tag = str_or(wanted->tag, entry->tag ? index_tag(wanted->origin.index) : NULL);
 
-	for_each (struct requirement, entry, locked->entries) {
-		if (!str_eq(entry->name, wanted->name))
-			continue;
-		found = entry;
-		if ((!spec_pin(entry->spec) || requirement_allows(wanted, spec_pin(entry->spec))) &&
-		    (!wanted->tag || str_eq(wanted->tag, entry->tag)) &&
-		    (!index_tag(wanted->origin.index) || !entry->tag ||
-		     str_eq(index_tag(wanted->origin.index), entry->tag)))
-			return NULL;
-	}
-	if (found)
-		return str_fmt("it has %s, which the manifest no longer asks for",
-		               requirement_text(found));
-	/* A conda package may stand for a wheel of another name. */
-	return has_conda && !wanted->build ? NULL : str_fmt("it lacks %s", wanted->written);
+	return (!spec_pin(entry->spec) || requirement_allows(wanted, spec_pin(entry->spec))) &&
+	       (!tag || str_eq(tag, entry->tag));
+}
+
+static struct map by_name(const struct package_listing *listing)
+{
+	struct map entries = { 0 };
+
+	for_each (struct requirement, entry, listing->entries)
+		if (!entry->is_optional)
+			map_put(&entries, entry->name, entry);
+	return entries;
 }
 
 const char *lock_staleness(const struct package_listing *locked,
                            const struct package_listing *asked)
 {
+	struct map in_lock = by_name(locked);
+	struct map in_manifest = by_name(asked);
+	/* A conda package may stand for a wheel of another name. */
 	bool has_conda = false;
 
 	for_each (struct requirement, entry, locked->entries)
@@ -280,16 +280,20 @@ const char *lock_staleness(const struct package_listing *locked,
 	if (locked->refusal)
 		return NULL;
 	for_each (struct requirement, wanted, asked->entries) {
-		bool is_exempt = wanted->is_optional || map_get(&asked->undecided, wanted->name) ||
-		                 strlist_has(locked->own_names, wanted->name);
-		const char *mismatch = is_exempt ? NULL : mismatch_with(locked, wanted, has_conda);
+		const struct requirement *entry = map_get(&in_lock, wanted->name);
 
-		if (mismatch)
-			return mismatch;
+		if (wanted->is_optional || map_get(&asked->undecided, wanted->name) ||
+		    strlist_has(locked->own_names, wanted->name))
+			continue;
+		if (entry && !entry->build == !wanted->build && !satisfies(entry, wanted))
+			return str_fmt("it has %s, which the manifest no longer asks for",
+			               requirement_text(entry));
+		if (!entry && (wanted->build || !has_conda))
+			return str_fmt("it lacks %s", wanted->written);
 	}
 	for_each (const char, name,
 	          asked->unread.count ? (struct strlist){ 0 } : locked->direct_names)
-		if (!listing_entry(asked, name) && !strlist_has(asked->own_names, name) &&
+		if (!map_get(&in_manifest, name) && !strlist_has(asked->own_names, name) &&
 		    !strlist_has(locked->own_names, name))
 			return str_fmt("it has %s, which the manifest no longer asks for",
 			               str_replace(name, "_", "-"));

@@ -61,8 +61,8 @@ struct strlist manifest_files_in(struct machine *machine, const char *dir)
 	return files;
 }
 
-static bool count_text(struct package_listing *listing, const char *text, const char *file,
-                       struct error *error)
+bool manifest_count_text(struct package_listing *listing, const char *text, const char *file,
+                         struct error *error)
 {
 	listing->size += strlen(text);
 	for (const char *at = text; *at; listing->lines++) {
@@ -84,7 +84,7 @@ const char *manifest_text(struct package_listing *listing, const char *path, str
 	if (!text && !(text = fs_read_user_text(listing->machine, path, MAX_LIST, error)))
 		return NULL;
 	map_put(listing->texts, path, (void *)text);
-	return count_text(listing, text, path, error) ? text : NULL;
+	return manifest_count_text(listing, text, path, error) ? text : NULL;
 }
 
 json_t *manifest_tree(struct package_listing *listing, const char *path, struct error *error)
@@ -104,18 +104,32 @@ json_t *manifest_tree_beside(struct package_listing *listing, const char *path, 
 	return manifest_tree(listing, path_join(path_dir(path), name), NULL);
 }
 
+bool manifest_refuse(const char *path, const char *text, const char *example, struct error *error)
+{
+	return fail(error,
+	            "%s: the dependency that starts with '%.20s' is not a requirement such as %s",
+	            path, str_ndup(text, strspn(text, PACKAGE_NAME_CHARACTERS)), example);
+}
+
+/* The tidied keys of each object are kept, since a table is asked once for every dependency. */
 json_t *member_named(const json_t *object, const char *name)
 {
-	for_each (const char, key, tree_keys(object, ""))
-		if (str_eq(package_name_tidy(key), name))
-			return json_object_get(object, key);
-	return NULL;
+	struct map *known = pool_memory("members by tidy name", sizeof(struct map));
+	const char *identity = str_fmt("%p", (const void *)object);
+	struct map *members = map_get(known, identity);
+
+	if (!members) {
+		map_put(known, identity, members = NEW(struct map));
+		for_each (const char, key, tree_keys(object, ""))
+			map_put(members, package_name_tidy(key), json_object_get(object, key));
+	}
+	return map_get(members, name);
 }
 
 void add_tidy_names(struct strlist *list, struct strlist names)
 {
 	for_each (const char, name, names)
-		strlist_add_new(list, package_name_tidy(name));
+		list_add(list, package_name_tidy(name));
 }
 
 static struct package_listing *listing_for(const struct package_listing *blank, const char *path)

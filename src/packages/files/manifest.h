@@ -35,7 +35,11 @@ typedef bool manifest_reader(struct package_listing *listing, const char *path,
 manifest_reader read_requirements, read_constraints, read_pyproject, read_setup_cfg, read_script,
 	read_environment_yml, read_pixi;
 
-/* These count the file against the limits. A tree is TOML unless the name says YAML. */
+/* Counts a text against the limits. */
+bool manifest_count_text(struct package_listing *listing, const char *text, const char *file,
+                         struct error *error);
+
+/* These do that for the file. A tree is TOML unless the name says YAML. */
 const char *manifest_text(struct package_listing *listing, const char *path, struct error *error);
 json_t *manifest_tree(struct package_listing *listing, const char *path, struct error *error);
 
@@ -52,6 +56,9 @@ bool add_local_project(struct package_listing *listing, const char *dir, struct 
 
 bool add_setup_cfg(struct package_listing *listing, const char *path, struct strlist extras,
                    struct error *error);
+
+/* Fails for a dependency that is no requirement. Only its start is quoted. */
+bool manifest_refuse(const char *path, const char *text, const char *example, struct error *error);
 
 /* The member whose key is that name when tidied, or NULL. */
 json_t *member_named(const json_t *object, const char *name);

@@ -11,10 +11,7 @@ static bool add_conda_entry(struct package_listing *listing, const char *text, c
 	                                    : entry_parse_conda(text);
 
 	if (!entry)
-		return fail(error,
-		            "%s: the dependency that starts with '%.*s' is not a requirement such "
-		            "as pytorch=2.5",
-		            path, (int)strspn(text, PACKAGE_NAME_CHARACTERS), text);
+		return manifest_refuse(path, text, "pytorch=2.5", error);
 	if (str_eq(entry->name, "python") && *entry->spec)
 		listing->python_spec = entry->spec;
 	return listing_add(listing, entry, path, error);
@@ -32,10 +29,13 @@ bool read_environment_yml(struct package_listing *listing, const char *path, str
 	for_each (json_t, item, tree_items(tree, "dependencies")) {
 		const char *text = str_or(json_string_value(item), tree_text(item, "sel(linux)"));
 
-		if ((text && *text && !add_conda_entry(listing, text, path, error)) ||
-		    !add_requirement_lines(listing, strlist_join(tree_texts(item, "pip"), "\n"),
-		                           path, error))
+		if (text && *text && !add_conda_entry(listing, text, path, error))
 			return false;
+		/* An alias of YAML can repeat a list, so its lines count again. */
+		for_each (const char, line, tree_texts(item, "pip"))
+			if (!manifest_count_text(listing, line, path, error) ||
+			    !add_requirement_lines(listing, line, path, error))
+				return false;
 	}
 	return true;
 }

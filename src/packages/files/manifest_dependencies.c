@@ -141,9 +141,7 @@ struct requirement *pyproject_entry(const struct pyproject *project, const char 
 		entry = entry_at(editable);
 	if (entry && !entry->build)
 		return entry;
-	fail(error,
-	     "%s: the dependency that starts with '%.*s' is not a requirement such as torch==2.4.1",
-	     project->path, (int)strspn(text, PACKAGE_NAME_CHARACTERS), text);
+	manifest_refuse(project->path, text, "torch==2.4.1", error);
 	return NULL;
 }
 

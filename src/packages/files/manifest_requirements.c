@@ -34,6 +34,7 @@ struct line {
 	const char *text, *file;
 	size_t number;
 	bool is_constraint;
+	bool is_embedded; /* in another kind of file, so that its number is unknown */
 	bool is_in_table; /* it follows the heading of `pip list` or `conda list` */
 };
 
@@ -41,12 +42,14 @@ static bool add_file(struct line line, struct error *error);
 
 static const char *place_of(const struct line *line)
 {
-	return str_fmt("%s:%zu", line->file, line->number);
+	return line->is_embedded ? line->file : str_fmt("%s:%zu", line->file, line->number);
 }
 
 /* The line is not quoted, because a mistyped address may hold a token. */
 static bool refuse(const struct line *line, struct error *error)
 {
+	if (line->is_embedded)
+		return manifest_refuse(line->file, line->text, "torch==2.4.1", error);
 	return fail(error, "%s: this line is not a requirement such as torch==2.4.1",
 	            place_of(line));
 }
@@ -353,5 +356,5 @@ bool read_constraints(struct package_listing *listing, const char *path, struct 
 bool add_requirement_lines(struct package_listing *listing, const char *text, const char *path,
                            struct error *error)
 {
-	return add_lines((struct line){ listing, .file = path }, text, error);
+	return add_lines((struct line){ listing, .file = path, .is_embedded = true }, text, error);
 }

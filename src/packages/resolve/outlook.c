@@ -72,7 +72,7 @@ static void add_remarks(struct outlook *outlook, const struct manifest *manifest
 {
 	struct version python = version_first(outlook_listing(outlook)->markers.python, 2);
 
-	if (manifest->staleness)
+	if (manifest->locked && manifest->staleness)
 		list_add(&outlook->remarks,
 		         str_fmt("%s is out of date: %s.", path_name(manifest->locked->file),
 		                 manifest->staleness));

@@ -31,15 +31,19 @@ void resolver_end(struct resolver *resolver)
 	resolver->scratch = NULL;
 }
 
-/* A home folder with a requirements.txt in it is not somebody else's project. */
+/* Neither a home folder, /tmp nor an environment that the user has activated is a stranger's
+ * project. */
 static bool is_in_project(const struct resolver *resolver, const char *path)
 {
 	struct machine *machine = resolver->machine;
 	const char *dir = fs_real(machine, resolver->project_dir);
 
-	return dir && !path_within(fs_real(machine, env_home_path(machine, ".")), dir) &&
-	       (path_within(fs_real(machine, path_dir(path)), dir) ||
-	        path_within(fs_real(machine, path), dir));
+	if (!dir || path_within(fs_real(machine, env_home_path(machine, ".")), dir) ||
+	    str_eq(dir, "/tmp") || path_within(path, env_get(machine, "VIRTUAL_ENV")) ||
+	    path_within(path, env_get(machine, "CONDA_PREFIX")))
+		return false;
+	return path_within(fs_real(machine, path_dir(path)), dir) ||
+	       path_within(fs_real(machine, path), dir);
 }
 
 const char *resolver_program(const struct resolver *resolver, struct strlist names)

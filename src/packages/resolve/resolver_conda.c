@@ -105,7 +105,7 @@ bool resolve_conda(struct resolver *resolver, const struct package_listing *aske
                    struct package_listing *exact, struct resolution *resolution)
 {
 	struct error error = { 0 };
-	struct child child;
+	struct child child = { 0 };
 	bool is_ready = prepare(&child, resolver, asked, &error);
 
 	for_each (struct requirement, entry, asked->entries)
@@ -166,7 +166,7 @@ static const char *cached_folder(struct resolver *resolver, const char *conda, c
 const char *resolver_fetch_conda(struct resolver *resolver, const struct package_listing *exact,
                                  const struct requirement *entry, struct error *error)
 {
-	struct child child;
+	struct child child = { 0 };
 
 	if (!prepare(&child, resolver, exact, error) || !check_word(spec_of(entry), error))
 		return NULL;

@@ -241,11 +241,13 @@ bool uv_prepare(struct uv_run *run, const char *command, struct error *error)
 		resolver_program(run->resolver, STRLIST("/usr/bin/python3", "python3"));
 	const char *version = version_text(run->listing->markers.python);
 
-	if (run->resolver->forbidden || !uv || !python)
-		return fail(error, "%s",
-		            str_or(run->resolver->forbidden,
-		                   uv ? "uv needs a Python, and there is none on PATH"
-		                      : "uv is not installed"));
+	if (run->resolver->forbidden)
+		return fail(error, "%s", run->resolver->forbidden);
+	if (!uv)
+		return fail(error, "uv is not installed%s",
+		            fs_which(run->resolver->machine, "uv") ? " outside the project" : "");
+	if (!python)
+		return fail(error, "uv needs a Python, and there is none on PATH");
 	if (!check_addresses(run, error) || !(run->dir = resolver_folder(run->resolver, error)) ||
 	    !write_files(run, error))
 		return false;
