@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(DEPS_CFLAGS) $(YAML_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
-AM_CXXFLAGS = -fno-exceptions -fno-rtti -DNDEBUG -Wall -Wextra -Wpedantic -Wshadow -Wconversion $(WARNING_CXXFLAGS)
+AM_CXXFLAGS = -fno-exceptions -fno-rtti -Wall -Wextra -Wpedantic -Wshadow -Wconversion $(WARNING_CXXFLAGS)
 
 bin_PROGRAMS = cudacfg
 cudacfg_LDADD = libcudacfg.a $(DEPS_LIBS) $(READER_LIBS)

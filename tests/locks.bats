@@ -193,6 +193,6 @@ load index
 	printf 'a%s_gpu==1\n' {1..501} >requirements.txt
 	expect 77 cudacfg check requirements.txt
 	says "limit of 500 GPU packages"
-	printf '\xef\xbb\xbf[project]\r\ndependencies = [ "Torch == 2.4.1" ]\r\n' >pyproject.toml
+	printf '\xef\xbb\xbf[project]\r\ndescription = """caf\xc3\xa9 \\\r\n \xd0\xb4"""\r\ndependencies = [ "Torch == 2.4.1" ]\r\n' >pyproject.toml
 	expect 0 cudacfg check pyproject.toml --gpu A100
 }

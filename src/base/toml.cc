@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+/* Some of its assertions fail on invalid text that it goes on to refuse. */
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>

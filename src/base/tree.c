@@ -34,10 +34,33 @@ static size_t line_with_too_many_dots(const char *text)
 	return 0;
 }
 
+/* toml++ 3.3 has undefined behaviour on some letters beyond ASCII, but not on their escapes. */
+static const char *in_ascii(const char *text)
+{
+	struct strbuf escaped = { 0 };
+	const char *start = text;
+
+	for (const char *at = text; *at; at++) {
+		if ((unsigned char)*at < 0x80)
+			continue;
+
+		size_t length = text_character_length(at, strnlen(at, 4));
+
+		strbuf_add_bytes(&escaped, start, (size_t)(at - start));
+		strbuf_addf(&escaped, "\\U%08lX", length ? text_code_point(at, length) : '?');
+		at += length ? length - 1 : 0;
+		start = at + 1;
+	}
+	if (start == text)
+		return text;
+	strbuf_add(&escaped, start);
+	return strbuf_text(&escaped);
+}
+
 json_t *tree_from_toml(const char *text, const char *name, struct error *error)
 {
 	struct toml_failure failure = { .line = line_with_too_many_dots(text) };
-	json_t *tree = failure.line ? NULL : toml_to_json(text, &failure);
+	json_t *tree = failure.line ? NULL : toml_to_json(in_ascii(text), &failure);
 
 	if (!tree && !*failure.cause)
 		fail(error, "%s:%zu: the line has more than the limit of %d dots", name,
