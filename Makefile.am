@@ -140,6 +140,7 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/list/list_review.h \
 	src/diagnose/list/list_review_fetched.c \
 	src/diagnose/list/list_review_fix.c \
+	src/diagnose/list/list_review_links.c \
 	src/diagnose/list/list_review_others.c \
 	src/diagnose/list/list_review_picks.c \
 	src/diagnose/list/list_review_products.c \
@@ -321,6 +322,7 @@ libcudacfg_a_SOURCES = \
 	src/packages/resolve/resolver.c \
 	src/packages/resolve/resolver.h \
 	src/packages/resolve/resolver_conda.c \
+	src/packages/resolve/resolver_sources.c \
 	src/packages/resolve/resolver_wheels.c \
 	src/packages/resolve/uv.c \
 	src/packages/resolve/uv.h \
@@ -582,7 +584,8 @@ assets = \
 	templates/modulefile \
 	templates/native.ini \
 	templates/nvcc.profile \
-	templates/probe.c
+	templates/probe.c \
+	templates/sdist.py
 
 assets.c: $(assets) build-aux/embed Makefile
 	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed $(srcdir) $(assets) >$@.new && mv $@.new $@

@@ -9,9 +9,9 @@ wheel() {
 	python3 "$SOURCE/tests/support/index.py" wheel "$WWW/$1" "${@:2}"
 }
 
-# source_only INDEX NAME VERSION: its build would create $TMP/ran.
+# source_only INDEX NAME VERSION [REQUIREMENT...]: its build would create $TMP/ran.
 source_only() {
-	python3 "$SOURCE/tests/support/index.py" source "$WWW/$1" "$2" "$3" "$TMP/ran"
+	python3 "$SOURCE/tests/support/index.py" source "$WWW/$1" "$2" "$3" "$TMP/ran" "${@:4}"
 }
 
 with_uv() {

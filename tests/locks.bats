@@ -49,6 +49,14 @@ load index
 	project 'dependencies = ["torch>=2.5"]'
 	judged 1
 	json .subject.file "$PWD/pyproject.toml"
+	wheel whl/cpu torch 2.4.1+cpu
+	project 'dependencies = ["torch"]' '[tool.uv]' 'sources.torch.index = "c"' \
+		"index = [{ name = \"c\", url = \"$URL/whl/cpu\", explicit = true }]"
+	judged 1
+	takes 2.4.1+cpu
+	says "out of the project's files"
+	project 'dependencies = ["torch"]' '[tool.uv]' 'constraint-dependencies = ["torch>2.5"]'
+	judged 1
 	project 'dependencies = []' 'optional-dependencies.a = []'
 	judged 77
 }
@@ -167,6 +175,9 @@ load index
 	expect 77 cudacfg check --json
 	json '.subject | .kind, .path' "environment $poetrys/my-app-AbCdEfGh-py3.11"
 	python3 -m venv --without-pip ../../.venv
+	expect 77 cudacfg check --json
+	json .subject.path "$poetrys/my-app-AbCdEfGh-py3.11"
+	fake_package "$TMP/work/app/.venv" numpy 2.1.0
 	expect 77 cudacfg check --json
 	json .subject.path "$TMP/work/app/.venv"
 

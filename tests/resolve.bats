@@ -59,6 +59,7 @@ kernels() {
 		UV_INDEX=own=$URL/whl/cpu judged 1 $offline
 	done
 	UV_TORCH_BACKEND=cpu judged 1 --offline
+	says "out of your settings"
 	echo "<a href='cpu/torch-2.4.1%2Bcpu-py3-none-any.whl'>x</a>" >"$WWW/whl/torch_stable.html"
 	printf '%s\n' "-f $URL/whl/torch_stable.html" torch==2.4.1 >requirements.txt
 	judged 1
@@ -104,6 +105,49 @@ kernels() {
 	says "has no extra named gpu"
 	project 'dependencies = ["new"]' '[tool.uv]' 'override-dependencies = ["torch==2.4.1"]'
 	judged 0
+}
+
+@test "as in uv itself, what is not chosen limits the rest, and a member follows its workspace" {
+	serve
+	wheel simple old 1.0 'torch==2.4.1'
+	same_as_uv() {
+		run cudacfg check "$1" --json --gpu H100
+		same "$(jq -r '.consumers[0].version' <<<"$output")" \
+			"$(uv -q sync --dry-run --project "$1" --python /usr/bin/python3 --output-format json 2>&1 | jq -r '.. | objects | select(.name == "torch").version')"
+		takes "$2"
+	}
+	project 'dependencies = ["torch"]' 'optional-dependencies.a = ["old"]' '[tool.uv]'
+	same_as_uv . 2.4.1
+	project 'dependencies = ["torch>=2"]' '[tool.uv]' 'resolution = "lowest-direct"'
+	same_as_uv . 2.4.1
+	put parts/a/pyproject.toml '[project]' 'name = "a"' 'version = "1"' 'dependencies = ["torch"]'
+	project 'dependencies = ["old"]' '[tool.uv]' 'workspace.members = ["parts/*"]'
+	same_as_uv parts/a 2.4.1
+	uv -q lock --python /usr/bin/python3
+	same_as_uv parts/a 2.4.1
+	json .subject.file "$PWD/uv.lock"
+}
+
+@test "a fetched extension is held to the list's PyTorch and CUDA" {
+	serve
+	wheel simple torch 2.8.0
+	old_abi=_ZN3c106detail14torchCheckFailEPKcS2_jRKSs
+	cc -shared -fPIC -x c - -o "$TMP/old.so" <<<"void $old_abi(void); void f(void) { $old_abi(); }"
+	fake_runtime "$TMP/cuda" 13.0
+	fake "$TMP/new.so" -Wl,--no-as-needed "$TMP/cuda/libcudart.so.13"
+	echo 'from . import _C' >"$TMP/init.py"
+	while read -r wanted torch library need phrase; do
+		rm -rf "$WWW"/simple/torchext-* "$HOME/.cache/uv"
+		wheel simple torchext 1.0 "torchext/_C.so=$TMP/$library.so" "torchext/__init__.py=$TMP/init.py" "$need"
+		printf '%s\n' "torch==$torch" torchext >requirements.txt
+		expect "$wanted" cudacfg check . --gpu A100 --driver 580
+		says "$phrase"
+	done <<-END
+		1 2.8.0 old torch another C++ ABI
+		77 2.4.1 old torch does not say which
+		0 2.4.1 old torch==2.4.1 will work
+		1 2.8.0 new python:>=3 needs libcudart.so.13
+	END
 }
 
 @test "Poetry's tables, setup.cfg, dynamic dependencies and a script" {
@@ -203,6 +247,19 @@ kernels() {
 	judged 1
 	takes 2.16.0
 	json '.unjudged[0] | [scan("parser|grammar|tool")] | sort[]' "grammar parser tool"
+
+	source_only simple sounds 1.0 'torch==2.4.1' '[all]' app '[:os_name == "nt"]' absent
+	printf '%s\n' torch sounds >requirements.txt
+	judged 0
+	json '.consumers[].version, .unjudged[]' 2.4.1
+	printf '%s\n' 'sounds[all]' >requirements.txt
+	judged 0
+
+	# A source that the other requirements rule out is not taken for the release.
+	wheel simple marked 1.0 'grammar; os_name == "posix"' 'torch==2.4.1'
+	printf '%s\n' marked 'grammar<2' >requirements.txt
+	judged 0
+	json '.unjudged[]' ""
 	[[ ! -e $TMP/ran ]]
 }
 
@@ -218,6 +275,8 @@ kernels() {
 	judged 1
 	takes 2.16.0
 	says "This is for Python 3.13"
+	judged 1 --python 3.13
+	takes 2.16.0
 	judged 1 --python /usr/bin/python3
 	says "cannot be installed"
 }

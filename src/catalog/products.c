@@ -45,6 +45,8 @@ static const struct column product_columns[] = {
 	COLUMN(product, stub_version),
 	COLUMN(product, index),
 	SPEC_COLUMN(product, blind),
+	SPEC_COLUMN(product, cxx11_abi),
+	SPEC_COLUMN(product, old_abi),
 	COLUMN(product, conda),
 	COLUMN(product, conda_build),
 	COLUMN(product, conda_with),

@@ -18,6 +18,7 @@ struct product {
 	const char *name, *names, *projects, *install, *extras, *for_cpu, *common;
 	const char *leader, *index, *blind, *source, *stub, *stub_version;
 	const char *conda, *conda_build, *conda_with, *conda_code;
+	const char *cxx11_abi, *old_abi;
 	bool is_often_for_cpu, needs_nvrtc;
 	struct strlist libraries;
 	LIST_OF(product_limit_list, const struct product_limit) limits;

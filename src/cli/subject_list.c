@@ -43,6 +43,24 @@ static struct strlist names_in(struct strlist arguments)
 	return names;
 }
 
+/* Before an install, --python may be a version such as 3.11. */
+static struct version python_version_named(const struct context *context)
+{
+	const char *text = last(context->options->python);
+
+	return str_matches(text, "3.[0-9]*") &&
+	                       !fs_exists(context->machine, fs_absolute(context->machine, text)) &&
+	                       !text[strspn(text, "0123456789.")]
+	               ? version_parse(text)
+	               : (struct version){ 0 };
+}
+
+static bool scan_for_list(struct context *context, struct error *error)
+{
+	return (python_version_named(context).count ? context_scan_driver
+	                                            : context_scan_python)(context, error);
+}
+
 static struct package_listing blank_listing(const struct context *context)
 {
 	const struct inventory *inventory = context->inventory;
@@ -52,6 +70,8 @@ static struct package_listing blank_listing(const struct context *context)
 		                         inventory->target->glibc, NEW(struct map),
 		                         .trees = NEW(struct map) };
 
+	if (python_version_named(context).count)
+		blank.markers.python = python_version_named(context);
 	blank.markers.processor = inventory->target->processor;
 	blank.markers.extras = names_in(context->options->extra);
 	blank.markers.groups = names_in(context->options->group);
@@ -82,6 +102,26 @@ static void report_no_file(struct diagnosis *diagnosis, const char *dir)
 	                               : "install the project, and check the environment");
 }
 
+/* Projects often pin in requirements.txt what their pyproject.toml leaves open. */
+static const char *about_other_files(struct machine *machine, const struct outlook *outlook,
+                                     const struct judgement *judgement)
+{
+	struct strlist names = { 0 };
+
+	for_each (const char, name,
+	          STRLIST("requirements.txt", "environment.yml", "environment.yaml")) {
+		const char *path = str_eq(judgement->kind, "project")
+		                           ? path_join(judgement->path, name)
+		                           : NULL;
+
+		if (fs_exists(machine, path) && !map_get(outlook->asked->texts, path))
+			list_add(&names, name);
+	}
+	return names.count ? str_fmt("Not read: %s. If you install from that, name it.",
+	                             strlist_enumerate(names))
+	                   : NULL;
+}
+
 static void judge_outlook(const struct context *context, const struct outlook *outlook,
                           struct judgement *judgement)
 {
@@ -92,6 +132,7 @@ static void judge_outlook(const struct context *context, const struct outlook *o
 	if (outlook->file) {
 		omissions = diagnose_list(diagnosis, outlook);
 		reach = list_reach(diagnosis, outlook);
+		strlist_add(&omissions, about_other_files(context->machine, outlook, judgement));
 	} else {
 		report_no_file(diagnosis, judgement->path);
 	}
@@ -117,7 +158,8 @@ static bool judge_files(struct context *context, const struct package_listing *b
 		                                          ? "--offline was given"
 		                                          : NULL };
 	struct outlook outlook = { .resolver = &resolver,
-		                   .knows_python = context->inventory->python != NULL };
+		                   .knows_python = context->inventory->python ||
+		                                   context->options->python.count };
 	bool is_made =
 		outlook_make(&outlook, blank, paths, error) && check_platform(outlook.asked, error);
 
@@ -131,7 +173,7 @@ static bool judge_files(struct context *context, const struct package_listing *b
 
 bool judge_list(struct context *context, struct judgement *judgement, struct error *error)
 {
-	if (!context_scan_python(context, error))
+	if (!scan_for_list(context, error))
 		return false;
 
 	struct package_listing blank = blank_listing(context);
@@ -155,7 +197,7 @@ bool judge_list(struct context *context, struct judgement *judgement, struct err
 
 bool judge_project(struct context *context, struct judgement *judgement, struct error *error)
 {
-	if (!context_scan_python(context, error))
+	if (!scan_for_list(context, error))
 		return false;
 	/* An active environment may be another project's. */
 	if (!context->options->python.count)

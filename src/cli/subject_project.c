@@ -90,6 +90,16 @@ static const char *poetry_environment(struct machine *machine, const char *dir)
 	return hashes.count == 1 ? found : NULL;
 }
 
+/* One that was only just made says nothing about the project. */
+static bool has_packages(struct machine *machine, const char *environment)
+{
+	for_each (const char, record,
+	          fs_glob(machine, environment, "lib/python*/site-packages/*.dist-info"))
+		if (!str_matches(path_name(record), "pip-*|setuptools-*|wheel-*"))
+			return true;
+	return fs_exists(machine, path_join(environment, "conda-meta"));
+}
+
 const char *project_environment(struct machine *machine, const char *dir)
 {
 	for_each (const char, name,
@@ -97,8 +107,7 @@ const char *project_environment(struct machine *machine, const char *dir)
 	                  ".pixi/envs/default")) {
 		const char *path = path_join(dir, name);
 
-		if (fs_exists(machine, path_join(path, "pyvenv.cfg")) ||
-		    fs_exists(machine, path_join(path, "conda-meta")))
+		if (has_packages(machine, path))
 			return path;
 	}
 	return poetry_environment(machine, dir);

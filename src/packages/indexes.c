@@ -70,6 +70,7 @@ void indexes_add_uv_table(struct index_settings *settings, const json_t *table, 
 	settings->has_none |= json_is_true(tree_at(table, "no-index"));
 	settings->takes_newest |= str_eq(tree_text(table, "index-strategy"), "unsafe-best-match");
 	settings->allows_prereleases |= str_eq(tree_text(table, "prerelease"), "allow");
+	settings->resolution = str_or(settings->resolution, tree_text(table, "resolution"));
 	settings->exclude_newer =
 		str_or(settings->exclude_newer, tree_text(table, "exclude-newer"));
 }
@@ -142,7 +143,8 @@ static json_t *uv_table_from_variables(struct machine *machine)
 	for_each (const char, link, strlist_split(env_get(machine, "UV_FIND_LINKS"), ","))
 		json_array_append_new(tree_at(table, "find-links"), json_string(link));
 	for_each (const char, key,
-	          STRLIST("index-strategy", "prerelease", "exclude-newer", "torch-backend"))
+	          STRLIST("index-strategy", "prerelease", "resolution", "exclude-newer",
+	                  "torch-backend"))
 		json_object_set_new(table, key,
 		                    json_string(env_get(machine, variable_for("UV_", key))));
 	return table;
@@ -249,10 +251,25 @@ static void add_pip(struct index_settings *settings, struct machine *machine)
 	}
 }
 
+static size_t count_tags(const struct index_settings *settings)
+{
+	struct strlist addresses = STRLIST(settings->main);
+	size_t count = settings->torch_backend != NULL;
+
+	strlist_add_all(&addresses, settings->extra);
+	strlist_add_all(&addresses, settings->links);
+	for_each (const char, address, addresses)
+		count += index_tag(address) != NULL;
+	return count;
+}
+
 void indexes_add_users(struct index_settings *settings, struct machine *machine)
 {
+	size_t of_project = count_tags(settings);
+
 	if (settings->rules == RULES_OF_PIP)
 		add_pip(settings, machine);
 	if (settings->rules != RULES_OF_OTHER)
 		add_uv(settings, machine);
+	settings->users_have_tag = count_tags(settings) > of_project;
 }

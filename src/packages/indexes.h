@@ -23,9 +23,11 @@ struct index_settings {
 	bool takes_newest;    /* of all indexes, although the installer is uv */
 	bool allows_prereleases;
 	const char *torch_backend; /* uv's choice of PyTorch's index, such as "cu126"; or NULL */
+	const char *resolution;    /* uv's "lowest" or the like; or NULL */
 	const char *exclude_newer; /* uv's date after which releases do not count; or NULL */
 
 	/* These come only from the user. */
+	bool users_have_tag; /* one of the user's settings names builds of PyTorch of one kind */
 	struct strlist constraint_files;
 	struct strlist variables; /* NAME=value, which give uv the user's other settings */
 };

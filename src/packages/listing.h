@@ -19,6 +19,8 @@ struct package_listing {
 	struct marker_values markers; /* with the extras and groups that the user asks for */
 	struct version glibc;         /* of the target */
 	struct map *texts, *trees;    /* by path: each file is read and parsed once */
+	const char *member; /* the real folder of the workspace's member that is meant; or NULL */
+	bool reads_all;     /* the extras and groups that the tool locks with the chosen ones */
 
 	const char *file;                /* the main one */
 	struct requirement_list entries; /* constraints are optional */
@@ -26,6 +28,8 @@ struct package_listing {
 	struct strlist dropped; /* the names that the project takes out of every dependency */
 	bool is_complete;  /* it pins every package that will be installed, as a lock file does */
 	bool was_resolved; /* a resolver has made it complete */
+	bool locks_more;   /* its tool resolves further extras or groups together with these */
+	bool has_indexes;  /* it is a lock that records the index of each package */
 	struct index_settings indexes;
 
 	const char *python_spec;    /* the Pythons that it allows, or NULL */

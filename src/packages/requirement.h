@@ -14,9 +14,11 @@
 /* Where an installer gets a package, as far as a project's file or a resolver has told. */
 struct origin {
 	const char *index;      /* or conda's channel; NULL for the usual ones */
-	const char *file;       /* the name or the address of its wheel; or NULL */
+	const char *file;       /* the name or the address of its wheel or archive; or NULL */
 	bool is_source;         /* it has no wheel for the target */
 	struct strlist depends; /* the names of the packages that it needs */
+	bool states_depends; /* a source whose dependencies were found, and resolved with the rest
+	                      */
 };
 
 struct requirement {

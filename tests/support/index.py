@@ -1,7 +1,7 @@
 """A package index on this machine, and small packages for it.
 
     index.py wheel DIR NAME VERSION [ITEM...]   an ITEM is a requirement, python:SPEC, or PATH=FILE
-    index.py source DIR NAME VERSION MARK       its build creates the file MARK
+    index.py source DIR NAME VERSION MARK [REQUIREMENT...]   its build creates the file MARK
     index.py serve ROOT                         writes ROOT/port, and logs requests in ROOT/log
 
 Each folder below ROOT is an index of the files in it.
@@ -46,11 +46,14 @@ def wheel(folder, name, version, *items):
             archive.writestr(path, data)
 
 
-def source(folder, name, version, mark):
+def source(folder, name, version, mark, *needs):
     content = {
         "pyproject.toml": '[build-system]\nrequires=[]\nbuild-backend="b"\nbackend-path=["."]\n',
         "b.py": f"open({mark!r}, 'w').close()\n",
     }
+    if needs:
+        content["PKG-INFO"] = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        content[f"{name}.egg-info/requires.txt"] = "\n".join(needs)
     Path(folder).mkdir(parents=True, exist_ok=True)
     with tarfile.open(Path(folder, f"{tidy(name)}-{version}.tar.gz"), "w:gz") as archive:
         for path, text in content.items():

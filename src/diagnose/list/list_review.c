@@ -4,7 +4,7 @@
 #include "diagnose/machine/target_faults.h"
 #include "diagnose/machine/unread.h"
 #include "plan/installed.h"
-#include "remedy/conda_steps.h"
+#include "remedy/advice.h"
 #include "remedy/fold.h"
 
 struct consumer *review_consumer(struct list_review *review, const char *name, const char *version,
@@ -127,6 +127,7 @@ static void judge_without_cuda(struct list_review *review, const struct listed *
 		return;
 	}
 	review_mismatch(review, consumer, mismatch);
+	review->has_other_index |= listed->tag != NULL;
 	if (listed->build)
 		problem_wish(&review->of_conda, product);
 	else
@@ -234,11 +235,24 @@ static void judge_toolkit(struct list_review *review)
 	for_each (struct requirement, entry, review->listing->entries)
 		if (!cuda.count && !entry->is_optional)
 			cuda = version_parse(str_skip(entry->name, "nvidia_cudnn_cu"));
-	if (cuda.count && !review->diagnosis->consumers.count)
-		cuda_suits(review,
-		           consumer_add(&review->diagnosis->consumers,
-		                        (struct consumer){ "CUDA", version_text(cuda),
-		                                           "This environment", .cuda = cuda }));
+	if (!cuda.count || review->diagnosis->consumers.count)
+		return;
+
+	struct consumer *consumer = consumer_add(
+		&review->diagnosis->consumers,
+		(struct consumer){ "CUDA", version_text(cuda), "This environment", .cuda = cuda });
+	struct finding_list *findings = &review->diagnosis->findings;
+
+	if (!cuda_suits(review, consumer))
+		findings->items[findings->count - 1]->steps = STEPS(
+			step_advise("in the list, ask for CUDA %s, as with cuda-version; `cudacfg "
+		                    "advise cuda cudnn` names the packages",
+		                    version_label(cuda_for_target(review->problem.target,
+		                                                  (struct stack_wish){ 0 }))));
+	else if (review->pending.count)
+		review_unexamined(review, consumer,
+		                  str_fmt("has %s, which uses CUDA but has no GPU code to read",
+		                          review->pending.items[0]->consumer->label));
 }
 
 static void report_conflict(struct list_review *review)
@@ -277,36 +291,6 @@ struct list_review *review_list(struct diagnosis *diagnosis, const struct outloo
 	return review;
 }
 
-static struct step_list fix_of(struct list_review *review)
-{
-	const struct inventory *inventory = review->diagnosis->inventory;
-	struct step *step =
-		review->of_conda.wishes.count
-			? conda_plan_step(inventory, installer_of_any_python(), &review->of_conda)
-			: NULL;
-
-	for_each (struct requirement, entry, review->outlook->asked->entries) {
-		const struct product *product = product_named(entry->name);
-
-		if (*entry->spec && !entry->build &&
-		    (product || is_shared_package(entry->name) || wheel_component(entry->name)))
-			problem_limit(&review->problem, entry->name, entry->spec,
-			              requirement_text(entry));
-	}
-
-	struct step_list steps = list_fix(&review->problem, review->picks, review->to_replace);
-
-	if (steps.count && review->skipped.count)
-		list_add(&steps, step_advise("a package that is built against these has to change "
-		                             "with them; check again to see"));
-	if (step)
-		list_add(&steps, step_advise("make the environment from %s",
-		                             strlist_join(step->packages, " ")));
-	return steps.count
-	               ? steps
-	               : STEPS(step_advise("cudacfg advise names releases that fit the target"));
-}
-
 static void conclude(struct list_review *review)
 {
 	struct diagnosis *diagnosis = review->diagnosis;
@@ -315,7 +299,7 @@ static void conclude(struct list_review *review)
 
 	for_each (struct finding, finding, all)
 		if (finding->severity > SEVERITY_NOTE && !finding->steps.count)
-			finding->steps = steps = steps.count ? steps : fix_of(review);
+			finding->steps = steps = steps.count ? steps : review_fix(review);
 	diagnosis->findings = (struct finding_list){ 0 };
 	rule_target_driver(diagnosis);
 	rule_unknown_gpus(diagnosis);
@@ -329,7 +313,8 @@ static void conclude(struct list_review *review)
 static void require_verdict(struct list_review *review)
 {
 	const struct package_listing *asked = review->outlook->asked;
-	const char *help = "install it, and check the environment";
+	const char *help =
+		"if another command installs its framework, check the environment after that";
 
 	if (review->outlook->resolution.failure)
 		help = "run this where the installer and its indexes are at hand, or pin the "

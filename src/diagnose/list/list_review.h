@@ -9,6 +9,7 @@
 #include "diagnose/diagnose.h"
 #include "packages/resolve/outlook.h"
 #include "plan/plan.h"
+#include "scan/python/contents.h"
 
 /*
  * Sets the consumers and the findings. The caller sets `inventory` and `silenced`. Returns a
@@ -80,6 +81,7 @@ struct list_review {
 	struct problem problem; /* with the ranges that the project's own files ask for */
 	struct build_list
 		to_replace;      /* stand-ins for the entries that are at fault in themselves */
+	bool has_other_index;    /* that serves a framework without CUDA */
 	struct problem of_conda; /* the products that conda would install */
 };
 
@@ -111,6 +113,11 @@ void review_source(struct list_review *review, struct consumer *consumer,
 /* Has the pending packages fetched, once for all reviews of the outlook, and judges their files. */
 void review_fetched(struct list_review *review);
 
+/* Judges the PyTorch and the CUDA runtime that a fetched wheel is built against. */
+void review_links(struct list_review *review, const struct pending *pending,
+                  const struct python *python, const struct extension *extension,
+                  struct strlist with_code);
+
 /* Judges the entries themselves: wheels for other systems, and what could not be read or decided.
  */
 void review_lines(struct list_review *review);
@@ -121,8 +128,7 @@ bool review_has_unresolved(const struct list_review *review);
 /* What was not judged. */
 struct strlist review_omissions(const struct list_review *review);
 
-/* The lines to change, so that the list works. `picks` are the installer's, or none. */
-struct step_list list_fix(const struct problem *as_listed, struct build_list picks,
-                          struct build_list to_replace);
+/* The steps for the findings that have none of their own. */
+struct step_list review_fix(struct list_review *review);
 
 #endif

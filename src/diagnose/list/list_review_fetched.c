@@ -122,9 +122,10 @@ static void adopt(struct list_review *review, const struct pending *pending,
 			finding->evidence.items[i] =
 				str_or(str_after(finding->evidence.items[i], "/site-packages/"),
 			               finding->evidence.items[i]);
-		if (finding->severity == SEVERITY_ERROR)
+		if (finding->severity == SEVERITY_ERROR || !str_eq(finding->id, "driver-too-old"))
 			finding->steps =
-				pending->listed && pending->listed->build
+				pending->listed && pending->listed->build &&
+						finding->severity == SEVERITY_ERROR
 					? (struct step_list){ 0 }
 					: STEPS(step_advise("in the list, ask for a release of %s "
 			                                    "that is built for this GPU and driver",
@@ -155,6 +156,8 @@ static void judge_code(struct list_review *review, const struct pending *pending
 	                                               torch ? torch->cuda : (struct version){ 0 }))
 			  : (struct strlist){ 0 };
 
+	if (extension && python)
+		review_links(review, pending, python, extension, libraries);
 	if (!libraries.count)
 		return;
 

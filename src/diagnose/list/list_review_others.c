@@ -34,6 +34,7 @@ static bool may_use_gpu(const struct requirement *entry)
 		return false;
 	if (entry->build)
 		return (cuda_stated_in(entry->build).count ||
+		        depends_on(entry, "cuda_nvrtc|cuda_cudart|cudatoolkit") ||
 		        (is_unjudged_gpu_package(entry->name) && !spec_pin(entry->spec))) &&
 		       !str_matches(entry->name, OF_NVIDIA);
 	if (is_unjudged_gpu_package(entry->name) || cuda_stated_in(entry->tag).count)
@@ -41,7 +42,8 @@ static bool may_use_gpu(const struct requirement *entry)
 	if (entry_is_source(entry))
 		return source_package_named(entry->name);
 	return is_compiled(entry) && !str_matches(entry->name, OF_NVIDIA) &&
-	       depends_on(entry, "torch|cupy*|nvidia_*|cuda_*");
+	       ((entry->origin.file && str_starts(entry->name, "torch")) ||
+	        depends_on(entry, "torch|cupy*|nvidia_*|cuda_*"));
 }
 
 /* 2.6 for "cu12torch2.6", and 2.1 for "pt21cu118"; else unknown. */

@@ -76,7 +76,8 @@ static struct strlist unresolved_names(const struct list_review *review)
 	struct map seen = { 0 };
 
 	for_each (struct requirement, entry, listing->entries)
-		if ((!listing->is_complete || (entry_is_source(entry) && !was_locked)) &&
+		if ((!listing->is_complete ||
+		     (entry_is_source(entry) && !was_locked && !entry->origin.states_depends)) &&
 		    !entry->is_optional && !product_named(entry->name) &&
 		    !str_matches(entry->name, "python|pip|cudnn|libcudnn|nvidia_*|" CONDA_CUDA) &&
 		    map_first_visit(&seen, entry->name))

@@ -1,6 +1,7 @@
 #include "packages/files/lockfile.h"
 
 #include "base/path.h"
+#include "catalog/products.h"
 #include "packages/spec.h"
 #include "packages/wheel.h"
 
@@ -68,8 +69,11 @@ bool lock_add(struct package_listing *listing, const struct locked_package *pack
 	entry->marker = package->marker;
 	entry->url =
 		package->is_direct && wheel ? index_address(path_dir(listing->file), wheel) : NULL;
-	entry->origin = (struct origin){ index_is_pypi(package->index) ? NULL : package->index,
-		                         wheel, is_source, package->depends };
+	entry->origin =
+		(struct origin){ .index = index_is_pypi(package->index) ? NULL : package->index,
+		                 .file = wheel,
+		                 .is_source = is_source,
+		                 .depends = package->depends };
 	return listing_add(listing, entry, listing->file, error);
 }
 
@@ -191,6 +195,7 @@ bool read_poetry_lock(struct package_listing *listing, const char *path, struct 
 	struct map of_extras = poetry_packages_of_extras(listing, tree);
 
 	listing->python_spec = poetry_spec(str_or(tree_text(tree, "metadata.python-versions"), ""));
+	listing->has_indexes = true;
 	add_tidy_names(&listing->known_extras, tree_keys(tree, "extras"));
 	for_each (json_t, row, tree_items(tree, "package")) {
 		const char *kind = tree_text(row, "source.type");
@@ -249,12 +254,39 @@ bool read_pdm_lock(struct package_listing *listing, const char *path, struct err
 	return true;
 }
 
-static bool satisfies(const struct requirement *entry, const struct requirement *wanted)
+/* An index is known by its host and path, whatever login or final slash its address has. */
+static const char *index_identity(const char *address)
 {
-	const char *tag = str_or(wanted->tag, entry->tag ? index_tag(wanted->origin.index) : NULL);
+	const char *rest = str_or(str_after(address, "://"), str_or(address, ""));
 
+	return index_is_pypi(address)
+	               ? ""
+	               : strlist_join(strlist_split(str_or(str_after(rest, "@"), rest), "/"), "/");
+}
+
+static bool satisfies(const struct package_listing *locked, const struct requirement *entry,
+                      const struct requirement *wanted)
+{
+	if (locked->has_indexes && wanted->origin.index && !entry->url &&
+	    !str_eq(index_identity(wanted->origin.index), index_identity(entry->origin.index)))
+		return false;
 	return (!spec_pin(entry->spec) || requirement_allows(wanted, spec_pin(entry->spec))) &&
-	       (!tag || str_eq(tag, entry->tag));
+	       (!wanted->tag || str_eq(wanted->tag, entry->tag));
+}
+
+/* The manifest may have dropped the index for CPU builds that a package is locked to. */
+static bool has_lost_index(const struct package_listing *asked, const struct requirement *entry,
+                           const struct requirement *wanted)
+{
+	const char *tag = index_tag(entry->origin.index);
+	bool is_named = str_eq(tag, index_tag(wanted->origin.index)) ||
+	                str_eq(tag, index_tag(asked->indexes.main));
+
+	for_each (const char, address, asked->indexes.extra)
+		is_named |= str_eq(tag, index_tag(address));
+	for_each (const char, address, asked->indexes.later)
+		is_named |= str_eq(tag, index_tag(address));
+	return tag && !is_named && product_named(entry->name);
 }
 
 static struct map by_name(const struct package_listing *listing)
@@ -265,6 +297,11 @@ static struct map by_name(const struct package_listing *listing)
 		if (!entry->is_optional)
 			map_put(&entries, entry->name, entry);
 	return entries;
+}
+
+static const char *no_longer_asked(const char *package)
+{
+	return str_fmt("it has %s, which the manifest no longer asks for", package);
 }
 
 const char *lock_staleness(const struct package_listing *locked,
@@ -279,23 +316,30 @@ const char *lock_staleness(const struct package_listing *locked,
 		has_conda |= entry->build != NULL;
 	if (locked->refusal)
 		return NULL;
+	for_each (struct requirement, wanted, asked->overrides) {
+		const struct requirement *entry = map_get(&in_lock, wanted->name);
+
+		if (entry && !satisfies(locked, entry, wanted))
+			return no_longer_asked(requirement_text(entry));
+	}
 	for_each (struct requirement, wanted, asked->entries) {
 		const struct requirement *entry = map_get(&in_lock, wanted->name);
 
-		if (wanted->is_optional || map_get(&asked->undecided, wanted->name) ||
+		if (map_get(&asked->undecided, wanted->name) ||
 		    strlist_has(locked->own_names, wanted->name))
 			continue;
-		if (entry && !entry->build == !wanted->build && !satisfies(entry, wanted))
-			return str_fmt("it has %s, which the manifest no longer asks for",
-			               requirement_text(entry));
-		if (!entry && (wanted->build || !has_conda))
+		if (entry && !entry->build == !wanted->build &&
+		    (!satisfies(locked, entry, wanted) ||
+		     (locked->has_indexes && !wanted->is_optional &&
+		      has_lost_index(asked, entry, wanted))))
+			return no_longer_asked(requirement_text(entry));
+		if (!entry && !wanted->is_optional && (wanted->build || !has_conda))
 			return str_fmt("it lacks %s", wanted->written);
 	}
 	for_each (const char, name,
 	          asked->unread.count ? (struct strlist){ 0 } : locked->direct_names)
 		if (!map_get(&in_manifest, name) && !strlist_has(asked->own_names, name) &&
 		    !strlist_has(locked->own_names, name))
-			return str_fmt("it has %s, which the manifest no longer asks for",
-			               str_replace(name, "_", "-"));
+			return no_longer_asked(str_replace(name, "_", "-"));
 	return NULL;
 }

@@ -24,7 +24,9 @@ static bool add_wheel(struct package_listing *listing, const json_t *row, const 
 		return fail(error, "%s: a package has no valid name or version", listing->file);
 	address = str_or(str_skip(address, "direct+"), address);
 	entry->url = str_has(address, "://files.pythonhosted.org/") ? NULL : address;
-	entry->origin = (struct origin){ NULL, address, !wheel_at(address), depends };
+	entry->origin = (struct origin){ .file = address,
+		                         .is_source = !wheel_at(address),
+		                         .depends = depends };
 	if (!str_has(address, "://") && !wheel_at(address)) {
 		list_add(&listing->own_names, entry->name);
 		return true;

@@ -133,15 +133,18 @@ static void start_at(struct lock_walk *walk, const json_t *root, struct strlist 
 }
 
 /* The project itself, or else every member of its workspace. */
-static struct tree_list roots_in(const json_t *tree)
+static struct tree_list roots_in(const struct package_listing *listing, const json_t *tree)
 {
 	struct tree_list own = { 0 };
 	struct tree_list members = { 0 };
 
 	for_each (json_t, package, tree_items(tree, "package")) {
-		if (str_eq(str_or(tree_text(package, "source.editable"),
-		                  tree_text(package, "source.virtual")),
-		           "."))
+		const char *place = str_or(tree_text(package, "source.editable"),
+		                           tree_text(package, "source.virtual"));
+
+		if (listing->member ? place && fs_same(listing->machine, listing->member,
+		                                       path_join(path_dir(listing->file), place))
+		                    : str_eq(place, "."))
 			list_add(&own, package);
 		else if (strlist_has(tree_texts(tree, "manifest.members"),
 		                     tree_text(package, "name")))
@@ -159,10 +162,14 @@ bool read_uv_lock(struct package_listing *listing, const char *path, struct erro
 	if (!tree || !lock_check_version(path, tree_at(tree, "version"), 1, error))
 		return false;
 
-	struct strlist groups =
-		groups_to_install(listing, manifest_tree_beside(listing, path, "pyproject.toml"));
+	struct strlist groups = groups_to_install(
+		listing,
+		manifest_tree_beside(listing,
+	                             listing->member ? path_join(listing->member, "uv.lock") : path,
+	                             "pyproject.toml"));
 
 	listing->python_spec = poetry_spec(str_or(tree_text(tree, "requires-python"), ""));
+	listing->has_indexes = true;
 	list_unshare(&listing->markers.extras);
 	for_each (json_t, package, tree_items(tree, "package")) {
 		const char *name = str_or(tree_text(package, "name"), "");
@@ -171,7 +178,7 @@ bool read_uv_lock(struct package_listing *listing, const char *path, struct erro
 			map_put(&walk.by_name, name, NEW(struct tree_list));
 		list_add((struct tree_list *)map_get(&walk.by_name, name), package);
 	}
-	for_each (json_t, root, roots_in(tree))
+	for_each (json_t, root, roots_in(listing, tree))
 		start_at(&walk, root, extras, groups);
 
 	size_t roots = walk.queue.count;

@@ -236,7 +236,22 @@ static bool read_folder(struct manifest *manifest, const struct package_listing 
                         const char *dir, struct error *error)
 {
 	struct manifest fallback = { .asked = listing_for(blank, NULL) };
+	const char *real = str_or(fs_real(blank->machine, dir), dir);
+	const char *root = fs_exists(blank->machine, path_join(dir, "pyproject.toml"))
+	                           ? workspace_around(blank, real)
+	                           : NULL;
 
+	if (root) {
+		struct package_listing member = *blank;
+		const char *lock = path_join(root, "uv.lock");
+
+		member.member = real;
+		return read_files(manifest, &member,
+		                  STRLIST(fs_exists(blank->machine, lock)
+		                                  ? lock
+		                                  : path_join(root, "pyproject.toml")),
+		                  error);
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		for_each (const char, name, strlist_split(formats[i].usual, " ")) {
 			if (!fs_exists(blank->machine, path_join(dir, name)))

@@ -79,6 +79,9 @@ struct pyproject {
 
 const char *pyproject_dir(const struct pyproject *project);
 
+/* The folder of the uv workspace that the folder is a member of, or NULL. */
+const char *workspace_around(const struct package_listing *blank, const char *dir);
+
 /* The folders of its workspace. */
 struct strlist pyproject_members(const struct pyproject *root);
 

@@ -122,35 +122,103 @@ static void add_indexes(const struct pyproject *project)
 	}
 }
 
-bool read_pyproject(struct package_listing *listing, const char *path, struct error *error)
+static bool is_in_conflict(const json_t *tree, const char *kind, const char *name)
 {
-	struct pyproject project = { listing, path, .tree = manifest_tree(listing, path, error) };
-	const json_t *tree = project.tree;
+	for_each (json_t, conflict, tree_items(tree, "tool.uv.conflicts"))
+		for_each (json_t, item, tree_items(conflict, ""))
+			if (str_eq(package_name_tidy(str_or(tree_text(item, kind), "")), name))
+				return true;
+	return false;
+}
 
-	if (!tree)
-		return false;
+/* uv, Poetry and PDM lock all extras and groups together, so one that is not chosen still limits
+ * the rest. */
+static struct strlist with_the_unchosen(const struct pyproject *project, const char *kind,
+                                        struct strlist chosen, struct strlist known)
+{
+	struct package_listing *listing = project->listing;
+	struct strlist all = { 0 };
 
+	strlist_add_all(&all, chosen);
+	if (listing->indexes.rules != RULES_OF_UV && !tree_at(project->tree, "tool.poetry") &&
+	    !tree_at(project->tree, "tool.pdm"))
+		return chosen;
+	for_each (const char, name, known)
+		if (!strlist_has(chosen, name) && !is_in_conflict(project->tree, kind, name))
+			list_add(&all, name);
+	listing->locks_more |= all.count > chosen.count;
+	return listing->reads_all ? all : chosen;
+}
+
+/* uv installs every member of a workspace that is no package itself, and locks those of any. */
+static bool add_members(const struct pyproject *root, struct error *error)
+{
+	struct package_listing *listing = root->listing;
+	struct strlist members = pyproject_members(root);
+	bool installs_all = !tree_at(root->tree, "project") && !listing->member;
+
+	listing->locks_more |= members.count && !installs_all;
+	if (listing->member)
+		list_add(&members, pyproject_dir(root));
+	for_each (const char, dir,
+	          installs_all || listing->reads_all ? members : (struct strlist){ 0 })
+		if (!add_local_project(listing, dir, (struct strlist){ 0 }, dir, error))
+			return false;
+	return true;
+}
+
+static bool add_chosen(const struct pyproject *project, struct error *error)
+{
+	struct package_listing *listing = project->listing;
+	const json_t *tree = project->tree;
 	struct strlist groups = groups_to_install(listing, tree);
-	const char *python = str_or(tree_text(tree, "project.requires-python"),
-	                            tree_text(tree, "tool.poetry.dependencies.python"));
 
-	listing->python_spec = python ? poetry_spec(python) : NULL;
 	for_each (const char, table,
 	          STRLIST("project.optional-dependencies", "tool.poetry.extras",
 	                  "tool.setuptools.dynamic.optional-dependencies"))
 		add_tidy_names(&listing->known_extras, tree_keys(tree, table));
 	strlist_add_all_new(&listing->known_groups, all_groups(tree));
-	add_indexes(&project);
-	check_conflicts(&project, groups);
-	/* uv installs every member of a workspace that is no package itself. */
-	for_each (const char, dir,
-	          tree_at(tree, "project") ? (struct strlist){ 0 } : pyproject_members(&project))
-		if (!add_local_project(listing, dir, (struct strlist){ 0 }, dir, error))
-			return false;
+	check_conflicts(project, groups);
 	if (!pyproject_states_dependencies(tree) && !tree_at(tree, "tool.uv.workspace")) {
-		strlist_add_new(&listing->unread, path);
+		strlist_add_new(&listing->unread, project->path);
 		groups = listing->markers.groups;
 	}
-	return add_pyproject(&project, listing->markers.extras, groups, error) &&
-	       add_limits(&project, error);
+	return add_pyproject(
+		project,
+		with_the_unchosen(project, "extra", listing->markers.extras, listing->known_extras),
+		with_the_unchosen(project, "group", groups, listing->known_groups), error);
+}
+
+/* A workspace's root has the indexes and the limits for each of its members. */
+bool read_pyproject(struct package_listing *listing, const char *path, struct error *error)
+{
+	const char *own = listing->member ? path_join(listing->member, "pyproject.toml") : path;
+	struct pyproject root = { listing, path, .tree = manifest_tree(listing, path, error) };
+	struct pyproject project = { listing, own, .tree = manifest_tree(listing, own, error) };
+
+	if (!root.tree || !project.tree)
+		return false;
+
+	const char *python = str_or(tree_text(project.tree, "project.requires-python"),
+	                            tree_text(project.tree, "tool.poetry.dependencies.python"));
+
+	listing->python_spec = python ? poetry_spec(python) : NULL;
+	add_indexes(&root);
+	return add_chosen(&project, error) && add_members(&root, error) && add_limits(&root, error);
+}
+
+const char *workspace_around(const struct package_listing *blank, const char *dir)
+{
+	struct package_listing scratch = *blank;
+
+	for (const char *above = dir; !str_eq(above, "/");) {
+		const char *path = path_join(above = path_dir(above), "pyproject.toml");
+		struct pyproject root = { &scratch, path,
+			                  .tree = manifest_tree(&scratch, path, NULL) };
+
+		if (root.tree)
+			return fs_is_among(blank->machine, dir, pyproject_members(&root)) ? above
+			                                                                  : NULL;
+	}
+	return NULL;
 }

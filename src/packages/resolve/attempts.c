@@ -1,11 +1,20 @@
 #include "packages/resolve/attempts.h"
 
 #include "base/pool.h"
+#include "packages/spec.h"
 #include "packages/wheel.h"
 
-/* Asks uv for the best release in a range. With `option`, it may refuse sources. */
+/* What one release asks of a package. */
+struct demand {
+	const char *name, *version;
+	const char *spec;
+};
+
+LIST_OF(demand_list, struct demand);
+
+/* Asks uv for the best release in a range, with those further arguments. */
 static const struct uv_run *picked(const struct uv_run *outer, struct requirement *wanted,
-                                   const char *option)
+                                   const char *arguments)
 {
 	const struct requirement *asked = listing_entry(outer->listing, wanted->name);
 	struct uv_run *run =
@@ -15,25 +24,60 @@ static const struct uv_run *picked(const struct uv_run *outer, struct requiremen
 	list_add(&run->entries, wanted);
 	if (!uv_prepare(run, "compile", NULL))
 		return NULL;
-	strlist_add_all(&run->child.argv,
-	                STRLIST("-q", "--no-header", "--no-annotate", "-o", "out.txt", option));
+	strlist_add_all(&run->child.argv, strlist_split(arguments, " "));
 	uv_start(run, NULL);
 	return run;
+}
+
+/* If the index states no hash, uv wants to download the archive, and names it in its error. */
+static const char *archive_of(const struct uv_run *outer, struct requirement *source)
+{
+	const struct uv_run *run = picked(outer, source, "-q -o pylock.toml");
+	const json_t *lock = run ? tree_from_toml(uv_output(run, "pylock.toml"), "", NULL) : NULL;
+	const char *named =
+		run ? str_after(strbuf_text(&run->complaint), "Failed to download `") : NULL;
+
+	return named ? str_until(named, "`")
+	             : tree_text(json_array_get(tree_at(lock, "packages"), 0), "sdist.url");
+}
+
+static const char *selected_version(const struct attempt *attempt, const char *name)
+{
+	const struct wheel *wheel = wheel_at(map_get(&attempt->wheels, name));
+
+	return wheel ? wheel->version : NULL;
 }
 
 /* The release that a real install takes, if that has no wheel; else NULL. */
 static struct requirement *source_in(const struct attempt *attempt, struct requirement *range)
 {
-	const struct uv_run *run = picked(&attempt->run, range, NULL);
-	struct requirement *pick = run ? entry_parse(str_trim(uv_output(run))) : NULL;
-	const struct wheel *selected = wheel_at(map_get(&attempt->wheels, range->name));
+	const struct uv_run *run =
+		picked(&attempt->run, range, "-q --no-header --no-annotate -o out.txt");
+	struct requirement *pick = run ? entry_parse(str_trim(uv_output(run, "out.txt"))) : NULL;
 
 	if (run && !pick && str_has(strbuf_text(&run->complaint), "Python"))
 		map_put(attempt->for_other_python, range->name, (void *)uv_failure(run));
-	if (!pick || (selected && str_eq(selected->version, entry_version(pick))))
+	if (!pick || str_eq(selected_version(attempt, range->name), entry_version(pick)))
 		return NULL;
-	run = picked(&attempt->run, pick, "--no-build");
-	return run && str_has(strbuf_text(&run->complaint), "no usable wheels") ? pick : NULL;
+	run = picked(&attempt->run, pick, "-q --no-build");
+	if (!run || !str_has(strbuf_text(&run->complaint), "no usable wheels"))
+		return NULL;
+	pick->origin.file = archive_of(&attempt->run, pick);
+	return pick;
+}
+
+/* A search may be for one dependency alone, so what the others ask is added to its range. */
+static void narrow(const struct attempt *attempt, struct requirement *range)
+{
+	const struct demand_list *demands = map_get(&attempt->demands, range->name);
+
+	for_each (struct requirement, entry, attempt->run.entries)
+		if (str_eq(entry->name, range->name))
+			range->spec = spec_and(range->spec, entry->spec);
+	for (size_t i = 0; demands && i < demands->count; i++)
+		if (str_eq(selected_version(attempt, demands->items[i]->name),
+		           demands->items[i]->version))
+			range->spec = spec_and(range->spec, demands->items[i]->spec);
 }
 
 void sources_add(struct requirement_list *sources, struct requirement *entry)
@@ -46,6 +90,7 @@ void sources_add(struct requirement_list *sources, struct requirement *entry)
 static void examine_suspects(struct attempt *attempt)
 {
 	for_each (struct requirement, range, attempt->suspects) {
+		narrow(attempt, range);
 		if (requirement_on(*attempt->sources, range->name) ||
 		    !map_first_visit(attempt->cleared, requirement_text(range)))
 			continue;
@@ -58,14 +103,38 @@ static void examine_suspects(struct attempt *attempt)
 	attempt->suspects = (struct requirement_list){ 0 };
 }
 
-/* "NAME (>=1.0, <2 | ==3.1)" as a requirement on the highest of those ranges; or NULL. */
-static struct requirement *searched_in(const char *text)
+/* Of uv's ">=1.0.dev0, <2 | ==3.1", the highest range. Its ".dev0" would allow pre-releases. */
+static struct requirement *range_of(const char *name, const char *ranges)
 {
-	const char *ranges = str_until(str_or(str_after(text, " ("), ""), ")");
 	const char *range = strrchr(ranges, '|') ? strrchr(ranges, '|') + 1 : ranges;
 
 	return requirement_parse(
-		str_fmt("%s%s", str_until(text, " [{"), str_eq(range, "*") ? "" : range));
+		str_fmt("%s%s", name, str_eq(range, "*") ? "" : str_replace(range, ".dev0", "")));
+}
+
+/* The text reads "NAME{MARKER} (RANGES)". */
+static struct requirement *searched_in(const char *text)
+{
+	return range_of(str_until(text, " [{"),
+	                str_until(strrchr(text, '(') ? strrchr(text, '(') + 1 : "", ")"));
+}
+
+/* The text reads "NAME==VERSION: NAME{MARKER}RANGES". */
+static void note_demand(struct attempt *attempt, const char *text)
+{
+	const char *need = str_or(str_after(text, ": "), "");
+	const char *name = str_ndup(need, strspn(need, PACKAGE_NAME_CHARACTERS));
+	const char *ranges =
+		str_or(str_after(need, "}"), str_or(str_after(need, "]"), need + strlen(name)));
+	const struct requirement *range = range_of(name, ranges);
+
+	if (!range || !*range->spec || strchr(ranges, '|'))
+		return;
+	if (!map_get(&attempt->demands, range->name))
+		map_put(&attempt->demands, range->name, NEW(struct demand_list));
+	list_add((struct demand_list *)map_get(&attempt->demands, range->name),
+	         MAKE(struct demand, package_name_tidy(str_until(text, "=[{")),
+	              str_until(str_or(str_after(text, "=="), ""), ":"), range->spec));
 }
 
 /* A search that ends without a selection has passed over a release. */
@@ -96,8 +165,11 @@ void attempt_read_log(const char *line, void *context)
 {
 	const char *search = str_after(line, "Searching for a compatible version of ");
 	const char *selection = str_after(line, "Selecting: ");
+	const char *demand = str_after(line, "Adding transitive dependency for ");
 
-	if (search)
+	if (demand)
+		note_demand(context, demand);
+	else if (search)
 		note_search(context, searched_in(search));
 	else if (selection)
 		note_selection(context, selection);
@@ -112,13 +184,12 @@ static void add_hinted_sources(struct attempt *attempt, struct error *error)
 		const char *name = package_name_tidy(str_until(rest, "`"));
 		const struct requirement *asked = listing_entry(attempt->run.listing, name);
 		struct requirement *entry = asked ? COPY(asked) : entry_pinned(name, NULL);
+		struct requirement *pick = asked ? source_in(attempt, COPY(asked)) : NULL;
 
-		if (asked)
-			source_in(attempt, COPY(asked));
 		if (map_get(attempt->for_other_python, name))
 			error->message = map_get(attempt->for_other_python, name);
 		else if (entry)
-			sources_add(attempt->sources, entry);
+			sources_add(attempt->sources, pick ? pick : entry);
 	}
 }
 

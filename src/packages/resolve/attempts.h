@@ -14,12 +14,14 @@ struct attempt {
 	struct uv_run run;
 	const char *preferences;
 	struct requirement_list *sources; /* of all attempts */
-	size_t known_sources;             /* when this one began */
-	struct map *cleared;          /* a set, of all attempts: the suspects that are no sources */
+	struct requirement_list *needs_of_sources;
+	size_t known_sources; /* when this one began */
+	struct map *cleared; /* a set, of all attempts: the ranges and sources that were examined */
 	struct map *for_other_python; /* a name -> uv's words, if no release suits this Python */
 	struct requirement *searched; /* the search that has not selected a release yet, or NULL */
 	struct requirement_list suspects; /* the ranges in which uv passed over the best release */
-	struct map wheels;                /* a package's name -> the file that was selected last */
+	struct map demands; /* a package's name -> the struct demand_list of others on it */
+	struct map wheels;  /* a package's name -> the file that was selected last */
 };
 
 /* For `run.on_line`. It stops the run when a source makes uv go back on its choices. */

@@ -28,7 +28,28 @@ static const char *python_spec_of(const struct manifest *manifest)
 	return listed && *listed->spec ? listed->spec : manifest->asked->python_spec;
 }
 
-static struct resolution resolution_of(struct outlook *outlook, const struct manifest *manifest)
+/* What the project's tool would lock for all extras and groups, or else the old lock, or NULL. */
+static const struct package_listing *preferred_releases(const struct outlook *outlook,
+                                                        const struct manifest *manifest,
+                                                        struct strlist paths)
+{
+	const struct package_listing *asked = manifest->asked;
+	struct package_listing blank = { asked->machine, asked->markers, asked->glibc,
+		                         asked->texts,   asked->trees,   .reads_all = true };
+	struct manifest whole;
+
+	if (!asked->locks_more || outlook->resolver->forbidden ||
+	    !manifest_read(&whole, &blank, paths, NULL))
+		return manifest->locked;
+
+	const struct package_listing *exact =
+		resolver_resolve(outlook->resolver, whole.asked, manifest->locked).exact;
+
+	return exact ? exact : manifest->locked;
+}
+
+static struct resolution resolution_of(struct outlook *outlook, const struct manifest *manifest,
+                                       struct strlist paths)
 {
 	bool takes_lock = manifest->locked && !manifest->staleness;
 	struct package_listing *listing = takes_lock ? manifest->locked : manifest->asked;
@@ -40,7 +61,8 @@ static struct resolution resolution_of(struct outlook *outlook, const struct man
 		return (struct resolution){ .conflict = refusal };
 	if (listing->is_complete)
 		return (struct resolution){ .exact = listing };
-	return resolver_resolve(outlook->resolver, listing, manifest->locked);
+	return resolver_resolve(outlook->resolver, listing,
+	                        preferred_releases(outlook, manifest, paths));
 }
 
 static bool may_suit_other_python(const struct manifest *manifest, struct resolution resolution)
@@ -78,7 +100,7 @@ static void add_remarks(struct outlook *outlook, const struct manifest *manifest
 		                 manifest->staleness));
 	if (!version_agrees(python, usual, 2))
 		list_add(&outlook->remarks,
-		         str_fmt("This is for Python %s; --python names another.",
+		         str_fmt("This is for Python %s; --python 3.N names another.",
 		                 version_label(python)));
 }
 
@@ -99,7 +121,7 @@ static bool try_pythons(struct outlook *outlook, struct manifest *manifest,
 		if (version_compare(trial.markers.python, manifest->asked->markers.python) != 0 &&
 		    !manifest_read(manifest, &trial, paths, error))
 			return false;
-		outlook->resolution = resolution_of(outlook, manifest);
+		outlook->resolution = resolution_of(outlook, manifest, paths);
 		if (!may_suit_other_python(manifest, outlook->resolution))
 			return true;
 		first = first.asked ? first : *outlook;
@@ -132,7 +154,7 @@ bool outlook_make(struct outlook *outlook, const struct package_listing *blank,
 		if (!try_pythons(outlook, &manifest, blank, paths, error))
 			return false;
 	} else if (allows(python_spec_of(&manifest), python) || !python.count) {
-		outlook->resolution = resolution_of(outlook, &manifest);
+		outlook->resolution = resolution_of(outlook, &manifest, paths);
 	} else {
 		outlook->resolution.conflict =
 			str_fmt("the project needs Python %s, not %s", python_spec_of(&manifest),

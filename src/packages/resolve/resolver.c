@@ -66,6 +66,11 @@ const char *resolver_program(const struct resolver *resolver, struct strlist nam
 	return NULL;
 }
 
+const char *resolver_python(const struct resolver *resolver)
+{
+	return resolver_program(resolver, STRLIST("/usr/bin/python3", "python3"));
+}
+
 const char *resolver_failure(struct resolver *resolver, const char *tool,
                              const struct child_result *result, const char *words)
 {

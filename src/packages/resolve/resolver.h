@@ -61,6 +61,13 @@ const char *resolver_folder(struct resolver *resolver, struct error *error);
 /* The first of those programs that is installed with cudacfg or on PATH, and may be trusted. */
 const char *resolver_program(const struct resolver *resolver, struct strlist names);
 
+const char *resolver_python(const struct resolver *resolver);
+
+/* What those packages without a wheel ask for, as far as that can be read. */
+struct requirement_list resolver_needs_of(struct resolver *resolver,
+                                          const struct package_listing *asked,
+                                          struct requirement_list sources);
+
 /* Why a run failed, as a clause that quotes `words`, which may be NULL. After a run that hung
  * or was interrupted, nothing more is started. */
 const char *resolver_failure(struct resolver *resolver, const char *tool,

@@ -96,6 +96,8 @@ static void add_linked(struct package_listing *exact, const json_t *package)
 		return;
 	entry->url = tree_text(package, "url");
 	entry->origin.index = tree_text(package, "base_url");
+	for_each (const char, need, tree_texts(package, "depends"))
+		list_add(&entry->origin.depends, package_name_tidy(str_until(need, " ")));
 	if (str_eq(entry->name, "python"))
 		exact->markers.python = version_parse(tree_text(package, "version"));
 	list_add(&exact->entries, entry);

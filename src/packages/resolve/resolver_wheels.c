@@ -18,7 +18,7 @@ enum {
 static struct requirement_list read_answer(const struct attempt *attempt)
 {
 	struct requirement_list wheels = { 0 };
-	struct strlist lines = strlist_split(uv_output(&attempt->run), "\n");
+	struct strlist lines = strlist_split(uv_output(&attempt->run, "out.txt"), "\n");
 	struct map by_name = { 0 };
 
 	for_each (const char, line, lines) {
@@ -101,15 +101,20 @@ static const char *preferences_text(struct requirement_list preferred)
 static bool prepare(struct attempt *attempt, struct error *error)
 {
 	struct uv_run *run = &attempt->run;
+	struct requirement_list unread = { 0 };
+	struct requirement_list wanted = run->listing->entries;
 
 	for_each (struct requirement, source, *attempt->sources) {
-		const struct source_package *facts = source_package_named(source->name);
-
 		list_add(&run->left_out, source->name);
-		if (facts && facts->needs)
-			list_add(&run->entries, entry_parse(facts->needs));
+		if (map_first_visit(attempt->cleared, str_fmt("read %s", source->name)))
+			list_add(&unread, source);
 	}
-	for_each (struct requirement, entry, run->listing->entries)
+	for_each (struct requirement, need, resolver_needs_of(run->resolver, run->listing, unread))
+		list_add(attempt->needs_of_sources, need);
+	list_unshare(&wanted);
+	for_each (struct requirement, need, *attempt->needs_of_sources)
+		list_add(&wanted, need);
+	for_each (struct requirement, entry, wanted)
 		if (!entry->build && !str_eq(entry->name, "python") &&
 		    !strlist_has(run->left_out, entry->name))
 			list_add(&run->entries, entry);
@@ -199,6 +204,7 @@ bool resolve_wheels(struct resolver *resolver, const struct package_listing *ask
 		                                          ? preferred->entries
 		                                          : exact->entries),
 		                 &sources,
+		                 .needs_of_sources = NEW(struct requirement_list),
 		                 .cleared = NEW(struct map),
 		                 .for_other_python = NEW(struct map) };
 	struct error error = { 0 };

@@ -135,6 +135,8 @@ static const char *settings_text(const struct uv_run *run)
 	            settings->has_none ? "true" : "false");
 	if (settings->allows_prereleases)
 		strbuf_add(&text, "prerelease = \"allow\"\n");
+	if (settings->resolution)
+		strbuf_addf(&text, "resolution = %s\n", toml_quote(settings->resolution));
 	if (settings->exclude_newer)
 		strbuf_addf(&text, "exclude-newer = %s\n", toml_quote(settings->exclude_newer));
 	if (settings->torch_backend)
@@ -237,8 +239,7 @@ static bool write_files(const struct uv_run *run, struct error *error)
 bool uv_prepare(struct uv_run *run, const char *command, struct error *error)
 {
 	const char *uv = resolver_program(run->resolver, STRLIST("uv"));
-	const char *python =
-		resolver_program(run->resolver, STRLIST("/usr/bin/python3", "python3"));
+	const char *python = resolver_python(run->resolver);
 	const char *version = version_text(run->listing->markers.python);
 
 	if (run->resolver->forbidden)
@@ -302,8 +303,8 @@ bool uv_start(struct uv_run *run, struct error *error)
 	       fail(error, "%s", uv_failure(run));
 }
 
-const char *uv_output(const struct uv_run *run)
+const char *uv_output(const struct uv_run *run, const char *name)
 {
-	return str_or(
-		fs_read_text(run->resolver->machine, path_join(run->dir, "out.txt"), MAX_LIST), "");
+	return str_or(fs_read_text(run->resolver->machine, path_join(run->dir, name), MAX_LIST),
+	              "");
 }

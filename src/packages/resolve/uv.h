@@ -32,8 +32,8 @@ bool uv_prepare(struct uv_run *run, const char *command, struct error *error);
 /* Runs it. On failure, `error` quotes uv. */
 bool uv_start(struct uv_run *run, struct error *error);
 
-/* What it has written to out.txt, or "". */
-const char *uv_output(const struct uv_run *run);
+/* What it has written to that file, or "". */
+const char *uv_output(const struct uv_run *run, const char *name);
 
 /* That clause, for a run that has failed. */
 const char *uv_failure(const struct uv_run *run);
