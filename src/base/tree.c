@@ -57,6 +57,15 @@ static const char *in_ascii(const char *text)
 	return strbuf_text(&escaped);
 }
 
+static const char *without_long_quotes(const char *cause)
+{
+	struct strlist parts = strlist_fields(cause, "'");
+
+	for (size_t i = 1; i < parts.count; i += 2)
+		parts.items[i] = strlen(parts.items[i]) > 2 ? "..." : parts.items[i];
+	return strlist_join(parts, "'");
+}
+
 json_t *tree_from_toml(const char *text, const char *name, struct error *error)
 {
 	struct toml_failure failure = { .line = line_with_too_many_dots(text) };
@@ -67,7 +76,7 @@ json_t *tree_from_toml(const char *text, const char *name, struct error *error)
 		     failure.line, MAX_TOML_DOTS);
 	else if (!tree)
 		fail(error, "%s:%zu: not valid TOML: %s", name, failure.line,
-		     str_until(failure.cause, "'"));
+		     without_long_quotes(failure.cause));
 	return tree_keep(tree);
 }
 
