@@ -715,7 +715,7 @@ clean-local:
 .PHONY: check-gpu portable wheel tarball deb gpu-kit bench
 
 CLEANFILES = assets.c $(EXTRA_PROGRAMS)
-EXTRA_DIST = $(assets) $(bats_tests) CHANGELOG.md LICENSE README.md bench/bench.py bench/unseen.tsv bootstrap build-aux/embed \
+EXTRA_DIST = $(assets) $(bats_tests) CHANGELOG.md LICENSE README.md bench/bench.py bench/projects.tsv bench/unseen.tsv bootstrap build-aux/embed \
 	docs examples packaging recipe tools tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/index.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
 	tests/env_property.py tests/machines tests/machines.bash tests/builds.bash tests/packages.bash tests/projects \

@@ -121,18 +121,12 @@ def peers(bench: Bench) -> None:
 
 def planner(bench: Bench) -> None:
     target = ["--gpu", "V100", "--driver", "535"]
-    frozen = bench.work / "frozen.txt"
-    freeze: list[Word] = [INSTALLS / "uv/bin/uv", "--no-cache", "pip", "freeze", "--python"]
-    frozen.write_text(bench.output(*freeze, INSTALLS / "more/torch216-ext"))
-    offline: list[Word] = [bench.cudacfg, "check", "--offline", frozen]
     everything = ["torch", "torchvision", "tensorflow", "jax", "onnxruntime", "cupy", "ctranslate2"]
     commands: dict[str, Sequence[Word]] = {
         "`detect`": [bench.cudacfg, "detect"],
         "`advise torch torchvision jax`": [bench.cudacfg, "advise", "torch", "torchvision", "jax"],
         "the same for a V100": [bench.cudacfg, "advise", "torch", "torchvision", "jax", *target],
         "`advise` on seven packages, for a V100": [bench.cudacfg, "advise", *everything, *target],
-        "`check --offline` on a freeze that passes": [*offline, "--gpu", "H100"],
-        "the same for a V100, with its fix": [*offline, *target],
     }
     times = bench.times(61, *commands.values())
     table(

@@ -87,12 +87,42 @@ const char *manifest_text(struct package_listing *listing, const char *path, str
 	return manifest_count_text(listing, text, path, error) ? text : NULL;
 }
 
+/*
+ * Most of a lock file lists wheels for other systems, one on each line, and parsing those takes
+ * most of the time. The first of each list stays, to show that the package has wheels.
+ */
+static const char *without_foreign_wheels(const char *text, const char *processor)
+{
+	const char *own = str_fmt("_%s.", processor);
+	struct strbuf kept = { 0 };
+	bool follows_wheel = false;
+
+	for (const char *end; *text; text = end + (*end == '\n')) {
+		size_t length = (size_t)((end = strchrnul(text, '\n')) - text);
+		const char *suffix = str_starts(text, "    {") && end[-1] == ','
+		                             ? memmem(text, length, ".whl\"", 5)
+		                             : NULL;
+		const char *tag = suffix ? memrchr(text, '-', (size_t)(suffix - text)) : NULL;
+		size_t tag_length = tag ? (size_t)(suffix + 1 - tag) : 0;
+
+		if (!tag || !follows_wheel || str_starts(tag, "-any.") ||
+		    (memmem(tag, tag_length, own, strlen(own)) && !str_starts(tag, "-macosx") &&
+		     !str_starts(tag, "-musl")))
+			strbuf_add_bytes(&kept, text, length);
+		strbuf_add_char(&kept, '\n');
+		follows_wheel = tag;
+	}
+	return strbuf_text(&kept);
+}
+
 json_t *manifest_tree(struct package_listing *listing, const char *path, struct error *error)
 {
 	json_t *tree = map_get(listing->trees, path);
 	const char *text = tree ? NULL : manifest_text(listing, path, error);
 	bool is_toml = str_matches(path, "*.toml|*.lock") && !str_ends(path, "pixi.lock");
 
+	if (text && is_toml && str_ends(path, ".lock"))
+		text = without_foreign_wheels(text, listing->markers.processor);
 	if (text)
 		map_put(listing->trees, path,
 		        tree = (is_toml ? tree_from_toml : tree_from_yaml)(text, path, error));
