@@ -31,7 +31,7 @@ static const char *judge_marker(const char **word)
 		[NEVER] = "False", [POSSIBLY] = "unknown", [CERTAINLY] = "True"
 	};
 	struct marker_values values = { word[2], version_parse(word[3]), word[4], word[5],
-		                        word[6] };
+		                        .extra = word[6] };
 	struct error error = { 0 };
 	enum truth truth = marker_holds(word[1], &values, &error);
 
