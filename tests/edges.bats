@@ -75,8 +75,8 @@ with_glibc() {
 @test "a framework's libraries come with its extras, or with wheels that the list names" {
 	lists_get <<-END
 		onnxruntime-gpu[cuda,cudnn]==1.23.2|--gpu T4 --driver 550|0|
-		onnxruntime-gpu[cuda]==1.23.2|--gpu T4 --driver 550|0|warning:component-missing
+		onnxruntime-gpu[cuda]==1.23.2|--gpu T4 --driver 550|77|warning:component-missing
 		onnxruntime-gpu[cuda]==1.23.2 nvidia-cudnn-cu12==9.10.2.21|--gpu T4 --driver 550|0|
-		onnxruntime-gpu[cudnn]==1.23.2|--gpu T4 --driver 550|0|warning:component-missing
+		onnxruntime-gpu[cudnn]==1.23.2|--gpu T4 --driver 550|77|warning:component-missing
 	END
 }
