@@ -168,6 +168,9 @@ load index
 	put ../../pyproject.toml '[tool.poetry]' 'name = "My_App"' '[tool.poetry.dependencies]'
 	put ../../poetry.lock '[metadata]' 'lock-version = "2.1"'
 	poetrys=$HOME/.cache/pypoetry/virtualenvs
+	mkdir -p "$poetrys/my-app-AbCdEfGh-py3.11"
+	run cudacfg check --json
+	json .subject.kind project
 	for env in "$poetrys/my-app-zzzzzzzz-py3.11:/another/clone" "$poetrys/my-app-AbCdEfGh-py3.11:$TMP/work/app/src"; do
 		fake_package "${env%:*}" numpy 2.1.0
 		put "$SP/my_app.pth" "${env#*:}"

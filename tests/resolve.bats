@@ -393,6 +393,7 @@ kernels() {
 }
 
 @test "on PyPI itself, an unpinned name gets the installer's release, and the fix makes the list pass" {
+	slow
 	need bwrap
 	with_uv
 	UV_EXCLUDE_NEWER=$(sed -n 's/^date //p' "$SOURCE/data/releases.txt")

@@ -110,5 +110,8 @@ const char *project_environment(struct machine *machine, const char *dir)
 		if (has_packages(machine, path))
 			return path;
 	}
-	return poetry_environment(machine, dir);
+
+	const char *of_poetry = poetry_environment(machine, dir);
+
+	return of_poetry && has_packages(machine, of_poetry) ? of_poetry : NULL;
 }
