@@ -45,17 +45,28 @@ void review_mismatch(struct list_review *review, const struct consumer *consumer
 			->gpus = mismatch->gpus;
 }
 
+static const char *tagged_version(const struct listed *listed)
+{
+	return listed->version && listed->tag ? str_fmt("%s+%s", listed->version, listed->tag)
+	                                      : listed->version;
+}
+
+/* For a build with CUDA. */
 static struct consumer *consumer_for(struct list_review *review, const struct listed *listed,
                                      struct version cuda)
 {
-	const char *version = listed->version && listed->tag
-	                              ? str_fmt("%s+%s", listed->version, listed->tag)
-	                              : listed->version;
-	struct consumer *consumer = review_consumer(review, listed->product->name, version, cuda);
+	struct consumer *consumer =
+		review_consumer(review, listed->product->name, tagged_version(listed), cuda);
 
 	if (listed->product->index && !listed->product->leader)
 		review->torch = consumer;
 	return consumer;
+}
+
+/* Stands for a build that is to be replaced, of which only the version may be known. */
+static struct build *bare_build(const struct product *product, const char *version)
+{
+	return MAKE(struct build, product, .version = str_or(version, BEYOND_ANY_RELEASE));
 }
 
 static struct version listed_cudnn(const struct list_review *review, struct version cuda)
@@ -113,13 +124,11 @@ static void judge_without_cuda(struct list_review *review, const struct listed *
 	if (product->is_often_for_cpu && (review->products.count > 1 || review->pending.count))
 		return;
 
-	struct build *build =
-		MAKE(struct build, product, .version = str_or(listed->version, BEYOND_ANY_RELEASE));
+	struct build *build = bare_build(product, listed->version);
 	const struct mismatch *mismatch = build_mismatch_to_run(build, review->problem.target);
-	const struct consumer *torch = review->torch;
-	struct consumer *consumer = consumer_for(review, listed, (struct version){ 0 });
+	struct consumer *consumer = review_consumer(review, product->name, tagged_version(listed),
+	                                            (struct version){ 0 });
 
-	review->torch = torch;
 	if (may_be_meant || !review->problem.target->gpus.count ||
 	    (!listed->tag && !listed->build && review_has_unresolved(review))) {
 		review_report(review, consumer, mismatch_id(mismatch), SEVERITY_NOTE,
@@ -136,8 +145,7 @@ static void judge_without_cuda(struct list_review *review, const struct listed *
 
 static void judge_mismatched(struct list_review *review, const struct listed *listed)
 {
-	list_add(&review->to_replace,
-	         MAKE(struct build, listed->product, .version = BEYOND_ANY_RELEASE));
+	list_add(&review->to_replace, bare_build(listed->product, NULL));
 	review_report(review, review_consumer(review, listed->product->name, NULL, listed->cuda),
 	              "wrong-python-package", SEVERITY_ERROR, listed->mismatch);
 }
@@ -149,9 +157,7 @@ static void judge_without_row(struct list_review *review, const struct listed *l
 
 	if (!cuda_suits(review, consumer)) {
 		if (!listed->build)
-			list_add(&review->to_replace,
-			         MAKE(struct build, listed->product,
-			              .version = str_or(listed->version, BEYOND_ANY_RELEASE)));
+			list_add(&review->to_replace, bare_build(listed->product, listed->version));
 	} else if (listed->is_source) {
 		review_source(review, consumer, listed->entries.items[0]);
 	} else if (!listed->version) {

@@ -5,15 +5,13 @@
 #include "base/pool.h"
 #include "diagnose/python/extension_code.h"
 #include "plan/installed.h"
-#include "remedy/fold.h"
 #include "scan/binary/identity.h"
 #include "scan/python/extension.h"
 
 /* What became of one package. */
 struct fetched {
-	const struct python
-		*python;       /* a site-packages that holds it; NULL if it could not be fetched */
-	const char *conda_dir; /* or its folder in conda's cache */
+	const struct python *python; /* a site-packages that holds it, or NULL */
+	const char *conda_dir;       /* or its folder in conda's cache */
 	const char *failure;
 };
 
@@ -117,19 +115,21 @@ static struct version cuda_needed(struct machine *machine, const struct python *
 static void adopt(struct list_review *review, const struct pending *pending,
                   struct finding_list findings)
 {
+	bool is_of_conda = pending->listed && pending->listed->build;
+
 	for_each (struct finding, finding, findings) {
+		bool is_error = finding->severity == SEVERITY_ERROR;
+
 		for (size_t i = 0; i < finding->evidence.count; i++)
 			finding->evidence.items[i] =
 				str_or(str_after(finding->evidence.items[i], "/site-packages/"),
 			               finding->evidence.items[i]);
-		if (finding->severity == SEVERITY_ERROR || !str_eq(finding->id, "driver-too-old"))
-			finding->steps =
-				pending->listed && pending->listed->build &&
-						finding->severity == SEVERITY_ERROR
-					? (struct step_list){ 0 }
-					: STEPS(step_advise("in the list, ask for a release of %s "
-			                                    "that is built for this GPU and driver",
-			                                    pending->consumer->name));
+		if (is_error && is_of_conda)
+			finding->steps = (struct step_list){ 0 };
+		else if (is_error || !str_eq(finding->id, "driver-too-old"))
+			finding->steps = STEPS(step_advise("in the list, ask for a release of %s "
+			                                   "that is built for this GPU and driver",
+			                                   pending->consumer->name));
 		for_each (struct step, step, finding->steps)
 			step->replan = NULL;
 		list_add(&review->diagnosis->findings, finding);
@@ -269,11 +269,18 @@ static void drop_silent_consumers(struct list_review *review)
 	diagnosis->consumers = kept;
 }
 
+static bool has_error(const struct diagnosis *diagnosis)
+{
+	for_each (struct finding, finding, diagnosis->findings)
+		if (finding->severity == SEVERITY_ERROR &&
+		    !strlist_has(diagnosis->silenced, finding->id))
+			return true;
+	return false;
+}
+
 void review_fetched(struct list_review *review)
 {
-	bool fails = findings_reach(
-		findings_fold(review->diagnosis->findings, review->diagnosis->silenced),
-		SEVERITY_ERROR);
+	bool fails = has_error(review->diagnosis);
 
 	if (!fails && review->listing->is_complete)
 		fetch_all(review);

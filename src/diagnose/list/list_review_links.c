@@ -39,6 +39,13 @@ static bool names_its_torch(const struct list_review *review, const struct pendi
 	       (need && !need->is_optional && str_matches(need->spec, "*==*|*~=*|*<*"));
 }
 
+static struct step_list ask_for_match(const struct list_review *review,
+                                      const struct pending *pending)
+{
+	return STEPS(step_advise("in the list, ask for a release of %s that is made for %s",
+	                         pending->consumer->name, review->torch->label));
+}
+
 static void check_torch(struct list_review *review, const struct pending *pending,
                         const struct python *python, const struct extension *extension,
                         struct strlist relied_on)
@@ -64,9 +71,7 @@ static void check_torch(struct list_review *review, const struct pending *pendin
 		              str_fmt("is built for %s PyTorch than %s, with another C++ ABI",
 		                      use == USES_OLD_STRINGS ? "an older" : "a newer",
 		                      torch->version))
-			->steps = STEPS(
-			step_advise("in the list, ask for a release of %s that is made for %s",
-		                    pending->consumer->name, torch->label));
+			->steps = ask_for_match(review, pending);
 	else
 		review_unexamined(
 			review, pending->consumer,
@@ -108,9 +113,7 @@ static void check_runtime(struct list_review *review, const struct pending *pend
 		              is_needed ? SEVERITY_ERROR : SEVERITY_WARNING,
 		              str_fmt("needs %s, but the list has the CUDA %d of %s", runtime,
 		                      review->torch->cuda.part[0], review->torch->label))
-			->steps = STEPS(
-			step_advise("in the list, ask for a release of %s that is made for %s",
-		                    pending->consumer->name, review->torch->label));
+			->steps = ask_for_match(review, pending);
 }
 
 void review_links(struct list_review *review, const struct pending *pending,

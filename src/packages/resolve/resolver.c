@@ -46,24 +46,39 @@ static bool is_in_project(const struct resolver *resolver, const char *path)
 	       path_within(fs_real(machine, path), dir);
 }
 
-const char *resolver_program(const struct resolver *resolver, struct strlist names)
+static bool may_run(const struct resolver *resolver, const char *path)
 {
-	struct machine *machine = resolver->machine;
-	const char *own = fs_own_prefix(machine);
+	return *path == '/' && fs_is_program(resolver->machine, path) &&
+	       !is_in_project(resolver, path);
+}
 
-	for_each (const char, name, names) {
-		if (*name == '/' ? fs_is_program(machine, name) && !is_in_project(resolver, name)
-		                 : own && fs_is_program(machine, str_fmt("%s/bin/%s", own, name)))
-			return *name == '/' ? name : str_fmt("%s/bin/%s", own, name);
-		for_each (const char, dir, env_entries(machine, "PATH")) {
-			const char *path = path_join(dir, name);
+static const char *program_named(const struct resolver *resolver, const char *name)
+{
+	if (*name == '/')
+		return may_run(resolver, name) ? name : NULL;
 
-			if (*dir == '/' && fs_is_program(machine, path) &&
-			    !is_in_project(resolver, path))
-				return path;
-		}
+	const char *own = fs_own_prefix(resolver->machine);
+	const char *beside = own ? str_fmt("%s/bin/%s", own, name) : NULL;
+
+	if (beside && fs_is_program(resolver->machine, beside))
+		return beside;
+	for_each (const char, dir, env_entries(resolver->machine, "PATH")) {
+		const char *path = path_join(dir, name);
+
+		if (may_run(resolver, path))
+			return path;
 	}
 	return NULL;
+}
+
+const char *resolver_program(const struct resolver *resolver, struct strlist names)
+{
+	const char *path = NULL;
+
+	for_each (const char, name, names)
+		if (!path)
+			path = program_named(resolver, name);
+	return path;
 }
 
 const char *resolver_python(const struct resolver *resolver)
