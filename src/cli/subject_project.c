@@ -40,9 +40,7 @@ const char *project_around(struct machine *machine)
 
 static const char *poetry_environments(struct machine *machine)
 {
-	const char *cache = env_get(machine, "XDG_CACHE_HOME");
-	const char *usual =
-		cache ? path_join(cache, "pypoetry") : env_home_path(machine, ".cache/pypoetry");
+	const char *usual = env_path_below(machine, "XDG_CACHE_HOME", ".cache", "pypoetry");
 	const char *own = str_or(env_get(machine, "POETRY_CACHE_DIR"), usual);
 
 	return str_or(env_get(machine, "POETRY_VIRTUALENVS_PATH"),

@@ -59,8 +59,12 @@ struct strlist env_entries(const struct machine *machine, const char *name);
 struct strlist env_dirs(const struct machine *machine, const char *name);
 /* `name` below $HOME, or NULL without one. */
 const char *env_home_path(const struct machine *machine, const char *name);
-/* `name` below cudacfg's XDG configuration or data folder, or NULL without one. */
+/* `name` below the folder that the variable names, or else below `usual` in $HOME; or NULL. */
+const char *env_path_below(const struct machine *machine, const char *variable, const char *usual,
+                           const char *name);
+/* `name` below cudacfg's XDG configuration, state or data folder, or NULL without one. */
 const char *env_config_path(const struct machine *machine, const char *name);
+const char *env_state_path(const struct machine *machine, const char *name);
 const char *env_data_path(const struct machine *machine, const char *name);
 
 /* Absolute and tidy, with a leading ~/ expanded and links left alone. */

@@ -42,6 +42,14 @@ const char *env_home_path(const struct machine *machine, const char *name)
 	return home ? path_tidy(path_join(path_join(machine->cwd, home), name)) : NULL;
 }
 
+const char *env_path_below(const struct machine *machine, const char *variable, const char *usual,
+                           const char *name)
+{
+	const char *dir = env_get(machine, variable);
+
+	return dir ? path_join(dir, name) : env_home_path(machine, path_join(usual, name));
+}
+
 static const char *xdg_path(const struct machine *machine, const char *variable, const char *usual,
                             const char *name)
 {
@@ -55,6 +63,11 @@ static const char *xdg_path(const struct machine *machine, const char *variable,
 const char *env_config_path(const struct machine *machine, const char *name)
 {
 	return xdg_path(machine, "XDG_CONFIG_HOME", ".config", name);
+}
+
+const char *env_state_path(const struct machine *machine, const char *name)
+{
+	return xdg_path(machine, "XDG_STATE_HOME", ".local/state", name);
 }
 
 const char *env_data_path(const struct machine *machine, const char *name)

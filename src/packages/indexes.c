@@ -77,9 +77,7 @@ void indexes_add_uv_table(struct index_settings *settings, const json_t *table, 
 
 static const char *config_home(struct machine *machine, const char *name)
 {
-	const char *dir = env_get(machine, "XDG_CONFIG_HOME");
-
-	return dir ? path_join(dir, name) : env_home_path(machine, path_join(".config", name));
+	return env_path_below(machine, "XDG_CONFIG_HOME", ".config", name);
 }
 
 static const char *variable_for(const char *prefix, const char *key)

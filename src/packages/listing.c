@@ -66,7 +66,7 @@ struct requirement *entry_at(const char *address)
 	struct requirement *entry = requirement_for_file(address);
 
 	if (!entry && egg)
-		entry = requirement_parse(str_ndup(egg, strspn(egg, PACKAGE_NAME_CHARACTERS)));
+		entry = requirement_parse(package_name_at(egg));
 	if (entry)
 		entry->url = address;
 	return completed(entry);

@@ -121,7 +121,7 @@ struct requirement *matchspec_parse(const char *text)
 	    (brackets && !str_matches(str_trim(brackets), "?*=*]")))
 		return NULL;
 
-	const char *name = str_ndup(start, strspn(start, PACKAGE_NAME_CHARACTERS));
+	const char *name = package_name_at(start);
 	const char *rest = str_trim(start + strlen(name));
 	const char *separator = build_separator(rest);
 	const char *build = str_or(bracket_value(brackets, "build"),

@@ -11,6 +11,11 @@
 
 #define SPACES " \t"
 
+const char *package_name_at(const char *text)
+{
+	return str_ndup(text, strspn(text, PACKAGE_NAME_CHARACTERS));
+}
+
 const char *package_name_tidy(const char *name)
 {
 	char *tidy = str_lower(name);
@@ -77,7 +82,7 @@ static const char *read_spec(const char *text)
 struct requirement *requirement_parse(const char *text)
 {
 	const char *at = text + strspn(text, SPACES);
-	const char *name = str_ndup(at, strspn(at, PACKAGE_NAME_CHARACTERS));
+	const char *name = package_name_at(at);
 	struct requirement *requirement =
 		MAKE(struct requirement, package_name_tidy(name), "", .written = name);
 

@@ -36,6 +36,9 @@ struct requirement {
 
 LIST_OF(requirement_list, struct requirement);
 
+/* The name that the text starts with, as it is written; "" if there is none. */
+const char *package_name_at(const char *text);
+
 /* In lower case, with one underscore for each run of hyphens, underscores and dots. */
 const char *package_name_tidy(const char *name);
 

@@ -330,7 +330,8 @@ bool wheels_overlap(const char *a, const char *b)
 	return wheels_share_folder(a, b) && wheel_component(a) && !wheel_component(a)->in_toolkit;
 }
 
-const char *build_version(const struct build *build)
+/* "2.7.1+cu118" */
+static const char *build_version(const struct build *build)
 {
 	return build->tag ? str_fmt("%s+%s", build->version, build->tag) : build->version;
 }

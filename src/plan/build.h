@@ -58,8 +58,7 @@ bool wheels_overlap(const char *a, const char *b);
 
 /* "cu126" */
 const char *cuda_tag(struct version cuda);
-/* "2.7.1+cu118", and "PyTorch 2.7.1+cu118". */
-const char *build_version(const struct build *build);
+/* "PyTorch 2.7.1+cu118" */
 const char *build_label(const struct build *build);
 /* "jax[cuda12]==0.10.2" */
 const char *build_requirement(const struct build *build);

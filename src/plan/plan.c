@@ -29,7 +29,7 @@ void problem_limit(struct problem *problem, const char *name, const char *spec, 
 	list_add(&problem->limits, MAKE(struct limit, name, spec, label));
 }
 
-const char *problem_spec(const struct problem *problem, const char *name)
+static const char *problem_spec(const struct problem *problem, const char *name)
 {
 	const char *spec = "";
 

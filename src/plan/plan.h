@@ -48,8 +48,7 @@ struct wish *problem_wish(struct problem *problem, const struct product *product
 struct wish *problem_wish_for(const struct problem *problem, const struct product *product);
 void problem_limit(struct problem *problem, const char *name, const char *spec, const char *label);
 
-/* What the limits allow of a package, and what they allow of a product. */
-const char *problem_spec(const struct problem *problem, const char *name);
+/* What the limits allow of a product. */
 const char *problem_product_spec(const struct problem *problem, const struct product *product);
 
 /* The builds that the wish and the limits allow, whether or not they fit; the newest first. */

@@ -94,6 +94,14 @@ bool findings_reach(struct finding_list findings, enum severity severity)
 	return false;
 }
 
+const struct finding *findings_first_error(struct finding_list findings)
+{
+	for_each (struct finding, finding, findings)
+		if (finding->severity == SEVERITY_ERROR)
+			return finding;
+	return NULL;
+}
+
 const char *severity_name(enum severity severity)
 {
 	static const char *const names[] = { "note", "warning", "error" };

@@ -100,7 +100,8 @@ struct step_list findings_variable_steps(struct finding_list findings);
 
 bool findings_reach(struct finding_list findings, enum severity severity);
 
-/* The first that has `is_unexamined`, or NULL. */
+/* The first error, and the first that has `is_unexamined`; or NULL. */
+const struct finding *findings_first_error(struct finding_list findings);
 const struct finding *findings_unexamined(struct finding_list findings);
 
 const char *severity_name(enum severity severity);

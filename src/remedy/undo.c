@@ -90,11 +90,7 @@ static const char *conda_pins(struct machine *machine, const struct python *pyth
 
 static const char *pins_path(struct machine *machine, const struct python *python, const char *kind)
 {
-	const char *state = env_get(machine, "XDG_STATE_HOME");
-	const char *dir =
-		state && state[0] == '/'
-			? path_join(state, "cudacfg")
-			: str_or(env_home_path(machine, ".local/state/cudacfg"), python->prefix);
+	const char *dir = str_or(env_state_path(machine, "."), python->prefix);
 	time_t now = time(NULL);
 	char stamp[32];
 

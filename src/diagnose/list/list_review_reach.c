@@ -24,14 +24,6 @@ static struct finding_list findings_on(const struct diagnosis *base, const struc
 	return findings_fold(diagnosis.findings, base->silenced);
 }
 
-static const struct finding *first_error(struct finding_list findings)
-{
-	for_each (struct finding, finding, findings)
-		if (finding->severity == SEVERITY_ERROR)
-			return finding;
-	return NULL;
-}
-
 static const char *culprit(const struct finding *fault)
 {
 	return fault->subject ? fault->subject->label : "the driver";
@@ -54,8 +46,8 @@ static const char *oldest_driver(const struct diagnosis *base, const struct outl
 
 	for (size_t high = branches.count; low < high;) {
 		size_t middle = (low + high) / 2;
-		const struct finding *fault =
-			first_error(findings_on(base, outlook, gpu, branches.items[middle]));
+		const struct finding *fault = findings_first_error(
+			findings_on(base, outlook, gpu, branches.items[middle]));
 
 		limit = fault ? fault : limit;
 		low = fault ? middle + 1 : low;
@@ -87,7 +79,8 @@ static struct strlist range_sentences(const struct diagnosis *base, const struct
 	struct strlist gaps = { 0 };
 
 	for_each (struct gpu, gpu, usual_gpus()) {
-		const struct finding *fault = first_error(findings_on(base, outlook, gpu, NULL));
+		const struct finding *fault =
+			findings_first_error(findings_on(base, outlook, gpu, NULL));
 
 		if (!fault) {
 			list_add(&working, gpu);
@@ -136,7 +129,7 @@ struct strlist list_reach(const struct diagnosis *diagnosis, const struct outloo
 		               : rows;
 	for_each (struct gpu, gpu, gpu_labels(gpus).count > 1 ? gpus : (struct gpu_list){ 0 }) {
 		struct finding_list findings = findings_on(diagnosis, outlook, gpu, NULL);
-		const struct finding *fault = first_error(findings);
+		const struct finding *fault = findings_first_error(findings);
 
 		strlist_add_new(&rows, str_fmt("On %s: %s.", gpu_label(gpu),
 		                               fault ? str_fmt("will not work; %s", fault->message)

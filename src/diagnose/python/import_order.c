@@ -2,14 +2,6 @@
 
 #include "diagnose/process/examination.h"
 
-static const struct finding *first_error(struct finding_list findings)
-{
-	for_each (struct finding, finding, findings)
-		if (finding->severity == SEVERITY_ERROR)
-			return finding;
-	return NULL;
-}
-
 static struct finding_list examine_after(const struct inventory *inventory,
                                          const struct consumer *consumer,
                                          const struct consumer *before)
@@ -27,7 +19,7 @@ static bool only_lacks_paths(struct finding_list findings)
 		if (finding->severity == SEVERITY_ERROR &&
 		    !str_eq(finding->id, "lib-not-on-loader-path"))
 			return false;
-	return first_error(findings);
+	return findings_first_error(findings);
 }
 
 static void soften(struct finding_list alone, const struct consumer *before)
@@ -70,7 +62,7 @@ void check_import_order(struct diagnosis *diagnosis, struct consumer *consumer)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 	struct finding_list alone = examine_process(inventory, consumer, consumer->process);
-	bool works_alone = !first_error(alone);
+	bool works_alone = !findings_first_error(alone);
 
 	findings_add_all(&diagnosis->findings, alone);
 	if (consumer->before || diagnosis->imports.count)
@@ -80,7 +72,7 @@ void check_import_order(struct diagnosis *diagnosis, struct consumer *consumer)
 			continue;
 
 		const struct finding *error =
-			first_error(examine_after(inventory, consumer, other));
+			findings_first_error(examine_after(inventory, consumer, other));
 
 		if (error && works_alone)
 			report_clash(diagnosis, consumer, other, error);

@@ -97,8 +97,7 @@ struct strlist lock_names_in(struct strlist requirements)
 
 	for_each (const char, text, requirements)
 		if (!str_has(str_after(text, ";"), "extra"))
-			list_add(&names, package_name_tidy(str_ndup(
-						 text, strspn(text, PACKAGE_NAME_CHARACTERS))));
+			list_add(&names, package_name_tidy(package_name_at(text)));
 	return names;
 }
 

@@ -138,7 +138,7 @@ bool manifest_refuse(const char *path, const char *text, const char *example, st
 {
 	return fail(error,
 	            "%s: the dependency that starts with '%.20s' is not a requirement such as %s",
-	            path, str_ndup(text, strspn(text, PACKAGE_NAME_CHARACTERS)), example);
+	            path, package_name_at(text), example);
 }
 
 /* The tidied keys of each object are kept, since a table is asked once for every dependency. */

@@ -123,7 +123,7 @@ static struct requirement *searched_in(const char *text)
 static void note_demand(struct attempt *attempt, const char *text)
 {
 	const char *need = str_or(str_after(text, ": "), "");
-	const char *name = str_ndup(need, strspn(need, PACKAGE_NAME_CHARACTERS));
+	const char *name = package_name_at(need);
 	const char *ranges =
 		str_or(str_after(need, "}"), str_or(str_after(need, "]"), need + strlen(name)));
 	const struct requirement *range = range_of(name, ranges);

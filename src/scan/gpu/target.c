@@ -150,7 +150,8 @@ struct strlist gpu_labels(struct gpu_list gpus)
 	return labels;
 }
 
-const char *gpu_name(const struct gpu *gpu)
+/* "the Tesla T4", or "the target" for a GPU without a name. */
+static const char *gpu_name(const struct gpu *gpu)
 {
 	return gpu->name ? str_fmt("the %s", gpu->name) : "the target";
 }

@@ -65,8 +65,6 @@ const char *gpu_label(const struct gpu *gpu);
 /* One for each model. */
 struct strlist gpu_labels(struct gpu_list gpus);
 
-/* "the Tesla T4", or "the target" for a GPU without a name. */
-const char *gpu_name(const struct gpu *gpu);
 /* "the Tesla T4 is sm_75 and the V100 is sm_70" */
 const char *gpus_stated(struct gpu_list gpus);
 
