@@ -7,6 +7,7 @@ bin_PROGRAMS = cudacfg
 cudacfg_LDADD = libcudacfg.a $(DEPS_LIBS) $(READER_LIBS)
 cudacfg_SOURCES = \
 	src/cli/advise.c \
+	src/cli/advise_search.c \
 	src/cli/apply.c \
 	src/cli/apply.h \
 	src/cli/check.c \
@@ -33,6 +34,8 @@ cudacfg_SOURCES = \
 	src/cli/output.h \
 	src/cli/project.c \
 	src/cli/project.h \
+	src/cli/project_change.c \
+	src/cli/project_change.h \
 	src/cli/question.c \
 	src/cli/question.h \
 	src/cli/reach.c \
@@ -90,6 +93,8 @@ libcudacfg_a_SOURCES = \
 	src/base/permissions.h \
 	src/base/pool.c \
 	src/base/pool.h \
+	src/base/splice.c \
+	src/base/splice.h \
 	src/base/str.c \
 	src/base/str.h \
 	src/base/symbol.c \
@@ -139,7 +144,6 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/list/list_review.c \
 	src/diagnose/list/list_review.h \
 	src/diagnose/list/list_review_fetched.c \
-	src/diagnose/list/list_review_fix.c \
 	src/diagnose/list/list_review_links.c \
 	src/diagnose/list/list_review_others.c \
 	src/diagnose/list/list_review_picks.c \
@@ -207,6 +211,8 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/stack/stack_gpus.h \
 	src/diagnose/stack/variable_faults.c \
 	src/diagnose/stack/variable_faults.h \
+	src/emit/constraints.c \
+	src/emit/constraints.h \
 	src/emit/environment.c \
 	src/emit/environment.h \
 	src/emit/flags.c \
@@ -289,6 +295,10 @@ libcudacfg_a_SOURCES = \
 	src/host/walk.h \
 	src/host/watch.c \
 	src/host/watch.h \
+	src/packages/files/edits.c \
+	src/packages/files/edits.h \
+	src/packages/files/edits_lines.c \
+	src/packages/files/edits_toml.c \
 	src/packages/files/lockfile.c \
 	src/packages/files/lockfile.h \
 	src/packages/files/lockfile_conda.c \
@@ -322,10 +332,13 @@ libcudacfg_a_SOURCES = \
 	src/packages/resolve/resolver.c \
 	src/packages/resolve/resolver.h \
 	src/packages/resolve/resolver_conda.c \
+	src/packages/resolve/resolver_releases.c \
 	src/packages/resolve/resolver_sources.c \
 	src/packages/resolve/resolver_wheels.c \
 	src/packages/resolve/uv.c \
 	src/packages/resolve/uv.h \
+	src/packages/revision.c \
+	src/packages/revision.h \
 	src/packages/spec.c \
 	src/packages/spec.h \
 	src/packages/wheel.c \
@@ -334,6 +347,8 @@ libcudacfg_a_SOURCES = \
 	src/plan/build.h \
 	src/plan/collision.c \
 	src/plan/collision.h \
+	src/plan/exclusions.c \
+	src/plan/exclusions.h \
 	src/plan/installed.c \
 	src/plan/installed.h \
 	src/plan/plan.c \
@@ -405,6 +420,15 @@ libcudacfg_a_SOURCES = \
 	src/remedy/tool_steps.h \
 	src/remedy/undo.c \
 	src/remedy/undo.h \
+	src/repair/repair.c \
+	src/repair/repair.h \
+	src/repair/repair_environment.c \
+	src/repair/search.c \
+	src/repair/search.h \
+	src/repair/search_others.c \
+	src/repair/search_revision.c \
+	src/repair/search_table.c \
+	src/repair/search_trial.c \
 	src/replay/build_uses.c \
 	src/replay/build_uses.h \
 	src/replay/condition.c \

@@ -261,14 +261,18 @@ bool atomic_stage(struct atomic_file *file, struct batch *batch, const char *con
 	return stage(file, batch, file->path, content, strlen(content), error);
 }
 
-bool atomic_write(const char *path, const char *content, struct error *error)
+static bool write_alone(const char *path, const char *bytes, size_t length, bool keeps_backup,
+                        struct error *error)
 {
 	struct batch batch = { 0 };
 	struct atomic_file file;
-	bool is_written = batch_begin(&batch, STRLIST(follow_links(path)), error) &&
-	                  atomic_read(&file, path, error) &&
-	                  atomic_stage(&file, &batch, content, error) &&
-	                  batch_commit(&batch, error);
+	bool is_written =
+		batch_begin(&batch, STRLIST(follow_links(path)), error) &&
+		atomic_read(&file, path, error) &&
+		(keeps_backup ? atomic_stage(&file, &batch, bytes, error)
+	                      : (!file.existed || check_writable(file.path, error)) &&
+	                                stage(&file, &batch, file.path, bytes, length, error)) &&
+		batch_commit(&batch, error);
 
 	if (is_written) {
 		strlist_add_all(&batch.notes, file.notes);
@@ -277,4 +281,14 @@ bool atomic_write(const char *path, const char *content, struct error *error)
 	}
 	batch_end(&batch);
 	return is_written;
+}
+
+bool atomic_write(const char *path, const char *content, struct error *error)
+{
+	return write_alone(path, content, strlen(content), true, error);
+}
+
+bool atomic_replace(const char *path, const struct strbuf *bytes, struct error *error)
+{
+	return write_alone(path, strbuf_text(bytes), bytes->length, false, error);
 }

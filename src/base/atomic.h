@@ -31,4 +31,7 @@ bool atomic_stage(struct atomic_file *file, struct batch *batch, const char *con
 /* All of that for one file alone, whose notes become notices. */
 bool atomic_write(const char *path, const char *content, struct error *error);
 
+/* The same for bytes of any kind, without a backup. */
+bool atomic_replace(const char *path, const struct strbuf *bytes, struct error *error);
+
 #endif

@@ -47,3 +47,37 @@ json_t *toml_to_json(const char *text, struct toml_failure *failure)
 	              static_cast<int>(cause.size()), cause.data());
 	return nullptr;
 }
+
+static toml_position position_of(const toml::source_position &position)
+{
+	return { position.line, position.column };
+}
+
+static void walk(const toml::node &node, const toml::key *key, toml_visitor *visit, void *parent)
+{
+	const toml_node told = { node.is_string()  ? TOML_TEXT
+		                 : node.is_array() ? TOML_ARRAY
+		                 : node.is_table() ? TOML_TABLE
+		                                   : TOML_OTHER,
+		                 key ? key->data() : nullptr,
+		                 node.is_string() ? node.as_string()->get().c_str() : nullptr,
+		                 position_of(key ? key->source().begin : node.source().begin),
+		                 position_of(node.source().begin),
+		                 position_of(node.source().end) };
+	void *own = visit(parent, &told);
+
+	if (const auto *array = node.as_array())
+		for (const auto &item : *array)
+			walk(item, nullptr, visit, own);
+	if (const auto *table = node.as_table())
+		for (const auto &[name, value] : *table)
+			walk(value, &name, visit, own);
+}
+
+void toml_walk(const char *text, toml_visitor *visit, void *parent)
+{
+	const toml::parse_result result = toml::parse(text);
+
+	if (result)
+		walk(result.table(), nullptr, visit, parent);
+}

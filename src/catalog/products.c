@@ -9,6 +9,8 @@
 struct product_tables {
 	struct product_list products;
 	const char *shared, *unjudged;
+	const char *parts;
+	struct strlist numbered, gpu_extras;
 	LIST_OF(source_package_list, const struct source_package) sources;
 };
 
@@ -81,6 +83,9 @@ static const struct column products_columns[] = {
 	ROWS_COLUMN(product_tables, products, product_columns),
 	COLUMN(product_tables, shared),
 	COLUMN(product_tables, unjudged),
+	COLUMN(product_tables, numbered),
+	COLUMN(product_tables, parts),
+	COLUMN(product_tables, gpu_extras),
 	ROWS_COLUMN(product_tables, sources, source_columns),
 	{ 0 },
 };
@@ -106,6 +111,14 @@ const struct product *product_named(const char *name)
 	return NULL;
 }
 
+bool has_product(struct product_list list, const struct product *product)
+{
+	for_each (const struct product, other, list)
+		if (other == product)
+			return true;
+	return false;
+}
+
 const char *product_key(const struct product *product)
 {
 	return str_until(product->names, "|");
@@ -114,6 +127,25 @@ const char *product_key(const struct product *product)
 bool is_shared_package(const char *name)
 {
 	return str_starts(name, "nvidia_") || str_matches(name, product_tables()->shared);
+}
+
+bool is_framework_part(const char *name)
+{
+	return str_matches(name, product_tables()->parts);
+}
+
+struct strlist packages_numbered_as_cuda(void)
+{
+	return product_tables()->numbered;
+}
+
+struct strlist gpu_extras(int cuda_major)
+{
+	struct strlist extras = { 0 };
+
+	for_each (const char, extra, product_tables()->gpu_extras)
+		list_add(&extras, str_replace(extra, "X", str_fmt("%d", cuda_major)));
+	return extras;
 }
 
 const struct product *product_with_code_in(const char *name)

@@ -55,11 +55,19 @@ const struct product *product_named(const char *name);
 bool is_shared_package(const char *name);
 /* Whether the package uses the GPU but has no rows, so that the planner cannot judge it. */
 bool is_unjudged_gpu_package(const char *name);
+/* Whether frameworks bring the package, in a release of their own choice. */
+bool is_framework_part(const char *name);
+/* The packages whose version is that of their CUDA. */
+struct strlist packages_numbered_as_cuda(void);
+/* The usual names of the extras that make a package use the GPU. */
+struct strlist gpu_extras(int cuda_major);
 /* The product whose GPU code conda keeps in a package of that name; or NULL. */
 const struct product *product_with_code_in(const char *name);
 
 /* What happens when a GPU package is installed from its source; NULL if that is not known. */
 const struct source_package *source_package_named(const char *name);
+
+bool has_product(struct product_list list, const struct product *product);
 
 /* The first of its names: "torch". */
 const char *product_key(const struct product *product);

@@ -11,11 +11,6 @@
 #include "remedy/replan.h"
 #include "remedy/script.h"
 
-struct answer {
-	struct step_list steps; /* none if nothing fits */
-	struct strlist reasons;
-};
-
 static void add_entry(struct problem *problem, const struct requirement *entry)
 {
 	const struct product *product = product_named(entry->name);
@@ -51,7 +46,7 @@ static struct wish_list in_order(const struct problem *problem)
 	return ordered;
 }
 
-static struct problem problem_of(const struct question *question, bool with_installed)
+struct problem question_problem(const struct question *question, bool with_installed)
 {
 	struct problem problem = problem_for(question->inventory->target, NULL);
 
@@ -97,14 +92,14 @@ static const struct installer *conda_for(const struct question *question)
 static struct answer products_from_conda(const struct question *question,
                                          const struct installer *installer)
 {
-	struct problem problem = problem_of(question, false);
+	struct problem problem = question_problem(question, false);
 	struct step *step;
 
 	for_each (struct framework, framework, question->python->frameworks)
 		if (framework->cuda.count && product_named(framework->package->name))
 			problem_wish(&problem, product_named(framework->package->name));
 	if ((step = conda_plan_step(question->inventory, installer, &problem)))
-		return (struct answer){ STEPS(step), conda_plan_reasons(&problem) };
+		return (struct answer){ STEPS(step), .reasons = conda_plan_reasons(&problem) };
 	return (struct answer){
 		.reasons = STRLIST(stack_collision(
 			problem.target,
@@ -117,7 +112,7 @@ static struct answer answer_for_products(const struct question *question)
 	if (conda_for(question))
 		return products_from_conda(question, conda_for(question));
 
-	struct problem problem = problem_of(question, question->python);
+	struct problem problem = question_problem(question, question->python);
 	struct build_list builds = plan_solve(&problem);
 
 	if (!builds.count)
@@ -125,7 +120,7 @@ static struct answer answer_for_products(const struct question *question)
 
 	struct answer answer = { plan_steps(question->inventory, question->python, &problem,
 		                            builds),
-		                 plan_reasons(&problem, builds) };
+		                 .reasons = plan_reasons(&problem, builds) };
 
 	for_each (const struct build, build, builds)
 		if (!question->python &&
@@ -149,7 +144,7 @@ static struct answer answer_for_stack(const struct question *question, struct st
 		return (struct answer){ .reasons = STRLIST(stack_collision(target, wish)) };
 
 	struct answer answer = { advice_stack(question->inventory, wish),
-		                 stack_reasons(target, wish) };
+		                 .reasons = stack_reasons(target, wish) };
 	const struct installer *installer = answer.steps.items[0]->installer;
 
 	if (installer && installer->python && !cuda_build_packages(cuda).wheels_have_nvcc)
@@ -171,13 +166,13 @@ static bool answer_for_theano(const struct question *question, struct answer *an
 
 	struct stack_wish wish = { .cuda = question->cuda, .cudnn = theano->facts->cudnn };
 
-	if (cuda_for_target(target, wish).count && !named_products(question).count)
+	if (cuda_for_target(target, wish).count && !question->entries.count)
 		answer->steps = theano_install_advice(question->inventory->machine, theano,
 		                                      cuda_for_target(target, wish));
 	answer->reasons = STRLIST(
 		str_fmt("%s compiles against cuDNN %s only.", theano->label, theano->facts->cudnn),
-		named_products(question).count ? "No other framework here shares that cuDNN; two "
-						 "environments would resolve that."
+		question->entries.count ? "No other framework here shares that cuDNN; two "
+					  "environments would resolve that."
 		: answer->steps.count
 			? "This is based on its source and on NVIDIA's documentation. After the "
 			  "install, run cudacfg write ~/.theanorc."
@@ -230,6 +225,27 @@ static void print_answer(const struct options *options, struct answer answer)
 	}
 }
 
+static bool find_answer(const struct context *context, const struct question *question,
+                        struct answer *answer, struct error *error)
+{
+	struct stack_wish wish = { question->cuda, question->cudnn,
+		                   .needs_nvcc = question->wants_nvcc || !question->python,
+		                   .no_cudnn = question->no_cudnn };
+
+	if (context->inventory->target->lacks_driver)
+		answer->reasons =
+			STRLIST("Nothing uses a GPU without a driver; NVIDIA's driver on the "
+		                "target would resolve that.");
+	else if (question->wants_theano)
+		return answer_for_theano(question, answer, error);
+	else if (question->needs_resolver)
+		return answer_by_search(context, question, answer, error);
+	else
+		*answer = named_products(question).count ? answer_for_products(question)
+		                                         : answer_for_stack(question, wish);
+	return true;
+}
+
 int advise_command(const struct options *options)
 {
 	struct question question;
@@ -239,25 +255,12 @@ int advise_command(const struct options *options)
 
 	if (!context_open(&context, options, &error) || !context_scan_python(&context, &error) ||
 	    !read_question(&context, &question, &error) ||
-	    (question.wants_theano && !answer_for_theano(&question, &answer, &error)))
+	    !find_answer(&context, &question, &answer, &error))
 		return report_error(&error);
-	if (context.inventory->target->lacks_driver)
-		answer = (struct answer){ .reasons = STRLIST(
-						  "Nothing uses a GPU without a driver; NVIDIA's "
-						  "driver on the target would resolve that.") };
-	else if (!question.wants_theano)
-		answer = named_products(&question).count
-		                 ? answer_for_products(&question)
-		                 : answer_for_stack(
-					   &question,
-					   (struct stack_wish){ question.cuda, question.cudnn,
-		                                                .needs_nvcc = question.wants_nvcc ||
-		                                                              !question.python,
-		                                                .no_cudnn = question.no_cudnn });
 	if (answer.steps.count) {
 		strlist_add_all(&answer.reasons, question.remarks);
 		strlist_add(&answer.reasons, about_target(context.inventory->target));
 	}
 	print_answer(options, answer);
-	return answer.steps.count ? STATUS_OK : STATUS_FAILED;
+	return answer.is_unsure ? STATUS_SKIPPED : answer.steps.count ? STATUS_OK : STATUS_FAILED;
 }

@@ -90,13 +90,21 @@ static bool check_steps(struct machine *machine, struct step_list steps, struct 
 	return true;
 }
 
-static bool user_agrees(struct step_list steps)
+bool ask_to_change(const char *place, bool is_confirmed, bool *agrees, struct error *error)
 {
 	char answer[16] = "";
 
-	say(stderr, "\nChange %s? [y/N] ", steps.items[0]->installer->environment);
-	return fgets(answer, sizeof(answer), stdin) &&
-	       str_matches(str_lower(str_trim(answer)), "y|yes");
+	*agrees = is_confirmed;
+	if (is_confirmed)
+		return true;
+	if (!isatty(STDIN_FILENO))
+		return fail(error, "there is no terminal to ask on, so --apply needs --yes");
+	say(stderr, "\nChange %s? [y/N] ", place);
+	*agrees = fgets(answer, sizeof(answer), stdin) &&
+	          str_matches(str_lower(str_trim(answer)), "y|yes");
+	if (!*agrees)
+		remark("nothing was changed");
+	return true;
 }
 
 /* A module named pip in the working folder would be run in pip's place. */
@@ -188,16 +196,14 @@ bool apply_steps(const struct diagnosis *diagnosis, struct step_list steps, bool
                  struct applied *applied, struct error *error)
 {
 	const struct inventory *inventory = diagnosis->inventory;
+	bool agrees = false;
 	struct undo undo;
 
-	if (!check_steps(inventory->machine, steps, error))
+	if (!check_steps(inventory->machine, steps, error) ||
+	    !ask_to_change(steps.items[0]->installer->environment, is_confirmed, &agrees, error))
 		return false;
-	if (!is_confirmed && !isatty(STDIN_FILENO))
-		return fail(error, "there is no terminal to ask on, so --apply needs --yes");
-	if (!is_confirmed && !user_agrees(steps)) {
-		remark("nothing was changed");
+	if (!agrees)
 		return true;
-	}
 	if (!undo_save(&undo, inventory->machine, diagnosis_python(diagnosis), steps, error))
 		return false;
 	print_restore("The installed versions are saved. To restore them:", undo_command(&undo));

@@ -14,6 +14,10 @@ struct applied {
 /* Those of the merged steps that cudacfg may run. It says on stderr why it leaves others. */
 struct step_list steps_to_apply(const struct diagnosis *diagnosis, struct step_list steps);
 
+/* Sets `agrees`, and asks for that unless `is_confirmed`. Fails if there is no terminal to ask on.
+ */
+bool ask_to_change(const char *place, bool is_confirmed, bool *agrees, struct error *error);
+
 /* Asks unless `is_confirmed`. Fails only before anything has changed. */
 bool apply_steps(const struct diagnosis *diagnosis, struct step_list steps, bool is_confirmed,
                  struct applied *applied, struct error *error);

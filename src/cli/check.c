@@ -59,6 +59,9 @@ static void print_answer(FILE *stream, const struct judgement *judgement)
 	for_each (const char, sentence, judgement->remarks)
 		say_wrapped(stream, 0, 2, sentence);
 	print_fix(stream, shown);
+	for_each (const char, sentence,
+	          judgement->repair ? judgement->repair->remarks : (struct strlist){ 0 })
+		say_comment(stream, 2, sentence);
 	print_findings(stream, shown, true);
 }
 
@@ -100,6 +103,13 @@ static void print_as_text(const struct context *context, const struct judgement 
 		print_ending(context, judgement->diagnosis, status);
 }
 
+json_t *json_repair(const struct repair *repair)
+{
+	return repair ? json_pack("{sb so}", "confirmed", repair->is_confirmed, "remarks",
+	                          json_texts(repair->remarks))
+	              : json_null();
+}
+
 static void print_as_json(const struct judgement *judgement, int status)
 {
 	json_t *report = judgement->report ? judgement->report : report_json(judgement->diagnosis);
@@ -108,6 +118,7 @@ static void print_as_json(const struct judgement *judgement, int status)
 	                    json_pack("{ss so so}", "kind", judgement->kind, "path",
 	                              json_text(judgement->path), "file",
 	                              json_text(judgement->file)));
+	json_object_set_new(report, "repair", json_repair(judgement->repair));
 	json_object_set_new(report, "ok",
 	                    status == STATUS_SKIPPED ? json_null()
 	                                             : json_boolean(status == STATUS_OK));
@@ -116,18 +127,17 @@ static void print_as_json(const struct judgement *judgement, int status)
 
 int check_command(const struct options *options)
 {
+	enum severity fails_from = options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR;
 	struct judgement judgement;
 	struct context context;
 	struct error error;
 
-	if (!subject_judge(&context, options, &judgement, &error))
+	if (!subject_judge(&context, options, fails_from, &judgement, &error))
 		return report_error(&error);
 
-	int status =
-		lacks_stack(judgement.diagnosis)
-			? STATUS_FAILED
-			: status_for(judgement.diagnosis->findings,
-	                             options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR);
+	int status = lacks_stack(judgement.diagnosis)
+	                     ? STATUS_FAILED
+	                     : status_for(judgement.diagnosis->findings, fails_from);
 
 	if (options->json.count)
 		print_as_json(&judgement, status);

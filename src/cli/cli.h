@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/settings.h"
 #include "diagnose/diagnose.h"
+#include "packages/resolve/resolver.h"
 #include "theano/release.h"
 
 enum status {
@@ -112,6 +113,9 @@ struct diagnosis *context_diagnose(const struct context *context);
 /* The same for detect and check, which honour --import and look for the user's Python. */
 struct diagnosis *context_survey(const struct context *context, bool judges_build,
                                  struct error *error);
+
+/* For the target. `project_dir` may be NULL. The caller ends it. */
+struct resolver *context_resolver(const struct context *context, const char *project_dir);
 
 /* Reads --require into the request. */
 bool context_read_requirements(struct context *context, struct error *error);

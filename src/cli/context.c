@@ -287,6 +287,18 @@ static bool read_imports(const struct options *options, struct strlist *modules,
 }
 
 /* A gate that asks for a stack is about that stack, whatever Python happens to be on PATH. */
+struct resolver *context_resolver(const struct context *context, const char *project_dir)
+{
+	const struct driver *driver = context->inventory->target->driver;
+	struct version cuda = driver ? driver->cuda : (struct version){ 0 };
+
+	return MAKE(struct resolver, context->machine, project_dir, driver ? driver->version : NULL,
+	            cuda,
+	            .forbidden = context->options->offline.count ? "--offline was given"
+	                         : context->machine->root        ? "--root names an image"
+	                                                         : NULL);
+}
+
 struct diagnosis *context_survey(const struct context *context, bool judges_build,
                                  struct error *error)
 {

@@ -61,7 +61,7 @@ bool destination_render(struct destination *destination, const struct sources *s
 	const struct format *format = destination->format;
 	const struct stack *stack = sources->stack;
 
-	if (format_is_merged(format))
+	if (format_is_merged(format) || format->of_target)
 		return true;
 	if (format->is_folder)
 		return render_folder(destination, stack, error);
@@ -81,6 +81,11 @@ bool destination_render(struct destination *destination, const struct sources *s
 static bool merge(struct destination *destination, const struct sources *sources,
                   const struct strbuf *old, struct error *error)
 {
+	if (destination->format->of_target) {
+		destination->content = destination->format->of_target(
+			sources->target, strbuf_text(old), destination->path, error);
+		return destination->content;
+	}
 	strlist_add_all(&destination->notes, sources->theano.notes);
 	destination->content = theano_merge(old, destination->path, sources->theano.theano,
 	                                    sources->theano.stack, &destination->notes, error);
@@ -101,8 +106,12 @@ static bool reconcile(struct destination *destination, const struct sources *sou
 {
 	const struct options *options = sources->context->options;
 
-	if (format_is_merged(destination->format))
+	if (destination->format->keeps_old && file->old.length != strlen(strbuf_text(&file->old)))
+		return fail(error, "%s is not UTF-8 text", destination->path);
+	if (format_is_merged(destination->format) || destination->format->keeps_old)
 		return merge(destination, sources, &file->old, error);
+	if (!destination->content && !merge(destination, sources, &file->old, error))
+		return false;
 	if (!file->old.length || format_is_ours(strbuf_text(&file->old)) ||
 	    is_current(destination, file) || options->force.count || options->check.count)
 		return true;

@@ -29,9 +29,10 @@ struct sources {
 	const struct context *context;
 	const struct stack *stack;
 	struct theano_choice theano;
+	const struct target *target; /* without a spare display card */
 };
 
-/* Sets the content and the prefix. A merged file gets its content later, from the old file. */
+/* Sets the content and the prefix. A file without a template gets its content later. */
 bool destination_render(struct destination *destination, const struct sources *sources,
                         struct error *error);
 

@@ -1,47 +1,68 @@
 /* cudacfg fix: one plan for all findings, and with --apply the part of it that may be run. */
 #include "cli/report.h"
 
-#include "cli/apply.h"
+#include "cli/project_change.h"
 #include "cli/subject.h"
 #include "remedy/script.h"
 
+struct plan {
+	const struct diagnosis *diagnosis;
+	struct project_change change;
+	struct step_list steps; /* without those that the change takes care of */
+	struct strlist remarks;
+};
+
+static bool is_edited(const struct plan *plan, const struct step *step)
+{
+	return plan->change.edits.count && steps_include(plan->change.repair->steps, step);
+}
+
 /* A command with a remark only helps to find out more. */
-static bool cures(const struct finding *finding)
+static bool cures(const struct plan *plan, const struct finding *finding)
 {
 	for_each (struct step, step, finding->steps)
-		if (step->kind != STEP_MANUAL || (step->command && !step->remark))
+		if (step->kind != STEP_MANUAL || (step->command && !step->remark) ||
+		    is_edited(plan, step))
 			return true;
 	return false;
 }
 
-static struct finding_list unresolved_in(struct finding_list findings)
+static struct finding_list unresolved_in(const struct plan *plan)
 {
 	struct finding_list unresolved = { 0 };
 
-	for_each (struct finding, finding, findings)
-		if (finding->severity > SEVERITY_NOTE && !cures(finding))
+	for_each (struct finding, finding, plan->diagnosis->findings)
+		if (finding->severity > SEVERITY_NOTE && !cures(plan, finding))
 			list_add(&unresolved, finding);
 	return unresolved;
 }
 
 /* A warning that nothing cures is no reason to do anything. */
-static struct step_list plan_for(struct finding_list findings)
+static struct plan *plan_for(const struct judgement *judgement)
 {
-	struct step_list steps = { 0 };
+	struct plan *plan = MAKE(struct plan, judgement->diagnosis,
+	                         .change = project_change_for(judgement->repair));
 
-	for_each (struct finding, finding, findings)
-		if (finding->severity == SEVERITY_ERROR ||
-		    (finding->severity == SEVERITY_WARNING && cures(finding)))
-			steps_add_all(&steps, finding->steps);
-	return steps_merge(steps);
+	for_each (struct finding, finding, judgement->diagnosis->findings)
+		for_each (struct step, step, finding->steps)
+			if (!is_edited(plan, step) &&
+			    (finding->severity == SEVERITY_ERROR ||
+			     (finding->severity == SEVERITY_WARNING && cures(plan, finding))))
+				list_add(&plan->steps, step);
+	plan->steps = steps_merge(plan->steps);
+	if (judgement->repair)
+		strlist_add_all(&plan->remarks, judgement->repair->remarks);
+	strlist_add_all(&plan->remarks, plan->change.remarks);
+	return plan;
 }
 
 /* A failed command stops the rest, so that nothing is built on half a change. */
-static const char *script_text(struct step_list steps)
+static const char *script_text(const struct plan *plan)
 {
-	struct script script = script_of(steps);
+	struct script script = script_of(plan->steps);
 	struct strbuf text = { 0 };
 
+	strbuf_add(&text, project_change_script(&plan->change, script.commands.count));
 	if (script.commands.count)
 		strbuf_addf(&text, "%s\n", strlist_join(script.commands, " &&\n"));
 	for_each (const char, remark, script.remarks)
@@ -49,60 +70,83 @@ static const char *script_text(struct step_list steps)
 	return strbuf_text(&text);
 }
 
-static void print_plan(FILE *stream, const struct diagnosis *diagnosis)
+static void print_plan(FILE *stream, const struct plan *plan)
 {
-	struct step_list steps = plan_for(diagnosis->findings);
-
-	for_each (struct finding, finding, diagnosis->findings)
+	for_each (struct finding, finding, plan->diagnosis->findings)
 		if (finding->severity > SEVERITY_NOTE)
-			say_comment(stream, 0,
-			            str_fmt("%s%s: %s", severity_name(finding->severity),
-			                    cures(finding) ? "" : ", which no command can fix",
-			                    finding->message));
-	for_each (struct finding, finding, diagnosis->findings)
+			say_comment(
+				stream, 0,
+				str_fmt("%s%s: %s", severity_name(finding->severity),
+			                cures(plan, finding) ? "" : ", which no command can fix",
+			                finding->message));
+	for_each (struct finding, finding, plan->diagnosis->findings)
 		if (finding->is_unexamined && finding->severity == SEVERITY_NOTE)
 			say_comment(stream, 0, str_fmt("not examined: %s", finding->message));
-	if (!steps.count) {
+	if (!plan->steps.count && !plan->change.edits.count) {
 		say_comment(stream, 0,
-		            str_trim(str_fmt("Nothing to fix. %s", verdict_line(diagnosis))));
+		            str_trim(str_fmt("Nothing to fix. %s", verdict_line(plan->diagnosis))));
 		return;
 	}
-	fputc('\n', stream);
-	print_script(stream, 0, steps);
+	fprintf(stream, "\n%s", project_change_script(&plan->change, false));
+	print_script(stream, 0, plan->steps);
+	for_each (const char, sentence, plan->remarks)
+		say_comment(stream, 0, sentence);
 }
 
-static struct diagnosis *survey(const struct options *options, struct context *context,
-                                struct error *error)
+static struct plan *survey(const struct options *options, struct context *context,
+                           struct error *error)
 {
 	struct judgement judgement;
 
-	if (!subject_judge(context, options, &judgement, error))
+	if (!subject_judge(context, options, SEVERITY_WARNING, &judgement, error))
 		return NULL;
 	json_decref(judgement.report);
-	return judgement.diagnosis;
+	return plan_for(&judgement);
 }
 
-static int finish(const struct options *options, const struct diagnosis *diagnosis,
+static int finish(const struct options *options, const struct plan *plan,
                   const struct applied *applied)
 {
-	struct step_list steps = plan_for(diagnosis->findings);
-
 	if (options->json.count)
-		print_json(json_pack("{so so so so so so}", "steps", json_steps(steps), "script",
-		                     json_text(script_text(steps)), "unresolved",
-		                     json_findings(unresolved_in(diagnosis->findings)), "consumers",
-		                     json_consumers(diagnosis->consumers), "applied",
-		                     json_steps(applied->steps), "restore",
-		                     json_text(applied->restore)));
-	else
-		print_plan(stdout, diagnosis);
+		print_json(json_pack(
+			"{so so so so so so so so}", "steps", json_steps(plan->steps), "edits",
+			project_change_json(&plan->change), "script", json_text(script_text(plan)),
+			"repair", json_repair(plan->change.repair), "unresolved",
+			json_findings(unresolved_in(plan)), "consumers",
+			json_consumers(plan->diagnosis->consumers), "applied",
+			json_steps(applied->steps), "restore", json_text(applied->restore)));
+	else if (!applied->has_failed || !plan->change.edits.count)
+		print_plan(stdout, plan);
 	return applied->has_failed ? STATUS_FAILED
-	                           : status_for(diagnosis->findings, SEVERITY_ERROR);
+	                           : status_for(plan->diagnosis->findings, SEVERITY_ERROR);
+}
+
+static int apply_plan(const struct options *options, const struct plan *plan)
+{
+	struct step_list steps = steps_to_apply(plan->diagnosis, plan->steps);
+	struct applied applied = { 0 };
+	struct context context;
+	struct error error;
+
+	if (!steps.count && !plan->change.edits.count)
+		return finish(options, plan, &applied);
+	print_plan(stderr, plan);
+	if (!(plan->change.edits.count
+	              ? project_change_apply(&plan->change, options, &applied, &error)
+	              : apply_steps(plan->diagnosis, steps, options->yes.count, &applied, &error)))
+		return report_error(&error);
+	if (!applied.was_started)
+		return status_for(plan->diagnosis->findings, SEVERITY_ERROR);
+	if (applied.has_failed && plan->change.edits.count)
+		return finish(options, plan, &applied);
+	say(stderr, "\n%sChecking again.\n", applied.has_failed ? "" : "The plan has run. ");
+	if (!(plan = survey(options, &context, &error)))
+		return report_error(&error);
+	return finish(options, plan, &applied);
 }
 
 int fix_command(const struct options *options)
 {
-	struct applied applied = { 0 };
 	struct context context;
 	struct error error;
 
@@ -115,24 +159,10 @@ int fix_command(const struct options *options)
 		return STATUS_ERROR;
 	}
 
-	struct diagnosis *diagnosis = survey(options, &context, &error);
+	const struct plan *plan = survey(options, &context, &error);
 
-	if (!diagnosis)
+	if (!plan)
 		return report_error(&error);
-
-	struct step_list steps = options->apply.count
-	                                 ? steps_to_apply(diagnosis, plan_for(diagnosis->findings))
-	                                 : (struct step_list){ 0 };
-
-	if (!steps.count)
-		return finish(options, diagnosis, &applied);
-	print_plan(stderr, diagnosis);
-	if (!apply_steps(diagnosis, steps, options->yes.count, &applied, &error))
-		return report_error(&error);
-	if (!applied.was_started)
-		return status_for(diagnosis->findings, SEVERITY_ERROR);
-	say(stderr, "\nThe plan has run. Checking again.\n");
-	if (!(diagnosis = survey(options, &context, &error)))
-		return report_error(&error);
-	return finish(options, diagnosis, &applied);
+	return options->apply.count ? apply_plan(options, plan)
+	                            : finish(options, plan, &(struct applied){ 0 });
 }

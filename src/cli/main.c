@@ -25,15 +25,18 @@ static const struct command commands[] = {
 	  "cudacfg check --import torch,onnxruntime\n"
 	  "cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80\n"
 	  "cudacfg check --require gpu,nvcc --strict" },
-	{ "advise", advise_command, " PACKAGE...", 1, SIZE_MAX,
+	{ "advise", advise_command, " [PACKAGE]...", 0, SIZE_MAX,
 	  "Print the command that installs the newest releases that work",
 	  "cudacfg advise torch torchvision jax\n"
 	  "cudacfg advise 'torch>=2.6' --gpu V100 --driver 535 --pypi-only\n"
+	  "cudacfg advise vllm --gpu A100 --driver 535\n"
+	  "cudacfg advise -r requirements.txt\n"
 	  "cudacfg advise cuda cudnn" },
 	{ "fix", fix_command, " [PATH]", 0, 1,
 	  "Print one plan that fixes all problems, or run it with --apply",
 	  "cudacfg fix\n"
-	  "cudacfg fix ./.venv --apply" },
+	  "cudacfg fix ./.venv --apply\n"
+	  "cudacfg fix . --gpu V100 --driver 535" },
 	{ "flags", flags_command, "", 0, 0, "Print the compiler and linker flags for the stack",
 	  "cc conv.c $(cudacfg flags)\n"
 	  "cc solve.c $(cudacfg flags --cudnn none --with cusolver)\n"
@@ -43,6 +46,7 @@ static const struct command commands[] = {
 	  "cudacfg write ~/.theanorc\n"
 	  "cudacfg write --pkg-config\n"
 	  "cudacfg write --format prefix ~/cuda-home\n"
+	  "cudacfg write --format constraints limits.txt --gpu V100,A100 --driver 535\n"
 	  "cudacfg write --check cuda.cmake env.sh\n"
 	  "eval \"$(cudacfg write --format sh -)\"" },
 	{ "verify", verify_command, "", 0, 0,

@@ -32,10 +32,13 @@ static const struct option_spec {
 	  "use only PyPI, and no other package index" },
 	{ "list", "FILE", FIELD(requirement), "check",
 	  "check a list of packages before installing it (also -r)" },
+	{ "list", "FILE", FIELD(requirement), "advise|fix",
+	  "take the packages from FILE (also -r)" },
 	{ "extra", "LIST", FIELD(extra), "check|fix", "also install these extras of the project" },
 	{ "group", "LIST", FIELD(group), "check|fix",
 	  "also install these groups, or this environment of pixi's" },
-	{ "offline", NULL, FIELD(offline), "check|fix", "start no resolver, and download nothing" },
+	{ "offline", NULL, FIELD(offline), "check|fix|advise",
+	  "start no resolver, and download nothing" },
 	{ "build", "DIR", FIELD(build), "check", "check which CUDA files the build in DIR uses" },
 	{ "require", "LIST", FIELD(require), "check|fix",
 	  "also require any of: gpu, nvcc, headers" },
@@ -130,7 +133,8 @@ void options_print_help(const struct command *command)
 	if (str_eq(command->name, "write"))
 		say(stdout, "\nFormats: %s\n", strlist_join(format_names(), ", "));
 	if (str_eq(command->name, "advise"))
-		say(stdout, "\nPackages: %s\n", strlist_join(question_package_names(), ", "));
+		say(stdout, "\nPackages: any on the index. These need no network:\n  %s\n",
+		    strlist_join(question_package_names(), ", "));
 	say(stdout, "\nExamples:\n");
 	for_each (const char, example, strlist_split(command->examples, "\n"))
 		say(stdout, "  %s\n", example);
@@ -185,6 +189,7 @@ bool options_parse(const struct command *command, int argc, char **argv, struct 
 	/* What follows run's command is that command's own. */
 	const char *letters = str_eq(command->name, "run")                  ? "+:h"
 	                      : str_eq(command->name, "check")              ? ":hvr:"
+	                      : str_matches(command->name, "advise|fix")    ? ":hr:"
 	                      : str_matches(command->name, "detect|verify") ? ":hv"
 	                                                                    : ":h";
 

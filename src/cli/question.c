@@ -1,7 +1,6 @@
 #include "cli/question.h"
 
 #include "base/path.h"
-#include "base/text.h"
 
 #define TOOLKIT_NAMES "cuda|cuda_toolkit|cudatoolkit|toolkit|nvcc|cuda_nvcc|cuda_version"
 
@@ -13,14 +12,6 @@ struct strlist question_package_names(void)
 		list_add(&names, product_key(product));
 	strlist_add_all(&names, STRLIST("theano", "cuda", "cudnn", "nvcc"));
 	return names;
-}
-
-static bool refuse_name(const struct requirement *entry, struct error *error)
-{
-	struct strlist names = question_package_names();
-
-	return fail(error, "advise knows %s, but not '%s'%s", strlist_enumerate(names),
-	            str_replace(entry->name, "_", "-"), text_suggestion(entry->name, names));
 }
 
 /* To people, cuda==12 is any 12.x. */
@@ -36,7 +27,8 @@ static bool take_operand(struct question *question, const char *operand, struct 
 {
 	struct requirement *entry = entry_parse(str_trim(operand));
 
-	if (!entry || entry->marker || entry_is_source(entry))
+	if (!entry || entry->marker || entry_is_source(entry) ||
+	    (entry->url && !product_named(entry->name)))
 		return fail(error, "'%s' is not a package such as torch or 'torch>=2.4'", operand);
 	if (str_matches(entry->name, TOOLKIT_NAMES "|cudnn")) {
 		const char **spec =
@@ -50,15 +42,16 @@ static bool take_operand(struct question *question, const char *operand, struct 
 		question->theano =
 			str_starts(entry->spec, "==") ? loose_spec(entry->spec, NULL) : NULL;
 	} else if (str_eq(entry->name, "python")) {
+		question->names_python = true;
 		question->python_version =
 			version_first(version_parse(str_skip(entry->spec, "==")), 2);
 		return question->python_version.count == 2 ||
 		       fail(error, "give Python as one release, such as python=3.12, not '%s'",
 		            operand);
-	} else if (product_named(entry->name) || is_shared_package(entry->name)) {
-		list_add(&question->entries, entry);
 	} else {
-		return refuse_name(entry, error);
+		list_add(&question->entries, entry);
+		question->needs_resolver |=
+			!product_named(entry->name) && !is_shared_package(entry->name);
 	}
 	return true;
 }
@@ -73,6 +66,11 @@ struct product_list named_products(const struct question *question)
 			    (!named.count || named.items[named.count - 1] != product))
 				list_add(&named, product);
 	return named;
+}
+
+static bool is_about_packages(const struct question *question)
+{
+	return question->needs_resolver || named_products(question).count;
 }
 
 /* With no active environment, one that is at hand is a better guess than the system's Python. */
@@ -102,7 +100,7 @@ static void choose_python(struct question *question)
 			                 version_text(question->python_version)));
 		return;
 	}
-	if (!question->python && named_products(question).count &&
+	if (!question->python && is_about_packages(question) &&
 	    (question->python = likely_venv(inventory)))
 		list_add(&question->remarks, str_fmt("No environment is active, so this is for %s; "
 		                                     "--python names another.",
@@ -113,7 +111,7 @@ static void choose_python(struct question *question)
 
 	if (python)
 		question->python_version = version_first(python->version, 2);
-	if (!question->python && named_products(question).count)
+	if (!question->python && is_about_packages(question))
 		list_add(&question->remarks,
 		         python ? str_fmt("No environment is active, so this is for Python %s; run "
 		                          "it in a venv, or name one with --python.",
@@ -126,9 +124,12 @@ bool read_question(const struct context *context, struct question *question, str
 {
 	const struct options *options = context->options;
 
-	*question = (struct question){ context->inventory, context->inventory->python,
-		                       .cuda = last(options->cuda), .cudnn = last(options->cudnn),
-		                       .pypi_only = options->pypi_only.count };
+	*question = (struct question){ context->inventory,
+		                       context->inventory->python,
+		                       .cuda = last(options->cuda),
+		                       .cudnn = last(options->cudnn),
+		                       .pypi_only = options->pypi_only.count,
+		                       .needs_resolver = options->requirement.count };
 	if ((question->no_cudnn = means_no_cudnn(question->cudnn)))
 		question->cudnn = NULL;
 	for_each (const char, operand, options->operands)
@@ -137,9 +138,9 @@ bool read_question(const struct context *context, struct question *question, str
 	for_each (const char, spec, STRLIST(question->cuda, question->cudnn))
 		if (!version_spec_check(spec, error))
 			return false;
-	if (!named_products(question).count && !question->wants_toolkit && !question->wants_theano)
+	if (!is_about_packages(question) && !question->wants_toolkit && !question->wants_theano)
 		return fail(error,
-		            "name a framework to advise on, such as torch, or cuda for a toolkit");
+		            "name a package to advise on, such as torch, or cuda for a toolkit");
 	choose_python(question);
 	return true;
 }

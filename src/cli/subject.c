@@ -226,8 +226,8 @@ static const char *implied_project(const struct context *context)
 	return project_around(machine);
 }
 
-bool subject_judge(struct context *context, const struct options *options,
-                   struct judgement *judgement, struct error *error)
+static bool find_and_judge(struct context *context, const struct options *options,
+                           struct judgement *judgement, struct error *error)
 {
 	*judgement = (struct judgement){ 0 };
 	if (!context_open(context, options, error) || !context_read_requirements(context, error))
@@ -255,5 +255,23 @@ bool subject_judge(struct context *context, const struct options *options,
 	if (!judge_environment(context, judgement, error))
 		return false;
 	judgement->kind = judgement->diagnosis->judges_build ? "stack" : "environment";
+	return true;
+}
+
+bool subject_judge(struct context *context, const struct options *options, enum severity fixes_from,
+                   struct judgement *judgement, struct error *error)
+{
+	if (!find_and_judge(context, options, judgement, error))
+		return false;
+
+	const struct python *python =
+		judgement->is_survey ? diagnosis_python(judgement->diagnosis) : NULL;
+
+	if (python && findings_reach(judgement->diagnosis->findings, fixes_from)) {
+		struct resolver *resolver = context_resolver(context, python->prefix);
+
+		judgement->repair = repair_environment(judgement->diagnosis, resolver);
+		resolver_end(resolver);
+	}
 	return true;
 }

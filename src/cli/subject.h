@@ -7,6 +7,7 @@
 #define CUDACFG_CLI_SUBJECT_H
 
 #include "cli/cli.h"
+#include "repair/repair.h"
 #include "report/document.h"
 
 struct judgement {
@@ -16,15 +17,20 @@ struct judgement {
 	const char *file; /* of a project: the one that was used; or NULL */
 
 	struct diagnosis *diagnosis;
-	bool is_survey;         /* the whole machine was scanned, so --verbose can show it */
-	const char *headline;   /* to print in place of the verdicts, or NULL */
-	struct strlist remarks; /* to print after them */
-	json_t *report;         /* with --json, if the kind has a report of its own */
+	bool is_survey;              /* the whole machine was scanned, so --verbose can show it */
+	const char *headline;        /* to print in place of the verdicts, or NULL */
+	struct strlist remarks;      /* to print after them */
+	const struct repair *repair; /* if the fix changes packages; or NULL */
+	json_t *report;              /* with --json, if the kind has a report of its own */
 };
 
-/* Opens the context, finds the subject that the options name or imply, and judges it. */
-bool subject_judge(struct context *context, const struct options *options,
+/* Opens the context, finds the subject that the options name or imply, and judges it. An
+ * environment's fix goes to the installer only if some finding reaches `fixes_from`. */
+bool subject_judge(struct context *context, const struct options *options, enum severity fixes_from,
                    struct judgement *judgement, struct error *error);
+
+/* Whether the installer has "confirmed" the fix, and its "remarks"; null for NULL. */
+json_t *json_repair(const struct repair *repair);
 
 /* Each sets the judgement's members from `diagnosis` on. */
 typedef bool subject_judger(struct context *context, struct judgement *judgement,
@@ -34,6 +40,12 @@ subject_judger judge_environment, judge_kernel, judge_list, judge_project, judge
 
 /* For a subject that leads to nothing more: gives the judgement a diagnosis without findings. */
 subject_judger judge_nothing;
+
+/* A listing for the target and the user's choices, to read files into. */
+struct package_listing blank_listing(const struct context *context);
+
+/* A named file may be a pipe, so it is read into `texts` at once. Returns its name, or NULL. */
+const char *read_named_list(struct map *texts, const char *path, struct error *error);
 
 /* The project that the working folder is in, or NULL. */
 const char *project_around(struct machine *machine);

@@ -10,8 +10,7 @@
 #include "diagnose/list/list_review.h"
 #include "scan/python/metadata.h"
 
-/* A named file may be a pipe, so it is read here. Returns its name, or NULL. */
-static const char *read_named(struct map *texts, const char *path, struct error *error)
+const char *read_named_list(struct map *texts, const char *path, struct error *error)
 {
 	struct strbuf bytes = { 0 };
 	struct input input;
@@ -61,7 +60,7 @@ static bool scan_for_list(struct context *context, struct error *error)
 	                                            : context_scan_python)(context, error);
 }
 
-static struct package_listing blank_listing(const struct context *context)
+struct package_listing blank_listing(const struct context *context)
 {
 	const struct inventory *inventory = context->inventory;
 	const struct python *python =
@@ -130,8 +129,11 @@ static void judge_outlook(const struct context *context, const struct outlook *o
 	struct strlist reach = { 0 };
 
 	if (outlook->file) {
-		omissions = diagnose_list(diagnosis, outlook);
+		const struct list_review *review = diagnose_list(diagnosis, outlook);
+
+		omissions = review_omissions(review);
 		reach = list_reach(diagnosis, outlook);
+		judgement->repair = repair_list(review, context->options->pypi_only.count);
 		strlist_add(&omissions, about_other_files(context->machine, outlook, judgement));
 	} else {
 		report_no_file(diagnosis, judgement->path);
@@ -151,23 +153,18 @@ static bool judge_files(struct context *context, const struct package_listing *b
                         struct strlist paths, const char *dir, struct judgement *judgement,
                         struct error *error)
 {
-	const struct driver *driver = context->inventory->target->driver;
-	struct version cuda = driver ? driver->cuda : (struct version){ 0 };
-	struct resolver resolver = { context->machine, dir, driver ? driver->version : NULL, cuda,
-		                     .forbidden = context->options->offline.count
-		                                          ? "--offline was given"
-		                                          : NULL };
-	struct outlook outlook = { .resolver = &resolver,
-		                   .knows_python = context->inventory->python ||
-		                                   context->options->python.count };
+	struct resolver *resolver = context_resolver(context, dir);
+	struct outlook *outlook =
+		MAKE(struct outlook, .resolver = resolver,
+	             .knows_python = context->inventory->python || context->options->python.count);
 	bool is_made =
-		outlook_make(&outlook, blank, paths, error) && check_platform(outlook.asked, error);
+		outlook_make(outlook, blank, paths, error) && check_platform(outlook->asked, error);
 
 	judgement->diagnosis = MAKE(struct diagnosis, .inventory = context->inventory,
 	                            .silenced = context->settings.silenced);
 	if (is_made)
-		judge_outlook(context, &outlook, judgement);
-	resolver_end(&resolver);
+		judge_outlook(context, outlook, judgement);
+	resolver_end(resolver);
 	return is_made;
 }
 
@@ -181,7 +178,7 @@ bool judge_list(struct context *context, struct judgement *judgement, struct err
 
 	for_each (const char, path,
 	          judgement->path ? STRLIST(judgement->path) : context->options->requirement) {
-		const char *name = read_named(blank.texts, path, error);
+		const char *name = read_named_list(blank.texts, path, error);
 
 		if (!name)
 			return false;

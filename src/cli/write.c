@@ -5,6 +5,7 @@
 #include "cli/destination.h"
 #include "cli/formats.h"
 #include "emit/pkgconfig.h"
+#include "plan/installed.h"
 #include "theano/merge.h"
 
 struct job {
@@ -35,11 +36,17 @@ static bool add_path(struct job *job, const char *operand, const struct format *
 	const char *path = str_eq(operand, "-") ? operand : fs_absolute(job->host, operand);
 	const struct format *format = named ? named : format_of_path(path, error);
 
+	/* Two tools want their constraints in files of their own. */
+	if (named && named->of_target && format_of_path(path, NULL) &&
+	    format_of_path(path, NULL)->of_target)
+		format = format_of_path(path, NULL);
 	if (!format || (!str_eq(path, "-") && !fs_answers(job->host, path, error)))
 		return false;
 	if (job->context.options->template.count && !format->template)
 		return fail(error, "%s is %s, and has no template", format->name,
-		            format->is_folder ? "a folder" : "merged");
+		            format->is_folder   ? "a folder"
+		            : format->of_target ? "computed"
+		                                : "merged");
 	add_destination(job, path, format);
 	return true;
 }
@@ -104,6 +111,8 @@ static bool choose_stack(struct job *job)
 	for_each (struct destination, destination, job->destinations) {
 		const struct format *format = destination->format;
 
+		if (format->of_target)
+			continue;
 		rc = format_is_merged(format) ? format : rc;
 		needs_cudnn |= !format_is_merged(format);
 		context->request.has_prefix &=
@@ -136,7 +145,8 @@ static void print_outcome(const struct job *job, const struct destination *desti
 		               : "");
 	else if (destination->outcome && !options->dry_run.count && !options->check.count)
 		say(stdout, "%s %s for %s\n", destination->outcome, destination->path,
-		    stack_label(stack));
+		    destination->format->of_target ? target_label(job->context.inventory->target)
+		                                   : stack_label(stack));
 	if (destination->backup)
 		say(stdout, "the old content is in %s\n", destination->backup);
 	for_each (const char, note, destination->notes)
@@ -189,7 +199,8 @@ static bool write_all_or_none(const struct job *job, const struct sources *sourc
 static int write_destinations(struct job *job)
 {
 	const struct options *options = job->context.options;
-	struct sources sources = { &job->context, job->selection.stack, job->theano };
+	struct sources sources = { &job->context, job->selection.stack, job->theano,
+		                   problem_for(job->context.inventory->target, NULL).target };
 	bool only_compares = options->dry_run.count || options->check.count;
 	bool is_outdated = false;
 	struct error error;
@@ -218,6 +229,29 @@ static int write_destinations(struct job *job)
 	return is_outdated && options->check.count ? STATUS_FAILED : STATUS_OK;
 }
 
+static size_t count_for_target(const struct job *job)
+{
+	size_t count = 0;
+
+	for_each (struct destination, destination, job->destinations)
+		count += destination->format->of_target != NULL;
+	return count;
+}
+
+static bool check_target(const struct target *target, struct error *error)
+{
+	for_each (struct mismatch, mismatch, fit_driver_to_gpus(target))
+		return fail(error, "%s %s, so no release works there", driver_label(target->driver),
+		            mismatch_text(mismatch));
+	for_each (struct gpu, gpu, target->gpus)
+		if (!gpu->sm)
+			return fail(error, "the architecture of %s is unknown; name it with --arch",
+			            gpu_label(gpu));
+	return target->gpus.count ||
+	       fail(error, "constraints are for a GPU, and none was found; name one with --gpu or "
+	                   "--target");
+}
+
 int write_command(const struct options *options)
 {
 	struct job job = { 0 };
@@ -226,8 +260,14 @@ int write_command(const struct options *options)
 	if (!context_open(&job.context, options, &error))
 		return report_error(&error);
 	job.host = job.context.machine->root ? machine_open(NULL, &error) : job.context.machine;
-	if (!read_destinations(&job, &error) || !context_scan(&job.context, &error))
+	if (!read_destinations(&job, &error))
 		return report_error(&error);
-	return choose_stack(&job) ? write_destinations(&job)
-	                          : report_no_stack(&job.context, job.selection);
+
+	bool needs_stack = count_for_target(&job) < job.destinations.count;
+
+	if (!(needs_stack ? context_scan : context_scan_driver)(&job.context, &error) ||
+	    (count_for_target(&job) && !check_target(job.context.inventory->target, &error)))
+		return report_error(&error);
+	return !needs_stack || choose_stack(&job) ? write_destinations(&job)
+	                                          : report_no_stack(&job.context, job.selection);
 }

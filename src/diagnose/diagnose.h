@@ -38,6 +38,7 @@ struct diagnosis {
 	const struct inventory *inventory;
 	const struct request *request;
 	struct strlist silenced;
+	struct strlist excused; /* in a list, the labels of consumers whose faults do not count */
 	struct outside_rule outside;
 	bool python_is_named;
 	bool python_is_subject; /* so that the machine's stack cannot answer in its place */

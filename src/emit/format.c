@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "emit/constraints.h"
 #include "emit/flags.h"
 #include "emit/pkgconfig.h"
 #include "remedy/script.h"
@@ -111,6 +112,12 @@ static const struct format formats[] = {
 	  .is_for_projects = true },
 	{ "prefix", "*.prefix", .usual_path = "cudnn-env.prefix", .is_for_projects = true,
 	  .is_folder = true },
+	{ "constraints", "*/constraints*.txt|*[-_.]constraints.txt",
+	  .usual_path = "constraints.txt", .of_target = constraints_for_pip },
+	{ "uv-constraints", "*/pyproject.toml", .usual_path = "pyproject.toml",
+	  .of_target = constraints_for_uv, .keeps_old = true },
+	{ "conda-pinned", "*/conda-meta/pinned", .usual_path = "@/conda-meta/pinned",
+	  .of_target = constraints_for_conda },
 };
 
 struct format_list template_formats(void)
@@ -124,7 +131,7 @@ struct format_list template_formats(void)
 
 bool format_is_merged(const struct format *format)
 {
-	return !format->template && !format->is_folder;
+	return !format->template && !format->is_folder && !format->of_target;
 }
 
 const char *format_usual_path(const struct format *format, const struct machine *machine)
@@ -163,6 +170,11 @@ const char *format_placement_note(const struct format *format, struct machine *m
 	return NULL;
 }
 
+const char *format_mark(void)
+{
+	return MARK ". `cudacfg write` replaces this file.\n";
+}
+
 bool format_is_ours(const char *text)
 {
 	const char *mark = strstr(text, MARK);
@@ -188,6 +200,6 @@ const char *format_render(const struct format *format, const struct view *view,
 
 	if (!body)
 		return NULL;
-	return str_fmt("%s%s" MARK ". `cudacfg write` replaces this file.\n%s",
-	               str_or(format->first_line, ""), format->first_line ? "\n" : "", body);
+	return str_fmt("%s%s%s%s", str_or(format->first_line, ""), format->first_line ? "\n" : "",
+	               format_mark(), body);
 }

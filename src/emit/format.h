@@ -5,6 +5,10 @@
 #include "emit/template.h"
 #include "emit/view.h"
 
+/* The text of a file that depends only on the target. `old` is what the file holds, or "". */
+typedef const char *format_of_target(const struct target *target, const char *old, const char *path,
+                                     struct error *error);
+
 struct format {
 	const char *name;
 	const char *paths;    /* |-separated patterns of the absolute paths that imply it */
@@ -16,12 +20,15 @@ struct format {
 	bool holds_link_flags;
 	bool is_for_projects; /* it names a prefix of links, unless the stack is one already */
 	bool is_folder;       /* it is that prefix */
+	format_of_target *of_target; /* in place of a template, for a file that needs no stack */
+	bool keeps_old;              /* that function keeps the rest of the old file */
 };
 
 LIST_OF(format_list, const struct format);
 
 struct format_list template_formats(void);
 
+/* Whether it is an rc file, into which a stack is merged. */
 bool format_is_merged(const struct format *format);
 
 /* Where such a file goes when no path is given, or NULL. */
@@ -35,7 +42,8 @@ const char *format_placement_note(const struct format *format, struct machine *m
 const char *format_render(const struct format *format, const struct view *view,
                           const char *template_path, struct error *error);
 
-/* Whether a file's text bears the mark that format_render() gives it. */
+/* The line that marks a file as generated, and whether a file's text bears it. */
+const char *format_mark(void);
 bool format_is_ours(const char *text);
 
 /* What templates can name. */

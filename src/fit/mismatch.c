@@ -8,6 +8,39 @@ bool mismatch_is_certain(const struct mismatch *mismatch)
 	return mismatch && mismatch->kind >= MISMATCH_REQUIREMENT;
 }
 
+static enum lean lean_of_code(const struct mismatch *mismatch)
+{
+	struct code_lists typical = code_typical(gpu_code_listing(mismatch->code));
+	struct arch_list arches = typical.cubin.count ? typical.cubin : typical.ptx;
+
+	for_each (struct gpu, gpu, arches.count ? mismatch->gpus : (struct gpu_list){ 0 })
+		if (gpu->sm < arches.items[0]->sm)
+			return LEAN_EARLIER;
+	return LEAN_LATER;
+}
+
+enum lean mismatch_lean(const struct mismatch *mismatch)
+{
+	switch (mismatch->kind) {
+	case MISMATCH_GLIBC:
+	case MISMATCH_DRIVER_FOR_CODE:
+	case MISMATCH_DRIVER_FOR_CUDA:
+	case MISMATCH_CUDA_AFTER_GPU:
+	case MISMATCH_CUDNN_AFTER_GPU:
+		return LEAN_EARLIER;
+	case MISMATCH_COMPILER:
+	case MISMATCH_CUDNN_BEFORE_GPU:
+		return LEAN_LATER;
+	case MISMATCH_ONLY_PTX:
+	case MISMATCH_OLDER_PARTS:
+	case MISMATCH_RARE_CODE:
+	case MISMATCH_NO_CODE:
+		return lean_of_code(mismatch);
+	default:
+		return LEAN_NOWHERE;
+	}
+}
+
 const char *driver_in_full_text(struct version cuda)
 {
 	const struct cuda_release *release = cuda_release_of(cuda);

@@ -58,6 +58,15 @@ struct mismatch {
 
 LIST_OF(mismatch_list, struct mismatch);
 
+/* Where among the releases of a package a better one may be. */
+enum lean {
+	LEAN_NOWHERE,
+	LEAN_EARLIER, /* it is too new for the target */
+	LEAN_LATER,
+};
+
+enum lean mismatch_lean(const struct mismatch *mismatch);
+
 /* False for NULL. */
 bool mismatch_is_certain(const struct mismatch *mismatch);
 

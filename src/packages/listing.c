@@ -80,6 +80,20 @@ struct requirement *entry_pinned(const char *name, const char *version)
 	return entry && !entry->url && !entry->marker ? completed(entry) : NULL;
 }
 
+const char *entry_text(const struct requirement *entry)
+{
+	const char *name = str_or(entry->written, str_replace(entry->name, "_", "-"));
+	const char *extras = str_replace(strlist_join(entry->extras, ","), "_", "-");
+	const char *version = entry_version(entry);
+
+	if (entry->build && *entry->build)
+		return version || !*entry->spec
+		               ? str_fmt("%s=%s=%s", name, str_or(version, "*"), entry->build)
+		               : str_fmt("%s %s %s", name, entry->spec, entry->build);
+	return str_fmt("%s%s%s%s", name, *extras ? str_fmt("[%s]", extras) : "",
+	               version ? "==" : "", str_or(version, entry->spec));
+}
+
 bool entry_is_source(const struct requirement *entry)
 {
 	return entry->origin.is_source || (entry->url && !entry->build && !wheel_at(entry->url));
@@ -159,6 +173,7 @@ bool listing_add(struct package_listing *listing, struct requirement *entry, con
 		return true;
 	if (holds == POSSIBLY)
 		map_put(&listing->undecided, entry->name, str_dup(place));
+	entry->place = place;
 	list_add(&listing->entries, entry);
 	return count_mention(listing, entry, place, error);
 }
@@ -168,6 +183,17 @@ const char *listing_conda_platform(const struct package_listing *listing)
 	const char *processor = listing->markers.processor;
 
 	return str_fmt("linux-%s", str_eq(processor, "x86_64") ? "64" : processor);
+}
+
+struct requirement_list listing_users_limits(const struct package_listing *listing)
+{
+	struct requirement_list limits = { 0 };
+
+	for_each (struct requirement, entry, listing->entries)
+		for_each (const char, file, listing->indexes.constraint_files)
+			if (str_starts(entry->place, str_fmt("%s:", file)))
+				list_add(&limits, entry);
+	return limits;
 }
 
 const struct requirement *listing_entry(const struct package_listing *listing, const char *name)

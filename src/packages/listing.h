@@ -30,6 +30,7 @@ struct package_listing {
 	bool was_resolved; /* a resolver has made it complete */
 	bool locks_more;   /* its tool resolves further extras or groups together with these */
 	bool has_indexes;  /* it is a lock that records the index of each package */
+	bool is_likely_cached; /* a resolver has just looked at its packages, so the cache may do */
 	struct index_settings indexes;
 
 	const char *python_spec;    /* the Pythons that it allows, or NULL */
@@ -68,6 +69,9 @@ enum truth listing_marker_holds(struct package_listing *listing, const char *mar
 /* "linux-64" */
 const char *listing_conda_platform(const struct package_listing *listing);
 
+/* The entries from the constraints of the user's own settings, which are no part of the project. */
+struct requirement_list listing_users_limits(const struct package_listing *listing);
+
 /* The first that installs a package of that name, or NULL. */
 const struct requirement *listing_entry(const struct package_listing *listing, const char *name);
 
@@ -82,6 +86,9 @@ struct requirement *entry_at(const char *address);
 
 /* NULL if the name or the version is invalid. */
 struct requirement *entry_pinned(const char *name, const char *version);
+
+/* As its installer takes it: "jax[cuda12]==0.10.2" or "pytorch=2.5.1=cuda*". */
+const char *entry_text(const struct requirement *entry);
 
 /* Whether the installer has to build it. */
 bool entry_is_source(const struct requirement *entry);

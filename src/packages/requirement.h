@@ -11,14 +11,23 @@
 /* The characters of a package's name. */
 #define PACKAGE_NAME_CHARACTERS ALPHANUMERICS "._-"
 
+/* What one release of a package asks of another package. */
+struct claim {
+	const char *name, *version;
+	const char *spec;
+};
+
+LIST_OF(claim_list, struct claim);
+
 /* Where an installer gets a package, as far as a project's file or a resolver has told. */
 struct origin {
 	const char *index;      /* or conda's channel; NULL for the usual ones */
 	const char *file;       /* the name or the address of its wheel or archive; or NULL */
 	bool is_source;         /* it has no wheel for the target */
 	struct strlist depends; /* the names of the packages that it needs */
-	bool states_depends; /* a source whose dependencies were found, and resolved with the rest
-	                      */
+	/* It is a source whose dependencies were found, and resolved with the rest. */
+	bool states_depends;
+	struct claim_list claims; /* of the other packages that uv has chosen, on this one */
 };
 
 struct requirement {
@@ -31,6 +40,7 @@ struct requirement {
 	const char *build;     /* conda's build string, "" for any; NULL if it is not conda's */
 	const char *tag;       /* in a list, the "cu126" of +cu126, which the spec then lacks */
 	bool is_optional;      /* it limits the package's versions, but does not install it */
+	const char *place;     /* "FILE:LINE" or "FILE", if a listing has it from there */
 	struct origin origin;
 };
 

@@ -76,14 +76,6 @@ static struct build *installed_build(const struct inventory *inventory, const st
 	return build;
 }
 
-static bool has_product(struct product_list list, const struct product *product)
-{
-	for_each (const struct product, other, list)
-		if (other == product)
-			return true;
-	return false;
-}
-
 static bool has_some_wheel(const struct python *python, const struct build *build)
 {
 	for_each (struct requirement, want, build_wants(build))
@@ -153,7 +145,22 @@ static void limit_by_pins(struct problem *problem, const struct inventory *inven
 	}
 }
 
-/* Not one that the framework itself asks for, or whose pin says which release it needs. */
+static bool is_pinned_by_another(const struct inventory *inventory, const struct python *python,
+                                 const struct extension *extension)
+{
+	const char *name = extension->package->name;
+
+	for_each (struct package, user, packages_needing(inventory, python, name)) {
+		struct requirement_list needs = package_requirements(inventory, python, user);
+
+		if (spec_pin(requirements_spec(needs, name)) &&
+		    spec_pin(requirements_spec(needs, extension->leader->package->name)))
+			return true;
+	}
+	return false;
+}
+
+/* Not one that the framework itself asks for, or where some pin says which release it needs. */
 static bool is_tied_to_leader(const struct inventory *inventory, const struct python *python,
                               const struct extension *extension)
 {
@@ -165,16 +172,23 @@ static bool is_tied_to_leader(const struct inventory *inventory, const struct py
 	       !str_starts(requirements_spec(
 				   package_requirements(inventory, python, extension->package),
 				   leader->name),
-	                   "==");
+	                   "==") &&
+	       !is_pinned_by_another(inventory, python, extension);
 }
 
-static void add_limits(struct problem *problem, const struct inventory *inventory,
-                       const struct python *python)
+void problem_add_extensions(struct problem *problem, const struct inventory *inventory,
+                            const struct python *python)
 {
 	for_each (struct extension, extension, python_contents(inventory, python)->extensions)
 		if (extension->is_consumer && extension->leader &&
 		    is_tied_to_leader(inventory, python, extension))
 			limit_by_extension(problem, extension);
+}
+
+static void add_limits(struct problem *problem, const struct inventory *inventory,
+                       const struct python *python)
+{
+	problem_add_extensions(problem, inventory, python);
 	for_each (struct package, package, python->packages)
 		if (!product_named(package->name) && !str_starts(package->name, "nvidia_"))
 			limit_by_pins(problem, inventory, python, package);

@@ -18,6 +18,10 @@ struct problem problem_for(const struct target *target, const struct python *pyt
 void problem_add_installed(struct problem *problem, const struct inventory *inventory,
                            const struct python *python, struct product_list also);
 
+/* Only the limits of the extensions that are compiled against a framework, and do not pin it. */
+void problem_add_extensions(struct problem *problem, const struct inventory *inventory,
+                            const struct python *python);
+
 /* Its row, or else a build without GPU code that is made from its files. */
 struct build *build_of_framework(const struct inventory *inventory, const struct python *python,
                                  const struct framework *framework);

@@ -10,17 +10,54 @@ struct objection {
 	const char *detail; /* NULL where the cure says it all */
 };
 
+/* What keeps every usable release of that wish from the build; NULL if some release goes with it.
+ */
+static const char *clash_with_all(const struct problem *problem, const struct wish *wish,
+                                  const struct build *build)
+{
+	const char *clash = NULL;
+
+	for_each (const struct build, other, wish_builds(problem, wish)) {
+		if (mismatch_is_certain(problem_mismatch(problem, other)))
+			continue;
+		if (!builds_clash(build, other))
+			return NULL;
+		clash = str_or(clash, builds_clash(build, other));
+	}
+	return clash;
+}
+
+/* A companion is chosen to follow its leader, so it is to blame only if no release of it would do.
+ */
+static struct objection clash_of(const struct problem *problem, const struct build *build,
+                                 struct build_list chosen)
+{
+	for (int takes_chosen = 0; takes_chosen < 2; takes_chosen++) {
+		for (size_t i = 0; i < chosen.count; i++) {
+			const struct build *other = chosen.items[i];
+			const char *clash =
+				other->product == build->product ? NULL
+				: !takes_chosen
+					? clash_with_all(problem, problem->wishes.items[i], build)
+				: !other->product->leader ? builds_clash(build, other)
+							  : NULL;
+
+			if (clash)
+				return (struct objection){
+					str_fmt("that goes with %s", other->product->name), clash
+				};
+		}
+	}
+	return (struct objection){ 0 };
+}
+
 static struct objection objection_to(const struct problem *problem, const struct build *build,
                                      struct build_list chosen)
 {
 	const struct mismatch *mismatch = problem_mismatch(problem, build);
 
-	for_each (const struct build, other, chosen)
-		if (!mismatch_is_certain(mismatch) && other->product != build->product &&
-		    builds_clash(build, other))
-			return (struct objection){ str_fmt("that goes with %s",
-				                           other->product->name),
-				                   builds_clash(build, other) };
+	if (!mismatch_is_certain(mismatch) && clash_of(problem, build, chosen).cure)
+		return clash_of(problem, build, chosen);
 	if (!mismatch)
 		return (struct objection){ 0 };
 

@@ -47,6 +47,45 @@ static bool is_from_index(struct machine *machine, const struct extension *exten
 	       !fs_exists(machine, path_join(extension->package->record, "direct_url.json"));
 }
 
+/* Whether the table knows that release of a framework to work there. */
+static bool pin_works(const struct inventory *inventory, const struct python *python,
+                      const struct requirement *pin)
+{
+	struct problem problem = problem_for(inventory->target, python);
+
+	if (!product_named(pin->name) || !spec_pin(pin->spec))
+		return false;
+	problem.pypi_only = true;
+	problem_wish(&problem, product_named(pin->name));
+	problem_limit(&problem, pin->name, pin->spec, "");
+	return plan_solve(&problem).count;
+}
+
+struct step_list advice_extra_for_cuda(const struct inventory *inventory,
+                                       const struct python *python, const struct package *package,
+                                       struct version built_for)
+{
+	struct version cuda = cuda_for_target(inventory->target, (struct stack_wish){ 0 });
+	struct marker_values values = marker_values_of(inventory, python);
+
+	if (!version_differs(cuda, built_for, 1) ||
+	    is_installed_by_conda(inventory->machine, package))
+		return (struct step_list){ 0 };
+	for_each (const char, extra, gpu_extras(cuda.part[0])) {
+		values.extra = extra;
+		for_each (struct requirement, need,
+		          package_requirements(inventory, python, package))
+			if (strpbrk(extra, "0123456789") && need->is_optional && need->marker &&
+			    marker_holds(need->marker, &values, NULL) == CERTAINLY)
+				return STEPS(step_for_packages(
+					STEP_INSTALL,
+					installer_of_wheels(inventory->machine, python),
+					STRLIST(str_fmt("%s[%s]==%s", package_name(package), extra,
+				                        package->version))));
+	}
+	return (struct step_list){ 0 };
+}
+
 struct step_list advice_fitting_extension(const struct inventory *inventory,
                                           const struct python *python,
                                           const struct extension *extension)
@@ -84,18 +123,17 @@ struct step_list advice_fitting_extension(const struct inventory *inventory,
 		                         "is made for it",
 		                         name, package_label(leader)));
 
-	struct step *step =
+	/* Naming the package too makes the installer put its other pins right. */
+	if (requirement && !product_named(extension->package->name) &&
+	    !requirement_allows(requirement, leader->version) &&
+	    pin_works(inventory, python, requirement))
+		return STEPS(step_for_packages(
+			STEP_INSTALL, installer,
+			STRLIST(requirement_text(requirement), package_pin(extension->package))));
+	return STEPS(
 		step_for_packages(STEP_INSTALL, installer,
 	                          STRLIST(str_fmt("%s%s", name, other_releases(extension, pin)),
-	                                  package_pin(leader)));
-
-	if (*pin &&
-	    !str_matches(extension->package->name,
-	                 str_or(extension->leader->facts->companions, "")) &&
-	    !extension->facts->per_cuda)
-		step->remark = str_fmt("if there is no such release, %s%s is the one for this %s",
-		                       package_name(leader), pin, name);
-	return STEPS(step);
+	                                  package_pin(leader))));
 }
 
 struct step_list advice_requirements(const struct inventory *inventory, const struct python *python,

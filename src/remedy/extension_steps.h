@@ -10,6 +10,12 @@ struct step_list advice_fitting_extension(const struct inventory *inventory,
                                           const struct python *python,
                                           const struct extension *extension);
 
+/* For a package whose CUDA does not suit the target: its extra for one that does, as [cu12]; or
+ * none. */
+struct step_list advice_extra_for_cuda(const struct inventory *inventory,
+                                       const struct python *python, const struct package *package,
+                                       struct version built_for);
+
 /* What the package that lists the file asks for, and lacks or has in another release; or none. */
 struct step_list advice_requirements(const struct inventory *inventory, const struct python *python,
                                      const char *path);

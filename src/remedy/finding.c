@@ -57,6 +57,13 @@ const struct finding *findings_unexamined(struct finding_list findings)
 	return NULL;
 }
 
+struct finding *finding_of_mismatch(struct finding *finding, const struct mismatch *mismatch)
+{
+	finding->gpus = mismatch->gpus;
+	finding->lean = mismatch_lean(mismatch);
+	return finding;
+}
+
 void finding_show(struct finding *finding, const char *format, ...)
 {
 	va_list arguments;

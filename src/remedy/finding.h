@@ -2,6 +2,7 @@
 #ifndef CUDACFG_FINDING_H
 #define CUDACFG_FINDING_H
 
+#include "fit/mismatch.h"
 #include "remedy/step.h"
 
 /* Warn, or report an error, only if some tool or program is affected. */
@@ -62,8 +63,10 @@ struct finding {
 	struct strlist
 		names; /* the files, symbols, records and versions at fault, for rules to match */
 	struct step_list steps;
+	struct step_list own_steps; /* those of its rule, before a plan has replaced any */
 	int below_sm;         /* if it concerns only the GPUs before this architecture; or 0 */
 	struct gpu_list gpus; /* if it concerns only these of the target's */
+	enum lean lean;       /* if another release of its subject may cure it */
 	bool adds_evidence;   /* to an earlier finding of the same fault, however grave */
 	bool leaves_doubt;    /* it is no error, but its subject cannot be said to work */
 	bool is_unexamined;   /* nor was it examined in full, so that a check cannot pass */
@@ -87,6 +90,9 @@ void finding_set_subject(struct finding *finding, const struct finding_subject *
 struct finding *finding_unexamined(struct finding_list *findings,
                                    const struct finding_subject *subject, const char *text,
                                    const char *help);
+
+/* Takes the mismatch's GPUs and its lean. Returns the finding. */
+struct finding *finding_of_mismatch(struct finding *finding, const struct mismatch *mismatch);
 
 void finding_show(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -50,8 +50,11 @@ const struct installer *installer_of_any_python(void);
 /* The project that manages the environment at that prefix, or NULL. */
 const struct project *project_of(struct machine *machine, const char *prefix);
 
-/* Whether the manifest has a package of that name, spelt in any way. */
-bool project_names(const struct project *project, const char *package);
+/*
+ * For each list of the manifest that has the package of that requirement: the tool's option for
+ * that list, such as "--group=dev", or "" for the main one.
+ */
+struct strlist project_lists_with(const struct project *project, const char *package);
 
 const struct installer *installer_of_conda_prefix(struct machine *machine, const char *prefix);
 

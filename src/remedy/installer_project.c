@@ -1,11 +1,12 @@
 /* The part of installer.h that recognises the environments of uv, poetry and pixi projects. */
 #include "remedy/installer.h"
 
-#include <ctype.h>
-
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "base/splice.h"
+#include "base/tree.h"
+#include "packages/requirement.h"
 
 static struct project *new_project(struct machine *machine, enum project_tool tool, const char *dir)
 {
@@ -71,33 +72,58 @@ const struct project *project_of(struct machine *machine, const char *prefix)
 	return NULL;
 }
 
-/* A package is named by a key, by the start of a text in quotes, or by a table of poetry's. */
-static bool line_names(const char *line, const char *name)
+/* Where each tool keeps dependencies. A star stands for the name that the option takes. */
+static const struct {
+	const char *path;
+	const char *options[3]; /* by the tool; NULL for the main ones */
+} lists[] = {
+	{ "project.dependencies", { NULL } },
+	{ "tool.poetry.dependencies", { NULL } },
+	{ "dependencies", { NULL } },
+	{ "pypi-dependencies", { NULL } },
+	{ "project.optional-dependencies.*", { "--optional", "--optional", "--feature" } },
+	{ "dependency-groups.*", { "--group", "--group", "--feature" } },
+	{ "tool.uv.dev-dependencies", { "--dev" } },
+	{ "tool.poetry.dev-dependencies", { NULL, "--group=dev" } },
+	{ "tool.poetry.group.*.dependencies", { NULL, "--group" } },
+	{ "feature.*.dependencies", { NULL, NULL, "--feature" } },
+	{ "feature.*.pypi-dependencies", { NULL, NULL, "--feature" } },
+};
+
+static bool names_package(const struct toml_value *list, const char *name)
 {
-	char quote = '\0';
-
-	line += strspn(line, " \t");
-	for (const char *at = line; *at && (quote || *at != '#'); at++) {
-		bool is_start = at == line || (quote && at[-1] == quote);
-		const char *end =
-			str_skip(str_or(str_skip(at, "dependencies_"), is_start ? at : ""), name);
-
-		if (end && !isalnum((unsigned char)*end) && *end != '_')
+	for_each (struct toml_value, member, list->members)
+		if (str_eq(package_name_tidy(
+				   str_or(member->key, package_name_at(str_or(member->text, "")))),
+		           name))
 			return true;
-		if (*at == quote)
-			quote = '\0';
-		else if (!quote && (*at == '"' || *at == '\''))
-			quote = *at;
-	}
 	return false;
 }
 
-bool project_names(const struct project *project, const char *package)
+struct strlist project_lists_with(const struct project *project, const char *package)
 {
-	const char *name = package_name_tidy(package);
+	struct toml_value_list values = tree_from_toml(project->text, "", NULL)
+	                                        ? toml_values(project->text)
+	                                        : (struct toml_value_list){ 0 };
+	struct strlist found = { 0 };
 
-	for_each (const char, line, strlist_split(package_name_tidy(project->text), "\r\n"))
-		if (line_names(line, name))
-			return true;
-	return false;
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		const char *option = lists[i].options[project->tool];
+		const char *star = strchr(lists[i].path, '*');
+
+		for_each (struct toml_value, value, values) {
+			const char *path = str_or(str_skip(value->path, "tool.pixi."), value->path);
+
+			if (value->key && str_matches(path, lists[i].path) &&
+			    names_package(value, package_name_tidy(package_name_at(package))))
+				strlist_add_new(
+					&found,
+					option && star
+						? str_fmt("%s=%s", option,
+				                          str_until(path + (star - lists[i].path),
+				                                    "."))
+						: str_or(option, ""));
+		}
+	}
+	return found;
 }

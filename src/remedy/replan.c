@@ -232,6 +232,7 @@ void findings_replan(struct finding_list findings, bool pypi_only)
 	for_each (struct finding, finding, findings) {
 		struct finding_list alone = { 0 };
 
+		finding->own_steps = finding->steps;
 		if (finding->severity > SEVERITY_NOTE) {
 			list_add(&faults, finding);
 			any = any ? any : mark_of(finding);
@@ -242,4 +243,45 @@ void findings_replan(struct finding_list findings, bool pypi_only)
 	}
 	if (any)
 		replan(faults, any, pypi_only);
+}
+
+static bool installs_into(struct step_list steps, const struct python *python)
+{
+	for_each (struct step, step, steps)
+		if (step->kind == STEP_INSTALL && step->installer->python &&
+		    str_eq(step->installer->environment, python->prefix))
+			return true;
+	return false;
+}
+
+void findings_adopt(struct finding_list findings, const struct inventory *inventory,
+                    const struct python *python, const struct resolved_plan *plan)
+{
+	struct outcome outcome = { .python = python };
+
+	outcome.steps = resolved_steps(inventory, python, plan, &outcome.wants);
+	for_each (struct package, package, python->packages) {
+		const struct requirement *release = requirement_on(plan->releases, package->name);
+
+		if (release && !requirement_allows(release, package->version))
+			list_add(&outcome.wants, (struct requirement *)release);
+		if ((release && !requirement_allows(release, package->version)) ||
+		    strlist_has(plan->leaving, package_name(package)) ||
+		    (!release && product_named(package->name)))
+			map_first_visit(&outcome.changed, package->record);
+	}
+	for_each (struct finding, finding, findings) {
+		bool had_plan = installs_into(finding->steps, python);
+		struct step_list kept = { 0 };
+
+		if (finding->severity == SEVERITY_NOTE)
+			continue;
+		for_each (struct step, step, finding->own_steps)
+			if (!installs_into(STEPS(step), python) &&
+			    survives(&outcome, finding, step))
+				list_add(&kept, step);
+		finding->steps = kept;
+		if (had_plan || kept.count < finding->own_steps.count)
+			steps_add_all(&finding->steps, outcome.steps);
+	}
 }

@@ -37,4 +37,20 @@ void findings_replan(struct finding_list findings, bool pypi_only);
 struct step_list plan_steps(const struct inventory *inventory, const struct python *python,
                             const struct problem *problem, struct build_list builds);
 
+/* What an installer has made of a plan. */
+struct resolved_plan {
+	struct requirement_list releases; /* of all packages, each with a pin */
+	struct strlist words;             /* to install, so as to get those */
+	struct strlist leaving;           /* the packages that others take the place of */
+	const char *index;                /* that some of the words need, or NULL */
+};
+
+/* As plan_steps(). Sets `wants` to what the frameworks then want of other packages. */
+struct step_list resolved_steps(const struct inventory *inventory, const struct python *python,
+                                const struct resolved_plan *plan, struct requirement_list *wants);
+
+/* Puts such a plan in the place of the one from findings_replan(). */
+void findings_adopt(struct finding_list findings, const struct inventory *inventory,
+                    const struct python *python, const struct resolved_plan *plan);
+
 #endif

@@ -2,6 +2,7 @@
 #include "remedy/replan.h"
 
 #include "base/path.h"
+#include "plan/installed.h"
 #include "remedy/package_names.h"
 #include "scan/python/contents.h"
 
@@ -127,12 +128,26 @@ static void weigh_installed(struct changes *changes, const struct problem *probl
 			                 cap && str_eq(cap->name, want->name) ? cap->spec : ""));
 }
 
+/* Whether the plan installs another release of a wheel that the build wants, or the first. */
+static bool gets_other_wheels(const struct changes *changes, const struct build *build)
+{
+	for_each (struct requirement, want, build_wants(build)) {
+		const struct package *wheel = package_named(changes->python->packages, want->name);
+
+		if (wheel_component(want->name) &&
+		    (!wheel ||
+		     !spec_allows(requirements_spec(changes->wants, want->name), wheel->version)))
+			return true;
+	}
+	return false;
+}
+
 static struct step *path_step(const struct changes *changes, const struct build *build)
 {
 	const char *site = strlist_first(changes->python->site_dirs);
 	struct strlist dirs = { 0 };
 
-	if (build->installed || !site ||
+	if ((build->installed && !gets_other_wheels(changes, build)) || !site ||
 	    !version_matches(version_parse(build->version), build->product->blind))
 		return NULL;
 	for_each (struct requirement, want, build_wants(build))
@@ -193,5 +208,66 @@ struct step_list plan_steps(const struct inventory *inventory, const struct pyth
 		if (python)
 			steps_add_all(&steps, STEPS(path_step(&changes, build)));
 	}
+	return steps;
+}
+
+/* The problem whose only solution has the frameworks of those releases. */
+static struct problem problem_of_releases(const struct inventory *inventory,
+                                          const struct python *python,
+                                          const struct resolved_plan *plan)
+{
+	struct problem problem = problem_for(inventory->target, python);
+	struct product_list named = { 0 };
+
+	for_each (const char, word, plan->words)
+		if (product_named(package_name_tidy(package_name_at(word))))
+			list_add(&named, product_named(package_name_tidy(package_name_at(word))));
+	problem_add_installed(&problem, inventory, python, named);
+	problem.limits = (struct limit_list){ 0 };
+	for_each (struct requirement, release, plan->releases) {
+		const struct product *product = product_named(release->name);
+
+		if (!product ||
+		    !str_matches(str_replace(release->name, "_", "-"), product->projects))
+			continue;
+
+		struct wish *wish = problem_wish(&problem, product);
+
+		wish->tag = release->tag;
+		wish->cuda = version_first(version_parse(str_after(release->name, "cuda")), 1);
+		problem_limit(&problem, release->name, release->spec, "");
+	}
+	problem.pypi_only = true;
+	return problem;
+}
+
+struct step_list resolved_steps(const struct inventory *inventory, const struct python *python,
+                                const struct resolved_plan *plan, struct requirement_list *wants)
+{
+	struct step *install =
+		step_for_packages(STEP_INSTALL,
+	                          python ? installer_of_wheels(inventory->machine, python)
+	                                 : installer_of_any_python(),
+	                          plan->words);
+	struct step_list steps = STEPS(install);
+
+	install->index = plan->index;
+	install->needs_pypi_too = true;
+	if (!python)
+		return steps;
+
+	struct problem problem = problem_of_releases(inventory, python, plan);
+	struct build_list builds =
+		problem.wishes.count ? plan_solve(&problem) : (struct build_list){ 0 };
+
+	if (plan->leaving.count)
+		list_add(&steps,
+		         step_for_packages(STEP_UNINSTALL, install->installer, plan->leaving));
+	for_each (struct step, step,
+	          builds.count ? plan_steps(inventory, python, &problem, builds)
+	                       : (struct step_list){ 0 })
+		if (step->kind != STEP_INSTALL)
+			list_add(&steps, step);
+	*wants = plan_wants(builds);
 	return steps;
 }

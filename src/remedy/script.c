@@ -67,23 +67,65 @@ struct strlist step_arguments(const struct step *step, struct strlist options)
 	return words;
 }
 
-static const char *project_command(const struct step *step, const char *start,
+static const char *project_command(const struct step *step, const char *start, const char *list,
                                    struct strlist packages)
 {
 	const struct project *project = step->installer->project;
 	const struct project_spelling *spelling = &project_spellings[project->tool];
 	struct strlist words = strlist_split(start, " ");
 
-	if (!packages.count)
-		return NULL;
 	if (project->manifest[0] == '/')
 		strlist_add_all(&words,
 		                STRLIST(spelling->place, project->tool == PROJECT_PIXI
 		                                                 ? project->manifest
 		                                                 : path_dir(project->manifest)));
+	/* `poetry remove` finds an extra by itself. */
+	if (*list && !(step->kind == STEP_UNINSTALL && project->tool == PROJECT_POETRY &&
+	               str_starts(list, "--optional")))
+		list_add(&words, list);
 	strlist_add(&words, step->installer->python ? spelling->for_wheels : NULL);
 	strlist_add_all(&words, packages);
 	return shell_join(words);
+}
+
+/* A new package goes where the first of the others is. Without a manifest, a framework is taken to
+ * be listed. */
+static struct strlist lists_for(const struct step *step, const char *package)
+{
+	const struct project *project = step->installer->project;
+	struct strlist lists = project_lists_with(project, package);
+
+	if (step->kind == STEP_UNINSTALL)
+		return !*project->text && product_named(package_name_tidy(package)) ? STRLIST("")
+		                                                                    : lists;
+	for_each (const char, other, step->packages)
+		lists = lists.count ? lists
+		                    : STRLIST(strlist_first(project_lists_with(project, other)));
+	return lists.count ? lists : STRLIST("");
+}
+
+/* A command for each list. All but the last leave the lock alone, since it fits only the whole
+ * change. */
+static struct strlist commands_by_list(const struct step *step, const char *start)
+{
+	struct strlist lists = { 0 };
+	struct strlist commands = { 0 };
+
+	for_each (const char, package, step->packages)
+		strlist_add_all_new(&lists, lists_for(step, package));
+	for_each (const char, list, lists) {
+		bool waits = step->kind == STEP_INSTALL && list != lists.items[lists.count - 1] &&
+		             step->installer->project->tool == PROJECT_UV;
+		struct strlist packages = { 0 };
+
+		for_each (const char, package, step->packages)
+			strlist_add(&packages,
+			            strlist_has(lists_for(step, package), list) ? package : NULL);
+		list_add(&commands,
+		         project_command(step, str_fmt("%s%s", start, waits ? " --frozen" : ""),
+		                         list, packages));
+	}
+	return commands;
 }
 
 /* pixi takes builds for CUDA only if the manifest says that its machines have a driver. */
@@ -105,23 +147,23 @@ static struct strlist project_commands(const struct step *step)
 	const struct project *project = step->installer->project;
 	const struct project_spelling *spelling = &project_spellings[project->tool];
 	const char *direct = shell_join(step_arguments(step, (struct strlist){ 0 }));
-	struct strlist named = { 0 };
+	struct strlist commands = { 0 };
 
-	if (step->kind == STEP_INSTALL)
-		return STRLIST(pixi_driver_command(step),
-		               project_command(step, spelling->add, step->packages));
-	for_each (const char, package, step->packages)
-		if (step->kind == STEP_UNINSTALL &&
-		    (*project->text ? project_names(project, package)
-		                    : product_named(package_name_tidy(package)) != NULL))
-			list_add(&named, package);
+	if (step->kind == STEP_INSTALL) {
+		strlist_add(&commands, pixi_driver_command(step));
+		strlist_add_all(&commands, commands_by_list(step, spelling->add));
+		return commands;
+	}
+	if (step->kind == STEP_UNINSTALL)
+		commands = commands_by_list(step, spelling->remove);
 	if (project->tool == PROJECT_PIXI)
 		direct = step->kind == STEP_UNINSTALL
 		                 ? NULL
 		                 : shell_join(STRLIST(
 					   "pixi", "reinstall", spelling->place, project->manifest,
 					   project->part ? "--environment" : NULL, project->part));
-	return STRLIST(project_command(step, spelling->remove, named), direct);
+	strlist_add(&commands, direct);
+	return commands;
 }
 
 static struct strlist package_commands(const struct step *step)

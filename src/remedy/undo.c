@@ -88,14 +88,27 @@ static const char *conda_pins(struct machine *machine, const struct python *pyth
 	return strlist_join(lines, "\n");
 }
 
-static const char *pins_path(struct machine *machine, const struct python *python, const char *kind)
+static const char *saved_path(struct machine *machine, const char *fallback_dir, const char *kind,
+                              const char *suffix)
 {
-	const char *dir = str_or(env_state_path(machine, "."), python->prefix);
+	const char *dir = str_or(env_state_path(machine, "."), fallback_dir);
 	time_t now = time(NULL);
 	char stamp[32];
 
 	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime(&now));
-	return path_join(dir, str_fmt("%s-%s-%d.txt", kind, stamp, (int)getpid()));
+	return path_join(dir, str_fmt("%s-%s-%d%s", kind, stamp, (int)getpid(), suffix));
+}
+
+const char *undo_save_file(struct machine *machine, const char *path, const struct strbuf *bytes,
+                           struct error *error)
+{
+	const char *copy = saved_path(machine, path_dir(path), "project",
+	                              str_fmt("-%zx-%s", map_hash(path), path_name(path)));
+	mode_t usual = umask(077);
+	bool is_saved = atomic_replace(copy, bytes, error);
+
+	umask(usual);
+	return is_saved ? copy : NULL;
 }
 
 bool undo_save(struct undo *undo, struct machine *machine, const struct python *python,
@@ -106,7 +119,8 @@ bool undo_save(struct undo *undo, struct machine *machine, const struct python *
 	*undo = (struct undo){ .python = python };
 	for_each (struct step, step, steps) {
 		bool is_conda = step->installer->kind == INSTALLER_CONDA;
-		const char *path = pins_path(machine, python, is_conda ? "conda" : "wheels");
+		const char *path =
+			saved_path(machine, python->prefix, is_conda ? "conda" : "wheels", ".txt");
 
 		if (!map_first_visit(&seen, step->installer->name))
 			continue;

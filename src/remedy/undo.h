@@ -13,6 +13,10 @@ struct undo {
 bool undo_save(struct undo *undo, struct machine *machine, const struct python *python,
                struct step_list steps, struct error *error);
 
+/* Saves a private copy of a project's file, which may hold a token. Returns its path, or NULL. */
+const char *undo_save_file(struct machine *machine, const char *path, const struct strbuf *bytes,
+                           struct error *error);
+
 /* For before the change: it installs what the files hold. */
 const char *undo_command(const struct undo *undo);
 

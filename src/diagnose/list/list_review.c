@@ -39,10 +39,11 @@ void review_mismatch(struct list_review *review, const struct consumer *consumer
                      const struct mismatch *mismatch)
 {
 	if (mismatch)
-		review_report(review, consumer, mismatch_id(mismatch),
-		              mismatch_is_certain(mismatch) ? SEVERITY_ERROR : SEVERITY_WARNING,
-		              build_mismatch_text(mismatch))
-			->gpus = mismatch->gpus;
+		finding_of_mismatch(review_report(review, consumer, mismatch_id(mismatch),
+		                                  mismatch_is_certain(mismatch) ? SEVERITY_ERROR
+		                                                                : SEVERITY_WARNING,
+		                                  build_mismatch_text(mismatch)),
+		                    mismatch);
 }
 
 static const char *tagged_version(const struct listed *listed)
@@ -136,7 +137,6 @@ static void judge_without_cuda(struct list_review *review, const struct listed *
 		return;
 	}
 	review_mismatch(review, consumer, mismatch);
-	review->has_other_index |= listed->tag != NULL;
 	if (listed->build)
 		problem_wish(&review->of_conda, product);
 	else
@@ -301,11 +301,7 @@ static void conclude(struct list_review *review)
 {
 	struct diagnosis *diagnosis = review->diagnosis;
 	struct finding_list all = diagnosis->findings;
-	struct step_list steps = { 0 };
 
-	for_each (struct finding, finding, all)
-		if (finding->severity > SEVERITY_NOTE && !finding->steps.count)
-			finding->steps = steps = steps.count ? steps : review_fix(review);
 	diagnosis->findings = (struct finding_list){ 0 };
 	rule_target_driver(diagnosis);
 	rule_unknown_gpus(diagnosis);
@@ -344,11 +340,11 @@ static void require_verdict(struct list_review *review)
 		help);
 }
 
-struct strlist diagnose_list(struct diagnosis *diagnosis, const struct outlook *outlook)
+struct list_review *diagnose_list(struct diagnosis *diagnosis, const struct outlook *outlook)
 {
 	struct list_review *review = review_list(diagnosis, outlook);
 
 	conclude(review);
 	require_verdict(review);
-	return review_omissions(review);
+	return review;
 }

@@ -12,10 +12,16 @@
 #include "scan/python/contents.h"
 
 /*
- * Sets the consumers and the findings. The caller sets `inventory` and `silenced`. Returns a
- * sentence for each thing that was not judged.
+ * Sets the consumers and the findings. The caller sets `inventory` and `silenced`. A finding that
+ * other releases would cure may have no steps yet; repair/repair.h finds those.
  */
-struct strlist diagnose_list(struct diagnosis *diagnosis, const struct outlook *outlook);
+struct list_review *diagnose_list(struct diagnosis *diagnosis, const struct outlook *outlook);
+
+/* A sentence for each thing that was not judged. */
+struct strlist review_omissions(const struct list_review *review);
+
+/* Lets reviews read what is installed there, in place of fetching it. */
+void review_use_installed(struct resolver *resolver, const struct python *python);
 
 /*
  * After that. With no GPU, the sentences say on which GPUs and drivers the list works. With
@@ -23,7 +29,7 @@ struct strlist diagnose_list(struct diagnosis *diagnosis, const struct outlook *
  */
 struct strlist list_reach(const struct diagnosis *diagnosis, const struct outlook *outlook);
 
-/* The rest is shared by the parts of this module. */
+/* The rest is shared by the parts of this module, and read by repair/. */
 
 /* The packages by which a conda list states its CUDA. */
 #define CONDA_CUDA "cuda_version|cudatoolkit|pytorch_cuda|cuda_cudart|cuda_toolkit"
@@ -78,10 +84,9 @@ struct list_review {
 		skipped; /* the labels of those that were not fetched, since the list fails */
 
 	/* For the fix. */
-	struct problem problem; /* with the ranges that the project's own files ask for */
+	struct problem problem; /* with a wish for each of the picks */
 	struct build_list
 		to_replace;      /* stand-ins for the entries that are at fault in themselves */
-	bool has_other_index;    /* that serves a framework without CUDA */
 	struct problem of_conda; /* the products that conda would install */
 };
 
@@ -110,6 +115,9 @@ void review_others(struct list_review *review);
 void review_source(struct list_review *review, struct consumer *consumer,
                    const struct requirement *entry);
 
+/* Whether the finding is silenced, or about an excused consumer. */
+bool is_excused(const struct diagnosis *diagnosis, const struct finding *finding);
+
 /* Has the pending packages fetched, once for all reviews of the outlook, and judges their files. */
 void review_fetched(struct list_review *review);
 
@@ -124,11 +132,5 @@ void review_lines(struct list_review *review);
 
 /* Whether the list names a package that is no product and whose dependencies are unknown. */
 bool review_has_unresolved(const struct list_review *review);
-
-/* What was not judged. */
-struct strlist review_omissions(const struct list_review *review);
-
-/* The steps for the findings that have none of their own. */
-struct step_list review_fix(struct list_review *review);
 
 #endif

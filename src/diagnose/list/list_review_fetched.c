@@ -15,10 +15,28 @@ struct fetched {
 	const char *failure;
 };
 
+static const char *release_key(const struct requirement *entry)
+{
+	return str_fmt("%s %s %s", entry->name, str_or(entry_version(entry), entry->spec),
+	               str_or(entry->build, ""));
+}
+
+void review_use_installed(struct resolver *resolver, const struct python *python)
+{
+	struct fetched *fetched = MAKE(struct fetched, .python = python);
+
+	for_each (struct package, package, python->packages) {
+		const struct requirement *entry = entry_pinned(package->name, package->version);
+
+		if (entry)
+			map_put(&resolver->fetched, release_key(entry), fetched);
+	}
+}
+
 static struct fetched *fetched_for(const struct list_review *review,
                                    const struct requirement *entry)
 {
-	return map_get(&review->outlook->resolver->fetched, entry->name);
+	return map_get(&review->outlook->resolver->fetched, release_key(entry));
 }
 
 static bool fetch_wheels(const struct list_review *review, struct requirement_list entries)
@@ -32,7 +50,7 @@ static bool fetch_wheels(const struct list_review *review, struct requirement_li
 
 	fetched->failure = error.message;
 	for_each (struct requirement, entry, entries)
-		map_put(&review->outlook->resolver->fetched, entry->name, fetched);
+		map_put(&review->outlook->resolver->fetched, release_key(entry), fetched);
 	return fetched->python;
 }
 
@@ -44,7 +62,7 @@ static void fetch_conda(const struct list_review *review, const struct requireme
 	                                                          review->listing, entry, &error));
 
 	fetched->failure = error.message;
-	map_put(&review->outlook->resolver->fetched, entry->name, fetched);
+	map_put(&review->outlook->resolver->fetched, release_key(entry), fetched);
 }
 
 /* One package that cannot be fetched must not keep the others from a verdict. */
@@ -269,11 +287,16 @@ static void drop_silent_consumers(struct list_review *review)
 	diagnosis->consumers = kept;
 }
 
+bool is_excused(const struct diagnosis *diagnosis, const struct finding *finding)
+{
+	return strlist_has(diagnosis->silenced, finding->id) ||
+	       (finding->subject && strlist_has(diagnosis->excused, finding->subject->label));
+}
+
 static bool has_error(const struct diagnosis *diagnosis)
 {
 	for_each (struct finding, finding, diagnosis->findings)
-		if (finding->severity == SEVERITY_ERROR &&
-		    !strlist_has(diagnosis->silenced, finding->id))
+		if (finding->severity == SEVERITY_ERROR && !is_excused(diagnosis, finding))
 			return true;
 	return false;
 }

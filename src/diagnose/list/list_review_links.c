@@ -39,11 +39,13 @@ static bool names_its_torch(const struct list_review *review, const struct pendi
 	       (need && !need->is_optional && str_matches(need->spec, "*==*|*~=*|*<*"));
 }
 
-static struct step_list ask_for_match(const struct list_review *review,
-                                      const struct pending *pending)
+static void ask_for_match(const struct list_review *review, const struct pending *pending,
+                          struct finding *finding, bool is_too_old)
 {
-	return STEPS(step_advise("in the list, ask for a release of %s that is made for %s",
-	                         pending->consumer->name, review->torch->label));
+	finding->lean = is_too_old ? LEAN_LATER : LEAN_EARLIER;
+	finding->steps =
+		STEPS(step_advise("in the list, ask for a release of %s that is made for %s",
+	                          pending->consumer->name, review->torch->label));
 }
 
 static void check_torch(struct list_review *review, const struct pending *pending,
@@ -67,11 +69,14 @@ static void check_torch(struct list_review *review, const struct pending *pendin
 	if (use > USES_TORCH &&
 	    version_matches(version,
 	                    use == USES_OLD_STRINGS ? product->cxx11_abi : product->old_abi))
-		review_report(review, pending->consumer, "wrong-python-package", SEVERITY_ERROR,
-		              str_fmt("is built for %s PyTorch than %s, with another C++ ABI",
-		                      use == USES_OLD_STRINGS ? "an older" : "a newer",
-		                      torch->version))
-			->steps = ask_for_match(review, pending);
+		ask_for_match(
+			review, pending,
+			review_report(
+				review, pending->consumer, "wrong-python-package", SEVERITY_ERROR,
+				str_fmt("is built for %s PyTorch than %s, with another C++ ABI",
+		                        use == USES_OLD_STRINGS ? "an older" : "a newer",
+		                        torch->version)),
+			use == USES_OLD_STRINGS);
 	else
 		review_unexamined(
 			review, pending->consumer,
@@ -109,11 +114,13 @@ static void check_runtime(struct list_review *review, const struct pending *pend
 	const char *runtime = review->torch ? foreign_runtime(review, extension) : NULL;
 
 	if (runtime)
-		review_report(review, pending->consumer, "component-missing",
-		              is_needed ? SEVERITY_ERROR : SEVERITY_WARNING,
-		              str_fmt("needs %s, but the list has the CUDA %d of %s", runtime,
-		                      review->torch->cuda.part[0], review->torch->label))
-			->steps = ask_for_match(review, pending);
+		ask_for_match(review, pending,
+		              review_report(review, pending->consumer, "component-missing",
+		                            is_needed ? SEVERITY_ERROR : SEVERITY_WARNING,
+		                            str_fmt("needs %s, but the list has the CUDA %d of %s",
+		                                    runtime, review->torch->cuda.part[0],
+		                                    review->torch->label)),
+		              library_name_version(runtime).part[0] < review->torch->cuda.part[0]);
 }
 
 void review_links(struct list_review *review, const struct pending *pending,

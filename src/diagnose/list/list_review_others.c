@@ -113,7 +113,7 @@ static bool name_suits(struct list_review *review, const struct consumer *consum
 		struct finding *finding = review_report(review, consumer, mismatch_id(mismatch),
 		                                        SEVERITY_ERROR, mismatch_text(mismatch));
 
-		finding->gpus = mismatch->gpus;
+		finding_of_mismatch(finding, mismatch);
 		finding->steps = STEPS(step_advise(
 			"in the list, ask for a build of %s for CUDA %s", consumer->name,
 			version_label(version_first(

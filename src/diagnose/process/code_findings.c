@@ -43,7 +43,7 @@ static struct finding *report(const struct code_file *file, const struct mismatc
 	const char *text = str_fmt("%s%s", mismatch_text(mismatch), addition);
 	struct finding *finding = exam_report(exam, mismatch_id(mismatch), severity, "%s", text);
 
-	finding->gpus = mismatch->gpus;
+	finding_of_mismatch(finding, mismatch);
 	list_add(&finding->names, path_name(file->path));
 	if (file->load)
 		finding_set_subject(

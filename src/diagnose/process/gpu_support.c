@@ -101,7 +101,7 @@ static bool check_cuda_release(struct examination *exam)
 		struct finding *finding = exam_report(exam, mismatch_id(mismatch), SEVERITY_ERROR,
 		                                      "%s", mismatch_text(mismatch));
 
-		finding->gpus = mismatch->gpus;
+		finding_of_mismatch(finding, mismatch);
 		finding->fault = exam->cuda_fault.kind ? exam->cuda_fault
 		                                       : (struct fault){ FAULT_OLD_GPU, NULL };
 		if (try_hiding_old_gpus(exam, finding, mismatch->bound))

@@ -4,8 +4,20 @@
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 #include "remedy/build_steps.h"
+#include "remedy/extension_steps.h"
 #include "scan/binary/identity.h"
 #include "scan/gpu/driver.h"
+
+/* A package with GPU code of its own has that for one CUDA, whatever its extras bring. */
+static struct step_list steps_for_extra(const struct examination *exam)
+{
+	const struct consumer *consumer = exam->consumer;
+
+	return consumer->extension && consumer->python && !consumer->has_gpu_code
+	               ? advice_extra_for_cuda(exam->inventory, consumer->python,
+	                                       consumer->extension->package, exam->cuda)
+	               : (struct step_list){ 0 };
+}
 
 struct step_list exam_steps_to_replace(const struct examination *exam, const char *need)
 {
@@ -15,6 +27,8 @@ struct step_list exam_steps_to_replace(const struct examination *exam, const cha
 
 	if (consumer->framework)
 		return advice_other_build(exam->inventory, consumer->framework);
+	if (steps_for_extra(exam).count)
+		return steps_for_extra(exam);
 	if (owner || consumer->version)
 		return STEPS(step_advise("install a release of %s that is built %s",
 		                         owner ? owner->name : consumer->name, need));
@@ -25,7 +39,7 @@ struct step_list exam_steps_for_gpus(const struct examination *exam)
 {
 	const struct consumer *consumer = exam->consumer;
 
-	if (consumer->framework || !consumer->file)
+	if (consumer->framework || !consumer->file || steps_for_extra(exam).count)
 		return exam_steps_to_replace(exam, "for these GPUs");
 	return advice_code_of(exam->inventory, consumer->python, consumer->file->path);
 }
@@ -95,7 +109,7 @@ void check_driver_version(struct examination *exam)
 	struct finding *finding = exam_report(exam, mismatch_id(too_old), if_gpu_unusable(exam),
 	                                      "%s", mismatch_text(too_old));
 
-	finding_show(finding, "%s", mismatch_driver_text(too_old));
+	finding_show(finding_of_mismatch(finding, too_old), "%s", mismatch_driver_text(too_old));
 	finding->fault = exam->cuda_fault;
 	finding->leaves_doubt = true;
 	finding->steps = exam_steps_to_replace(exam, for_fitting_cuda(target));

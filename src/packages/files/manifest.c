@@ -26,24 +26,30 @@ static const struct file_format {
 	/* For a lock file: what it is made from. */
 	const char *manifests;
 	manifest_reader *read_manifest;
+	const char *renewal; /* the command, with DIR for the folder and FILE for the manifest */
 } formats[] = {
-	{ "uv.lock", "*.py.lock", read_uv_lock, "pyproject.toml", read_pyproject },
-	{ "pixi.lock", "", read_pixi_lock, "pixi.toml pyproject.toml", read_pixi },
-	{ "poetry.lock", "", read_poetry_lock, "pyproject.toml", read_pyproject },
-	{ "pdm.lock", "", read_pdm_lock, "pyproject.toml", read_pyproject },
-	{ "pylock.toml", "pylock.*.toml", read_pylock, "pyproject.toml", read_pyproject },
+	{ "uv.lock", "*.py.lock", read_uv_lock, "pyproject.toml", read_pyproject,
+	  "uv lock --directory DIR" },
+	{ "pixi.lock", "", read_pixi_lock, "pixi.toml pyproject.toml", read_pixi,
+	  "pixi lock --manifest-path FILE" },
+	{ "poetry.lock", "", read_poetry_lock, "pyproject.toml", read_pyproject,
+	  "poetry lock --directory DIR" },
+	{ "pdm.lock", "", read_pdm_lock, "pyproject.toml", read_pyproject,
+	  "pdm lock --update-reuse --project DIR" },
+	{ "pylock.toml", "pylock.*.toml", read_pylock, "pyproject.toml", read_pyproject, NULL },
 	{ "conda-lock.yml", "*conda-lock.y*ml", read_conda_lock, "environment.yml environment.yaml",
-	  read_environment_yml },
-	{ "pixi.toml", "", read_pixi, NULL, NULL },
-	{ "pyproject.toml", "*.toml", read_any_pyproject, NULL, NULL },
-	{ "requirements.txt", "", read_requirements, NULL, NULL },
-	{ "setup.cfg", "*.cfg", read_setup_cfg, NULL, NULL },
-	{ "environment.yml environment.yaml", "*.yml|*.yaml", read_environment_yml, NULL, NULL },
-	{ "", "*.py", read_script, NULL, NULL },
+	  read_environment_yml, NULL },
+	{ "pixi.toml", "", read_pixi, NULL, NULL, NULL },
+	{ "pyproject.toml", "*.toml", read_any_pyproject, NULL, NULL, NULL },
+	{ "requirements.txt", "", read_requirements, NULL, NULL, NULL },
+	{ "setup.cfg", "*.cfg", read_setup_cfg, NULL, NULL, NULL },
+	{ "environment.yml environment.yaml", "*.yml|*.yaml", read_environment_yml, NULL, NULL,
+	  NULL },
+	{ "", "*.py", read_script, NULL, NULL, NULL },
 	{ "requirements.in requirements-cuda.txt requirements-gpu.txt requirements/cuda.txt "
 	  "requirements/gpu.txt requirements/requirements.txt requirements/base.txt "
 	  "requirements/runtime.txt",
-	  "*", read_requirements, NULL, NULL },
+	  "*", read_requirements, NULL, NULL, NULL },
 };
 
 struct strlist manifest_files_in(struct machine *machine, const char *dir)
@@ -228,6 +234,32 @@ static const struct file_format *format_of(struct package_listing *listing, cons
 	       !str_matches(name, format->names))
 		format++;
 	return format;
+}
+
+struct strlist manifest_renewal(const char *lock, const char *manifest)
+{
+	struct strlist words = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (str_eq(formats[i].usual, path_name(lock)))
+			words = strlist_split(formats[i].renewal, " ");
+	for (size_t i = 0; i < words.count; i++)
+		words.items[i] = str_eq(words.items[i], "DIR")    ? path_dir(lock)
+		                 : str_eq(words.items[i], "FILE") ? manifest
+		                                                  : words.items[i];
+	return words;
+}
+
+const char *manifest_lock_of(struct machine *machine, const char *manifest)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		const char *lock = path_join(path_dir(manifest), formats[i].usual);
+
+		if (strlist_has(strlist_split(formats[i].manifests, " "), path_name(manifest)) &&
+		    fs_exists(machine, lock))
+			return lock;
+	}
+	return NULL;
 }
 
 static bool read_files(struct manifest *manifest, const struct package_listing *blank,

@@ -24,6 +24,11 @@ bool manifest_read(struct manifest *manifest, const struct package_listing *blan
 /* The files in a folder that may list its dependencies, in no particular order. */
 struct strlist manifest_files_in(struct machine *machine, const char *dir);
 
+/* The lock file that lies beside a manifest, or NULL; and the command that renews it, if one is
+ * known. */
+const char *manifest_lock_of(struct machine *machine, const char *manifest);
+struct strlist manifest_renewal(const char *lock, const char *manifest);
+
 /* Whether the file is a Python script with its dependencies in a comment, as in PEP 723. */
 bool manifest_is_script(struct machine *machine, const char *path);
 

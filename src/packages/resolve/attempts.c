@@ -4,29 +4,15 @@
 #include "packages/spec.h"
 #include "packages/wheel.h"
 
-/* What one release asks of a package. */
-struct demand {
-	const char *name, *version;
-	const char *spec;
-};
-
-LIST_OF(demand_list, struct demand);
-
 /* Asks uv for the best release in a range, with those further arguments. */
 static const struct uv_run *picked(const struct uv_run *outer, struct requirement *wanted,
                                    const char *arguments)
 {
 	const struct requirement *asked = listing_entry(outer->listing, wanted->name);
-	struct uv_run *run =
-		MAKE(struct uv_run, outer->resolver, outer->listing, .only_picks = true);
+	struct uv_run *run = MAKE(struct uv_run, outer->resolver, .listing = outer->listing);
 
 	wanted->origin.index = asked ? asked->origin.index : NULL;
-	list_add(&run->entries, wanted);
-	if (!uv_prepare(run, "compile", NULL))
-		return NULL;
-	strlist_add_all(&run->child.argv, strlist_split(arguments, " "));
-	uv_start(run, NULL);
-	return run;
+	return uv_pick(run, wanted, arguments) ? run : NULL;
 }
 
 /* If the index states no hash, uv wants to download the archive, and names it in its error. */
@@ -66,18 +52,25 @@ static struct requirement *source_in(const struct attempt *attempt, struct requi
 	return pick;
 }
 
+struct claim_list attempt_claims_on(const struct attempt *attempt, const char *name)
+{
+	const struct claim_list *all = map_get(&attempt->claims, name);
+	struct claim_list kept = { 0 };
+
+	for_each (struct claim, claim, all ? *all : kept)
+		if (str_eq(selected_version(attempt, claim->name), claim->version))
+			list_add(&kept, claim);
+	return kept;
+}
+
 /* A search may be for one dependency alone, so what the others ask is added to its range. */
 static void narrow(const struct attempt *attempt, struct requirement *range)
 {
-	const struct demand_list *demands = map_get(&attempt->demands, range->name);
-
 	for_each (struct requirement, entry, attempt->run.entries)
 		if (str_eq(entry->name, range->name))
 			range->spec = spec_and(range->spec, entry->spec);
-	for (size_t i = 0; demands && i < demands->count; i++)
-		if (str_eq(selected_version(attempt, demands->items[i]->name),
-		           demands->items[i]->version))
-			range->spec = spec_and(range->spec, demands->items[i]->spec);
+	for_each (struct claim, claim, attempt_claims_on(attempt, range->name))
+		range->spec = spec_and(range->spec, claim->spec);
 }
 
 void sources_add(struct requirement_list *sources, struct requirement *entry)
@@ -103,13 +96,24 @@ static void examine_suspects(struct attempt *attempt)
 	attempt->suspects = (struct requirement_list){ 0 };
 }
 
-/* Of uv's ">=1.0.dev0, <2 | ==3.1", the highest range. Its ".dev0" would allow pre-releases. */
+/*
+ * Of uv's ">=1.0.dev0, <2 | ==3.1", the highest range. Its ".dev0" would allow pre-releases, and it
+ * writes "==1.0" as ">=1.0, <1.0+".
+ */
 static struct requirement *range_of(const char *name, const char *ranges)
 {
 	const char *range = strrchr(ranges, '|') ? strrchr(ranges, '|') + 1 : ranges;
 
-	return requirement_parse(
-		str_fmt("%s%s", name, str_eq(range, "*") ? "" : str_replace(range, ".dev0", "")));
+	range = str_replace(str_trim(range), ".dev0", "");
+	if (str_ends(range, "+")) {
+		const char *last =
+			str_until(strrchr(range, '<') ? strrchr(range, '<') + 1 : "", "+");
+
+		range = str_starts(range, str_fmt(">=%s,", last))
+		                ? str_fmt("==%s", last)
+		                : str_replace(range, str_fmt("<%s+", last), str_fmt("<=%s", last));
+	}
+	return requirement_parse(str_fmt("%s%s", name, str_eq(range, "*") ? "" : range));
 }
 
 /* The text reads "NAME{MARKER} (RANGES)". */
@@ -120,7 +124,7 @@ static struct requirement *searched_in(const char *text)
 }
 
 /* The text reads "NAME==VERSION: NAME{MARKER}RANGES". */
-static void note_demand(struct attempt *attempt, const char *text)
+static void note_claim(struct attempt *attempt, const char *text)
 {
 	const char *need = str_or(str_after(text, ": "), "");
 	const char *name = package_name_at(need);
@@ -130,10 +134,10 @@ static void note_demand(struct attempt *attempt, const char *text)
 
 	if (!range || !*range->spec || strchr(ranges, '|'))
 		return;
-	if (!map_get(&attempt->demands, range->name))
-		map_put(&attempt->demands, range->name, NEW(struct demand_list));
-	list_add((struct demand_list *)map_get(&attempt->demands, range->name),
-	         MAKE(struct demand, package_name_tidy(str_until(text, "=[{")),
+	if (!map_get(&attempt->claims, range->name))
+		map_put(&attempt->claims, range->name, NEW(struct claim_list));
+	list_add((struct claim_list *)map_get(&attempt->claims, range->name),
+	         MAKE(struct claim, package_name_tidy(str_until(text, "=[{")),
 	              str_until(str_or(str_after(text, "=="), ""), ":"), range->spec));
 }
 
@@ -161,18 +165,34 @@ static void note_selection(struct attempt *attempt, const char *text)
 	attempt->run.should_stop |= attempt->sources->count > known;
 }
 
+/* The text reads "NAME==VERSION` does not have an extra named `EXTRA`". */
+static void note_missing_extra(struct attempt *attempt, const char *text)
+{
+	const char *extra = str_after(text, "does not have an extra named `");
+
+	if (extra)
+		map_first_visit(&attempt->missing_extras,
+		                str_fmt("%s %s", package_name_tidy(package_name_at(text)),
+		                        package_name_tidy(str_until(extra, "`"))));
+}
+
 void attempt_read_log(const char *line, void *context)
 {
+	struct attempt *attempt = context;
 	const char *search = str_after(line, "Searching for a compatible version of ");
 	const char *selection = str_after(line, "Selecting: ");
-	const char *demand = str_after(line, "Adding transitive dependency for ");
+	const char *claim = str_after(line, "Adding transitive dependency for ");
 
-	if (demand)
-		note_demand(context, demand);
+	if (claim)
+		note_claim(context, claim);
 	else if (search)
 		note_search(context, searched_in(search));
 	else if (selection)
 		note_selection(context, selection);
+	else if (str_ends(line, "needs to be downloaded from a registry"))
+		attempt->run.should_stop = attempt->lacks_cache = true;
+	else
+		note_missing_extra(attempt, str_after(line, "warning: The package `"));
 }
 
 /* If no release has a wheel, uv's error names the package, even where the Python is at fault. */

@@ -28,41 +28,47 @@ static const char *python_spec_of(const struct manifest *manifest)
 	return listed && *listed->spec ? listed->spec : manifest->asked->python_spec;
 }
 
-/* What the project's tool would lock for all extras and groups, or else the old lock, or NULL. */
-static const struct package_listing *preferred_releases(const struct outlook *outlook,
-                                                        const struct manifest *manifest,
-                                                        struct strlist paths)
+const struct package_listing *outlook_whole(const struct outlook *outlook)
 {
-	const struct package_listing *asked = manifest->asked;
+	const struct package_listing *asked = outlook->asked;
 	struct package_listing blank = { asked->machine, asked->markers, asked->glibc,
 		                         asked->texts,   asked->trees,   .reads_all = true };
 	struct manifest whole;
 
-	if (!asked->locks_more || outlook->resolver->forbidden ||
-	    !manifest_read(&whole, &blank, paths, NULL))
-		return manifest->locked;
-
-	const struct package_listing *exact =
-		resolver_resolve(outlook->resolver, whole.asked, manifest->locked).exact;
-
-	return exact ? exact : manifest->locked;
+	return asked->locks_more && manifest_read(&whole, &blank, outlook->paths, NULL)
+	               ? whole.asked
+	               : asked;
 }
 
-static struct resolution resolution_of(struct outlook *outlook, const struct manifest *manifest,
-                                       struct strlist paths)
+/* What the project's tool would lock for all extras and groups, or else the old lock, or NULL. */
+static const struct package_listing *preferred_releases(const struct outlook *outlook)
+{
+	const struct package_listing *whole =
+		outlook->resolver->forbidden ? outlook->asked : outlook_whole(outlook);
+	const struct package_listing *exact =
+		whole == outlook->asked
+			? NULL
+			: resolver_resolve(outlook->resolver, whole, outlook->locked).exact;
+
+	return exact ? exact : outlook->locked;
+}
+
+static struct resolution resolution_of(struct outlook *outlook, const struct manifest *manifest)
 {
 	bool takes_lock = manifest->locked && !manifest->staleness;
 	struct package_listing *listing = takes_lock ? manifest->locked : manifest->asked;
 	const char *refusal = str_or(manifest->asked->refusal, listing->refusal);
 
 	outlook->asked = manifest->asked;
+	outlook->locked = manifest->locked ? manifest->locked : outlook->locked;
 	outlook->file = listing->file;
+	for_each (struct requirement, entry, outlook->further)
+		listing_add(manifest->asked, entry, "the command line", NULL);
 	if (refusal)
 		return (struct resolution){ .conflict = refusal };
 	if (listing->is_complete)
 		return (struct resolution){ .exact = listing };
-	return resolver_resolve(outlook->resolver, listing,
-	                        preferred_releases(outlook, manifest, paths));
+	return resolver_resolve(outlook->resolver, listing, preferred_releases(outlook));
 }
 
 static bool may_suit_other_python(const struct manifest *manifest, struct resolution resolution)
@@ -106,8 +112,7 @@ static void add_remarks(struct outlook *outlook, const struct manifest *manifest
 
 /* If no Python will do, the first one's conflict is reported. */
 static bool try_pythons(struct outlook *outlook, struct manifest *manifest,
-                        const struct package_listing *blank, struct strlist paths,
-                        struct error *error)
+                        const struct package_listing *blank, struct error *error)
 {
 	const char *spec = python_spec_of(manifest);
 	struct outlook first = { 0 };
@@ -119,9 +124,9 @@ static bool try_pythons(struct outlook *outlook, struct manifest *manifest,
 		if (!allows(spec, trial.markers.python))
 			continue;
 		if (version_compare(trial.markers.python, manifest->asked->markers.python) != 0 &&
-		    !manifest_read(manifest, &trial, paths, error))
+		    !manifest_read(manifest, &trial, outlook->paths, error))
 			return false;
-		outlook->resolution = resolution_of(outlook, manifest, paths);
+		outlook->resolution = resolution_of(outlook, manifest);
 		if (!may_suit_other_python(manifest, outlook->resolution))
 			return true;
 		first = first.asked ? first : *outlook;
@@ -143,6 +148,7 @@ bool outlook_make(struct outlook *outlook, const struct package_listing *blank,
 	if (!manifest_read(&manifest, blank, paths, error))
 		return false;
 	outlook->asked = manifest.asked;
+	outlook->paths = paths;
 	if (!(outlook->file = manifest.asked->file))
 		return true;
 
@@ -151,10 +157,10 @@ bool outlook_make(struct outlook *outlook, const struct package_listing *blank,
 		listing_entry(manifest.locked ? manifest.locked : manifest.asked, "python");
 
 	if (!outlook->knows_python || brings_python) {
-		if (!try_pythons(outlook, &manifest, blank, paths, error))
+		if (!try_pythons(outlook, &manifest, blank, error))
 			return false;
 	} else if (allows(python_spec_of(&manifest), python) || !python.count) {
-		outlook->resolution = resolution_of(outlook, &manifest, paths);
+		outlook->resolution = resolution_of(outlook, &manifest);
 	} else {
 		outlook->resolution.conflict =
 			str_fmt("the project needs Python %s, not %s", python_spec_of(&manifest),

@@ -19,9 +19,12 @@ struct resolver {
 	struct version driver_cuda; /* the CUDA that it supports, or unknown */
 	const char *forbidden;      /* why nothing may be started, as a clause; or NULL */
 
+	const char *purpose; /* a line for stderr in place of the usual one; may be NULL */
+
 	const char *scratch; /* made on demand; it holds off interrupts until resolver_end() */
 	int folders;
-	struct map fetched; /* for the caller, by a package's name; it lasts until resolver_end() */
+	struct map fetched; /* for the caller, by a release's requirement; it lasts until
+	                       resolver_end() */
 };
 
 /* Exactly one member is set. The texts are clauses, without secrets. */
@@ -34,6 +37,22 @@ struct resolution {
 /* `preferred` may be NULL. Its versions are kept where they fit, as an installer keeps a lock's. */
 struct resolution resolver_resolve(struct resolver *resolver, const struct package_listing *asked,
                                    const struct package_listing *preferred);
+
+/* Whether conda could install those into an environment. If so, no member is set. */
+struct resolution resolver_try_conda(struct resolver *resolver,
+                                     const struct package_listing *target, const char *prefix,
+                                     struct strlist specs);
+
+/*
+ * After a resolve, from uv's cache: the releases of an entry's package, the newest first, without
+ * pre-releases. Some may have no wheel for the target.
+ */
+struct strlist resolver_releases(struct resolver *resolver, const struct package_listing *listing,
+                                 const struct requirement *entry);
+
+/* The same way: whether the entry's releases all need a later Python than that. */
+bool resolver_needs_later_python(struct resolver *resolver, const struct package_listing *listing,
+                                 const struct requirement *entry, struct version python);
 
 /*
  * Each has the installer download packages of an exact listing into its cache, and returns a folder

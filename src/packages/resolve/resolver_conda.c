@@ -34,9 +34,10 @@ static bool check_word(const char *word, struct error *error)
 	                   "not pass it on");
 }
 
-/* The command that makes an environment for the target. Its specs are yet to be added. */
+/* The command that makes an environment for the target, or changes `prefix`. Its specs are yet to
+ * be added. */
 static bool prepare(struct child *child, struct resolver *resolver,
-                    const struct package_listing *listing, struct error *error)
+                    const struct package_listing *listing, const char *prefix, struct error *error)
 {
 	const char *conda = conda_program(resolver);
 	struct version cuda =
@@ -56,7 +57,8 @@ static bool prepare(struct child *child, struct resolver *resolver,
 	                        ? str_fmt("CONDA_OVERRIDE_GLIBC=%s", version_text(listing->glibc))
 	                        : NULL,
 	                str_fmt("CONDA_SUBDIR=%s", platform));
-	child->argv = STRLIST(conda, "create", "--yes", "--prefix", path_join(child->dir, "env"));
+	child->argv = STRLIST(conda, prefix ? "install" : "create", "--yes", "--prefix",
+	                      str_or(prefix, path_join(child->dir, "env")));
 	for_each (const char, channel, listing->channels) {
 		if (!check_word(channel, error))
 			return false;
@@ -103,41 +105,62 @@ static void add_linked(struct package_listing *exact, const json_t *package)
 	list_add(&exact->entries, entry);
 }
 
-bool resolve_conda(struct resolver *resolver, const struct package_listing *asked,
-                   struct package_listing *exact, struct resolution *resolution)
+/* Returns conda's answer if it has found a solution; else it fills in the resolution. */
+static const json_t *solve(struct resolver *resolver, struct child *child,
+                           struct resolution *resolution)
 {
-	struct error error = { 0 };
-	struct child child = { 0 };
-	bool is_ready = prepare(&child, resolver, asked, &error);
+	strlist_add_all(&child->argv, STRLIST("--dry-run", "--json"));
+	child->if_slow = "conda's solver is resolving the dependencies over the network";
 
-	for_each (struct requirement, entry, asked->entries)
-		if (is_ready && entry->build && !entry->is_optional &&
-		    (is_ready = check_word(spec_of(entry), &error)))
-			list_add(&child.argv, spec_of(entry));
-	if (!is_ready) {
-		resolution->failure = error.message;
-		return false;
-	}
-	strlist_add_all(&child.argv, STRLIST("--dry-run", "--json"));
-	child.if_slow = "conda's solver is resolving the dependencies over the network";
-
-	struct child_result result = child_run(&child);
+	struct child_result result = child_run(child);
 	const json_t *answer = answer_in(result.output);
 
-	if (child_succeeded(&result) && tree_at(answer, "actions.LINK")) {
-		for_each (json_t, package, tree_items(answer, "actions.LINK"))
-			add_linked(exact, package);
-		return true;
-	}
+	if (child_succeeded(&result) && json_is_true(tree_at(answer, "success")))
+		return answer;
 
 	bool is_conflict = tree_at(answer, "solver_problems") ||
 	                   str_matches(tree_text(answer, "exception_name"),
 	                               "*Unsatisfiable*|PackagesNotFound*");
 
 	*(is_conflict ? &resolution->conflict : &resolution->failure) =
-		resolver_failure(resolver, path_name(child.argv.items[0]), &result,
+		resolver_failure(resolver, path_name(child->argv.items[0]), &result,
 	                         complaint_in(answer, result.output));
-	return false;
+	return NULL;
+}
+
+bool resolve_conda(struct resolver *resolver, const struct package_listing *asked,
+                   struct package_listing *exact, struct resolution *resolution)
+{
+	struct error error = { 0 };
+	struct child child = { 0 };
+	bool is_ready = prepare(&child, resolver, asked, NULL, &error);
+
+	for_each (struct requirement, entry, asked->entries)
+		if (is_ready && entry->build && !entry->is_optional &&
+		    (is_ready = check_word(spec_of(entry), &error)))
+			list_add(&child.argv, spec_of(entry));
+	resolution->failure = error.message;
+
+	const json_t *answer = is_ready ? solve(resolver, &child, resolution) : NULL;
+
+	for_each (json_t, package, tree_items(answer, "actions.LINK"))
+		add_linked(exact, package);
+	return answer;
+}
+
+struct resolution resolver_try_conda(struct resolver *resolver,
+                                     const struct package_listing *target, const char *prefix,
+                                     struct strlist specs)
+{
+	struct resolution resolution = { 0 };
+	struct error error = { 0 };
+	struct child child = { 0 };
+
+	if (!prepare(&child, resolver, target, prefix, &error))
+		return (struct resolution){ .failure = error.message };
+	strlist_add_all(&child.argv, specs);
+	solve(resolver, &child, &resolution);
+	return resolution;
 }
 
 /* micromamba keeps a package below the address of its channel, and conda at the top. */
@@ -170,7 +193,7 @@ const char *resolver_fetch_conda(struct resolver *resolver, const struct package
 {
 	struct child child = { 0 };
 
-	if (!prepare(&child, resolver, exact, error) || !check_word(spec_of(entry), error))
+	if (!prepare(&child, resolver, exact, NULL, error) || !check_word(spec_of(entry), error))
 		return NULL;
 	strlist_add_all(&child.argv,
 	                STRLIST("--quiet", "--download-only", "--no-deps", spec_of(entry)));

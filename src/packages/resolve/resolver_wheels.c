@@ -29,6 +29,11 @@ static struct requirement_list read_answer(const struct attempt *attempt)
 		if (!entry)
 			continue;
 		entry->origin.file = map_get(&attempt->wheels, entry->name);
+		entry->origin.claims = attempt_claims_on(attempt, entry->name);
+		for_each (const char, extra, asked ? asked->extras : (struct strlist){ 0 })
+			if (!map_get(&attempt->missing_extras,
+			             str_fmt("%s %s", entry->name, extra)))
+				list_add(&entry->extras, extra);
 		if (asked && !asked->build) {
 			entry->url = asked->url;
 			entry->origin.index = asked->origin.index;
@@ -121,8 +126,10 @@ static bool prepare(struct attempt *attempt, struct error *error)
 	if (!uv_prepare(run, "compile", error))
 		return false;
 	strlist_add_all(&run->child.argv,
-	                STRLIST("-q", "--no-header", "--annotation-style=line", "-o", "out.txt"));
-	run->child.if_slow = "uv is resolving the dependencies over the network";
+	                STRLIST("--no-header", "--annotation-style=line", "-o", "out.txt",
+	                        run->listing->is_likely_cached ? "--offline" : NULL));
+	run->child.if_slow =
+		str_or(run->resolver->purpose, "uv is resolving the dependencies over the network");
 	return write_file(path_join(run->dir, "out.txt"), attempt->preferences, 0600, error);
 }
 
@@ -141,7 +148,8 @@ static struct attempt *last_attempt(struct attempt start, struct error *error)
 			attempt->run.child.if_slow = NULL;
 		error->message = NULL;
 		uv_start(&attempt->run, error);
-		if (attempt->run.result.end != CHILD_EXITED && !attempt->run.should_stop)
+		if (attempt->lacks_cache ||
+		    (attempt->run.result.end != CHILD_EXITED && !attempt->run.should_stop))
 			return attempt;
 		attempt_find_sources(attempt, error);
 		if (start.sources->count == attempt->known_sources)
@@ -220,6 +228,10 @@ bool resolve_wheels(struct resolver *resolver, const struct package_listing *ask
 
 	struct attempt *attempt = last_attempt(start, &error);
 
+	if (for_target->is_likely_cached && (attempt->lacks_cache || error.message)) {
+		for_target->is_likely_cached = false;
+		attempt = last_attempt(start, &error);
+	}
 	while (is_conflict(attempt) && for_target->entries.count > asked->entries.count) {
 		const char *name =
 			only_in_conda(attempt, for_target->entries.items + asked->entries.count);

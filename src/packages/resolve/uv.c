@@ -303,6 +303,17 @@ bool uv_start(struct uv_run *run, struct error *error)
 	       fail(error, "%s", uv_failure(run));
 }
 
+bool uv_pick(struct uv_run *run, struct requirement *wanted, const char *arguments)
+{
+	run->only_picks = true;
+	list_add(&run->entries, wanted);
+	if (!uv_prepare(run, "compile", NULL))
+		return false;
+	strlist_add_all(&run->child.argv, strlist_split(arguments, " "));
+	uv_start(run, NULL);
+	return true;
+}
+
 const char *uv_output(const struct uv_run *run, const char *name)
 {
 	return str_or(fs_read_text(run->resolver->machine, path_join(run->dir, name), MAX_LIST),

@@ -32,6 +32,9 @@ bool uv_prepare(struct uv_run *run, const char *command, struct error *error);
 /* Runs it. On failure, `error` quotes uv. */
 bool uv_start(struct uv_run *run, struct error *error);
 
+/* All of that for one package, with `only_picks`. False if uv could not be started. */
+bool uv_pick(struct uv_run *run, struct requirement *wanted, const char *arguments);
+
 /* What it has written to that file, or "". */
 const char *uv_output(const struct uv_run *run, const char *name);
 

@@ -181,3 +181,13 @@ const char *driver_label(const struct driver *driver)
 	return driver->kind == DRIVER_STUB ? "a stub in place of a driver"
 	                                   : "a driver of unknown version";
 }
+
+const char *target_label(const struct target *target)
+{
+	struct version branch = version_parse(target->driver ? target->driver->version : NULL);
+
+	return strlist_join(
+		STRLIST(target->gpus.count ? strlist_enumerate(gpu_labels(target->gpus)) : NULL,
+	                branch.count ? str_fmt("driver %d", branch.part[0]) : NULL),
+		" with ");
+}

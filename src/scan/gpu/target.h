@@ -68,6 +68,9 @@ struct strlist gpu_labels(struct gpu_list gpus);
 /* "the Tesla T4 is sm_75 and the V100 is sm_70" */
 const char *gpus_stated(struct gpu_list gpus);
 
+/* "the Tesla T4 (sm_75) with driver 550", as far as it is known; "" if nothing is. */
+const char *target_label(const struct target *target);
+
 /* "driver 550.54.14", or what is known in place of a version. */
 const char *driver_label(const struct driver *driver);
 

@@ -1,0 +1,197 @@
+#include "repair/repair.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+
+struct repair *repair_from(const struct search_result *result, bool has_plan)
+{
+	struct repair *repair = MAKE(struct repair, .is_confirmed = has_plan && result->outcome);
+
+	if (!has_plan)
+		return repair;
+	strlist_add_all(&repair->remarks, result->reasons);
+	for_each (struct finding, finding,
+	          result->outcome ? result->outcome->diagnosis->findings
+	                          : (struct finding_list){ 0 })
+		if ((finding->is_unexamined || finding->severity > SEVERITY_NOTE ||
+		     str_eq(finding->id, "lib-not-on-loader-path")) &&
+		    !is_excused(result->outcome->diagnosis, finding))
+			list_add(&repair->remarks,
+			         str_fmt("After this fix: %s.", finding->message));
+	if (result->doubt)
+		list_add(&repair->remarks,
+		         str_fmt("The installer has not confirmed this fix: %s%s", result->doubt,
+		                 str_ends(result->doubt, ".") ? "" : "."));
+	return repair;
+}
+
+static bool wants_other_releases(const struct finding *finding)
+{
+	return finding->severity > SEVERITY_NOTE && (!finding->steps.count || finding->lean ||
+	                                             (str_eq(finding->id, "wrong-python-package") &&
+	                                              !finding->steps.items[0]->variable));
+}
+
+/* Without a resolver, only the frameworks and the packages that the revision names are cured. */
+static bool remains(const struct list_review *start, const struct finding *finding,
+                    const struct search_result *result)
+{
+	const struct consumer *culprit = review_culprit(start, finding);
+	const struct list_review *outcome = result->outcome;
+
+	if (!outcome)
+		return culprit && finding->steps.count && !culprit->build &&
+		       !strlist_has(revision_removals(&result->revision), culprit->name);
+	for_each (struct finding, later, outcome->diagnosis->findings)
+		if (str_eq(later->id, finding->id) && later->severity >= finding->severity &&
+		    (culprit ? review_culprit(outcome, later) &&
+		                       str_eq(review_culprit(outcome, later)->label, culprit->label)
+		             : str_eq(later->message, finding->message)))
+			return true;
+	return false;
+}
+
+static struct step *step_to_ask(const struct revision *revision, const struct outlook *outlook)
+{
+	struct strlist removals = revision_removals(revision);
+	struct strlist asks = revision_asks(revision);
+	const char *tag = index_tag(listing_tagged_index(outlook->asked));
+	struct strlist parts = STRLIST(
+		removals.count ? str_fmt("take %s out", strlist_enumerate(removals)) : NULL,
+		revision->changes_index && tag ? str_fmt("drop the index for %s builds", tag)
+					       : NULL,
+		revision->channel ? str_fmt("put the channel %s first", revision->channel) : NULL,
+		revision->conda_cuda
+			? str_fmt("require CUDA %s of the system", revision->conda_cuda)
+			: NULL,
+		revision->python.count
+			? str_fmt("require Python %s", version_text(revision->python))
+			: NULL,
+		asks.count ? str_fmt("ask for %s", strlist_join(asks, " ")) : NULL);
+	const char *index =
+		revision->index && !str_starts(revision->index, "https://download.pytorch.org/")
+			? str_fmt("of the %s builds", index_tag(revision->index))
+			: revision->index;
+
+	return parts.count
+	               ? step_advise("in the list, %s%s%s", strlist_join(parts, "; "),
+	                             index ? ", with --extra-index-url " : "", str_or(index, ""))
+	               : NULL;
+}
+
+static struct step_list steps_of(const struct revision *revision, const struct outlook *outlook)
+{
+	struct step *step = step_to_ask(revision, outlook);
+
+	return STEPS(step, !step || str_eq(outlook->file, outlook->asked->file)
+	                           ? NULL
+	                           : step_advise("make that change in %s, and lock again",
+	                                         path_name(outlook->asked->file)));
+}
+
+static struct step_list steps_with_cure(const struct repair *repair)
+{
+	struct step_list steps = STEPS(
+		repair->revision.changes_index && repair->outlook->asked->indexes.users_have_tag
+			? step_advise("take PyTorch's index for other hardware out of your "
+	                              "settings for pip or uv: pip.conf, uv.toml, or a variable "
+	                              "that starts with PIP_ or UV_")
+			: NULL);
+
+	steps_add_all(&steps, repair->steps);
+	return steps;
+}
+
+/* A framework with a package for each CUDA cannot be changed by adding a line. */
+static struct step *step_for_bringer(const struct list_review *review,
+                                     const struct finding *finding)
+{
+	const struct consumer *culprit = review_culprit(review, finding);
+
+	for_each (struct requirement, entry, review->listing->entries)
+		for_each (const char, name, entry->origin.depends)
+			if (culprit && product_named(name) &&
+			    product_named(name)->name == culprit->name &&
+			    !product_named(entry->name) &&
+			    !listing_entry(review->outlook->asked, name))
+				return step_advise(
+					"%s brings %s, so choose another of its extras or releases",
+					entry->written, str_replace(name, "_", "-"));
+	return NULL;
+}
+
+static struct step_list steps_without_cure(const struct list_review *review,
+                                           const struct finding *finding,
+                                           const struct search_result *result)
+{
+	if (result->obstacle.count && finding->subject && finding_blocks(finding))
+		return STEPS(step_advise("%s", strlist_join(result->obstacle, " ")),
+		             step_for_bringer(review, finding));
+	if (finding->lean && !finding_blocks(finding) && (!result->doubt || !finding->steps.count))
+		return STEPS(step_advise("no other release suits the target better"));
+	return finding->steps.count
+	               ? finding->steps
+	               : STEPS(step_advise("cudacfg advise names releases that fit the target"));
+}
+
+/* uv, Poetry and PDM lock for every Python that the project allows. */
+static struct version python_needed(const struct outlook *outlook, const struct revision *revision)
+{
+	const struct package_listing *asked = outlook->asked;
+	struct version oldest = version_first(spec_lowest(str_or(asked->python_spec, "")), 2);
+	struct version python = oldest;
+
+	if (oldest.count < 2 || !str_ends(asked->file, "pyproject.toml") || asked->conda_cuda)
+		return (struct version){ 0 };
+	for_each (struct amendment, amendment, revision->amendments)
+		while (amendment->ask && python.part[1] < asked->markers.python.part[1] &&
+		       resolver_needs_later_python(outlook->resolver,
+		                                   revision_apply(revision, asked), amendment->ask,
+		                                   python))
+			python.part[1]++;
+	return python.part[1] > oldest.part[1] ? python : (struct version){ 0 };
+}
+
+/* Only some tools have a way to name an index in a project's file. */
+static bool can_name_index(const struct package_listing *asked)
+{
+	const json_t *tree = map_get(asked->trees, asked->file);
+
+	if (!str_ends(asked->file, ".toml"))
+		return !str_matches(asked->file, "*.cfg|*.py");
+	return asked->indexes.rules != RULES_OF_PIP || tree_at(tree, "tool.poetry") ||
+	       tree_at(tree, "tool.pdm") ||
+	       fs_exists(asked->machine, path_join(path_dir(asked->file), "poetry.lock"));
+}
+
+struct repair *repair_list(const struct list_review *review, bool pypi_only)
+{
+	const struct outlook *outlook = review->outlook;
+	struct search_request request = { review, listing_users_limits(outlook->asked),
+		                          .pypi_only =
+		                                  pypi_only || !can_name_index(outlook->asked) };
+	struct finding_list wanting = { 0 };
+
+	for_each (struct finding, finding, review->diagnosis->findings)
+		if (wants_other_releases(finding))
+			list_add(&wanting, finding);
+	if (!wanting.count)
+		return NULL;
+
+	struct search_result result = search_releases(&request);
+
+	if (result.outcome)
+		result.revision.python = python_needed(outlook, &result.revision);
+
+	struct step_list steps = steps_of(&result.revision, outlook);
+	struct repair *repair = repair_from(&result, steps.count);
+
+	repair->outlook = outlook;
+	repair->revision = result.revision;
+	repair->steps = steps;
+	for_each (struct finding, finding, wanting)
+		finding->steps = steps.count && !remains(review, finding, &result)
+		                         ? steps_with_cure(repair)
+		                         : steps_without_cure(review, finding, &result);
+	return repair;
+}

@@ -1,0 +1,389 @@
+/*
+ * The part of repair.h for an installed environment. That is searched as a list of its packages,
+ * starting from the plan that the table has made.
+ */
+#include "repair/repair.h"
+
+#include "base/path.h"
+#include "base/pool.h"
+#include "plan/installed.h"
+#include "remedy/fold.h"
+#include "remedy/replan.h"
+#include "scan/python/metadata.h"
+
+struct survey {
+	struct diagnosis *diagnosis;
+	const struct inventory *inventory;
+	const struct python *python;
+	struct resolver *resolver;
+	struct proposal first;
+	struct strlist at_fault; /* the packages that other releases may cure */
+	struct package_listing *installed;
+};
+
+static struct requirement_list needs_of(const struct survey *survey, const struct package *package)
+{
+	struct requirement_list needs = { 0 };
+
+	for_each (struct requirement, need,
+	          package_requirements(survey->inventory, survey->python, package))
+		if (!need->is_optional)
+			list_add(&needs, need);
+	return needs;
+}
+
+static struct requirement *entry_of(const struct survey *survey, const struct package *package)
+{
+	struct requirement *entry = entry_pinned(package_name(package), package->version);
+	const struct product *product = product_named(package->name);
+
+	if (!entry)
+		return NULL;
+	entry->origin.index = build_index(
+		&(struct build){ .product = product, .tag = product ? entry->tag : NULL });
+	for_each (struct requirement, need, needs_of(survey, package))
+		list_add(&entry->origin.depends, need->name);
+	return entry;
+}
+
+struct package_listing *installed_listing(const struct inventory *inventory,
+                                          const struct python *python)
+{
+	struct survey survey = { .inventory = inventory, python };
+	struct package_listing *listing = MAKE(
+		struct package_listing, inventory->machine, marker_values_of(inventory, python),
+		inventory->target->glibc, .file = python->prefix, .is_complete = true);
+	struct map by_name = { 0 };
+
+	listing->markers.processor = inventory->target->processor;
+	indexes_add_users(&listing->indexes, inventory->machine);
+	for_each (struct package, package, python->packages) {
+		struct requirement *entry =
+			map_get(&by_name, package->name) ? NULL : entry_of(&survey, package);
+
+		if (!entry)
+			continue;
+		map_put(&by_name, package->name, entry);
+		list_add(&listing->entries, entry);
+	}
+	for_each (struct package, package, python->packages) {
+		for_each (struct requirement, need, needs_of(&survey, package)) {
+			struct requirement *entry = map_get(&by_name, need->name);
+
+			if (entry && *need->spec)
+				list_add(&entry->origin.claims, MAKE(struct claim, package->name,
+				                                     package->version, need->spec));
+		}
+	}
+	return listing;
+}
+
+static bool is_from_index(const struct survey *survey, const struct requirement *entry)
+{
+	struct machine *machine = survey->inventory->machine;
+	const struct package *package = package_named(survey->python->packages, entry->name);
+
+	return str_ends(package->record, ".dist-info") &&
+	       !is_installed_by_conda(machine, package) &&
+	       !fs_exists(machine, path_join(package->record, "direct_url.json")) &&
+	       (!entry->tag || (entry->origin.index && index_tag(entry->origin.index)));
+}
+
+static bool pins_a_framework(const struct survey *survey, const struct requirement *user)
+{
+	for_each (const char, name, user->origin.depends) {
+		const struct requirement *entry =
+			product_named(name) || strlist_has(survey->at_fault, name)
+				? listing_entry(survey->installed, name)
+				: NULL;
+
+		for_each (struct claim, claim,
+		          entry ? entry->origin.claims : (struct claim_list){ 0 })
+			if (str_eq(claim->name, user->name))
+				return true;
+	}
+	return false;
+}
+
+/* The names, and all that those depend on. */
+static struct map closure_of(const struct package_listing *installed, struct strlist names)
+{
+	struct map seen = { 0 };
+
+	list_unshare(&names);
+	for (size_t i = 0; i < names.count; i++) {
+		const struct requirement *entry = map_first_visit(&seen, names.items[i])
+		                                          ? listing_entry(installed, names.items[i])
+		                                          : NULL;
+
+		if (entry)
+			strlist_add_all(&names, entry->origin.depends);
+	}
+	return seen;
+}
+
+/*
+ * The resolver gets the GPU packages and those that limit them. What the others ask becomes a fixed
+ * range, if it holds now, so that their names, which may be private, are sent to no index.
+ */
+static struct package_listing *asked_of(const struct survey *survey, struct requirement_list *fixed)
+{
+	struct package_listing *asked = COPY(survey->installed);
+	struct strlist members = { 0 };
+
+	asked->is_complete = false;
+	asked->entries = (struct requirement_list){ 0 };
+	for_each (struct requirement, entry, survey->installed->entries) {
+		if (!is_from_index(survey, entry)) {
+			list_add(&asked->dropped, entry->name);
+		} else if (product_named(entry->name) || is_framework_part(entry->name) ||
+		           strlist_has(survey->at_fault, entry->name) ||
+		           pins_a_framework(survey, entry)) {
+			list_add(&asked->entries, entry);
+			list_add(&members, entry->name);
+		}
+	}
+
+	struct map resolved = closure_of(survey->installed, members);
+
+	for_each (struct requirement, entry, survey->installed->entries)
+		for_each (struct claim, claim, entry->origin.claims)
+			if ((!map_get(&resolved, claim->name) ||
+			     strlist_has(asked->dropped, claim->name)) &&
+			    spec_allows(claim->spec, entry_version(entry)) &&
+			    !strchr(claim->spec, '|') && !product_named(claim->name))
+				list_add(fixed, MAKE(struct requirement, entry->name, claim->spec,
+				                     .is_optional = true));
+	return asked;
+}
+
+static void add_extension_limits(const struct survey *survey, struct requirement_list *fixed)
+{
+	struct problem problem = { 0 };
+
+	problem_add_extensions(&problem, survey->inventory, survey->python);
+	for_each (struct limit, limit, problem.limits)
+		list_add(fixed, MAKE(struct requirement, limit->name, limit->spec,
+		                     .is_optional = true, .place = limit->label));
+}
+
+static bool is_at_fault(const struct survey *survey, const struct consumer *consumer)
+{
+	for_each (const char, name, survey->at_fault)
+		if (product_named(name) ? product_named(name)->name == consumer->name
+		                        : str_eq(name, package_name_tidy(consumer->name)))
+			return true;
+	return false;
+}
+
+/* The files have told more than a list can, so what they have passed is excused. */
+static const struct list_review *review_installed(const struct survey *survey,
+                                                  const struct package_listing *asked)
+{
+	struct diagnosis *diagnosis =
+		MAKE(struct diagnosis, survey->inventory, .silenced = survey->diagnosis->silenced);
+	const struct outlook *outlook =
+		MAKE(struct outlook, survey->resolver, asked, { .exact = survey->installed },
+	             asked->file, true, .locked = survey->installed);
+
+	review_use_installed(survey->resolver, survey->python);
+
+	const struct list_review *review = diagnose_list(diagnosis, outlook);
+
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (consumer_findings(consumer, diagnosis->findings).count &&
+		    !is_at_fault(survey, consumer))
+			list_add(&diagnosis->excused, consumer->label);
+	return review;
+}
+
+static bool installs_wheels(const struct survey *survey, const struct step *step)
+{
+	return step->kind == STEP_INSTALL && step->installer->python &&
+	       str_eq(step->installer->environment, survey->python->prefix);
+}
+
+static void gather(struct survey *survey)
+{
+	for_each (struct finding, finding, survey->diagnosis->findings) {
+		bool may_be_cured = finding->lean != LEAN_NOWHERE && !finding->below_sm;
+
+		for_each (struct step, step, finding->own_steps)
+			may_be_cured |= step->replan || installs_wheels(survey, step);
+		if (may_be_cured && finding->severity > SEVERITY_NOTE && finding->subject &&
+		    finding->subject->package &&
+		    !is_installed_by_conda(survey->inventory->machine, finding->subject->package))
+			strlist_add_new(&survey->at_fault, finding->subject->package->name);
+	}
+	survey->first.is_firm = true;
+	for_each (struct step, step, findings_steps(survey->diagnosis->findings)) {
+		for_each (const char, text,
+		          installs_wheels(survey, step) ? step->packages : (struct strlist){ 0 }) {
+			struct requirement *word = entry_parse(text);
+
+			if (!word)
+				continue;
+			word->origin.index = word->tag ? step->index : NULL;
+			survey->first.sources.index = step->index;
+			list_add(&survey->first.words, word);
+		}
+	}
+}
+
+static bool is_pinned_by_another(const struct requirement *release)
+{
+	for_each (struct claim, claim, release->origin.claims)
+		if (spec_pin(claim->spec))
+			return true;
+	return false;
+}
+
+static bool first_plan_holds(const struct survey *survey, const struct package_listing *exact)
+{
+	for_each (struct requirement, word, survey->first.words) {
+		const struct requirement *release = listing_entry(exact, word->name);
+
+		if (!release || !specs_meet(word->spec, release->spec) ||
+		    !str_eq(str_or(word->tag, ""), str_or(release->tag, "")))
+			return false;
+	}
+	return survey->first.words.count;
+}
+
+/* An installer changes what it is asked for and what that needs, and heeds no other package. */
+static struct resolved_plan plan_of(const struct survey *survey, const struct search_result *result,
+                                    struct requirement_list fixed)
+{
+	const struct package_listing *exact = result->outcome->listing;
+	struct resolved_plan plan = { exact->entries, .index = result->revision.index };
+	struct requirement_list asks = { 0 };
+
+	for_each (struct requirement, word,
+	          first_plan_holds(survey, exact) ? survey->first.words : asks)
+		list_add(&asks, word);
+	for_each (struct amendment, amendment, result->revision.amendments) {
+		const struct requirement *ask = amendment->ask;
+		const struct requirement *release = ask ? listing_entry(exact, ask->name) : NULL;
+
+		if (release && !requirement_on(asks, ask->name) &&
+		    !(is_framework_part(ask->name) && is_pinned_by_another(release)))
+			list_add(&asks, amendment->ask);
+		if (ask && amendment->old && !str_eq(amendment->old, ask->name))
+			list_add(&plan.leaving, str_replace(amendment->old, "_", "-"));
+	}
+	for_each (struct requirement, release, exact->entries) {
+		const struct requirement *present = listing_entry(survey->installed, release->name);
+
+		if (present && !str_eq(present->spec, release->spec) &&
+		    !is_pinned_by_another(release) && !requirement_on(asks, release->name) &&
+		    !spec_allows(str_or(requirements_spec(fixed, release->name), ""),
+		                 BEYOND_ANY_RELEASE))
+			list_add(&asks, release);
+	}
+	for_each (struct requirement, ask, asks)
+		list_add(&plan.words, entry_text(ask));
+	return plan;
+}
+
+static const char *framework_from_elsewhere(const struct package_listing *asked)
+{
+	for_each (const char, name, asked->dropped)
+		if (product_named(name))
+			return str_fmt("%s was not installed from an index",
+			               str_replace(name, "_", "-"));
+	return NULL;
+}
+
+/* A step that the installer refuses is worse than none. */
+static void withdraw(const struct survey *survey, struct strlist obstacle)
+{
+	struct step *remark = step_advise("%s", strlist_join(obstacle, " "));
+
+	for_each (struct finding, finding, survey->diagnosis->findings) {
+		struct step_list kept = { 0 };
+		bool is_withdrawn = finding->lean && finding->subject &&
+		                    finding->subject->package &&
+		                    strlist_has(survey->at_fault, finding->subject->package->name);
+
+		for_each (struct step, step, finding->steps) {
+			is_withdrawn |= installs_wheels(survey, step);
+			if (step->is_alternative || step->driver_branch)
+				list_add(&kept, step);
+		}
+		if (!is_withdrawn || finding->severity == SEVERITY_NOTE)
+			continue;
+		finding->steps = STEPS(remark);
+		steps_add_all(&finding->steps, kept);
+	}
+}
+
+static struct repair *repair_wheels(struct survey *survey)
+{
+	struct search_request request = { .first = survey->first, .pypi_only = true };
+	struct search_result result = { .doubt = survey->resolver->forbidden };
+
+	if (!result.doubt && !resolver_program(survey->resolver, STRLIST("uv")))
+		result.doubt = "uv is not installed";
+	if (result.doubt)
+		return repair_from(&result, survey->first.words.count);
+	survey->installed = installed_listing(survey->inventory, survey->python);
+
+	const struct package_listing *asked = asked_of(survey, &request.fixed);
+
+	if ((result.doubt = framework_from_elsewhere(asked)))
+		return repair_from(&result, survey->first.words.count);
+	add_extension_limits(survey, &request.fixed);
+	request.start = review_installed(survey, asked);
+	request.pypi_only = survey->diagnosis->pypi_only || !survey->first.sources.index;
+	result = search_releases(&request);
+
+	struct resolved_plan plan = result.outcome ? plan_of(survey, &result, request.fixed)
+	                                           : (struct resolved_plan){ 0 };
+
+	if (result.obstacle.count) {
+		withdraw(survey, result.obstacle);
+	} else if (plan.words.count >
+	           (first_plan_holds(survey, result.outcome ? result.outcome->listing : asked)
+	                    ? survey->first.words.count
+	                    : 0)) {
+		findings_adopt(survey->diagnosis->findings, survey->inventory, survey->python,
+		               &plan);
+		findings_reconcile(survey->diagnosis->findings);
+	}
+	return repair_from(&result, !result.obstacle.count &&
+	                                    (plan.words.count || survey->first.words.count));
+}
+
+/* conda's solver sees the whole environment by itself. */
+static struct repair *repair_conda(const struct survey *survey, const struct step *step)
+{
+	const struct target *target = survey->inventory->target;
+	struct package_listing listing = { .markers.processor = target->processor,
+		                           .glibc = target->glibc,
+		                           .channels = STRLIST("conda-forge") };
+	struct resolution resolution = resolver_try_conda(survey->resolver, &listing,
+	                                                  survey->python->prefix, step->packages);
+	struct repair *repair = repair_from(
+		&(struct search_result){ .doubt = str_or(resolution.failure, resolution.conflict) },
+		true);
+
+	repair->is_confirmed = !resolution.failure && !resolution.conflict;
+	return repair;
+}
+
+struct repair *repair_environment(struct diagnosis *diagnosis, struct resolver *resolver)
+{
+	struct survey survey = { diagnosis,
+		                 diagnosis->inferred ? diagnosis->inferred : diagnosis->inventory,
+		                 diagnosis_python(diagnosis), .resolver = resolver };
+
+	gather(&survey);
+	if (survey.first.words.count || survey.at_fault.count)
+		return repair_wheels(&survey);
+	for_each (struct step, step, findings_steps(diagnosis->findings))
+		if (step->kind == STEP_INSTALL && step->installer->kind == INSTALLER_CONDA &&
+		    !step->installer->project &&
+		    str_eq(step->installer->environment, survey.python->prefix))
+			return repair_conda(&survey, step);
+	return NULL;
+}
