@@ -39,6 +39,9 @@ listed() {
 	advised "torch==2.10.0 tensorflow[and-cuda]==2.20.0 jax[cuda12]==0.10.2" jax tensorflow torch
 	says "nvidia-nccl-cu12==2.27.5" "overwrite each other"
 	advised "torch==2.10.0 xformers==0.0.35" xformers
+	expect 0 cudacfg advise torch torchvision torchaudio xformers python=3.11
+	says "2.10.0 is the last PyTorch on PyPI that goes with xformers"
+	[[ $output != *"goes with torchvision"* ]]
 	advised "torch==2.4.1 torchaudio==2.4.1 ctranslate2==4.5.0" torch==2.4.1 torchaudio 'ctranslate2<4.6'
 	advised "torch==2.5.0 xformers==0.0.28.post2" xformers==0.0.28.post2
 	advised "torch==2.10.0 onnxruntime-gpu==1.26.0" torch onnxruntime --driver 535
@@ -83,7 +86,10 @@ listed() {
 	never_says A100
 	expect 1 cudacfg advise --json torch==2.16.0 tensorflow jax python=3.11
 	json '.packages[], .command' null
-	says "PyTorch and TensorFlow cannot share" "Two environments"
+	says "PyTorch and TensorFlow cannot share" "Without torch==2.16.0, this fits"
+	never_says "Two environments"
+	expect 1 cudacfg advise torch==2.16.0 tensorflow==2.22.1 python=3.11
+	says "Without torch==2.16.0 and tensorflow==2.22.1, this fits"
 	expect 1 cudacfg advise torch --gpu 'Tesla K80,RTX 5090'
 	says "both the Tesla K80 (sm_37) and the RTX 5090" "one for each kind of GPU"
 	expect 1 cudacfg advise torch python=3.11 --gpu V100 --driver 590
@@ -117,9 +123,9 @@ listed() {
 	says "micromamba install -p $TORCH_CONDA"
 }
 
-@test "advise refuses what is no package that it knows" {
-	expect 2 cudacfg advise pytroch
-	says "not 'pytroch'"
+@test "advise refuses what is no package, and cannot tell of others without uv" {
+	expect 77 cudacfg advise vllm
+	says "uv is not installed"
 	# shellcheck disable=SC2016
 	for word in 'torch; touch ran' 'torch==$(touch ran)' 'torch>>2' '' numpy; do
 		expect 2 cudacfg advise "$word"
@@ -145,7 +151,8 @@ listed() {
 	while IFS='|' read -r list gpu fault; do
 		listed 1 "$list" --gpu "$gpu" --driver 580
 		json '[.findings[] | select(.severity == "error").id] | unique[]' "$fault"
-		listed 0 "$(jq -r '.findings[0].fix | sub(".*ask for "; "") | gsub(" "; "\n")' <<<"$output")" --gpu "$gpu" --driver 580
+		json .repair.confirmed false
+		expect 0 isolated cudacfg fix list.txt --json --apply --yes --gpu "$gpu" --driver 580
 		json '[.consumers[].ok] | unique[]' true
 	done <<-'END'
 		torch==2.16.0\ntorchvision==0.29.2|V100|gpu-arch-unsupported

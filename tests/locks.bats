@@ -24,7 +24,7 @@ load index
 		run cudacfg check . --json --gpu H100 "$choice"
 		same "$(jq -r '.consumers[0].version' <<<"$output")" "$wanted"
 		json .subject.file "$PWD/uv.lock"
-		equal "$(<"$WWW/log")" ""
+		((status == 1)) || equal "$(<"$WWW/log")" ""
 		uv -q export --frozen --python /usr/bin/python3 "$choice" -o "$TMP/exported/pylock.toml"
 		run cudacfg check "$TMP/exported" --json --gpu H100
 		takes "$wanted"
@@ -54,7 +54,7 @@ load index
 		"index = [{ name = \"c\", url = \"$URL/whl/cpu\", explicit = true }]"
 	judged 1
 	takes 2.4.1+cpu
-	says "out of the project's files"
+	says "take out the index for cpu builds"
 	project 'dependencies = ["torch"]' '[tool.uv]' 'constraint-dependencies = ["torch>2.5"]'
 	judged 1
 	project 'dependencies = []' 'optional-dependencies.a = []'

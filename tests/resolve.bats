@@ -219,7 +219,7 @@ kernels() {
 	kernels simple cudf-cu13 26.10.0 sm_80
 	echo cudf-cu13 >requirements.txt
 	judged 1
-	says "cudf-cu13 for CUDA 12"
+	faults error:driver-too-old
 	for tag in cu12torch2.6 pt21cu118 pt24cu118; do
 		kernels files ext "1.0+$tag" sm_80 torch
 		printf '%s\n' torch==2.4.1 "$URL/files/$(cd "$WWW/files" && echo ext-1.0+"$tag"-*)" >requirements.txt

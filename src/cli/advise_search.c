@@ -97,14 +97,6 @@ static const struct list_review *review_newest(const struct inquiry *inquiry,
 	                     outlook);
 }
 
-static bool uses_cuda(const struct list_review *review)
-{
-	for_each (struct consumer, consumer, review->diagnosis->consumers)
-		if (consumer->cuda.count || consumer->has_faults || consumer->has_gpu_code)
-			return true;
-	return false;
-}
-
 /*
  * A package such as transformers brings what runs on the GPU only with an extra. uv says which of
  * the usual ones exist, and the first of those is kept. Returns whether there is any.
@@ -147,7 +139,7 @@ static bool start_with_extras(struct inquiry *inquiry, const struct package_list
 {
 	inquiry->start = review_newest(inquiry, kept, knows_python, error);
 	if (inquiry->start && inquiry->start->outlook->resolution.exact &&
-	    !uses_cuda(inquiry->start) && add_gpu_extras(inquiry, kept, knows_python))
+	    !review_uses_cuda(inquiry->start) && add_gpu_extras(inquiry, kept, knows_python))
 		inquiry->start = review_newest(inquiry, kept, knows_python, error);
 	return inquiry->start;
 }
@@ -237,7 +229,8 @@ static const char *other_driver(const struct list_review *start)
 
 		if (finding_blocks(finding) && !str_eq(finding->id, "driver-too-old"))
 			return finding->gpus.count && finding->lean == LEAN_EARLIER
-			               ? "No driver helps: the newest releases need a newer GPU."
+			               ? "The newest releases need a newer GPU, whatever the "
+			                 "driver."
 			               : NULL;
 		branch = finding_blocks(finding) && needed > branch ? needed : branch;
 	}

@@ -133,7 +133,7 @@ void options_print_help(const struct command *command)
 	if (str_eq(command->name, "write"))
 		say(stdout, "\nFormats: %s\n", strlist_join(format_names(), ", "));
 	if (str_eq(command->name, "advise"))
-		say(stdout, "\nPackages: any on the index. These need no network:\n  %s\n",
+		say(stdout, "\nPackages: %s\nAny other package needs uv and the network.\n",
 		    strlist_join(question_package_names(), ", "));
 	say(stdout, "\nExamples:\n");
 	for_each (const char, example, strlist_split(command->examples, "\n"))

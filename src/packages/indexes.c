@@ -37,7 +37,7 @@ const char *without_secrets(const char *text)
 
 		strbuf_add_bytes(&safe, text, (size_t)(rest - text));
 		strbuf_add(&safe, str_until(host, "/?#)],"));
-		text = rest + strlen(address);
+		text = rest + strlen(address) - str_ends(address, ")");
 	}
 	strbuf_add(&safe, text);
 	return strbuf_text(&safe);

@@ -247,6 +247,34 @@ static const char *way_out(const struct problem *problem, const struct demand *d
 	}
 }
 
+/* Where versions are in the way, other versions are the answer, and not a second environment. */
+static struct strlist ways_out(const struct problem *problem, struct demand_list colliding,
+                               size_t wishes)
+{
+	struct problem unlimited = *problem;
+	struct strlist limits = { 0 };
+	struct strlist ways = { 0 };
+	bool one_is_enough = false;
+
+	for_each (struct demand, demand, demands_of(problem)) {
+		if (demand->kind != DEMAND_LIMIT && demand->kind != DEMAND_BUILD)
+			continue;
+		unlimited = without(&unlimited, demand);
+		strlist_add_new(&limits, demand->label);
+		one_is_enough |= way_out(problem, demand) != NULL;
+	}
+
+	bool versions_help = limits.count && plan_solve(&unlimited).count;
+
+	if (versions_help && !one_is_enough)
+		list_add(&ways, str_fmt("Without %s, this fits: %s.", strlist_enumerate(limits),
+		                        solution_text(&unlimited)));
+	for (size_t i = colliding.count; i-- > 0;)
+		if (colliding.items[i]->kind != DEMAND_WISH || (wishes > 1 && !versions_help))
+			strlist_add_new(&ways, way_out(problem, colliding.items[i]));
+	return ways;
+}
+
 struct strlist plan_collision(const struct problem *problem)
 {
 	struct problem core = *problem;
@@ -266,9 +294,7 @@ struct strlist plan_collision(const struct problem *problem)
 	struct strlist sentences = STRLIST(str_fmt("%s%s%s.", headline(&core, colliding),
 	                                           detail ? ": " : "", str_or(detail, "")));
 
-	for (size_t i = colliding.count; i-- > 0;)
-		if (colliding.items[i]->kind != DEMAND_WISH || core.wishes.count > 1)
-			strlist_add_new(&sentences, way_out(problem, colliding.items[i]));
+	strlist_add_all(&sentences, ways_out(problem, colliding, core.wishes.count));
 	anywhere.pypi_only = false;
 	if (problem->pypi_only && plan_solve(&anywhere).count)
 		list_add(&sentences,

@@ -32,21 +32,18 @@ static const char *clash_with_all(const struct problem *problem, const struct wi
 static struct objection clash_of(const struct problem *problem, const struct build *build,
                                  struct build_list chosen)
 {
-	for (int takes_chosen = 0; takes_chosen < 2; takes_chosen++) {
-		for (size_t i = 0; i < chosen.count; i++) {
-			const struct build *other = chosen.items[i];
-			const char *clash =
-				other->product == build->product ? NULL
-				: !takes_chosen
-					? clash_with_all(problem, problem->wishes.items[i], build)
-				: !other->product->leader ? builds_clash(build, other)
-							  : NULL;
+	for (size_t i = 0; i < chosen.count; i++) {
+		const struct build *other = chosen.items[i];
+		const char *clash =
+			other->product == build->product ? NULL
+			: other->product->leader
+				? clash_with_all(problem, problem->wishes.items[i], build)
+				: builds_clash(build, other);
 
-			if (clash)
-				return (struct objection){
-					str_fmt("that goes with %s", other->product->name), clash
-				};
-		}
+		if (clash)
+			return (struct objection){
+				str_fmt("that goes with %s", other->product->name), clash
+			};
 	}
 	return (struct objection){ 0 };
 }

@@ -55,10 +55,13 @@ static struct step *step_to_ask(const struct revision *revision, const struct ou
 {
 	struct strlist removals = revision_removals(revision);
 	struct strlist asks = revision_asks(revision);
-	const char *tag = index_tag(listing_tagged_index(outlook->asked));
+	const char *tag = outlook->asked->indexes.users_have_tag
+	                          ? NULL
+	                          : str_or(index_tag(listing_tagged_index(outlook->asked)),
+	                                   outlook->asked->indexes.torch_backend);
 	struct strlist parts = STRLIST(
 		removals.count ? str_fmt("take %s out", strlist_enumerate(removals)) : NULL,
-		revision->changes_index && tag ? str_fmt("drop the index for %s builds", tag)
+		revision->changes_index && tag ? str_fmt("take out the index for %s builds", tag)
 					       : NULL,
 		revision->channel ? str_fmt("put the channel %s first", revision->channel) : NULL,
 		revision->conda_cuda
@@ -184,13 +187,14 @@ struct repair *repair_list(const struct list_review *review, bool pypi_only)
 		result.revision.python = python_needed(outlook, &result.revision);
 
 	struct step_list steps = steps_of(&result.revision, outlook);
-	struct repair *repair = repair_from(&result, steps.count);
+	bool has_plan = steps.count || result.revision.changes_index;
+	struct repair *repair = repair_from(&result, has_plan);
 
 	repair->outlook = outlook;
 	repair->revision = result.revision;
 	repair->steps = steps;
 	for_each (struct finding, finding, wanting)
-		finding->steps = steps.count && !remains(review, finding, &result)
+		finding->steps = has_plan && !remains(review, finding, &result)
 		                         ? steps_with_cure(repair)
 		                         : steps_without_cure(review, finding, &result);
 	return repair;

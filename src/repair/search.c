@@ -21,6 +21,14 @@ const struct finding *review_blocker(const struct list_review *review)
 	return NULL;
 }
 
+bool review_uses_cuda(const struct list_review *review)
+{
+	for_each (struct consumer, consumer, review->diagnosis->consumers)
+		if (consumer->cuda.count || consumer->has_faults || consumer->has_gpu_code)
+			return true;
+	return false;
+}
+
 const struct consumer *review_culprit(const struct list_review *review,
                                       const struct finding *finding)
 {
@@ -31,7 +39,7 @@ const struct consumer *review_culprit(const struct list_review *review,
 }
 
 const struct list_review *search_review(const struct search *search, struct package_listing *exact,
-                                        struct strlist excused)
+                                        struct strlist excused, struct resolver *resolver)
 {
 	const struct list_review *start = search->request->start;
 	struct outlook *outlook = COPY(start->outlook);
@@ -40,6 +48,7 @@ const struct list_review *search_review(const struct search *search, struct pack
 
 	strlist_add_all(&diagnosis->excused, start->diagnosis->excused);
 	strlist_add_all(&diagnosis->excused, excused);
+	outlook->resolver = resolver ? resolver : outlook->resolver;
 	outlook->resolution = (struct resolution){ .exact = exact };
 	return diagnose_list(diagnosis, outlook);
 }
@@ -53,7 +62,7 @@ static const struct list_review *review_of_chosen(const struct search *search,
 	struct strlist names = { 0 };
 
 	if (search->whole == asked)
-		return search_review(search, exact, names);
+		return search_review(search, exact, names, NULL);
 	for_each (struct requirement, entry, exact->entries)
 		if (listing_entry(asked,
 		                  str_or(map_get(&search->old_names, entry->name), entry->name)) ||
@@ -70,7 +79,7 @@ static const struct list_review *review_of_chosen(const struct search *search,
 			strlist_add_all_new(&names, entry->origin.depends);
 		}
 	}
-	return search_review(search, chosen, (struct strlist){ 0 });
+	return search_review(search, chosen, (struct strlist){ 0 }, NULL);
 }
 
 static enum lean lean_of(const struct list_review *review)
@@ -154,13 +163,31 @@ static bool confirm(struct search *search, const struct package_listing *exact,
 	return holds;
 }
 
+/* A bound matters if its package is in the result, or if it keeps that out. */
+static struct strlist reasons_of_bounds(const struct search *search,
+                                        const struct package_listing *exact)
+{
+	struct strlist reasons = { 0 };
+
+	for_each (struct exclusion, bound, search->exclusions)
+		if (map_get(&search->bounds, bound->name) &&
+		    (str_eq(bound->spec, NO_VERSION) || listing_entry(exact, bound->name)))
+			strlist_add(&reasons, bound->reason);
+	return reasons;
+}
+
 /* A fault that no release cures, such as a missing compiler, does not hold the others back. */
 static void conclude(struct search *search, const struct package_listing *exact,
                      const struct list_review *review)
 {
 	const struct finding *blocker = review_blocker(review);
 
-	if (blocker && (blocker->lean || !blocker->steps.count)) {
+	strlist_add_all(&search->result.reasons, reasons_of_bounds(search, exact));
+	if (review_uses_cuda(search->request->start) && !review_uses_cuda(review)) {
+		search->result.obstacle = search->result.reasons;
+		list_add(&search->result.obstacle,
+		         "The only releases that remain bring nothing that uses the GPU.");
+	} else if (blocker && (blocker->lean || !blocker->steps.count)) {
 		list_add(&search->result.obstacle, sentence(blocker->message));
 		strlist_add_all(&search->result.obstacle, search->proposal.collision);
 	} else if (!confirm(search, exact, review, search->request->pins_all) &&
@@ -217,9 +244,14 @@ static void run_rounds(struct search *search)
 }
 
 /* Why the resolver cannot be asked about changes to this list, or NULL. */
-static const char *hindrance(const struct outlook *outlook)
+static const char *hindrance(const struct search *search)
 {
-	if (outlook->resolution.failure || outlook->resolver->forbidden)
+	const struct outlook *outlook = search->request->start->outlook;
+	const struct revision *sources = &search->proposal.sources;
+
+	/* The index that has not answered may be one that the plan does without. */
+	if (outlook->resolver->forbidden ||
+	    (outlook->resolution.failure && !sources->changes_index))
 		return str_or(outlook->resolution.failure, outlook->resolver->forbidden);
 	if (!outlook->asked->entries.count)
 		return "the file that the lock was made from is not beside it";
@@ -256,8 +288,8 @@ struct search_result search_releases(const struct search_request *request)
 		search.proposal = request->first;
 	if (search.result.obstacle.count)
 		return search.result;
-	if (hindrance(outlook))
-		leave_unconfirmed(&search, hindrance(outlook));
+	if (hindrance(&search))
+		leave_unconfirmed(&search, hindrance(&search));
 	else if (has_lead || request->first.words.count || review_blocker(start))
 		run_rounds(&search);
 	else

@@ -46,6 +46,9 @@ struct search_result search_releases(const struct search_request *request);
 bool finding_blocks(const struct finding *finding);
 const struct finding *review_blocker(const struct list_review *review);
 
+/* Whether it has found any package that uses CUDA, or ought to. */
+bool review_uses_cuda(const struct list_review *review);
+
 /* The consumer that the finding is about, or NULL. */
 const struct consumer *review_culprit(const struct list_review *review,
                                       const struct finding *finding);
@@ -66,12 +69,14 @@ struct search {
 	bool pypi_only;
 	bool insists; /* the resolver has had its way, and the frameworks still failed */
 	struct map tried;
+	struct map kept; /* a set: the entries that a trial must not loosen */
 	struct search_result result;
 };
 
-/* Reviews an exact listing for the same target. `excused` adds to those of the start. */
+/* Reviews an exact listing for the same target. `excused` adds to those of the start, and
+ * `resolver` may take the place of its resolver. */
 const struct list_review *search_review(const struct search *search, struct package_listing *exact,
-                                        struct strlist excused);
+                                        struct strlist excused, struct resolver *resolver);
 
 /* Sets the proposal from a review. Returns whether that asks for something new. */
 bool search_propose(struct search *search, const struct list_review *review);

@@ -3,6 +3,7 @@
 
 #include "base/notice.h"
 #include "base/pool.h"
+#include "catalog/cuda.h"
 #include "packages/pep440.h"
 #include "remedy/advice.h"
 
@@ -38,10 +39,28 @@ static bool rename_entry(struct search *search, struct requirement *entry, int f
 	return !str_eq(before, entry_text(entry));
 }
 
+static bool major_works(const struct target *target, int major)
+{
+	return cuda_for_target(target, (struct stack_wish){ .cuda = str_fmt("%d", major),
+	                                                    .no_cudnn = true })
+	        .count;
+}
+
+/* The nearest major that works in place of one that does not; else 0. */
+static int other_major(const struct target *target, int major, enum lean lean)
+{
+	int step = lean == LEAN_LATER ? 1 : -1;
+
+	for (int other = major; other > 0 && other <= cuda_newest_release()->cuda.part[0];
+	     other += step)
+		if (major_works(target, other))
+			return other == major ? 0 : other;
+	return 0;
+}
+
 /* Packages such as cudf-cu13 or spacy[cuda13x] exist for each CUDA under another name. */
 bool search_rename(struct search *search, const struct list_review *review)
 {
-	int to = cuda_for_target(review->problem.target, (struct stack_wish){ 0 }).part[0];
 	bool has_renamed = false;
 
 	for_each (struct finding, finding, review->diagnosis->findings) {
@@ -49,8 +68,9 @@ bool search_rename(struct search *search, const struct list_review *review)
 		int from = culprit && finding->lean && finding_blocks(finding)
 		                   ? culprit->cuda.part[0]
 		                   : 0;
+		int to = other_major(review->problem.target, from, finding->lean);
 
-		for (size_t i = 0; from && to && from != to && i < search->entries.count; i++) {
+		for (size_t i = 0; to && i < search->entries.count; i++) {
 			struct requirement *copy = COPY(search->entries.items[i]);
 
 			if (rename_entry(search, copy, from, to)) {
@@ -83,13 +103,20 @@ static bool is_about_links(const struct finding *finding)
 	return str_matches(finding->id, "component-missing|wrong-python-package");
 }
 
-/* The release is judged beside the same frameworks, but nothing else is resolved for it. */
+/*
+ * The release is judged beside the same frameworks, but nothing else is resolved for it. Most such
+ * releases are never installed, and each may take gigabytes, so none stays in uv's cache.
+ */
 static const struct list_review *review_release(const struct quest *quest, const char *version)
 {
 	struct package_listing *listing = COPY(quest->review->listing);
 	struct requirement *release = COPY(quest->entry);
+	struct resolver passing = *quest->review->outlook->resolver;
 	struct strlist others = { 0 };
 
+	passing.scratch = NULL;
+	passing.keeps_nothing = true;
+	passing.fetched = map_copy(&passing.fetched);
 	release->spec = str_fmt("==%s", version);
 	listing->entries = (struct requirement_list){ 0 };
 	list_add(&listing->entries, release);
@@ -99,7 +126,11 @@ static const struct list_review *review_release(const struct quest *quest, const
 	for_each (struct consumer, consumer, quest->review->diagnosis->consumers)
 		list_add(&others, consumer->label);
 	notice(str_fmt("reading the GPU code of %s", entry_text(release)));
-	return search_review(quest->search, listing, others);
+
+	const struct list_review *review = search_review(quest->search, listing, others, &passing);
+
+	resolver_end(&passing);
+	return review;
 }
 
 static const struct probe *probe_at(struct quest *quest, const char *version)
@@ -188,7 +219,6 @@ static void set_bound(struct search *search, const struct requirement *entry, co
 {
 	list_add(&search->exclusions, MAKE(struct exclusion, entry->name, spec, reason));
 	map_put(&search->bounds, entry->name, (void *)str_or(release, ""));
-	strlist_add(&search->result.reasons, reason);
 }
 
 /* conda's releases are not listed, so its solver is sent one series further at a time. */
@@ -206,9 +236,12 @@ static void bound_by_series(struct search *search, const struct requirement *ent
 static bool do_without(struct quest *quest)
 {
 	const struct requirement *entry = quest->entry;
-	const char *none = str_fmt("%s, and no %s release of it that was read does better.",
-	                           quest->fault->message,
-	                           quest->fault->lean == LEAN_EARLIER ? "earlier" : "later");
+	const char *none =
+		!quest->probes.count
+			? str_fmt("%s.", quest->fault->message)
+			: str_fmt("%s, and no %s release of it that was read does better.",
+	                          quest->fault->message,
+	                          quest->fault->lean == LEAN_EARLIER ? "earlier" : "later");
 	const struct requirement *asked = requirement_on(quest->search->entries, entry->name);
 
 	if (!finding_blocks(quest->fault))

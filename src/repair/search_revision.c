@@ -112,7 +112,9 @@ static const char *spec_for(const struct draft *draft, const char *old,
 	    (spec_allows(old, version) || !product_named(got->name)))
 		return spec_and(terms_that_allow(old, version, "<>!~="), word->spec);
 	if (spec_pin(old) || draft->pins_all || got->tag ||
-	    (has_risen && is_steered(draft, got->name)))
+	    (has_risen && is_steered(draft, got->name) &&
+	     !spec_allows(spec_and(old, exclusions_spec(draft->search->exclusions, got->name)),
+	                  BEYOND_ANY_RELEASE)))
 		return got->spec;
 	if (has_risen)
 		return spec_and(str_fmt(">=%s", version), terms_that_allow(old, version, "<!"));
@@ -168,16 +170,21 @@ static struct requirement *ask_for(const struct draft *draft, const struct requi
 	return ask;
 }
 
-static bool has_changed_framework(const struct search *search)
+/* Without a resolver: whether the framework that brings the part gets another build. */
+static bool follows_changed_framework(const struct search *search, const struct requirement *part)
 {
 	for_each (const struct build, pick, search->request->start->picks) {
 		const struct requirement *word =
 			search_word(search, package_name_tidy(pick->project));
+		bool changes = word && (!str_eq(str_or(word->tag, ""), str_or(pick->tag, "")) ||
+		                        !spec_allows(word->spec, pick->version));
 
-		if (word && (word->tag || !spec_allows(word->spec, pick->version)))
-			return true;
+		for_each (struct requirement, need, pick->needs)
+			if (wheels_overlap(need->name, part->name) ||
+			    (changes && (pick->product->index || str_eq(need->name, part->name))))
+				return true;
 	}
-	return search->request->start->to_replace.count || search_word(search, "cuda_version");
+	return part->build;
 }
 
 static const struct requirement *result_for(const struct draft *draft, const char *name)
@@ -211,7 +218,8 @@ static void drop_entry(struct draft *draft, const struct requirement *entry)
 		amend(draft, entry->name,
 		      ask_for(draft, word, spec_pin(entry->spec) && !word->build ? "==0" : "",
 		              result_for(draft, word->name)));
-	else if (draft->exact || product_named(entry->name) || has_changed_framework(draft->search))
+	else if (draft->exact || product_named(entry->name) ||
+	         follows_changed_framework(draft->search, entry))
 		amend(draft, entry->name, NULL);
 }
 
@@ -243,14 +251,21 @@ static void revise_entry(struct draft *draft, const struct requirement *entry)
 		amend(draft, old, ask);
 }
 
+static bool has_user(const struct draft *draft, const char *name)
+{
+	for_each (struct requirement, entry, draft->exact->entries)
+		if (strlist_has(entry->origin.depends, name))
+			return true;
+	return false;
+}
+
 static void add_entry(struct draft *draft, const struct requirement *entry)
 {
 	const struct requirement *got = result_for(draft, entry->name);
 	const struct requirement *word = search_word(draft->search, entry->name);
 	const struct requirement *asked = requirement_on(draft->search->entries, entry->name);
-	bool adds_more =
-		word && (word->extras.count || word->build || !draft->exact ||
-	                 !product_named(word->name) || !present_version(draft, word->name));
+	bool adds_more = word && (word->extras.count || word->build || !draft->exact ||
+	                          !product_named(word->name) || !has_user(draft, word->name));
 
 	if (word && got && draft->exact && is_framework_part(word->name) && !word->build &&
 	    is_implied(draft, got))

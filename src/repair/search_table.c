@@ -193,6 +193,16 @@ static void choose_index(struct proposal *proposal, const struct package_listing
 			: build_index(build);
 }
 
+/* One framework's wheel of a library serves the others too. A cap on cuDNN is still needed. */
+static bool is_brought_by_one(struct build_list builds, const struct requirement *word)
+{
+	for_each (const struct build, build, builds)
+		if (wheel_component(word->name) && !strchr(word->spec, '<') &&
+		    build->product->index && requirement_on(build->needs, word->name))
+			return true;
+	return false;
+}
+
 static void add_wheels(struct search *search, const struct list_review *review,
                        const struct problem *problem, struct build_list builds)
 {
@@ -204,7 +214,9 @@ static void add_wheels(struct search *search, const struct list_review *review,
 
 		if (!has_product(search->affected, build->product) &&
 		    (differs(build, problem->wishes.items[i]->present) ||
-		     has_fault(review, build->product, "component-missing|wrong-python-package")))
+		     has_fault(review, build->product, "component-missing|wrong-python-package") ||
+		     (has_fault(review, build->product, "gpu-arch-unsupported") &&
+		      plan_cudnn_cap(problem, builds))))
 			list_add(&search->affected, build->product);
 		if (has_product(search->affected, build->product)) {
 			list_add(&affected, build);
@@ -221,7 +233,8 @@ static void add_wheels(struct search *search, const struct list_review *review,
 		struct requirement *word = entry_parse(text);
 
 		word->origin.index = word->tag ? proposal->sources.index : NULL;
-		list_add(&proposal->words, word);
+		if (!is_brought_by_one(builds, word))
+			list_add(&proposal->words, word);
 	}
 }
 

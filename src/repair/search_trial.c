@@ -23,7 +23,8 @@ static bool is_brought(const struct search *search, const struct requirement *pa
 {
 	for_each (const struct build, pick, search->request->start->picks)
 		for_each (struct requirement, need, pick->needs)
-			if (wheels_overlap(need->name, part->name) ||
+			if (str_eq(need->name, part->name) ||
+			    wheels_overlap(need->name, part->name) ||
 			    (!search->baseline && pick->product->index))
 				return true;
 	for_each (struct requirement, entry,
@@ -41,8 +42,11 @@ bool search_may_drop(const struct search *search, const struct requirement *entr
 		return true;
 	if (!is_framework_part(entry->name))
 		return false;
-	return entry->build ? search_word(search, "cuda_version") != NULL
-	                    : is_brought(search, entry);
+	if (entry->build)
+		return search_word(search, "cuda_version");
+	return is_brought(search, entry) ||
+	       (search->request->start->picks.count &&
+	        str_eq(exclusions_spec(search->exclusions, entry->name), NO_VERSION));
 }
 
 struct strlist search_kept_extras(const struct search *search, const struct requirement *entry)
@@ -80,8 +84,8 @@ static bool is_loosened(const struct search *search, const struct requirement *e
 		       looseness >= (product_named(entry->name) ? LOOSEN_ONE_WAY : LOOSEN_ALL);
 	if (entry->url || entry_is_source(present_release(search, entry)))
 		return word && product_named(entry->name);
-	return looseness > LOOSEN_FAULTS || product_named(entry->name) ||
-	       is_framework_part(entry->name);
+	return (looseness > LOOSEN_FAULTS && !map_get(&search->kept, entry->name)) ||
+	       product_named(entry->name) || is_framework_part(entry->name);
 }
 
 /* Going forward, uv is told to take the earliest release of what the list names. */
@@ -136,6 +140,15 @@ static void add_merged(struct requirement_list *entries, struct requirement *add
 	list_add(entries, added);
 }
 
+/* A framework that only another package brings must not outlast that package's need of it. */
+static bool is_only_brought(const struct search *search, const struct requirement *word)
+{
+	for_each (struct requirement, entry, search->entries)
+		if (!entry->is_optional && product_named(entry->name) == product_named(word->name))
+			return false;
+	return product_named(word->name) && !word->extras.count && !word->tag && !word->build;
+}
+
 static void add_steering(const struct search *search, struct package_listing *trial)
 {
 	bool has_index = listing_tagged_index(trial) || search->proposal.sources.index;
@@ -147,6 +160,7 @@ static void add_steering(const struct search *search, struct package_listing *tr
 			copy->spec = "";
 			copy->tag = NULL;
 		}
+		copy->is_optional |= is_only_brought(search, word);
 		if (search->proposal.is_firm || search_word(search, word->name))
 			add_merged(&trial->entries, copy);
 	}
@@ -220,6 +234,45 @@ static const char *identity_of(const struct package_listing *trial)
 	return strlist_join(texts, " ");
 }
 
+/* Whether the list's range gave way only to packages that are free to move themselves. */
+static bool may_be_restored(const struct search *search, const struct requirement *entry,
+                            const struct package_listing *exact)
+{
+	const struct requirement *got = listing_entry(exact, entry->name);
+
+	if (!got || !spec_pin(got->spec) || spec_allows(entry->spec, spec_pin(got->spec)) ||
+	    is_loosened(search, entry, LOOSEN_FAULTS))
+		return false;
+	for_each (struct requirement, need, exact->entries)
+		if (strlist_has(got->origin.depends, need->name) && product_named(need->name))
+			return false;
+	for_each (struct claim, claim, got->origin.claims)
+		if (!specs_meet(claim->spec, entry->spec) &&
+		    (spec_pin(claim->spec) || requirement_on(search->entries, claim->name)))
+			return false;
+	return true;
+}
+
+/* uv may change a range that the list names, to keep the newest release of one that it does not. */
+static void restore_ranges(struct search *search, enum looseness looseness,
+                           struct resolution *resolution)
+{
+	struct search restoring = *search;
+
+	for_each (struct requirement, entry, search->entries)
+		if (may_be_restored(search, entry, resolution->exact))
+			map_first_visit(&restoring.kept, entry->name);
+	if (!restoring.kept.count)
+		return;
+
+	struct resolution closer =
+		resolver_resolve(search->request->start->outlook->resolver,
+	                         trial_of(&restoring, looseness), preferences(search));
+
+	if (closer.exact)
+		*resolution = closer;
+}
+
 static void try_up_to(struct search *search, enum looseness most, struct map *tried,
                       struct resolution *resolution)
 {
@@ -231,6 +284,8 @@ static void try_up_to(struct search *search, enum looseness most, struct map *tr
 		if (map_first_visit(tried, identity_of(trial)))
 			*resolution = resolver_resolve(search->request->start->outlook->resolver,
 			                               trial, preferences(search));
+		if (resolution->exact && looseness > LOOSEN_FAULTS)
+			restore_ranges(search, (enum looseness)looseness, resolution);
 	}
 }
 

@@ -189,7 +189,8 @@ void attempt_read_log(const char *line, void *context)
 		note_search(context, searched_in(search));
 	else if (selection)
 		note_selection(context, selection);
-	else if (str_ends(line, "needs to be downloaded from a registry"))
+	else if (attempt->run.listing->is_likely_cached &&
+	         str_ends(line, "needs to be downloaded from a registry"))
 		attempt->run.should_stop = attempt->lacks_cache = true;
 	else
 		note_missing_extra(attempt, str_after(line, "warning: The package `"));

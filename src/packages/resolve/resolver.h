@@ -19,6 +19,7 @@ struct resolver {
 	struct version driver_cuda; /* the CUDA that it supports, or unknown */
 	const char *forbidden;      /* why nothing may be started, as a clause; or NULL */
 
+	bool keeps_nothing;  /* uv gets a cache among the scratch files */
 	const char *purpose; /* a line for stderr in place of the usual one; may be NULL */
 
 	const char *scratch; /* made on demand; it holds off interrupts until resolver_end() */

@@ -159,11 +159,14 @@ static struct attempt *last_attempt(struct attempt start, struct error *error)
 	return COPY(&start);
 }
 
+/* Offline, uv takes what its cache lacks for releases that do not exist. */
 static bool is_conflict(const struct attempt *attempt)
 {
 	const char *complaint = strbuf_text(&attempt->run.complaint);
 
 	return str_has(complaint, "No solution found") &&
+	       !str_matches(env_get(attempt->run.resolver->machine, "UV_OFFLINE"),
+	                    "1|[tTyY]*|[oO][nN]") &&
 	       !str_matches(complaint, "*network was disabled*|*could not be queried*");
 }
 
@@ -280,8 +283,11 @@ const char *resolver_fetch_wheels(struct resolver *resolver, const struct packag
 		return NULL;
 	run.child.seconds = FETCH_SECONDS;
 	run.child.silent_seconds = 0;
-	run.child.if_slow = "uv is fetching the GPU packages that cudacfg has to read; its cache "
-			    "keeps them for the install";
+	run.child.if_slow =
+		resolver->keeps_nothing
+			? NULL
+			: "uv is fetching the GPU packages that cudacfg has to read; its cache "
+			  "keeps them for the install";
 	strlist_add_all(&run.child.argv,
 	                STRLIST("--no-deps", "--link-mode=symlink", "--target", site));
 	return uv_start(&run, error) ? path_join(run.dir, site) : NULL;

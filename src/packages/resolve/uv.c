@@ -206,7 +206,7 @@ static struct strlist variables_for(const struct uv_run *run)
 		list_add(&variables, of_user.items[i]);
 	for_each (const char, variable, resolver->machine->environment)
 		strlist_add(&variables, str_matches(variable, PASSED_VARIABLES) ? variable : NULL);
-	if (env_get(resolver->machine, "UV_NO_CACHE"))
+	if (resolver->keeps_nothing || env_get(resolver->machine, "UV_NO_CACHE"))
 		list_add(&variables, str_fmt("UV_CACHE_DIR=%s/cache", resolver->scratch));
 	if (resolver->driver)
 		list_add(&variables, str_fmt("UV_CUDA_DRIVER_VERSION=%s%s", resolver->driver,

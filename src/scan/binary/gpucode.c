@@ -71,12 +71,15 @@ static enum fatbin_step note_code(const struct code *code, size_t container, voi
 	return reading->after_cubin;
 }
 
+/* A fetched release is deleted once it is read, and the next may get the same inode. */
 const char *gpu_code_key(struct machine *machine, const char *path)
 {
 	struct stat status;
 
 	return fs_stat(machine, path, &status)
-	               ? str_fmt("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)
+	               ? str_fmt("%ju:%ju:%jd:%jd.%ld", (uintmax_t)status.st_dev,
+	                         (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+	                         (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec)
 	               : path;
 }
 
