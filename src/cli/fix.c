@@ -121,28 +121,54 @@ static int finish(const struct options *options, const struct plan *plan,
 	                           : status_for(plan->diagnosis->findings, SEVERITY_ERROR);
 }
 
-static int apply_plan(const struct options *options, const struct plan *plan)
+static int apply_to_environment(const struct options *options, const struct plan *plan)
 {
 	struct step_list steps = steps_to_apply(plan->diagnosis, plan->steps);
 	struct applied applied = { 0 };
 	struct context context;
 	struct error error;
 
-	if (!steps.count && !plan->change.edits.count)
+	if (!steps.count)
 		return finish(options, plan, &applied);
 	print_plan(stderr, plan);
-	if (!(plan->change.edits.count
-	              ? project_change_apply(&plan->change, options, &applied, &error)
-	              : apply_steps(plan->diagnosis, steps, options->yes.count, &applied, &error)))
+	if (!apply_steps(plan->diagnosis, steps, options->yes.count, &applied, &error))
 		return report_error(&error);
 	if (!applied.was_started)
 		return status_for(plan->diagnosis->findings, SEVERITY_ERROR);
-	if (applied.has_failed && plan->change.edits.count)
-		return finish(options, plan, &applied);
 	say(stderr, "\n%sChecking again.\n", applied.has_failed ? "" : "The plan has run. ");
-	if (!(plan = survey(options, &context, &error)))
+	plan = survey(options, &context, &error);
+	return plan ? finish(options, plan, &applied) : report_error(&error);
+}
+
+/* A project's own tool may choose otherwise than the resolver did, so its lock is checked too. */
+static int apply_to_project(const struct options *options, struct plan *plan)
+{
+	struct applied applied = { 0 };
+	struct context context;
+	struct error error;
+
+	print_plan(stderr, plan);
+	if (!project_change_apply(&plan->change, options, &applied, &error))
 		return report_error(&error);
-	return finish(options, plan, &applied);
+	if (!applied.was_started)
+		return status_for(plan->diagnosis->findings, SEVERITY_ERROR);
+	if (applied.has_failed)
+		return finish(options, plan, &applied);
+	say(stderr, "\nThe files are changed. Checking again.\n");
+
+	const struct plan *after = survey(options, &context, &error);
+	const struct finding *fault =
+		after ? findings_first_error(after->diagnosis->findings) : NULL;
+
+	if (!after || (fault && plan->change.repair->is_complete)) {
+		project_change_take_back(&plan->change,
+		                         after ? str_fmt("after the change, %s", fault->message)
+		                               : error.message);
+		return finish(options, plan, &(struct applied){ .has_failed = true });
+	}
+	say(stderr, "\nTo undo the change:\n");
+	say_command(stderr, 2, applied.restore);
+	return finish(options, after, &applied);
 }
 
 int fix_command(const struct options *options)
@@ -159,10 +185,12 @@ int fix_command(const struct options *options)
 		return STATUS_ERROR;
 	}
 
-	const struct plan *plan = survey(options, &context, &error);
+	struct plan *plan = survey(options, &context, &error);
 
 	if (!plan)
 		return report_error(&error);
-	return options->apply.count ? apply_plan(options, plan)
-	                            : finish(options, plan, &(struct applied){ 0 });
+	if (!options->apply.count)
+		return finish(options, plan, &(struct applied){ 0 });
+	return plan->change.edits.count ? apply_to_project(options, plan)
+	                                : apply_to_environment(options, plan);
 }

@@ -116,15 +116,6 @@ json_t *project_change_json(const struct project_change *change)
 	return edits;
 }
 
-/* A file as it was. */
-struct original {
-	const char *path;
-	struct strbuf bytes;
-	const char *copy; /* where it is saved */
-};
-
-LIST_OF(original_list, struct original);
-
 static bool save(struct machine *machine, struct original_list *originals, const char *path,
                  struct error *error)
 {
@@ -184,8 +175,9 @@ static const char *restore_command(struct original_list originals)
 	return strlist_join(commands, " && ");
 }
 
-static void take_back(struct original_list originals, const char *cause)
+void project_change_take_back(const struct project_change *change, const char *cause)
 {
+	struct original_list originals = change->originals;
 	struct error error = { 0 };
 
 	for_each (struct original, original, originals) {
@@ -205,7 +197,7 @@ static void take_back(struct original_list originals, const char *cause)
 }
 
 static void carry_out(const struct project_change *change, const char *program,
-                      struct original_list originals, struct applied *applied)
+                      struct applied *applied)
 {
 	struct error error = { "the change was interrupted" };
 
@@ -213,28 +205,25 @@ static void carry_out(const struct project_change *change, const char *program,
 	applied->was_started = true;
 	for (size_t i = 0; i < change->edits.count && !applied->has_failed; i++)
 		applied->has_failed =
-			!write_edit(change->edits.items[i], originals.items[i], &error);
+			!write_edit(change->edits.items[i], change->originals.items[i], &error);
 	applied->has_failed =
 		applied->has_failed || interrupt_pending() || !renew_lock(change, program, &error);
 	if (applied->has_failed) {
-		take_back(originals, error.message);
+		project_change_take_back(change, error.message);
 	} else {
-		for_each (struct original, original, originals)
+		for_each (struct original, original, change->originals)
 			list_add(&applied->steps, step_write_file(original->path, NULL));
-		applied->restore = restore_command(originals);
-		say(stderr, "\nTo undo this:\n");
-		say_command(stderr, 2, applied->restore);
+		applied->restore = restore_command(change->originals);
 	}
 	interrupt_release();
 }
 
-bool project_change_apply(const struct project_change *change, const struct options *options,
+bool project_change_apply(struct project_change *change, const struct options *options,
                           struct applied *applied, struct error *error)
 {
 	const struct resolver *resolver = change->repair->outlook->resolver;
 	const char *tool = strlist_first(change->renewal);
 	const char *program = tool ? resolver_program(resolver, STRLIST(tool)) : NULL;
-	struct original_list originals = { 0 };
 	bool agrees = false;
 
 	if (tool && options->offline.count)
@@ -250,10 +239,10 @@ bool project_change_apply(const struct project_change *change, const struct opti
 	if (!agrees)
 		return true;
 	for_each (struct file_edit, edit, change->edits)
-		if (!save(resolver->machine, &originals, edit->path, error))
+		if (!save(resolver->machine, &change->originals, edit->path, error))
 			return false;
-	if (tool && !save(resolver->machine, &originals, change->lock, error))
+	if (tool && !save(resolver->machine, &change->originals, change->lock, error))
 		return false;
-	carry_out(change, program, originals, applied);
+	carry_out(change, program, applied);
 	return true;
 }

@@ -14,11 +14,12 @@ LIST_OF(amendment_list, struct amendment);
 
 struct revision {
 	struct amendment_list amendments;
-	bool changes_index;     /* PyTorch's index for one kind of build comes, changes or goes */
-	const char *index;      /* the new one, or NULL */
-	const char *channel;    /* of conda's, which comes first; or NULL */
-	const char *conda_cuda; /* that pixi has to solve for; or NULL */
-	struct version python;  /* the project's new oldest one, if that has to rise */
+	bool changes_index;      /* PyTorch's index for one kind of build comes, changes or goes */
+	const char *index;       /* the new one, or NULL */
+	const char *channel;     /* of conda's, which comes first; or NULL */
+	const char *conda_cuda;  /* that pixi has to solve for; or NULL */
+	const char *python_spec; /* the project's new range of Pythons, if that has to narrow; or
+	                            NULL */
 };
 
 /* The listing as it would be read after the change. */

@@ -7,6 +7,7 @@ struct repair *repair_from(const struct search_result *result, bool has_plan)
 {
 	struct repair *repair = MAKE(struct repair, .is_confirmed = has_plan && result->outcome);
 
+	repair->is_complete = repair->is_confirmed && !review_blocker(result->outcome);
 	if (!has_plan)
 		return repair;
 	strlist_add_all(&repair->remarks, result->reasons);
@@ -67,9 +68,7 @@ static struct step *step_to_ask(const struct revision *revision, const struct ou
 		revision->conda_cuda
 			? str_fmt("require CUDA %s of the system", revision->conda_cuda)
 			: NULL,
-		revision->python.count
-			? str_fmt("require Python %s", version_text(revision->python))
-			: NULL,
+		revision->python_spec ? str_fmt("require Python %s", revision->python_spec) : NULL,
 		asks.count ? str_fmt("ask for %s", strlist_join(asks, " ")) : NULL);
 	const char *index =
 		revision->index && !str_starts(revision->index, "https://download.pytorch.org/")
@@ -137,34 +136,58 @@ static struct step_list steps_without_cure(const struct list_review *review,
 	               : STEPS(step_advise("cudacfg advise names releases that fit the target"));
 }
 
-/* uv, Poetry and PDM lock for every Python that the project allows. */
-static struct version python_needed(const struct outlook *outlook, const struct revision *revision)
+static struct version oldest_python(const struct outlook *outlook, const struct revision *revision,
+                                    struct version python)
 {
-	const struct package_listing *asked = outlook->asked;
-	struct version oldest = version_first(spec_lowest(str_or(asked->python_spec, "")), 2);
-	struct version python = oldest;
+	const struct package_listing *revised = revision_apply(revision, outlook->asked);
 
-	if (oldest.count < 2 || !str_ends(asked->file, "pyproject.toml") || asked->conda_cuda)
-		return (struct version){ 0 };
 	for_each (struct amendment, amendment, revision->amendments)
-		while (amendment->ask && python.part[1] < asked->markers.python.part[1] &&
-		       resolver_needs_later_python(outlook->resolver,
-		                                   revision_apply(revision, asked), amendment->ask,
+		while (amendment->ask && python.part[1] < revised->markers.python.part[1] &&
+		       resolver_needs_later_python(outlook->resolver, revised, amendment->ask,
 		                                   python))
 			python.part[1]++;
-	return python.part[1] > oldest.part[1] ? python : (struct version){ 0 };
+	return python;
+}
+
+/* Poetry refuses a package that ends before the project's last Python, as PyTorch's Triton does. */
+static const char *ceiling_for_poetry(const struct list_review *outcome)
+{
+	for_each (const struct build, pick, outcome->picks)
+		if (pick->product->index && !pick->product->leader && pick->release &&
+		    manifest_is_for("poetry", outcome->outlook->asked))
+			return str_or(strchr(pick->release->python, '<'), "");
+	return "";
+}
+
+/* uv, Poetry and PDM lock for every Python that the project allows. NULL if those can stay. */
+static const char *pythons_needed(const struct list_review *outcome,
+                                  const struct revision *revision)
+{
+	const struct package_listing *asked = outcome->outlook->asked;
+	const char *spec = str_or(asked->python_spec, "");
+	struct version oldest = version_first(spec_lowest(spec), 2);
+
+	if (oldest.count < 2 || !str_ends(asked->file, "pyproject.toml") || asked->conda_cuda ||
+	    strchr(spec, '|') || !revision->amendments.count)
+		return NULL;
+
+	struct version python = oldest_python(outcome->outlook, revision, oldest);
+	const char *ceiling = ceiling_for_poetry(outcome);
+	const char *narrowed = spec_and(
+		python.part[1] > oldest.part[1] ? str_fmt(">=%s", version_text(python)) : "", spec);
+
+	if (*ceiling && specs_meet(spec, str_fmt(">=%s", ceiling + 1)))
+		narrowed = spec_and(narrowed, ceiling);
+	return str_eq(narrowed, spec) ? NULL : narrowed;
 }
 
 /* Only some tools have a way to name an index in a project's file. */
 static bool can_name_index(const struct package_listing *asked)
 {
-	const json_t *tree = map_get(asked->trees, asked->file);
-
 	if (!str_ends(asked->file, ".toml"))
 		return !str_matches(asked->file, "*.cfg|*.py");
-	return asked->indexes.rules != RULES_OF_PIP || tree_at(tree, "tool.poetry") ||
-	       tree_at(tree, "tool.pdm") ||
-	       fs_exists(asked->machine, path_join(path_dir(asked->file), "poetry.lock"));
+	return asked->indexes.rules == RULES_OF_UV || manifest_is_for("poetry", asked) ||
+	       manifest_is_for("pdm", asked);
 }
 
 struct repair *repair_list(const struct list_review *review, bool pypi_only)
@@ -184,12 +207,16 @@ struct repair *repair_list(const struct list_review *review, bool pypi_only)
 	struct search_result result = search_releases(&request);
 
 	if (result.outcome)
-		result.revision.python = python_needed(outlook, &result.revision);
+		result.revision.python_spec = pythons_needed(result.outcome, &result.revision);
 
 	struct step_list steps = steps_of(&result.revision, outlook);
 	bool has_plan = steps.count || result.revision.changes_index;
 	struct repair *repair = repair_from(&result, has_plan);
 
+	if (result.revision.python_spec)
+		list_add(&repair->remarks,
+		         "The project's tool locks for every Python that the project allows, "
+		         "and the new releases are not for all of those.");
 	repair->outlook = outlook;
 	repair->revision = result.revision;
 	repair->steps = steps;

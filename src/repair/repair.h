@@ -9,6 +9,7 @@ struct repair {
 	struct revision revision;      /* of a list; it may be empty */
 	struct step_list steps;        /* that say the same in words */
 	bool is_confirmed;
+	bool is_complete;       /* it is confirmed, and leaves no error */
 	struct strlist remarks; /* sentences on the choices, and on what was not confirmed */
 };
 

@@ -53,7 +53,10 @@ const struct list_review *search_review(const struct search *search, struct pack
 	return diagnose_list(diagnosis, outlook);
 }
 
-/* The extras and groups that are not chosen limit the versions, but are not judged. */
+/*
+ * The extras and groups that are not chosen limit the versions, but are not judged. Their
+ * companions are, since those have to follow the framework.
+ */
 static const struct list_review *review_of_chosen(const struct search *search,
                                                   struct package_listing *exact)
 {
@@ -66,6 +69,9 @@ static const struct list_review *review_of_chosen(const struct search *search,
 	for_each (struct requirement, entry, exact->entries)
 		if (listing_entry(asked,
 		                  str_or(map_get(&search->old_names, entry->name), entry->name)) ||
+		    (product_named(entry->name) && product_named(entry->name)->leader &&
+		     search->baseline &&
+		     listing_entry(search->baseline, product_named(entry->name)->leader)) ||
 		    (search_word(search, entry->name) &&
 		     !listing_entry(search->whole, entry->name)))
 			list_add(&names, entry->name);

@@ -38,18 +38,23 @@ static bool is_steered(const struct draft *draft, const char *name)
 	       *exclusions_spec(search->exclusions, name);
 }
 
-/* Whether a package that the revised list holds in place pins this one. */
+/*
+ * Whether a package that the revised list holds in place pins this one. A companion does not count
+ * for its framework, since Poetry would rather take an old companion that pins nothing.
+ */
 static bool is_implied(const struct draft *draft, const struct requirement *got)
 {
-	for_each (struct claim, claim, got->origin.claims) {
-		const char *asked = requirements_spec(draft->search->entries, claim->name);
+	const struct product *product = product_named(got->name);
 
-		if (spec_pin(claim->spec) &&
-		    (is_framework_part(got->name) ||
-		     (product_named(claim->name) && !product_named(got->name)) ||
-		     (product_named(got->name) &&
-		      product_named(claim->name) == product_named(got->name)) ||
-		     (asked && (spec_pin(asked) || is_steered(draft, claim->name)))))
+	for_each (struct claim, claim, got->origin.claims) {
+		const struct product *user = product_named(claim->name);
+		const char *asked = requirements_spec(draft->search->entries, claim->name);
+		bool is_held = user ? !product || user == product
+		                    : is_framework_part(got->name) ||
+		                               (asked && (spec_pin(asked) ||
+		                                          is_steered(draft, claim->name)));
+
+		if (spec_pin(claim->spec) && is_held)
 			return true;
 	}
 	return false;

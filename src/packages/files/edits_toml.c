@@ -301,29 +301,19 @@ static const char *with_member(const char *text, const char *path, const char *n
 	return toml_set_in(text, table, name, str_fmt("{ %s = %s }", key, value));
 }
 
-static bool is_project_of(const char *tool, const struct package_listing *asked)
-{
-	struct machine *machine = asked->machine;
-	const char *dir = path_dir(asked->file);
-
-	return fs_exists(machine, path_join(dir, str_fmt("%s.lock", tool))) ||
-	       (asked->indexes.rules != RULES_OF_UV &&
-	        tree_at(map_get(asked->trees, asked->file), str_fmt("tool.%s", tool)));
-}
-
 static const char *with_new_index(const char *text, const struct package_listing *asked,
                                   const struct revision *revision)
 {
 	const char *name = toml_quote(str_fmt("pytorch-%s", index_tag(revision->index)));
 	const char *address = toml_quote(revision->index);
 	const char *head = str_fmt("name = %s\nurl = %s\n", name, address);
-	bool is_poetrys = is_project_of("poetry", asked);
+	bool is_poetrys = manifest_is_for("poetry", asked);
 	struct strlist packages = { 0 };
 
 	for_each (struct amendment, amendment, revision->amendments)
 		strlist_add(&packages,
 		            amendment->ask && amendment->ask->tag ? amendment->ask->name : NULL);
-	if (is_project_of("pdm", asked))
+	if (manifest_is_for("pdm", asked))
 		return toml_append(text, str_fmt("[[tool.pdm.source]]\n%sinclude_packages = %s",
 		                                 head, toml_array(packages)));
 	for_each (const char, package, packages)
@@ -343,20 +333,12 @@ static const char *with_new_index(const char *text, const struct package_listing
 			      : str_fmt("[[tool.uv.index]]\n%sexplicit = true", head));
 }
 
-static const char *with_python(const char *text, struct version python)
+static const char *with_python(const char *text, const char *spec)
 {
 	for_each (const char, path,
-	          STRLIST("project.requires-python", "tool.poetry.dependencies.python")) {
-		const struct toml_value *value = toml_value_at(text, path);
-		const char *lowest = value && value->text
-		                             ? version_text(spec_lowest(poetry_spec(value->text)))
-		                             : NULL;
-		const char *at = lowest ? strstr(text + value->start, lowest) : NULL;
-
-		if (at)
-			text = splice(text, (size_t)(at - text),
-			              (size_t)(at - text) + strlen(lowest), version_text(python));
-	}
+	          STRLIST("project.requires-python", "tool.poetry.dependencies.python"))
+		if (toml_value_at(text, path))
+			text = toml_replace(toml_value_at(text, path), toml_quote(spec));
 	return text;
 }
 
@@ -384,7 +366,7 @@ static const char *revise_toml(const char *text, const char *path,
 			text = splice(text, channels->start + 1, channels->start + 1,
 			              str_fmt("%s, ", toml_quote(revision->channel)));
 	}
-	return revision->python.count ? with_python(text, revision->python) : text;
+	return revision->python_spec ? with_python(text, revision->python_spec) : text;
 }
 
 const struct edit_syntax toml_edits = { spots_in_toml, change_in_toml, add_in_toml, remove_in_toml,

@@ -29,6 +29,9 @@ struct strlist manifest_files_in(struct machine *machine, const char *dir);
 const char *manifest_lock_of(struct machine *machine, const char *manifest);
 struct strlist manifest_renewal(const char *lock, const char *manifest);
 
+/* Whether a listing from a pyproject.toml is that of a project of "poetry" or of "pdm". */
+bool manifest_is_for(const char *tool, const struct package_listing *asked);
+
 /* Whether the file is a Python script with its dependencies in a comment, as in PEP 723. */
 bool manifest_is_script(struct machine *machine, const char *path);
 

@@ -56,5 +56,5 @@ bool resolver_needs_later_python(struct resolver *resolver, const struct package
 
 	for_python.markers.python = python;
 	uv_pick(&run, COPY(entry), "-q");
-	return str_has(strbuf_text(&run.complaint), "does not satisfy Python");
+	return str_has(strbuf_text(&run.complaint), "Python");
 }
