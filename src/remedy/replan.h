@@ -42,7 +42,8 @@ struct resolved_plan {
 	struct requirement_list releases; /* of all packages, each with a pin */
 	struct strlist words;             /* to install, so as to get those */
 	struct strlist leaving;           /* the packages that others take the place of */
-	const char *index;                /* that some of the words need, or NULL */
+	struct strlist at_fault; /* the packages that it is to cure, besides those of the words */
+	const char *index;       /* that some of the words need, or NULL */
 };
 
 /* As plan_steps(). Sets `wants` to what the frameworks then want of other packages. */

@@ -218,10 +218,13 @@ static struct problem problem_of_releases(const struct inventory *inventory,
 {
 	struct problem problem = problem_for(inventory->target, python);
 	struct product_list named = { 0 };
+	struct strlist texts = { 0 };
 
-	for_each (const char, word, plan->words)
-		if (product_named(package_name_tidy(package_name_at(word))))
-			list_add(&named, product_named(package_name_tidy(package_name_at(word))));
+	strlist_add_all(&texts, plan->words);
+	strlist_add_all(&texts, plan->at_fault);
+	for_each (const char, text, texts)
+		if (product_named(package_name_tidy(package_name_at(text))))
+			list_add(&named, product_named(package_name_tidy(package_name_at(text))));
 	problem_add_installed(&problem, inventory, python, named);
 	problem.limits = (struct limit_list){ 0 };
 	for_each (struct requirement, release, plan->releases) {

@@ -6,6 +6,7 @@
 struct repair *repair_from(const struct search_result *result, bool has_plan)
 {
 	struct repair *repair = MAKE(struct repair, .is_confirmed = has_plan && result->outcome);
+	bool is_list = result->outcome && result->outcome->outlook->paths.count;
 
 	repair->is_complete = repair->is_confirmed && !review_blocker(result->outcome);
 	if (!has_plan)
@@ -15,7 +16,7 @@ struct repair *repair_from(const struct search_result *result, bool has_plan)
 	          result->outcome ? result->outcome->diagnosis->findings
 	                          : (struct finding_list){ 0 })
 		if ((finding->is_unexamined || finding->severity > SEVERITY_NOTE ||
-		     str_eq(finding->id, "lib-not-on-loader-path")) &&
+		     (is_list && str_eq(finding->id, "lib-not-on-loader-path"))) &&
 		    !is_excused(result->outcome->diagnosis, finding))
 			list_add(&repair->remarks,
 			         str_fmt("After this fix: %s.", finding->message));

@@ -105,6 +105,23 @@ static bool pins_a_framework(const struct survey *survey, const struct requireme
 	return false;
 }
 
+/* Such a package is there for another's sake, so it may move before that one does. */
+static bool is_dependency(const struct survey *survey, const struct requirement *entry)
+{
+	for_each (struct requirement, user, survey->installed->entries)
+		if (strlist_has(user->origin.depends, entry->name))
+			return !product_named(entry->name) && !is_framework_part(entry->name);
+	return false;
+}
+
+static struct requirement *unpinned(const struct requirement *entry)
+{
+	struct requirement *copy = COPY(entry);
+
+	copy->spec = "";
+	return copy;
+}
+
 /* The names, and all that those depend on. */
 static struct map closure_of(const struct package_listing *installed, struct strlist names)
 {
@@ -139,7 +156,8 @@ static struct package_listing *asked_of(const struct survey *survey, struct requ
 		} else if (product_named(entry->name) || is_framework_part(entry->name) ||
 		           strlist_has(survey->at_fault, entry->name) ||
 		           pins_a_framework(survey, entry)) {
-			list_add(&asked->entries, entry);
+			list_add(&asked->entries,
+			         is_dependency(survey, entry) ? unpinned(entry) : entry);
 			list_add(&members, entry->name);
 		}
 	}
@@ -250,12 +268,21 @@ static bool first_plan_holds(const struct survey *survey, const struct package_l
 	return survey->first.words.count;
 }
 
+static struct requirement *pinned(const struct requirement *ask, const struct requirement *release)
+{
+	struct requirement *copy = COPY(ask);
+
+	copy->spec = release->spec;
+	return copy;
+}
+
 /* An installer changes what it is asked for and what that needs, and heeds no other package. */
 static struct resolved_plan plan_of(const struct survey *survey, const struct search_result *result,
                                     struct requirement_list fixed)
 {
 	const struct package_listing *exact = result->outcome->listing;
-	struct resolved_plan plan = { exact->entries, .index = result->revision.index };
+	struct resolved_plan plan = { exact->entries, .at_fault = survey->at_fault,
+		                      .index = result->revision.index };
 	struct requirement_list asks = { 0 };
 
 	for_each (struct requirement, word,
@@ -267,7 +294,9 @@ static struct resolved_plan plan_of(const struct survey *survey, const struct se
 
 		if (release && !requirement_on(asks, ask->name) &&
 		    !(is_framework_part(ask->name) && is_pinned_by_another(release)))
-			list_add(&asks, amendment->ask);
+			list_add(&asks, is_framework_part(ask->name) || is_shared_package(ask->name)
+			                        ? amendment->ask
+			                        : pinned(ask, release));
 		if (ask && amendment->old && !str_eq(amendment->old, ask->name))
 			list_add(&plan.leaving, str_replace(amendment->old, "_", "-"));
 	}
@@ -276,8 +305,9 @@ static struct resolved_plan plan_of(const struct survey *survey, const struct se
 
 		if (present && !str_eq(present->spec, release->spec) &&
 		    !is_pinned_by_another(release) && !requirement_on(asks, release->name) &&
-		    !spec_allows(str_or(requirements_spec(fixed, release->name), ""),
-		                 BEYOND_ANY_RELEASE))
+		    (listing_entry(result->outcome->outlook->asked, release->name) ||
+		     !spec_allows(str_or(requirements_spec(fixed, release->name), ""),
+		                  BEYOND_ANY_RELEASE)))
 			list_add(&asks, release);
 	}
 	for_each (struct requirement, ask, asks)

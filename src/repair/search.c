@@ -290,8 +290,10 @@ struct search_result search_releases(const struct search_request *request)
 
 	bool has_lead = learn(&search, start);
 
-	if (request->first.words.count && !search.bounds.count && !search.old_names.count)
+	if (request->first.words.count && !search.bounds.count && !search.old_names.count) {
 		search.proposal = request->first;
+		search.tried = (struct map){ 0 };
+	}
 	if (search.result.obstacle.count)
 		return search.result;
 	if (hindrance(&search))

@@ -95,7 +95,7 @@ struct quest {
 
 struct probe {
 	const struct finding *fault; /* of the quest's kind, or NULL */
-	bool was_read;
+	bool is_compiled, has_gpu_code;
 };
 
 static bool is_about_links(const struct finding *finding)
@@ -141,13 +141,15 @@ static const struct probe *probe_at(struct quest *quest, const char *version)
 		return probe;
 	map_put(&quest->probes, version, probe = NEW(struct probe));
 
-	const struct diagnosis *diagnosis = review_release(quest, version)->diagnosis;
+	const struct list_review *review = review_release(quest, version);
 
-	for_each (struct consumer, consumer, diagnosis->consumers) {
-		if (!str_eq(package_name_tidy(consumer->name), quest->entry->name))
+	for_each (struct pending, pending, review->pending) {
+		if (!str_eq(pending->entries.items[0]->name, quest->entry->name))
 			continue;
-		probe->was_read = consumer->has_gpu_code;
-		for_each (struct finding, finding, consumer_findings(consumer, diagnosis->findings))
+		probe->is_compiled = pending->is_compiled;
+		probe->has_gpu_code = pending->consumer->has_gpu_code;
+		for_each (struct finding, finding,
+		          consumer_findings(pending->consumer, review->diagnosis->findings))
 			if (!probe->fault && finding->lean && finding->severity > SEVERITY_NOTE &&
 			    is_about_links(finding) == is_about_links(quest->fault))
 				probe->fault = finding;
@@ -208,7 +210,7 @@ static const char *nearest_that_works(struct quest *quest)
 
 		if (!probe || is_as_bad(quest, probe->fault))
 			return NULL;
-		if (probe->was_read)
+		if (probe->has_gpu_code || (probe->is_compiled && finding_blocks(quest->fault)))
 			return releases.items[low];
 	}
 	return NULL;
@@ -272,8 +274,10 @@ static bool bound_one(struct quest *quest)
 	if (!release)
 		return do_without(quest);
 	set_bound(quest->search, entry, str_fmt("%s%s", goes_back ? "<=" : ">=", release), release,
-	          str_fmt("%s is the %s %s that suits the target: %s.", release,
-	                  goes_back ? "last" : "first", entry->written, quest->nearest_fault));
+	          str_fmt("%s is the %s %s that suits the target%s: %s.", release,
+	                  goes_back ? "last" : "first", entry->written,
+	                  probe_at(quest, release)->has_gpu_code ? "" : ", and it has no GPU code",
+	                  quest->nearest_fault));
 	return true;
 }
 

@@ -102,7 +102,8 @@ static const char *terms_that_allow(const char *spec, const char *version, const
 	return strlist_join(kept, ",");
 }
 
-/* A pin stays a pin, and a range keeps the terms that still hold. */
+/* A pin stays a pin, and a range keeps the terms that still hold. Poetry would take any old release
+ * of a range. */
 static const char *spec_for(const struct draft *draft, const char *old,
                             const struct requirement *got)
 {
@@ -117,6 +118,7 @@ static const char *spec_for(const struct draft *draft, const char *old,
 	    (spec_allows(old, version) || !product_named(got->name)))
 		return spec_and(terms_that_allow(old, version, "<>!~="), word->spec);
 	if (spec_pin(old) || draft->pins_all || got->tag ||
+	    (product_named(got->name) && manifest_is_for("poetry", draft->search->whole)) ||
 	    (has_risen && is_steered(draft, got->name) &&
 	     !spec_allows(spec_and(old, exclusions_spec(draft->search->exclusions, got->name)),
 	                  BEYOND_ANY_RELEASE)))
@@ -169,8 +171,7 @@ static struct requirement *ask_for(const struct draft *draft, const struct requi
 		                    ? got->spec
 		                    : spec_and(old_spec, got->spec);
 	else if (!spec_allows(old_spec, spec_pin(got->spec)) || needs_limit(draft, got) ||
-	         got->tag || (word && (word->build || !product_named(word->name))) ||
-	         (draft->pins_all && has_moved(draft, got)))
+	         got->tag || (word && (word->build || !product_named(word->name))))
 		ask->spec = spec_for(draft, old_spec, got);
 	return ask;
 }
@@ -228,6 +229,22 @@ static void drop_entry(struct draft *draft, const struct requirement *entry)
 		amend(draft, entry->name, NULL);
 }
 
+/* Whether one of the entries says the same. `spec` is that of all of them together, if it counts.
+ */
+static bool is_asked_already(const struct search *search, const char *name,
+                             const struct requirement *ask, const char *spec)
+{
+	for_each (struct requirement, entry, search->whole->entries) {
+		struct requirement before = *entry;
+
+		before.spec = str_or(spec, entry->spec);
+		before.written = str_eq(ask->name, name) ? ask->written : entry->written;
+		if (str_eq(entry->name, name) && str_eq(entry_text(ask), entry_text(&before)))
+			return true;
+	}
+	return false;
+}
+
 static void revise_entry(struct draft *draft, const struct requirement *entry)
 {
 	const struct search *search = draft->search;
@@ -244,15 +261,14 @@ static void revise_entry(struct draft *draft, const struct requirement *entry)
 		return;
 
 	struct requirement *ask = got ? ask_for(draft, entry, spec, got) : COPY(entry);
-	struct requirement before = *written;
 
-	before.spec = got ? spec : written->spec;
 	/* An index that the list names decides the tag, so the list need not repeat it. */
 	if (!written->tag && !draft->revision.changes_index && str_eq(ask->spec, spec))
 		ask->tag = NULL;
 	if (!search_word(search, entry->name) && str_eq(ask->spec, spec))
 		ask->build = entry->build;
-	if (!str_eq(entry_text(ask), entry_text(&before)) || (entry->url && got && !got->url))
+	if (!is_asked_already(search, old, ask, got ? spec : NULL) ||
+	    (entry->url && got && !got->url))
 		amend(draft, old, ask);
 }
 

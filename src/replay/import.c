@@ -188,7 +188,6 @@ static void preload_wheels(const struct import *import, const char *path, bool e
 
 static void open_later_libraries(const struct import *import, const struct framework *framework)
 {
-	import->process->imported = process_copy(import->process);
 	import->process->loads_features = true;
 	for_each (const char, stem, framework->facts->preloads)
 		if (import->wheels == WHEELS_FIRST && framework_soname(framework, stem))
@@ -286,6 +285,8 @@ void import_framework(const struct inventory *inventory, struct process *process
 		preload_wheel(&import, first, name, import.wheels == WHEELS_FIRST);
 		process_open(process, first, name, false);
 	}
+	/* cuDNN opens its parts at the first call, so a later import cannot count on them. */
+	process->imported = process_copy(process);
 	process_open_cudnn_parts(process);
 	open_later_libraries(&import, framework);
 }

@@ -168,7 +168,8 @@ static void judge_without_row(struct list_review *review, const struct listed *l
 			review, consumer,
 			"may come from several indexes, so only the installer can tell its build");
 	} else {
-		list_add(&review->pending, MAKE(struct pending, consumer, listed->entries, listed));
+		list_add(&review->pending,
+		         MAKE(struct pending, consumer, listed->entries, .listed = listed));
 	}
 }
 

@@ -70,6 +70,7 @@ struct pending {
 	struct consumer *consumer;
 	struct requirement_list entries;
 	const struct listed *listed; /* or NULL */
+	bool is_compiled;            /* it was fetched, and has compiled files */
 };
 
 struct list_review {

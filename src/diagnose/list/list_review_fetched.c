@@ -154,7 +154,7 @@ static void adopt(struct list_review *review, const struct pending *pending,
 	}
 }
 
-static void judge_code(struct list_review *review, const struct pending *pending,
+static void judge_code(struct list_review *review, struct pending *pending,
                        const struct python *python)
 {
 	struct inventory *inventory = COPY(review->diagnosis->inventory);
@@ -174,6 +174,7 @@ static void judge_code(struct list_review *review, const struct pending *pending
 	                                               torch ? torch->cuda : (struct version){ 0 }))
 			  : (struct strlist){ 0 };
 
+	pending->is_compiled = extension;
 	if (extension && python)
 		review_links(review, pending, python, extension, libraries);
 	if (!libraries.count)
@@ -244,7 +245,7 @@ static void judge_cudnn(struct list_review *review, const struct pending *pendin
 	}
 }
 
-static void judge_pending(struct list_review *review, const struct pending *pending)
+static void judge_pending(struct list_review *review, struct pending *pending)
 {
 	const struct requirement *first = pending->entries.items[0];
 	const struct python *python = fetched_for(review, first)->python;

@@ -228,6 +228,8 @@ bool manifest_is_for(const char *tool, const struct package_listing *asked)
 	struct machine *machine = asked->machine;
 	const char *dir = path_dir(asked->file);
 
+	if (!str_ends(asked->file, "pyproject.toml"))
+		return false;
 	return fs_exists(machine, path_join(dir, str_fmt("%s.lock", tool))) ||
 	       (asked->indexes.rules != RULES_OF_UV &&
 	        tree_at(map_get(asked->trees, asked->file), str_fmt("tool.%s", tool)));

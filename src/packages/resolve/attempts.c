@@ -132,7 +132,9 @@ static void note_claim(struct attempt *attempt, const char *text)
 		str_or(str_after(need, "}"), str_or(str_after(need, "]"), need + strlen(name)));
 	const struct requirement *range = range_of(name, ranges);
 
-	if (!range || !*range->spec || strchr(ranges, '|'))
+	/* uv treats a package with a marker or an extra as another one that pins the plain one. */
+	if (!range || !*range->spec || strchr(ranges, '|') ||
+	    str_eq(range->name, package_name_tidy(package_name_at(text))))
 		return;
 	if (!map_get(&attempt->claims, range->name))
 		map_put(&attempt->claims, range->name, NEW(struct claim_list));
