@@ -115,6 +115,8 @@ static struct step *step_for_bringer(const struct list_review *review,
 		for_each (const char, name, entry->origin.depends)
 			if (culprit && product_named(name) &&
 			    product_named(name)->name == culprit->name &&
+			    (product_named(name)->is_often_for_cpu ||
+			     product_named(name)->source) &&
 			    !product_named(entry->name) &&
 			    !listing_entry(review->outlook->asked, name))
 				return step_advise(
@@ -135,6 +137,20 @@ static struct step_list steps_without_cure(const struct list_review *review,
 	return finding->steps.count
 	               ? finding->steps
 	               : STEPS(step_advise("cudacfg advise names releases that fit the target"));
+}
+
+/* Whether uv, Poetry or PDM manages it. Those can name an index, and lock for many Pythons at once.
+ */
+static bool is_managed(const struct package_listing *asked)
+{
+	return asked->indexes.rules == RULES_OF_UV || manifest_is_for("poetry", asked) ||
+	       manifest_is_for("pdm", asked);
+}
+
+static bool can_name_index(const struct package_listing *asked)
+{
+	return str_ends(asked->file, ".toml") ? is_managed(asked)
+	                                      : !str_matches(asked->file, "*.cfg|*.py");
 }
 
 static struct version oldest_python(const struct outlook *outlook, const struct revision *revision,
@@ -160,7 +176,7 @@ static const char *ceiling_for_poetry(const struct list_review *outcome)
 	return "";
 }
 
-/* uv, Poetry and PDM lock for every Python that the project allows. NULL if those can stay. */
+/* The Pythons that the project can still be locked for; NULL if those are all that it allows. */
 static const char *pythons_needed(const struct list_review *outcome,
                                   const struct revision *revision)
 {
@@ -168,8 +184,8 @@ static const char *pythons_needed(const struct list_review *outcome,
 	const char *spec = str_or(asked->python_spec, "");
 	struct version oldest = version_first(spec_lowest(spec), 2);
 
-	if (oldest.count < 2 || !str_ends(asked->file, "pyproject.toml") || asked->conda_cuda ||
-	    strchr(spec, '|') || !revision->amendments.count)
+	if (oldest.count < 2 || !str_ends(asked->file, "pyproject.toml") || !is_managed(asked) ||
+	    asked->conda_cuda || strchr(spec, '|') || !revision->amendments.count)
 		return NULL;
 
 	struct version python = oldest_python(outcome->outlook, revision, oldest);
@@ -180,15 +196,6 @@ static const char *pythons_needed(const struct list_review *outcome,
 	if (*ceiling && specs_meet(spec, str_fmt(">=%s", ceiling + 1)))
 		narrowed = spec_and(narrowed, ceiling);
 	return str_eq(narrowed, spec) ? NULL : narrowed;
-}
-
-/* Only some tools have a way to name an index in a project's file. */
-static bool can_name_index(const struct package_listing *asked)
-{
-	if (!str_ends(asked->file, ".toml"))
-		return !str_matches(asked->file, "*.cfg|*.py");
-	return asked->indexes.rules == RULES_OF_UV || manifest_is_for("poetry", asked) ||
-	       manifest_is_for("pdm", asked);
 }
 
 struct repair *repair_list(const struct list_review *review, bool pypi_only)

@@ -69,7 +69,7 @@ struct search {
 	bool pypi_only;
 	bool insists; /* the resolver has had its way, and the frameworks still failed */
 	struct map tried;
-	struct map kept; /* a set: the entries that a trial must not loosen */
+	struct strlist kept; /* the entries that a trial must not loosen */
 	struct search_result result;
 };
 

@@ -82,14 +82,16 @@ static bool needs_limit(const struct draft *draft, const struct requirement *got
 	    (got->build && !map_get(&draft->search->bounds, got->name)) ||
 	    (product && product->is_often_for_cpu && str_matches(got->name, product->for_cpu)))
 		return false;
-	if (draft->pins_all && product &&
-	    (!product->common || str_eq(got->name, product_key(product))))
+	if (product && product->common && !str_eq(got->name, product_key(product)))
+		return false;
+	if (draft->pins_all && product)
 		return true;
 	if (!has_moved(draft, got) || is_implied(draft, got))
 		return false;
 	for_each (struct claim, claim, got->origin.claims)
 		allowed = is_framework_part(got->name) ? spec_and(allowed, claim->spec) : allowed;
-	return is_capped(draft, got, allowed) || (present && spec_allows(allowed, present));
+	return is_capped(draft, got, allowed) || (present && spec_allows(allowed, present) &&
+	                                          draft->search->request->start->outlook->locked);
 }
 
 static const char *terms_that_allow(const char *spec, const char *version, const char *operators)

@@ -74,6 +74,19 @@ static bool has_listed_claim(const struct search *search, const struct list_revi
 	return problem.limits.count;
 }
 
+/* A package such as tensorflow-cpu is taken at its word, if another framework can use the GPU. */
+static bool is_meant_for_cpu(const struct list_review *review, const struct product *product)
+{
+	if (!product->for_cpu || product->common ||
+	    !listing_entry(review->listing, product->for_cpu) || product->is_often_for_cpu)
+		return false;
+	for_each (struct listed, other, review->products)
+		if (other->product != product && !other->product->leader &&
+		    !other->product->is_often_for_cpu)
+			return true;
+	return false;
+}
+
 static struct problem problem_of(const struct search *search, const struct list_review *review,
                                  bool wants_native)
 {
@@ -82,7 +95,8 @@ static struct problem problem_of(const struct search *search, const struct list_
 
 	list_unshare(&present);
 	for_each (const struct build, build, review->to_replace)
-		list_add(&present, build);
+		if (!is_meant_for_cpu(review, build->product))
+			list_add(&present, build);
 	/* A companion that has no row has to change with its leader. */
 	for_each (struct pending, pending, review->pending)
 		if (pending->listed && pending->listed->product->leader &&

@@ -3,6 +3,10 @@
 
 #include "base/pool.h"
 
+enum {
+	MAX_SINGLE_TRIES = 5
+};
+
 enum looseness {
 	LOOSEN_FAULTS,  /* only the ranges of frameworks, of their parts, and of packages with a
 	                   bound */
@@ -84,8 +88,10 @@ static bool is_loosened(const struct search *search, const struct requirement *e
 		       looseness >= (product_named(entry->name) ? LOOSEN_ONE_WAY : LOOSEN_ALL);
 	if (entry->url || entry_is_source(present_release(search, entry)))
 		return word && product_named(entry->name);
-	return (looseness > LOOSEN_FAULTS && !map_get(&search->kept, entry->name)) ||
-	       product_named(entry->name) || is_framework_part(entry->name);
+	return (looseness > LOOSEN_FAULTS && !strlist_has(search->kept, entry->name)) ||
+	       product_named(entry->name) ||
+	       (is_framework_part(entry->name) &&
+	        !specs_meet(exclusions_spec(search->exclusions, entry->name), entry->spec));
 }
 
 /* Going forward, uv is told to take the earliest release of what the list names. */
@@ -253,24 +259,42 @@ static bool may_be_restored(const struct search *search, const struct requiremen
 	return true;
 }
 
+/* Resolves again with those ranges as they were, and keeps the result if there is one. */
+static bool try_keeping(struct search *search, struct strlist names, enum looseness looseness,
+                        struct resolution *resolution)
+{
+	struct search closer = *search;
+
+	closer.kept = (struct strlist){ 0 };
+	strlist_add_all(&closer.kept, search->kept);
+	strlist_add_all(&closer.kept, names);
+
+	struct resolution found =
+		resolver_resolve(search->request->start->outlook->resolver,
+	                         trial_of(&closer, looseness), preferences(search));
+
+	if (found.exact) {
+		*resolution = found;
+		search->kept = closer.kept;
+	}
+	return found.exact;
+}
+
 /* uv may change a range that the list names, to keep the newest release of one that it does not. */
-static void restore_ranges(struct search *search, enum looseness looseness,
+static void restore_ranges(const struct search *search, enum looseness looseness,
                            struct resolution *resolution)
 {
 	struct search restoring = *search;
+	struct strlist names = { 0 };
 
 	for_each (struct requirement, entry, search->entries)
 		if (may_be_restored(search, entry, resolution->exact))
-			map_first_visit(&restoring.kept, entry->name);
-	if (!restoring.kept.count)
+			strlist_add_new(&names, entry->name);
+	if (!names.count || try_keeping(&restoring, names, looseness, resolution) ||
+	    names.count == 1)
 		return;
-
-	struct resolution closer =
-		resolver_resolve(search->request->start->outlook->resolver,
-	                         trial_of(&restoring, looseness), preferences(search));
-
-	if (closer.exact)
-		*resolution = closer;
+	for (size_t i = 0; i < names.count && i < MAX_SINGLE_TRIES; i++)
+		try_keeping(&restoring, STRLIST(names.items[i]), looseness, resolution);
 }
 
 static void try_up_to(struct search *search, enum looseness most, struct map *tried,

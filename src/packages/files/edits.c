@@ -41,6 +41,13 @@ const char *spot_change(const struct spot *spot, const struct requirement *ask)
 	return splice(spot->text, spot->start, spot->end, entry_text(&spelt));
 }
 
+const char *spot_text_beside(const struct spot *spot, const struct requirement *ask,
+                             const char *marker)
+{
+	marker = spot->entry->marker ? str_trim(spot->entry->marker) : marker;
+	return marker ? str_fmt("%s; %s", entry_text(ask), marker) : entry_text(ask);
+}
+
 struct editing {
 	const struct package_listing *asked;
 	struct file_edit_list files;

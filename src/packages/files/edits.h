@@ -47,6 +47,11 @@ extern const struct edit_syntax line_edits, toml_edits;
 /* The spot of the requirement that starts there and ends at `end` or at a marker; or NULL. */
 struct spot *spot_at(const char *text, size_t start, size_t end, bool is_of_conda);
 
+/* A new entry, with the marker of the one that it follows, or else with `marker`, which may be
+ * NULL. */
+const char *spot_text_beside(const struct spot *spot, const struct requirement *ask,
+                             const char *marker);
+
 /* The text with that requirement in the spot's place. */
 const char *spot_change(const struct spot *spot, const struct requirement *ask);
 

@@ -108,9 +108,9 @@ static size_t end_of_entry(const struct spot *spot)
 
 static const char *add_line_after(const struct spot *spot, const struct requirement *ask)
 {
-	return splice_line_after(
-		spot->text, end_of_entry(spot),
-		str_fmt("%s%s", lead_of(spot->text, spot->start), entry_text(ask)));
+	return splice_line_after(spot->text, end_of_entry(spot),
+	                         str_fmt("%s%s", lead_of(spot->text, spot->start),
+	                                 spot_text_beside(spot, ask, NULL)));
 }
 
 static const char *remove_line(const struct spot *spot)

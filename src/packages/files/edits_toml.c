@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "base/pool.h"
+#include "catalog/products.h"
 #include "packages/files/manifest.h"
 #include "packages/spec.h"
 
@@ -15,7 +16,7 @@
 #define PIXI_TABLES "dependencies|*.dependencies|pypi-dependencies|*.pypi-dependencies"
 #define FOR_OTHER_SYSTEMS "*target.osx*|*target.win*"
 
-#define LINUX_ONLY "\"sys_platform == 'linux'\""
+#define LINUX_ONLY "sys_platform == 'linux'"
 
 /* A script's metadata as TOML, with every byte in its place and blanks for the rest. */
 static struct toml_value_list values_of_script(const char *text)
@@ -147,11 +148,20 @@ static const char *extras_of(const struct requirement *ask)
 	return ask->extras.count ? str_replace(toml_array(ask->extras), "_", "-") : NULL;
 }
 
+/* The project has to stay installable on the systems for which NVIDIA has no wheels. */
+static const char *marker_for(const struct requirement *ask)
+{
+	return !ask->build && is_framework_part(ask->name) ? LINUX_ONLY : NULL;
+}
+
 static const char *member_for(const struct requirement *ask, const struct spot *spot)
 {
 	const char *more = ask->build && *ask->build ? str_fmt("build = %s", toml_quote(ask->build))
 	                   : extras_of(ask)          ? str_fmt("extras = %s", extras_of(ask))
-	                                             : NULL;
+	                   : marker_for(ask) && str_starts(spot->value->path, "tool.poetry.") &&
+	                                   !str_eq(ask->name, spot->entry->name)
+	                           ? "platform = \"linux\""
+	                           : NULL;
 
 	return more ? str_fmt("{ version = %s, %s }", range_of(ask, spot), more)
 	            : range_of(ask, spot);
@@ -214,7 +224,8 @@ static const char *add_in_toml(const struct spot *spot, const struct requirement
 	struct requirement plain = untagged(ask, spot);
 
 	if (is_item(spot))
-		return toml_add_after(value, toml_quote(entry_text(&plain)));
+		return toml_add_after(value,
+		                      toml_quote(spot_text_beside(spot, &plain, marker_for(ask))));
 	if (value->kind == TOML_TABLE && value->document[value->start] != '{')
 		return toml_set_in(spot->text, value->parent->path, key_for(ask),
 		                   member_for(ask, spot));
@@ -320,11 +331,12 @@ static const char *with_new_index(const char *text, const struct package_listing
 		text = asked->conda_cuda
 		               ? with_member(text, asked->file, package,
 		                             "tool.pixi.pypi-dependencies", "index", address)
-		       : is_poetrys ? with_member(text, asked->file, package,
-		                                  "tool.poetry.dependencies", "source", name)
-		                    : toml_set_in(text, "tool.uv.sources", package,
-		                                  str_fmt("{ index = %s, marker = " LINUX_ONLY " }",
-		                                          name));
+		       : is_poetrys
+		               ? with_member(text, asked->file, package, "tool.poetry.dependencies",
+		                             "source", name)
+		               : toml_set_in(text, "tool.uv.sources", package,
+		                             str_fmt("{ index = %s, marker = \"" LINUX_ONLY "\" }",
+		                                     name));
 	if (asked->conda_cuda)
 		return text;
 	return toml_append(
