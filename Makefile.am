@@ -663,6 +663,8 @@ bats_tests = \
 	tests/property.bats \
 	tests/pythons.bats \
 	tests/resolve.bats \
+	tests/repairs.bats \
+	tests/constraints.bats \
 	tests/select.bats \
 	tests/shared.bats \
 	tests/subjects.bats \

@@ -19,7 +19,7 @@ _cudacfg() {
 			words="--help --version $("$program" --help | sed -n 's/^  \([a-z]*\)  .*/\1/p')"
 		elif [[ $current == -* ]]; then
 			words=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -n 's/^  \(--[a-z-]*\).*/\1/p')
-		elif [[ ${COMP_WORDS[1]} == advise && ! $previous =~ ^--(python|target|config)$ ]]; then
+		elif [[ ${COMP_WORDS[1]} == advise && ! $previous =~ ^(-r|--(list|python|target|config))$ ]]; then
 			words=$("$program" advise --help | sed -n 's/^Packages: //p' | tr -d ,)
 		fi
 		;;

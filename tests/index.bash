@@ -14,9 +14,32 @@ source_only() {
 	python3 "$SOURCE/tests/support/index.py" source "$WWW/$1" "$2" "$3" "$TMP/ran" "${@:4}"
 }
 
+# kernels INDEX NAME VERSION PARTS [ITEM...]: a wheel with that GPU code.
+kernels() {
+	with_code "$TMP/_C.so" "$4"
+	wheel "$1" "$2" "$3" "${2//-/_}/_C.so=$TMP/_C.so" "${@:5}"
+}
+
+# conda_package NAME VERSION BUILD DEPENDS [PARTS]: in the channel $TMP/channel.
+conda_package() {
+	local dir=$TMP/package/$1-$3 file=$1-$2-$3.tar.bz2
+	put "$dir/info/files" ${5:+lib/libcode.so}
+	[[ -z ${5-} ]] || with_code "$dir/lib/libcode.so" "$5"
+	put "$dir/bin/.$1-post-link.sh" "touch $TMP/ran"
+	jq -n "{name: \"$1\", version: \"$2\", build: \"$3\", build_number: 0, depends: [$4], subdir: \"noarch\"}" >"$dir/info/index.json"
+	mkdir -p "$TMP/channel/noarch"
+	(cd "$dir" && tar -cjf "$TMP/channel/noarch/$file" -- *)
+	jq "{\"$file\": (. + {md5: \"$(md5sum <"$TMP/channel/noarch/$file" | cut -c-32)\"})}" "$dir/info/index.json" >>"$TMP/records"
+	jq -s '{packages: add}' "$TMP/records" >"$TMP/channel/noarch/repodata.json"
+}
+
+with_micromamba() {
+	ln -s "$(PATH=$ORIGINAL_PATH command -v micromamba)" "$TMP/bin" || missing micromamba
+}
+
 with_uv() {
 	need python3 "$INSTALLS/uv"
-	ln -s "$INSTALLS/uv/bin/uv" "$TMP/bin"
+	ln -sf "$INSTALLS/uv/bin/uv" "$TMP/bin"
 }
 
 # Serves $WWW at $URL. pip's and uv's own settings name $URL/simple, which has two PyTorches.

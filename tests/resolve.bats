@@ -4,12 +4,6 @@
 load helpers
 load index
 
-# kernels INDEX NAME VERSION PARTS [ITEM...]: a wheel with that GPU code.
-kernels() {
-	with_code "$TMP/_C.so" "$4"
-	wheel "$1" "$2" "$3" "${2//-/_}/_C.so=$TMP/_C.so" "${@:5}"
-}
-
 @test "a framework that only a dependency brings is judged, and is not downloaded" {
 	serve
 	wheel simple embedder 1.0 'torch>=2'
@@ -413,21 +407,8 @@ kernels() {
 	END
 }
 
-# conda_package NAME VERSION BUILD DEPENDS [PARTS]: in the channel $TMP/channel.
-conda_package() {
-	local dir=$TMP/package/$1-$3 file=$1-$2-$3.tar.bz2
-	put "$dir/info/files" ${5:+lib/libcode.so}
-	[[ -z ${5-} ]] || with_code "$dir/lib/libcode.so" "$5"
-	put "$dir/bin/.$1-post-link.sh" "touch $TMP/ran"
-	jq -n "{name: \"$1\", version: \"$2\", build: \"$3\", build_number: 0, depends: [$4], subdir: \"noarch\"}" >"$dir/info/index.json"
-	mkdir -p "$TMP/channel/noarch"
-	(cd "$dir" && tar -cjf "$TMP/channel/noarch/$file" -- *)
-	jq "{\"$file\": (. + {md5: \"$(md5sum <"$TMP/channel/noarch/$file" | cut -c-32)\"})}" "$dir/info/index.json" >>"$TMP/records"
-	jq -s '{packages: add}' "$TMP/records" >"$TMP/channel/noarch/repodata.json"
-}
-
 @test "environment.yml and pixi.toml are solved for the target's driver, and their GPU packages are read" {
-	ln -s "$(PATH=$ORIGINAL_PATH command -v micromamba)" "$TMP/bin" || missing micromamba
+	with_micromamba
 	serve
 	conda_package pytorch 2.4.1 cuda126_0 '"libtorch 2.4.1 cuda126_0", "__cuda >=12"'
 	conda_package libtorch 2.4.1 cuda126_0 '' sm_80

@@ -36,6 +36,14 @@ bool interrupt_pending(void)
 	return pending;
 }
 
+int interrupt_exchange(int number)
+{
+	int before = pending;
+
+	pending = number;
+	return before;
+}
+
 void interrupt_release(void)
 {
 	if (--holds)

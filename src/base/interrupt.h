@@ -11,4 +11,7 @@ void interrupt_hold(void);
 bool interrupt_pending(void);
 void interrupt_release(void);
 
+/* Sets the pending signal, and returns the one before. With 0, a clean-up can run to its end. */
+int interrupt_exchange(int number);
+
 #endif

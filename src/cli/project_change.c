@@ -179,6 +179,7 @@ void project_change_take_back(const struct project_change *change, const char *c
 {
 	struct original_list originals = change->originals;
 	struct error error = { 0 };
+	int signal_number = interrupt_exchange(0);
 
 	for_each (struct original, original, originals) {
 		struct atomic_file file;
@@ -194,6 +195,8 @@ void project_change_take_back(const struct project_change *change, const char *c
 		       restore_command(originals));
 	else
 		remark("%s, so every file is as it was", cause);
+	if (signal_number)
+		interrupt_exchange(signal_number);
 }
 
 static void carry_out(const struct project_change *change, const char *program,

@@ -5,7 +5,7 @@
 #include "base/tree.h"
 #include "plan/exclusions.h"
 
-/* In a pyproject.toml, our lines are known by these words, so they must not change. */
+/* In a file of the user's, our lines are known by these words, so they must not change. */
 #define LINE_MARK "# cudacfg: "
 #define UV_KEY "constraint-dependencies"
 
@@ -19,14 +19,6 @@ static const char *requirement_of(const struct exclusion *exclusion, const char 
 	return str_fmt("%s%s%s", str_replace(exclusion->name, "_", "-"), gap, exclusion->spec);
 }
 
-static const char *heading_for(const struct target *target, struct exclusion_list exclusions)
-{
-	return str_fmt("%s# For %s. %s\n", format_mark(), one_line(target_label(target)),
-	               exclusions.count
-	                       ? "Each line shuts out releases that are known to fail there."
-	                       : "No release is known to fail there.");
-}
-
 const char *constraints_for_pip(const struct target *target, const char *old, const char *path,
                                 struct error *error)
 {
@@ -34,25 +26,28 @@ const char *constraints_for_pip(const struct target *target, const char *old, co
 	struct strbuf text = { 0 };
 
 	(void)old, (void)path, (void)error;
-	strbuf_add(&text, heading_for(target, exclusions));
+	strbuf_addf(&text, "%s# For %s. %s\n", format_mark(), one_line(target_label(target)),
+	            exclusions.count ? "Each line shuts out releases that are known to fail there."
+	                             : "No release is known to fail there.");
 	for_each (struct exclusion, exclusion, exclusions)
 		strbuf_addf(&text, "%-32s # %s\n", requirement_of(exclusion, ""),
 		            one_line(exclusion->reason));
 	return strbuf_text(&text);
 }
 
-/* conda takes a comment only on a line of its own. */
+/* micromamba refuses a comment on a line of its own, so the file has no heading. */
 const char *constraints_for_conda(const struct target *target, const char *old, const char *path,
                                   struct error *error)
 {
-	struct exclusion_list exclusions = exclusions_for_conda(target);
 	struct strbuf text = { 0 };
 
-	(void)old, (void)path, (void)error;
-	strbuf_add(&text, heading_for(target, exclusions));
-	for_each (struct exclusion, exclusion, exclusions)
-		strbuf_addf(&text, "# %s\n%s\n", one_line(exclusion->reason),
-		            requirement_of(exclusion, " "));
+	(void)path, (void)error;
+	for_each (const char, line, strlist_split(old, "\n"))
+		if (!str_has(line, LINE_MARK))
+			strbuf_addf(&text, "%s\n", line);
+	for_each (struct exclusion, exclusion, exclusions_for_conda(target))
+		strbuf_addf(&text, "%s " LINE_MARK "%s\n", requirement_of(exclusion, " "),
+		            one_line(exclusion->reason));
 	return strbuf_text(&text);
 }
 

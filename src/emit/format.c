@@ -117,7 +117,7 @@ static const struct format formats[] = {
 	{ "uv-constraints", "*/pyproject.toml", .usual_path = "pyproject.toml",
 	  .of_target = constraints_for_uv, .keeps_old = true },
 	{ "conda-pinned", "*/conda-meta/pinned", .usual_path = "@/conda-meta/pinned",
-	  .of_target = constraints_for_conda },
+	  .of_target = constraints_for_conda, .keeps_old = true },
 };
 
 struct format_list template_formats(void)

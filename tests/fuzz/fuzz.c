@@ -11,13 +11,16 @@
 #include "base/text.h"
 #include "catalog/gpus.h"
 #include "diagnose/list/list_review.h"
+#include "emit/constraints.h"
 #include "emit/template.h"
 #include "emit/unidiff.h"
 #include "explain/explain.h"
 #include "fit/fit.h"
 #include "host/fatbin.h"
+#include "packages/files/edits.h"
 #include "packages/spec.h"
 #include "remedy/installer.h"
+#include "repair/repair.h"
 #include "replay/build_uses.h"
 #include "report/report_target.h"
 #include "report/reports.h"
@@ -246,9 +249,17 @@ static void judge_file(const struct inventory *inventory, const char *path, cons
 		REQUIRE(error.message);
 		return;
 	}
-	diagnose_list(&diagnosis, &outlook);
+
+	const struct repair *repair = repair_list(diagnose_list(&diagnosis, &outlook), false);
+	struct file_edit_list edits = { 0 };
+
 	for_each (struct finding, finding, diagnosis.findings)
 		REQUIRE(finding->severity == SEVERITY_NOTE || finding->steps.count);
+	if (repair && repair->steps.count)
+		REQUIRE(edits_for(outlook.asked, &repair->revision, &edits, &error) ||
+		        error.message);
+	if (str_ends(path, "pyproject.toml"))
+		REQUIRE(constraints_for_uv(inventory->target, text, path, &error) || error.message);
 }
 
 static const struct inventory *image_for_lists(const struct strbuf *input)
