@@ -14,14 +14,14 @@ struct format {
 	const char *paths;    /* |-separated patterns of the absolute paths that imply it */
 	const char *template; /* NULL for a folder, and for a file of the user's that is merged */
 	const struct syntax *syntax;
-	const char *usual_path; /* below ~, $CONDA_PREFIX (@) or the working folder; or NULL */
-	const char *first_line; /* that must come before our mark, or NULL */
-	const char *aliases;    /* other names, separated by |; or NULL */
+	const char *usual_path;      /* below ~, $CONDA_PREFIX (@) or the working folder; or NULL */
+	const char *first_line;      /* that must come before our mark, or NULL */
+	const char *aliases;         /* other names, separated by |; or NULL */
+	format_of_target *of_target; /* in place of a template, for a file that needs no stack */
 	bool holds_link_flags;
 	bool is_for_projects; /* it names a prefix of links, unless the stack is one already */
 	bool is_folder;       /* it is that prefix */
-	format_of_target *of_target; /* in place of a template, for a file that needs no stack */
-	bool keeps_old;              /* that function keeps the rest of the old file */
+	bool keeps_old;       /* that function keeps the rest of the old file */
 };
 
 LIST_OF(format_list, const struct format);

@@ -151,7 +151,8 @@ static const char *bringer_of(const struct draft *draft, const char *name)
 static void amend(struct draft *draft, const char *old, struct requirement *ask)
 {
 	list_add(&draft->revision.amendments,
-	         MAKE(struct amendment, old, ask, old ? NULL : bringer_of(draft, ask->name)));
+	         MAKE(struct amendment, old, ask,
+	              old || !ask ? NULL : bringer_of(draft, ask->name)));
 }
 
 /* What the list should say of a package. `entry` is what it says now, or the proposal's word. */

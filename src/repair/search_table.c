@@ -223,11 +223,9 @@ static void add_wheels(struct search *search, const struct list_review *review,
 	struct proposal *proposal = &search->proposal;
 	struct build_list affected = { 0 };
 
-	for (size_t i = 0; i < builds.count; i++) {
-		const struct build *build = builds.items[i];
-
+	for_each (const struct build, build, builds) {
 		if (!has_product(search->affected, build->product) &&
-		    (differs(build, problem->wishes.items[i]->present) ||
+		    (differs(build, problem_wish_for(problem, build->product)->present) ||
 		     has_fault(review, build->product, "component-missing|wrong-python-package") ||
 		     (has_fault(review, build->product, "gpu-arch-unsupported") &&
 		      plan_cudnn_cap(problem, builds))))
