@@ -2,6 +2,7 @@
 #include "cli/report.h"
 
 #include "cli/question.h"
+#include "cli/subject.h"
 #include "plan/collision.h"
 #include "plan/installed.h"
 #include "plan/reasons.h"
@@ -253,7 +254,7 @@ int advise_command(const struct options *options)
 	struct context context;
 	struct error error;
 
-	if (!context_open(&context, options, &error) || !context_scan_python(&context, &error) ||
+	if (!context_open(&context, options, &error) || !scan_for_list(&context, &error) ||
 	    !read_question(&context, &question, &error) ||
 	    !find_answer(&context, &question, &answer, &error))
 		return report_error(&error);

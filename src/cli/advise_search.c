@@ -97,23 +97,27 @@ static const struct list_review *review_newest(const struct inquiry *inquiry,
 	                     outlook);
 }
 
+static bool has_no_wheel(const struct inquiry *inquiry, const struct requirement *entry)
+{
+	const struct requirement *release = listing_entry(inquiry->start->listing, entry->name);
+
+	return release && entry_is_source(release);
+}
+
 /*
  * A package such as transformers brings what runs on the GPU only with an extra. uv says which of
  * the usual ones exist, and the first of those is kept. Returns whether there is any.
  */
-static bool add_gpu_extras(struct inquiry *inquiry, const struct package_listing *kept,
-                           bool knows_python)
+static bool try_extras(struct inquiry *inquiry, struct strlist extras,
+                       const struct package_listing *kept, bool knows_python)
 {
-	struct version cuda =
-		cuda_for_target(inquiry->question->inventory->target,
-	                        (struct stack_wish){ .cuda = inquiry->question->cuda });
 	struct requirement_list bare = { 0 };
 	bool has_any = false;
 
 	for_each (struct requirement, entry, inquiry->entries) {
-		if (entry->extras.count || entry->is_optional)
+		if (entry->extras.count || entry->is_optional || has_no_wheel(inquiry, entry))
 			continue;
-		entry->extras = gpu_extras(cuda.part[0]);
+		entry->extras = extras;
 		list_add(&bare, entry);
 	}
 
@@ -134,12 +138,48 @@ static bool add_gpu_extras(struct inquiry *inquiry, const struct package_listing
 	return has_any;
 }
 
+/* An extra for an older CUDA that still suits is better than one that names none. */
+static bool add_gpu_extras(struct inquiry *inquiry, const struct package_listing *kept,
+                           bool knows_python)
+{
+	const struct target *target = inquiry->question->inventory->target;
+	int newest = cuda_for_target(target, (struct stack_wish){ .cuda = inquiry->question->cuda })
+	                     .part[0];
+	bool older_suits =
+		!inquiry->question->cuda &&
+		cuda_for_target(target, (struct stack_wish){ .cuda = str_fmt("%d", newest - 1) })
+			.count;
+	struct strlist first = { 0 };
+
+	for_each (const char, extra, gpu_extras(newest))
+		strlist_add(&first, older_suits && str_matches(extra, "cuda|gpu") ? NULL : extra);
+	return try_extras(inquiry, first, kept, knows_python) ||
+	       (older_suits && try_extras(inquiry, gpu_extras(newest - 1), kept, knows_python));
+}
+
+/* One such as torch-geometric leaves its framework to the user, and only its name tells which. */
+static bool add_namesakes(struct inquiry *inquiry)
+{
+	size_t before = inquiry->entries.count;
+
+	for_each (const struct product, product, products())
+		for_each (struct requirement, entry, inquiry->question->entries)
+			if (!product->leader && str_has(entry->name, product_key(product)) &&
+			    !requirement_on(inquiry->entries, product_key(product)))
+				list_add(&inquiry->entries,
+				         entry_pinned(product_key(product), NULL));
+	return inquiry->entries.count > before;
+}
+
 static bool start_with_extras(struct inquiry *inquiry, const struct package_listing *kept,
                               bool knows_python, struct error *error)
 {
 	inquiry->start = review_newest(inquiry, kept, knows_python, error);
-	if (inquiry->start && inquiry->start->outlook->resolution.exact &&
-	    !review_uses_cuda(inquiry->start) && add_gpu_extras(inquiry, kept, knows_python))
+	if (!inquiry->start || !inquiry->start->outlook->resolution.exact ||
+	    inquiry->start->products.count)
+		return inquiry->start;
+	if (add_namesakes(inquiry) ||
+	    (!review_uses_cuda(inquiry->start) && add_gpu_extras(inquiry, kept, knows_python)))
 		inquiry->start = review_newest(inquiry, kept, knows_python, error);
 	return inquiry->start;
 }
@@ -178,8 +218,9 @@ static struct strlist words_for(const struct inquiry *inquiry, const struct sear
 		if (entry->is_optional ||
 		    (names_files && entry->place && !str_eq(entry->place, NO_FILE)))
 			continue;
-		if (release && spec_pin(release->spec) && !is_framework_part(entry->name) &&
-		    !is_shared_package(entry->name))
+		if (release && spec_pin(release->spec) &&
+		    (entry->place ||
+		     (!is_framework_part(entry->name) && !is_shared_package(entry->name))))
 			word.spec = release->spec;
 		word.tag = release ? release->tag : word.tag;
 		strlist_add_new(&words, entry->url ? str_fmt("%s @ %s", entry->written, entry->url)
@@ -226,9 +267,13 @@ static const char *other_driver(const struct list_review *start)
 		const struct consumer *culprit = review_culprit(start, finding);
 		int needed =
 			culprit ? target_driver_needed(start->problem.target, culprit->cuda) : 0;
+		bool is_retired =
+			culprit &&
+			arch_is_retired(target_oldest_sm(start->problem.target), culprit->cuda);
 
-		if (finding_blocks(finding) && !str_eq(finding->id, "driver-too-old"))
-			return finding->gpus.count && finding->lean == LEAN_EARLIER
+		if (finding_blocks(finding) &&
+		    (is_retired || !str_eq(finding->id, "driver-too-old")))
+			return (is_retired || finding->gpus.count) && finding->lean == LEAN_EARLIER
 			               ? "The newest releases need a newer GPU, whatever the "
 			                 "driver."
 			               : NULL;
@@ -314,9 +359,15 @@ static struct strlist why_nothing_fits(struct inquiry *inquiry, const struct sea
 			                       : NULL,
 			               ".")));
 	for_each (const char, sentence, conflict ? (struct strlist){ 0 } : result->obstacle)
-		strlist_add(&reasons, str_starts(sentence, blocker->message) ? NULL : sentence);
-	strlist_add_all(&reasons, STRLIST(without_ranges(inquiry), other_driver(inquiry->start),
-	                                  other_index(inquiry->start), other_python(inquiry)));
+		if (str_starts(sentence, blocker->message))
+			reasons.items[0] = str_fmt("No releases work there: %s", sentence);
+		else
+			list_add(&reasons, sentence);
+	strlist_add_all(&reasons, STRLIST(str_has(strlist_join(reasons, " "), "this fits")
+	                                          ? NULL
+	                                          : without_ranges(inquiry),
+	                                  other_driver(inquiry->start), other_index(inquiry->start),
+	                                  other_python(inquiry)));
 	return reasons;
 }
 
@@ -358,8 +409,10 @@ static struct answer answer_from(struct inquiry *inquiry, const struct search_re
 	struct answer answer = { .steps = resolved_steps(question->inventory, question->python,
 		                                         &plan, &(struct requirement_list){ 0 }) };
 	const struct finding *blocker = review_blocker(start);
+	const struct consumer *culprit = blocker ? review_culprit(start, blocker) : NULL;
 
-	if (blocker && blocker->lean)
+	if (blocker && (blocker->lean || (culprit && culprit->cuda.count &&
+	                                  !str_eq(blocker->id, "component-missing"))))
 		list_add(&answer.reasons,
 		         str_fmt("The newest releases do not work: %s.", blocker->message));
 	strlist_add_all(&answer.reasons, result->reasons);
@@ -381,12 +434,10 @@ static struct answer search_for_answer(struct inquiry *inquiry)
 		return answer_from(inquiry, &result);
 	if (!result.doubt && (blocker || review_blocker(inquiry->start)))
 		return (struct answer){ .reasons = why_nothing_fits(inquiry, &result) };
-	return (struct answer){
-		.reasons = STRLIST(
-			str_fmt("Only the installer can tell what those packages bring, but %s",
-		                str_or(result.doubt, strlist_first(result.obstacle)))),
-		.is_unsure = true
-	};
+	return (struct answer){ .reasons = STRLIST(str_fmt(
+					"There is no advice that the installer has confirmed: %s",
+					str_or(result.doubt, strlist_first(result.obstacle)))),
+		                .is_unsure = true };
 }
 
 bool answer_by_search(const struct context *context, const struct question *question,

@@ -70,21 +70,32 @@ static const char *script_text(const struct plan *plan)
 	return strbuf_text(&text);
 }
 
+/* Where the installer has refused a list, only its own words say what to change. */
+static void print_fault(FILE *stream, const struct plan *plan, const struct finding *finding)
+{
+	say_comment(stream, 0,
+	            str_fmt("%s%s: %s", severity_name(finding->severity),
+	                    cures(plan, finding) ? "" : ", which no command can fix",
+	                    finding->message));
+	for_each (const char, line, finding->evidence)
+		if (!finding->subject && plan->change.repair && !cures(plan, finding))
+			say_comment(stream, 0, line);
+}
+
 static void print_plan(FILE *stream, const struct plan *plan)
 {
 	for_each (struct finding, finding, plan->diagnosis->findings)
 		if (finding->severity > SEVERITY_NOTE)
-			say_comment(
-				stream, 0,
-				str_fmt("%s%s: %s", severity_name(finding->severity),
-			                cures(plan, finding) ? "" : ", which no command can fix",
-			                finding->message));
+			print_fault(stream, plan, finding);
 	for_each (struct finding, finding, plan->diagnosis->findings)
 		if (finding->is_unexamined && finding->severity == SEVERITY_NOTE)
 			say_comment(stream, 0, str_fmt("not examined: %s", finding->message));
 	if (!plan->steps.count && !plan->change.edits.count) {
 		say_comment(stream, 0,
-		            str_trim(str_fmt("Nothing to fix. %s", verdict_line(plan->diagnosis))));
+		            str_trim(str_fmt("%s %s",
+		                             unresolved_in(plan).count ? "There is nothing to run."
+		                                                       : "Nothing to fix.",
+		                             verdict_line(plan->diagnosis))));
 		return;
 	}
 	fprintf(stream, "\n%s", project_change_script(&plan->change, false));

@@ -152,7 +152,7 @@ static bool renew_lock(const struct project_change *change, const char *program,
 {
 	struct child child = { STRLIST(program),
 		               .settings = STRLIST("POETRY_VIRTUALENVS_CREATE=false",
-		                                   "PDM_IGNORE_SAVED_PYTHON=1", "PDM_USE_VENV=0") };
+		                                   "PDM_USE_VENV=0") };
 
 	if (!change->renewal.count)
 		return true;

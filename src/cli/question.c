@@ -1,6 +1,7 @@
 #include "cli/question.h"
 
 #include "base/path.h"
+#include "cli/subject.h"
 
 #define TOOLKIT_NAMES "cuda|cuda_toolkit|cudatoolkit|toolkit|nvcc|cuda_nvcc|cuda_version"
 
@@ -130,6 +131,8 @@ bool read_question(const struct context *context, struct question *question, str
 		                       .cudnn = last(options->cudnn),
 		                       .pypi_only = options->pypi_only.count,
 		                       .needs_resolver = options->requirement.count };
+	question->python_version = version_first(python_version_named(context), 2);
+	question->names_python = question->python_version.count;
 	if ((question->no_cudnn = means_no_cudnn(question->cudnn)))
 		question->cudnn = NULL;
 	for_each (const char, operand, options->operands)

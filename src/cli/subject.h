@@ -41,6 +41,10 @@ subject_judger judge_environment, judge_kernel, judge_list, judge_project, judge
 /* For a subject that leads to nothing more: gives the judgement a diagnosis without findings. */
 subject_judger judge_nothing;
 
+/* Before an install, --python may be a version such as 3.11. The scan then looks for no Python. */
+struct version python_version_named(const struct context *context);
+bool scan_for_list(struct context *context, struct error *error);
+
 /* A listing for the target and the user's choices, to read files into. */
 struct package_listing blank_listing(const struct context *context);
 

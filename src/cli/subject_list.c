@@ -42,8 +42,7 @@ static struct strlist names_in(struct strlist arguments)
 	return names;
 }
 
-/* Before an install, --python may be a version such as 3.11. */
-static struct version python_version_named(const struct context *context)
+struct version python_version_named(const struct context *context)
 {
 	const char *text = last(context->options->python);
 
@@ -54,7 +53,7 @@ static struct version python_version_named(const struct context *context)
 	               : (struct version){ 0 };
 }
 
-static bool scan_for_list(struct context *context, struct error *error)
+bool scan_for_list(struct context *context, struct error *error)
 {
 	return (python_version_named(context).count ? context_scan_driver
 	                                            : context_scan_python)(context, error);

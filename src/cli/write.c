@@ -196,11 +196,29 @@ static bool write_all_or_none(const struct job *job, const struct sources *sourc
 	return is_done;
 }
 
+static int by_architecture(const void *a, const void *b)
+{
+	const struct gpu *first = *(const struct gpu *const *)a;
+	const struct gpu *second = *(const struct gpu *const *)b;
+
+	return first->sm != second->sm ? first->sm - second->sm
+	                               : strcmp(gpu_label(first), gpu_label(second));
+}
+
+/* The same GPUs in another order give the same file. */
+static const struct target *target_to_write_for(const struct inventory *inventory)
+{
+	struct target *target = COPY(problem_for(inventory->target, NULL).target);
+
+	list_sort(&target->gpus, by_architecture);
+	return target;
+}
+
 static int write_destinations(struct job *job)
 {
 	const struct options *options = job->context.options;
 	struct sources sources = { &job->context, job->selection.stack, job->theano,
-		                   problem_for(job->context.inventory->target, NULL).target };
+		                   target_to_write_for(job->context.inventory) };
 	bool only_compares = options->dry_run.count || options->check.count;
 	bool is_outdated = false;
 	struct error error;

@@ -39,6 +39,7 @@ struct diagnosis {
 	const struct request *request;
 	struct strlist silenced;
 	struct strlist excused; /* in a list, the labels of consumers whose faults do not count */
+	struct strlist gpu_packages; /* in a list, further names whose files are to be read */
 	struct outside_rule outside;
 	bool python_is_named;
 	bool python_is_subject; /* so that the machine's stack cannot answer in its place */

@@ -7,7 +7,7 @@
 struct amendment {
 	const char *old;         /* the name of the entries that it changes; NULL if it adds one */
 	struct requirement *ask; /* NULL if it takes them out */
-	const char *beside;      /* for a new one: the name of the entry that brings it; or NULL */
+	struct strlist beside; /* for a new one: the names of the entries that bring it, if known */
 };
 
 LIST_OF(amendment_list, struct amendment);

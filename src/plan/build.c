@@ -151,7 +151,8 @@ void build_complete(struct build *build)
 	if (!build->cuda.count || !build->product->libraries.count)
 		return;
 	for_each (const struct library, library, libraries_of(build))
-		if (library->wheel.name && !requirements_spec(build->needs, library->wheel.name))
+		if (library->wheel.name &&
+		    !requirements_spec(build_wants(build), library->wheel.name))
 			requirement_add(&build->lacks, library->wheel.name, library->wheel.spec);
 }
 

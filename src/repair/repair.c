@@ -105,33 +105,11 @@ static struct step_list steps_with_cure(const struct repair *repair)
 	return steps;
 }
 
-/* A framework with a package for each CUDA cannot be changed by adding a line. */
-static struct step *step_for_bringer(const struct list_review *review,
-                                     const struct finding *finding)
-{
-	const struct consumer *culprit = review_culprit(review, finding);
-
-	for_each (struct requirement, entry, review->listing->entries)
-		for_each (const char, name, entry->origin.depends)
-			if (culprit && product_named(name) &&
-			    product_named(name)->name == culprit->name &&
-			    (product_named(name)->is_often_for_cpu ||
-			     product_named(name)->source) &&
-			    !product_named(entry->name) &&
-			    !listing_entry(review->outlook->asked, name))
-				return step_advise(
-					"%s brings %s, so choose another of its extras or releases",
-					entry->written, str_replace(name, "_", "-"));
-	return NULL;
-}
-
-static struct step_list steps_without_cure(const struct list_review *review,
-                                           const struct finding *finding,
+static struct step_list steps_without_cure(const struct finding *finding,
                                            const struct search_result *result)
 {
 	if (result->obstacle.count && finding->subject && finding_blocks(finding))
-		return STEPS(step_advise("%s", strlist_join(result->obstacle, " ")),
-		             step_for_bringer(review, finding));
+		return STEPS(step_advise("%s", strlist_join(result->obstacle, " ")));
 	if (finding->lean && !finding_blocks(finding) && (!result->doubt || !finding->steps.count))
 		return STEPS(step_advise("no other release suits the target better"));
 	return finding->steps.count
@@ -231,6 +209,6 @@ struct repair *repair_list(const struct list_review *review, bool pypi_only)
 	for_each (struct finding, finding, wanting)
 		finding->steps = has_plan && !remains(review, finding, &result)
 		                         ? steps_with_cure(repair)
-		                         : steps_without_cure(review, finding, &result);
+		                         : steps_without_cure(finding, &result);
 	return repair;
 }

@@ -225,9 +225,13 @@ static void gather(struct survey *survey)
 {
 	for_each (struct finding, finding, survey->diagnosis->findings) {
 		bool may_be_cured = finding->lean != LEAN_NOWHERE && !finding->below_sm;
+		bool has_command = false;
 
-		for_each (struct step, step, finding->own_steps)
+		for_each (struct step, step, finding->own_steps) {
 			may_be_cured |= step->replan || installs_wheels(survey, step);
+			has_command |= step->kind != STEP_MANUAL;
+		}
+		may_be_cured |= !has_command && finding->severity == SEVERITY_ERROR;
 		if (may_be_cured && finding->severity > SEVERITY_NOTE && finding->subject &&
 		    finding->subject->package &&
 		    !is_installed_by_conda(survey->inventory->machine, finding->subject->package))

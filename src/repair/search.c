@@ -48,6 +48,8 @@ const struct list_review *search_review(const struct search *search, struct pack
 
 	strlist_add_all(&diagnosis->excused, start->diagnosis->excused);
 	strlist_add_all(&diagnosis->excused, excused);
+	for_each (struct pending, pending, start->pending)
+		list_add(&diagnosis->gpu_packages, pending->entries.items[0]->name);
 	outlook->resolver = resolver ? resolver : outlook->resolver;
 	outlook->resolution = (struct resolution){ .exact = exact };
 	return diagnose_list(diagnosis, outlook);
@@ -169,7 +171,7 @@ static bool confirm(struct search *search, const struct package_listing *exact,
 	return holds;
 }
 
-/* A bound matters if its package is in the result, or if it keeps that out. */
+/* A bound matters if the result has the release at it, or if it keeps its package out. */
 static struct strlist reasons_of_bounds(const struct search *search,
                                         const struct package_listing *exact)
 {
@@ -177,9 +179,36 @@ static struct strlist reasons_of_bounds(const struct search *search,
 
 	for_each (struct exclusion, bound, search->exclusions)
 		if (map_get(&search->bounds, bound->name) &&
-		    (str_eq(bound->spec, NO_VERSION) || listing_entry(exact, bound->name)))
+		    (str_eq(bound->spec, NO_VERSION) ||
+		     (listing_entry(exact, bound->name) &&
+		      str_eq(spec_pin(listing_entry(exact, bound->name)->spec),
+		             bound->spec + strspn(bound->spec, SPEC_OPERATORS)))))
 			strlist_add(&reasons, bound->reason);
 	return reasons;
+}
+
+/* A framework whose builds are packages of different names cannot be changed by adding a line. */
+static const char *about_bringer(const struct list_review *review, const struct finding *finding)
+{
+	const struct consumer *culprit = review_culprit(review, finding);
+
+	for_each (struct requirement, entry, review->listing->entries) {
+		for_each (const char, name,
+		          product_named(entry->name) ? (struct strlist){ 0 }
+		                                     : entry->origin.depends) {
+			const struct product *product = product_named(name);
+
+			if (culprit && product && product->name == culprit->name &&
+			    (product->is_often_for_cpu || product->source) &&
+			    !listing_entry(review->outlook->asked, name))
+				return str_fmt(
+					"%s brings %s. Choose another of its extras or releases, "
+					"or install it "
+					"all and run cudacfg fix, which takes that build out.",
+					entry->written, str_replace(name, "_", "-"));
+		}
+	}
+	return NULL;
 }
 
 /* A fault that no release cures, such as a missing compiler, does not hold the others back. */
@@ -194,7 +223,8 @@ static void conclude(struct search *search, const struct package_listing *exact,
 		list_add(&search->result.obstacle,
 		         "The only releases that remain bring nothing that uses the GPU.");
 	} else if (blocker && (blocker->lean || !blocker->steps.count)) {
-		list_add(&search->result.obstacle, sentence(blocker->message));
+		strlist_add_all(&search->result.obstacle, STRLIST(sentence(blocker->message),
+		                                                  about_bringer(review, blocker)));
 		strlist_add_all(&search->result.obstacle, search->proposal.collision);
 	} else if (!confirm(search, exact, review, search->request->pins_all) &&
 	           !search->request->pins_all) {
@@ -241,8 +271,13 @@ static void run_rounds(struct search *search)
 			return;
 		review = review_of_chosen(search, resolution.exact);
 		search->insists = !search->proposal.is_firm;
+
+		struct proposal used = search->proposal;
+
 		if (round < MAX_ROUNDS && learn(search, review))
 			continue;
+		used.collision = search->proposal.collision;
+		search->proposal = used;
 		if (!search->result.obstacle.count)
 			conclude(search, resolution.exact, review);
 		return;

@@ -210,7 +210,8 @@ static const char *nearest_that_works(struct quest *quest)
 
 		if (!probe || is_as_bad(quest, probe->fault))
 			return NULL;
-		if (probe->has_gpu_code || (probe->is_compiled && finding_blocks(quest->fault)))
+		if (probe->has_gpu_code || (probe->is_compiled && (finding_blocks(quest->fault) ||
+		                                                   is_about_links(quest->fault))))
 			return releases.items[low];
 	}
 	return NULL;
@@ -303,7 +304,8 @@ static const struct requirement *entry_to_move(const struct search *search,
 		listing_entry(review->listing, package_name_tidy(culprit->name));
 
 	if (!entry || (entry->url && !entry->build) || is_framework_part(entry->name) ||
-	    (!finding_blocks(finding) && (entry->build || map_get(&search->bounds, entry->name))))
+	    (!finding_blocks(finding) && (entry->build || (map_get(&search->bounds, entry->name) &&
+	                                                   finding->lean != search->lean))))
 		return NULL;
 	return entry;
 }

@@ -60,6 +60,19 @@ static bool is_implied(const struct draft *draft, const struct requirement *got)
 	return false;
 }
 
+static bool is_newest_in_table(const struct draft *draft, const struct requirement *got)
+{
+	const struct product *product = product_named(got->name);
+	const char *processor = draft->search->whole->markers.processor;
+
+	for_each (const struct build, build,
+	          product ? builds_of(product, processor) : (struct build_list){ 0 })
+		if (pep440_compare(build->version, spec_pin(got->spec)) > 0 &&
+		    (product->common || str_eq(package_name_tidy(build->project), got->name)))
+			return false;
+	return product;
+}
+
 /* Whether the search has kept the package from later releases that the list allows. */
 static bool is_capped(const struct draft *draft, const struct requirement *got, const char *allowed)
 {
@@ -67,7 +80,7 @@ static bool is_capped(const struct draft *draft, const struct requirement *got, 
 	const char *limit = spec_and(exclusions_spec(draft->search->exclusions, got->name),
 	                             word && draft->search->proposal.is_firm ? word->spec : "");
 
-	return !spec_allows(limit, BEYOND_ANY_RELEASE) &&
+	return !spec_allows(limit, BEYOND_ANY_RELEASE) && !is_newest_in_table(draft, got) &&
 	       specs_meet(allowed, str_fmt(">%s", spec_pin(got->spec)));
 }
 
@@ -130,29 +143,63 @@ static const char *spec_for(const struct draft *draft, const char *old,
 	return spec_and(terms_that_allow(old, version, ">!"), str_fmt("<=%s", version));
 }
 
-/* The entry of the list that brings the package, or NULL. */
-static const char *bringer_of(const struct draft *draft, const char *name)
+/* The chosen entries of the list that bring the package; or else its frameworks. */
+static struct strlist bringers_of(const struct draft *draft, const char *name)
 {
+	const struct package_listing *asked = draft->search->request->start->outlook->asked;
 	struct strlist users = STRLIST(name);
+	struct strlist bringers = { 0 };
 
 	for (size_t i = 0; draft->exact && i < users.count; i++) {
-		if (i && requirement_on(draft->search->entries, users.items[i]))
-			return users.items[i];
+		const char *old =
+			str_or(map_get(&draft->search->old_names, users.items[i]), users.items[i]);
+
+		strlist_add(&bringers, listing_entry(asked, old) ? old : NULL);
 		for_each (struct requirement, entry, draft->exact->entries)
 			if (strlist_has(entry->origin.depends, users.items[i]))
 				strlist_add_new(&users, entry->name);
 	}
-	for_each (struct requirement, entry, draft->search->entries)
-		if (product_named(entry->name))
-			return entry->name;
-	return NULL;
+	for_each (struct requirement, entry,
+	          bringers.count ? (struct requirement_list){ 0 } : asked->entries)
+		strlist_add(&bringers, product_named(entry->name) ? entry->name : NULL);
+	return bringers;
 }
 
 static void amend(struct draft *draft, const char *old, struct requirement *ask)
 {
-	list_add(&draft->revision.amendments,
-	         MAKE(struct amendment, old, ask,
-	              old || !ask ? NULL : bringer_of(draft, ask->name)));
+	struct amendment *amendment = MAKE(struct amendment, old, .ask = ask);
+
+	if (ask && !old)
+		amendment->beside = bringers_of(draft, ask->name);
+	list_add(&draft->revision.amendments, amendment);
+}
+
+static bool has_user(const struct draft *draft, const char *name)
+{
+	for_each (struct requirement, entry, draft->exact->entries)
+		if (strlist_has(entry->origin.depends, name))
+			return true;
+	return false;
+}
+
+/* Whether the word on a library adds nothing to what the list and the other packages ask of it. */
+static bool is_needless(const struct draft *draft, const struct requirement *word,
+                        const struct requirement *got)
+{
+	const char *allowed = str_or(requirements_spec(draft->search->entries, word->name), "");
+
+	if (!draft->exact || product_named(word->name))
+		return false;
+	if (word->build)
+		return !has_user(draft, word->name) && str_eq(word->name, "cudnn");
+	for_each (struct claim, claim, got->origin.claims)
+		allowed = spec_and(allowed, claim->spec);
+	return (has_user(draft, word->name) ||
+	        requirement_on(draft->search->entries, word->name)) &&
+	       (!*word->spec || !specs_meet(allowed, str_fmt(">%s", spec_pin(got->spec))) ||
+	        (strrchr(word->spec, '<') &&
+	         !specs_meet(allowed,
+	                     str_fmt(">=%s", str_until(strrchr(word->spec, '<') + 1, ",")))));
 }
 
 /* What the list should say of a package. `entry` is what it says now, or the proposal's word. */
@@ -174,7 +221,10 @@ static struct requirement *ask_for(const struct draft *draft, const struct requi
 		                    ? got->spec
 		                    : spec_and(old_spec, got->spec);
 	else if (!spec_allows(old_spec, spec_pin(got->spec)) || needs_limit(draft, got) ||
-	         got->tag || (word && (word->build || !product_named(word->name))))
+	         got->tag ||
+	         (word && (word->build || !product_named(word->name)) &&
+	          !is_needless(draft, word, got)) ||
+	         (draft->pins_all && present_version(draft, got->name) && has_moved(draft, got)))
 		ask->spec = spec_for(draft, old_spec, got);
 	return ask;
 }
@@ -225,7 +275,7 @@ static void drop_entry(struct draft *draft, const struct requirement *entry)
 
 	if (word && map_first_visit(&draft->done, word->name))
 		amend(draft, entry->name,
-		      ask_for(draft, word, spec_pin(entry->spec) && !word->build ? "==0" : "",
+		      ask_for(draft, word, word->build ? "" : entry->spec,
 		              result_for(draft, word->name)));
 	else if (draft->exact || product_named(entry->name) ||
 	         follows_changed_framework(draft->search, entry))
@@ -275,14 +325,6 @@ static void revise_entry(struct draft *draft, const struct requirement *entry)
 		amend(draft, old, ask);
 }
 
-static bool has_user(const struct draft *draft, const char *name)
-{
-	for_each (struct requirement, entry, draft->exact->entries)
-		if (strlist_has(entry->origin.depends, name))
-			return true;
-	return false;
-}
-
 static void add_entry(struct draft *draft, const struct requirement *entry)
 {
 	const struct requirement *got = result_for(draft, entry->name);
@@ -291,8 +333,7 @@ static void add_entry(struct draft *draft, const struct requirement *entry)
 	bool adds_more = word && (word->extras.count || word->build || !draft->exact ||
 	                          !product_named(word->name) || !has_user(draft, word->name));
 
-	if (word && got && draft->exact && is_framework_part(word->name) && !word->build &&
-	    is_implied(draft, got))
+	if (word && got && is_needless(draft, word, got))
 		return;
 	if (got && (!asked || (asked->is_optional && adds_more)) &&
 	    (adds_more || needs_limit(draft, got)) &&

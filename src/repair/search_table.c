@@ -54,6 +54,29 @@ static bool is_heeded(const struct search *search, const struct claim *claim, en
 	         *str_or(requirements_spec(search->entries, claim->name), "")));
 }
 
+/* A wheel of NVIDIA's that another package needs rules out the ones that would overwrite it. */
+static void add_rival_wheels(struct problem *problem, const struct list_review *review)
+{
+	for_each (struct requirement, user, review->listing->entries)
+		for_each (const char, wheel, user->origin.depends)
+			for_each (const char, major, STRLIST("11", "12", "13")) {
+				const struct component *component =
+					product_named(user->name) ? NULL : wheel_component(wheel);
+				const char *rival =
+					component && !component->in_toolkit &&
+							!is_framework_part(user->name)
+						? wheel_for(str_fmt("%s.so", component->library),
+				                            version_parse(major))
+						: NULL;
+
+				if (rival && wheels_overlap(wheel, rival))
+					problem_limit(problem, rival, NO_VERSION,
+					              str_fmt("the %s of %s",
+					                      str_replace(wheel, "_", "-"),
+					                      user->written));
+			}
+}
+
 static void add_claims(struct problem *problem, const struct search *search,
                        const struct list_review *review, enum claims claims)
 {
@@ -178,6 +201,9 @@ static struct build_list best_plan(const struct search *search, const struct lis
 	for (int wants_native = 1; !builds.count && wants_native >= 0; wants_native--) {
 		*problem = problem_of(search, review, wants_native);
 		add_claims(problem, search, review, claims);
+		if (claims != CLAIMS_OF_NONE && review_blocker(review) &&
+		    !review_blocker(review)->lean)
+			add_rival_wheels(problem, review);
 		builds = solve(search, review, problem);
 	}
 	return builds;
@@ -208,11 +234,14 @@ static void choose_index(struct proposal *proposal, const struct package_listing
 }
 
 /* One framework's wheel of a library serves the others too. A cap on cuDNN is still needed. */
-static bool is_brought_by_one(struct build_list builds, const struct requirement *word)
+static bool is_brought_by_one(const struct search *search, struct build_list builds,
+                              const struct requirement *word)
 {
 	for_each (const struct build, build, builds)
 		if (wheel_component(word->name) && !strchr(word->spec, '<') &&
-		    build->product->index && requirement_on(build->needs, word->name))
+		    (build->product->index ||
+		     (build->product->install && has_product(search->affected, build->product))) &&
+		    requirement_on(build->needs, word->name))
 			return true;
 	return false;
 }
@@ -245,7 +274,7 @@ static void add_wheels(struct search *search, const struct list_review *review,
 		struct requirement *word = entry_parse(text);
 
 		word->origin.index = word->tag ? proposal->sources.index : NULL;
-		if (!is_brought_by_one(builds, word))
+		if (!is_brought_by_one(search, builds, word))
 			list_add(&proposal->words, word);
 	}
 }

@@ -146,13 +146,25 @@ static void add_merged(struct requirement_list *entries, struct requirement *add
 	list_add(entries, added);
 }
 
-/* A framework that only another package brings must not outlast that package's need of it. */
-static bool is_only_brought(const struct search *search, const struct requirement *word)
+/*
+ * A framework must stay, or uv would solve a conflict by going back to releases from before its
+ * use. Only a package that has to move for its own sake may leave behind one that the list does not
+ * name.
+ */
+static bool may_go(const struct search *search, const struct requirement *word)
 {
+	const struct product *product = product_named(word->name);
+
+	if (!product || word->extras.count || word->tag || word->build)
+		return false;
+	if (word->is_optional &&
+	    (product->leader ||
+	     !listing_entry(search->baseline ? search->baseline : search->whole, word->name)))
+		return true;
 	for_each (struct requirement, entry, search->entries)
-		if (!entry->is_optional && product_named(entry->name) == product_named(word->name))
-			return false;
-	return product_named(word->name) && !word->extras.count && !word->tag && !word->build;
+		if (!entry->is_optional && product_named(entry->name) == product)
+			return word->is_optional;
+	return product->leader || search->bounds.count || search->old_names.count;
 }
 
 static void add_steering(const struct search *search, struct package_listing *trial)
@@ -166,8 +178,9 @@ static void add_steering(const struct search *search, struct package_listing *tr
 			copy->spec = "";
 			copy->tag = NULL;
 		}
-		copy->is_optional |= is_only_brought(search, word);
-		if (search->proposal.is_firm || search_word(search, word->name))
+		copy->is_optional = may_go(search, word);
+		if (search->proposal.is_firm || word->is_optional ||
+		    search_word(search, word->name))
 			add_merged(&trial->entries, copy);
 	}
 	for_each (struct requirement, fixed, search->request->fixed)

@@ -247,7 +247,7 @@ static void judge_toolkit(struct list_review *review)
 
 	struct consumer *consumer = consumer_add(
 		&review->diagnosis->consumers,
-		(struct consumer){ "CUDA", version_text(cuda), "This environment", .cuda = cuda });
+		(struct consumer){ "CUDA", version_text(cuda), "The list", .cuda = cuda });
 	struct finding_list *findings = &review->diagnosis->findings;
 
 	if (!cuda_suits(review, consumer))

@@ -114,13 +114,37 @@ static void check_runtime(struct list_review *review, const struct pending *pend
 	const char *runtime = review->torch ? foreign_runtime(review, extension) : NULL;
 
 	if (runtime)
-		ask_for_match(review, pending,
-		              review_report(review, pending->consumer, "component-missing",
-		                            is_needed ? SEVERITY_ERROR : SEVERITY_WARNING,
-		                            str_fmt("needs %s, but the list has the CUDA %d of %s",
-		                                    runtime, review->torch->cuda.part[0],
-		                                    review->torch->label)),
-		              library_name_version(runtime).part[0] < review->torch->cuda.part[0]);
+		ask_for_match(
+			review, pending,
+			review_report(review, pending->consumer, "component-missing",
+		                      is_needed ? SEVERITY_ERROR : SEVERITY_WARNING,
+		                      str_fmt("needs %s, but %s brings CUDA %d", runtime,
+		                              review->torch->label, review->torch->cuda.part[0])),
+			library_name_version(runtime).part[0] < review->torch->cuda.part[0]);
+}
+
+/* A package such as bitsandbytes takes the one of its libraries that is for the framework's CUDA.
+ */
+static void check_library_for_cuda(struct list_review *review, const struct pending *pending,
+                                   const struct extension *extension)
+{
+	struct machine *machine = review->diagnosis->inventory->machine;
+	struct extension beside_torch = *extension;
+	bool has_older = false;
+
+	beside_torch.leader = MAKE(struct framework, .cuda = review->torch->cuda);
+	if (fs_exists(machine, extension_file_for_cuda(machine, &beside_torch)))
+		return;
+	for_each (const char, path, extension->files)
+		has_older |=
+			cuda_stated_in(path_name(path)).count &&
+			version_compare(cuda_stated_in(path_name(path)), review->torch->cuda) < 0;
+	ask_for_match(
+		review, pending,
+		review_report(review, pending->consumer, "wrong-python-package", SEVERITY_ERROR,
+	                      str_fmt("has no library for CUDA %s, which %s is built for",
+	                              version_label(review->torch->cuda), review->torch->label)),
+		has_older);
 }
 
 void review_links(struct list_review *review, const struct pending *pending,
@@ -142,6 +166,9 @@ void review_links(struct list_review *review, const struct pending *pending,
 		    (needs || !strpbrk(str_until(path_name(path), "."), "0123456789")))
 			list_add(&relied_on, path);
 	}
-	check_runtime(review, pending, extension, is_needed);
+	if (extension->facts->per_cuda && review->torch && review->torch->cuda.count > 1)
+		check_library_for_cuda(review, pending, extension);
+	else
+		check_runtime(review, pending, extension, is_needed);
 	check_torch(review, pending, python, extension, relied_on);
 }

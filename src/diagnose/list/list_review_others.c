@@ -132,6 +132,14 @@ static bool is_cudnn_without_row(const struct list_review *review, const struct 
 	       !cudnn_wheel_for(entry->name, entry->spec, review->problem.target->processor, NULL);
 }
 
+/* An older release may not show in its dependencies what a newer one has. */
+static bool is_known_to_use_gpu(const struct list_review *review, const struct requirement *entry)
+{
+	return strlist_has(review->diagnosis->gpu_packages, entry->name) && !entry->build &&
+	       !product_named(entry->name) && !wheel_component(entry->name) &&
+	       !entry_is_source(entry) && is_compiled(entry);
+}
+
 /* One line such as cudf-cu13 brings a family of packages, and is the one to change. */
 static bool follows_faulty_line(const struct list_review *review, const struct requirement *entry)
 {
@@ -151,7 +159,8 @@ void review_others(struct list_review *review)
 	struct map seen = { 0 };
 
 	for_each (struct requirement, entry, review->listing->entries) {
-		if ((!may_use_gpu(entry) && !is_cudnn_without_row(review, entry)) ||
+		if ((!may_use_gpu(entry) && !is_cudnn_without_row(review, entry) &&
+		     !is_known_to_use_gpu(review, entry)) ||
 		    follows_faulty_line(review, entry) || !map_first_visit(&seen, entry->name))
 			continue;
 		if (seen.count > MAX_GPU_PACKAGES) {

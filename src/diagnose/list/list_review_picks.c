@@ -157,8 +157,11 @@ static void check_listed_wheels(struct list_review *review, const struct consume
 					review, consumer, "wrong-python-package", SEVERITY_ERROR,
 					str_fmt("needs %s, whose files the list's %s overwrites",
 				                requirement_text(need), requirement_text(entry)))
-					->steps = STEPS(
-					step_advise("take %s out of the list", entry->written));
+					->steps =
+					STEPS(listing_entry(review->outlook->asked, entry->name)
+				                      ? step_advise("take %s out of the list",
+				                                    entry->written)
+				                      : NULL);
 }
 
 /* Another package may limit an open range, so only an exact pin is sure to fail. */

@@ -1,5 +1,6 @@
 #include "diagnose/python/extension_code.h"
 
+#include "base/bounds.h"
 #include "base/path.h"
 #include "diagnose/process/examination.h"
 #include "remedy/replan.h"
@@ -9,7 +10,10 @@
 
 enum {
 	/* A library that is this many times smaller than the largest is a mere helper. */
-	HELPER_RATIO = 50
+	HELPER_RATIO = 50,
+	/* But a package may keep its main kernels in one of this size, beside a gigabyte for one
+	 * GPU. */
+	MAX_HELPER_SIZE = 5 * MIB
 };
 
 struct strlist libraries_for_cuda(struct strlist files, struct version cuda)
@@ -51,9 +55,10 @@ struct strlist libraries_with_code(struct machine *machine, const struct python 
 			list_add(&libraries, MAKE(struct library, path, status.st_size));
 	list_sort(&libraries, compare_sizes);
 	for_each (struct library, library, libraries) {
-		const struct gpu_code *code = library->size < largest / HELPER_RATIO
-		                                      ? NULL
-		                                      : gpu_code_read(machine, library->path);
+		const struct gpu_code *code =
+			library->size < largest / HELPER_RATIO && library->size < MAX_HELPER_SIZE
+				? NULL
+				: gpu_code_read(machine, library->path);
 
 		if (!code || (!code->parts && !code->is_hidden && code->result != FATBIN_DAMAGED))
 			continue;

@@ -92,7 +92,16 @@ static struct spot_list spots_of(const struct editing *editing, const struct fil
 	                                                                                    : named;
 }
 
-/* Each change moves what follows it, so the text is read again, from its last spot to its first. */
+/* An edit moves what follows it, so edits go from the last spot to the first, and read the text
+ * again. */
+static const struct spot *as_now(const struct file_edit *file, const struct spot *spot)
+{
+	for_each (struct spot, now, syntax_of(file)->spots(file->new, file->path))
+		if (now->start == spot->start)
+			return now;
+	return spot;
+}
+
 static bool change_all(struct editing *editing, const struct amendment *amendment)
 {
 	bool is_found = false;
@@ -102,16 +111,15 @@ static bool change_all(struct editing *editing, const struct amendment *amendmen
 		struct spot_list spots = spots_of(editing, file, amendment->old);
 
 		for (size_t i = spots.count; i-- > 0; is_found = true) {
-			if (spots.items[i]->has_hashes)
+			const struct spot *spot = as_now(file, spots.items[i]);
+
+			if (spot->has_hashes)
 				return fail(editing->error,
 				            "%s has hashes, so change the file that it was "
 				            "compiled from",
 				            path_name(file->path));
-			for_each (struct spot, spot, syntax->spots(file->new, file->path))
-				if (spot->start == spots.items[i]->start)
-					file->new = amendment->ask
-					                    ? syntax->change(spot, amendment->ask)
-					                    : syntax->remove(spot);
+			file->new = amendment->ask ? syntax->change(spot, amendment->ask)
+			                           : syntax->remove(spot);
 		}
 	}
 	return is_found || fail(editing->error, "%s is listed in a form that cudacfg cannot edit",
@@ -128,19 +136,53 @@ static bool is_installed_from(const struct editing *editing, const struct spot *
 	return false;
 }
 
-/* A new entry follows the one that brings it, and so is in the same file, extra or group. */
+static const char *list_of(const struct spot *spot)
+{
+	if (!spot->value)
+		return "";
+	return spot->value->key    ? spot->value->parent->path
+	       : spot->value->text ? spot->value->path
+	                           : spot->value->parent->parent->path;
+}
+
+/* One of those entries in each extra or group that has any; or only the one in the main list. */
+static struct spot_list anchors_in(const struct editing *editing, const struct file_edit *file,
+                                   const struct requirement *ask, struct strlist names)
+{
+	struct spot_list anchors = { 0 };
+	struct map lists = { 0 };
+
+	for_each (struct spot, spot, spots_of(editing, file, NULL)) {
+		if ((names.count && !strlist_has(names, spot->entry->name)) || spot->has_hashes ||
+		    !is_installed_from(editing, spot, file, ask) ||
+		    !map_first_visit(&lists, list_of(spot)))
+			continue;
+		if (!names.count ||
+		    !str_matches(list_of(spot), "*optional-*|*group*|*feature.*|*dev-*")) {
+			anchors = (struct spot_list){ 0 };
+			list_add(&anchors, spot);
+			break;
+		}
+		list_add(&anchors, spot);
+	}
+	return anchors;
+}
+
+/* A new entry follows the ones that bring it, and so is in the same file, extra or group. */
 static bool add_one(struct editing *editing, const struct amendment *amendment)
 {
-	for (int takes_any = !amendment->beside; takes_any < 2; takes_any++) {
+	const struct strlist choices[] = { amendment->beside, { 0 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(choices); i++) {
 		for_each (struct file_edit, file, editing->files) {
-			for_each (struct spot, spot,
-			          spots_of(editing, file, takes_any ? NULL : amendment->beside)) {
-				if (spot->has_hashes ||
-				    !is_installed_from(editing, spot, file, amendment->ask))
-					continue;
-				file->new = syntax_of(file)->add_after(spot, amendment->ask);
+			struct spot_list anchors =
+				anchors_in(editing, file, amendment->ask, choices[i]);
+
+			for (size_t at = anchors.count; at-- > 0;)
+				file->new = syntax_of(file)->add_after(
+					as_now(file, anchors.items[at]), amendment->ask);
+			if (anchors.count)
 				return true;
-			}
 		}
 	}
 	return fail(editing->error, "there is no list that cudacfg can add %s to",

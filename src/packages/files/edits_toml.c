@@ -354,6 +354,29 @@ static const char *with_python(const char *text, const char *spec)
 	return text;
 }
 
+/* It goes where the present one stands, or else into the feature that has the CUDA packages. */
+static const char *with_pixi_cuda(const char *text, const char *path, const char *present,
+                                  const char *cuda)
+{
+	const char *holder = str_eq(path_name(path), "pixi.toml") ? "" : "tool.pixi.";
+
+	for_each (struct toml_value, value, toml_values(text))
+		if (str_eq(value->text, present) &&
+		    str_matches(value->path, "*system-requirements.cuda|*platforms.cuda*"))
+			return toml_replace(value, toml_quote(cuda));
+	for_each (struct spot, spot, spots_in_toml(text, path)) {
+		const char *feature = str_after(spot->value->path, "feature.");
+
+		if (feature && str_eq(spot->entry->name, "cuda_version"))
+			return toml_set_in(text,
+			                   str_fmt("%sfeature.%s.system-requirements", holder,
+			                           str_until(feature, ".")),
+			                   "cuda", toml_quote(cuda));
+	}
+	return toml_set_in(text, str_fmt("%ssystem-requirements", holder), "cuda",
+	                   toml_quote(cuda));
+}
+
 static const char *revise_toml(const char *text, const char *path,
                                const struct package_listing *asked, const struct revision *revision)
 {
@@ -368,8 +391,7 @@ static const char *revise_toml(const char *text, const char *path,
 	if (revision->index && !used)
 		text = with_new_index(text, asked, revision);
 	if (revision->conda_cuda)
-		text = toml_set_in(text, str_fmt("%ssystem-requirements", pixi), "cuda",
-		                   toml_quote(revision->conda_cuda));
+		text = with_pixi_cuda(text, path, asked->conda_cuda, revision->conda_cuda);
 	for_each (const char, table, STRLIST("workspace", "project")) {
 		const struct toml_value *channels =
 			toml_value_at(text, str_fmt("%s%s.channels", pixi, table));
