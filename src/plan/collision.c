@@ -251,6 +251,9 @@ static const char *way_out(const struct problem *problem, const struct demand *d
 static struct strlist ways_out(const struct problem *problem, struct demand_list colliding,
                                size_t wishes)
 {
+	enum {
+		MOST_NAMED = 4
+	};
 	struct problem unlimited = *problem;
 	struct strlist limits = { 0 };
 	struct strlist ways = { 0 };
@@ -264,7 +267,8 @@ static struct strlist ways_out(const struct problem *problem, struct demand_list
 		one_is_enough |= way_out(problem, demand) != NULL;
 	}
 
-	bool versions_help = limits.count && plan_solve(&unlimited).count;
+	bool versions_help = limits.count && (one_is_enough || limits.count <= MOST_NAMED) &&
+	                     plan_solve(&unlimited).count;
 
 	if (versions_help && !one_is_enough)
 		list_add(&ways, str_fmt("Without %s, this fits: %s.", strlist_enumerate(limits),

@@ -1,5 +1,6 @@
 #include "plan/installed.h"
 
+#include "base/path.h"
 #include "base/pool.h"
 #include "catalog/gpus.h"
 #include "scan/python/contents.h"
@@ -160,6 +161,17 @@ static bool is_pinned_by_another(const struct inventory *inventory, const struct
 	return false;
 }
 
+/* Such a package has a library for each release, with names like lib_torch29.so. */
+static bool serves_many_releases(const struct extension *extension)
+{
+	size_t count = 0;
+
+	for_each (const char, path, extension->files)
+		count += str_matches(path_name(path),
+		                     str_fmt("*%s[0-9][0-9]*", extension->leader->package->name));
+	return count > 1;
+}
+
 /* Not one that the framework itself asks for, or where some pin says which release it needs. */
 static bool is_tied_to_leader(const struct inventory *inventory, const struct python *python,
                               const struct extension *extension)
@@ -173,6 +185,7 @@ static bool is_tied_to_leader(const struct inventory *inventory, const struct py
 				   package_requirements(inventory, python, extension->package),
 				   leader->name),
 	                   "==") &&
+	       !serves_many_releases(extension) &&
 	       !is_pinned_by_another(inventory, python, extension);
 }
 

@@ -98,7 +98,8 @@ struct step_list advice_other_build(const struct inventory *inventory,
 	if (!steps.count)
 		steps = steps_to_replan(STEPS(describe_build(target, framework, cuda)),
 		                        (struct replan){ inventory, inventory->python,
-		                                         framework->package, REPLAN_UNFIT });
+		                                         framework->package,
+		                                         .cause = REPLAN_UNFIT });
 
 	/* A newer driver is a cure only if nothing else keeps this build from the GPUs. */
 	struct stack_wish same_major = { .cuda = version_text(version_first(framework->cuda, 1)) };

@@ -115,7 +115,8 @@ struct step_list advice_fitting_extension(const struct inventory *inventory,
 		return steps_to_replan(
 			STEPS(step_advise("install the release of %s that is made for %s", name,
 		                          package_label(leader))),
-			(struct replan){ inventory, python, extension->package, REPLAN_UNFIT });
+			(struct replan){ inventory, python, extension->package,
+		                         .cause = REPLAN_UNFIT });
 	if (!extension->facts->per_cuda &&
 	    (strchr(leader->version, '+') ||
 	     installer_of_python(inventory->machine, python, leader)->kind == INSTALLER_CONDA))
@@ -127,9 +128,11 @@ struct step_list advice_fitting_extension(const struct inventory *inventory,
 	if (requirement && !product_named(extension->package->name) &&
 	    !requirement_allows(requirement, leader->version) &&
 	    pin_works(inventory, python, requirement))
-		return STEPS(step_for_packages(
-			STEP_INSTALL, installer,
-			STRLIST(requirement_text(requirement), package_pin(extension->package))));
+		return steps_to_replan(
+			STEPS(step_for_packages(STEP_INSTALL, installer,
+		                                STRLIST(requirement_text(requirement),
+		                                        package_pin(extension->package)))),
+			(struct replan){ inventory, python, leader, REPLAN_NEEDS, requirement });
 	return STEPS(
 		step_for_packages(STEP_INSTALL, installer,
 	                          STRLIST(str_fmt("%s%s", name, other_releases(extension, pin)),
@@ -206,5 +209,5 @@ struct step_list advice_agreement(const struct inventory *inventory, const struc
 		STEPS(step_advise(
 			"give %s and %s environments of their own, or choose releases that agree",
 			framework_label(one), other)),
-		(struct replan){ inventory, python, one->package, REPLAN_NEEDS });
+		(struct replan){ inventory, python, one->package, .cause = REPLAN_NEEDS });
 }

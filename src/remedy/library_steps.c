@@ -256,9 +256,9 @@ static struct step_list for_planner(const struct recipient *recipient, struct st
 {
 	if (!recipient->framework)
 		return steps;
-	return steps_to_replan(steps,
-	                       (struct replan){ recipient->inventory, recipient->python,
-	                                        recipient->framework->package, REPLAN_NEEDS });
+	return steps_to_replan(steps, (struct replan){ recipient->inventory, recipient->python,
+	                                               recipient->framework->package,
+	                                               .cause = REPLAN_NEEDS });
 }
 
 static struct step_list from_best_source(struct wanted wanted)

@@ -53,6 +53,20 @@ static void blame_build(struct problem *problem, const struct finding *finding,
 	}
 }
 
+static bool add_pins(struct problem *problem, struct finding_list findings)
+{
+	size_t before = problem->limits.count;
+
+	for_each (struct finding, finding, findings) {
+		const struct requirement *pin = mark_of(finding) ? mark_of(finding)->pin : NULL;
+
+		if (pin)
+			problem_limit(problem, pin->name, pin->spec,
+			              str_fmt("the pin of %s", finding->subject->label));
+	}
+	return problem->limits.count > before;
+}
+
 /* Findings come with the gravest first. Those below `least` do not ask for another build. */
 static struct problem problem_of(struct finding_list findings, const struct replan *any,
                                  enum severity least, bool pypi_only)
@@ -68,10 +82,15 @@ static struct problem problem_of(struct finding_list findings, const struct repl
 	problem.pypi_only =
 		pypi_only || installer_of_wheels(inventory->machine, any->python)->project;
 	problem_add_installed(&problem, inventory, any->python, marked);
+
+	/* A framework that moves to a pin may well suit the companions that it has. */
+	bool is_pinned = add_pins(&problem, findings);
+
 	for_each (struct finding, finding, findings)
 		for_each (struct step, step, finding->steps)
 			if (step->replan && step->replan->cause == REPLAN_UNFIT &&
-			    finding->severity >= least)
+			    finding->severity >= least &&
+			    !(is_pinned && product_named(step->replan->package->name)->leader))
 				blame_build(&problem, finding, step->replan->package);
 	return problem;
 }

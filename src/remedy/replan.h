@@ -19,6 +19,7 @@ struct replan {
 	const struct python *python;
 	const struct package *package;
 	enum replan_cause cause;
+	const struct requirement *pin; /* that the package has to meet from now on; or NULL */
 };
 
 /*

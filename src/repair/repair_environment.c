@@ -272,11 +272,14 @@ static bool first_plan_holds(const struct survey *survey, const struct package_l
 	return survey->first.words.count;
 }
 
-static struct requirement *pinned(const struct requirement *ask, const struct requirement *release)
+/* A range is enough for a library; anything else is named by the release that was judged. */
+static struct requirement *as_resolved(const struct requirement *ask,
+                                       const struct package_listing *exact)
 {
 	struct requirement *copy = COPY(ask);
 
-	copy->spec = release->spec;
+	if (!is_framework_part(ask->name) && !is_shared_package(ask->name))
+		copy->spec = listing_entry(exact, ask->name)->spec;
 	return copy;
 }
 
@@ -291,16 +294,14 @@ static struct resolved_plan plan_of(const struct survey *survey, const struct se
 
 	for_each (struct requirement, word,
 	          first_plan_holds(survey, exact) ? survey->first.words : asks)
-		list_add(&asks, word);
+		list_add(&asks, as_resolved(word, exact));
 	for_each (struct amendment, amendment, result->revision.amendments) {
 		const struct requirement *ask = amendment->ask;
 		const struct requirement *release = ask ? listing_entry(exact, ask->name) : NULL;
 
 		if (release && !requirement_on(asks, ask->name) &&
 		    !(is_framework_part(ask->name) && is_pinned_by_another(release)))
-			list_add(&asks, is_framework_part(ask->name) || is_shared_package(ask->name)
-			                        ? amendment->ask
-			                        : pinned(ask, release));
+			list_add(&asks, as_resolved(ask, exact));
 		if (ask && amendment->old && !str_eq(amendment->old, ask->name))
 			list_add(&plan.leaving, str_replace(amendment->old, "_", "-"));
 	}
@@ -351,6 +352,14 @@ static void withdraw(const struct survey *survey, struct strlist obstacle)
 	}
 }
 
+static bool is_first_plan(const struct survey *survey, struct strlist words)
+{
+	for_each (struct requirement, word, survey->first.words)
+		if (!strlist_has(words, entry_text(word)))
+			return false;
+	return words.count == survey->first.words.count;
+}
+
 static struct repair *repair_wheels(struct survey *survey)
 {
 	struct search_request request = { .first = survey->first, .pypi_only = true };
@@ -376,10 +385,7 @@ static struct repair *repair_wheels(struct survey *survey)
 
 	if (result.obstacle.count) {
 		withdraw(survey, result.obstacle);
-	} else if (plan.words.count >
-	           (first_plan_holds(survey, result.outcome ? result.outcome->listing : asked)
-	                    ? survey->first.words.count
-	                    : 0)) {
+	} else if (plan.words.count && !is_first_plan(survey, plan.words)) {
 		findings_adopt(survey->diagnosis->findings, survey->inventory, survey->python,
 		               &plan);
 		findings_reconcile(survey->diagnosis->findings);

@@ -49,7 +49,7 @@ bool search_may_drop(const struct search *search, const struct requirement *entr
 	if (entry->build)
 		return search_word(search, "cuda_version");
 	return is_brought(search, entry) ||
-	       (search->request->start->picks.count &&
+	       (search->request->start->picks.count + search->request->start->pending.count &&
 	        str_eq(exclusions_spec(search->exclusions, entry->name), NO_VERSION));
 }
 

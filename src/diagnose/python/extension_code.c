@@ -140,7 +140,8 @@ static struct finding_list judge_library(const struct inventory *inventory, stru
 		if (!finding->below_sm)
 			steps_to_replan(finding->steps,
 			                (struct replan){ inventory, inventory->python,
-			                                 extension->package, REPLAN_UNFIT });
+			                                 extension->package,
+			                                 .cause = REPLAN_UNFIT });
 		if (finding->gpus.count && choice.best &&
 		    is_extra(package, inventory->machine, choice.best)) {
 			finding->severity = SEVERITY_NOTE;
