@@ -7,7 +7,6 @@ bin_PROGRAMS = cudacfg
 cudacfg_LDADD = libcudacfg.a $(DEPS_LIBS) $(READER_LIBS)
 cudacfg_SOURCES = \
 	src/cli/advise.c \
-	src/cli/advise_search.c \
 	src/cli/apply.c \
 	src/cli/apply.h \
 	src/cli/check.c \
@@ -26,6 +25,9 @@ cudacfg_SOURCES = \
 	src/cli/formats.h \
 	src/cli/input.c \
 	src/cli/input.h \
+	src/cli/inquiry.c \
+	src/cli/inquiry.h \
+	src/cli/inquiry_answer.c \
 	src/cli/layout.c \
 	src/cli/layout.h \
 	src/cli/main.c \
@@ -423,6 +425,7 @@ libcudacfg_a_SOURCES = \
 	src/repair/repair.c \
 	src/repair/repair.h \
 	src/repair/repair_environment.c \
+	src/repair/repair_installed.c \
 	src/repair/search.c \
 	src/repair/search.h \
 	src/repair/search_others.c \
@@ -741,7 +744,7 @@ clean-local:
 .PHONY: check-gpu portable wheel tarball deb gpu-kit bench
 
 CLEANFILES = assets.c $(EXTRA_PROGRAMS)
-EXTRA_DIST = $(assets) $(bats_tests) CHANGELOG.md LICENSE README.md bench/bench.py bench/projects.tsv bench/unseen.tsv bootstrap build-aux/embed \
+EXTRA_DIST = $(assets) $(bats_tests) CHANGELOG.md LICENSE README.md bench/bench.py bench/packages.txt bench/projects.tsv bench/unseen.tsv bootstrap build-aux/embed \
 	docs examples packaging recipe tools tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/index.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
 	tests/env_property.py tests/machines tests/machines.bash tests/builds.bash tests/packages.bash tests/projects \

@@ -52,7 +52,7 @@ listed() {
 	advised "tensorflow[and-cuda]==2.22.1" tensorflow --gpu T4
 	advised "ctranslate2==4.4.0 nvidia-cublas-cu12 nvidia-cudnn-cu12==8.*" ctranslate2==4.4.0
 	expect 0 cudacfg advise tensorflow python=3.11 --gpu K80 --driver 470
-	says "nvidia-cudnn-cu11==8.*,<8.8"
+	says "nvidia-cudnn-cu11>=8.6,<8.8"
 	advised "torch==2.2.2 numpy<2" 'torch<2.3'
 	advised "torch==2.16.0 onnxruntime-gpu==1.32.0 nvidia-curand==10.*" torch onnxruntime-gpu
 }

@@ -207,6 +207,23 @@ program_needing() {
 	expect 0 cudacfg why app
 }
 
+@test "importing PyTorch first does not give cuDNN's parts to a bundled copy" {
+	need bwrap
+	variant "$TORCH241"
+	fake_package "$ENV" ctranslate2 4.5.0
+	put "$SP/ctranslate2/__init__.py"
+	fake "$SP/ctranslate2.libs/libcudnn-1a2b3c4d.so.9.1.0"
+	# shellcheck disable=SC2016
+	fake "$SP/ctranslate2.libs/libctranslate2-1a.so.4.5.0" -Wl,--no-as-needed,-rpath,'$ORIGIN' "$SP"/ctranslate2.libs/libcudnn-*
+	expect 1 isolated "$ENV/bin/python" -c 'import ctypes, torch; ctypes.CDLL("libcudnn_ops.so.9")'
+	says "libcudnn_ops.so.9: cannot open"
+	options=(--json --python "$ENV" --import 'torch,ctranslate2' --gpu A100 --driver 550)
+	expect 1 isolated cudacfg check "${options[@]}"
+	apply_fixes
+	expect 0 isolated "$ENV/bin/python" -c 'import ctypes, torch; ctypes.CDLL("libcudnn_ops.so.9")'
+	expect 0 isolated cudacfg check "${options[@]}"
+}
+
 @test "nor does a fix move a wheel off the version that another framework insists on" {
 	need bwrap
 	variant "$TORCH241"

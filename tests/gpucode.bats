@@ -365,6 +365,10 @@ cannot_tell() {
 	# A small helper does not rescue the main library, nor does one for another CUDA.
 	truncate -s 1G "$SP/fast/_C.so"
 	expect 1 isolated cudacfg check --python "$ENV" --gpu H100
+	cp "$SP/fast/_hopper.so" small.so
+	truncate -s 12M "$SP/fast/_hopper.so"
+	expect 0 isolated cudacfg check --python "$ENV" --gpu H100
+	mv small.so "$SP/fast/_hopper.so"
 	mv "$SP/fast/_C.so" "$SP/fast/libfast_cuda128.so"
 	mv "$SP/fast/_hopper.so" "$SP/fast/libfast_cuda121.so"
 	printf 'fast/libfast_cuda%s.so,,\n' 121 128 >"$SP/fast_ops-1.0.dist-info/RECORD"

@@ -91,6 +91,42 @@ fixed() {
 	END
 }
 
+@test "a framework does not go to settle a conflict, and a package without a library for it moves" {
+	serve_torches
+	wheel simple trainer 0.1
+	wheel simple trainer 1.0 'torch>=2.16'
+	echo trainer >requirements.txt
+	expect 1 cudacfg fix . --json "${VOLTA[@]}"
+	json '.edits[].diff | test("torch")' true
+	for version in 0.43.1:121 0.44.0:124 0.45.0:128 0.46.0:128; do
+		with_code "$TMP/lib.so" sm_80
+		wheel simple bitsandbytes "${version%:*}" torch "bitsandbytes/libbitsandbytes_cuda${version#*:}.so=$TMP/lib.so"
+	done
+	printf '%s\n' torch==2.10.0 bitsandbytes==0.43.1 >requirements.txt
+	judged 1
+	says "has no library for CUDA 12.8"
+	fixed requirements.txt 'torch==2.10.0\nbitsandbytes==0.45.0' --gpu A100 --driver 535
+}
+
+@test "a pinned package without a wheel moves if its framework has to, and only then" {
+	serve_torches
+	source_only simple speech 1.0 'torch<2.7'
+	wheel simple speech 2.0 torch
+	source_only simple tool 1.0 torch
+	source_only simple tool 2.0 torch
+	printf '%s\n' torch==2.4.1 speech==1.0 tool==1.0 >requirements.txt
+	fixed requirements.txt 'torch==2.8.0\nspeech==2.0\ntool==1.0' "${BLACKWELL[@]}"
+	[[ ! -e $TMP/ran ]]
+}
+
+@test "a new entry goes into each chosen extra that brings it, and into no other" {
+	serve_torches
+	for name in one two three; do wheel simple "$name" 1.0 torch; done
+	project 'dependencies = []' '[project.optional-dependencies]' 'a = ["one"]' 'b = ["two"]' 'c = [' '  "three"' ']' '[tool.uv]'
+	expect 0 cudacfg fix . --extra b,c --apply --yes "${VOLTA[@]}"
+	equal "$(tail -n 7 pyproject.toml | xargs)" 'a = [one] b = [two, torch<=2.10.0] c = [ three, torch<=2.10.0 ] [tool.uv]'
+}
+
 @test "a package for another CUDA gets its other name, and the user's constraints hold" {
 	serve_torches
 	kernels simple frames-cu13 1.0 sm_80
@@ -233,7 +269,8 @@ fixed() {
 	conda_package cudnn 9.10 0 ''
 	conda_package pytorch 2.4.1 cuda126_0 '"__cuda >=12"' sm_70
 	conda_package pytorch 2.4.1 cpu_0 ''
-	put pixi/pixi.toml '[workspace]' "channels = [\"file://$TMP/channel\"]" 'platforms = ["linux-64"]' '[dependencies]' 'pytorch = "*"'
+	ln -s "$TMP/channel" "$WWW"
+	put pixi/pixi.toml '[workspace]' "channels = [\"$URL/channel\"]" 'platforms = ["linux-64"]' '[dependencies]' 'pytorch = "*"'
 	pixi lock -q --manifest-path pixi/pixi.toml
 	for tool in poetry pdm pixi; do
 		expect 1 cudacfg check "$tool" "${VOLTA[@]}"

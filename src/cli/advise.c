@@ -1,7 +1,7 @@
 /* cudacfg advise: what to install for the target. */
 #include "cli/report.h"
 
-#include "cli/question.h"
+#include "cli/inquiry.h"
 #include "cli/subject.h"
 #include "plan/collision.h"
 #include "plan/installed.h"

@@ -30,10 +30,6 @@ struct answer {
 /* advise.c: the planner's problem for the products, with or without those that are installed. */
 struct problem question_problem(const struct question *question, bool with_installed);
 
-/* advise_search.c: the answer to a question that needs the resolver. */
-bool answer_by_search(const struct context *context, const struct question *question,
-                      struct answer *answer, struct error *error);
-
 /* The usual name of everything that advise knows without the resolver. */
 struct strlist question_package_names(void);
 

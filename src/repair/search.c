@@ -310,11 +310,12 @@ static bool is_fixed(const struct search_request *request, const struct requirem
 	return false;
 }
 
-struct search_result search_releases(const struct search_request *request)
+static struct search_result search_in(const struct search_request *request,
+                                      const struct package_listing *whole)
 {
 	const struct list_review *start = request->start;
 	const struct outlook *outlook = start->outlook;
-	struct search search = { request, outlook_whole(outlook), outlook->resolution.exact,
+	struct search search = { request, whole, outlook->resolution.exact,
 		                 .exclusions = exclusions_for(start->problem.target, true),
 		                 .pypi_only = request->pypi_only };
 
@@ -338,4 +339,22 @@ struct search_result search_releases(const struct search_request *request)
 	else
 		search.result.outcome = start;
 	return search.result;
+}
+
+/* An extra that is not chosen may need an index or a system that is not at hand. */
+struct search_result search_releases(const struct search_request *request)
+{
+	const struct outlook *outlook = request->start->outlook;
+	const struct package_listing *whole = outlook_whole(outlook);
+	struct search_result result = search_in(request, whole);
+	struct search_result chosen = result.outcome || whole == outlook->asked
+	                                      ? result
+	                                      : search_in(request, outlook->asked);
+
+	if (result.outcome || !chosen.outcome)
+		return result;
+	list_add(&chosen.reasons,
+	         "The extras and groups that are not chosen could not be resolved with this "
+	         "change, so the project's tool may refuse to lock it.");
+	return chosen;
 }

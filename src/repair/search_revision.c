@@ -310,7 +310,9 @@ static void revise_entry(struct draft *draft, const struct requirement *entry)
 		drop_entry(draft, entry);
 		return;
 	}
-	if (got && (entry->url || entry_is_source(got)) && !search_word(search, entry->name))
+	if (got &&
+	    (entry->url || (entry_is_source(got) && spec_allows(spec, spec_pin(got->spec)))) &&
+	    !search_word(search, entry->name))
 		return;
 
 	struct requirement *ask = got ? ask_for(draft, entry, spec, got) : COPY(entry);

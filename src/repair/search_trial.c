@@ -80,13 +80,15 @@ static bool is_loosened(const struct search *search, const struct requirement *e
                         enum looseness looseness)
 {
 	const struct requirement *word = search_word(search, entry->name);
+	const struct requirement *present = present_release(search, entry);
 
 	if (map_get(&search->bounds, entry->name) || (word && !specs_meet(word->spec, entry->spec)))
 		return true;
 	if (entry->build)
 		return !str_eq(entry->name, "python") &&
 		       looseness >= (product_named(entry->name) ? LOOSEN_ONE_WAY : LOOSEN_ALL);
-	if (entry->url || entry_is_source(present_release(search, entry)))
+	if (entry->url || (entry_is_source(present) &&
+	                   (!present->origin.states_depends || source_package_named(entry->name))))
 		return word && product_named(entry->name);
 	return (looseness > LOOSEN_FAULTS && !strlist_has(search->kept, entry->name)) ||
 	       product_named(entry->name) ||
@@ -222,19 +224,26 @@ static struct package_listing *trial_of(const struct search *search, enum loosen
 	return revised;
 }
 
-/* The lock's releases, those of the entries that name versions, and those at the bounds. */
-static const struct package_listing *preferences(const struct search *search)
+/*
+ * The lock's releases, those of the entries that name versions, and those at the bounds. Where
+ * nothing else keeps a framework near, the table's choice does.
+ */
+static const struct package_listing *preferences(const struct search *search,
+                                                 enum looseness looseness)
 {
 	const struct package_listing *locked = search->request->start->outlook->locked;
 	struct package_listing *preferred = NEW(struct package_listing);
 
+	for_each (struct requirement, word, search->proposal.words)
+		if (looseness == LOOSEN_ALL && spec_pin(word->spec))
+			list_add(&preferred->entries, word);
 	for_each (struct requirement, entry, search->entries) {
 		const char *version = str_or(map_get(&search->bounds, entry->name),
 		                             spec_pin(present_release(search, entry)->spec));
 		struct requirement *pin =
 			*entry->spec && version ? entry_pinned(entry->name, version) : NULL;
 
-		if (pin)
+		if (pin && !requirement_on(preferred->entries, pin->name))
 			list_add(&preferred->entries, pin);
 	}
 	for_each (struct requirement, entry,
@@ -284,7 +293,7 @@ static bool try_keeping(struct search *search, struct strlist names, enum loosen
 
 	struct resolution found =
 		resolver_resolve(search->request->start->outlook->resolver,
-	                         trial_of(&closer, looseness), preferences(search));
+	                         trial_of(&closer, looseness), preferences(search, looseness));
 
 	if (found.exact) {
 		*resolution = found;
@@ -319,8 +328,9 @@ static void try_up_to(struct search *search, enum looseness most, struct map *tr
 		if (resolution->exact || resolution->failure)
 			return;
 		if (map_first_visit(tried, identity_of(trial)))
-			*resolution = resolver_resolve(search->request->start->outlook->resolver,
-			                               trial, preferences(search));
+			*resolution =
+				resolver_resolve(search->request->start->outlook->resolver, trial,
+			                         preferences(search, (enum looseness)looseness));
 		if (resolution->exact && looseness > LOOSEN_FAULTS)
 			restore_ranges(search, (enum looseness)looseness, resolution);
 	}

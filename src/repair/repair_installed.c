@@ -1,0 +1,63 @@
+/* The part of repair.h that reads an environment as a listing. */
+#include "repair/repair.h"
+
+#include "base/pool.h"
+#include "scan/python/metadata.h"
+
+static struct requirement_list needs_of(const struct inventory *inventory,
+                                        const struct python *python, const struct package *package)
+{
+	struct requirement_list needs = { 0 };
+
+	for_each (struct requirement, need, package_requirements(inventory, python, package))
+		if (!need->is_optional)
+			list_add(&needs, need);
+	return needs;
+}
+
+static struct requirement *entry_of(const struct inventory *inventory, const struct python *python,
+                                    const struct package *package)
+{
+	struct requirement *entry = entry_pinned(package_name(package), package->version);
+	const struct product *product = product_named(package->name);
+
+	if (!entry)
+		return NULL;
+	entry->origin.index = build_index(
+		&(struct build){ .product = product, .tag = product ? entry->tag : NULL });
+	for_each (struct requirement, need, needs_of(inventory, python, package))
+		list_add(&entry->origin.depends, need->name);
+	return entry;
+}
+
+struct package_listing *installed_listing(const struct inventory *inventory,
+                                          const struct python *python)
+{
+	struct package_listing *listing = MAKE(
+		struct package_listing, inventory->machine, marker_values_of(inventory, python),
+		inventory->target->glibc, .file = python->prefix, .is_complete = true);
+	struct map by_name = { 0 };
+
+	listing->markers.processor = inventory->target->processor;
+	indexes_add_users(&listing->indexes, inventory->machine);
+	for_each (struct package, package, python->packages) {
+		struct requirement *entry = map_get(&by_name, package->name)
+		                                    ? NULL
+		                                    : entry_of(inventory, python, package);
+
+		if (!entry)
+			continue;
+		map_put(&by_name, package->name, entry);
+		list_add(&listing->entries, entry);
+	}
+	for_each (struct package, package, python->packages) {
+		for_each (struct requirement, need, needs_of(inventory, python, package)) {
+			struct requirement *entry = map_get(&by_name, need->name);
+
+			if (entry && *need->spec)
+				list_add(&entry->origin.claims, MAKE(struct claim, package->name,
+				                                     package->version, need->spec));
+		}
+	}
+	return listing;
+}
