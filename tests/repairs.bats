@@ -297,6 +297,14 @@ fixed() {
 	equal "$(grep -c secret "$WWW/log")" 0
 	expect 1 isolated cudacfg fix --json "$ENV" "${VOLTA[@]}" --offline
 	says "the pin of server 2.0"
+
+	# Neither of these is on the index in that release, and one has a namesake there.
+	wheel own inhouse 7.0 'torch>=2'
+	wheel own namesake 7.0 'torch>=2'
+	wheel simple namesake 8.0 torch
+	uv -q pip install --no-deps --python "$ENV" --no-index -f "$WWW/own" inhouse namesake
+	expect 1 isolated cudacfg fix --json "$ENV" "${VOLTA[@]}"
+	json '.repair.confirmed, (.steps[] | select(.kind == "install").packages | sort[])' "true server==1.0 torch==2.10.0"
 }
 
 @test "a project's environment is changed in the group that lists each package" {

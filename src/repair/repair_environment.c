@@ -64,6 +64,29 @@ static struct requirement *unpinned(const struct requirement *entry)
 	return copy;
 }
 
+static bool is_member(const struct survey *survey, const struct requirement *entry)
+{
+	return product_named(entry->name) || is_framework_part(entry->name) ||
+	       strlist_has(survey->at_fault, entry->name) || pins_a_framework(survey, entry);
+}
+
+/* A release that the indexes lack is the user's own, and a public namesake must not take its place.
+ */
+static struct strlist from_elsewhere(const struct survey *survey)
+{
+	struct requirement_list doubtful = { 0 };
+	struct strlist names = { 0 };
+
+	for_each (struct requirement, entry, survey->installed->entries)
+		if (!is_from_index(survey, entry))
+			list_add(&names, entry->name);
+		else if (is_member(survey, entry) && !product_named(entry->name) &&
+		         !is_framework_part(entry->name))
+			list_add(&doubtful, entry);
+	strlist_add_all(&names, resolver_lacks(survey->resolver, survey->installed, doubtful));
+	return names;
+}
+
 /* The names, and all that those depend on. */
 static struct map closure_of(const struct package_listing *installed, struct strlist names)
 {
@@ -92,16 +115,12 @@ static struct package_listing *asked_of(const struct survey *survey, struct requ
 
 	asked->is_complete = false;
 	asked->entries = (struct requirement_list){ 0 };
+	asked->dropped = from_elsewhere(survey);
 	for_each (struct requirement, entry, survey->installed->entries) {
-		if (!is_from_index(survey, entry)) {
-			list_add(&asked->dropped, entry->name);
-		} else if (product_named(entry->name) || is_framework_part(entry->name) ||
-		           strlist_has(survey->at_fault, entry->name) ||
-		           pins_a_framework(survey, entry)) {
-			list_add(&asked->entries,
-			         is_dependency(survey, entry) ? unpinned(entry) : entry);
-			list_add(&members, entry->name);
-		}
+		if (strlist_has(asked->dropped, entry->name) || !is_member(survey, entry))
+			continue;
+		list_add(&asked->entries, is_dependency(survey, entry) ? unpinned(entry) : entry);
+		list_add(&members, entry->name);
 	}
 
 	struct map resolved = closure_of(survey->installed, members);

@@ -117,8 +117,7 @@ static const char *terms_that_allow(const char *spec, const char *version, const
 	return strlist_join(kept, ",");
 }
 
-/* A pin stays a pin, and a range keeps the terms that still hold. Poetry would take any old release
- * of a range. */
+/* A pin stays a pin, and a range keeps what still holds. Poetry may take any old release of one. */
 static const char *spec_for(const struct draft *draft, const char *old,
                             const struct requirement *got)
 {
@@ -202,6 +201,20 @@ static bool is_needless(const struct draft *draft, const struct requirement *wor
 	                     str_fmt(">=%s", str_until(strrchr(word->spec, '<') + 1, ",")))));
 }
 
+static bool needs_other_spec(const struct draft *draft, const char *spec,
+                             const struct requirement *got)
+{
+	const struct requirement *word = search_word(draft->search, got->name);
+	bool has_gpu_code = is_steered(draft, got->name) && !is_framework_part(got->name);
+
+	if (!spec_allows(spec, spec_pin(got->spec)) || needs_limit(draft, got) || got->tag)
+		return true;
+	if (word && (word->build || !product_named(word->name)) && !is_needless(draft, word, got))
+		return true;
+	return draft->pins_all && present_version(draft, got->name) &&
+	       (has_moved(draft, got) || has_gpu_code);
+}
+
 /* What the list should say of a package. `entry` is what it says now, or the proposal's word. */
 static struct requirement *ask_for(const struct draft *draft, const struct requirement *entry,
                                    const char *old_spec, const struct requirement *got)
@@ -220,11 +233,7 @@ static struct requirement *ask_for(const struct draft *draft, const struct requi
 		ask->spec = spec_pin(got->spec) || !specs_meet(old_spec, got->spec)
 		                    ? got->spec
 		                    : spec_and(old_spec, got->spec);
-	else if (!spec_allows(old_spec, spec_pin(got->spec)) || needs_limit(draft, got) ||
-	         got->tag ||
-	         (word && (word->build || !product_named(word->name)) &&
-	          !is_needless(draft, word, got)) ||
-	         (draft->pins_all && present_version(draft, got->name) && has_moved(draft, got)))
+	else if (needs_other_spec(draft, old_spec, got))
 		ask->spec = spec_for(draft, old_spec, got);
 	return ask;
 }
@@ -282,8 +291,7 @@ static void drop_entry(struct draft *draft, const struct requirement *entry)
 		amend(draft, entry->name, NULL);
 }
 
-/* Whether one of the entries says the same. `spec` is that of all of them together, if it counts.
- */
+/* Whether one of the entries says the same. `spec`, if given, stands for all of their ranges. */
 static bool is_asked_already(const struct search *search, const char *name,
                              const struct requirement *ask, const char *spec)
 {

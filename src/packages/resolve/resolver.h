@@ -44,6 +44,10 @@ struct resolution resolver_try_conda(struct resolver *resolver,
                                      const struct package_listing *target, const char *prefix,
                                      struct strlist specs);
 
+/* The names of those pinned entries for which the indexes have no wheel. */
+struct strlist resolver_lacks(struct resolver *resolver, const struct package_listing *listing,
+                              struct requirement_list entries);
+
 /*
  * After a resolve, from uv's cache: the releases of an entry's package, the newest first, without
  * pre-releases. Some may have no wheel for the target.
@@ -51,7 +55,7 @@ struct resolution resolver_try_conda(struct resolver *resolver,
 struct strlist resolver_releases(struct resolver *resolver, const struct package_listing *listing,
                                  const struct requirement *entry);
 
-/* The same way: whether the entry's releases all need a later Python than that. */
+/* From the cache too: whether the entry's releases all need a later Python than that. */
 bool resolver_needs_later_python(struct resolver *resolver, const struct package_listing *listing,
                                  const struct requirement *entry, struct version python);
 

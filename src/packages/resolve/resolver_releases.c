@@ -58,3 +58,33 @@ bool resolver_needs_later_python(struct resolver *resolver, const struct package
 	uv_pick(&run, COPY(entry), "-q");
 	return str_has(strbuf_text(&run.complaint), "Python");
 }
+
+/* uv stops at the first, and names it at the start of its explanation. */
+struct strlist resolver_lacks(struct resolver *resolver, const struct package_listing *listing,
+                              struct requirement_list entries)
+{
+	struct strlist lacking = { 0 };
+
+	for (;;) {
+		struct uv_run run = { resolver, .listing = listing };
+
+		for_each (struct requirement, entry, entries)
+			if (!strlist_has(lacking, entry->name))
+				list_add(&run.entries, entry);
+		if (!run.entries.count || !uv_prepare(&run, "compile", NULL))
+			break;
+		strlist_add_all(&run.child.argv, STRLIST("-q", "--no-deps"));
+		uv_start(&run, NULL);
+
+		const char *cause = str_after(strbuf_text(&run.complaint), "Because ");
+		const char *name =
+			cause ? package_name_at(
+					str_or(str_skip(cause, "there is no version of "), cause))
+			      : "";
+
+		if (!requirement_on(run.entries, name))
+			break;
+		list_add(&lacking, package_name_tidy(name));
+	}
+	return lacking;
+}
