@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "packages/pep440.h"
+#include "remedy/advice.h"
 #include "remedy/replan.h"
 
 enum {
@@ -148,6 +149,24 @@ static const char *without_ranges(const struct inquiry *inquiry)
 	               : NULL;
 }
 
+/* Only a build could tell what the other releases of such a package need. */
+static const char *about_sources(const struct list_review *start, const struct finding *blocker)
+{
+	const struct consumer *culprit = review_culprit(start, blocker);
+	int major = cuda_for_target(start->problem.target, (struct stack_wish){ 0 }).part[0];
+
+	for_each (struct requirement, asked, start->outlook->asked->entries) {
+		const struct requirement *entry = listing_entry(start->listing, asked->name);
+
+		if (entry && entry_is_source(entry) && culprit &&
+		    str_starts(package_name_tidy(culprit->name), str_fmt("%s_cu", entry->name)))
+			return str_fmt(
+				"%s has no wheel, so only one release was tried. Ask for %s-cu%d.",
+				asked->written, asked->written, major);
+	}
+	return NULL;
+}
+
 /* A sentence if the index lacks one of the packages altogether; else NULL. */
 static const char *unknown_name(const struct inquiry *inquiry)
 {
@@ -179,6 +198,7 @@ static struct strlist why_nothing_fits(struct inquiry *inquiry, const struct sea
 			reasons.items[0] = str_fmt("No releases work there: %s", sentence);
 		else
 			list_add(&reasons, sentence);
+	strlist_add(&reasons, about_sources(inquiry->start, blocker));
 	strlist_add_all(&reasons, STRLIST(str_has(strlist_join(reasons, " "), "this fits")
 	                                          ? NULL
 	                                          : without_ranges(inquiry),

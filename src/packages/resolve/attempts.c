@@ -85,7 +85,7 @@ static void examine_suspects(struct attempt *attempt)
 	for_each (struct requirement, range, attempt->suspects) {
 		narrow(attempt, range);
 		if (requirement_on(*attempt->sources, range->name) ||
-		    !map_first_visit(attempt->cleared, requirement_text(range)))
+		    !map_first_visit(attempt->examined, requirement_text(range)))
 			continue;
 
 		struct requirement *source = source_in(attempt, range);
@@ -216,10 +216,30 @@ static void add_hinted_sources(struct attempt *attempt, struct error *error)
 	}
 }
 
+/*
+ * Going back from a listed source, uv meets the sources that only its older releases need. Any that
+ * the real release needs are met again in the next attempt.
+ */
+static void keep_listed_sources(struct attempt *attempt)
+{
+	struct requirement_list all = *attempt->sources;
+	struct requirement_list kept = { 0 };
+
+	for (size_t i = 0; i < all.count; i++)
+		if (i < attempt->known_sources ||
+		    requirement_on(attempt->run.entries, all.items[i]->name))
+			list_add(&kept, all.items[i]);
+	if (kept.count == attempt->known_sources || kept.count == all.count)
+		return;
+	*attempt->sources = kept;
+	*attempt->examined = (struct map){ 0 };
+}
+
 void attempt_find_sources(struct attempt *attempt, struct error *error)
 {
 	note_search(attempt, NULL);
 	examine_suspects(attempt);
 	if (attempt->sources->count == attempt->known_sources)
 		add_hinted_sources(attempt, error);
+	keep_listed_sources(attempt);
 }

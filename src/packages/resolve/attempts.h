@@ -15,8 +15,8 @@ struct attempt {
 	const char *preferences;
 	struct requirement_list *sources; /* of all attempts */
 	struct requirement_list *needs_of_sources;
-	size_t known_sources; /* when this one began */
-	struct map *cleared; /* a set, of all attempts: the ranges and sources that were examined */
+	size_t known_sources;         /* when this one began */
+	struct map *examined, *read;  /* sets, of all attempts: ranges, and the names of sources */
 	struct map *for_other_python; /* a name -> uv's words, if no release suits this Python */
 	struct requirement *searched; /* the search that has not selected a release yet, or NULL */
 	struct requirement_list suspects; /* the ranges in which uv passed over the best release */

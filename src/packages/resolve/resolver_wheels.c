@@ -111,7 +111,7 @@ static bool prepare(struct attempt *attempt, struct error *error)
 
 	for_each (struct requirement, source, *attempt->sources) {
 		list_add(&run->left_out, source->name);
-		if (map_first_visit(attempt->cleared, str_fmt("read %s", source->name)))
+		if (map_first_visit(attempt->read, source->name))
 			list_add(&unread, source);
 	}
 	for_each (struct requirement, need, resolver_needs_of(run->resolver, run->listing, unread))
@@ -216,7 +216,8 @@ bool resolve_wheels(struct resolver *resolver, const struct package_listing *ask
 		                                          : exact->entries),
 		                 &sources,
 		                 .needs_of_sources = NEW(struct requirement_list),
-		                 .cleared = NEW(struct map),
+		                 .examined = NEW(struct map),
+		                 .read = NEW(struct map),
 		                 .for_other_python = NEW(struct map) };
 	struct error error = { 0 };
 
