@@ -40,6 +40,8 @@ python_project() {
 		--bind "$TMP" "$TMP" --ro-bind "$(realpath "$CUDACFG")" /usr/local/bin/cudacfg --setenv HOME /home/user \
 		--setenv PATH "/usr/local/bin:$PATH" bash -c "$(sed -n '1s/^\$ //p' shown) 2>&1"
 	# On a terminal, lines are wrapped and the verdict has ~ for the home folder.
+	# The test's uv is offline.
+	output=$(grep -v 'has not confirmed' <<<"$output")
 	[[ $(tr -s ' \n' ' ' <<<"$output") == "$(sed '1d; 2s|~|/home/user|' shown | tr -s ' \n' ' ')"* ]] || fail "$output"
 }
 
