@@ -131,8 +131,13 @@ static struct package_listing *asked_of(const struct survey *survey, struct requ
 			     strlist_has(asked->dropped, claim->name)) &&
 			    spec_allows(claim->spec, entry_version(entry)) &&
 			    !strchr(claim->spec, '|') && !product_named(claim->name))
-				list_add(fixed, MAKE(struct requirement, entry->name, claim->spec,
-				                     .is_optional = true));
+				list_add(fixed,
+				         MAKE(struct requirement, entry->name, claim->spec,
+				              .is_optional = true,
+				              .place = str_fmt("the pin of %s %s (%s%s)",
+				                               str_replace(claim->name, "_", "-"),
+				                               claim->version, entry->written,
+				                               claim->spec)));
 	return asked;
 }
 
@@ -324,7 +329,7 @@ static bool is_first_plan(const struct survey *survey, struct strlist words)
 static struct repair *repair_wheels(struct survey *survey)
 {
 	struct search_request request = { .first = survey->first, .pypi_only = true };
-	struct search_result result = { .doubt = survey->resolver->forbidden };
+	struct search_result result = { .doubt = resolver_offline(survey->resolver) };
 
 	if (!result.doubt && !resolver_program(survey->resolver, STRLIST("uv")))
 		result.doubt = "uv is not installed";

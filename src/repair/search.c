@@ -110,7 +110,8 @@ static bool learn(struct search *search, const struct list_review *review)
 		search->lean = lean_of(review);
 	if (has_bounded)
 		search->proposal.is_firm = search->insists = false;
-	return !search->result.obstacle.count && (has_renamed || has_bounded || has_proposed);
+	return !search->result.obstacle.count && !search->result.doubt &&
+	       (has_renamed || has_bounded || has_proposed);
 }
 
 static const char *sentence(const char *clause)
@@ -278,7 +279,9 @@ static void run_rounds(struct search *search)
 			continue;
 		used.collision = search->proposal.collision;
 		search->proposal = used;
-		if (!search->result.obstacle.count)
+		if (search->result.doubt)
+			leave_unconfirmed(search, search->result.doubt);
+		else if (!search->result.obstacle.count)
 			conclude(search, resolution.exact, review);
 		return;
 	}
@@ -291,9 +294,11 @@ static const char *hindrance(const struct search *search)
 	const struct revision *sources = &search->proposal.sources;
 
 	/* The index that has not answered may be one that the plan does without. */
-	if (outlook->resolver->forbidden ||
+	if (resolver_offline(outlook->resolver) ||
 	    (outlook->resolution.failure && !sources->changes_index))
-		return str_or(outlook->resolution.failure, outlook->resolver->forbidden);
+		return str_or(outlook->resolution.failure, resolver_offline(outlook->resolver));
+	if (search->result.doubt)
+		return search->result.doubt;
 	if (!outlook->asked->entries.count)
 		return "the file that the lock was made from is not beside it";
 	for_each (struct requirement, entry, outlook->asked->entries)

@@ -90,6 +90,7 @@ struct quest {
 	const struct finding *fault;
 	const char *
 		nearest_fault; /* the message about the failing release that is next to the bound */
+	bool has_fetched;      /* any release at all */
 	struct map probes;     /* a version -> its struct probe */
 };
 
@@ -133,6 +134,14 @@ static const struct list_review *review_release(const struct quest *quest, const
 	return review;
 }
 
+static bool has_unfetched(const struct list_review *review, const char *name)
+{
+	for_each (struct pending, pending, review->pending)
+		if (str_eq(pending->entries.items[0]->name, name))
+			return !pending->was_fetched;
+	return false;
+}
+
 static const struct probe *probe_at(struct quest *quest, const char *version)
 {
 	struct probe *probe = map_get(&quest->probes, version);
@@ -143,6 +152,7 @@ static const struct probe *probe_at(struct quest *quest, const char *version)
 
 	const struct list_review *review = review_release(quest, version);
 
+	quest->has_fetched |= !has_unfetched(review, quest->entry->name);
 	for_each (struct pending, pending, review->pending) {
 		if (!str_eq(pending->entries.items[0]->name, quest->entry->name))
 			continue;
@@ -272,8 +282,11 @@ static bool bound_one(struct quest *quest)
 	                                  quest->review->problem.target);
 	const char *release = is_bound_by_name ? NULL : nearest_that_works(quest);
 
+	if (!release && quest->probes.count && !quest->has_fetched && finding_blocks(quest->fault))
+		quest->search->result.doubt =
+			str_fmt("no other release of %s could be fetched", entry->written);
 	if (!release)
-		return do_without(quest);
+		return quest->search->result.doubt || do_without(quest);
 	set_bound(quest->search, entry, str_fmt("%s%s", goes_back ? "<=" : ">=", release), release,
 	          str_fmt("%s is the %s %s that suits the target%s: %s.", release,
 	                  goes_back ? "last" : "first", entry->written,
@@ -315,7 +328,7 @@ static bool can_list_releases(const struct list_review *review, const struct req
 {
 	struct package_listing lookup = *review->outlook->asked;
 
-	if (review->outlook->resolver->forbidden || !review->listing->is_complete)
+	if (resolver_offline(review->outlook->resolver) || !review->listing->is_complete)
 		return false;
 	lookup.entries = (struct requirement_list){ 0 };
 	lookup.dropped = entry->origin.depends;

@@ -70,7 +70,8 @@ struct pending {
 	struct consumer *consumer;
 	struct requirement_list entries;
 	const struct listed *listed; /* or NULL */
-	bool is_compiled;            /* it was fetched, and has compiled files */
+	bool was_fetched;
+	bool is_compiled; /* by the files that were fetched */
 };
 
 struct list_review {

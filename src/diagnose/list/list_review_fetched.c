@@ -262,6 +262,7 @@ static void judge_pending(struct list_review *review, struct pending *pending)
 			return;
 		}
 	}
+	pending->was_fetched = true;
 	if (python && wheel_component(first->name))
 		judge_cudnn(review, pending, python);
 	else if (!python || !is_framework || !judge_framework(review, pending, python))

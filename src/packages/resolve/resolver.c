@@ -24,6 +24,13 @@ const char *resolver_folder(struct resolver *resolver, struct error *error)
 	return mkdir(dir, 0700) == 0 || fail_errno(error, "make", dir) ? dir : NULL;
 }
 
+const char *resolver_offline(const struct resolver *resolver)
+{
+	bool is_set = str_matches(env_get(resolver->machine, "UV_OFFLINE"), "1|[tTyY]*|[oO][nN]");
+
+	return str_or(resolver->forbidden, is_set ? "UV_OFFLINE is set" : NULL);
+}
+
 void resolver_end(struct resolver *resolver)
 {
 	if (resolver->scratch)

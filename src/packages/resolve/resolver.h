@@ -68,6 +68,9 @@ const char *resolver_fetch_wheels(struct resolver *resolver, const struct packag
 const char *resolver_fetch_conda(struct resolver *resolver, const struct package_listing *exact,
                                  const struct requirement *entry, struct error *error);
 
+/* Why only what is in uv's cache can be asked for, if even that, as a clause; or NULL. */
+const char *resolver_offline(const struct resolver *resolver);
+
 /* Removes the scratch files, and with them the folders of fetched wheels. */
 void resolver_end(struct resolver *resolver);
 

@@ -165,8 +165,7 @@ static bool is_conflict(const struct attempt *attempt)
 	const char *complaint = strbuf_text(&attempt->run.complaint);
 
 	return str_has(complaint, "No solution found") &&
-	       !str_matches(env_get(attempt->run.resolver->machine, "UV_OFFLINE"),
-	                    "1|[tTyY]*|[oO][nN]") &&
+	       !resolver_offline(attempt->run.resolver) &&
 	       !str_matches(complaint, "*network was disabled*|*could not be queried*");
 }
 
