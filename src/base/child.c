@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -18,7 +19,8 @@ enum {
 	POLL_MS = 50,
 	SLOW_MS = 1000,
 	REAP_MS = 1000,
-	ATTACHED = -1, /* in place of a descriptor for the output: the child keeps our terminal */
+	MAX_AT_ONCE = 8, /* an import of a framework takes up to a gigabyte */
+	ATTACHED = -1,   /* in place of a descriptor for the output: the child keeps our terminal */
 };
 
 struct running {
@@ -27,6 +29,8 @@ struct running {
 	int output_fd;
 	long deadline_ms;
 	long heard_ms; /* when it last printed something */
+	long slow_ms;  /* when to print `if_slow`; 0 once that is done */
+	int cause;     /* the errno that kept it from starting, or 0 */
 	struct strbuf output;
 	size_t reported; /* how much of the output on_line has seen */
 };
@@ -147,37 +151,34 @@ static bool has_ended(pid_t pid)
 	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid;
 }
 
-static void collect_output(struct running *running)
+/* Takes some output, and waits that long for it. False once no more is to be waited for. */
+static bool collect_output(struct running *running, int wait_ms)
 {
 	struct pollfd readable = { .fd = running->output_fd, .events = POLLIN };
-	const char *notice = running->child->if_slow;
-	long slow_at_ms = now_ms() + SLOW_MS;
 	char block[4 * KIB];
 
-	while (may_go_on(running)) {
-		if (notice && now_ms() >= slow_at_ms) {
-			fprintf(stderr, "cudacfg: %s\n", notice);
-			notice = NULL;
-		}
-
-		/* A daemon that it started, such as a compiler cache, keeps the pipe open. */
-		bool ended = has_ended(running->pid);
-		bool is_quiet = poll(&readable, 1, POLL_MS) <= 0;
-
-		if (is_quiet && ended)
-			return;
-		if (is_quiet)
-			continue;
-
-		ssize_t length = read(running->output_fd, block, sizeof(block));
-
-		if (length <= 0)
-			return;
-		if (running->output.length < MAX_CHILD_OUTPUT)
-			strbuf_add_bytes(&running->output, block, strnlen(block, (size_t)length));
-		report_lines(running);
-		running->heard_ms = now_ms();
+	if (running->cause || !may_go_on(running))
+		return false;
+	if (running->slow_ms && now_ms() >= running->slow_ms) {
+		fprintf(stderr, "cudacfg: %s\n", running->child->if_slow);
+		running->slow_ms = 0;
 	}
+
+	/* A daemon that it started, such as a compiler cache, keeps the pipe open. */
+	bool ended = has_ended(running->pid);
+
+	if (poll(&readable, 1, wait_ms) <= 0)
+		return !ended;
+
+	ssize_t length = read(running->output_fd, block, sizeof(block));
+
+	if (length <= 0)
+		return false;
+	if (running->output.length < MAX_CHILD_OUTPUT)
+		strbuf_add_bytes(&running->output, block, strnlen(block, (size_t)length));
+	report_lines(running);
+	running->heard_ms = now_ms();
+	return true;
 }
 
 static bool reap(pid_t pid, long deadline_ms, bool interruptible, int *status)
@@ -199,11 +200,12 @@ static struct child_result result_of(int status)
 	return (struct child_result){ CHILD_EXITED, WEXITSTATUS(status), NULL };
 }
 
-static struct child_result finish(struct running *running)
+static struct child_result await_end(struct running *running)
 {
 	int status = 0;
 
-	collect_output(running);
+	if (running->cause)
+		return (struct child_result){ CHILD_NOT_STARTED, running->cause, NULL };
 	if (!is_given_up(running) && reap(running->pid, running->deadline_ms, true, &status))
 		return result_of(status);
 	kill(-running->pid, SIGKILL);
@@ -217,29 +219,90 @@ static struct child_result finish(struct running *running)
 		                      NULL };
 }
 
-struct child_result child_run(const struct child *child)
+static struct running begin(const struct child *child)
 {
+	struct running running = { .child = child,
+		                   .output_fd = -1,
+		                   .heard_ms = now_ms(),
+		                   .slow_ms = child->if_slow ? now_ms() + SLOW_MS : 0,
+		                   .deadline_ms = now_ms() + 1000L * child->seconds };
 	int output[2];
 
-	if (pipe2(output, O_CLOEXEC) != 0)
-		return (struct child_result){ CHILD_NOT_STARTED, errno, "" };
+	if (pipe2(output, O_CLOEXEC) != 0) {
+		running.cause = errno;
+		return running;
+	}
+	running.output_fd = output[0];
+	running.cause = start(child, output[1], &running.pid);
+	close(output[1]);
+	return running;
+}
+
+static struct child_result finish(struct running *running)
+{
+	struct child_result result = await_end(running);
+
+	if (running->output_fd >= 0)
+		close(running->output_fd);
+	result.output = strbuf_text(&running->output);
+	return result;
+}
+
+struct child_result child_run(const struct child *child)
+{
 	interrupt_hold();
 
-	struct running running = { .child = child,
-		                   .output_fd = output[0],
-		                   .heard_ms = now_ms(),
-		                   .deadline_ms = now_ms() + 1000L * child->seconds };
-	int cause = start(child, output[1], &running.pid);
+	struct running running = begin(child);
 
-	close(output[1]);
+	while (collect_output(&running, POLL_MS))
+		continue;
 
-	struct child_result result =
-		cause ? (struct child_result){ CHILD_NOT_STARTED, cause, NULL } : finish(&running);
+	struct child_result result = finish(&running);
 
-	close(output[0]);
 	interrupt_release();
-	result.output = strbuf_text(&running.output);
 	return result;
+}
+
+static void wait_for_any(const struct running *group, size_t count)
+{
+	struct pollfd readable[MAX_AT_ONCE];
+
+	for (size_t i = 0; i < count; i++)
+		readable[i] = (struct pollfd){ .fd = group[i].output_fd, .events = POLLIN };
+	poll(readable, count, POLL_MS);
+}
+
+static size_t how_many_at_once(void)
+{
+	cpu_set_t cores;
+	int count =
+		sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : MAX_AT_ONCE;
+
+	return (size_t)(count < MAX_AT_ONCE ? count : MAX_AT_ONCE);
+}
+
+void child_run_all(struct child_list children,
+                   void (*on_end)(const struct child_result *result, void *context))
+{
+	struct running group[MAX_AT_ONCE];
+	size_t at_once = how_many_at_once(), begun = 0, count = 0;
+
+	interrupt_hold();
+	do {
+		while (count < at_once && begun < children.count && !interrupt_pending())
+			group[count++] = begin(children.items[begun++]);
+		wait_for_any(group, count);
+		for (size_t i = count; i-- > 0;) {
+			if (collect_output(&group[i], 0))
+				continue;
+
+			struct child_result result = finish(&group[i]);
+
+			on_end(&result, group[i].child->context);
+			group[i] = group[--count];
+		}
+	} while (count || (begun < children.count && !interrupt_pending()));
+	interrupt_release();
 }
 
 /* The terminal sends Ctrl-C to the child too, so it gets a moment to act on that first. */

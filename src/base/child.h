@@ -37,6 +37,15 @@ struct child_result {
 /* Runs the child to its end. At the limit, or on an interrupt, it and its children are killed. */
 struct child_result child_run(const struct child *child);
 
+LIST_OF(child_list, const struct child);
+
+/*
+ * The same for several, one on each core and at most eight at a time. `on_end` gets each result
+ * with that child's context. After an interrupt, no further child is started.
+ */
+void child_run_all(struct child_list children,
+                   void (*on_end)(const struct child_result *result, void *context));
+
 /*
  * Runs a program for as long as it takes, on our terminal, with its stdout on our stderr. An
  * interrupt is passed on, and the child may clean up. Its output is not kept, and only `argv`
