@@ -78,7 +78,7 @@ struct buffers {
 	void *x, *w, *dy, *out;
 };
 
-/* The list of mapped files is what shows whose code has run. */
+/* The files that are mapped as code show whose code has run. cudacfg maps others to read them. */
 static void print_mapped_files(void)
 {
 	static char line[8192], last[sizeof(line)];
@@ -89,7 +89,7 @@ static void print_mapped_files(void)
 		const char *name = path ? strrchr(path, '/') : "";
 
 		if ((strncmp(name, "/libcu", 6) == 0 || strncmp(name, "/libnv", 6) == 0) &&
-		    strcmp(path, last) != 0) {
+		    strstr(line, " r-xp ") && strcmp(path, last) != 0) {
 			printf("mapped %s", path);
 			snprintf(last, sizeof(last), "%s", path);
 		}
