@@ -183,18 +183,24 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/process/runtime_compilers.h \
 	src/diagnose/process/undefined.c \
 	src/diagnose/process/undefined.h \
+	src/diagnose/python/by_hand.c \
+	src/diagnose/python/by_hand.h \
 	src/diagnose/python/extension_code.c \
 	src/diagnose/python/extension_code.h \
 	src/diagnose/python/extension_faults.c \
 	src/diagnose/python/extension_faults.h \
 	src/diagnose/python/framework_faults.c \
 	src/diagnose/python/framework_faults.h \
+	src/diagnose/python/gpu_packages.c \
+	src/diagnose/python/gpu_packages.h \
 	src/diagnose/python/host_tools.c \
 	src/diagnose/python/host_tools.h \
 	src/diagnose/python/import_order.c \
 	src/diagnose/python/import_order.h \
 	src/diagnose/python/no_gpu_use.c \
 	src/diagnose/python/no_gpu_use.h \
+	src/diagnose/python/pin_faults.c \
+	src/diagnose/python/pin_faults.h \
 	src/diagnose/python/python_rule.c \
 	src/diagnose/python/python_rule.h \
 	src/diagnose/python/record_faults.c \

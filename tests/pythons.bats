@@ -133,7 +133,7 @@ examined() {
 	put "$SP/mine-1.0.dist-info/RECORD" mine.so,,
 	with_pin() {
 		put "$SP/mine-1.0.dist-info/METADATA" "Name: mine" "Requires-Dist: $2"$'\r'
-		expect "$1" isolated cudacfg check --python "$ENV"
+		expect "$1" isolated cudacfg check --strict --offline --python "$ENV"
 	}
 	with_pin 0 "Torch (==2.4.1+cu121)"
 	with_pin 0 "torch>2.4.1a0,<2.5.0.dev0,!=2.4.1rc1"
@@ -142,6 +142,9 @@ examined() {
 	with_pin 0 "torch @ https://example.org/torch.whl"
 	with_pin 1 "torch[opt-einsum]~=2.5"
 	with_pin 1 'torch==2.2.*; platform_system != "Windows" and python_version >= "3.9"'
+	# Its one file loads, so the broken pin is no error.
+	expect 0 isolated cudacfg check --json --python "$ENV"
+	faults warning:wrong-python-package
 }
 
 @test "conda's records: a broken pin, a shared file and a lost one" {

@@ -2,9 +2,14 @@
 
 #include "base/path.h"
 
+struct module_row {
+	const char *module, *package;
+};
+
 struct framework_tables {
 	struct framework_facts_list frameworks;
 	LIST_OF(extension_facts_list, const struct extension_facts) extensions;
+	LIST_OF(module_row_list, const struct module_row) modules;
 };
 
 static const struct column release_columns[] = {
@@ -30,6 +35,7 @@ static const struct column framework_columns[] = {
 	COLUMN(framework_facts, global_libraries),
 	COLUMN(framework_facts, conda_parts),
 	COLUMN(framework_facts, also_imports),
+	COLUMN(framework_facts, has_jit),
 	COLUMN(framework_facts, modules),
 	COLUMN(framework_facts, arch_variable),
 	COLUMN(framework_facts, extensions_need),
@@ -66,28 +72,28 @@ static const struct column framework_columns[] = {
 };
 
 static const struct column extension_columns[] = {
-	COLUMN(extension_facts, name),
-	COLUMN(extension_facts, packages),
-	COLUMN(extension_facts, module),
-	COLUMN(extension_facts, after),
-	COLUMN(extension_facts, needs),
-	COLUMN(extension_facts, optional),
-	COLUMN(extension_facts, cuda_from),
-	COLUMN(extension_facts, per_cuda),
-	COLUMN(extension_facts, per_cuda_variable),
-	COLUMN(extension_facts, nearest_file),
-	COLUMN(extension_facts, nearest_if),
-	COLUMN(extension_facts, opens),
-	COLUMN(extension_facts, same_cuda_major),
-	COLUMN(extension_facts, numbered_alike),
-	COLUMN(extension_facts, builds_modules),
-	COLUMN(extension_facts, needs_triton),
+	COLUMN(extension_facts, name),           COLUMN(extension_facts, packages),
+	COLUMN(extension_facts, module),         COLUMN(extension_facts, after),
+	COLUMN(extension_facts, needs),          COLUMN(extension_facts, optional),
+	COLUMN(extension_facts, cuda_from),      COLUMN(extension_facts, by_hand),
+	COLUMN(extension_facts, driver_cuda),    COLUMN(extension_facts, driver_cuda_in),
+	COLUMN(extension_facts, per_cuda),       COLUMN(extension_facts, per_cuda_variable),
+	COLUMN(extension_facts, nearest_file),   COLUMN(extension_facts, nearest_if),
+	COLUMN(extension_facts, opens),          COLUMN(extension_facts, same_cuda_major),
+	COLUMN(extension_facts, numbered_alike), COLUMN(extension_facts, builds_modules),
+	COLUMN(extension_facts, needs_triton),   { 0 },
+};
+
+static const struct column module_columns[] = {
+	COLUMN(module_row, module),
+	COLUMN(module_row, package),
 	{ 0 },
 };
 
 static const struct column tables[] = {
 	ROWS_COLUMN(framework_tables, frameworks, framework_columns),
 	ROWS_COLUMN(framework_tables, extensions, extension_columns),
+	ROWS_COLUMN(framework_tables, modules, module_columns),
 	{ 0 },
 };
 
@@ -124,4 +130,14 @@ const struct extension_facts *extension_facts_of(const char *package)
 		if (str_matches(package, facts->packages))
 			return facts;
 	return &unlisted;
+}
+
+const char *package_with_module(const char *module)
+{
+	const struct framework_tables *all = data_load(&frameworks_file);
+
+	for_each (const struct module_row, row, all->modules)
+		if (str_matches(module, row->module))
+			return row->package;
+	return NULL;
 }

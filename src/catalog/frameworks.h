@@ -19,6 +19,7 @@ struct framework_facts {
 	const char *name, *module;
 	const char *provides, *symbols, *tells_abi, *global_libraries, *conda_parts;
 	const char *also_imports;
+	bool has_jit;
 	const char *packages, *variants, *companions;
 	const char *cpu_package, *conda_package;
 	const char *partners_from, *nvrtc_ptx_fallback;
@@ -36,6 +37,8 @@ struct framework_facts {
 struct extension_facts {
 	const char *name, *packages, *module, *after;
 	const char *needs, *optional, *cuda_from;
+	const char *by_hand, *driver_cuda_in;
+	struct version driver_cuda;
 	const char *per_cuda, *per_cuda_variable, *nearest_file, *nearest_if;
 	struct strlist opens;
 	bool same_cuda_major, numbered_alike, builds_modules, needs_triton;
@@ -53,5 +56,8 @@ const struct framework_facts *framework_with_symbol(const char *name);
 
 /* The package's row, or an empty one. */
 const struct extension_facts *extension_facts_of(const char *package);
+
+/* What to install for a well-known module, as a requirement; NULL for any other. */
+const char *package_with_module(const char *module);
 
 #endif

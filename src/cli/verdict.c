@@ -132,12 +132,26 @@ static const char *about_followers(const struct diagnosis *diagnosis,
 	return labels.count ? str_fmt("The same holds for %s.", strlist_enumerate(labels)) : NULL;
 }
 
+/* A doubt about a package that the user never chose would only alarm. Its note remains. */
+static bool is_left_unsaid(const struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	bool has_other_verdict = false;
+
+	for_each (struct consumer, other, diagnosis->consumers)
+		has_other_verdict |= other->verdict != VERDICT_UNKNOWN;
+	return consumer->is_incidental && consumer->verdict == VERDICT_UNKNOWN &&
+	       !consumer->has_faults &&
+	       !findings_unexamined(consumer_findings(consumer, diagnosis->findings)) &&
+	       has_other_verdict;
+}
+
 static struct strlist sentences_of(const struct diagnosis *diagnosis)
 {
 	struct strlist sentences = { 0 };
 
 	for_each (struct consumer, consumer, diagnosis->consumers) {
-		if (speaker_for(diagnosis, consumer) != consumer)
+		if (speaker_for(diagnosis, consumer) != consumer ||
+		    is_left_unsaid(diagnosis, consumer))
 			continue;
 		list_add(&sentences, verdict_text(diagnosis, consumer));
 		if (consumer->verdict == VERDICT_WORKS || consumer->framework)

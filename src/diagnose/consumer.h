@@ -30,6 +30,7 @@ struct consumer {
 	bool is_for_other_framework;   /* by its records, it needs another build of its leader */
 	bool has_gpu_code;             /* in its own files */
 	bool is_optional;              /* its package works without it, so its faults are notes */
+	bool is_incidental;            /* it came with another package, and needs no GPU for that */
 	const struct build *build; /* if it is not installed, and is judged by the table; or NULL */
 	struct elf_file *file;     /* if it is one program or library */
 	struct version cuda;       /* that it is built for, if known */

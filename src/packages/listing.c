@@ -203,3 +203,19 @@ const struct requirement *listing_entry(const struct package_listing *listing, c
 			return entry;
 	return NULL;
 }
+
+struct map listing_closure(const struct package_listing *listing, struct strlist names)
+{
+	struct map seen = { 0 };
+
+	list_unshare(&names);
+	for (size_t i = 0; i < names.count; i++) {
+		const struct requirement *entry = map_first_visit(&seen, names.items[i])
+		                                          ? listing_entry(listing, names.items[i])
+		                                          : NULL;
+
+		if (entry)
+			strlist_add_all(&names, entry->origin.depends);
+	}
+	return seen;
+}

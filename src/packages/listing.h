@@ -96,4 +96,7 @@ bool entry_is_source(const struct requirement *entry);
 /* The one version that it allows, with its tag; or NULL. */
 const char *entry_version(const struct requirement *entry);
 
+/* A set: the names, and all that those depend on in an exact listing. */
+struct map listing_closure(const struct package_listing *listing, struct strlist names);
+
 #endif

@@ -161,14 +161,16 @@ static bool is_pinned_by_another(const struct inventory *inventory, const struct
 	return false;
 }
 
-/* Such a package has a library for each release, with names like lib_torch29.so. */
+/* Such a package has a library for each release, with names like lib_torch29.so or
+ * lib_torch_2.9.0.so. */
 static bool serves_many_releases(const struct extension *extension)
 {
+	const char *name = extension->leader->package->name;
 	size_t count = 0;
 
 	for_each (const char, path, extension->files)
 		count += str_matches(path_name(path),
-		                     str_fmt("*%s[0-9][0-9]*", extension->leader->package->name));
+		                     str_fmt("*%s[0-9][0-9]*|*%s_[0-9].[0-9]*", name, name));
 	return count > 1;
 }
 

@@ -43,8 +43,7 @@ static bool is_from_index(struct machine *machine, const struct extension *exten
 
 	return (str_starts(pin, "==") || extension->facts->per_cuda ||
 	        str_matches(extension->package->name, companions)) &&
-	       str_ends(extension->package->record, ".dist-info") &&
-	       !fs_exists(machine, path_join(extension->package->record, "direct_url.json"));
+	       is_wheel_from_index(machine, extension->package);
 }
 
 /* Whether the table knows that release of a framework to work there. */
@@ -59,6 +58,29 @@ static bool pin_works(const struct inventory *inventory, const struct python *py
 	problem_wish(&problem, product_named(pin->name));
 	problem_limit(&problem, pin->name, pin->spec, "");
 	return plan_solve(&problem).count;
+}
+
+/* Some packages have a file for each release of the framework: libdgl_pytorch_2.2.1.so. */
+static const struct requirement *pin_in_file_names(const struct inventory *inventory,
+                                                   const struct python *python,
+                                                   const struct extension *extension)
+{
+	const char *name = extension->leader->package->name;
+	struct version newest = { 0 };
+
+	for_each (const char, path, extension->entries) {
+		struct version release =
+			version_parse(str_after(path_name(path), str_fmt("%s_", name)));
+
+		if (release.count == 3 && version_compare(release, newest) > 0)
+			newest = release;
+	}
+
+	const struct requirement *pin =
+		newest.count ? requirement_parse(str_fmt("%s==%s", name, version_text(newest)))
+			     : NULL;
+
+	return pin && pin_works(inventory, python, pin) ? pin : NULL;
 }
 
 struct step_list advice_extra_for_cuda(const struct inventory *inventory,
@@ -86,6 +108,21 @@ struct step_list advice_extra_for_cuda(const struct inventory *inventory,
 	return (struct step_list){ 0 };
 }
 
+struct step_list advice_for_pin(const struct inventory *inventory, const struct python *python,
+                                const struct package *package, const struct requirement *pin)
+{
+	const struct package *installed = package_named(python->packages, pin->name);
+	struct step_list steps = STEPS(step_for_packages(
+		STEP_INSTALL,
+		installer_of_python(inventory->machine, python,
+	                            installed && !pin->build ? installed : package),
+		STRLIST(requirement_text(pin))));
+
+	return installed ? steps_to_replan(steps, (struct replan){ inventory, python, installed,
+	                                                           REPLAN_NEEDS, pin })
+	                 : steps;
+}
+
 struct step_list advice_fitting_extension(const struct inventory *inventory,
                                           const struct python *python,
                                           const struct extension *extension)
@@ -105,6 +142,11 @@ struct step_list advice_fitting_extension(const struct inventory *inventory,
 		return STEPS(step_advise("install %s and %s with conda in one command, so that it "
 		                         "chooses builds that fit",
 		                         name, extension->leader->name));
+
+	const struct requirement *named = pin_in_file_names(inventory, python, extension);
+
+	if (named && !requirement_allows(named, leader->version))
+		return advice_for_pin(inventory, python, extension->package, named);
 	if (!is_from_index(inventory->machine, extension, pin))
 		return STEPS(step_advise("install a wheel of %s that is made for %s, or build it "
 		                         "again with pip's --no-build-isolation and --no-cache-dir",
@@ -210,4 +252,11 @@ struct step_list advice_agreement(const struct inventory *inventory, const struc
 			"give %s and %s environments of their own, or choose releases that agree",
 			framework_label(one), other)),
 		(struct replan){ inventory, python, one->package, .cause = REPLAN_NEEDS });
+}
+
+bool is_wheel_from_index(struct machine *machine, const struct package *package)
+{
+	return str_ends(package->record, ".dist-info") &&
+	       !is_installed_by_conda(machine, package) &&
+	       !fs_exists(machine, path_join(package->record, "direct_url.json"));
 }

@@ -16,6 +16,10 @@ struct step_list advice_extra_for_cuda(const struct inventory *inventory,
                                        const struct python *python, const struct package *package,
                                        struct version built_for);
 
+/* For a requirement of the package that the environment does not meet. */
+struct step_list advice_for_pin(const struct inventory *inventory, const struct python *python,
+                                const struct package *package, const struct requirement *pin);
+
 /* What the package that lists the file asks for, and lacks or has in another release; or none. */
 struct step_list advice_requirements(const struct inventory *inventory, const struct python *python,
                                      const char *path);
@@ -32,5 +36,8 @@ struct step_list advice_agreement(const struct inventory *inventory, const struc
 /* Whether the framework asks for that package, and it is the one for the framework's CUDA. */
 bool framework_wants(const struct inventory *inventory, const struct python *python,
                      const struct framework *framework, const struct package *package);
+
+/* Whether pip or uv has installed it by name, and not from a folder or an address. */
+bool is_wheel_from_index(struct machine *machine, const struct package *package);
 
 #endif

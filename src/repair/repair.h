@@ -22,6 +22,10 @@ struct repair *repair_environment(struct diagnosis *diagnosis, struct resolver *
 struct package_listing *installed_listing(const struct inventory *inventory,
                                           const struct python *python);
 
+/* Whether the index that a package of the inventory's Python came from has a later release. */
+bool has_newer_release(struct resolver *resolver, const struct inventory *inventory,
+                       const struct package *package);
+
 /* For the parts of this module: what a search has to say. */
 struct repair *repair_from(const struct search_result *result, bool has_plan);
 

@@ -4,9 +4,9 @@
  */
 #include "repair/repair.h"
 
-#include "base/path.h"
 #include "base/pool.h"
 #include "plan/installed.h"
+#include "remedy/extension_steps.h"
 #include "remedy/fold.h"
 #include "remedy/replan.h"
 
@@ -22,12 +22,9 @@ struct survey {
 
 static bool is_from_index(const struct survey *survey, const struct requirement *entry)
 {
-	struct machine *machine = survey->inventory->machine;
 	const struct package *package = package_named(survey->python->packages, entry->name);
 
-	return str_ends(package->record, ".dist-info") &&
-	       !is_installed_by_conda(machine, package) &&
-	       !fs_exists(machine, path_join(package->record, "direct_url.json")) &&
+	return is_wheel_from_index(survey->inventory->machine, package) &&
 	       (!entry->tag || (entry->origin.index && index_tag(entry->origin.index)));
 }
 
@@ -87,23 +84,6 @@ static struct strlist from_elsewhere(const struct survey *survey)
 	return names;
 }
 
-/* The names, and all that those depend on. */
-static struct map closure_of(const struct package_listing *installed, struct strlist names)
-{
-	struct map seen = { 0 };
-
-	list_unshare(&names);
-	for (size_t i = 0; i < names.count; i++) {
-		const struct requirement *entry = map_first_visit(&seen, names.items[i])
-		                                          ? listing_entry(installed, names.items[i])
-		                                          : NULL;
-
-		if (entry)
-			strlist_add_all(&names, entry->origin.depends);
-	}
-	return seen;
-}
-
 /*
  * The resolver gets the GPU packages and those that limit them. What the others ask becomes a fixed
  * range, if it holds now, so that their names, which may be private, are sent to no index.
@@ -123,7 +103,7 @@ static struct package_listing *asked_of(const struct survey *survey, struct requ
 		list_add(&members, entry->name);
 	}
 
-	struct map resolved = closure_of(survey->installed, members);
+	struct map resolved = listing_closure(survey->installed, members);
 
 	for_each (struct requirement, entry, survey->installed->entries)
 		for_each (struct claim, claim, entry->origin.claims)
@@ -244,6 +224,10 @@ static struct requirement *as_resolved(const struct requirement *ask,
 {
 	struct requirement *copy = COPY(ask);
 
+	/* An extra that is named after a framework was only there to limit the versions. */
+	copy->extras = (struct strlist){ 0 };
+	for_each (const char, extra, ask->extras)
+		strlist_add(&copy->extras, product_named(extra) ? NULL : extra);
 	if (!is_framework_part(ask->name) && !is_shared_package(ask->name))
 		copy->spec = listing_entry(exact, ask->name)->spec;
 	return copy;
@@ -271,12 +255,21 @@ static struct resolved_plan plan_of(const struct survey *survey, const struct se
 		if (ask && amendment->old && !str_eq(amendment->old, ask->name))
 			list_add(&plan.leaving, str_replace(amendment->old, "_", "-"));
 	}
+
+	struct strlist names = { 0 };
+
+	for_each (struct requirement, ask, asks)
+		list_add(&names, ask->name);
+
+	struct map brought = listing_closure(exact, names);
+
 	for_each (struct requirement, release, exact->entries) {
 		const struct requirement *present = listing_entry(survey->installed, release->name);
 
 		if (present && !str_eq(present->spec, release->spec) &&
 		    !is_pinned_by_another(release) && !requirement_on(asks, release->name) &&
-		    (listing_entry(result->outcome->outlook->asked, release->name) ||
+		    (!map_get(&brought, release->name) ||
+		     listing_entry(result->outcome->outlook->asked, release->name) ||
 		     !spec_allows(str_or(requirements_spec(fixed, release->name), ""),
 		                  BEYOND_ANY_RELEASE)))
 			list_add(&asks, release);

@@ -2,6 +2,7 @@
 #include "repair/repair.h"
 
 #include "base/pool.h"
+#include "remedy/extension_steps.h"
 #include "scan/python/metadata.h"
 
 static struct requirement_list needs_of(const struct inventory *inventory,
@@ -10,7 +11,8 @@ static struct requirement_list needs_of(const struct inventory *inventory,
 	struct requirement_list needs = { 0 };
 
 	for_each (struct requirement, need, package_requirements(inventory, python, package))
-		if (!need->is_optional)
+		if (!need->is_optional || (!need->build && requirement_is_binding(need) &&
+		                           package_named(python->packages, need->name)))
 			list_add(&needs, need);
 	return needs;
 }
@@ -25,8 +27,11 @@ static struct requirement *entry_of(const struct inventory *inventory, const str
 		return NULL;
 	entry->origin.index = build_index(
 		&(struct build){ .product = product, .tag = product ? entry->tag : NULL });
-	for_each (struct requirement, need, needs_of(inventory, python, package))
+	for_each (struct requirement, need, needs_of(inventory, python, package)) {
 		list_add(&entry->origin.depends, need->name);
+		if (need->is_optional)
+			strlist_add_new(&entry->extras, need->name);
+	}
 	return entry;
 }
 
@@ -60,4 +65,25 @@ struct package_listing *installed_listing(const struct inventory *inventory,
 		}
 	}
 	return listing;
+}
+
+bool has_newer_release(struct resolver *resolver, const struct inventory *inventory,
+                       const struct package *package)
+{
+	const struct package_listing *listing = installed_listing(inventory, inventory->python);
+	struct requirement *entry = entry_pinned(package_name(package), package->version);
+	struct requirement_list alone = { 0 };
+
+	if (!entry || !is_wheel_from_index(inventory->machine, package) ||
+	    resolver_offline(resolver))
+		return false;
+	list_add(&alone, entry);
+	if (resolver_lacks(resolver, listing, alone).count)
+		return false;
+
+	const char *newest = strlist_first(resolver_releases(resolver, listing, entry));
+
+	entry->spec = str_fmt(">%s", package->version);
+	return newest && spec_allows(entry->spec, newest) &&
+	       !resolver_needs_later_python(resolver, listing, entry, listing->markers.python);
 }

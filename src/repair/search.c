@@ -77,16 +77,13 @@ static const struct list_review *review_of_chosen(const struct search *search,
 		    (search_word(search, entry->name) &&
 		     !listing_entry(search->whole, entry->name)))
 			list_add(&names, entry->name);
-	chosen->entries = (struct requirement_list){ 0 };
-	for (size_t i = 0; i < names.count; i++) {
-		struct requirement *entry =
-			(struct requirement *)listing_entry(exact, names.items[i]);
 
-		if (entry) {
+	struct map wanted = listing_closure(exact, names);
+
+	chosen->entries = (struct requirement_list){ 0 };
+	for_each (struct requirement, entry, exact->entries)
+		if (map_get(&wanted, entry->name))
 			list_add(&chosen->entries, entry);
-			strlist_add_all_new(&names, entry->origin.depends);
-		}
-	}
 	return search_review(search, chosen, (struct strlist){ 0 }, NULL);
 }
 

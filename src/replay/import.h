@@ -37,6 +37,9 @@ enum reliance {
 enum reliance import_extension(const struct inventory *inventory, struct process *process,
                                const struct python *python, const struct extension *extension);
 
+/* Whether it has asked in vain for a framework's library or symbol since `before`. */
+bool process_lacks_framework(const struct process *after, const struct process *before);
+
 /* For one with a file for each CUDA, the file that it asks for. That may not exist. */
 const char *extension_file_for_cuda(struct machine *machine, const struct extension *extension);
 

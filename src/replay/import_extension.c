@@ -178,7 +178,7 @@ struct failure {
 
 LIST_OF(failure_list, struct failure);
 
-static bool wants_other_framework(const struct process *before, const struct process *after)
+bool process_lacks_framework(const struct process *after, const struct process *before)
 {
 	for (size_t i = before->undefined.count; i < after->undefined.count; i++)
 		if (framework_with_symbol(after->undefined.items[i]->name))
@@ -262,8 +262,8 @@ static struct failure_list open_working_entries(const struct replay *replay,
 
 		if (has_failed)
 			list_add(&failures, MAKE(struct failure, path, family,
-			                         .wants_other_framework =
-			                                 wants_other_framework(&before, process)));
+			                         .wants_other_framework = process_lacks_framework(
+							 process, &before)));
 		if (has_failed || family->is_served)
 			process_roll_back(process, &before);
 		family->is_served |= !has_failed;

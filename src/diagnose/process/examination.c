@@ -7,6 +7,7 @@
 #include "diagnose/process/pages.h"
 #include "diagnose/process/runnable.h"
 #include "diagnose/process/undefined.h"
+#include "diagnose/python/pin_faults.h"
 #include "diagnose/python/record_faults.h"
 #include "remedy/blame.h"
 #include "replay/import.h"
@@ -121,11 +122,16 @@ static void find_cuda(struct examination *exam)
 		exam->cuda_fault = fault_in_folder_of(exam->inventory->machine, core->lookup.path);
 }
 
-static void lower_to_notes(struct finding_list findings)
+/* A plugin for CUDA may go unused, but one for the installed framework is hardly there by chance.
+ */
+static void lower_for_plugin(const struct consumer *consumer, struct finding_list findings)
 {
 	for_each (struct finding, finding, findings) {
 		finding->leaves_doubt |= finding->severity == SEVERITY_ERROR;
-		finding->severity = SEVERITY_NOTE;
+		finding->severity = consumer->leader && !consumer->is_incidental &&
+		                                    finding->fault.kind == FAULT_OTHER_FRAMEWORK
+		                            ? SEVERITY_WARNING
+		                            : SEVERITY_NOTE;
 		finding->is_unexamined = false;
 	}
 }
@@ -147,7 +153,7 @@ struct finding_list examine_process(const struct inventory *inventory, struct co
 	for (size_t i = 0; !is_replaced && i < ARRAY_SIZE(checks); i++)
 		checks[i](&exam);
 	if (consumer->is_optional)
-		lower_to_notes(exam.findings);
+		lower_for_plugin(consumer, exam.findings);
 	return exam.findings;
 }
 

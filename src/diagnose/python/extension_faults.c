@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "diagnose/process/examination.h"
 #include "diagnose/python/extension_code.h"
+#include "packages/spec.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 #include "remedy/extension_steps.h"
@@ -11,35 +12,46 @@
 #include "scan/python/metadata.h"
 
 static struct finding *report_other_framework(struct diagnosis *diagnosis,
-                                              struct consumer *consumer, const char *predicate)
+                                              struct consumer *consumer, enum severity severity,
+                                              const char *predicate)
 {
-	struct finding *finding = consumer_report(
-		&diagnosis->findings, consumer, "wrong-python-package", SEVERITY_ERROR, predicate);
+	struct finding *finding = consumer_report(&diagnosis->findings, consumer,
+	                                          "wrong-python-package", severity, predicate);
 
-	consumer->is_for_other_framework = true;
+	consumer->is_for_other_framework |= severity == SEVERITY_ERROR;
 	finding->fault.kind = FAULT_OTHER_FRAMEWORK;
 	finding->steps = advice_fitting_extension(diagnosis->inventory, consumer->python,
 	                                          consumer->extension);
 	return finding;
 }
 
+/* A package whose files all load may work, whatever it was made for. */
 static void check_pin(struct diagnosis *diagnosis, struct consumer *consumer)
 {
-	const struct framework *leader = consumer->extension->leader;
+	const struct package *leader = consumer->extension->leader->package;
 	struct requirement_list requirements = package_requirements(
 		diagnosis->inventory, consumer->python, consumer->extension->package);
 
-	for_each (const char, name, strlist_split(leader->facts->packages, "|")) {
+	for_each (const char, name,
+	          strlist_split(consumer->extension->leader->facts->packages, "|")) {
 		const struct requirement *pin =
-			requirement_broken(requirements, name, leader->package->version);
+			requirement_broken(requirements, name, leader->version);
 
-		if (pin && !pin->is_optional)
-			finding_show(
-				report_other_framework(
-					diagnosis, consumer,
-					str_fmt("is made for %s, but %s is installed",
-			                        requirement_text(pin), leader->package->version)),
-				"%s", consumer->extension->package->record);
+		if (!pin || pin->is_optional)
+			continue;
+
+		struct finding *finding = report_other_framework(
+			diagnosis, consumer,
+			process_lacks_framework(consumer->process, &(struct process){ 0 })
+				? SEVERITY_ERROR
+				: SEVERITY_WARNING,
+			str_fmt("is made for %s, but %s is installed", requirement_text(pin),
+		                leader->version));
+
+		finding->names = STRLIST(leader->record);
+		finding->leaves_doubt = !version_agrees(version_parse(spec_pin(pin->spec)),
+		                                        version_parse(leader->version), 2);
+		finding_show(finding, "%s", consumer->extension->package->record);
 	}
 }
 
@@ -49,7 +61,7 @@ static void check_cuda_major(struct diagnosis *diagnosis, struct consumer *consu
 
 	if (extension->facts->same_cuda_major &&
 	    version_differs(extension->cuda, extension->leader->cuda, 1))
-		report_other_framework(diagnosis, consumer,
+		report_other_framework(diagnosis, consumer, SEVERITY_ERROR,
 		                       str_fmt("is built for CUDA %d, and refuses a %s for CUDA %d",
 		                               extension->cuda.part[0], extension->leader->name,
 		                               extension->leader->cuda.part[0]));
@@ -67,7 +79,7 @@ static void check_file_for_cuda(struct diagnosis *diagnosis, struct consumer *co
 		return;
 
 	struct finding *finding = report_other_framework(
-		diagnosis, consumer,
+		diagnosis, consumer, SEVERITY_ERROR,
 		chosen ? str_fmt("has no library for %s=%s", variable, chosen)
 		       : str_fmt("has no library for CUDA %s, which %s is built for",
 	                         version_label(extension->leader->cuda), extension->leader->name));
@@ -145,6 +157,7 @@ static void check_package(struct diagnosis *diagnosis, struct consumer *consumer
 
 	consumer->is_optional = import_extension(diagnosis->inventory, process, consumer->python,
 	                                         extension) < RELIES_FULLY;
+	consumer->is_incidental = consumer->is_optional && is_only_brought(diagnosis, consumer);
 	consumer->replay = replay_import;
 	consumer->process = process;
 	if (consumer->leader) {

@@ -167,10 +167,11 @@ static bool is_meant_for_gpu(const struct diagnosis *diagnosis, const struct con
 
 	if (!str_eq(framework->package->name, framework->facts->cpu_package))
 		return true;
-	return diagnosis->python_is_named && !python_uses_cuda(consumer->python);
+	return diagnosis->python_is_named &&
+	       !python_needs_cuda(diagnosis->inventory, consumer->python);
 }
 
-static void report_cpu_build(struct diagnosis *diagnosis, const struct consumer *consumer)
+static void report_cpu_build(struct diagnosis *diagnosis, struct consumer *consumer)
 {
 	struct finding *finding = consumer_report(
 		&diagnosis->findings, consumer, "wrong-python-package",
@@ -180,6 +181,8 @@ static void report_cpu_build(struct diagnosis *diagnosis, const struct consumer 
 
 	finding->fault.kind = FAULT_CPU_BUILD;
 	finding->leaves_doubt = true;
+	consumer->is_incidental =
+		!is_meant_for_gpu(diagnosis, consumer) && is_only_brought(diagnosis, consumer);
 	finding_show(finding, "%s", consumer->framework->package->record);
 	finding->steps = advice_other_build(diagnosis->inventory, consumer->framework);
 }

@@ -2,11 +2,14 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "diagnose/python/by_hand.h"
 #include "diagnose/python/extension_faults.h"
 #include "diagnose/python/framework_faults.h"
 #include "diagnose/python/host_tools.h"
 #include "diagnose/python/import_order.h"
+#include "diagnose/python/pin_faults.h"
 #include "diagnose/python/record_faults.h"
+#include "scan/python/metadata.h"
 
 bool gpu_is_expected(const struct diagnosis *diagnosis)
 {
@@ -31,13 +34,29 @@ struct process *process_before(const struct inventory *inventory, const struct c
 	return process;
 }
 
-static struct consumer *consumer_of(const struct diagnosis *diagnosis,
-                                    const struct package *package)
+struct consumer *consumer_of(const struct diagnosis *diagnosis, const struct package *package)
 {
 	for_each (struct consumer, consumer, diagnosis->consumers)
 		if (consumer_package(consumer) == package)
 			return consumer;
 	return NULL;
+}
+
+bool is_only_brought(const struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const char *name = consumer_package(consumer)->name;
+
+	for_each (struct package, user,
+	          diagnosis->imports.count ? (struct package_list){ 0 }
+	                                   : inventory->python->packages) {
+		const struct requirement *need = requirement_on(
+			package_requirements(inventory, inventory->python, user), name);
+
+		if (need && !need->is_optional)
+			return true;
+	}
+	return false;
 }
 
 /* `setup.py install` may leave a compiled package in a zip file, which is not read. */
@@ -209,7 +228,10 @@ void rule_python(struct diagnosis *diagnosis)
 	for_each (struct consumer, consumer, diagnosis->consumers)
 		if (consumer->process)
 			check_import_order(diagnosis, consumer);
+	check_loaders_by_hand(diagnosis);
 	check_host_tools(diagnosis);
-	if (!diagnosis->imports.count)
-		check_records(diagnosis);
+	if (diagnosis->imports.count)
+		return;
+	check_pins(diagnosis);
+	check_records(diagnosis);
 }

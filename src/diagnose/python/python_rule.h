@@ -12,4 +12,10 @@ struct process *process_before(const struct inventory *inventory, const struct c
 
 void rule_python(struct diagnosis *diagnosis);
 
+/* Whether another package requires the consumer's, and the user has not named that. */
+bool is_only_brought(const struct diagnosis *diagnosis, const struct consumer *consumer);
+
+/* The consumer that stands for an installed package, or NULL. */
+struct consumer *consumer_of(const struct diagnosis *diagnosis, const struct package *package);
+
 #endif

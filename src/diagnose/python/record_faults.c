@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "diagnose/process/examination.h"
-#include "packages/spec.h"
 #include "plan/build.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
@@ -71,90 +70,6 @@ void check_overwritten(struct examination *exam)
 		finding->fault = fault_in_folder_of(machine, load->lookup.path);
 		finding->steps = advice_restore(exam->inventory, python,
 		                                other_of(overlap, intruder), intruder);
-	}
-}
-
-/* A package's own pin counts before that of the cuda-toolkit that it asks for. */
-static struct requirement_list pins_on(const struct inventory *inventory,
-                                       const struct python *python, const struct package *package,
-                                       const struct package *library)
-{
-	struct requirement_list own = package_requirements(inventory, python, package);
-	const struct requirement *indirect = requirement_on(own, "cuda_toolkit");
-
-	if (requirement_on(own, library->name) || !indirect || indirect->is_optional)
-		return own;
-
-	const struct package *toolkit = package_named(python->packages, "cuda_toolkit");
-
-	return toolkit ? package_requirements(inventory, python, toolkit) : own;
-}
-
-/* Another framework that takes the installed release, and would not take the pinned one. */
-static const struct framework *rival_for(const struct examination *exam,
-                                         const struct package *library,
-                                         const struct requirement *pin)
-{
-	const struct python *python = exam->consumer->python;
-
-	for_each (struct framework, other, python->frameworks) {
-		struct requirement_list pins =
-			pins_on(exam->inventory, python, other->package, library);
-		const struct requirement *theirs = requirement_on(pins, library->name);
-		const char *exact = spec_pin(pin->spec);
-
-		if (theirs && !requirement_broken(pins, library->name, library->version) &&
-		    (exact ? !requirement_allows(theirs, exact) : str_starts(theirs->spec, "==")))
-			return other;
-	}
-	return NULL;
-}
-
-static void report_pin(struct examination *exam, const struct package *library,
-                       const struct requirement *pin)
-{
-	const struct python *python = exam->consumer->python;
-	const struct framework *rival = rival_for(exam, library, pin);
-	struct finding *finding = exam_report(exam, "wrong-python-package", SEVERITY_WARNING,
-	                                      "asks for %s, but %s is installed",
-	                                      requirement_text(pin), library->version);
-
-	finding_show(finding, "every symbol resolves, but its makers did not test this release");
-	finding->steps = STEPS(step_for_packages(
-		STEP_INSTALL, installer_of_python(exam->inventory->machine, python, library),
-		STRLIST(requirement_text(pin))));
-	if (rival)
-		finding->steps =
-			advice_agreement(exam->inventory, python, rival, exam->consumer->label);
-}
-
-void check_library_pins(struct examination *exam)
-{
-	const struct python *python = exam->consumer->python;
-	const struct package *package = consumer_package(exam->consumer);
-	struct map seen = { 0 };
-
-	if (!package || exam->process->undefined.count ||
-	    findings_reach(exam->findings, SEVERITY_ERROR))
-		return;
-	for_each (struct load, load, exam->process->loads) {
-		const struct listed_library *listed =
-			load->object && is_cuda_library(load->lookup.name)
-				? contents_listing(exam->inventory->machine,
-		                                   python_contents(exam->inventory, python),
-		                                   load->lookup.path)
-				: NULL;
-
-		if (!listed || !map_first_visit(&seen, listed->package->record))
-			continue;
-
-		const struct package *library = listed->package;
-		const struct requirement *pin =
-			requirement_broken(pins_on(exam->inventory, python, package, library),
-		                           library->name, library->version);
-
-		if (pin)
-			report_pin(exam, library, pin);
 	}
 }
 

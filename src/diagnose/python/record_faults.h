@@ -1,4 +1,4 @@
-/* What the package records of a Python environment show: pins, shared files and lost files. */
+/* What the package records of a Python environment show: shared files and lost files. */
 #ifndef CUDACFG_RECORD_FAULTS_H
 #define CUDACFG_RECORD_FAULTS_H
 
@@ -9,7 +9,6 @@
 void check_records(struct diagnosis *diagnosis);
 
 void check_overwritten(struct examination *exam);
-void check_library_pins(struct examination *exam);
 void check_leftover_wheels(struct examination *exam);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "catalog/products.h"
 #include "packages/matchspec.h"
 #include "scan/binary/identity.h"
 
@@ -168,4 +169,12 @@ struct package_list packages_needing(const struct inventory *inventory, const st
 		if (requirement_on(package_requirements(inventory, python, package), name))
 			list_add(&users, package);
 	return users;
+}
+
+bool requirement_is_binding(const struct requirement *requirement)
+{
+	return !requirement->is_optional || requirement->build ||
+	       (product_named(requirement->name) &&
+	        str_matches(requirement->marker,
+	                    str_fmt("*extra == [\"']%s[\"']*", requirement->name)));
 }

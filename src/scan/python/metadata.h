@@ -18,6 +18,12 @@ struct requirement_list package_requirements(const struct inventory *inventory,
                                              const struct python *python,
                                              const struct package *package);
 
+/*
+ * Whether one of those limits a package that is installed. That of an extra does only if the extra
+ * is named after a framework, as transformers[torch] is, since that says which releases work.
+ */
+bool requirement_is_binding(const struct requirement *requirement);
+
 /* The installed packages that ask for that one, also as an extra. This reads every METADATA. */
 struct package_list packages_needing(const struct inventory *inventory, const struct python *python,
                                      const char *name);

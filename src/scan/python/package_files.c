@@ -153,3 +153,91 @@ struct listed_library_list package_libraries(struct machine *machine, const stru
 		search_modules(&gathering);
 	return gathering.libraries;
 }
+
+/* Names that packages install by accident. Importing one may run a script. */
+#define NOT_FOR_IMPORT                                                                             \
+	"_*|*._*|test|tests|testing|*.test|*.tests|test_*|*_test|*_tests|conftest|setup|doc|docs|" \
+	"example|examples|sample|samples|demo|demos|bench*|script|scripts|tools|bin|build|include"
+
+/* "a.b" for a/b/__init__.py, and "a" for a.py or a.abi3.so; NULL for any other file. */
+static const char *module_of_entry(const char *entry)
+{
+	const char *module = str_ends(entry, "/__init__.py") ? path_dir(entry)
+	                     : !strchr(entry, '/') && str_matches(entry, "*.py|*.*.so")
+	                             ? str_until(entry, ".")
+	                             : NULL;
+
+	return module && !module[strspn(module, ALPHANUMERICS "_/")] ? str_replace(module, "/", ".")
+	                                                             : NULL;
+}
+
+/* A .pth file may put a folder of the package on sys.path. */
+static const char *on_sys_path(const struct python *python, const struct package *package,
+                               const char *entry)
+{
+	for_each (const char, dir, python->site_dirs)
+		if (!str_eq(dir, package->root) && path_within(dir, package->root) &&
+		    path_within(path_join(package->root, entry), dir))
+			return str_or(
+				str_skip(path_join(package->root, entry), str_fmt("%s/", dir)),
+				entry);
+	return entry;
+}
+
+/* The outermost ones. A folder without an __init__.py is a namespace that others may share. */
+static struct strlist recorded_modules(struct machine *machine, const struct python *python,
+                                       const struct package *package)
+{
+	const char *record = fs_read_list(machine, path_join(package->record, "RECORD"));
+	struct strlist all = { 0 }, outermost = { 0 };
+	const char *inside = NULL;
+
+	for_each (const char, line, strlist_split(record, "\r\n"))
+		strlist_add(&all,
+		            module_of_entry(on_sys_path(python, package, str_until(line, ","))));
+	strlist_sort(&all);
+	for_each (const char, module, all) {
+		if (inside && str_starts(module, inside))
+			continue;
+		inside = str_fmt("%s.", module);
+		if (!str_matches(module, NOT_FOR_IMPORT))
+			strlist_add_new(&outermost, module);
+	}
+	return outermost;
+}
+
+/* An editable install and an egg list no modules in a RECORD. */
+static struct strlist stated_modules(struct machine *machine, const struct python *python,
+                                     const struct package *package)
+{
+	struct strlist stated =
+		user_file_lines(machine, path_join(package->record, "top_level.txt"));
+	struct strlist modules = { 0 };
+
+	for_each (const char, module, stated.count ? stated : STRLIST(package->name))
+		if (!module[strspn(module, ALPHANUMERICS "_")] &&
+		    !str_matches(module, NOT_FOR_IMPORT) &&
+		    python_find_module(machine, python, module))
+			list_add(&modules, module);
+	return modules;
+}
+
+struct strlist package_modules(struct machine *machine, const struct python *python,
+                               const struct package *package)
+{
+	struct strlist modules = recorded_modules(machine, python, package);
+	struct strlist alike = { 0 }, others = { 0 };
+
+	if (!modules.count)
+		modules = stated_modules(machine, python, package);
+	for_each (const char, module, modules) {
+		const char *name = package_name_tidy(module);
+
+		if (str_eq(name, package->name))
+			return STRLIST(module);
+		/* One that lies deep in namespaces is often imported under another name. */
+		if (str_has(package->name, name) || !str_matches(module, "*.*.*"))
+			strlist_add(str_has(package->name, name) ? &alike : &others, module);
+	}
+	return alike.count ? alike : others;
+}

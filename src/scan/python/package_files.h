@@ -1,4 +1,4 @@
-/* The shared libraries that belong to a package. */
+/* The shared libraries and the modules that belong to a package. */
 #ifndef CUDACFG_PACKAGE_FILES_H
 #define CUDACFG_PACKAGE_FILES_H
 
@@ -16,5 +16,9 @@ LIST_OF(listed_library_list, struct listed_library);
 /* Those in its record, which may be gone; and those in the folders of an editable install. */
 struct listed_library_list package_libraries(struct machine *machine, const struct python *python,
                                              const struct package *package);
+
+/* What users import it as: the modules that are named like it, or else all its public ones. */
+struct strlist package_modules(struct machine *machine, const struct python *python,
+                               const struct package *package);
 
 #endif
