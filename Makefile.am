@@ -46,6 +46,8 @@ cudacfg_SOURCES = \
 	src/cli/run.c \
 	src/cli/settings.c \
 	src/cli/settings.h \
+	src/cli/stages.c \
+	src/cli/stages.h \
 	src/cli/subject.c \
 	src/cli/subject.h \
 	src/cli/subject_build.c \
@@ -376,6 +378,10 @@ libcudacfg_a_SOURCES = \
 	src/prove/direct.h \
 	src/prove/graph.c \
 	src/prove/graph.h \
+	src/prove/import_faults.c \
+	src/prove/import_faults.h \
+	src/prove/import_trial.c \
+	src/prove/import_trial.h \
 	src/prove/nvrtc.c \
 	src/prove/nvrtc.h \
 	src/prove/part.c \
@@ -613,6 +619,7 @@ assets = \
 	templates/env.sh \
 	templates/flags.mk \
 	templates/framework.py \
+	templates/import.py \
 	templates/kernel.cu \
 	templates/modulefile \
 	templates/native.ini \
@@ -638,6 +645,7 @@ dist_fishcompletion_DATA = completions/cudacfg.fish
 # The slowest come first, so that a parallel run does not end waiting for one of them.
 bats_tests = \
 	tests/verify.bats \
+	tests/imports.bats \
 	tests/cures.bats \
 	tests/projects.bats \
 	tests/package.bats \

@@ -1,6 +1,6 @@
 """cudacfg's probe for a Python framework: one small convolution, compared with plain Python.
 
-    python framework.py NAME import|compute
+    python framework.py NAME import|compute|jit
 
 It computes on the first GPU that CUDA_VISIBLE_DEVICES leaves.
 
@@ -14,7 +14,7 @@ import sys
 if sys.path and not sys.path[0]:
     del sys.path[0]
 
-import importlib
+import importlib.util
 import itertools
 import os
 import traceback
@@ -185,6 +185,28 @@ def outcome(convolve: Callable[[Any], Result], module: Any) -> Tuple[str, str]:
     return "gpu" if gpu else "cpu", sentence
 
 
+def compiled_by_torch(torch: Any) -> Tuple[str, str]:
+    """torch.compile goes through Triton, its ptxas and a C compiler, as no other call does."""
+    on_gpu = torch.cuda.is_available()
+    if not hasattr(torch, "compile"):
+        return "not-run", "this PyTorch has no torch.compile"
+    if on_gpu and not importlib.util.find_spec("triton"):
+        return "not-run", "torch.compile needs Triton, which is not installed"
+    if on_gpu and torch.cuda.get_device_capability() < (7, 0):
+        return "not-run", "torch.compile needs a GPU of sm_70 or later"
+    try:
+        kernel = torch.compile(lambda x: (2 * x + 1).relu())
+    except RuntimeError as error:  # a Python that is too new for it
+        return "not-run", summary(error)
+    try:
+        got = kernel(torch.tensor(X, device="cuda" if on_gpu else "cpu")).tolist()
+    except Exception as error:
+        return "failed", summary(error)
+    if got != [max(2 * x + 1, 0) for x in X]:
+        return "failed", "the kernel from torch.compile gave a wrong result"
+    return "gpu", "torch.compile built a kernel, and its result is right"
+
+
 def main(name: str, job: str) -> None:
     module_name, convolve = FRAMEWORKS[name]
     try:
@@ -197,6 +219,8 @@ def main(name: str, job: str) -> None:
     if job == "compute":
         say(*outcome(convolve, module))
         say_mapped_files()
+    elif job == "jit":
+        say(*compiled_by_torch(module))
 
 
 if __name__ == "__main__":

@@ -150,7 +150,7 @@ maps_as_predicted() {
 		return "${PIPESTATUS[0]}"
 	}
 	expect 0 on_terminal check --python "$TORCH216" --gpu H100 --driver 580
-	equal "$(wc -l <<<"$output")" 1
+	equal "$(tail -n +2 <<<"$output")" "To try the real imports: cudacfg verify --python $TORCH216"
 	says "PyTorch 2.16.0" H100 "driver 580"
 	export LD_LIBRARY_PATH=$CU130/lib
 	expect 0 on_terminal detect --python "$TORCH216" --driver 580

@@ -20,6 +20,12 @@ restore_nvrtc_path() {
 	export LD_LIBRARY_PATH=$TMP/nvrtc
 }
 
+# The installs' Triton lacks its large library, and so cannot be imported.
+without_triton() {
+	variant "$1"
+	[[ $1 == "$TORCH_CONDA" ]] || uv -q pip uninstall --python "$ENV" triton
+}
+
 standin() {
 	need "$CU130" bwrap
 	STANDIN=$BATS_RUN_TMPDIR/standin.so
@@ -358,7 +364,7 @@ gpus() {
 
 @test "a stack without NVRTC, or with a broken or old one, is flagged, and the fix cures it" {
 	need bwrap
-	variant "$TORCH241"
+	without_triton "$TORCH241"
 	uv -q pip uninstall --python "$ENV" torch nvidia-cuda-nvrtc-cu12
 	for _ in uninstalled deleted; do
 		expect 1 isolated cudacfg verify --json --cuda "$ENV"
@@ -384,7 +390,7 @@ gpus() {
 
 @test "a framework fails without the NVRTC that its packages bring, and the fix cures it" {
 	need bwrap
-	variant "$TORCH241"
+	without_triton "$TORCH241"
 	rm "$SP"/nvidia/cuda_nvrtc/lib/libnvrtc*
 	expect 1 with_runpath "$ENV" isolated cudacfg verify --json --no-gpu --python "$ENV"
 	json '.parts[0] | .name, .status' "nvrtc failed"
@@ -395,7 +401,7 @@ gpus() {
 @test "the real CuPy's NVRTC is tried without a GPU" {
 	slow
 	need bwrap
-	variant "$TORCH241"
+	without_triton "$TORCH241"
 	uv -q pip uninstall --python "$ENV" torch
 	UV_OFFLINE=0 UV_NO_CACHE=1 uv -q pip install --python "$ENV" cupy-cuda12x==14.3.0
 	expect 0 isolated cudacfg verify --json --no-gpu --python "$ENV"
@@ -488,7 +494,7 @@ gpus() {
 
 @test "stand-in: a framework computes on each GPU that is free, in a process that sees no other" {
 	standin
-	variant "$TORCH241"
+	without_triton "$TORCH241"
 	# PyTorch computes on the CPU and takes that for a GPU, unless the mask names GPU-c.
 	cat >"$SP/pretend.py" <<-END
 		import os, torch
@@ -499,6 +505,7 @@ gpus() {
 		torch.Tensor.is_cuda = True
 		torch.cuda.is_available = lambda: False
 		torch.cuda.get_device_name = name
+		torch.compile = lambda function: torch.neg if os.getenv("MISCOMPILE") else function
 	END
 	put "$SP/zz.pth" "import pretend"
 	export CUDA_VISIBLE_DEVICES=GPU-a,GPU-b,GPU-c STANDIN_GPUS=3 STANDIN_ON=0 STANDIN_FAULT=device:exclusive
@@ -506,6 +513,9 @@ gpus() {
 	gpus busy passed busy
 	says "GPU 1 (Stand-in 1): GPU-b computed it" "GPU 2 (Stand-in 2): busy: its memory is full"
 	expect 0 with_runpath "$ENV" with_standin --python "$ENV" --device 1
+	json '.parts[-1] | .name, .status' "jit passed"
+	MISCOMPILE=1 expect 1 with_runpath "$ENV" with_standin --python "$ENV" --device 1
+	json '.parts[-1] | .name, .status' "jit failed"
 }
 
 @test "stand-in: what is inferred of the machine stops no run, and explains a failed one" {
@@ -528,7 +538,8 @@ gpus() {
 	some_of "$TORCH216" "$TORCH241" "$TORCH_CONDA"
 	put ./torch.py 'open("ran", "w")'
 	for env in "${SOME[@]}"; do
-		expect 77 with_runpath "$env" isolated cudacfg verify --json --python "$env"
+		without_triton "$env"
+		expect 77 with_runpath "$ENV" isolated cudacfg verify --json --python "$ENV"
 		json '.parts[-2:][].status' "passed not-run"
 		says "0 are others" "the CPU computed it, with a largest error of 0"
 	done
@@ -537,7 +548,7 @@ gpus() {
 
 @test "--python fails on what only the real import shows" {
 	need bwrap "$CU129"
-	variant "$TORCH241"
+	without_triton "$TORCH241"
 	while IFS='|' read -r code wanted message; do
 		put "$SP/zz.pth" "$code"
 		expect 0 isolated cudacfg check --python "$ENV"
@@ -558,4 +569,12 @@ gpus() {
 	expect 1 with_proc_of_machine cudacfg verify --json --python "$TORCH241"
 	json '.parts[-1].status' failed
 	says "it does not see this machine's GPU; the CPU computed it"
+}
+
+@test "the kernel for the real torch.compile is right on the CPU, and fails without a compiler" {
+	need "$TORCH216_EXT" g++
+	expect 0 "$TORCH216_EXT/bin/python" -B "$SOURCE/templates/framework.py" PyTorch jit
+	says "cudacfg gpu torch.compile built a kernel"
+	CXX=false TORCHINDUCTOR_CACHE_DIR=$TMP/cache expect 0 "$TORCH216_EXT/bin/python" -B "$SOURCE/templates/framework.py" PyTorch jit
+	says "cudacfg failed"
 }

@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "cli/subject.h"
 
 static const char *requirements_text(const struct request *request, struct strlist required)
@@ -77,6 +78,19 @@ static void print_ending(const struct context *context, const struct diagnosis *
 	remark("%s", status == STATUS_FAILED ? "check failed" : "could not tell");
 }
 
+/* Reading an environment cannot show what its Python code will do. */
+static void offer_verify(const struct diagnosis *diagnosis)
+{
+	const struct python *python = diagnosis_python(diagnosis);
+	bool has_verdict = false;
+
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		has_verdict |= consumer->python != NULL;
+	if (has_verdict && python->executable && !diagnosis->inventory->machine->root)
+		say(stdout, "To try the real imports: cudacfg verify --python %s\n",
+		    shell_quote(python->prefix));
+}
+
 static void print_as_text(const struct context *context, const struct judgement *judgement,
                           int status)
 {
@@ -101,6 +115,8 @@ static void print_as_text(const struct context *context, const struct judgement 
 		print_pass(judgement->diagnosis);
 	if (stream == stderr)
 		print_ending(context, judgement->diagnosis, status);
+	else if (status == STATUS_OK && judgement->is_survey && is_terminal(stream))
+		offer_verify(judgement->diagnosis);
 }
 
 json_t *json_repair(const struct repair *repair)

@@ -52,6 +52,7 @@ static const struct command commands[] = {
 	{ "verify", verify_command, "", 0, 0,
 	  "Build and run a test convolution, and check its results",
 	  "cudacfg verify\n"
+	  "cudacfg verify --python .venv\n"
 	  "cudacfg verify --pkg-config cudnn-env --no-gpu\n"
 	  "cudacfg verify --all" },
 	{ "why", why_command, " FILE", 1, 1,

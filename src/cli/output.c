@@ -85,13 +85,18 @@ void remark(const char *format, ...)
 	va_end(arguments);
 }
 
-void show_progress(const char *dir, size_t folders)
+void show_status(const char *text)
 {
 	if (!takes_escapes(stderr))
 		return;
 	fputs("\r\033[K", stderr);
-	if (dir)
-		say(stderr, "searching: %zu folders, %.48s", folders, redacted(dir));
+	if (text)
+		say(stderr, "%s", text);
+}
+
+void show_progress(const char *dir, size_t folders)
+{
+	show_status(dir ? str_fmt("searching: %zu folders, %.48s", folders, redacted(dir)) : NULL);
 }
 
 void print_json(json_t *members)

@@ -21,7 +21,9 @@ void say_in(FILE *stream, enum style style, const char *format, ...) PRINTF_LIKE
 /* "cudacfg: ..." and a newline, on stderr. */
 void remark(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* For struct scan_request: a line on stderr that rewrites itself, on a terminal only. */
+/* A line on stderr that the next one replaces, on a terminal only. NULL clears it. */
+void show_status(const char *text);
+/* The same for struct scan_request. */
 void show_progress(const char *dir, size_t folders);
 
 bool is_terminal(FILE *stream);

@@ -258,6 +258,15 @@ static bool find_and_judge(struct context *context, const struct options *option
 	return true;
 }
 
+const struct repair *confirm_fix(const struct context *context, struct diagnosis *diagnosis)
+{
+	struct resolver *resolver = context_resolver(context, diagnosis_python(diagnosis)->prefix);
+	const struct repair *repair = repair_environment(diagnosis, resolver);
+
+	resolver_end(resolver);
+	return repair;
+}
+
 bool subject_judge(struct context *context, const struct options *options, enum severity fixes_from,
                    struct judgement *judgement, struct error *error)
 {
@@ -267,11 +276,7 @@ bool subject_judge(struct context *context, const struct options *options, enum 
 	const struct python *python =
 		judgement->is_survey ? diagnosis_python(judgement->diagnosis) : NULL;
 
-	if (python && findings_reach(judgement->diagnosis->findings, fixes_from)) {
-		struct resolver *resolver = context_resolver(context, python->prefix);
-
-		judgement->repair = repair_environment(judgement->diagnosis, resolver);
-		resolver_end(resolver);
-	}
+	if (python && findings_reach(judgement->diagnosis->findings, fixes_from))
+		judgement->repair = confirm_fix(context, judgement->diagnosis);
 	return true;
 }

@@ -29,6 +29,9 @@ struct judgement {
 bool subject_judge(struct context *context, const struct options *options, enum severity fixes_from,
                    struct judgement *judgement, struct error *error);
 
+/* Has the installer resolve the fix for an environment, which may change its steps. May be NULL. */
+const struct repair *confirm_fix(const struct context *context, struct diagnosis *diagnosis);
+
 /* Whether the installer has "confirmed" the fix, and its "remarks"; null for NULL. */
 json_t *json_repair(const struct repair *repair);
 

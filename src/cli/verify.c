@@ -1,30 +1,15 @@
 #include "cli/report.h"
 
 #include "base/path.h"
-#include "prove/proof.h"
+#include "cli/stages.h"
+#include "cli/subject.h"
+#include "prove/import_faults.h"
 #include "theano/choice.h"
 #include "theano/rc_plan.h"
 
-enum {
-	/* A cuDNN that has to compile its PTX for a newer GPU takes minutes the first time. */
-	DEFAULT_SECONDS = 300
-};
-
-static void print_stage(const struct stage *stage)
+static void show_stage(const struct stage *stage)
 {
-	static const enum style styles[] = { STYLE_WARNING, STYLE_GOOD, STYLE_BAD, STYLE_WARNING };
-
-	say(stdout, "%-9s", stage->name);
-	say_in(stdout, styles[stage->status], "%-8s ", stage_status_name(stage->status));
-	say(stdout, "%s\n", str_or(strlist_first(stage->per_gpu), stage->detail));
-	for (size_t i = 1; i < stage->per_gpu.count; i++)
-		say(stdout, "%*s%s\n", stage->status == STAGE_INCONCLUSIVE ? 22 : 18, "",
-		    stage->per_gpu.items[i]);
-	if (stage->status == STAGE_FAILED && stage->commands.count)
-		say(stdout, "    $ %s\n", last(stage->commands));
-	for_each (const char, line, stage->output)
-		say(stdout, "    %s\n", line);
-	fflush(stdout);
+	print_stage(stdout, stage);
 }
 
 static void print_details(const struct proof *proof)
@@ -114,7 +99,7 @@ static void print_table(struct proof_list proofs)
 		if (!stage_to_show(proof))
 			continue;
 		say(stdout, "\n%s:\n", proof->label);
-		print_stage(stage_to_show(proof));
+		show_stage(stage_to_show(proof));
 		print_fix(stdout, proof->findings);
 		print_findings(stdout, proof->findings, true);
 	}
@@ -129,7 +114,7 @@ static bool read_proof_options(const struct options *options, struct proof_optio
 		.keep = last(options->keep),
 		.seconds = options->timeout.count ? str_to_int(last(options->timeout))
 		                                  : DEFAULT_SECONDS,
-		.on_stage = options->json.count || options->all.count ? NULL : print_stage
+		.on_stage = options->json.count || options->all.count ? NULL : show_stage
 	};
 	if (options->device.count && chosen->device < 0)
 		return fail(error, "--device takes a GPU's number, not '%s'",
@@ -180,13 +165,6 @@ static bool make_plans(const struct context *context, struct plan_list *plans, s
 		                                    str_ends(last(options->theanorc), "aesararc")),
 					fs_absolute(context->machine, last(options->theanorc)),
 					error));
-	if (options->python.count && !options->all.count) {
-		if ((*plans = plans_for_frameworks(context_diagnose(context))).count)
-			return true;
-		remark("no framework in %s uses CUDA, so the selected stack is proved instead",
-		       inventory->python->prefix);
-	}
-
 	if (context->request.no_cudnn)
 		return fail(error, "verify runs a convolution with cuDNN, so it cannot prove a "
 		                   "stack without one; to override the settings, pass --cudnn '*'");
@@ -227,8 +205,6 @@ static struct proof *prove_and_show(const struct options *options, const struct 
 		return proof;
 	if (options->verbose.count)
 		print_details(proof);
-	print_fix(stdout, proof->findings);
-	print_findings(stdout, proof->findings, false);
 	if (chosen.keep)
 		say(stdout, "The reproducer is %s\n", path_join(chosen.keep, "build.sh"));
 	return proof;
@@ -247,6 +223,99 @@ static int status_of(struct proof_list proofs)
 	return status;
 }
 
+/* The frameworks' proofs and the imports share one fix. */
+static void print_outcome(const struct options *options, struct proof_list proofs,
+                          const struct repair *repair)
+{
+	struct finding_list findings = { 0 };
+
+	for_each (struct proof, proof, proofs)
+		findings_add_all(&findings, proof->findings);
+	if (options->json.count) {
+		print_as_json(proofs);
+	} else if (options->all.count) {
+		print_table(proofs);
+	} else {
+		print_fix(stdout, findings);
+		for_each (const char, sentence, repair ? repair->remarks : (struct strlist){ 0 })
+			say_comment(stdout, 2, sentence);
+		print_findings(stdout, findings, false);
+	}
+}
+
+static bool prove_each(const struct options *options, struct plan_list plans,
+                       struct proof_options chosen, struct proof_list *proofs, struct error *error)
+{
+	for_each (struct plan, plan, plans) {
+		if (options->keep.count && plans.count > 1)
+			chosen.keep = str_fmt("%s/%zu", last(options->keep), proofs->count + 1);
+
+		struct proof *proof = prove_and_show(options, plan, chosen, error);
+
+		if (!proof)
+			return false;
+		list_add(proofs, proof);
+	}
+	return true;
+}
+
+/* The diagnosis of the environment if that is what to prove, and otherwise NULL. */
+static struct diagnosis *named_environment(const struct context *context)
+{
+	const struct options *options = context->options;
+
+	return options->python.count && !options_first_given(options, "all|pkg-config|theanorc")
+	               ? context_survey(context, false, NULL)
+	               : NULL;
+}
+
+/* An environment without a framework may be there for its toolkit, or for other GPU packages. */
+static bool choose_plans(const struct context *context, const struct diagnosis *environment,
+                         bool has_imports, struct plan_list *plans, struct error *error)
+{
+	if (environment)
+		*plans = plans_for_frameworks(environment);
+	if (plans->count || (has_imports && !environment->judges_build))
+		return true;
+	if (environment)
+		remark("no framework in %s uses CUDA, so the selected stack is proved instead",
+		       context->inventory->python->prefix);
+	return make_plans(context, plans, error);
+}
+
+/* A framework whose own proof has gone well needs no second import. */
+static struct import_trial_list untried(struct import_trial_list trials, struct plan_list plans,
+                                        struct proof_list proofs)
+{
+	struct import_trial_list left = { 0 };
+
+	for_each (struct import_trial, trial, trials) {
+		bool is_tried = false;
+
+		for (size_t i = 0; i < plans.count; i++)
+			is_tried |= plans.items[i]->consumer &&
+			            consumer_package(plans.items[i]->consumer) == trial->package &&
+			            !proof_failed_stage(proofs.items[i]);
+		if (!is_tried)
+			list_add(&left, trial);
+	}
+	return left;
+}
+
+static struct proof *prove_imports(const struct context *context, struct diagnosis *environment,
+                                   struct import_trial_list trials, struct proof_options chosen)
+{
+	struct resolver *resolver = context_resolver(context, context->inventory->python->prefix);
+
+	imports_try(trials, environment, chosen.seconds, chosen.on_stage ? stdout : NULL,
+	            context->options->verbose.count);
+
+	struct proof *proof = import_trials_conclude(trials, environment, resolver);
+
+	resolver_end(resolver);
+	return proof;
+}
+
 int verify_command(const struct options *options)
 {
 	struct proof_options chosen;
@@ -257,24 +326,30 @@ int verify_command(const struct options *options)
 
 	if (!read_proof_options(options, &chosen, &error) ||
 	    !context_start(&context, options, &error) ||
-	    !prepare_for_compilers(context.machine, &error) ||
-	    !make_plans(&context, &plans, &error))
+	    !prepare_for_compilers(context.machine, &error))
 		return report_error(&error);
-	if (!plans.count)
+
+	struct diagnosis *environment = named_environment(&context);
+	struct import_trial_list trials =
+		environment ? import_trials_for(environment) : (struct import_trial_list){ 0 };
+
+	if (!choose_plans(&context, environment, trials.count, &plans, &error) ||
+	    !prove_each(options, plans, chosen, &proofs, &error))
+		return report_error(&error);
+	if (!plans.count && !trials.count)
 		return report_nothing_to_prove(&context);
-	for_each (struct plan, plan, plans) {
-		if (options->keep.count && plans.count > 1)
-			chosen.keep = str_fmt("%s/%zu", last(options->keep), proofs.count + 1);
+	if ((trials = untried(trials, plans, proofs)).count) {
+		struct proof *proof = prove_imports(&context, environment, trials, chosen);
 
-		struct proof *proof = prove_and_show(options, plan, chosen, &error);
-
-		if (!proof)
-			return report_error(&error);
+		/* An import shows nothing about the GPU. */
+		proof->is_unproved = !plans.count && !chosen.no_gpu;
 		list_add(&proofs, proof);
 	}
-	if (options->json.count)
-		print_as_json(proofs);
-	else if (options->all.count)
-		print_table(proofs);
-	return status_of(proofs);
+
+	int status = status_of(proofs);
+
+	print_outcome(options, proofs,
+	              environment && status == STATUS_FAILED ? confirm_fix(&context, environment)
+	                                                     : NULL);
+	return status;
 }

@@ -58,19 +58,17 @@ static const char *mask_for_only(const struct attempt *attempt, int index)
 
 /*
  * Each GPU gets a process that sees no other, since JAX and TensorFlow start every GPU and fail
- * if one is busy. Both would also take most of its memory from other people.
+ * if one is busy.
  */
-static struct run *start_python(struct attempt *attempt, const struct device_result *device)
+static struct run *start_python(struct attempt *attempt, const struct device_result *device,
+                                const char *job)
 {
 	const struct consumer *consumer = attempt->plan->consumer;
-	bool only_imports = attempt->options->no_gpu || (!device && attempt->proof->devices.count);
 	struct run *run = MAKE(struct run, .attempt = attempt);
 	struct child child = {
 		.argv = STRLIST(consumer->python->executable, "-B", "-c",
-		                asset_text("templates/framework.py"), consumer->name,
-		                only_imports ? "import" : "compute"),
-		.settings = STRLIST("XLA_PYTHON_CLIENT_PREALLOCATE=false",
-		                    "TF_FORCE_GPU_ALLOW_GROWTH=true"),
+		                asset_text("templates/framework.py"), consumer->name, job),
+		.settings = STRLIST(SPARE_GPU_MEMORY),
 		.seconds = attempt->options->seconds,
 		.on_line = read_line,
 		.context = run,
@@ -205,7 +203,8 @@ static void judge_each_gpu(const struct run *first, struct device_list devices)
 
 	for (size_t i = 0; i < devices.count && !interrupt_pending(); i++)
 		tally_add(&tally, devices.items[i],
-		          outcome_of(i ? start_python(first->attempt, devices.items[i]) : first));
+		          outcome_of(i ? start_python(first->attempt, devices.items[i], "compute")
+		                       : first));
 	attempt_conclude_gpus(first->attempt, &tally);
 }
 
@@ -213,9 +212,11 @@ static void run_framework(struct attempt *attempt)
 {
 	struct device_list devices = devices_to_try(attempt);
 	struct device_result named = { .index = attempt->options->device };
-	struct run *run = start_python(attempt, devices.count     ? devices.items[0]
-	                                        : named.index < 0 ? NULL
-	                                                          : &named);
+	const struct device_result *first = devices.count     ? devices.items[0]
+	                                    : named.index < 0 ? NULL
+	                                                      : &named;
+	bool only_imports = attempt->options->no_gpu || (!first && attempt->proof->devices.count);
+	struct run *run = start_python(attempt, first, only_imports ? "import" : "compute");
 
 	if (said(run, "imported"))
 		judge_mapped_files(attempt, run->mapped);
@@ -236,6 +237,18 @@ static void run_framework(struct attempt *attempt)
 		attempt_conclude(attempt, outcome_of(run), true);
 }
 
+/* One kernel shows that the compilers work, so one GPU is enough. */
+static void try_jit(struct attempt *attempt)
+{
+	struct device_list devices = devices_passed(attempt->proof->devices);
+
+	attempt_begin_part(attempt, "jit");
+	attempt_conclude(
+		attempt,
+		outcome_of(start_python(attempt, devices.count ? devices.items[0] : NULL, "jit")),
+		true);
+}
+
 void attempt_framework(struct attempt *attempt)
 {
 	struct proof *proof = attempt->proof;
@@ -250,4 +263,7 @@ void attempt_framework(struct attempt *attempt)
 	if (!attempt->options->no_gpu && proof->stages[STAGE_RUN].status != STAGE_PASSED &&
 	    attempt->part->status != STAGE_PASSED)
 		proof->is_unproved = true;
+	if (attempt->part->status == STAGE_PASSED &&
+	    attempt->plan->consumer->framework->facts->has_jit)
+		try_jit(attempt);
 }

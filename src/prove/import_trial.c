@@ -1,0 +1,151 @@
+#include "prove/import_trial.h"
+
+#include "base/asset.h"
+#include "base/child.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "diagnose/python/gpu_packages.h"
+#include "explain/explain.h"
+#include "scan/gpu/devices.h"
+
+enum {
+	MAX_LINES_KEPT = 400,
+	LINES_SHOWN = 5
+};
+
+/* The causes that a machine without a GPU gives for every program. */
+#define DRIVER_ABSENT "libcuda-not-found|container-no-gpu|gpu-hidden"
+
+struct batch_of_trials {
+	const struct inventory *inventory;
+	stage_listener *on_end;
+	void *context;
+};
+
+struct listener {
+	struct batch_of_trials *batch;
+	struct import_trial *trial;
+	struct strlist lines; /* the latest, and only the traceback once that has begun */
+	bool is_imported;
+};
+
+static struct strlist modules_of(const struct diagnosis *diagnosis, const struct package *package)
+{
+	const struct python *python = diagnosis_python(diagnosis);
+	const char *known = extension_facts_of(package->name)->module;
+
+	for_each (struct framework, framework, python->frameworks)
+		if (framework->package == package)
+			return STRLIST(framework->facts->module);
+	if (package_is_component(package) || str_matches(package->name, "nvidia_cuda_*"))
+		return (struct strlist){ 0 };
+	return known && python_find_module(diagnosis->inventory->machine, python, known)
+	               ? STRLIST(known)
+	               : package_modules(diagnosis->inventory->machine, python, package);
+}
+
+struct import_trial_list import_trials_for(const struct diagnosis *diagnosis)
+{
+	const struct python *python = diagnosis_python(diagnosis);
+	struct import_trial_list trials = { 0 };
+	struct map seen = { 0 };
+
+	if (!python->executable || !version_matches(python->version, ">=3.6"))
+		return trials;
+	for_each (struct package, package, gpu_packages_and_users(diagnosis))
+		for_each (const char, module, modules_of(diagnosis, package))
+			if (map_first_visit(&seen, module))
+				list_add(&trials,
+				         MAKE(struct import_trial, package, .module = module));
+	return trials;
+}
+
+static struct strlist last_lines(struct strlist lines, size_t count)
+{
+	return lines.count > count ? strlist_from(lines.items + lines.count - count, count) : lines;
+}
+
+static void read_line(const char *line, void *context)
+{
+	struct listener *listener = context;
+	struct import_trial *trial = listener->trial;
+
+	if (!str_starts(line, "cudacfg ") && line[strspn(line, " ^~")])
+		list_add(&listener->lines, line);
+	if (listener->lines.count > 2 * (size_t)MAX_LINES_KEPT)
+		listener->lines = last_lines(listener->lines, MAX_LINES_KEPT);
+	if (str_starts(line, "cudacfg raised"))
+		listener->lines = (struct strlist){ 0 };
+	listener->is_imported |= str_starts(line, "cudacfg imported");
+	strlist_add(&trial->mapped, str_skip(line, "cudacfg mapped "));
+	strlist_add(&trial->files, str_skip(line, "cudacfg frame "));
+	trial->missing = str_or(str_skip(line, "cudacfg missing "), trial->missing);
+	trial->provider = str_or(str_skip(line, "cudacfg provider "), trial->provider);
+	trial->stage.detail = str_or(str_skip(line, "cudacfg failed "), trial->stage.detail);
+}
+
+static bool lacks_only_driver(const struct inventory *inventory, const char *traceback)
+{
+	struct clue_list clues = explain_text(traceback, strlen(traceback));
+
+	if (gpus_with(inventory->gpus, GPU_VISIBLE).count || !clues.count)
+		return false;
+	for_each (struct cause, cause, clues.items[0]->causes)
+		if (str_matches(cause->id, DRIVER_ABSENT))
+			return true;
+	return false;
+}
+
+static void settle(const struct listener *listener, const struct child_result *result)
+{
+	struct import_trial *trial = listener->trial;
+	struct stage *stage = &trial->stage;
+
+	if (listener->is_imported) {
+		stage->status = STAGE_PASSED;
+		stage->detail = package_label(trial->package);
+		return;
+	}
+	trial->traceback = strlist_join(listener->lines, "\n");
+	stage->detail = str_or(stage->detail, str_fmt("Python %s", child_end_text(result)));
+	if (lacks_only_driver(listener->batch->inventory, trial->traceback)) {
+		stage->detail = str_fmt("it needs a GPU and its driver (%s)", stage->detail);
+		return;
+	}
+	stage->status = result->end == CHILD_TIMED_OUT ? STAGE_INCONCLUSIVE : STAGE_FAILED;
+	stage->output = last_lines(listener->lines, LINES_SHOWN);
+}
+
+static void end_trial(const struct child_result *result, void *context)
+{
+	const struct listener *listener = context;
+	struct batch_of_trials *batch = listener->batch;
+
+	settle(listener, result);
+	if (batch->on_end && !interrupt_pending())
+		batch->on_end(&listener->trial->stage, batch->context);
+}
+
+/* Without -B: compiling a framework's source again in each process would take minutes. */
+void import_trials_run(struct import_trial_list trials, const struct diagnosis *diagnosis,
+                       int seconds, stage_listener *on_end, void *context)
+{
+	const char *python = diagnosis_python(diagnosis)->executable;
+	struct batch_of_trials batch = { diagnosis->inventory, on_end, context };
+	struct child_list children = { 0 };
+
+	for_each (struct import_trial, trial, trials) {
+		const char *statement = str_fmt("import %s", trial->module);
+
+		trial->stage = (struct stage){ trial->module,
+			                       .commands = STRLIST(shell_printable(shell_join(
+						       STRLIST(python, "-c", statement)))) };
+		list_add(&children, MAKE(struct child,
+		                         STRLIST(python, "-c", asset_text("templates/import.py"),
+		                                 trial->module),
+		                         .settings = STRLIST(SPARE_GPU_MEMORY), .seconds = seconds,
+		                         .on_line = read_line, .forgets_lines = true,
+		                         .context = MAKE(struct listener, &batch, .trial = trial)));
+	}
+	child_run_all(children, end_trial);
+}

@@ -1,0 +1,187 @@
+#!/usr/bin/env bats
+# The real imports of verify --python, and the pins that check reads, on small wheels from a local index.
+load helpers
+load index
+
+teardown() {
+	[[ -z ${SERVER-} ]] || kill "$SERVER"
+	[[ -z ${VARIANT-} ]] || rm -rf "$VARIANT"
+}
+
+# environment PACKAGE...: a new venv in $ENV, with those wheels and nothing that they ask for.
+environment() {
+	ENV=$TMP/env
+	SP=$ENV/lib/python3.11/site-packages
+	uv -q venv --clear --python /usr/bin/python3 "$ENV"
+	uv -q pip install --no-deps --python "$ENV" "$@"
+}
+
+# module NAME VERSION CODE [REQUIREMENT...]: a wheel with one module of that name.
+module() {
+	put "$TMP/module.py" "$3"
+	wheel simple "$1" "$2" "${1//-/_}/__init__.py=$TMP/module.py" "${@:4}"
+}
+
+imports() {
+	expect "$1" cudacfg verify --json --no-gpu --python "$ENV" "${@:3}"
+	json '.proofs[-1].parts[] | "\(.name):\(.status)"' "$2"
+}
+
+@test "what uses the GPU is imported, and so is all that depends on it, and nothing else" {
+	serve
+	module kernels-gpu 1 pass
+	module layers 1 pass kernels-gpu
+	module app 1 pass layers
+	module bridge 1 pass 'kernels-gpu; extra == "fast"'
+	module behind-bridge 1 'raise SystemExit' bridge
+	module tested 1 'raise SystemExit' 'kernels-gpu; extra == "test"'
+	put ./script.py "open('$TMP/ran', 'w')"
+	put ./empty.py
+	wheel simple space-part 1 space/part/__init__.py=empty.py examples/__init__.py=script.py layers
+	wheel simple unlike 1 other/__init__.py=empty.py tests/__init__.py=script.py layers
+	environment kernels-gpu layers app bridge behind-bridge tested space-part unlike
+	cp script.py app.py
+	imports 0 "app:passed bridge:passed kernels_gpu:passed layers:passed space.part:passed other:passed"
+	[[ ! -e $TMP/ran ]]
+	expect 77 cudacfg verify --python "$ENV"
+	says "passed   6 of 6"
+}
+
+@test "an error, an exit and a crash fail, a hang is inconclusive, and a lack of the driver is not run" {
+	serve
+	module a-gpu 1 'import os; os.dup2(os.open(os.devnull, os.O_WRONLY), 1); print("x\n" * 10**5); 1 / 0'
+	module b-gpu 1 'raise SystemExit(0)'
+	module c-gpu 1 'import ctypes; ctypes.string_at(0)'
+	module d-gpu 1 'import time; time.sleep(60)'
+	module e-gpu 1 'raise OSError("libcuda.so.1: cannot open shared object file: No such file or directory")'
+	module f-gpu 1 'print("Found no NVIDIA driver on your system"); import a_gpu'
+	module g-gpu 1 'import threading, time; threading.Thread(target=time.sleep, args=[60]).start()'
+	environment {a,b,c,d,e,f,g}-gpu
+	imports 1 "a_gpu:failed b_gpu:failed c_gpu:failed d_gpu:inconclusive e_gpu:not-run f_gpu:failed g_gpu:passed" --timeout 2 --offline
+	says "a_gpu and f_gpu cannot be imported: ZeroDivisionError" "Segmentation fault"
+	environment e-gpu
+	imports 0 e_gpu:not-run
+}
+
+@test "the fix for a failed import cures it, and never guesses a package's name" {
+	serve
+	module helper 1 pass
+	module helper 2 'NEW = 1'
+	module absent 1 pass
+	module six 1 pass
+	module app-gpu 1 'import absent; from helper import NEW' 'helper>=2' absent
+	module app-gpu 2 'import six'
+	module app-gpu 3 'import absent'
+	for release in 1 2; do
+		environment app-gpu=="$release" helper==1
+		imports 1 app_gpu:failed
+		apply_fixes
+		imports 0 app_gpu:passed
+	done
+	module old-gpu 1 'from helper import OLD' helper
+	module old-gpu 2 'from helper import NEW' helper
+	for pair in "old-gpu==1 helper==2" "old-gpu==2 helper==1"; do
+		eval "environment $pair"
+		imports 1 old_gpu:failed
+		apply_fixes
+		imports 0 old_gpu:passed
+	done
+	environment app-gpu==3
+	imports 1 app_gpu:failed
+	json '.findings[].steps[].kind' manual
+}
+
+@test "the real import refutes a library that check takes for missing, but no other error" {
+	serve
+	fake "$TMP/private/libcudart.so.11.0"
+	fake "$TMP/_C.so" -Wl,--no-as-needed "$TMP/private/libcudart.so.11.0"
+	put ./init.py 'import ctypes, os' "ctypes.CDLL('$TMP/private/libcudart.so.11.0')" \
+		'ctypes.CDLL(os.path.dirname(__file__) + "/lib/libllama.so")'
+	put ./lazy.py pass
+	wheel simple llama-cpp-python 1 llama_cpp/__init__.py=init.py "llama_cpp/lib/libllama.so=$TMP/_C.so"
+	wheel simple llama-cpp-python 2 llama_cpp/__init__.py=lazy.py "llama_cpp/lib/libllama.so=$TMP/_C.so"
+	environment llama-cpp-python==1
+	expect 1 cudacfg check --offline --python "$ENV"
+	imports 0 llama_cpp:passed
+	environment llama-cpp-python==2
+	imports 1 llama_cpp:passed --offline
+	json '.stages[2].status' failed
+}
+
+@test "a broken pin on a GPU package is a warning, and its fix meets it" {
+	serve
+	module kernels-gpu 1 pass
+	module kernels-gpu 2 pass
+	module plain 1 pass
+	module app 1 pass 'kernels-gpu>=2' 'plain>=2'
+	environment kernels-gpu==1 app plain
+	expect 1 cudacfg check --json --strict --python "$ENV"
+	json '.findings[] | select(.severity != "note").message' "app 1 asks for kernels-gpu>=2, but 1 is installed"
+	module plain 2 pass
+	expect 1 cudacfg check --json --strict --python "$ENV"
+	apply_fixes
+	expect 77 cudacfg check --strict --python "$ENV"
+}
+
+@test "the real PyTorch's pins on Triton and NumPy count, and so does an extra that is named after it" {
+	need bwrap
+	variant "$TORCH241"
+	warned() {
+		expect "$1" isolated cudacfg check --json --strict --offline --python "$ENV"
+		json '.findings[] | select(.severity != "note").message' "$2"
+	}
+	put "$SP/models-5.0.dist-info/METADATA" 'Requires-Dist: torch>=2.6; extra == "fast"'
+	warned 0 ""
+	put "$SP/models-5.0.dist-info/METADATA" 'Requires-Dist: torch>=2.6; extra == "torch"'
+	warned 1 "models 5.0 asks for torch>=2.6, but 2.4.1 is installed"
+	put "$SP/models-5.0.dist-info/METADATA" 'Requires-Dist: torchvision' 'Requires-Dist: tqdm'
+	warned 1 "models 5.0 asks for torchvision, but that is not installed"
+	rm -r "$SP/models-5.0.dist-info"
+	mv "$SP"/triton-3.{0,1}.0.dist-info
+	warned 1 "PyTorch 2.4.1 asks for triton==3.0.0, but 3.1.0 is installed"
+	mv "$SP"/triton-3.{1,0}.0.dist-info
+	mv "$SP"/torch-2.{4.1,2.2}.dist-info
+	mkdir "$SP/numpy-2.1.0.dist-info"
+	expect 1 isolated cudacfg check --strict --offline --python "$ENV"
+	says "asks for numpy<2"
+}
+
+@test "files for other releases of PyTorch are a warning, unless another package has brought them" {
+	need bwrap
+	variant "$TORCH241"
+	for release in 2.2.1 2.3.1; do
+		cc -shared -fPIC -x c - -x none -o "$SP/libgraph_pytorch_$release.so" -Wl,--no-as-needed "$SP/torch/lib/libc10.so" \
+			<<<'void _ZN3c104goneEv(void); void f(void) { _ZN3c104goneEv(); }'
+	done
+	put "$SP/graph-1.0.dist-info/RECORD" libgraph_pytorch_2.{2,3}.1.so,,
+	expect 1 isolated cudacfg check --strict --offline --python "$ENV"
+	says "graph 1.0 may not work" torch==2.3.1
+	put "$SP/app-1.0.dist-info/METADATA" "Requires-Dist: graph"
+	expect 0 isolated cudacfg check --strict "$ENV"
+	never_says "may not work"
+}
+
+@test "ONNX Runtime for the CPU gets no sentence beside a framework, if another package has brought it" {
+	need bwrap
+	variant "$TORCH241"
+	fake_package "$ENV" onnxruntime 1.23.2
+	expect 0 isolated cudacfg check "$ENV" --gpu A100 --driver 535
+	says "ONNX Runtime 1.23.2 in $ENV may not work"
+	put "$SP/app-1.0.dist-info/METADATA" "Requires-Dist: onnxruntime"
+	expect 0 isolated cudacfg check --strict "$ENV" --gpu A100 --driver 535
+	never_says "may not work"
+}
+
+@test "a package that opens the driver by name gets a verdict from its row, or 77" {
+	need bwrap
+	variant "$TORCH241"
+	fake_package "$ENV" drjit 1.5.0
+	expect 0 isolated cudacfg check --json --python "$ENV" --gpu A100 --driver 535
+	verdicts PyTorch:true drjit:true
+	expect 1 isolated cudacfg check --json --offline --python "$ENV" --gpu A100 --driver 525
+	verdicts PyTorch:true drjit:false
+	fake_package "$ENV" paddlepaddle_gpu 2.6.2
+	expect 77 isolated cudacfg check --json --python "$ENV" --gpu A100 --driver 535
+	verdicts PyTorch:true drjit:true paddlepaddle-gpu:null
+	expect 0 isolated cudacfg check --python "$ENV" --import torch --gpu A100 --driver 525
+}
