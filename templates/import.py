@@ -33,6 +33,8 @@ def say_provider(error: BaseException) -> None:
     """Which file's package lacks the name. Before Python 3.10, only the message tells."""
     quoted = str(error).partition("module '")[2].partition("'")[0]
     name = getattr(error, "name", None) if isinstance(error, ImportError) else quoted
+    if str(getattr(error, "path", "")).endswith(".so") and "cannot import name" not in str(error):
+        return  # the loader has refused a file
     while name and not getattr(sys.modules.get(name), "__file__", None):
         name = name.rpartition(".")[0]
     if name:

@@ -59,8 +59,15 @@ imports() {
 	environment {a,b,c,d,e,f,g}-gpu
 	imports 1 "a_gpu:failed b_gpu:failed c_gpu:failed d_gpu:inconclusive e_gpu:not-run f_gpu:failed g_gpu:passed" --timeout 2 --offline
 	says "a_gpu and f_gpu cannot be imported: ZeroDivisionError" "Segmentation fault"
-	environment e-gpu
-	imports 0 e_gpu:not-run
+	module exporter 1 'import tensorflow' g-gpu
+	module app 1 pass exporter
+	environment g-gpu exporter app
+	imports 0 "app:passed exporter:not-run g_gpu:passed"
+	environment g-gpu exporter
+	imports 1 "exporter:failed g_gpu:passed" --offline
+	module h-gpu 1 'raise ImportError("this needs a usable CUDA device")'
+	environment {e,h}-gpu
+	imports 0 "e_gpu:not-run h_gpu:not-run"
 }
 
 @test "the fix for a failed import cures it, and never guesses a package's name" {
@@ -184,4 +191,26 @@ imports() {
 	expect 77 isolated cudacfg check --json --python "$ENV" --gpu A100 --driver 535
 	verdicts PyTorch:true drjit:true paddlepaddle-gpu:null
 	expect 0 isolated cudacfg check --python "$ENV" --import torch --gpu A100 --driver 525
+}
+
+@test "compiled modules beside a package are alternatives, unless it imports one at its top" {
+	need bwrap
+	variant "$TORCH241"
+	fake "$TMP/libcudart.so.11.0"
+	fake "$SP/hook_old.abi3.so" -Wl,--no-as-needed "$TMP/libcudart.so.11.0"
+	fake "$SP/hook_new.abi3.so" -Wl,--no-as-needed "$SP/nvidia/cuda_runtime/lib/libcudart.so.12"
+	put "$SP/saver-1.0.dist-info/RECORD" hook_{old,new}.abi3.so,,
+	put "$SP/saver/__init__.py" "import torch"
+	expect 0 isolated cudacfg check --strict --python "$ENV"
+	put "$SP/saver/__init__.py" "import torch, hook_old"
+	expect 1 isolated cudacfg check --offline --python "$ENV"
+}
+
+@test "a pin that moves JAX keeps its build for CUDA" {
+	need bwrap
+	variant "$TF_JAX"
+	uv -q pip uninstall --python "$ENV" tensorflow
+	put "$SP/models-5.0.dist-info/METADATA" 'Requires-Dist: jax<0.10'
+	expect 1 isolated cudacfg check --strict --offline --python "$ENV" --gpu A100 --driver 535
+	says "'jax[cuda12]==0.9."
 }

@@ -58,6 +58,7 @@ struct failure {
 	const struct inventory *inventory;
 	struct resolver *resolver;
 	const struct import_trial *trial;
+	const struct package *raiser;   /* the innermost suspect */
 	struct package_list suspects;   /* that the traceback leads through, the innermost first */
 	const struct package *provider; /* that lacks what the innermost one uses, or NULL */
 	struct finding *finding;
@@ -93,6 +94,7 @@ static void find_suspects(struct failure *failure)
 	}
 	if (!package_named(*suspects, trial->package->name))
 		list_add(suspects, (struct package *)trial->package);
+	failure->raiser = package_named(*suspects, "*");
 }
 
 /* A package that fails in itself may be at odds with any of its dependencies. */
@@ -195,7 +197,7 @@ static void add_upgrade(struct failure *failure, const struct package *package)
  */
 static bool by_newer_releases(struct failure *failure)
 {
-	const struct package *user = failure->suspects.items[0];
+	const struct package *user = failure->raiser;
 
 	if (!failure->provider || failure->provider == user)
 		return false;
@@ -232,17 +234,14 @@ static bool (*const cures[])(struct failure *failure) = {
 static void add_cure(struct failure *failure)
 {
 	find_suspects(failure);
-
-	const struct package *innermost = failure->suspects.items[0];
-
-	finding_show(failure->finding, "it is raised in %s", package_label(innermost));
+	finding_show(failure->finding, "it is raised in %s", package_label(failure->raiser));
 	for (size_t i = 0; i < ARRAY_SIZE(cures); i++)
 		if (cures[i](failure))
 			return;
 	failure->finding->steps =
 		STEPS(step_advise("try the newest %s, or the releases of its dependencies that "
 	                          "were current when %s came out",
-	                          package_name(innermost), package_label(innermost)));
+	                          package_name(failure->raiser), package_label(failure->raiser)));
 }
 
 /* One fault often stops many modules. */

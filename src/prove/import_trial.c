@@ -5,6 +5,8 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "diagnose/python/gpu_packages.h"
+#include "diagnose/python/pin_faults.h"
+#include "diagnose/python/python_rule.h"
 #include "explain/explain.h"
 #include "scan/gpu/devices.h"
 
@@ -15,9 +17,11 @@ enum {
 
 /* The causes that a machine without a GPU gives for every program. */
 #define DRIVER_ABSENT "libcuda-not-found|container-no-gpu|gpu-hidden"
+#define ABOUT_A_GPU                                                                                \
+	"* gpu*|* driver*|* cuda device*|* accelerator*|* cuda is not available*|*nvmlerror*"
 
 struct batch_of_trials {
-	const struct inventory *inventory;
+	const struct diagnosis *diagnosis;
 	stage_listener *on_end;
 	void *context;
 };
@@ -84,16 +88,30 @@ static void read_line(const char *line, void *context)
 	trial->stage.detail = str_or(str_skip(line, "cudacfg failed "), trial->stage.detail);
 }
 
-static bool lacks_only_driver(const struct inventory *inventory, const char *traceback)
+/* Each package has its own words for that, so any complaint about a GPU counts where there is none.
+ */
+static bool lacks_only_driver(const struct inventory *inventory, const struct import_trial *trial)
 {
-	struct clue_list clues = explain_text(traceback, strlen(traceback));
+	struct clue_list clues = explain_text(trial->traceback, strlen(trial->traceback));
 
-	if (gpus_with(inventory->gpus, GPU_VISIBLE).count || !clues.count)
+	if (gpus_with(inventory->gpus, GPU_VISIBLE).count || trial->missing || trial->provider)
 		return false;
+	if (!clues.count)
+		return str_matches(str_lower(trial->stage.detail), ABOUT_A_GPU);
 	for_each (struct cause, cause, clues.items[0]->causes)
 		if (str_matches(cause->id, DRIVER_ABSENT))
 			return true;
 	return false;
+}
+
+/* Flax brings a package that needs TensorFlow. If anybody imports that, their own import fails. */
+static bool lacks_only_option(const struct diagnosis *diagnosis, const struct import_trial *trial)
+{
+	struct map gpu = gpu_packages(diagnosis);
+
+	return trial->missing && !trial->provider && !map_get(&gpu, trial->package->name) &&
+	       is_only_brought(diagnosis, trial->package) &&
+	       !requirements_unmet(diagnosis->inventory, trial->package).count;
 }
 
 static void settle(const struct listener *listener, const struct child_result *result)
@@ -108,8 +126,14 @@ static void settle(const struct listener *listener, const struct child_result *r
 	}
 	trial->traceback = strlist_join(listener->lines, "\n");
 	stage->detail = str_or(stage->detail, str_fmt("Python %s", child_end_text(result)));
-	if (lacks_only_driver(listener->batch->inventory, trial->traceback)) {
+	if (lacks_only_driver(listener->batch->diagnosis->inventory, trial)) {
 		stage->detail = str_fmt("it needs a GPU and its driver (%s)", stage->detail);
+		return;
+	}
+	if (lacks_only_option(listener->batch->diagnosis, trial)) {
+		stage->detail = str_fmt(
+			"it came with another package, and does not ask for the %s that it imports",
+			trial->missing);
 		return;
 	}
 	stage->status = result->end == CHILD_TIMED_OUT ? STAGE_INCONCLUSIVE : STAGE_FAILED;
@@ -131,7 +155,7 @@ void import_trials_run(struct import_trial_list trials, const struct diagnosis *
                        int seconds, stage_listener *on_end, void *context)
 {
 	const char *python = diagnosis_python(diagnosis)->executable;
-	struct batch_of_trials batch = { diagnosis->inventory, on_end, context };
+	struct batch_of_trials batch = { diagnosis, on_end, context };
 	struct child_list children = { 0 };
 
 	for_each (struct import_trial, trial, trials) {

@@ -8,7 +8,7 @@ struct import_trial {
 	const struct package *package;
 	const char *module;
 
-	/* Set by import_trials_run(). The stage is not-run if the module only lacks the driver. */
+	/* Set by import_trials_run(). The stage is not-run if the failure is no fault here. */
 	struct stage stage;
 	struct strlist mapped; /* the names of the libraries that a success has loaded */
 	const char *traceback; /* of a failure; or the last output, if Python itself died */

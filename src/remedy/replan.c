@@ -167,6 +167,9 @@ static bool survives(const struct outcome *outcome, const struct finding *findin
 	if ((is_changed(outcome, finding->subject) || is_changed(outcome, finding->leader)) &&
 	    !outlives_build(step))
 		return false;
+	/* The plan meets the pin, and knows what else has to move for that. */
+	if (step->replan && step->replan->pin)
+		return false;
 	if (!step_changes_packages(step))
 		return !step->replan || step->kind != STEP_MANUAL ||
 		       step->replan->cause == REPLAN_UNFIT;

@@ -157,7 +157,8 @@ static void check_package(struct diagnosis *diagnosis, struct consumer *consumer
 
 	consumer->is_optional = import_extension(diagnosis->inventory, process, consumer->python,
 	                                         extension) < RELIES_FULLY;
-	consumer->is_incidental = consumer->is_optional && is_only_brought(diagnosis, consumer);
+	consumer->is_incidental =
+		consumer->is_optional && is_only_brought(diagnosis, extension->package);
 	consumer->replay = replay_import;
 	consumer->process = process;
 	if (consumer->leader) {

@@ -181,8 +181,8 @@ static void report_cpu_build(struct diagnosis *diagnosis, struct consumer *consu
 
 	finding->fault.kind = FAULT_CPU_BUILD;
 	finding->leaves_doubt = true;
-	consumer->is_incidental =
-		!is_meant_for_gpu(diagnosis, consumer) && is_only_brought(diagnosis, consumer);
+	consumer->is_incidental = !is_meant_for_gpu(diagnosis, consumer) &&
+	                          is_only_brought(diagnosis, consumer->framework->package);
 	finding_show(finding, "%s", consumer->framework->package->record);
 	finding->steps = advice_other_build(diagnosis->inventory, consumer->framework);
 }

@@ -42,16 +42,15 @@ struct consumer *consumer_of(const struct diagnosis *diagnosis, const struct pac
 	return NULL;
 }
 
-bool is_only_brought(const struct diagnosis *diagnosis, const struct consumer *consumer)
+bool is_only_brought(const struct diagnosis *diagnosis, const struct package *package)
 {
 	const struct inventory *inventory = diagnosis->inventory;
-	const char *name = consumer_package(consumer)->name;
 
 	for_each (struct package, user,
 	          diagnosis->imports.count ? (struct package_list){ 0 }
 	                                   : inventory->python->packages) {
 		const struct requirement *need = requirement_on(
-			package_requirements(inventory, inventory->python, user), name);
+			package_requirements(inventory, inventory->python, user), package->name);
 
 		if (need && !need->is_optional)
 			return true;

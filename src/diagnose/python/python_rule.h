@@ -12,8 +12,8 @@ struct process *process_before(const struct inventory *inventory, const struct c
 
 void rule_python(struct diagnosis *diagnosis);
 
-/* Whether another package requires the consumer's, and the user has not named that. */
-bool is_only_brought(const struct diagnosis *diagnosis, const struct consumer *consumer);
+/* Whether another package requires this one, and the user has not named it. */
+bool is_only_brought(const struct diagnosis *diagnosis, const struct package *package);
 
 /* The consumer that stands for an installed package, or NULL. */
 struct consumer *consumer_of(const struct diagnosis *diagnosis, const struct package *package);

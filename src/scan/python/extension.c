@@ -207,6 +207,18 @@ struct import_trace extension_trace(struct machine *machine, const struct python
 	return all;
 }
 
+/* A package may keep several compiled modules beside its own folder, and choose among them. */
+static bool is_alternative(struct machine *machine, const struct python *python,
+                           const struct extension *extension, const char *module)
+{
+	const char *name = extension->package->name;
+
+	return extension->files.count > 1 && !str_eq(module, name) &&
+	       str_ends(python_find_module(machine, python, module), ".so") &&
+	       python_find_module(machine, python, name) &&
+	       !strlist_has(trace_import(machine, python, name)->modules, module);
+}
+
 bool extension_needs(struct machine *machine, const struct python *python,
                      const struct extension *extension, const char *path)
 {
@@ -218,7 +230,8 @@ bool extension_needs(struct machine *machine, const struct python *python,
 	for_each (const char, module, extension->modules) {
 		const struct map *files = &trace_import(machine, python, module)->files;
 
-		if (map_get(files, path) || map_get(files, bare))
+		if ((map_get(files, path) || map_get(files, bare)) &&
+		    !is_alternative(machine, python, extension, module))
 			return true;
 	}
 	return false;
