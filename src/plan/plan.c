@@ -140,7 +140,7 @@ const struct mismatch *problem_mismatch(const struct problem *problem, const str
 
 struct candidate {
 	const struct build *build;
-	long rank[4]; /* the lower the better, from left to right */
+	long rank[5]; /* the lower the better, from left to right */
 };
 
 LIST_OF(candidate_list, struct candidate);
@@ -183,10 +183,12 @@ static bool is_the_present(const struct wish *wish, const struct build *build)
 static void add_candidate(struct candidate_list *list, const struct wish *wish,
                           const struct build *build, bool is_native)
 {
-	list_add(list, MAKE(struct candidate, build,
-	                    { build != wish->present, !is_native,
-	                      wish->present && !wish->is_named ? distance(wish->present, build) : 0,
-	                      (long)list->count }));
+	const struct build *from = wish->is_named ? NULL : wish->present;
+
+	list_add(list,
+	         MAKE(struct candidate, build,
+	              { build != wish->present, !is_native, from ? distance(from, build) : 0,
+	                from && version_differs(from->cuda, build->cuda, 1), (long)list->count }));
 }
 
 /* What is installed has been judged by its files, which know better than the table. */
