@@ -58,6 +58,8 @@ cudacfg_SOURCES = \
 	src/cli/uvx.c \
 	src/cli/verdict.c \
 	src/cli/verify.c \
+	src/cli/way_back.c \
+	src/cli/way_back.h \
 	src/cli/why.c \
 	src/cli/why_process.c \
 	src/cli/why_report.c \
@@ -75,6 +77,8 @@ libcudacfg_a_SOURCES = \
 	src/base/bounds.h \
 	src/base/child.c \
 	src/base/child.h \
+	src/base/copy.c \
+	src/base/copy.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \
@@ -406,6 +410,8 @@ libcudacfg_a_SOURCES = \
 	src/remedy/blame.h \
 	src/remedy/build_steps.c \
 	src/remedy/build_steps.h \
+	src/remedy/census.c \
+	src/remedy/census.h \
 	src/remedy/conda_steps.c \
 	src/remedy/conda_steps.h \
 	src/remedy/extension_steps.c \
@@ -417,6 +423,7 @@ libcudacfg_a_SOURCES = \
 	src/remedy/installer.c \
 	src/remedy/installer.h \
 	src/remedy/installer_project.c \
+	src/remedy/installer_settings.c \
 	src/remedy/library_steps.c \
 	src/remedy/library_steps.h \
 	src/remedy/package_names.c \
@@ -426,6 +433,9 @@ libcudacfg_a_SOURCES = \
 	src/remedy/replan_changes.c \
 	src/remedy/script.c \
 	src/remedy/script.h \
+	src/remedy/snapshot.c \
+	src/remedy/snapshot.h \
+	src/remedy/snapshot_restore.c \
 	src/remedy/startup.c \
 	src/remedy/startup.h \
 	src/remedy/step.c \
@@ -644,6 +654,7 @@ dist_fishcompletion_DATA = completions/cudacfg.fish
 
 # The slowest come first, so that a parallel run does not end waiting for one of them.
 bats_tests = \
+	tests/undo.bats \
 	tests/verify.bats \
 	tests/imports.bats \
 	tests/cures.bats \

@@ -1,28 +1,13 @@
 #!/usr/bin/env bats
-# What fix --apply may do, and the way back. Installers that must fail or do nothing are stand-ins.
+# What fix --apply may do; undo.bats has the way back. Installers that must fail or do nothing are stand-ins.
 load helpers
+load index
 
 broken() {
 	need bwrap
 	variant "$TORCH241_EXT"
 	uv -q pip install --no-deps --python "$ENV" torchaudio==2.5.1
-	uv -q pip freeze --python "$ENV" >before
-}
-
-unchanged() {
-	uv -q pip freeze --python "$ENV" | diff before -
-}
-
-# The real uv for everything but an install that follows a first one, which does this instead.
-uv_that() {
-	rm "$TMP/bin/uv"
-	# shellcheck disable=SC2016
-	put "$TMP/bin/uv" '#!/bin/sh' "'$INSTALLS/uv/bin/uv' \"\$@\"" 'case $* in *" -r "* | *freeze* | *uninstall*) exit ;; esac' "$1"
-	chmod +x "$TMP/bin/uv"
-}
-
-restore_from() {
-	eval "$(grep -A1 'To restore the environment' <<<"$1" | tail -n 1)"
+	remember
 }
 
 @test "fix alone changes nothing, and --apply needs a terminal or --yes" {
@@ -33,7 +18,7 @@ restore_from() {
 	says "needs --yes"
 	expect 2 cudacfg fix --yes
 	unchanged
-	[[ ! -e ~/.local/state ]]
+	[[ ! -e $ENV/.cudacfg-undo ]]
 }
 
 @test "on a terminal it asks, and does what it is told" {
@@ -47,38 +32,19 @@ restore_from() {
 	expect 0 real_import "$ENV" torchaudio
 }
 
-@test "the pins come back after a cure, a failure and an interrupt" {
-	broken
-	cure --python "$ENV"
-	eval "$RESTORE"
-	unchanged
-	uv_that 'exit 3'
-	expect 1 isolated cudacfg fix --python "$ENV" --apply --yes
-	says "uv exited with status 3"
-	restore_from "$stderr"
-	unchanged
-	# shellcheck disable=SC2016
-	uv_that 'kill -TERM $PPID; exec sleep 60'
-	expect 143 isolated cudacfg fix --python "$ENV" --apply --yes
-	restore_from "$stderr"
-	unchanged
-}
-
-@test "nothing is uninstalled for an install that cannot be had" {
+@test "an install that cannot be had leaves a real PyTorch as it was" {
 	need bwrap
+	slow
 	variant "$TORCH216"
-	uv -q pip freeze --python "$ENV" >before
+	remember
 	UV_CACHE_DIR=$TMP/empty expect 1 isolated cudacfg fix --python "$ENV" --gpu V100 --apply --yes
-	says --dry-run "nothing was changed"
+	says "uv pip uninstall" "so every file is as it was"
+	never_says "The plan has run"
 	unchanged
 }
 
-@test "nothing changes unless the pins are saved, or without the installer" {
+@test "nothing changes without the installer" {
 	broken
-	put ~/.local/state "a file"
-	expect 2 isolated cudacfg fix --python "$ENV" --apply --yes
-	says .local/state
-	unchanged
 	rm "$TMP/bin/uv"
 	expect 2 isolated cudacfg fix --python "$ENV" --apply --yes
 	says "uv was not found"
@@ -94,7 +60,7 @@ restore_from() {
 	rm "$ENV"/bin/python*
 	expect 1 isolated cudacfg fix --python "$ENV" --apply --yes
 	says "does not change a system Python"
-	[[ -e $ENV/lib/python3.11/site-packages/torchaudio-2.5.1.dist-info && ! -e ~/.local/state ]]
+	[[ -e $ENV/lib/python3.11/site-packages/torchaudio-2.5.1.dist-info && ! -e $ENV/.cudacfg-undo ]]
 }
 
 @test "in a project, the plan changes the project, and is not applied" {
@@ -167,7 +133,7 @@ venv_with_idle_pip() {
 	ENV=$TMP/env
 	python3 -m venv --without-pip "$ENV"
 	fake_package "$ENV" pip 24.0
-	put "$SP/pip/__main__.py" 'import os, sys' 'print(*sys.argv[1:], file=open("calls", "a"))' \
+	put "$SP/pip/__main__.py" 'import os, sys' 'sys.argv[1] != "config" or sys.exit()' 'print(*sys.argv[1:], file=open("calls", "a"))' \
 		'sys.exit(sys.argv[1] == os.getenv("PIP_FAILS"))'
 }
 
@@ -186,7 +152,7 @@ apply_for_t4() {
 	venv_with_idle_pip
 	fake_package "$ENV" onnxruntime 1.23.2
 	PIP_FAILS=uninstall apply_for_t4 1 --json
-	says "pip exited with status 1" "not carried out in full"
+	says "pip exited with status 1" "every file is as it was"
 	json '.applied[]' ""
 	equal "$(tail -n 1 calls)" "uninstall -y onnxruntime"
 }
@@ -234,30 +200,85 @@ apply_for_t4() {
 	[[ ! -e calls ]]
 }
 
-@test "the saved pins bring each wheel back from where it came, and leave conda's alone" {
+@test "a package in the user's site-packages is only advised on" {
 	venv_with_idle_pip
-	for package in onnxruntime:1.23.2 torchaudio:2.4.1+cu121 torchvision:0.19.1 xformers:0.0.28 mine:1.0 numpy:2.1.0; do
-		fake_package "$ENV" "${package%:*}" "${package#*:}"
-	done
-	put "$SP/torchvision-0.19.1.dist-info/direct_url.json" '{"url": "file:///wheels/torchvision.whl"}'
-	put "$SP/xformers-0.0.28.dist-info/direct_url.json" '{"url": "file:///a.whl\n--index-url=file:///b.whl"}'
-	put "$SP/mine-1.0.dist-info/direct_url.json" '{"url": "file:///src/mine", "dir_info": {"editable": true}}'
-	put "$SP/numpy-2.1.0.dist-info/INSTALLER" conda
-	apply_for_t4 1 --json
-	equal "$(grep -v '^#' ~/.local/state/cudacfg/wheels-* | sort | paste -sd,)" \
-		"onnxruntime==1.23.2,pip==24.0,torchaudio==2.4.1+cu121,torchvision @ file:///wheels/torchvision.whl"
-	json '.restore | contains("--extra-index-url https://download.pytorch.org/whl/cu121 ")' true
+	rm "$ENV/pyvenv.cfg" "$ENV"/bin/python*
+	put "$ENV/conda-meta/history"
+	fake_package ~/.local onnxruntime 1.23.2
+	apply_for_t4 1
+	says "onnxruntime lies in $SP, outside the environment"
+	never_says "Taking a snapshot of"
 }
 
-@test "the saved pins of a conda environment name each channel but conda-forge" {
-	need bwrap
-	idle_micromamba
-	ENV=$TMP/env
-	fake_package "$ENV" torch 2.5.1
-	put "$SP/torch-2.5.1.dist-info/INSTALLER" conda
-	put "$SP/torch/version.py" "__version__ = '2.5.1'" "cuda = None"
-	put "$ENV/conda-meta/pytorch-2.5.1-cpu_0.json" '{"build": "cpu_0", "url": "file:///channels/pytorch/linux-64/a.conda"}'
-	put "$ENV/conda-meta/zlib-1.3.1-h0_2.json" '{"build": "h0_2", "url": "file:///channels/conda-forge/linux-64/b.conda"}'
-	apply_for_t4 1
-	equal "$(sort ~/.local/state/cudacfg/conda-* | xargs)" "file:///channels/pytorch::pytorch=2.5.1=cpu_0 zlib=1.3.1=h0_2"
+# owned PLACE COMMAND: the project in the working folder has made an environment there, which fix
+# leaves to its tool. The plan has that command, and it works.
+owned() {
+	ENV=$(compgen -G "$1")
+	remember
+	expect 1 cudacfg fix "$ENV" --apply --yes --json --gpu T4 --driver 535
+	says "$2" "next sync would undo"
+	unchanged
+	eval "$(jq -r .script <<<"$output")"
+	compgen -G "$ENV/lib/*/site-packages/onnxruntime_gpu-*"
+	[[ ! $(compgen -G "$ENV/lib/*/site-packages/onnxruntime-*") ]]
+}
+
+# in_new_project NAME
+in_new_project() {
+	mkdir "$TMP/$1"
+	cd "$TMP/$1" || return
+	project '[dependency-groups]' 'dev = ["onnxruntime"]' '[tool.uv]' 'package = false' '[tool.poetry]' 'package-mode = false' \
+		'[[tool.poetry.source]]' 'name = "own"' "url = \"$URL/simple\""
+}
+
+serve_runtimes() {
+	serve
+	for name in onnxruntime{,-gpu}:1.23.2 nvidia-{cuda-runtime,cublas,cufft,curand,cuda-nvrtc,cudnn}-cu12:9.1; do
+		wheel simple "${name%:*}" "${name#*:}"
+	done
+}
+
+@test "uv's environment is left to uv, behind a link, in a workspace and in another place" {
+	slow
+	serve_runtimes
+	in_new_project linked
+	uv -q venv "$TMP/far"
+	ln -s "$TMP/far" .venv
+	uv -q sync
+	cd "$TMP"
+	owned "$TMP/linked/.venv" "uv add --project $TMP/linked"
+	in_new_project workspace
+	put ./pyproject.toml "$(<pyproject.toml)" '[tool.uv.workspace]' 'members = ["member"]'
+	put member/pyproject.toml '[project]' 'name = "member"' 'version = "1"'
+	cd member
+	UV_PROJECT_ENVIRONMENT=$TMP/elsewhere uv -q sync --all-packages
+	expect 1 cudacfg fix "$TMP/elsewhere" --gpu T4 --driver 535
+	says "uv add --project $TMP/workspace"
+	UV_PROJECT_ENVIRONMENT=$TMP/elsewhere owned "$TMP/elsewhere" "uv add --project $TMP/workspace"
+}
+
+@test "the environments of Poetry, PDM and pipenv are left to them, wherever they lie" {
+	need "$PROJECT_TOOLS"
+	with_uv
+	uv -q venv --python /usr/bin/python3 "$TMP/tool"
+	uv -q pip install --python "$TMP/tool" pipenv
+	ln -s "$PROJECT_TOOLS"/bin/{poetry,pdm} "$TMP/tool/bin/pipenv" "$TMP/bin"
+	serve_runtimes
+	export PYTHONDONTWRITEBYTECODE=1 PDM_PYPI_URL=$URL/simple PDM_CHECK_UPDATE=0
+	for setting in "CACHE_DIR=$TMP/a:$TMP/a/virtualenvs/mine-*" "VIRTUALENVS_PATH=$TMP/b:$TMP/b/mine-*" VIRTUALENVS_IN_PROJECT=1:.venv; do
+		in_new_project "${setting%%=*}"
+		export "POETRY_${setting%:*}"
+		poetry -q install
+		owned "${setting#*:}" "poetry add --directory $PWD"
+	done
+	(cd / && expect 1 cudacfg fix "$TMP"/a/virtualenvs/mine-* --gpu T4 --driver 535 && says "poetry manages")
+	in_new_project pdm
+	PDM_VENV_IN_PROJECT=0 pdm install -q --no-self
+	owned "$HOME/.local/share/pdm/venvs/*" "pdm remove --no-sync --project $PWD -dGdev onnxruntime"
+	in_new_project pipenv
+	put ./Pipfile '[[source]]' "url = \"$URL/simple\"" 'name = "own"' 'verify_ssl = false' '[dev-packages]' 'onnxruntime = "*"'
+	rm pyproject.toml
+	pipenv -q install --dev
+	cd "$TMP"
+	owned "$HOME/.local/share/virtualenvs/*" "PIPENV_PIPFILE=$TMP/pipenv/Pipfile pipenv uninstall --dev onnxruntime"
 }

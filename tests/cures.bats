@@ -61,15 +61,13 @@ has_cubin() {
 @test "PyTorch and JAX for CUDA 13 move to driver 535 in one round, and back" {
 	online "$TORCH216_EXT"
 	uv -q pip install --python "$ENV" torch==2.16.0 'jax[cuda13]==0.10.2'
-	uv -q pip freeze --python "$ENV" >before
+	remember
 	cure --python "$ENV" --gpu A100 --driver 535
 	expect 0 real_import "$ENV" torch torchvision torchaudio bitsandbytes jax
 	expect 0 isolated cudacfg check --strict --python "$ENV" --gpu A100 --driver 535
 	[[ -e $SP/jax_cuda12_plugin-0.10.2.dist-info && -e $SP/torch-2.10.0.dist-info ]]
-	# Whoever runs the command that is printed first may go on to the second.
-	uv -q pip install --python "$ENV" --no-deps -r ~/.local/state/cudacfg/*
 	eval "$RESTORE"
-	uv -q pip freeze --python "$ENV" | diff before -
+	unchanged
 	expect 0 real_import "$ENV" torch jax
 }
 
@@ -135,12 +133,12 @@ has_cubin() {
 	fresh --seed
 	export PIP_CACHE_DIR=$VARIANT/pip
 	uv -q pip install --python "$ENV" onnxruntime==1.23.2
-	"$ENV/bin/python" -m pip freeze >before
+	remember
 	cure --python "$ENV" --gpu T4 --driver 535
 	expect 0 real_import "$ENV" onnxruntime
 	expect 0 isolated cudacfg check --strict --python "$ENV" --gpu T4 --driver 535
 	eval "$RESTORE"
-	"$ENV/bin/python" -m pip freeze | diff before -
+	unchanged
 	"$ENV/bin/python" -c 'import onnxruntime; onnxruntime.InferenceSession'
 }
 
@@ -185,13 +183,13 @@ has_cubin() {
 
 @test "micromamba gives PyTorch for the CPU the same release for CUDA, and takes it back" {
 	conda_from_cache python=3.13 'pytorch=2.10.0=cpu*'
-	ls "$ENV/conda-meta" >before
+	remember
 	cure --python "$ENV" --gpu V100 --driver 535
 	expect 0 real_import "$ENV" torch
 	expect 0 "$ENV/bin/python" -W ignore -c 'import torch; print(torch.__version__, torch._C._cuda_getArchFlags())'
 	says 2.10.0 sm_70
 	eval "$RESTORE"
-	diff before <(ls "$ENV/conda-meta")
+	unchanged
 }
 
 @test "conda's CuPy is judged like the wheel's" {

@@ -415,3 +415,19 @@ explained_as_by_check() {
 	output=$(isolated cudacfg check --json "$@") || true
 	json "any(.findings[]; {id, fix} == $answer)" true
 }
+
+# files_of DIR: the type, mode, owner, time, target and hash of all in it but cudacfg's own folders.
+# A large file has its size and inode in place of a hash.
+files_of() {
+	(cd "$1" && find . -mindepth 1 -name '.cudacfg-*' -prune -o -printf '%p %y %m %u %T@ %l\n' \
+		-type f \( -size -1024k -exec cksum {} + -o -printf '%p %s %i\n' \) | LC_ALL=C sort)
+}
+
+# The first notes the files of $ENV in ./before, and the second compares them with that.
+remember() {
+	files_of "$ENV" >before
+}
+
+unchanged() {
+	files_of "$ENV" | diff -a before -
+}

@@ -57,6 +57,7 @@ serve() {
 
 teardown() {
 	[[ -z ${SERVER-} ]] || kill "$SERVER"
+	[[ -z ${VARIANT-} ]] || rm -rf "$VARIANT"
 }
 
 # judged STATUS [OPTION...]: the project in the working folder, for an A100 with driver 535.

@@ -192,9 +192,10 @@ fixed() {
 	equal "$(diff "$TMP/pyproject.toml" pyproject.toml | grep '^>')" "$(printf '> %s\n' 'requires-python = ">=3.10"' \
 		"  'torch==2.8.0',  # größer" 'seeing = ["torchvision==0.23.0"]')"
 	uv -q lock --check --python /usr/bin/python3
-	equal "$(stat -c %a ~/.local/state/cudacfg/project-* | sort -u)" 600
+	equal "$(stat -c %a ~/.local/state/cudacfg/undo/*)" 700
 	eval "$(jq -r .restore <<<"$output")"
 	cmp uv.lock "$TMP/uv.lock"
+	cmp pyproject.toml "$TMP/pyproject.toml"
 }
 
 @test "PyTorch's index is added, changed and taken out in each tool's way" {

@@ -16,6 +16,7 @@ enum {
 	MAX_REPORT_STREAM = 160 * MIB,
 	MAX_CHILD_OUTPUT = 16 * MIB,
 	MAX_LOADER_CACHE = 32 * MIB,
+	MAX_CENSUS = 1024 * MIB, /* the list of all files of an environment */
 	MAX_SEARCH_DEPTH = 128,
 	MAX_LINK_DEPTH = 40, /* as in Linux */
 

@@ -55,6 +55,19 @@ bool fd_read_over(int fd, const char *name, size_t limit, struct strbuf *bytes, 
 	}
 }
 
+bool read_file(const char *path, size_t limit, struct strbuf *bytes, struct error *error)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd < 0)
+		return fail_errno(error, "read", path);
+
+	bool is_read = fd_read_all(fd, path, limit, bytes, error);
+
+	close(fd);
+	return is_read;
+}
+
 bool write_all(int fd, const char *bytes, size_t length)
 {
 	while (length) {

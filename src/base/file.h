@@ -13,6 +13,9 @@ bool fd_read_all(int fd, const char *name, size_t limit, struct strbuf *bytes, s
 bool fd_read_over(int fd, const char *name, size_t limit, struct strbuf *bytes,
                   struct error *error);
 
+/* The same for a path. A link at its end is not followed, and a FIFO does not block. */
+bool read_file(const char *path, size_t limit, struct strbuf *bytes, struct error *error);
+
 /* Writes a whole file in place, for scratch folders that nobody else reads. */
 bool write_file(const char *path, const char *content, mode_t mode, struct error *error);
 

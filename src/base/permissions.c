@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/pool.h"
 
 #define ACCESS_LIST "system.posix_acl_access"
@@ -163,6 +164,14 @@ const char *give_to_folder_owner(int dir_fd, int fd, const char *path)
 		return str_fmt("warning: %s could not be given to %s, who owns its folder: %s",
 		               path, owner, strerror(errno));
 	return str_fmt("%s was given to %s, who owns its folder", path, owner);
+}
+
+bool inherit_owner(const char *path)
+{
+	struct stat dir;
+
+	return geteuid() != 0 || stat(path_dir(path), &dir) != 0 || dir.st_uid == 0 ||
+	       lchown(path, dir.st_uid, dir.st_gid) == 0 || means_not_allowed(errno);
 }
 
 bool is_held_by_sticky_folder(int dir_fd, uid_t owner)

@@ -38,6 +38,9 @@ bool is_root_in_users_folder(int dir_fd);
  */
 const char *give_to_folder_owner(int dir_fd, int fd, const char *path);
 
+/* The same by a path, and without a word. False, with errno set, on failure. */
+bool inherit_owner(const char *path);
+
 /* Whether the folder is sticky, and keeps this user from replacing what that owner has in it. */
 bool is_held_by_sticky_folder(int dir_fd, uid_t owner);
 

@@ -8,9 +8,8 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/layout.h"
+#include "cli/way_back.h"
 #include "remedy/script.h"
-#include "remedy/undo.h"
 
 /* A project's tool agrees with a reinstall, and would undo anything else. */
 static bool changes_project(struct step_list steps)
@@ -32,6 +31,24 @@ static bool is_chosen(const struct diagnosis *diagnosis, const struct python *py
 	       fs_is_among(machine, path_join(python->prefix, "bin"), env_dirs(machine, "PATH"));
 }
 
+static const char *package_outside(const struct diagnosis *diagnosis, struct step_list steps)
+{
+	for_each (struct step, step, steps)
+		for_each (const char, requirement, step->packages) {
+			const struct package *package =
+				package_named(diagnosis_python(diagnosis)->packages,
+			                      package_name_tidy(package_name_at(requirement)));
+
+			if (package && step->installer->python &&
+			    !installer_can_replace(diagnosis->inventory->machine, step->installer,
+			                           package))
+				return str_fmt(
+					"%s lies in %s, outside the environment and its snapshot",
+					package_name(package), package->root);
+		}
+	return NULL;
+}
+
 static const char *objection_to(const struct diagnosis *diagnosis, const struct step *step,
                                 struct step_list all)
 {
@@ -50,9 +67,9 @@ static const char *objection_to(const struct diagnosis *diagnosis, const struct 
 		return "the project's next sync would undo an install";
 	if (!is_chosen(diagnosis, python))
 		return "name the environment with --python to have it changed";
-	return access(python->prefix, W_OK) != 0
-	               ? str_fmt("you may not write to %s", python->prefix)
-	               : NULL;
+	if (access(python->prefix, W_OK) != 0)
+		return str_fmt("you may not write to %s", python->prefix);
+	return package_outside(diagnosis, all);
 }
 
 struct step_list steps_to_apply(const struct diagnosis *diagnosis, struct step_list steps)
@@ -90,31 +107,15 @@ static bool check_steps(struct machine *machine, struct step_list steps, struct 
 	return true;
 }
 
-bool ask_to_change(const char *place, bool is_confirmed, bool *agrees, struct error *error)
-{
-	char answer[16] = "";
-
-	*agrees = is_confirmed;
-	if (is_confirmed)
-		return true;
-	if (!isatty(STDIN_FILENO))
-		return fail(error, "there is no terminal to ask on, so --apply needs --yes");
-	say(stderr, "\nChange %s? [y/N] ", place);
-	*agrees = fgets(answer, sizeof(answer), stdin) &&
-	          str_matches(str_lower(str_trim(answer)), "y|yes");
-	if (!*agrees)
-		remark("nothing was changed");
-	return true;
-}
-
-/* A module named pip in the working folder would be run in pip's place. */
+/* Python knows PYTHONSAFEPATH from 3.11. */
 static struct child_result run_installer(struct machine *machine, const struct python *python,
                                          const struct step *step, struct strlist argv)
 {
-	struct child child = { argv, .settings = STRLIST("PYTHONSAFEPATH=1", step->setting) };
+	struct child child = { argv, .settings = installer_settings(machine, step->installer) };
 	bool ignores_setting = step->installer->kind == INSTALLER_PIP &&
 	                       !version_matches(python->version, ">=3.11");
 
+	strlist_add(&child.settings, step->setting);
 	if (ignores_setting && chdir("/") != 0)
 		return (struct child_result){ CHILD_NOT_STARTED, errno, NULL };
 
@@ -125,89 +126,114 @@ static struct child_result run_installer(struct machine *machine, const struct p
 	return result;
 }
 
-static bool run_step(struct machine *machine, const struct python *python, const struct step *step,
-                     const char *option)
+static bool run_steps(const struct diagnosis *diagnosis, struct step_list steps,
+                      struct error *error)
 {
-	struct strlist argv = step_arguments(
-		step, STRLIST(step->installer->kind == INSTALLER_CONDA ? "--yes" : NULL, option));
+	struct machine *machine = diagnosis->inventory->machine;
 
-	say(stderr, "\n+ %s\n", shell_printable(shell_join(argv)));
-	argv.items[0] = installer_program(machine, step->installer);
+	for_each (struct step, step, steps) {
+		struct strlist argv = step_arguments(
+			step, STRLIST(step->installer->kind == INSTALLER_CONDA ? "--yes" : NULL));
 
-	struct child_result result = run_installer(machine, python, step, argv);
+		if (interrupt_pending())
+			break;
+		say(stderr, "\n+ %s\n", shell_printable(shell_join(argv)));
+		argv.items[0] = installer_program(machine, step->installer);
 
-	if (!child_succeeded(&result))
-		remark("%s %s", step->installer->name, child_end_text(&result));
-	return child_succeeded(&result);
+		struct child_result result =
+			run_installer(machine, diagnosis_python(diagnosis), step, argv);
+
+		if (!child_succeeded(&result) && !interrupt_pending())
+			return fail(error, "%s %s", step->installer->name, child_end_text(&result));
+	}
+	return !interrupt_pending() || fail(error, "the fix was interrupted");
 }
 
-/* Nothing is uninstalled for an install that cannot be resolved. pip can try that from 22.2. */
-static bool passes_dry_run(struct machine *machine, const struct python *python,
-                           struct step_list steps)
+static void carry_out(const struct diagnosis *diagnosis, struct step_list steps, struct undo *undo,
+                      struct applied *applied)
 {
-	const struct package *pip = package_named(python->packages, "pip");
-	bool has_old_pip = pip && !version_matches(version_parse(pip->version), ">=22.2");
+	struct error cause;
 
-	if (steps.items[0]->kind != STEP_UNINSTALL)
-		return true;
-	for_each (struct step, step, steps) {
-		if (step->kind != STEP_INSTALL ||
-		    (has_old_pip && step->installer->kind == INSTALLER_PIP))
-			continue;
-		if (!run_step(machine, python, step, "--dry-run"))
-			return false;
-	}
+	/* Whatever fails in this condition rolls the fix back. */
+	if (run_steps(diagnosis, steps, &cause))
+		applied->restore = way_back_keep(undo);
+	else
+		way_back_take(undo, cause.message);
+	applied->was_started = true;
+	applied->has_failed = !applied->restore;
+	if (applied->restore)
+		applied->steps = steps;
+}
+
+static bool is_before(struct timespec one, struct timespec other)
+{
+	return one.tv_sec != other.tv_sec ? one.tv_sec < other.tv_sec : one.tv_nsec < other.tv_nsec;
+}
+
+/* Every install and removal changes one of these folders. A time far ahead is a wrong clock's. */
+static bool check_plan_is_current(const struct python *python, struct timespec examined_at,
+                                  struct error *error)
+{
+	struct strlist dirs = STRLIST(path_join(python->prefix, "conda-meta"));
+	struct stat status;
+
+	strlist_add_all(&dirs, python->site_dirs);
+	for_each (const char, dir, dirs)
+		if (path_within(dir, python->prefix) && stat(dir, &status) == 0 &&
+		    is_before(examined_at, status.st_ctim) && status.st_ctime <= time(NULL) + 60)
+			return fail(error,
+			            "%s has changed since the plan was made, so the plan was not "
+			            "applied; run the command again",
+			            python->prefix);
 	return true;
 }
 
-static void print_restore(const char *heading, const char *command)
+static bool save_environment(struct machine *machine, struct step_list steps, struct undo *undo,
+                             struct error *error)
 {
-	say(stderr, "\n%s\n", heading);
-	say_command(stderr, 2, command);
-}
+	struct map asked = { 0 };
+	bool overwrites = false;
 
-static void run_steps(const struct inventory *inventory, const struct undo *undo,
-                      struct step_list steps, struct applied *applied)
-{
-	interrupt_hold();
-	if (!passes_dry_run(inventory->machine, undo->python, steps)) {
-		remark("the trial failed, so nothing was changed");
-		applied->has_failed = true;
-		applied->restore = undo_command(undo);
-		interrupt_release();
-		return;
-	}
 	for_each (struct step, step, steps) {
-		if (applied->has_failed || interrupt_pending())
-			break;
-		applied->has_failed = !run_step(inventory->machine, undo->python, step, NULL);
-		if (!applied->has_failed)
-			list_add(&applied->steps, step);
+		if (step->kind == STEP_UNINSTALL || !map_first_visit(&asked, step->installer->name))
+			continue;
+
+		const char *setting = installer_diversion(machine, step->installer);
+
+		if (setting)
+			return fail(
+				error,
+				"cannot apply the plan: %s's setting '%s' would have it install "
+				"outside the environment",
+				step->installer->name, setting);
+		overwrites |= installer_overwrites(machine, step->installer);
 	}
-	applied->restore = undo_command_now(undo);
-	print_restore(applied->has_failed || interrupt_pending()
-	                      ? "The plan was not carried out in full. To restore the environment:"
-	                      : "To undo this:",
-	              applied->restore);
-	interrupt_release();
+	say(stderr, "\nTaking a snapshot of %s.\n", undo->subject);
+	if (overwrites)
+		remark("this uv may overwrite files, so the snapshot needs copies; a newer uv does "
+		       "not");
+	return way_back_save(undo, census_of_prefix(undo->subject, error), overwrites, error);
 }
 
-bool apply_steps(const struct diagnosis *diagnosis, struct step_list steps, bool is_confirmed,
-                 struct applied *applied, struct error *error)
+bool apply_steps(const struct diagnosis *diagnosis, struct timespec examined_at,
+                 struct step_list steps, bool is_confirmed, struct applied *applied,
+                 struct error *error)
 {
-	const struct inventory *inventory = diagnosis->inventory;
+	struct machine *machine = diagnosis->inventory->machine;
+	const struct python *python = diagnosis_python(diagnosis);
+	struct undo *undo = undo_of_environment(python->prefix);
 	bool agrees = false;
-	struct undo undo;
 
-	if (!check_steps(inventory->machine, steps, error) ||
-	    !ask_to_change(steps.items[0]->installer->environment, is_confirmed, &agrees, error))
+	if (!check_steps(machine, steps, error) ||
+	    !ask(str_fmt("Change %s?", python->prefix), is_confirmed, &agrees, error))
 		return false;
 	if (!agrees)
 		return true;
-	if (!undo_save(&undo, inventory->machine, diagnosis_python(diagnosis), steps, error))
+	if (!way_back_enter(undo, error))
 		return false;
-	print_restore("The installed versions are saved. To restore them:", undo_command(&undo));
-	applied->was_started = true;
-	run_steps(inventory, &undo, steps, applied);
-	return true;
+	if (check_plan_is_current(python, examined_at, error) &&
+	    save_environment(machine, steps, undo, error))
+		carry_out(diagnosis, steps, undo, applied);
+	way_back_leave(undo);
+	return applied->was_started;
 }

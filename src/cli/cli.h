@@ -26,7 +26,7 @@ struct options {
 	struct strlist format, template, dry_run, check, force;
 	struct strlist no_gpu, device, timeout, keep, pkg_config, theanorc, all;
 	struct strlist no_deps, pid, no_scan, id;
-	struct strlist requirement, extra, group, offline, pypi_only, apply, yes;
+	struct strlist requirement, extra, group, offline, pypi_only, apply, undo, yes;
 	struct strlist operands;
 };
 

@@ -3,6 +3,7 @@
 
 #include "cli/project_change.h"
 #include "cli/subject.h"
+#include "cli/way_back.h"
 #include "remedy/script.h"
 
 struct plan {
@@ -10,6 +11,7 @@ struct plan {
 	struct project_change change;
 	struct step_list steps; /* without those that the change takes care of */
 	struct strlist remarks;
+	struct timespec examined_at;
 };
 
 static bool is_edited(const struct plan *plan, const struct step *step)
@@ -104,15 +106,20 @@ static void print_plan(FILE *stream, const struct plan *plan)
 		say_comment(stream, 0, sentence);
 }
 
-static struct plan *survey(const struct options *options, struct context *context,
-                           struct error *error)
+static struct plan *survey(const struct options *options, struct error *error)
 {
 	struct judgement judgement;
+	struct timespec start;
 
-	if (!subject_judge(context, options, SEVERITY_WARNING, &judgement, error))
+	clock_gettime(CLOCK_REALTIME, &start);
+	if (!subject_judge(NEW(struct context), options, SEVERITY_WARNING, &judgement, error))
 		return NULL;
 	json_decref(judgement.report);
-	return plan_for(&judgement);
+
+	struct plan *plan = plan_for(&judgement);
+
+	plan->examined_at = start;
+	return plan;
 }
 
 static int finish(const struct options *options, const struct plan *plan,
@@ -126,7 +133,7 @@ static int finish(const struct options *options, const struct plan *plan,
 			json_findings(unresolved_in(plan)), "consumers",
 			json_consumers(plan->diagnosis->consumers), "applied",
 			json_steps(applied->steps), "restore", json_text(applied->restore)));
-	else if (!applied->has_failed || !plan->change.edits.count)
+	else if (!applied->has_failed)
 		print_plan(stdout, plan);
 	return applied->has_failed ? STATUS_FAILED
 	                           : status_for(plan->diagnosis->findings, SEVERITY_ERROR);
@@ -136,67 +143,78 @@ static int apply_to_environment(const struct options *options, const struct plan
 {
 	struct step_list steps = steps_to_apply(plan->diagnosis, plan->steps);
 	struct applied applied = { 0 };
-	struct context context;
 	struct error error;
 
 	if (!steps.count)
 		return finish(options, plan, &applied);
 	print_plan(stderr, plan);
-	if (!apply_steps(plan->diagnosis, steps, options->yes.count, &applied, &error))
-		return report_error(&error);
-	if (!applied.was_started)
-		return status_for(plan->diagnosis->findings, SEVERITY_ERROR);
-	say(stderr, "\n%sChecking again.\n", applied.has_failed ? "" : "The plan has run. ");
-	plan = survey(options, &context, &error);
-	return plan ? finish(options, plan, &applied) : report_error(&error);
-}
-
-/* A project's own tool may choose otherwise than the resolver did, so its lock is checked too. */
-static int apply_to_project(const struct options *options, struct plan *plan)
-{
-	struct applied applied = { 0 };
-	struct context context;
-	struct error error;
-
-	print_plan(stderr, plan);
-	if (!project_change_apply(&plan->change, options, &applied, &error))
+	if (!apply_steps(plan->diagnosis, plan->examined_at, steps, options->yes.count, &applied,
+	                 &error))
 		return report_error(&error);
 	if (!applied.was_started)
 		return status_for(plan->diagnosis->findings, SEVERITY_ERROR);
 	if (applied.has_failed)
 		return finish(options, plan, &applied);
+	say(stderr, "\nThe plan has run. Checking again.\n");
+	plan = survey(options, &error);
+	return plan ? finish(options, plan, &applied) : report_error(&error);
+}
+
+struct second_look {
+	const struct options *options;
+	const struct plan *before, *after;
+};
+
+/* A project's own tool may choose otherwise than the resolver did, so its lock is checked too. */
+static bool look_again(void *context, struct error *error)
+{
+	struct second_look *look = context;
+
 	say(stderr, "\nThe files are changed. Checking again.\n");
+	if (!(look->after = survey(look->options, error)))
+		return false;
 
-	const struct plan *after = survey(options, &context, &error);
-	const struct finding *fault =
-		after ? findings_first_error(after->diagnosis->findings) : NULL;
+	const struct finding *fault = findings_first_error(look->after->diagnosis->findings);
 
-	if (!after || (fault && plan->change.repair->is_complete)) {
-		project_change_take_back(&plan->change,
-		                         after ? str_fmt("after the change, %s", fault->message)
-		                               : error.message);
-		return finish(options, plan, &(struct applied){ .has_failed = true });
-	}
-	say(stderr, "\nTo undo the change:\n");
-	say_command(stderr, 2, applied.restore);
-	return finish(options, after, &applied);
+	return !fault || !look->before->change.repair->is_complete ||
+	       fail(error, "after the change, %s", fault->message);
+}
+
+static int apply_to_project(const struct options *options, const struct plan *plan)
+{
+	struct second_look look = { options, .before = plan };
+	struct applied applied = { 0 };
+	struct error error;
+
+	print_plan(stderr, plan);
+	if (!project_change_apply(&plan->change, options, look_again, &look, &applied, &error))
+		return report_error(&error);
+	if (!applied.was_started)
+		return status_for(plan->diagnosis->findings, SEVERITY_ERROR);
+	return finish(options, applied.has_failed ? plan : look.after, &applied);
+}
+
+static bool check_options(const struct options *options, struct error *error)
+{
+	const char *action = options_first_given(options, "apply|undo");
+
+	if (options->apply.count && options->undo.count)
+		return fail(error, "give either --apply or --undo");
+	if (action && options->root.count)
+		return fail(error, "--%s cannot change an image that --root names", action);
+	return action || !options->yes.count || fail(error, "--yes goes with --apply or --undo");
 }
 
 int fix_command(const struct options *options)
 {
-	struct context context;
 	struct error error;
 
-	if (options->apply.count && options->root.count) {
-		remark("--apply cannot change an image that --root names");
-		return STATUS_ERROR;
-	}
-	if (options->yes.count && !options->apply.count) {
-		remark("--yes goes with --apply");
-		return STATUS_ERROR;
-	}
+	if (!check_options(options, &error))
+		return report_error(&error);
+	if (options->undo.count)
+		return undo_command(options);
 
-	struct plan *plan = survey(options, &context, &error);
+	const struct plan *plan = way_back_check(options, &error) ? survey(options, &error) : NULL;
 
 	if (!plan)
 		return report_error(&error);

@@ -36,6 +36,7 @@ static const struct command commands[] = {
 	  "Print one plan that fixes all problems, or run it with --apply",
 	  "cudacfg fix\n"
 	  "cudacfg fix ./.venv --apply\n"
+	  "cudacfg fix ./.venv --undo\n"
 	  "cudacfg fix . --gpu V100 --driver 535" },
 	{ "flags", flags_command, "", 0, 0, "Print the compiler and linker flags for the stack",
 	  "cc conv.c $(cudacfg flags)\n"

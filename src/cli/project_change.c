@@ -1,13 +1,11 @@
 #include "cli/project_change.h"
 
 #include "base/atomic.h"
-#include "base/bounds.h"
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/layout.h"
+#include "cli/way_back.h"
 #include "emit/unidiff.h"
-#include "remedy/undo.h"
 
 static bool check_files(struct machine *machine, struct file_edit_list edits, struct error *error)
 {
@@ -116,33 +114,20 @@ json_t *project_change_json(const struct project_change *change)
 	return edits;
 }
 
-static bool save(struct machine *machine, struct original_list *originals, const char *path,
-                 struct error *error)
-{
-	struct original *original = MAKE(struct original, .path = path);
-	struct stat status;
-	int fd = fs_open(machine, path, &status);
-
-	if (fd < 0)
-		return fail_errno(error, "read", path);
-	if (!close_after(fd, fd_read_all(fd, path, MAX_LIST, &original->bytes, error)))
-		return false;
-	original->copy = undo_save_file(machine, path, &original->bytes, error);
-	list_add(originals, original);
-	return original->copy;
-}
-
 /* The search may have taken minutes, in which somebody may have edited the file. */
-static bool write_edit(const struct file_edit *edit, const struct original *original,
-                       struct error *error)
+static bool write_edit(const struct file_edit *edit, struct error *error)
 {
-	const char *bytes = strbuf_text(&original->bytes);
+	struct atomic_file file;
 	struct strbuf content = { 0 };
 
-	if (!str_eq(text_decode(bytes, original->bytes.length, edit->path, NULL), edit->old))
+	if (!atomic_read(&file, edit->path, error))
+		return false;
+
+	const char *bytes = strbuf_text(&file.old);
+
+	if (!str_eq(text_decode(bytes, file.old.length, edit->path, NULL), edit->old))
 		return fail(error, "%s has changed since cudacfg read it", edit->path);
-	strbuf_addf(&content, "%s%s", mark_for(text_encoding(bytes, original->bytes.length)),
-	            edit->new);
+	strbuf_addf(&content, "%s%s", mark_for(text_encoding(bytes, file.old.length)), edit->new);
 	return atomic_replace(edit->path, &content, error);
 }
 
@@ -166,86 +151,85 @@ static bool renew_lock(const struct project_change *change, const char *program,
 	       fail(error, "%s %s", change->renewal.items[0], child_end_text(&result));
 }
 
-static const char *restore_command(struct original_list originals)
+static struct strlist changed_files(const struct project_change *change)
 {
-	struct strlist commands = { 0 };
+	struct strlist paths = { 0 };
 
-	for_each (struct original, original, originals)
-		list_add(&commands, shell_join(STRLIST("cp", original->copy, original->path)));
-	return strlist_join(commands, " && ");
+	for_each (struct file_edit, edit, change->edits)
+		list_add(&paths, edit->path);
+	strlist_add(&paths, change->renewal.count ? change->lock : NULL);
+	return paths;
 }
 
-void project_change_take_back(const struct project_change *change, const char *cause)
+/* With the manifest among the files, --undo finds the snapshot by that name too. */
+static bool save_files(const struct project_change *change, struct undo *undo, struct error *error)
 {
-	struct original_list originals = change->originals;
-	struct error error = { 0 };
-	int signal_number = interrupt_exchange(0);
+	struct machine *machine = change->repair->outlook->resolver->machine;
+	struct strlist paths = STRLIST(fs_real(machine, undo->subject));
 
-	for_each (struct original, original, originals) {
-		struct atomic_file file;
-
-		if (!atomic_read(&file, original->path, NULL) ||
-		    file.old.length != original->bytes.length ||
-		    memcmp(strbuf_text(&file.old), strbuf_text(&original->bytes),
-		           file.old.length) != 0)
-			atomic_replace(original->path, &original->bytes, &error);
-	}
-	if (error.message)
-		remark("%s, and %s; to restore the files: %s", cause, error.message,
-		       restore_command(originals));
-	else
-		remark("%s, so every file is as it was", cause);
-	if (signal_number)
-		interrupt_exchange(signal_number);
+	for_each (const char, path, changed_files(change))
+		list_add(&paths, str_or(fs_real(machine, path), path));
+	return way_back_save(undo, census_of_files(paths, error), false, error);
 }
 
-static void carry_out(const struct project_change *change, const char *program,
-                      struct applied *applied)
+static bool is_uninterrupted(struct error *error)
 {
-	struct error error = { "the change was interrupted" };
-
-	interrupt_hold();
-	applied->was_started = true;
-	for (size_t i = 0; i < change->edits.count && !applied->has_failed; i++)
-		applied->has_failed =
-			!write_edit(change->edits.items[i], change->originals.items[i], &error);
-	applied->has_failed =
-		applied->has_failed || interrupt_pending() || !renew_lock(change, program, &error);
-	if (applied->has_failed) {
-		project_change_take_back(change, error.message);
-	} else {
-		for_each (struct original, original, change->originals)
-			list_add(&applied->steps, step_write_file(original->path, NULL));
-		applied->restore = restore_command(change->originals);
-	}
-	interrupt_release();
+	return !interrupt_pending() || fail(error, "the change was interrupted");
 }
 
-bool project_change_apply(struct project_change *change, const struct options *options,
-                          struct applied *applied, struct error *error)
+static bool make_change(const struct project_change *change, const char *program,
+                        struct error *error)
 {
-	const struct resolver *resolver = change->repair->outlook->resolver;
+	for_each (struct file_edit, edit, change->edits)
+		if (!write_edit(edit, error))
+			return false;
+	return is_uninterrupted(error) && renew_lock(change, program, error) &&
+	       is_uninterrupted(error);
+}
+
+static bool find_tool(const struct project_change *change, const struct options *options,
+                      const char **program, struct error *error)
+{
 	const char *tool = strlist_first(change->renewal);
-	const char *program = tool ? resolver_program(resolver, STRLIST(tool)) : NULL;
-	bool agrees = false;
 
-	if (tool && options->offline.count)
+	if (!tool)
+		return true;
+	if (options->offline.count)
 		return fail(error, "renewing %s needs the network, and --offline was given",
 		            path_name(change->lock));
-	if (tool && !program)
-		return fail(error,
-		            "cannot renew %s: %s was not found; install it, or put it on PATH",
-		            path_name(change->lock), tool);
-	if (!ask_to_change(path_dir(change->edits.items[0]->path), options->yes.count, &agrees,
-	                   error))
+	return (*program = resolver_program(change->repair->outlook->resolver, STRLIST(tool))) ||
+	       fail(error, "cannot renew %s: %s was not found; install it, or put it on PATH",
+	            path_name(change->lock), tool);
+}
+
+bool project_change_apply(const struct project_change *change, const struct options *options,
+                          project_check *check, void *context, struct applied *applied,
+                          struct error *error)
+{
+	const struct package_listing *asked = outlook_whole(change->repair->outlook);
+	struct undo *undo =
+		undo_of_project(asked->machine, fs_absolute(asked->machine, asked->file));
+	const char *program = NULL;
+	bool agrees = false;
+
+	if (!find_tool(change, options, &program, error) ||
+	    !ask(str_fmt("Change %s?", path_dir(change->edits.items[0]->path)), options->yes.count,
+	         &agrees, error))
 		return false;
 	if (!agrees)
 		return true;
-	for_each (struct file_edit, edit, change->edits)
-		if (!save(resolver->machine, &change->originals, edit->path, error))
-			return false;
-	if (tool && !save(resolver->machine, &change->originals, change->lock, error))
+	if (!way_back_enter(undo, error))
 		return false;
-	carry_out(change, program, applied);
-	return true;
+	applied->was_started = save_files(change, undo, error);
+	if (applied->was_started && make_change(change, program, error) && check(context, error) &&
+	    is_uninterrupted(error))
+		applied->restore = way_back_keep(undo);
+	else if (applied->was_started)
+		way_back_take(undo, error->message);
+	way_back_leave(undo);
+	applied->has_failed = !applied->restore;
+	for_each (const char, path,
+	          applied->restore ? changed_files(change) : (struct strlist){ 0 })
+		list_add(&applied->steps, step_write_file(path, NULL));
+	return applied->was_started;
 }

@@ -7,22 +7,12 @@
 #include "packages/files/edits.h"
 #include "repair/repair.h"
 
-/* A file as it was. */
-struct original {
-	const char *path;
-	struct strbuf bytes;
-	const char *copy; /* where it is saved */
-};
-
-LIST_OF(original_list, struct original);
-
 struct project_change {
 	const struct repair *repair;
 	struct file_edit_list edits; /* none if the files cannot be edited */
 	const char *lock;            /* or NULL */
 	struct strlist renewal;      /* the command that renews the lock; or none */
 	struct strlist remarks;
-	struct original_list originals; /* once it is applied */
 };
 
 /* `repair` may be NULL. */
@@ -35,11 +25,12 @@ const char *project_change_script(const struct project_change *change, bool goes
 /* A "path" and a "diff" for each file. */
 json_t *project_change_json(const struct project_change *change);
 
-/* Asks unless --yes was given. Whatever fails, the files are then as they were. */
-bool project_change_apply(struct project_change *change, const struct options *options,
-                          struct applied *applied, struct error *error);
+/* Judges the changed project. If it fails, the change is taken back. */
+typedef bool project_check(void *context, struct error *error);
 
-/* After that: puts the files back, and says so with the cause, which is a clause. */
-void project_change_take_back(const struct project_change *change, const char *cause);
+/* Asks unless --yes was given. Whatever fails, the files are then as they were. */
+bool project_change_apply(const struct project_change *change, const struct options *options,
+                          project_check *check, void *context, struct applied *applied,
+                          struct error *error);
 
 #endif

@@ -267,6 +267,37 @@ const struct repair *confirm_fix(const struct context *context, struct diagnosis
 	return repair;
 }
 
+static const char *named_place(const struct context *context, const char *name)
+{
+	const char *path =
+		str_or(located(context, name, NULL), fs_absolute(context->machine, name));
+
+	return kind_of(context->machine, path) == kind_named("kernel")
+	               ? str_or(kernel_python(context->machine, path), path)
+	               : path;
+}
+
+const char *subject_place(struct context *context, const struct options *options,
+                          struct error *error)
+{
+	const char *name =
+		str_or(strlist_first(options->operands), strlist_first(options->requirement));
+
+	if (!context_open(context, options, error))
+		return NULL;
+
+	struct machine *machine = context->machine;
+	const char *project = name ? NULL : implied_project(context);
+
+	if (project && options_first_given(options, "extra|group"))
+		return project;
+	if (project)
+		return str_or(project_environment(machine, project), project);
+	name = str_or(name, str_or(last(options->python), python_active_prefix(machine)));
+	name = str_or(name, str_or(strlist_first(python_candidates(machine)), machine->cwd));
+	return named_place(context, name);
+}
+
 bool subject_judge(struct context *context, const struct options *options, enum severity fixes_from,
                    struct judgement *judgement, struct error *error)
 {

@@ -32,6 +32,16 @@ bool subject_judge(struct context *context, const struct options *options, enum 
 /* Has the installer resolve the fix for an environment, which may change its steps. May be NULL. */
 const struct repair *confirm_fix(const struct context *context, struct diagnosis *diagnosis);
 
+/*
+ * Opens the context, and finds the same subject without judging it: the path of a Python, of its
+ * environment, of a project or of a list. That need not exist. NULL on failure.
+ */
+const char *subject_place(struct context *context, const struct options *options,
+                          struct error *error);
+
+/* The Python that the Jupyter kernel at that path starts, or NULL. */
+const char *kernel_python(struct machine *machine, const char *path);
+
 /* Whether the installer has "confirmed" the fix, and its "remarks"; null for NULL. */
 json_t *json_repair(const struct repair *repair);
 

@@ -117,12 +117,23 @@ static void report_no_python(struct finding_list *findings, const char *program,
 		                   help);
 }
 
+static const char *kernel_file(struct machine *machine, const char *path)
+{
+	return fs_is_dir(machine, path) ? path_join(path, "kernel.json") : path;
+}
+
+const char *kernel_python(struct machine *machine, const char *path)
+{
+	const char *file = kernel_file(machine, path);
+	const char *program = read_kernel(machine, file, NULL);
+
+	return program && is_interpreter_name(program) ? python_of(machine, file, program) : NULL;
+}
+
 bool judge_kernel(struct context *context, struct judgement *judgement, struct error *error)
 {
 	struct machine *machine = context->machine;
-	const char *file = fs_is_dir(machine, judgement->path)
-	                           ? path_join(judgement->path, "kernel.json")
-	                           : judgement->path;
+	const char *file = kernel_file(machine, judgement->path);
 	const char *program = read_kernel(machine, file, error);
 
 	if (!program)

@@ -4,6 +4,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "packages/files/manifest.h"
+#include "remedy/undo.h"
 
 /* A pyproject.toml may hold only the settings of a formatter, in a project that is not Python's. */
 static bool holds_project(struct machine *machine, const char *dir)
@@ -88,14 +89,15 @@ static const char *poetry_environment(struct machine *machine, const char *dir)
 	return hashes.count == 1 ? found : NULL;
 }
 
-/* One that was only just made says nothing about the project. */
+/* One that was only just made says nothing about the project. A fix may have emptied one. */
 static bool has_packages(struct machine *machine, const char *environment)
 {
 	for_each (const char, record,
 	          fs_glob(machine, environment, "lib/python*/site-packages/*.dist-info"))
 		if (!str_matches(path_name(record), "pip-*|setuptools-*|wheel-*"))
 			return true;
-	return fs_exists(machine, path_join(environment, "conda-meta"));
+	return fs_exists(machine, path_join(environment, "conda-meta")) ||
+	       fs_exists(machine, undo_of_environment(environment)->dir);
 }
 
 const char *project_environment(struct machine *machine, const char *dir)

@@ -1,8 +1,8 @@
 #include "host/scratch.h"
 
-#include <ftw.h>
 #include <sys/statvfs.h>
 
+#include "base/copy.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 
@@ -34,17 +34,8 @@ const char *scratch_create(struct machine *machine, struct error *error)
 	return NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
-{
-	(void)status;
-	(void)type;
-	(void)position;
-	remove(path);
-	return 0;
-}
-
 void scratch_remove(const char *dir)
 {
-	nftw(dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	remove_tree(dir);
 	interrupt_release();
 }

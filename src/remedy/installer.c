@@ -61,9 +61,11 @@ const struct installer *installer_of_conda_prefix(struct machine *machine, const
 {
 	const char *name =
 		str_or(conda_that_made(machine, prefix), str_or(installed_conda(machine), "conda"));
+	const struct project *project = project_of(machine, prefix);
 
+	/* The other tools look after the wheels alone. */
 	return MAKE(struct installer, INSTALLER_CONDA, name, prefix,
-	            .project = project_of(machine, prefix));
+	            .project = project && project->tool == PROJECT_PIXI ? project : NULL);
 }
 
 /* A Python in the home folder, such as pyenv's, belongs to the user and not to the system. */
@@ -80,11 +82,14 @@ static bool is_of_system(struct machine *machine, const char *prefix)
 const struct installer *installer_of_wheels(struct machine *machine, const struct python *python)
 {
 	bool has_pip = package_named(python->packages, "pip");
+	const char *as_named = python->executable ? path_dir(path_dir(python->executable)) : NULL;
 
 	return MAKE(struct installer, has_pip ? INSTALLER_PIP : INSTALLER_UV,
 	            has_pip ? "pip" : "uv", python->prefix,
 	            str_or(python->executable, path_join(python->prefix, "bin/python")),
-	            .project = project_of(machine, python->prefix),
+	            .project = project_of(machine, fs_same(machine, as_named, python->prefix)
+	                                                   ? as_named
+	                                                   : python->prefix),
 	            .is_of_system = is_of_system(machine, python->prefix));
 }
 

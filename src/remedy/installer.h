@@ -16,12 +16,15 @@ enum project_tool {
 	PROJECT_UV,
 	PROJECT_POETRY,
 	PROJECT_PIXI,
+	PROJECT_PDM,
+	PROJECT_PIPENV,
+	PROJECT_TOOLS,
 };
 
 /* A project whose tool makes the environment from a manifest, and would undo a mere install. */
 struct project {
 	enum project_tool tool;
-	const char *name;     /* "uv", "poetry" or "pixi" */
+	const char *name;     /* of the tool's program */
 	const char *manifest; /* its path, or only its name if the project's folder is unknown */
 	const char *text;     /* of the manifest; may be empty */
 	const char *part;     /* the environment's name, where a project has several; or NULL */
@@ -47,7 +50,8 @@ const struct installer *installer_of_wheels(struct machine *machine, const struc
 /* For wheels where no environment is known. */
 const struct installer *installer_of_any_python(void);
 
-/* The project that manages the environment at that prefix, or NULL. */
+/* The project that manages the environment at that prefix, or NULL. A link in the path may lead
+ * from the project. */
 const struct project *project_of(struct machine *machine, const char *prefix);
 
 /*
@@ -72,6 +76,19 @@ const struct installer *installer_of_system(void);
 
 /* The path of the program to start for it, or NULL if that is not installed. */
 const char *installer_program(struct machine *machine, const struct installer *installer);
+
+/* The NAME=value with which to start it, so that it changes nothing outside its environment. */
+struct strlist installer_settings(struct machine *machine, const struct installer *installer);
+
+/* False for a package that would then still hide its replacement, as in the user's site-packages.
+ */
+bool installer_can_replace(struct machine *machine, const struct installer *installer,
+                           const struct package *package);
+
+/* These two start the installer. The name of a setting that sends its files elsewhere, or NULL. */
+const char *installer_diversion(struct machine *machine, const struct installer *installer);
+/* Whether it may write into a file that another package has installed, and not replace the file. */
+bool installer_overwrites(struct machine *machine, const struct installer *installer);
 
 /* Whether conda, mamba or micromamba is installed. */
 bool conda_is_available(struct machine *machine);

@@ -26,6 +26,8 @@ static const struct project_spelling {
 	[PROJECT_UV] = { "--project", "uv remove --no-sync", "uv add", NULL },
 	[PROJECT_POETRY] = { "--directory", "poetry remove --lock", "poetry add", NULL },
 	[PROJECT_PIXI] = { "--manifest-path", "pixi remove --no-install", "pixi add", "--pypi" },
+	[PROJECT_PDM] = { "--project", "pdm remove --no-sync", "pdm add", NULL },
+	[PROJECT_PIPENV] = { NULL, "pipenv uninstall", "pipenv install", NULL },
 };
 
 static const char *spelling_of(const struct step *step)
@@ -74,7 +76,7 @@ static const char *project_command(const struct step *step, const char *start, c
 	const struct project_spelling *spelling = &project_spellings[project->tool];
 	struct strlist words = strlist_split(start, " ");
 
-	if (project->manifest[0] == '/')
+	if (project->manifest[0] == '/' && spelling->place)
 		strlist_add_all(&words,
 		                STRLIST(spelling->place, project->tool == PROJECT_PIXI
 		                                                 ? project->manifest
@@ -85,6 +87,10 @@ static const char *project_command(const struct step *step, const char *start, c
 		list_add(&words, list);
 	strlist_add(&words, step->installer->python ? spelling->for_wheels : NULL);
 	strlist_add_all(&words, packages);
+	/* pipenv has no option for its manifest. */
+	if (!spelling->place)
+		return str_fmt("PIPENV_PIPFILE=%s %s", shell_quote(project->manifest),
+		               shell_join(words));
 	return shell_join(words);
 }
 

@@ -1,209 +1,203 @@
 #include "remedy/undo.h"
 
-#include <jansson.h>
-#include <time.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
-#include "base/atomic.h"
+#include "base/copy.h"
 #include "base/path.h"
-#include "plan/build.h"
-#include "remedy/package_names.h"
-#include "remedy/script.h"
+#include "base/permissions.h"
+#include "base/pool.h"
 
-static const char *json_member(struct machine *machine, const char *path, const char *key)
+#define FOLDER ".cudacfg-undo"
+
+static const char *unfinished(const struct undo *undo)
 {
-	json_t *record = json_loads(str_or(fs_read_in_passing(machine, path), ""), 0, NULL);
-	const char *value = json_string_value(json_object_get(record, key));
-
-	value = value && !strpbrk(value, " \t\r\n") ? str_dup(value) : NULL;
-	json_decref(record);
-	return value;
+	return path_join(undo->dir, "unfinished");
 }
 
-static bool is_own_wheel(struct machine *machine, const struct python *python,
-                         const struct package *package)
+static const char *last_one(const struct undo *undo)
 {
-	return path_within(package->record, python->prefix) &&
-	       str_ends(package->record, ".dist-info") &&
-	       !is_installed_by_conda(machine, package) &&
-	       str_matches(package->name, "[a-z0-9]*") &&
-	       !str_matches(package->name, "*[!a-z0-9_]*") &&
-	       !str_matches(package->version, "*[!A-Za-z0-9_.+!]*");
+	return path_join(undo->dir, "last");
 }
 
-/* A wheel from outside an index is pinned only if a fix may replace it, to avoid a rebuild. */
-static const char *wheel_pin(struct machine *machine, const struct package *package)
+struct undo *undo_of_environment(const char *prefix)
 {
-	const char *origin = path_join(package->record, "direct_url.json");
-	const char *address = json_member(machine, origin, "url");
-
-	if (!fs_exists(machine, origin))
-		return package_pin(package);
-	if (product_named(package->name) && str_ends(address, ".whl"))
-		return str_fmt("%s @ %s", package_name(package), address);
-	return str_fmt("# %s %s was installed from a folder or an address", package_name(package),
-	               package->version);
+	return MAKE(struct undo, prefix, .dir = path_join(prefix, FOLDER), .lock = -1);
 }
 
-static const char *wheel_pins(struct machine *machine, const struct python *python,
-                              struct step *restore)
+/* Holds a folder for each manifest in `dir` that has been fixed. */
+static const char *place_for_projects_in(struct machine *machine, const char *dir)
 {
-	struct strlist lines = { 0 };
+	return str_or(env_state_path(machine, str_fmt("undo/%08zx", map_hash(dir))),
+	              path_join(dir, FOLDER));
+}
 
-	for_each (struct package, package, python->packages) {
-		const struct build build = { product_named(package->name),
-			                     .tag = str_after(package->version, "+") };
+struct undo *undo_of_project(struct machine *machine, const char *manifest)
+{
+	const char *dir = str_or(fs_real(machine, path_dir(manifest)), path_dir(manifest));
 
-		if (!is_own_wheel(machine, python, package))
-			continue;
-		list_add(&lines, wheel_pin(machine, package));
-		if (build.product && build_index(&build) &&
-		    str_has(lines.items[lines.count - 1], "=="))
-			restore->index = build_index(&build);
+	return MAKE(struct undo, path_join(dir, path_name(manifest)), true,
+	            path_join(place_for_projects_in(machine, dir), path_name(manifest)),
+	            .lock = -1);
+}
+
+static bool has_saved(const struct undo *undo, const char *file)
+{
+	struct snapshot snapshot;
+
+	for_each (const char, dir, STRLIST(unfinished(undo), last_one(undo)))
+		if (snapshot_open(&snapshot, dir, NULL, NULL) && census_find(snapshot.before, file))
+			return true;
+	return false;
+}
+
+static double time_of(const struct undo *undo)
+{
+	struct stat status = { 0 };
+
+	if (stat(unfinished(undo), &status) != 0)
+		stat(last_one(undo), &status);
+	return (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+}
+
+struct undo *undo_find_project(struct machine *machine, const char *path)
+{
+	bool is_folder = fs_is_dir(machine, path);
+	const char *dir = fs_real(machine, is_folder ? path : path_dir(path));
+	struct undo *latest = NULL;
+
+	for_each (const char, place,
+	          STRLIST(dir, dir ? fs_real_in(machine, dir, "requirements") : NULL))
+		for_each (const char, name,
+		          fs_list(machine, place_for_projects_in(machine, place), "")->names) {
+			struct undo *undo = undo_of_project(machine, path_join(place, name));
+
+			if (undo_exists(undo) &&
+			    (is_folder || has_saved(undo, str_or(fs_real(machine, path), path))) &&
+			    (!latest || time_of(undo) > time_of(latest)))
+				latest = undo;
+		}
+	return latest;
+}
+
+/* Another user's folder cannot be looked into, and undo_lock() then says so. */
+bool undo_exists(const struct undo *undo)
+{
+	return snapshot_is_in(unfinished(undo)) || snapshot_is_in(last_one(undo)) ||
+	       errno == EACCES;
+}
+
+bool undo_is_unfinished(const struct undo *undo)
+{
+	return snapshot_is_in(unfinished(undo));
+}
+
+bool undo_is_at_rest(const struct undo *undo)
+{
+	return access(path_join(undo->dir, "lock"), W_OK) != 0 && !undo_is_unfinished(undo);
+}
+
+/* NFS locks only a file that is open for writing. Without O_CLOEXEC, children inherit the lock. */
+static int open_lock(const struct undo *undo, const char *path, struct error *error)
+{
+	struct stat status;
+
+	if (!make_private_folders(undo->dir, error))
+		return -1;
+	if (lstat(undo->dir, &status) != 0 || !S_ISDIR(status.st_mode))
+		return fail(error, "%s is not a folder", undo->dir), -1;
+
+	int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
+
+	if (fd < 0 && errno == EACCES && status.st_uid != geteuid())
+		fail(error, "the snapshots in %s belong to %s", undo->dir,
+		     user_name(status.st_uid));
+	else if (fd < 0)
+		fail_errno(error, "open", path);
+	else
+		inherit_owner(path);
+	return fd;
+}
+
+/* The run before may have removed the file between our open() and our flock(). */
+bool undo_lock(struct undo *undo, struct error *error)
+{
+	const char *path = path_join(undo->dir, "lock");
+	struct stat held, named;
+	int fd = open_lock(undo, path, error);
+
+	if (fd < 0)
+		return false;
+	if ((flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && fstat(fd, &held) == 0 &&
+	    stat(path, &named) == 0 && held.st_ino == named.st_ino) {
+		undo->lock = fd;
+		if (!undo_is_unfinished(undo))
+			snapshot_remove(unfinished(undo));
+		return true;
 	}
-	restore->needs_pypi_too = true;
-	return strlist_join(lines, "\n");
+	close(fd);
+	return fail(error,
+	            "another cudacfg, or an installer that it started, is changing %s; try again "
+	            "when it has ended",
+	            undo->subject);
 }
 
-/* A list of addresses would be exact too, but micromamba then keeps what it should replace. */
-static const char *conda_pins(struct machine *machine, const struct python *python,
-                              struct step *restore)
+/* With the file gone, a daemon that an installer has started holds nothing. */
+void undo_unlock(struct undo *undo)
 {
-	struct version cuda = conda_cuda_version(machine, python->prefix);
-	struct strlist lines = { 0 };
-
-	for_each (struct package, package, python->conda_packages) {
-		const char *version;
-		const char *name = conda_record_name(path_name(package->record), &version);
-		const char *address = json_member(machine, package->record, "url");
-		bool is_elsewhere = address && !str_has(address, "/conda-forge/");
-
-		list_add(&lines,
-		         str_fmt("%s%s%s=%s=%s", is_elsewhere ? path_dir(path_dir(address)) : "",
-		                 is_elsewhere ? "::" : "", name, version,
-		                 str_or(json_member(machine, package->record, "build"), "*")));
-	}
-	if (cuda.count)
-		restore->setting = str_fmt("CONDA_OVERRIDE_CUDA=%s", version_text(cuda));
-	return strlist_join(lines, "\n");
+	if (undo->lock < 0)
+		return;
+	unlink(path_join(undo->dir, "lock"));
+	close(undo->lock);
+	undo->lock = -1;
+	if (rmdir(undo->dir) == 0 && undo->is_of_project)
+		rmdir(path_dir(undo->dir));
 }
 
-static const char *saved_path(struct machine *machine, const char *fallback_dir, const char *kind,
-                              const char *suffix)
+bool undo_begin(struct undo *undo, const struct census *census, bool installer_overwrites,
+                struct error *error)
 {
-	const char *dir = str_or(env_state_path(machine, "."), fallback_dir);
-	time_t now = time(NULL);
-	char stamp[32];
-
-	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime(&now));
-	return path_join(dir, str_fmt("%s-%s-%d%s", kind, stamp, (int)getpid(), suffix));
+	undo->snapshot = (struct snapshot){ unfinished(undo), .before = census };
+	undo->is_fresh = make_private_folders(unfinished(undo), error) &&
+	                 snapshot_take(&undo->snapshot, installer_overwrites, error);
+	if (!undo->is_fresh)
+		snapshot_remove(unfinished(undo));
+	return undo->is_fresh;
 }
 
-const char *undo_save_file(struct machine *machine, const char *path, const struct strbuf *bytes,
-                           struct error *error)
+static bool move_snapshot(struct undo *undo, const char *dir, struct error *error)
 {
-	const char *copy = saved_path(machine, path_dir(path), "project",
-	                              str_fmt("-%zx-%s", map_hash(path), path_name(path)));
-	mode_t usual = umask(077);
-	bool is_saved = atomic_replace(copy, bytes, error);
-
-	umask(usual);
-	return is_saved ? copy : NULL;
-}
-
-bool undo_save(struct undo *undo, struct machine *machine, const struct python *python,
-               struct step_list steps, struct error *error)
-{
-	struct map seen = { 0 };
-
-	*undo = (struct undo){ .python = python };
-	for_each (struct step, step, steps) {
-		bool is_conda = step->installer->kind == INSTALLER_CONDA;
-		const char *path =
-			saved_path(machine, python->prefix, is_conda ? "conda" : "wheels", ".txt");
-
-		if (!map_first_visit(&seen, step->installer->name))
-			continue;
-
-		struct installer *direct = COPY(step->installer);
-
-		direct->project = NULL;
-
-		struct step *restore = step_for_packages(
-			STEP_INSTALL, direct,
-			is_conda ? STRLIST("--file", path) : STRLIST("--no-deps", "-r", path));
-
-		if (!atomic_write(path,
-		                  str_fmt("%s\n", is_conda ? conda_pins(machine, python, restore)
-		                                           : wheel_pins(machine, python, restore)),
-		                  error))
-			return false;
-		list_add(&undo->restores, restore);
-	}
+	if (str_eq(undo->snapshot.dir, dir))
+		return true;
+	snapshot_remove(dir);
+	if (rename(undo->snapshot.dir, dir) != 0)
+		return fail_errno(error, "replace", dir);
+	undo->snapshot.dir = dir;
 	return true;
 }
 
-const char *undo_command(const struct undo *undo)
+bool undo_commit(struct undo *undo, struct error *error)
 {
-	return strlist_join(script_of(undo->restores).commands, " && ");
+	return snapshot_close(&undo->snapshot, error) && move_snapshot(undo, last_one(undo), error);
 }
 
-static struct package_list packages_now(const struct python *python, bool of_conda)
+bool undo_plan(struct undo *undo, struct restoration *restoration, struct error *error)
 {
-	struct machine *machine = machine_open(NULL, NULL);
-	struct package_list packages = { 0 };
-
-	if (of_conda)
-		return conda_packages_in(machine, python->prefix);
-	for_each (const char, dir, python->site_dirs)
-		for_each (struct package, package, packages_in(machine, dir))
-			if (is_own_wheel(machine, python, package))
-				list_add(&packages, package);
-	return packages;
+	return (undo->is_fresh ||
+	        snapshot_open(&undo->snapshot,
+	                      undo_is_unfinished(undo) ? unfinished(undo) : last_one(undo),
+	                      undo->is_of_project ? NULL : undo->subject, error)) &&
+	       restoration_plan(restoration, &undo->snapshot, undo->is_fresh, error);
 }
 
-static bool shared_files_with(const struct package *old, const char *added)
+bool undo_restore(struct undo *undo, struct restoration *restoration, struct error *error)
 {
-	const struct product *product = product_named(added);
-
-	return wheels_share_folder(old->name, added) ||
-	       (product && product == product_named(old->name) && !product->common);
-}
-
-static void add_clearing(struct step_list *steps, const struct undo *undo,
-                         const struct installer *installer)
-{
-	bool is_conda = installer->kind == INSTALLER_CONDA;
-	struct package_list before =
-		is_conda ? undo->python->conda_packages : undo->python->packages;
-	struct package_list now = packages_now(undo->python, is_conda);
-	struct strlist names = { 0 };
-
-	for_each (struct package, package, now) {
-		const char *version;
-
-		if (package_named(before, package->name))
-			continue;
-		strlist_add_new(&names,
-		                is_conda ? conda_record_name(path_name(package->record), &version)
-		                         : package_name(package));
-		/* Remove a package that shares its files too, so that it is reinstalled whole. */
-		for_each (struct package, old, before)
-			if (!is_conda && shared_files_with(old, package->name))
-				strlist_add_new(&names, package_name(old));
-	}
-	if (names.count && is_conda)
-		list_add(&names, "--force");
-	if (names.count)
-		list_add(steps, step_for_packages(STEP_UNINSTALL, installer, names));
-}
-
-const char *undo_command_now(const struct undo *undo)
-{
-	struct step_list steps = { 0 };
-
-	for_each (struct step, restore, undo->restores)
-		add_clearing(&steps, undo, restore->installer);
-	steps_add_all(&steps, undo->restores);
-	return strlist_join(script_of(steps).commands, " && ");
+	if (!move_snapshot(undo, unfinished(undo), error) ||
+	    !restoration_run(restoration,
+	                     undo->is_of_project ? path_dir(undo->subject) : undo->subject, error))
+		return false;
+	snapshot_remove(unfinished(undo));
+	return true;
 }
