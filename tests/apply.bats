@@ -223,12 +223,11 @@ owned() {
 	[[ ! $(compgen -G "$ENV/lib/*/site-packages/onnxruntime-*") ]]
 }
 
-# in_new_project NAME
+# in_new_project NAME LINE...
 in_new_project() {
 	mkdir "$TMP/$1"
 	cd "$TMP/$1" || return
-	project '[dependency-groups]' 'dev = ["onnxruntime"]' '[tool.uv]' 'package = false' '[tool.poetry]' 'package-mode = false' \
-		'[[tool.poetry.source]]' 'name = "own"' "url = \"$URL/simple\""
+	project '[dependency-groups]' 'dev = ["onnxruntime"]' "${@:2}"
 }
 
 serve_runtimes() {
@@ -247,8 +246,7 @@ serve_runtimes() {
 	uv -q sync
 	cd "$TMP"
 	owned "$TMP/linked/.venv" "uv add --project $TMP/linked"
-	in_new_project workspace
-	put ./pyproject.toml "$(<pyproject.toml)" '[tool.uv.workspace]' 'members = ["member"]'
+	in_new_project workspace '[tool.uv.workspace]' 'members = ["member"]'
 	put member/pyproject.toml '[project]' 'name = "member"' 'version = "1"'
 	cd member
 	UV_PROJECT_ENVIRONMENT=$TMP/elsewhere uv -q sync --all-packages
@@ -266,13 +264,15 @@ serve_runtimes() {
 	serve_runtimes
 	export PYTHONDONTWRITEBYTECODE=1 PDM_PYPI_URL=$URL/simple PDM_CHECK_UPDATE=0
 	for setting in "CACHE_DIR=$TMP/a:$TMP/a/virtualenvs/mine-*" "VIRTUALENVS_PATH=$TMP/b:$TMP/b/mine-*" VIRTUALENVS_IN_PROJECT=1:.venv; do
-		in_new_project "${setting%%=*}"
+		in_new_project "${setting%%=*}" '[tool.poetry]' 'package-mode = false' \
+			'[[tool.poetry.source]]' 'name = "own"' "url = \"$URL/simple\""
 		export "POETRY_${setting%:*}"
 		poetry -q install
+		far=$(realpath "$(compgen -G "${setting#*:}")")
+		(cd / && expect 1 env -i "$CUDACFG" fix "$far" --gpu T4 --driver 535 --offline && says "poetry manages")
 		owned "${setting#*:}" "poetry add --directory $PWD"
 	done
-	(cd / && expect 1 cudacfg fix "$TMP"/a/virtualenvs/mine-* --gpu T4 --driver 535 && says "poetry manages")
-	in_new_project pdm
+	in_new_project pdm '[tool.pdm]' 'distribution = false'
 	PDM_VENV_IN_PROJECT=0 pdm install -q --no-self
 	owned "$HOME/.local/share/pdm/venvs/*" "pdm remove --no-sync --project $PWD -dGdev onnxruntime"
 	in_new_project pipenv
@@ -281,4 +281,19 @@ serve_runtimes() {
 	pipenv -q install --dev
 	cd "$TMP"
 	owned "$HOME/.local/share/virtualenvs/*" "PIPENV_PIPFILE=$TMP/pipenv/Pipfile pipenv uninstall --dev onnxruntime"
+}
+
+@test "pixi's environment is left to pixi, also when it is detached" {
+	need "$PIXI"
+	serve
+	conda_package onnxruntime 1.23.2 cpu ''
+	ln -s "$TMP/channel" "$WWW"
+	put ./pixi.toml '[workspace]' "channels = [\"$URL/channel\"]" 'platforms = ["linux-64"]' '[dependencies]' 'onnxruntime = "*"'
+	put .pixi/config.toml "detached-environments = \"$TMP/far\""
+	"$PIXI/bin/pixi" install -q
+	ENV=$(echo "$TMP"/far/*/envs/default)
+	fake_package "$ENV" onnxruntime 1.23.2
+	cd "$TMP"
+	expect 1 cudacfg fix "$ENV" --apply --yes --gpu T4 --driver 535 --offline
+	says "pixi add --manifest-path $TMP/work/pixi.toml" "next sync would undo"
 }

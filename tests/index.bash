@@ -22,10 +22,16 @@ kernels() {
 
 # conda_package NAME VERSION BUILD DEPENDS [PARTS]: in the channel $TMP/channel.
 conda_package() {
-	local dir=$TMP/package/$1-$3 file=$1-$2-$3.tar.bz2
+	local dir=$TMP/package/$1-$3
 	put "$dir/info/files" ${5:+lib/libcode.so}
 	[[ -z ${5-} ]] || with_code "$dir/lib/libcode.so" "$5"
 	put "$dir/bin/.$1-post-link.sh" "touch $TMP/ran"
+	conda_pack "${@:1:4}"
+}
+
+# The same for the files that are in $TMP/package/NAME-BUILD.
+conda_pack() {
+	local dir=$TMP/package/$1-$3 file=$1-$2-$3.tar.bz2
 	jq -n "{name: \"$1\", version: \"$2\", build: \"$3\", build_number: 0, depends: [$4], subdir: \"noarch\"}" >"$dir/info/index.json"
 	mkdir -p "$TMP/channel/noarch"
 	(cd "$dir" && tar -cjf "$TMP/channel/noarch/$file" -- *)

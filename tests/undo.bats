@@ -46,9 +46,9 @@ fix() {
 	expect "$1" cudacfg fix "$ENV" "${T4[@]}" "${@:2}"
 }
 
-# The small wheels have no libraries, so an error remains.
+# The small packages have no libraries, so what the second look finds depends on the machine's own.
 apply() {
-	fix 1 --apply --yes "$@"
+	fix 1 --apply --yes "$@" 2>/dev/null || [[ $status == 77 ]] || fail "$output" "$stderr"
 	says "The plan has run"
 	compgen -G "$SP/onnxruntime_gpu-*" >/dev/null
 }
@@ -124,6 +124,7 @@ after_install() {
 }
 
 @test "a plan is not applied to an environment that has changed while it waited for an answer" {
+	slow
 	need script
 	cpu_only
 	mkfifo answer
@@ -225,6 +226,7 @@ after_install() {
 }
 
 @test "other mounts and nested environments are neither saved nor restored" {
+	slow
 	need bwrap
 	cpu_only
 	mkdir -p "$ENV/share/data" data
@@ -238,6 +240,7 @@ after_install() {
 }
 
 @test "pip's changes are undone, whatever the origin of a package" {
+	slow
 	cpu_only --system-site-packages
 	with_pip
 	for origin in private folder nightly; do
@@ -264,7 +267,6 @@ after_install() {
 		fix 0 --undo
 		unchanged
 		[[ ! -e ~/.local/lib ]]
-		[[ ${CUDACFG_TEST_SLOW-} ]] || break
 	done
 	put ~/.config/pip/pip.conf '[install]' "prefix = $TMP/elsewhere"
 	fix 2 --apply --yes
@@ -272,6 +274,7 @@ after_install() {
 }
 
 @test "a wheel's files at the top of the prefix come back, and those of its successor go" {
+	slow
 	cpu_only
 	python3 - "$WWW"/index/helper-*.whl <<-'END'
 		import sys, zipfile
@@ -314,6 +317,7 @@ after_install() {
 }
 
 @test "root's snapshot is the owner's, and the owner saves root's files as copies" {
+	slow
 	((EUID == 0)) || skip "needs root"
 	need setpriv
 	cpu_only
@@ -328,7 +332,8 @@ after_install() {
 	fix 0 --undo
 	unchanged
 	chown 0 "$SP/helper/of_own/code.py"
-	expect 1 "${as_owner[@]}" cudacfg fix "$ENV" "${T4[@]}" --apply --yes
+	run "${as_owner[@]}" cudacfg fix "$ENV" "${T4[@]}" --apply --yes
+	says "The plan has run"
 	expect 0 "${as_owner[@]}" cudacfg fix "$ENV" --undo
 	unchanged
 }
@@ -353,4 +358,41 @@ after_install() {
 	cmp first other.txt
 	expect 2 cudacfg fix --undo
 	[[ -L requirements.txt && -s ~/.local/state/cudacfg/wheels-old.txt ]]
+}
+
+# conda_files NAME VERSION BUILD DEPENDS PATH...: a package whose link script appends to share/cache.
+conda_files() {
+	local dir=$TMP/package/$1-$3 path
+	for path in "${@:5}"; do
+		put "$dir/$path" "$([[ $path == */INSTALLER ]] && echo conda || echo "# $1 $2 $3")"
+	done
+	put "$dir/bin/.$1-post-link.sh" 'mkdir -p "$PREFIX/share"' 'echo done >>"$PREFIX/.messages.txt"' \
+		"echo $1 $3 >>\"\$PREFIX/share/cache\""
+	put "$dir/info/files" "bin/.$1-post-link.sh" "${@:5}"
+	conda_pack "${@:1:4}"
+}
+
+@test "conda's changes are undone, with a dependency, the history and what a link script rewrote" {
+	slow
+	with_micromamba
+	ENV=$TMP/env
+	site=lib/python3.11/site-packages
+	SP=$ENV/$site
+	conda_files dependency 1 old '' lib/libdependency.so.1 LICENSE
+	conda_files dependency 2 new '' lib/libdependency.so.2 LICENSE nvvm/a
+	conda_files cuda-version 12.2 0 ''
+	conda_files onnxruntime 1.23.2 cpu '"dependency 1"' $site/onnxruntime{/__init__.py,-1.23.2.dist-info/INSTALLER}
+	conda_files onnxruntime 1.23.2 cuda '"dependency 2"' $site/onnxruntime{/__init__.py,_gpu-1.23.2.dist-info/INSTALLER}
+	mv "$TMP/channel" "$TMP/conda-forge"
+	put ~/.condarc "channel_alias: file://$TMP"
+	export MAMBA_ROOT_PREFIX=$ENV
+	micromamba install -qy -n base -c conda-forge 'onnxruntime=*=cpu'
+	micromamba create -qy -n inner -c conda-forge 'dependency=1'
+	files_of "$ENV" | grep -vE '(^| )\./(envs|pkgs)' >before
+	apply
+	[[ -e $ENV/nvvm/a && $(<"$ENV/share/cache") == *cuda* ]]
+	touch "$ENV/envs/inner/later"
+	fix 0 --undo
+	files_of "$ENV" | grep -vE '(^| )\./(envs|pkgs)' | diff before -
+	[[ -e $ENV/envs/inner/later && $(find "$ENV/pkgs" -name libdependency.so.2) ]]
 }

@@ -94,9 +94,9 @@ static bool restore(struct undo *undo, struct restoration *restoration, struct e
 static bool fail_unfinished(const struct undo *undo, struct error *error)
 {
 	return fail(error,
-	            "a fix or an undo of %s was cut off, and has left it half changed; roll it "
-	            "back with: %s",
-	            undo->subject, command_for(undo, false));
+	            "a fix or an undo of %s was cut off, and has left it half changed; to keep it "
+	            "so, delete %s; to roll it back, run: %s",
+	            undo->subject, undo->dir, command_for(undo, false));
 }
 
 bool way_back_enter(struct undo *undo, struct error *error)

@@ -17,10 +17,7 @@
  * empties its lock. It also overwrites the __init__.py of a namespace that two wheels share.
  */
 static const char *const rewritten_in_place[] = {
-	"conda-meta/*",
-	".lock",
-	SITE "/*",
-	SITE "/*/__init__.py",
+	"conda-meta/*", ".lock", ".messages.txt", SITE "/*", SITE "/*/__init__.py",
 };
 
 const char *snapshot_file(const struct snapshot *snapshot, const struct census_entry *entry)
@@ -35,7 +32,7 @@ static bool matches(const char *path, const char *pattern)
 
 static bool receives_packages(const char *path)
 {
-	return str_matches(str_until(path, "/"), VENV_PLACES "|conda-meta") &&
+	return str_matches(str_until(path, "/"), INSTALLERS_PLACES "|conda-meta") &&
 	       (!strchr(path, '/') || matches(path, "lib*/python*") || str_matches(path, SITE "*"));
 }
 

@@ -70,7 +70,8 @@ bool restoration_run(struct restoration *restoration, const char *dir, struct er
 
 const char *snapshot_file(const struct snapshot *snapshot, const struct census_entry *entry);
 
-/* The names at the top of a venv that are the installers'. */
-#define VENV_PLACES "bin|etc|include|lib|lib64|libexec|man|share|pyvenv.cfg|.lock"
+/* The names at the top of a prefix that installers use, whatever the packages. */
+#define INSTALLERS_PLACES                                                                          \
+	"bin|etc|include|lib|lib64|libexec|man|share|pyvenv.cfg|.lock|.messages.txt"
 
 #endif

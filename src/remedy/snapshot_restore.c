@@ -30,7 +30,7 @@ static bool belongs_to_package(const struct restoration *restoration, struct str
 {
 	const struct snapshot *snapshot = restoration->snapshot;
 
-	if (str_matches(top->path, VENV_PLACES) ||
+	if (str_matches(top->path, INSTALLERS_PLACES) ||
 	    (S_ISDIR(top->mode) && census_find(snapshot->before, "conda-meta")))
 		return true;
 	if (!records->length) {
