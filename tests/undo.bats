@@ -67,9 +67,9 @@ after_install() {
 	ln -s nowhere "$SP/onnxruntime/"$'odd\n\xff'
 	"$ENV/bin/python" -c 'import onnxruntime, helper'
 	remember
-	files_of ~/.cache/uv/archive-v0 | grep ^./.*/ >cached
+	files_of ~/.cache/uv/archive-v0 | grep -F .py >cached
 	apply --json
-	says "The snapshot holds 1 MB" "rm -rf $ENV/.cudacfg-undo"
+	says "The snapshot holds 1 MB" "delete $ENV/.cudacfg-undo"
 	equal "$(stat -c %a "$ENV/.cudacfg-undo")" 700
 	"$ENV/bin/python" -c 'import helper; assert "2.0" in helper.origin'
 	chmod 700 "$SP/shared"
@@ -271,6 +271,33 @@ after_install() {
 	put ~/.config/pip/pip.conf '[install]' "prefix = $TMP/elsewhere"
 	fix 2 --apply --yes
 	says "pip's setting 'prefix'"
+}
+
+@test "a venv that sees packages outside leaves them alone, and sees them again after the undo" {
+	slow
+	cpu_only --system-site-packages
+	mkdir -p ~/.local/lib/python3.11/site-packages
+	mv "$SP"/* ~/.local/lib/python3.11/site-packages
+	with_pip
+	files_of ~/.local >outside
+	remember
+	apply
+	fix 0 --undo
+	unchanged
+	files_of ~/.local | diff outside -
+	"$ENV/bin/python" -c 'import onnxruntime; assert "own" in onnxruntime.origin'
+}
+
+@test "without room for the copies, nothing is changed" {
+	slow
+	need bwrap
+	cpu_only
+	head -c 6M /dev/zero >"$SP/large.py"
+	mkdir small
+	expect 2 bwrap --dev-bind / / --size 10000000 --tmpfs "$PWD/small" bash -c \
+		'cp -a "$0" small; cudacfg fix small/env "$@"; status=$?; diff -r "$0" small/env && exit $status' \
+		"$ENV" "${T4[@]}" --apply --yes
+	says "nothing was changed: cannot make a copy of" "No space left"
 }
 
 @test "a wheel's files at the top of the prefix come back, and those of its successor go" {

@@ -66,8 +66,10 @@ static bool add_content(struct census *census, const char *dir, struct strlist m
 {
 	const char *full = path_join(census->prefix, dir);
 	DIR *stream = opendir(full);
-	bool is_read = stream || fail_errno(error, "list", full);
+	bool is_read = true;
 
+	if (!stream)
+		return fail_errno(error, "list", full);
 	for (struct dirent *found; is_read && (errno = 0, found = readdir(stream));) {
 		const char *path = str_fmt("%s%s%s", dir, *dir ? "/" : "", found->d_name);
 
@@ -77,8 +79,7 @@ static bool add_content(struct census *census, const char *dir, struct strlist m
 			is_read = add_path(census, path, error);
 	}
 	is_read = is_read && (!errno || fail_errno(error, "list", full));
-	if (stream)
-		closedir(stream);
+	closedir(stream);
 	return is_read;
 }
 

@@ -129,14 +129,17 @@ static const char *folder_of(const struct environment *environment, enum project
 	return NULL;
 }
 
-static bool has_installed_in(const struct environment *environment, enum project_tool tool)
+/* The tool that has left its mark in the environment, or PROJECT_TOOLS for none. */
+static enum project_tool signing_tool(struct machine *machine, const char *prefix)
 {
-	for_each (struct package, package, wheels_in(environment->machine, environment->prefix))
-		if (tools[tool].signature &&
-		    str_matches(package_installer(environment->machine, package),
-		                tools[tool].signature))
-			return true;
-	return tool == PROJECT_POETRY && has_poetrys_name(environment->prefix);
+	for_each (struct package, package, wheels_in(machine, prefix)) {
+		const char *installer = package_installer(machine, package);
+
+		for (enum project_tool tool = 0; tool < PROJECT_TOOLS; tool++)
+			if (tools[tool].signature && str_matches(installer, tools[tool].signature))
+				return tool;
+	}
+	return has_poetrys_name(prefix) ? PROJECT_POETRY : PROJECT_TOOLS;
 }
 
 /* pixi records its manifest, which finds a detached environment's too. */
@@ -179,10 +182,10 @@ static const struct project *find_project(struct machine *machine, const char *n
 
 	struct environment environment = { machine, real, likely_folders(machine, named, real),
 		                           prompt_from_uv(machine, real) };
+	enum project_tool signer = signing_tool(machine, real);
 
-	for (enum project_tool tool = 0; tool < PROJECT_TOOLS; tool++)
-		if (has_installed_in(&environment, tool))
-			return new_project(machine, tool, folder_of(&environment, tool));
+	if (signer != PROJECT_TOOLS)
+		return new_project(machine, signer, folder_of(&environment, signer));
 	for (enum project_tool tool = 0; tool < PROJECT_TOOLS; tool++)
 		if (folder_of(&environment, tool))
 			return new_project(machine, tool, folder_of(&environment, tool));
