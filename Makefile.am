@@ -23,6 +23,8 @@ cudacfg_SOURCES = \
 	src/cli/flags.c \
 	src/cli/formats.c \
 	src/cli/formats.h \
+	src/cli/import_guard.c \
+	src/cli/import_guard.h \
 	src/cli/input.c \
 	src/cli/input.h \
 	src/cli/inquiry.c \

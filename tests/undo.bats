@@ -274,6 +274,8 @@ after_install() {
 }
 
 @test "a venv that sees packages outside leaves them alone, and sees them again after the undo" {
+	# The imports would compile the packages outside, as any import does.
+	export PYTHONDONTWRITEBYTECODE=1
 	slow
 	cpu_only --system-site-packages
 	mkdir -p ~/.local/lib/python3.11/site-packages
@@ -422,4 +424,32 @@ conda_files() {
 	fix 0 --undo
 	files_of "$ENV" | grep -vE '(^| )\./(envs|pkgs)' | diff before -
 	[[ -e $ENV/envs/inner/later && $(find "$ENV/pkgs" -name libdependency.so.2) ]]
+}
+
+@test "a fix that breaks an import is rolled back, and one that was broken before stops nothing" {
+	cpu_only
+	put ./code.py 'import helper; assert "1.0" in helper.origin or __import__("os").getenv("TOLERANT")'
+	wheel own app 1.0 onnxruntime app/__init__.py=code.py
+	uv -q pip install --no-deps --python "$ENV" "$WWW"/own/*
+	sed -i 's/^Requires-Dist: onnxruntime/Requires-Dist: mine-gpu/' "$SP"/app-1.0.dist-info/METADATA
+	put "$SP/mine_gpu-1.0.dist-info/RECORD" mine_gpu.py,,
+	put "$SP/mine_gpu.py" '1 / 0'
+	remember
+	fix 1 --apply --yes --json
+	says 'the fix has broken `import app` (AssertionError' "every file is as it was"
+	json '.applied[], .restore' null
+	unchanged
+	TOLERANT=1 apply
+	says "mine_gpu: ZeroDivisionError"
+	never_says "cannot be imported"
+}
+
+@test "a repaired package that still cannot be imported is a problem that remains" {
+	cpu_only
+	put ./code.py '1 / 0'
+	wheel index onnxruntime-gpu 1.23.2 onnxruntime/__init__.py=code.py
+	put "$SP/onnxruntime/new.py" '1 / 0'
+	mv "$SP"/onnxruntime/{new,__init__}.py
+	fix 1 --apply --yes
+	says "onnxruntime cannot be imported: ZeroDivisionError" "To undo this"
 }

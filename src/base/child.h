@@ -9,7 +9,7 @@ struct child {
 	struct strlist argv;
 	int (*function)(void *context);
 
-	struct strlist settings; /* NAME=value, added to our environment */
+	struct strlist settings; /* NAME=value, added to our environment; a bare NAME is removed */
 	bool has_only_settings;  /* in place of our environment */
 	const char *dir;         /* to run in, or NULL */
 	int seconds;

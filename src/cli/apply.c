@@ -150,12 +150,12 @@ static bool run_steps(const struct diagnosis *diagnosis, struct step_list steps,
 }
 
 static void carry_out(const struct diagnosis *diagnosis, struct step_list steps, struct undo *undo,
-                      struct applied *applied)
+                      struct apply_watch watch, struct applied *applied)
 {
 	struct error cause;
 
-	/* Whatever fails in this condition rolls the fix back. */
-	if (run_steps(diagnosis, steps, &cause))
+	watch.before(watch.context);
+	if (run_steps(diagnosis, steps, &cause) && watch.after(watch.context, &cause))
 		applied->restore = way_back_keep(undo);
 	else
 		way_back_take(undo, cause.message);
@@ -216,8 +216,8 @@ static bool save_environment(struct machine *machine, struct step_list steps, st
 }
 
 bool apply_steps(const struct diagnosis *diagnosis, struct timespec examined_at,
-                 struct step_list steps, bool is_confirmed, struct applied *applied,
-                 struct error *error)
+                 struct step_list steps, bool is_confirmed, struct apply_watch watch,
+                 struct applied *applied, struct error *error)
 {
 	struct machine *machine = diagnosis->inventory->machine;
 	const struct python *python = diagnosis_python(diagnosis);
@@ -233,7 +233,7 @@ bool apply_steps(const struct diagnosis *diagnosis, struct timespec examined_at,
 		return false;
 	if (check_plan_is_current(python, examined_at, error) &&
 	    save_environment(machine, steps, undo, error))
-		carry_out(diagnosis, steps, undo, applied);
+		carry_out(diagnosis, steps, undo, watch, applied);
 	way_back_leave(undo);
 	return applied->was_started;
 }

@@ -1,12 +1,14 @@
 /* cudacfg fix: one plan for all findings, and with --apply the part of it that may be run. */
 #include "cli/report.h"
 
+#include "cli/import_guard.h"
 #include "cli/project_change.h"
+#include "cli/stages.h"
 #include "cli/subject.h"
 #include "cli/way_back.h"
 #include "remedy/script.h"
 
-struct plan {
+struct fix_plan {
 	const struct diagnosis *diagnosis;
 	struct project_change change;
 	struct step_list steps; /* without those that the change takes care of */
@@ -14,13 +16,13 @@ struct plan {
 	struct timespec examined_at;
 };
 
-static bool is_edited(const struct plan *plan, const struct step *step)
+static bool is_edited(const struct fix_plan *plan, const struct step *step)
 {
 	return plan->change.edits.count && steps_include(plan->change.repair->steps, step);
 }
 
 /* A command with a remark only helps to find out more. */
-static bool cures(const struct plan *plan, const struct finding *finding)
+static bool cures(const struct fix_plan *plan, const struct finding *finding)
 {
 	for_each (struct step, step, finding->steps)
 		if (step->kind != STEP_MANUAL || (step->command && !step->remark) ||
@@ -29,7 +31,7 @@ static bool cures(const struct plan *plan, const struct finding *finding)
 	return false;
 }
 
-static struct finding_list unresolved_in(const struct plan *plan)
+static struct finding_list unresolved_in(const struct fix_plan *plan)
 {
 	struct finding_list unresolved = { 0 };
 
@@ -40,10 +42,10 @@ static struct finding_list unresolved_in(const struct plan *plan)
 }
 
 /* A warning that nothing cures is no reason to do anything. */
-static struct plan *plan_for(const struct judgement *judgement)
+static struct fix_plan *plan_for(const struct judgement *judgement)
 {
-	struct plan *plan = MAKE(struct plan, judgement->diagnosis,
-	                         .change = project_change_for(judgement->repair));
+	struct fix_plan *plan = MAKE(struct fix_plan, judgement->diagnosis,
+	                             .change = project_change_for(judgement->repair));
 
 	for_each (struct finding, finding, judgement->diagnosis->findings)
 		for_each (struct step, step, finding->steps)
@@ -59,7 +61,7 @@ static struct plan *plan_for(const struct judgement *judgement)
 }
 
 /* A failed command stops the rest, so that nothing is built on half a change. */
-static const char *script_text(const struct plan *plan)
+static const char *script_text(const struct fix_plan *plan)
 {
 	struct script script = script_of(plan->steps);
 	struct strbuf text = { 0 };
@@ -73,7 +75,7 @@ static const char *script_text(const struct plan *plan)
 }
 
 /* Where the installer has refused a list, only its own words say what to change. */
-static void print_fault(FILE *stream, const struct plan *plan, const struct finding *finding)
+static void print_fault(FILE *stream, const struct fix_plan *plan, const struct finding *finding)
 {
 	say_comment(stream, 0,
 	            str_fmt("%s%s: %s", severity_name(finding->severity),
@@ -84,7 +86,7 @@ static void print_fault(FILE *stream, const struct plan *plan, const struct find
 			say_comment(stream, 0, line);
 }
 
-static void print_plan(FILE *stream, const struct plan *plan)
+static void print_plan(FILE *stream, const struct fix_plan *plan)
 {
 	for_each (struct finding, finding, plan->diagnosis->findings)
 		if (finding->severity > SEVERITY_NOTE)
@@ -106,7 +108,7 @@ static void print_plan(FILE *stream, const struct plan *plan)
 		say_comment(stream, 0, sentence);
 }
 
-static struct plan *survey(const struct options *options, struct error *error)
+static struct fix_plan *survey(const struct options *options, struct error *error)
 {
 	struct judgement judgement;
 	struct timespec start;
@@ -116,13 +118,13 @@ static struct plan *survey(const struct options *options, struct error *error)
 		return NULL;
 	json_decref(judgement.report);
 
-	struct plan *plan = plan_for(&judgement);
+	struct fix_plan *plan = plan_for(&judgement);
 
 	plan->examined_at = start;
 	return plan;
 }
 
-static int finish(const struct options *options, const struct plan *plan,
+static int finish(const struct options *options, const struct fix_plan *plan,
                   const struct applied *applied)
 {
 	if (options->json.count)
@@ -139,31 +141,51 @@ static int finish(const struct options *options, const struct plan *plan,
 	                           : status_for(plan->diagnosis->findings, SEVERITY_ERROR);
 }
 
-static int apply_to_environment(const struct options *options, const struct plan *plan)
+struct second_look {
+	const struct options *options;
+	const struct fix_plan *before, *after;
+	struct import_guard guard; /* of an environment */
+};
+
+static void import_before(void *context)
+{
+	guard_look_before(&((struct second_look *)context)->guard);
+}
+
+/* What was to be repaired, and still cannot be imported, is among the problems that remain. */
+static bool import_again(void *context, struct error *error)
+{
+	struct second_look *look = context;
+	struct context *changed = NEW(struct context);
+	struct judgement judgement;
+
+	say(stderr, "\nThe plan has run. Checking again.\n");
+	if (!subject_judge(changed, look->options, SEVERITY_WARNING, &judgement, error) ||
+	    !guard_look_after(&look->guard, judgement.diagnosis, error))
+		return false;
+	conclude_imports(changed, judgement.diagnosis, guard_repaired(&look->guard));
+	look->after = plan_for(&judgement);
+	return true;
+}
+
+static int apply_to_environment(const struct options *options, const struct fix_plan *plan)
 {
 	struct step_list steps = steps_to_apply(plan->diagnosis, plan->steps);
+	struct second_look look = { options, .guard = { plan->diagnosis, .plan = plan->steps } };
 	struct applied applied = { 0 };
 	struct error error;
 
 	if (!steps.count)
 		return finish(options, plan, &applied);
 	print_plan(stderr, plan);
-	if (!apply_steps(plan->diagnosis, plan->examined_at, steps, options->yes.count, &applied,
+	if (!apply_steps(plan->diagnosis, plan->examined_at, steps, options->yes.count,
+	                 (struct apply_watch){ import_before, import_again, &look }, &applied,
 	                 &error))
 		return report_error(&error);
 	if (!applied.was_started)
 		return status_for(plan->diagnosis->findings, SEVERITY_ERROR);
-	if (applied.has_failed)
-		return finish(options, plan, &applied);
-	say(stderr, "\nThe plan has run. Checking again.\n");
-	plan = survey(options, &error);
-	return plan ? finish(options, plan, &applied) : report_error(&error);
+	return finish(options, applied.has_failed ? plan : look.after, &applied);
 }
-
-struct second_look {
-	const struct options *options;
-	const struct plan *before, *after;
-};
 
 /* A project's own tool may choose otherwise than the resolver did, so its lock is checked too. */
 static bool look_again(void *context, struct error *error)
@@ -180,7 +202,7 @@ static bool look_again(void *context, struct error *error)
 	       fail(error, "after the change, %s", fault->message);
 }
 
-static int apply_to_project(const struct options *options, const struct plan *plan)
+static int apply_to_project(const struct options *options, const struct fix_plan *plan)
 {
 	struct second_look look = { options, .before = plan };
 	struct applied applied = { 0 };
@@ -214,7 +236,8 @@ int fix_command(const struct options *options)
 	if (options->undo.count)
 		return undo_command(options);
 
-	const struct plan *plan = way_back_check(options, &error) ? survey(options, &error) : NULL;
+	const struct fix_plan *plan =
+		way_back_check(options, &error) ? survey(options, &error) : NULL;
 
 	if (!plan)
 		return report_error(&error);

@@ -1,6 +1,6 @@
 #include "cli/stages.h"
 
-#include "cli/cli.h"
+#include "prove/import_faults.h"
 
 void print_stage(FILE *stream, const struct stage *stage)
 {
@@ -71,4 +71,14 @@ void imports_try(struct import_trial_list trials, const struct diagnosis *diagno
 		print_stage(stream, &(struct stage){ "import", STAGE_PASSED,
 		                                     .detail = str_fmt("%zu of %zu", display.passed,
 		                                                       display.total) });
+}
+
+struct proof *conclude_imports(const struct context *context, struct diagnosis *diagnosis,
+                               struct import_trial_list trials)
+{
+	struct resolver *resolver = context_resolver(context, diagnosis_python(diagnosis)->prefix);
+	struct proof *proof = import_trials_conclude(trials, diagnosis, resolver);
+
+	resolver_end(resolver);
+	return proof;
 }

@@ -2,6 +2,7 @@
 #ifndef CUDACFG_CLI_STAGES_H
 #define CUDACFG_CLI_STAGES_H
 
+#include "cli/cli.h"
 #include "prove/import_trial.h"
 
 /* A line with its name and status, and the output of a failure. */
@@ -11,5 +12,9 @@ void print_stage(FILE *stream, const struct stage *stage);
  */
 void imports_try(struct import_trial_list trials, const struct diagnosis *diagnosis, int seconds,
                  FILE *stream, bool verbose);
+
+/* import_trials_conclude(), with the context's resolver. */
+struct proof *conclude_imports(const struct context *context, struct diagnosis *diagnosis,
+                               struct import_trial_list trials);
 
 #endif

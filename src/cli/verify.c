@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "cli/stages.h"
 #include "cli/subject.h"
-#include "prove/import_faults.h"
 #include "theano/choice.h"
 #include "theano/rc_plan.h"
 
@@ -302,20 +301,6 @@ static struct import_trial_list untried(struct import_trial_list trials, struct 
 	return left;
 }
 
-static struct proof *prove_imports(const struct context *context, struct diagnosis *environment,
-                                   struct import_trial_list trials, struct proof_options chosen)
-{
-	struct resolver *resolver = context_resolver(context, context->inventory->python->prefix);
-
-	imports_try(trials, environment, chosen.seconds, chosen.on_stage ? stdout : NULL,
-	            context->options->verbose.count);
-
-	struct proof *proof = import_trials_conclude(trials, environment, resolver);
-
-	resolver_end(resolver);
-	return proof;
-}
-
 int verify_command(const struct options *options)
 {
 	struct proof_options chosen;
@@ -339,7 +324,10 @@ int verify_command(const struct options *options)
 	if (!plans.count && !trials.count)
 		return report_nothing_to_prove(&context);
 	if ((trials = untried(trials, plans, proofs)).count) {
-		struct proof *proof = prove_imports(&context, environment, trials, chosen);
+		imports_try(trials, environment, chosen.seconds, chosen.on_stage ? stdout : NULL,
+		            options->verbose.count);
+
+		struct proof *proof = conclude_imports(&context, environment, trials);
 
 		/* An import shows nothing about the GPU. */
 		proof->is_unproved = !plans.count && !chosen.no_gpu;

@@ -186,9 +186,14 @@ struct finding *diagnose_require_verdict(struct diagnosis *diagnosis, const char
 	return finding_unexamined(&diagnosis->findings, NULL, message, help);
 }
 
+const struct inventory *diagnosis_python_inventory(const struct diagnosis *diagnosis)
+{
+	return diagnosis->inferred ? diagnosis->inferred : diagnosis->inventory;
+}
+
 const struct python *diagnosis_python(const struct diagnosis *diagnosis)
 {
-	return (diagnosis->inferred ? diagnosis->inferred : diagnosis->inventory)->python;
+	return diagnosis_python_inventory(diagnosis)->python;
 }
 
 static void judge_target_and_python(struct diagnosis *diagnosis,

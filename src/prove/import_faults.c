@@ -267,8 +267,8 @@ static struct finding_list findings_of(struct import_trial_list trials,
 
 		finding->subject =
 			MAKE(struct finding_subject, package_label(trial->package), trial->package);
-		add_cure(&(struct failure){ diagnosis, diagnosis->inventory, resolver, trial,
-		                            .finding = finding });
+		add_cure(&(struct failure){ diagnosis, diagnosis_python_inventory(diagnosis),
+		                            resolver, trial, .finding = finding });
 	}
 	return findings;
 }

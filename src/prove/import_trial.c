@@ -111,7 +111,7 @@ static bool lacks_only_option(const struct diagnosis *diagnosis, const struct im
 
 	return trial->missing && !trial->provider && !map_get(&gpu, trial->package->name) &&
 	       is_only_brought(diagnosis, trial->package) &&
-	       !requirements_unmet(diagnosis->inventory, trial->package).count;
+	       !requirements_unmet(diagnosis_python_inventory(diagnosis), trial->package).count;
 }
 
 static void settle(const struct listener *listener, const struct child_result *result)
@@ -160,14 +160,16 @@ void import_trials_run(struct import_trial_list trials, const struct diagnosis *
 
 	for_each (struct import_trial, trial, trials) {
 		const char *statement = str_fmt("import %s", trial->module);
+		struct strlist settings = STRLIST(SPARE_GPU_MEMORY);
 
+		strlist_add_all(&settings, trial->settings);
 		trial->stage = (struct stage){ trial->module,
 			                       .commands = STRLIST(shell_printable(shell_join(
 						       STRLIST(python, "-c", statement)))) };
 		list_add(&children, MAKE(struct child,
 		                         STRLIST(python, "-c", asset_text("templates/import.py"),
 		                                 trial->module),
-		                         .settings = STRLIST(SPARE_GPU_MEMORY), .seconds = seconds,
+		                         .settings = settings, .seconds = seconds,
 		                         .on_line = read_line, .forgets_lines = true,
 		                         .context = MAKE(struct listener, &batch, .trial = trial)));
 	}

@@ -7,6 +7,7 @@
 struct import_trial {
 	const struct package *package;
 	const char *module;
+	struct strlist settings; /* for its process, as in struct child; the caller may set them */
 
 	/* Set by import_trials_run(). The stage is not-run if the failure is no fault here. */
 	struct stage stage;

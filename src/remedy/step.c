@@ -238,3 +238,11 @@ struct strlist path_after(struct step_list merged, const struct step *step)
 	                                      step_on(merged, STEP_REMOVE_PATH, step->variable)));
 	return entries;
 }
+
+const char *step_setting(struct step_list merged, const struct step *step)
+{
+	const char *value =
+		step_changes_path(step) ? strlist_join(path_after(merged, step), ":") : step->value;
+
+	return step->variable && value ? str_fmt("%s=%s", step->variable, value) : step->variable;
+}

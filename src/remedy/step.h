@@ -93,4 +93,7 @@ const struct step *step_on(struct step_list steps, enum step_kind kind, const ch
 /* The entries that a search path has after the merged steps. */
 struct strlist path_after(struct step_list merged, const struct step *step);
 
+/* The step's variable after them: NAME=value, or NAME if it is unset. NULL for another step. */
+const char *step_setting(struct step_list merged, const struct step *step);
+
 #endif

@@ -372,8 +372,7 @@ static struct repair *repair_conda(const struct survey *survey, const struct ste
 
 struct repair *repair_environment(struct diagnosis *diagnosis, struct resolver *resolver)
 {
-	struct survey survey = { diagnosis,
-		                 diagnosis->inferred ? diagnosis->inferred : diagnosis->inventory,
+	struct survey survey = { diagnosis, diagnosis_python_inventory(diagnosis),
 		                 diagnosis_python(diagnosis), .resolver = resolver };
 
 	gather(&survey);

@@ -35,9 +35,7 @@ static struct strlist environment_after(const struct machine *machine, struct st
 
 	for_each (struct step, step, merged)
 		if (changes_loading(step))
-			list_add(&environment,
-			         str_fmt("%s=%s", step->variable,
-			                 strlist_join(path_after(merged, step), ":")));
+			list_add(&environment, step_setting(merged, step));
 	strlist_add_all(&environment, machine->environment);
 	return environment;
 }

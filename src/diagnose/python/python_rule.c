@@ -44,7 +44,7 @@ struct consumer *consumer_of(const struct diagnosis *diagnosis, const struct pac
 
 bool is_only_brought(const struct diagnosis *diagnosis, const struct package *package)
 {
-	const struct inventory *inventory = diagnosis->inventory;
+	const struct inventory *inventory = diagnosis_python_inventory(diagnosis);
 
 	for_each (struct package, user,
 	          diagnosis->imports.count ? (struct package_list){ 0 }

@@ -1,0 +1,66 @@
+#include "cli/import_guard.h"
+
+#include "base/interrupt.h"
+#include "catalog/products.h"
+#include "cli/stages.h"
+
+static void try_all(struct import_trial_list trials, const struct diagnosis *diagnosis)
+{
+	if (trials.count && !interrupt_pending())
+		imports_try(trials, diagnosis, DEFAULT_SECONDS, stderr, false);
+}
+
+void guard_look_before(struct import_guard *guard)
+{
+	guard->before = import_trials_for(guard->diagnosis);
+	try_all(guard->before, guard->diagnosis);
+}
+
+static bool has_passed(struct import_trial_list trials, const char *module)
+{
+	for_each (struct import_trial, trial, trials)
+		if (str_eq(trial->module, module))
+			return trial->stage.status == STAGE_PASSED;
+	return false;
+}
+
+bool guard_look_after(struct import_guard *guard, const struct diagnosis *changed,
+                      struct error *error)
+{
+	guard->after = import_trials_for(changed);
+	for_each (struct import_trial, trial, guard->after)
+		for_each (struct step, step, guard->plan)
+			strlist_add(&trial->settings, step_setting(guard->plan, step));
+	try_all(guard->after, changed);
+	if (interrupt_pending())
+		return fail(error, "the fix was interrupted");
+	for_each (struct import_trial, trial, guard->after)
+		if (trial->stage.status == STAGE_FAILED && has_passed(guard->before, trial->module))
+			return fail(error, "the fix has broken `import %s` (%s)", trial->module,
+			            trial->stage.detail);
+	return true;
+}
+
+/* A framework's builds may be packages of different names. */
+static bool is_same_product(const struct package *one, const struct package *other)
+{
+	return str_eq(one->name, other->name) ||
+	       (product_named(one->name) && product_named(one->name) == product_named(other->name));
+}
+
+struct import_trial_list guard_repaired(const struct import_guard *guard)
+{
+	struct import_trial_list repaired = { 0 };
+
+	for_each (struct import_trial, trial, guard->after) {
+		bool was_at_fault = false;
+
+		for_each (struct finding, finding, guard->diagnosis->findings)
+			was_at_fault |= finding->severity > SEVERITY_NOTE && finding->subject &&
+			                finding->subject->package &&
+			                is_same_product(finding->subject->package, trial->package);
+		if (was_at_fault)
+			list_add(&repaired, trial);
+	}
+	return repaired;
+}
