@@ -123,6 +123,8 @@ libcudacfg_a_SOURCES = \
 	src/catalog/arch.h \
 	src/catalog/code.c \
 	src/catalog/code.h \
+	src/catalog/compilers.c \
+	src/catalog/compilers.h \
 	src/catalog/components.c \
 	src/catalog/components.h \
 	src/catalog/cuda.c \
@@ -189,10 +191,16 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/process/running_faults.h \
 	src/diagnose/process/runtime_compilers.c \
 	src/diagnose/process/runtime_compilers.h \
+	src/diagnose/process/tool_faults.c \
+	src/diagnose/process/tool_faults.h \
+	src/diagnose/process/tool_faults_fit.c \
+	src/diagnose/process/tool_faults_steps.c \
 	src/diagnose/process/undefined.c \
 	src/diagnose/process/undefined.h \
 	src/diagnose/python/by_hand.c \
 	src/diagnose/python/by_hand.h \
+	src/diagnose/python/compiling_packages.c \
+	src/diagnose/python/compiling_packages.h \
 	src/diagnose/python/extension_code.c \
 	src/diagnose/python/extension_code.h \
 	src/diagnose/python/extension_faults.c \
@@ -470,6 +478,8 @@ libcudacfg_a_SOURCES = \
 	src/replay/process_bind.c \
 	src/replay/running.c \
 	src/replay/running.h \
+	src/replay/tool_search.c \
+	src/replay/tool_search.h \
 	src/report/document.c \
 	src/report/document.h \
 	src/report/extract.c \
@@ -599,6 +609,7 @@ libcudacfg_a_SOURCES = \
 	src/theano/theano_rule.h
 
 assets = \
+	data/compilers.cfg \
 	data/components.cfg \
 	data/cuda.cfg \
 	data/cudnn.cfg \
@@ -670,6 +681,7 @@ bats_tests = \
 	tests/check.bats \
 	tests/cli.bats \
 	tests/compat.bats \
+	tests/compilers.bats \
 	tests/consumers.bats \
 	tests/detect.bats \
 	tests/diff.bats \

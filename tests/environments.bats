@@ -211,7 +211,7 @@ with_libcuda() {
 	need bwrap
 	variant "$RUNTIMES"
 	uv -q pip uninstall --python "$ENV" nvidia-nvvm onnxruntime-gpu
-	fails_until_fixed numba error:component-missing
+	fails_until_fixed numba error:component-missing error:component-missing
 	swap tensorrt-cu12-bindings==11.4.0.106
 	expect 1 real_import "$ENV" tensorrt_bindings
 	explained_as_by_check --python "$ENV"

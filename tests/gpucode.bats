@@ -395,9 +395,8 @@ cannot_tell() {
 	install_real "$CU130"
 	expect 0 isolated cudacfg check --json --python "$ENV" --gpu 'RTX 5090'
 	verdicts PyTorch:null
-	says "Triton 3.0.0"
-	apply_fixes
-	expect 0 isolated cudacfg check --strict --python "$ENV" --gpu 'RTX 5090'
+	# That Triton cannot use the ptxas of CUDA 13.
+	says "Triton 3.0.0" "install a release of Triton"
 }
 
 @test "the NVRTC that a framework loads must know the GPU, as the real one shows" {

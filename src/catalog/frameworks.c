@@ -19,12 +19,6 @@ static const struct column release_columns[] = {
 	{ 0 },
 };
 
-static const struct column assembler_columns[] = {
-	COLUMN(assembler_row, packages), SPEC_COLUMN(assembler_row, version),
-	COLUMN(assembler_row, from_sm),  COLUMN(assembler_row, file),
-	COLUMN(assembler_row, variable), { 0 },
-};
-
 static const struct column framework_columns[] = {
 	COLUMN(framework_facts, name),
 	COLUMN(framework_facts, module),
@@ -67,7 +61,6 @@ static const struct column framework_columns[] = {
 	COLUMN(framework_facts, opens_on_demand),
 	COLUMN(framework_facts, runs_on_cpu),
 	ROWS_COLUMN(framework_facts, releases, release_columns),
-	ROWS_COLUMN(framework_facts, assemblers, assembler_columns),
 	{ 0 },
 };
 

@@ -9,12 +9,6 @@ struct framework_release {
 	struct version cuda, cudnn;
 };
 
-struct assembler_row {
-	const char *packages, *version;
-	int from_sm;
-	const char *file, *variable;
-};
-
 struct framework_facts {
 	const char *name, *module;
 	const char *provides, *symbols, *tells_abi, *global_libraries, *conda_parts;
@@ -31,7 +25,6 @@ struct framework_facts {
 	bool cuda_in_name, checks_cudnn_minor, falls_back_on_wheels, opens_on_demand, runs_on_cpu;
 	bool has_cpu_builds, ptx_may_fail, uses_pathfinder, needs_nvrtc, nvrtc_cubin_fallback;
 	LIST_OF(framework_release_list, const struct framework_release) releases;
-	LIST_OF(assembler_row_list, const struct assembler_row) assemblers;
 };
 
 struct extension_facts {

@@ -33,7 +33,7 @@ enum fault_kind {
 	FAULT_NEW_GPU,
 	FAULT_ONLY_PTX,
 	FAULT_NVRTC,
-	FAULT_PTXAS,
+	FAULT_TOOL, /* the path of a run-time compiler, or the name of one that is missing */
 	FAULT_OTHER_FRAMEWORK, /* an extension is made for another one */
 	FAULT_CPU_BUILD,
 	FAULT_PARTNERS, /* a framework's own packages are missing, or of different releases */

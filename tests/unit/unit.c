@@ -14,6 +14,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "catalog/code.h"
+#include "catalog/compilers.h"
 #include "catalog/cudnn.h"
 #include "catalog/findings.h"
 #include "catalog/frameworks.h"
@@ -223,9 +224,32 @@ TEST(every_signature_explains_its_samples)
 }
 
 static struct data_file *const data_files[] = {
-	&components_file, &cuda_file,     &cudnn_file,      &findings_file, &frameworks_file,
-	&gpus_file,       &products_file, &signatures_file, &symbols_file,  &theano_file,
+	&compilers_file,  &components_file, &cuda_file,   &cudnn_file,
+	&findings_file,   &frameworks_file, &gpus_file,   &products_file,
+	&signatures_file, &symbols_file,    &theano_file,
 };
+
+static void check_tool_need(const struct tool_need *need)
+{
+	assert_non_null(cuda_tool_named(need->tool));
+	assert_true(!need->not_older_than || cuda_tool_named(need->not_older_than));
+	assert_true(str_matches(str_or(need->makes, "cubin"), "cubin|ptx"));
+	for_each (const char, severity, STRLIST(need->if_missing, need->if_unfit))
+		assert_true(str_matches(severity, "warning|error"));
+	for_each (const char, place, places_in_full(need->places))
+		assert_true(str_matches(
+			place + (place[0] == '|'),
+			"/*|$*|site/*|prefix/*|conda/*|cudart/|PATH|loader|pathfinder"));
+}
+
+TEST(the_table_of_compilers_names_only_what_exists)
+{
+	for_each (const struct tool_user, user, tool_users()) {
+		assert_true(user->loses && (user->module || user->part_of));
+		for_each (const struct tool_need, need, user->needs)
+			check_tool_need(need);
+	}
+}
 
 TEST(every_data_file_has_its_columns)
 {
@@ -408,6 +432,7 @@ int main(void)
 		cmocka_unit_test(every_signature_explains_its_samples),
 		cmocka_unit_test(code_runs_where_nvidia_says),
 		cmocka_unit_test(a_misspelt_key_in_any_table_is_refused),
+		cmocka_unit_test(the_table_of_compilers_names_only_what_exists),
 		cmocka_unit_test(every_data_file_has_its_columns),
 		cmocka_unit_test(a_value_of_the_wrong_kind_is_refused),
 		cmocka_unit_test(an_error_folded_into_a_warning_stays_an_error),

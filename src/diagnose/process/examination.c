@@ -6,6 +6,7 @@
 #include "diagnose/process/loaded.h"
 #include "diagnose/process/pages.h"
 #include "diagnose/process/runnable.h"
+#include "diagnose/process/runtime_compilers.h"
 #include "diagnose/process/undefined.h"
 #include "diagnose/python/pin_faults.h"
 #include "diagnose/python/record_faults.h"
@@ -14,24 +15,11 @@
 
 /* Causes come first, because the earlier of two merged findings names the fault. */
 static void (*const checks[])(struct examination *exam) = {
-	check_overwritten,
-	check_absences,
-	check_driver_library,
-	check_cudnn_parts,
-	check_shadowing,
-	check_driver_version,
-	check_processor,
-	check_glibc,
-	check_page_size,
-	check_versions,
-	check_gpus,
-	check_cudnn_build,
-	check_cudnn_minor,
-	check_symbols,
-	check_borrowed_libraries,
-	check_library_pins,
-	check_leftover_wheels,
-	check_two_majors,
+	check_overwritten,  check_absences,        check_driver_library, check_cudnn_parts,
+	check_shadowing,    check_driver_version,  check_processor,      check_glibc,
+	check_page_size,    check_versions,        check_gpus,           check_compilers,
+	check_cudnn_build,  check_cudnn_minor,     check_symbols,        check_borrowed_libraries,
+	check_library_pins, check_leftover_wheels, check_two_majors,
 };
 
 struct finding *exam_report(struct examination *exam, const char *id, enum severity severity,

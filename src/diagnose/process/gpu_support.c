@@ -3,7 +3,6 @@
 #include "catalog/cudnn.h"
 #include "diagnose/process/code_findings.h"
 #include "diagnose/process/runnable.h"
-#include "diagnose/process/runtime_compilers.h"
 
 /* For the GPUs that no fix has left out so far. */
 static struct fit judge(const struct examination *exam, struct needs needs)
@@ -152,6 +151,4 @@ void check_gpus(struct examination *exam)
 	/* Another build of a framework brings its own libraries, and so does another CUDA. */
 	if (exam->process && !has_dropped_gpu && !(framework && exam->lacks_code))
 		check_libraries(exam);
-	if (framework)
-		check_compilers(exam);
 }

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "diagnose/python/by_hand.h"
+#include "diagnose/python/compiling_packages.h"
 #include "diagnose/python/extension_faults.h"
 #include "diagnose/python/framework_faults.h"
 #include "diagnose/python/host_tools.h"
@@ -228,6 +229,7 @@ void rule_python(struct diagnosis *diagnosis)
 		if (consumer->process)
 			check_import_order(diagnosis, consumer);
 	check_loaders_by_hand(diagnosis);
+	check_compiling_packages(diagnosis);
 	check_host_tools(diagnosis);
 	if (diagnosis->imports.count)
 		return;

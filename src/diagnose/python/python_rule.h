@@ -10,6 +10,9 @@ bool gpu_is_expected(const struct diagnosis *diagnosis);
 /* The process in which the consumer's import starts: a new one, or that of its `before`. */
 struct process *process_before(const struct inventory *inventory, const struct consumer *consumer);
 
+/* The consumer that stands for the package, or NULL. */
+struct consumer *consumer_of(const struct diagnosis *diagnosis, const struct package *package);
+
 void rule_python(struct diagnosis *diagnosis);
 
 /* Whether another package requires this one, and the user has not named it. */
