@@ -74,10 +74,10 @@ static void report(const struct tool_use *use, const struct tool_found *found,
 	const char *text = str_fmt(
 		"%s: %s", str_replace(use->user->loses, "@", use->package->version), fault.cause);
 	struct strlist names =
-		STRLIST(use->need->tool, fault.is_of_gpu ? str_fmt("sm_%d", use->gpu->sm) : NULL);
+		STRLIST(use->need->tool, fault.gpu ? str_fmt("sm_%d", fault.gpu->sm) : NULL);
 	struct finding *finding =
-		fault.is_of_gpu ? report_compiler_for_gpu(use->exam, severity, names, text)
-				: exam_report(use->exam, fault.id, severity, "%s", text);
+		fault.gpu ? report_compiler_for_gpu(use->exam, severity, names, text)
+			  : exam_report(use->exam, fault.id, severity, "%s", text);
 
 	if (!finding)
 		return;
@@ -85,8 +85,8 @@ static void report(const struct tool_use *use, const struct tool_found *found,
 	finding->leaves_doubt = severity > SEVERITY_NOTE;
 	finding->fault = (struct fault){ FAULT_TOOL, str_or(use->user->cure,
 		                                            str_or(found->path, use->need->tool)) };
-	if (fault.is_of_gpu)
-		list_add(&finding->gpus, use->gpu);
+	if (fault.gpu)
+		list_add(&finding->gpus, fault.gpu);
 	show_search(use, finding, found);
 	if (eased)
 		finding_show(finding,

@@ -29,7 +29,7 @@ struct tool_use {
 struct tool_fault {
 	const char *id;
 	const char *cause;
-	bool is_of_gpu;
+	struct gpu *gpu; /* that it does not know, or NULL */
 };
 
 /* `path` is NULL for a tool that was not found. */

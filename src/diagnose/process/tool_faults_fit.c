@@ -14,7 +14,7 @@ static struct tool_fault fault_with(const struct tool_use *use, struct version r
 	return (struct tool_fault){ id,
 		                    str_fmt("the %s of CUDA %s %s", use->need->tool,
 		                            version_label(release), predicate),
-		                    false };
+		                    NULL };
 }
 
 /* For a newer GPU, the driver compiles the PTX of an older one. */
@@ -27,7 +27,7 @@ static struct tool_fault fault_for_gpu(const struct tool_use *use, struct versio
 	struct tool_fault fault = fault_with(use, release, "gpu-arch-unsupported",
 	                                     str_fmt("does not know %s", gpu_label(use->gpu)));
 
-	fault.is_of_gpu = true;
+	fault.gpu = use->gpu;
 	return fault;
 }
 
@@ -167,7 +167,7 @@ struct tool_fault tool_fault_of(const struct tool_use *use, const char *path)
 {
 	if (!path)
 		return (struct tool_fault){ "component-missing",
-			                    str_fmt("it finds no %s", use->need->tool), false };
+			                    str_fmt("it finds no %s", use->need->tool), NULL };
 	if (!use->need->if_unfit || !may_be_unfit(use, path))
 		return no_fault;
 
