@@ -18,7 +18,4 @@ void rule_python(struct diagnosis *diagnosis);
 /* Whether another package requires this one, and the user has not named it. */
 bool is_only_brought(const struct diagnosis *diagnosis, const struct package *package);
 
-/* The consumer that stands for an installed package, or NULL. */
-struct consumer *consumer_of(const struct diagnosis *diagnosis, const struct package *package);
-
 #endif
