@@ -64,7 +64,7 @@ struct problem question_problem(const struct question *question, bool with_insta
 		wish->is_doubted = wish->present && wish->present->release;
 	for_each (struct requirement, entry, question->entries)
 		add_entry(&problem, entry);
-	for_each (const char, cuda, STRLIST("11", "12", "13"))
+	for_each (const char, cuda, wheel_majors())
 		if (question->cudnn)
 			problem_limit(&problem, str_fmt("nvidia_cudnn_cu%s", cuda),
 			              spec_for_pip(question->cudnn),

@@ -286,7 +286,6 @@ static bool read_imports(const struct options *options, struct strlist *modules,
 	return !options->import.count || modules->count || fail(error, "--import names no module");
 }
 
-/* A gate that asks for a stack is about that stack, whatever Python happens to be on PATH. */
 struct resolver *context_resolver(const struct context *context, const char *project_dir)
 {
 	const struct driver *driver = context->inventory->target->driver;
@@ -299,6 +298,7 @@ struct resolver *context_resolver(const struct context *context, const char *pro
 	                                                         : NULL);
 }
 
+/* A gate that asks for a stack is about that stack, whatever Python happens to be on PATH. */
 struct diagnosis *context_survey(const struct context *context, bool judges_build,
                                  struct error *error)
 {

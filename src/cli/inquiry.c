@@ -26,7 +26,7 @@ static struct requirement *shaped(const struct requirement *entry, struct build_
 /* The wheels of the runtime and of cuDNN are numbered as those are. */
 static void add_limit(struct inquiry *inquiry, const char *library, const char *spec)
 {
-	for_each (const char, cuda, spec ? STRLIST("11", "12", "13") : (struct strlist){ 0 })
+	for_each (const char, cuda, spec ? wheel_majors() : (struct strlist){ 0 })
 		list_add(&inquiry->entries,
 		         MAKE(struct requirement, wheel_for(library, version_parse(cuda)),
 		              spec_for_pip(spec), .is_optional = true));

@@ -358,3 +358,13 @@ const char *build_index(const struct build *build)
 	               ? str_replace(build->product->index, "TAG", build->tag)
 	               : NULL;
 }
+
+struct strlist wheel_majors(void)
+{
+	struct strlist majors = { 0 };
+
+	for_each (const struct cuda_release, release, cuda_tables()->toolkits)
+		if (wheel_for("libcudart.so", release->cuda))
+			strlist_add_new(&majors, version_text(version_first(release->cuda, 1)));
+	return majors;
+}

@@ -48,6 +48,9 @@ struct strlist build_libraries(const struct build *build);
 /* The name, as in a requirement, of the wheel that has a library for that CUDA; or NULL. */
 const char *wheel_for(const char *soname, struct version cuda);
 
+/* The majors of CUDA that have wheels, the oldest first. */
+struct strlist wheel_majors(void);
+
 /* The component that a wheel holds, by its name in a requirement; or NULL. */
 const struct component *wheel_component(const char *name);
 

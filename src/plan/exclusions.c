@@ -81,22 +81,11 @@ static const char *against_major(struct version major, const struct target *targ
 	return mismatch ? str_fmt("whatever needs this %s", mismatch_text(mismatch)) : NULL;
 }
 
-/* Those that have wheels, the oldest first. */
-static struct strlist cuda_majors(void)
-{
-	struct strlist majors = { 0 };
-
-	for_each (const struct cuda_release, release, cuda_tables()->toolkits)
-		if (wheel_for("libcudart.so", release->cuda))
-			strlist_add_new(&majors, version_text(version_first(release->cuda, 1)));
-	return majors;
-}
-
 /* `numbered` names the packages whose version is that of their CUDA. */
 static void exclude_majors(struct exclusion_list *list, const struct target *target,
                            struct strlist numbered, bool has_wheels)
 {
-	for_each (const char, major, cuda_majors()) {
+	for_each (const char, major, wheel_majors()) {
 		const char *reason = against_major(version_parse(major), target);
 
 		if (!reason)
@@ -206,7 +195,7 @@ struct exclusion_list exclusions_for(const struct target *target, bool pypi_only
 
 	target = without_glibc(target);
 	exclude_majors(&list, target, packages_numbered_as_cuda(), true);
-	for_each (const char, major, cuda_majors()) {
+	for_each (const char, major, wheel_majors()) {
 		const char *wheel = wheel_for("libcudnn.so", version_parse(major));
 
 		exclude_rows(&list, wheel, cudnn_rows(wheel, target));
@@ -226,7 +215,7 @@ struct exclusion_list exclusions_for_conda(const struct target *target)
 	target = without_glibc(target);
 	exclude_majors(&list, target, STRLIST("cuda_version"), false);
 	/* conda's cuDNN is numbered as the wheels are. The longest list of those tells most. */
-	for_each (const char, major, cuda_majors())
+	for_each (const char, major, wheel_majors())
 		if (!against_major(version_parse(major), target)) {
 			const char *own = wheel_for("libcudnn.so", version_parse(major));
 

@@ -267,15 +267,6 @@ void findings_replan(struct finding_list findings, bool pypi_only)
 		replan(faults, any, pypi_only);
 }
 
-static bool installs_into(struct step_list steps, const struct python *python)
-{
-	for_each (struct step, step, steps)
-		if (step->kind == STEP_INSTALL && step->installer->python &&
-		    str_eq(step->installer->environment, python->prefix))
-			return true;
-	return false;
-}
-
 void findings_adopt(struct finding_list findings, const struct inventory *inventory,
                     const struct python *python, const struct resolved_plan *plan)
 {
@@ -293,13 +284,15 @@ void findings_adopt(struct finding_list findings, const struct inventory *invent
 			map_first_visit(&outcome.changed, package->record);
 	}
 	for_each (struct finding, finding, findings) {
-		bool had_plan = installs_into(finding->steps, python);
+		bool had_plan = false;
 		struct step_list kept = { 0 };
 
 		if (finding->severity == SEVERITY_NOTE)
 			continue;
+		for_each (struct step, step, finding->steps)
+			had_plan |= step_installs_wheels(step, python);
 		for_each (struct step, step, finding->own_steps)
-			if (!installs_into(STEPS(step), python) &&
+			if (!step_installs_wheels(step, python) &&
 			    survives(&outcome, finding, step))
 				list_add(&kept, step);
 		finding->steps = kept;

@@ -101,6 +101,12 @@ bool step_changes_packages(const struct step *step)
 	return step->installer;
 }
 
+bool step_installs_wheels(const struct step *step, const struct python *python)
+{
+	return step->kind == STEP_INSTALL && step->installer->python &&
+	       str_eq(step->installer->environment, python->prefix);
+}
+
 bool step_changes_path(const struct step *step)
 {
 	return step->kind == STEP_REMOVE_PATH || step->kind == STEP_ADD_PATH;

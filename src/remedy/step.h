@@ -75,6 +75,7 @@ struct step *step_edit(const char *path);
 
 const char *step_kind_name(enum step_kind kind);
 bool step_changes_packages(const struct step *step);
+bool step_installs_wheels(const struct step *step, const struct python *python);
 bool step_changes_path(const struct step *step);
 
 /*

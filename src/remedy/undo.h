@@ -1,7 +1,7 @@
 /*
  * The way back from a fix. An environment keeps its snapshots in its own .cudacfg-undo, since hard
  * links need its file system. A project's are in the user's state folder, one place for each
- *manifest.
+ * manifest.
  *
  *	undo_lock()      keeps other runs out, until undo_unlock()
  *	undo_begin()     takes the snapshot "unfinished"

@@ -21,9 +21,8 @@ struct repair *repair_from(const struct search_result *result, bool has_plan)
 			list_add(&repair->remarks,
 			         str_fmt("After this fix: %s.", finding->message));
 	if (result->doubt)
-		list_add(&repair->remarks,
-		         str_fmt("The installer has not confirmed this fix: %s%s", result->doubt,
-		                 str_ends(result->doubt, ".") ? "" : "."));
+		list_add(&repair->remarks, str_fmt("The installer has not confirmed this fix: %s",
+		                                   as_sentence(result->doubt)));
 	return repair;
 }
 

@@ -161,12 +161,6 @@ static const struct list_review *review_installed(const struct survey *survey,
 	return review;
 }
 
-static bool installs_wheels(const struct survey *survey, const struct step *step)
-{
-	return step->kind == STEP_INSTALL && step->installer->python &&
-	       str_eq(step->installer->environment, survey->python->prefix);
-}
-
 static void gather(struct survey *survey)
 {
 	for_each (struct finding, finding, survey->diagnosis->findings) {
@@ -174,7 +168,7 @@ static void gather(struct survey *survey)
 		bool has_command = false;
 
 		for_each (struct step, step, finding->own_steps) {
-			may_be_cured |= step->replan || installs_wheels(survey, step);
+			may_be_cured |= step->replan || step_installs_wheels(step, survey->python);
 			has_command |= step->kind != STEP_MANUAL;
 		}
 		may_be_cured |= !has_command && finding->severity == SEVERITY_ERROR;
@@ -186,7 +180,8 @@ static void gather(struct survey *survey)
 	survey->first.is_firm = true;
 	for_each (struct step, step, findings_steps(survey->diagnosis->findings)) {
 		for_each (const char, text,
-		          installs_wheels(survey, step) ? step->packages : (struct strlist){ 0 }) {
+		          step_installs_wheels(step, survey->python) ? step->packages
+		                                                     : (struct strlist){ 0 }) {
 			struct requirement *word = entry_parse(text);
 
 			if (!word)
@@ -300,7 +295,7 @@ static void withdraw(const struct survey *survey, struct strlist obstacle)
 		                    strlist_has(survey->at_fault, finding->subject->package->name);
 
 		for_each (struct step, step, finding->steps) {
-			is_withdrawn |= installs_wheels(survey, step);
+			is_withdrawn |= step_installs_wheels(step, survey->python);
 			if (step->is_alternative || step->driver_branch)
 				list_add(&kept, step);
 		}

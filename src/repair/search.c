@@ -111,7 +111,7 @@ static bool learn(struct search *search, const struct list_review *review)
 	       (has_renamed || has_bounded || has_proposed);
 }
 
-static const char *sentence(const char *clause)
+const char *as_sentence(const char *clause)
 {
 	return str_fmt("%s%s", clause, str_ends(clause, ".") ? "" : ".");
 }
@@ -122,7 +122,7 @@ static void give_up(struct search *search, const char *conflict)
 	if (!search->result.obstacle.count)
 		list_add(&search->result.obstacle, str_fmt("The releases that suit the target "
 		                                           "cannot be installed together: %s",
-		                                           sentence(conflict)));
+		                                           as_sentence(conflict)));
 }
 
 static void leave_unconfirmed(struct search *search, const char *doubt)
@@ -221,7 +221,7 @@ static void conclude(struct search *search, const struct package_listing *exact,
 		list_add(&search->result.obstacle,
 		         "The only releases that remain bring nothing that uses the GPU.");
 	} else if (blocker && (blocker->lean || !blocker->steps.count)) {
-		strlist_add_all(&search->result.obstacle, STRLIST(sentence(blocker->message),
+		strlist_add_all(&search->result.obstacle, STRLIST(as_sentence(blocker->message),
 		                                                  about_bringer(review, blocker)));
 		strlist_add_all(&search->result.obstacle, search->proposal.collision);
 	} else if (!confirm(search, exact, review, search->request->pins_all) &&

@@ -53,6 +53,9 @@ bool review_uses_cuda(const struct list_review *review);
 const struct consumer *review_culprit(const struct list_review *review,
                                       const struct finding *finding);
 
+/* With a full stop, unless the clause ends in one. */
+const char *as_sentence(const char *clause);
+
 /* The rest is shared by the parts of this module. */
 
 struct search {

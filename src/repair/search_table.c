@@ -59,7 +59,7 @@ static void add_rival_wheels(struct problem *problem, const struct list_review *
 {
 	for_each (struct requirement, user, review->listing->entries)
 		for_each (const char, wheel, user->origin.depends)
-			for_each (const char, major, STRLIST("11", "12", "13")) {
+			for_each (const char, major, wheel_majors()) {
 				const struct component *component =
 					product_named(user->name) ? NULL : wheel_component(wheel);
 				const char *rival =

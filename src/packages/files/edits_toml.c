@@ -354,11 +354,16 @@ static const char *with_python(const char *text, const char *spec)
 	return text;
 }
 
+static const char *pixi_tables_in(const char *path)
+{
+	return str_eq(path_name(path), "pixi.toml") ? "" : "tool.pixi.";
+}
+
 /* It goes where the present one stands, or else into the feature that has the CUDA packages. */
 static const char *with_pixi_cuda(const char *text, const char *path, const char *present,
                                   const char *cuda)
 {
-	const char *holder = str_eq(path_name(path), "pixi.toml") ? "" : "tool.pixi.";
+	const char *holder = pixi_tables_in(path);
 
 	for_each (struct toml_value, value, toml_values(text))
 		if (str_eq(value->text, present) &&
@@ -380,7 +385,7 @@ static const char *with_pixi_cuda(const char *text, const char *path, const char
 static const char *revise_toml(const char *text, const char *path,
                                const struct package_listing *asked, const struct revision *revision)
 {
-	const char *pixi = str_eq(path_name(path), "pixi.toml") ? "" : "tool.pixi.";
+	const char *pixi = pixi_tables_in(path);
 	const char *used = listing_tagged_index(asked);
 
 	if (revision->changes_index && used)
