@@ -86,6 +86,12 @@ variant() {
 	fi
 }
 
+# The same for real imports. The installs' Triton lacks its large library, and so cannot be imported.
+without_triton() {
+	variant "$1"
+	[[ $1 == "$TORCH_CONDA" ]] || uv -q pip uninstall --python "$ENV" triton
+}
+
 # Under .ci/run and tests/slow, which install what they need, such a skip is a failure.
 missing() {
 	[[ -z ${CUDACFG_TEST_STRICT-} ]] || fail "needs $1"

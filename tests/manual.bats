@@ -61,7 +61,9 @@ python_project() {
 
 @test "recipe: a new GPU" {
 	python_project
-	with_runpath "$TORCH216" run_each 4 < <(recipe sh "A new GPU")
+	without_triton "$TORCH216"
+	ln -sfn "$ENV" .venv
+	with_runpath "$ENV" run_each 4 < <(recipe sh "A new GPU")
 }
 
 @test "recipe: a Dockerfile, but for its downloads" {

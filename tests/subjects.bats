@@ -300,8 +300,8 @@ kernel() {
 	put "$SP/mine-1.0.dist-info/METADATA" "Requires-Dist: torch$(printf '!=1.%d,' {1..2000})>=2.4"
 	expect 0 isolated cudacfg check "$ENV"
 	put "$SP/mine-1.0.dist-info/METADATA" "Requires-Dist: torch$(printf '!=1.%d,' {1..2000})>=2.5"
-	expect 1 isolated cudacfg check "$ENV" --json
-	verdicts PyTorch:true mine:false
+	expect 1 isolated cudacfg check "$ENV" --json --strict
+	verdicts PyTorch:true mine:null
 }
 
 @test "past a limit, a healthy environment is not passed" {

@@ -20,12 +20,6 @@ restore_nvrtc_path() {
 	export LD_LIBRARY_PATH=$TMP/nvrtc
 }
 
-# The installs' Triton lacks its large library, and so cannot be imported.
-without_triton() {
-	variant "$1"
-	[[ $1 == "$TORCH_CONDA" ]] || uv -q pip uninstall --python "$ENV" triton
-}
-
 standin() {
 	need "$CU130" bwrap
 	STANDIN=$BATS_RUN_TMPDIR/standin.so

@@ -123,14 +123,15 @@ struct requirement_list requirements_unmet(const struct inventory *inventory,
                                            const struct package *package)
 {
 	const struct python *python = inventory->python;
+	struct requirement_list pins =
+		binding_pins(package, package_requirements(inventory, python, package));
 	struct requirement_list unmet = { 0 };
 
-	for_each (struct requirement, pin,
-	          binding_pins(package, package_requirements(inventory, python, package))) {
+	for_each (struct requirement, pin, pins) {
 		const struct package *installed = package_named(
 			pin->build ? python->conda_packages : python->packages, pin->name);
 
-		if (installed ? !requirement_allows(pin, installed->version)
+		if (installed ? requirement_broken(pins, pin->name, installed->version) == pin
 		              : !pin->is_optional && !pin->build)
 			list_add(&unmet, pin);
 	}
