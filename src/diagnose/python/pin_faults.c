@@ -220,12 +220,29 @@ static void check_pins_of(struct diagnosis *diagnosis, const struct package *pac
 	}
 }
 
+/* Most packages have nothing to do with the GPU, and their requirements need no parsing. */
+static bool mentions_any(const struct inventory *inventory, const struct package *package,
+                         const struct map *names)
+{
+	for_each (const char, name, package_mentions(inventory, inventory->python, package))
+		if (map_get(names, name))
+			return true;
+	return map_get(names, package->name);
+}
+
 void check_pins(struct diagnosis *diagnosis)
 {
+	const struct inventory *inventory = diagnosis->inventory;
 	struct map gpu = gpu_packages(diagnosis);
+	struct map with_absent = map_copy(&gpu);
 	struct map seen = { 0 };
 
-	for_each (struct package, package, diagnosis->inventory->python->packages)
-		if (gpu.count && map_first_visit(&seen, package->name))
+	if (!gpu.count)
+		return;
+	for_each (const struct product, product, products())
+		map_first_visit(&with_absent, product_key(product));
+	for_each (struct package, package, inventory->python->packages)
+		if (map_first_visit(&seen, package->name) &&
+		    mentions_any(inventory, package, &with_absent))
 			check_pins_of(diagnosis, package, &gpu);
 }

@@ -47,15 +47,14 @@ bool is_only_brought(const struct diagnosis *diagnosis, const struct package *pa
 {
 	const struct inventory *inventory = diagnosis_python_inventory(diagnosis);
 
+	if (diagnosis->imports.count)
+		return false;
 	for_each (struct package, user,
-	          diagnosis->imports.count ? (struct package_list){ 0 }
-	                                   : inventory->python->packages) {
-		const struct requirement *need = requirement_on(
-			package_requirements(inventory, inventory->python, user), package->name);
-
-		if (need && !need->is_optional)
+	          packages_needing(inventory, inventory->python, package->name))
+		if (!requirement_on(package_requirements(inventory, inventory->python, user),
+		                    package->name)
+		             ->is_optional)
 			return true;
-	}
 	return false;
 }
 

@@ -73,12 +73,24 @@ static struct requirement *read_requirement(const char *line)
 	                                               strchrnul(line, ';')));
 }
 
+static const char *metadata_file(const struct package *package)
+{
+	return path_join(package->record,
+	                 str_ends(package->record, ".dist-info") ? "METADATA" : "PKG-INFO");
+}
+
+static bool has_conda_record(struct machine *machine, const struct python *python,
+                             const struct package *package)
+{
+	return python->conda_packages.count && str_eq(package_installer(machine, package), "conda");
+}
+
 static struct requirement_list wheel_requirements(const struct inventory *inventory,
                                                   const struct python *python,
                                                   const struct package *package)
 {
-	const char *file = str_ends(package->record, ".dist-info") ? "METADATA" : "PKG-INFO";
-	const char *text = fs_read_list(inventory->machine, path_join(package->record, file));
+	const char *text = fs_read_in_passing(inventory->machine, metadata_file(package));
+	struct strlist lines = metadata_values(text, "Requires-Dist");
 	struct requirement_list list = { 0 };
 
 	if (!python->memory->markers.processor)
@@ -87,7 +99,7 @@ static struct requirement_list wheel_requirements(const struct inventory *invent
 	struct marker_values with_any_extra = python->memory->markers;
 
 	with_any_extra.extra = NULL;
-	for_each (const char, line, metadata_values(text, "Requires-Dist")) {
+	for_each (const char, line, lines) {
 		struct requirement *requirement = read_requirement(line);
 		const char *marker = requirement ? requirement->marker : NULL;
 
@@ -154,19 +166,42 @@ struct requirement_list package_requirements(const struct inventory *inventory,
 		return *list;
 	map_put(&python->memory->requirements, package->record,
 	        list = NEW(struct requirement_list));
-	*list = python->conda_packages.count && str_eq(package_installer(machine, package), "conda")
+	*list = has_conda_record(machine, python, package)
 	                ? conda_requirements(machine, python, package)
 	                : wheel_requirements(inventory, python, package);
 	return *list;
 }
 
+struct strlist package_mentions(const struct inventory *inventory, const struct python *python,
+                                const struct package *package)
+{
+	struct machine *machine = inventory->machine;
+	struct strlist *names = map_get(&python->memory->mentions, package->record);
+
+	if (names)
+		return *names;
+	map_put(&python->memory->mentions, package->record, names = NEW(struct strlist));
+	if (has_conda_record(machine, python, package))
+		for_each (struct requirement, need,
+		          package_requirements(inventory, python, package))
+			list_add(names, need->name);
+	else
+		for_each (const char, line,
+		          metadata_values(fs_read_in_passing(machine, metadata_file(package)),
+		                          "Requires-Dist"))
+			list_add(names, package_name_tidy(package_name_at(line)));
+	return *names;
+}
+
 struct package_list packages_needing(const struct inventory *inventory, const struct python *python,
                                      const char *name)
 {
+	const char *tidy = package_name_tidy(name);
 	struct package_list users = { 0 };
 
 	for_each (struct package, package, python->packages)
-		if (requirement_on(package_requirements(inventory, python, package), name))
+		if (strlist_has(package_mentions(inventory, python, package), tidy) &&
+		    requirement_on(package_requirements(inventory, python, package), name))
 			list_add(&users, package);
 	return users;
 }

@@ -18,9 +18,14 @@ struct requirement_list package_requirements(const struct inventory *inventory,
                                              const struct python *python,
                                              const struct package *package);
 
+/* The names in them, and in those that do not apply. This is much quicker than to parse them. */
+struct strlist package_mentions(const struct inventory *inventory, const struct python *python,
+                                const struct package *package);
+
 /*
- * Whether one of those limits a package that is installed. That of an extra does only if the extra
- * is named after a framework, as transformers[torch] is, since that says which releases work.
+ * Whether one of the requirements limits a package that is installed. That of an extra does only if
+ * the extra is named after a framework, as transformers[torch] is, since that says which releases
+ * work.
  */
 bool requirement_is_binding(const struct requirement *requirement);
 

@@ -21,6 +21,7 @@ LIST_OF(framework_list, struct framework);
 /* What is read only when somebody asks for it, and then once. */
 struct python_memory {
 	struct map requirements; /* by a package's record */
+	struct map mentions;     /* the same */
 	struct map traces;       /* by a module's name */
 	struct map modules;      /* by their folder */
 	struct marker_values markers;
