@@ -130,7 +130,7 @@ imports() {
 	expect 77 cudacfg check --strict --python "$ENV"
 }
 
-@test "the real PyTorch's pins on Triton and NumPy count, and so does an extra that is named after it" {
+@test "the real PyTorch's pins on Triton and NumPy count, and those on it; an extra's are only a note" {
 	need bwrap
 	variant "$TORCH241"
 	warned() {
@@ -140,6 +140,9 @@ imports() {
 	put "$SP/models-5.0.dist-info/METADATA" 'Requires-Dist: torch>=2.6; extra == "fast"'
 	warned 0 ""
 	put "$SP/models-5.0.dist-info/METADATA" 'Requires-Dist: torch>=2.6; extra == "torch"'
+	warned 0 ""
+	json '.findings[] | select(.subject == "models 5.0").severity' note
+	put "$SP/models-5.0.dist-info/METADATA" 'Requires-Dist: torch>=2.6'
 	warned 1 "models 5.0 asks for torch>=2.6, but 2.4.1 is installed"
 	put "$SP/models-5.0.dist-info/METADATA" 'Requires-Dist: torchvision' 'Requires-Dist: tqdm'
 	warned 1 "models 5.0 asks for torchvision, but that is not installed"
@@ -213,4 +216,51 @@ imports() {
 	put "$SP/models-5.0.dist-info/METADATA" 'Requires-Dist: jax<0.10'
 	expect 1 isolated cudacfg check --strict --offline --python "$ENV" --gpu A100 --driver 535
 	says "'jax[cuda12]==0.9."
+}
+
+@test "a package on PYTHONPATH that hides the environment's own is named, and taken off it" {
+	serve
+	module helper 1 pass
+	module helper 2 'NEW = 1'
+	module app-gpu 1 'from helper import NEW' 'helper>=2'
+	environment app-gpu helper==2
+	uv -q pip install --python "$ENV" --target stray helper==1
+	export PYTHONPATH=$PWD/stray
+	imports 1 app_gpu:failed
+	says "Python takes helper from $PWD/stray"
+	apply_fixes
+	imports 0 app_gpu:passed
+}
+
+@test "a package that imports a framework without asking for it is imported too" {
+	serve
+	module ctranslate2 4.9.5 pass
+	module quiet 1 $'import os\nimport ctranslate2\n1 / 0'
+	module other 1 $'# import ctranslate2\nimport ctranslate2_like'
+	environment ctranslate2 quiet other
+	imports 1 quiet:failed --offline
+}
+
+@test "the imports see a conda environment as active, and its fix keeps its CUDA" {
+	serve
+	module app-gpu 1 'import os, shutil, sys; assert os.environ["CONDA_PREFIX"] == sys.prefix and shutil.which("own")'
+	environment app-gpu
+	put "$ENV/conda-meta/cuda-version-12.9-h0_0.json" '{}'
+	install -m 755 /dev/null "$ENV/bin/own"
+	imports 0 app_gpu:passed
+	put "$SP/app_gpu-1.dist-info/INSTALLER" conda
+	put "$ENV/conda-meta/app-gpu-1-h0_0.json" '{"depends": ["kernels-gpu >=2"]}'
+	put "$ENV/conda-meta/kernels-gpu-1-h0_0.json" '{}'
+	put "$SP/kernels_gpu-1.dist-info/INSTALLER" conda
+	expect 1 cudacfg check --json --strict --offline --python "$ENV"
+	json '.findings[0].steps[0].packages[]' "kernels-gpu>=2 cuda-version=12.9"
+}
+
+@test "the resolver keeps JAX's plugin when only jaxlib has to move" {
+	need bwrap
+	variant "$TF_JAX"
+	uv -q pip uninstall --python "$ENV" tensorflow
+	uv -q pip install --no-deps --python "$ENV" jaxlib==0.6.2
+	UV_OFFLINE=0 UV_CACHE_DIR=$TMP/cache expect 1 isolated cudacfg fix --json --python "$ENV" --gpu A100 --driver 595
+	json '.steps[].packages[], .repair.confirmed' "jaxlib==0.10.2 true"
 }

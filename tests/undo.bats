@@ -453,3 +453,16 @@ conda_files() {
 	fix 1 --apply --yes
 	says "onnxruntime cannot be imported: ZeroDivisionError" "To undo this"
 }
+
+@test "a fix whose releases do not suit the GPU is rolled back" {
+	cpu_only
+	uv -q pip uninstall --python "$ENV" onnxruntime
+	kernels index kernels-gpu 1 sm_75
+	kernels index kernels-gpu 2 sm_90
+	wheel index app 1 'kernels-gpu>=2'
+	uv -q pip install --no-deps --python "$ENV" kernels-gpu==1 app
+	remember
+	fix 1 --apply --yes
+	says "after the fix, kernels-gpu 2" "every file is as it was"
+	unchanged
+}

@@ -24,9 +24,34 @@ static bool has_passed(struct import_trial_list trials, const char *module)
 	return false;
 }
 
+static bool had_error(const struct diagnosis *before, const struct finding *finding)
+{
+	for_each (struct finding, old, before->findings)
+		if (old->severity == SEVERITY_ERROR && str_eq(old->id, finding->id))
+			return true;
+	return false;
+}
+
+/* No import shows that the new releases do not suit the target. A variable may yet cure that. */
+static bool still_suits_target(const struct import_guard *guard, const struct diagnosis *changed,
+                               struct error *error)
+{
+	for_each (struct step, step, guard->plan)
+		if (step->variable || step->driver_branch)
+			return true;
+	for_each (struct finding, finding, changed->findings)
+		if (finding->severity == SEVERITY_ERROR &&
+		    str_matches(finding->id, "driver-too-old|gpu-arch-unsupported") &&
+		    !had_error(guard->diagnosis, finding))
+			return fail(error, "after the fix, %s", finding->message);
+	return true;
+}
+
 bool guard_look_after(struct import_guard *guard, const struct diagnosis *changed,
                       struct error *error)
 {
+	if (!still_suits_target(guard, changed, error))
+		return false;
 	guard->after = import_trials_for(changed);
 	for_each (struct import_trial, trial, guard->after)
 		for_each (struct step, step, guard->plan)

@@ -13,7 +13,8 @@ struct import_guard {
 /* Each imports all GPU packages and their users, and says how that goes on stderr. */
 void guard_look_before(struct import_guard *guard);
 
-/* With the variables that the plan sets. Fails if a module that could be imported no longer can. */
+/* With the variables that the plan sets. Fails if a module that could be imported no longer can, or
+ * if the target has become unfit. */
 bool guard_look_after(struct import_guard *guard, const struct diagnosis *changed,
                       struct error *error);
 

@@ -334,10 +334,8 @@ int verify_command(const struct options *options)
 		list_add(&proofs, proof);
 	}
 
-	int status = status_of(proofs);
+	bool has_fix = environment && findings_reach(environment->findings, SEVERITY_WARNING);
 
-	print_outcome(options, proofs,
-	              environment && status == STATUS_FAILED ? confirm_fix(&context, environment)
-	                                                     : NULL);
-	return status;
+	print_outcome(options, proofs, has_fix ? confirm_fix(&context, environment) : NULL);
+	return status_of(proofs);
 }

@@ -16,6 +16,7 @@
 #include "diagnose/stack/searches.h"
 #include "diagnose/stack/stack_gpus.h"
 #include "diagnose/stack/variable_faults.h"
+#include "remedy/conda_steps.h"
 #include "remedy/fold.h"
 #include "remedy/replan.h"
 
@@ -169,6 +170,7 @@ static void conclude(struct diagnosis *diagnosis, const struct inventory *replay
 	add_follow_up_steps(replayed_in, diagnosis->consumers, diagnosis->findings);
 	findings_replan(diagnosis->findings, diagnosis->pypi_only);
 	findings_reconcile(diagnosis->findings);
+	steps_hold_conda_cuda(replayed_in->machine, findings_steps(diagnosis->findings));
 	for_each (struct consumer, consumer, diagnosis->consumers)
 		consumer_judge(consumer, diagnosis->inventory->target, diagnosis->findings, all);
 }

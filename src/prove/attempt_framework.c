@@ -4,6 +4,7 @@
 #include "base/asset.h"
 #include "base/interrupt.h"
 #include "base/path.h"
+#include "prove/import_trial.h"
 #include "remedy/blame.h"
 #include "scan/gpu/devices.h"
 
@@ -68,7 +69,8 @@ static struct run *start_python(struct attempt *attempt, const struct device_res
 	struct child child = {
 		.argv = STRLIST(consumer->python->executable, "-B", "-c",
 		                asset_text("templates/framework.py"), consumer->name, job),
-		.settings = STRLIST(SPARE_GPU_MEMORY),
+		.settings =
+			settings_for_python(attempt->plan->inventory->machine, consumer->python),
 		.seconds = attempt->options->seconds,
 		.on_line = read_line,
 		.context = run,

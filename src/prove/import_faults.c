@@ -97,6 +97,17 @@ static void find_suspects(struct failure *failure)
 	failure->raiser = package_named(*suspects, "*");
 }
 
+/* Its fix moves the extension. To meet the extension's pin instead would move the framework. */
+static bool by_other_framework(struct failure *failure)
+{
+	for_each (struct finding, known, failure->diagnosis->findings)
+		if (known->severity == SEVERITY_ERROR &&
+		    known->fault.kind == FAULT_OTHER_FRAMEWORK && known->subject->package &&
+		    package_named(failure->suspects, known->subject->package->name))
+			return true;
+	return false;
+}
+
 /* A package that fails in itself may be at odds with any of its dependencies. */
 static bool by_unmet_requirements(struct failure *failure)
 {
@@ -116,6 +127,8 @@ static bool by_unmet_requirements(struct failure *failure)
 				continue;
 			finding_show(failure->finding, "%s %s", package_label(package),
 			             requirement_unmet_text(need, installed));
+			strlist_add_new(&failure->finding->evidence,
+			                package_from_outside(inventory->python, installed));
 			steps_add_all(&failure->finding->steps,
 			              advice_for_pin(inventory, inventory->python, package, need));
 		}
@@ -169,7 +182,8 @@ static bool by_findings(struct failure *failure)
 		if (known->severity == SEVERITY_ERROR ||
 		    (known->severity == SEVERITY_WARNING && known->leaves_doubt))
 			return true;
-		if (is_named_in(known, failure->trial->traceback)) {
+		if (is_named_in(known, failure->trial->traceback) ||
+		    (package == failure->raiser && known->leaves_doubt)) {
 			list_add(&failure->finding->evidence, known->message);
 			failure->finding->steps = known->steps;
 			return true;
@@ -228,7 +242,8 @@ static bool by_explanation(struct failure *failure)
 
 /* The first that finds a cure counts, since each is surer than the next. */
 static bool (*const cures[])(struct failure *failure) = {
-	by_unmet_requirements, by_missing_module, by_findings, by_newer_releases, by_explanation,
+	by_other_framework, by_unmet_requirements, by_missing_module,
+	by_findings,        by_newer_releases,     by_explanation,
 };
 
 static void add_cure(struct failure *failure)

@@ -3,6 +3,7 @@
 #include "base/asset.h"
 #include "base/child.h"
 #include "base/interrupt.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "diagnose/python/gpu_packages.h"
 #include "diagnose/python/pin_faults.h"
@@ -32,6 +33,19 @@ struct listener {
 	struct strlist lines; /* the latest, and only the traceback once that has begun */
 	bool is_imported;
 };
+
+struct strlist settings_for_python(struct machine *machine, const struct python *python)
+{
+	const char *bin = path_join(python->prefix, "bin");
+	bool is_active = fs_is_among(machine, bin, env_dirs(machine, "PATH"));
+
+	return STRLIST(
+		"XLA_PYTHON_CLIENT_PREALLOCATE=false", "TF_FORCE_GPU_ALLOW_GROWTH=true",
+		is_active ? NULL
+			  : str_fmt("PATH=%s",
+	                            strlist_join(STRLIST(bin, env_get(machine, "PATH")), ":")),
+		python->conda_packages.count ? str_fmt("CONDA_PREFIX=%s", python->prefix) : NULL);
+}
 
 static struct strlist modules_of(const struct diagnosis *diagnosis, const struct package *package)
 {
@@ -160,7 +174,8 @@ void import_trials_run(struct import_trial_list trials, const struct diagnosis *
 
 	for_each (struct import_trial, trial, trials) {
 		const char *statement = str_fmt("import %s", trial->module);
-		struct strlist settings = STRLIST(SPARE_GPU_MEMORY);
+		struct strlist settings = settings_for_python(diagnosis->inventory->machine,
+		                                              diagnosis_python(diagnosis));
 
 		strlist_add_all(&settings, trial->settings);
 		trial->stage = (struct stage){ trial->module,

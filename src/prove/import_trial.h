@@ -20,6 +20,12 @@ struct import_trial {
 
 LIST_OF(import_trial_list, struct import_trial);
 
+/*
+ * What a child gets in its environment to run that Python: the variables of an activation, and
+ * those without which JAX and TensorFlow take most of a GPU's memory from other people.
+ */
+struct strlist settings_for_python(struct machine *machine, const struct python *python);
+
 /* One for each module of the packages that use the GPU, or depend on one that does. */
 struct import_trial_list import_trials_for(const struct diagnosis *diagnosis);
 

@@ -4,9 +4,6 @@
 
 #include "prove/proof_plan.h"
 
-/* Settings without which JAX and TensorFlow take most of a GPU's memory from other people. */
-#define SPARE_GPU_MEMORY "XLA_PYTHON_CLIENT_PREALLOCATE=false", "TF_FORCE_GPU_ALLOW_GROWTH=true"
-
 enum {
 	/* A cuDNN that has to compile its PTX for a newer GPU takes minutes the first time. */
 	DEFAULT_SECONDS = 300

@@ -2,6 +2,7 @@
 
 #include "catalog/cudnn.h"
 #include "remedy/advice.h"
+#include "remedy/package_names.h"
 
 struct cuda_range {
 	struct version oldest, newest;
@@ -92,4 +93,30 @@ struct strlist conda_plan_reasons(const struct problem *problem)
 	                   : NULL,
 	               "This is based on NVIDIA's documentation: cudacfg has no table of "
 	               "conda-forge's builds, so run cudacfg check after the install.");
+}
+
+static bool installs_with_conda(const struct step *step)
+{
+	return step->kind == STEP_INSTALL && step->installer->kind == INSTALLER_CONDA &&
+	       !step->installer->is_new && !step->installer->project;
+}
+
+void steps_hold_conda_cuda(struct machine *machine, struct step_list steps)
+{
+	for_each (struct step, step, steps)
+		for_each (const char, word, step->packages)
+			if (installs_with_conda(step) &&
+			    (step->replaces_consumer ||
+			     str_matches(word, "cuda-version*|cudatoolkit*")))
+				return;
+	for_each (struct step, step, steps) {
+		struct version cuda =
+			installs_with_conda(step)
+				? conda_cuda_version(machine, step->installer->environment)
+				: (struct version){ 0 };
+
+		list_unshare(&step->packages);
+		if (cuda.count)
+			strlist_add_new(&step->packages, conda_cuda_pin(cuda));
+	}
 }

@@ -108,19 +108,44 @@ struct step_list advice_extra_for_cuda(const struct inventory *inventory,
 	return (struct step_list){ 0 };
 }
 
+/* An installer cannot change which copy Python takes, if one from outside comes first. */
+static struct step *step_to_unhide(struct machine *machine, const struct python *python,
+                                   const struct package *package)
+{
+	if (!package || path_within(package->root, python->prefix))
+		return NULL;
+	for_each (const char, entry, env_entries(machine, "PYTHONPATH"))
+		if (fs_same(machine, fs_absolute(machine, entry), package->root))
+			return step_remove_path(machine, "PYTHONPATH", STRLIST(entry));
+	/* A venv's own packages come before the user's, but a conda environment's do not. */
+	return python->conda_packages.count && str_has(package->root, "/.local/lib/")
+	               ? step_set_variable("PYTHONNOUSERSITE", "1")
+	               : NULL;
+}
+
+static bool has_own_copy(const struct python *python, const struct requirement *pin)
+{
+	for_each (struct package, package, python->packages)
+		if (str_eq(package->name, pin->name) && path_within(package->root, python->prefix))
+			return requirement_allows(pin, package->version);
+	return false;
+}
+
 struct step_list advice_for_pin(const struct inventory *inventory, const struct python *python,
                                 const struct package *package, const struct requirement *pin)
 {
 	const struct package *installed = package_named(python->packages, pin->name);
-	struct step_list steps = STEPS(step_for_packages(
+	struct step *unhide = step_to_unhide(inventory->machine, python, installed);
+	struct step *install = step_for_packages(
 		STEP_INSTALL,
 		installer_of_python(inventory->machine, python,
 	                            installed && !pin->build ? installed : package),
-		STRLIST(requirement_text(pin))));
+		STRLIST(requirement_text(pin)));
 
-	return installed ? steps_to_replan(steps, (struct replan){ inventory, python, installed,
-	                                                           REPLAN_NEEDS, pin })
-	                 : steps;
+	if (unhide || !installed)
+		return STEPS(unhide, has_own_copy(python, pin) ? NULL : install);
+	return steps_to_replan(STEPS(install),
+	                       (struct replan){ inventory, python, installed, REPLAN_NEEDS, pin });
 }
 
 struct step_list advice_fitting_extension(const struct inventory *inventory,

@@ -9,6 +9,9 @@
 #include "scan/binary/gpucode.h"
 #include "scan/python/metadata.h"
 
+/* Packages for video and audio have a file for each of its releases, so any release will do. */
+#define FFMPEG_LIBRARIES "libav[cdfu]*.so.*|libswscale.so.*|libswresample.so.*"
+
 /* One library, and the release of CUDA whose packages hold it. */
 struct wanted {
 	const struct recipient *recipient;
@@ -266,6 +269,9 @@ static struct step_list from_best_source(struct wanted wanted)
 	const struct recipient *recipient = wanted.recipient;
 	const char *soname = wanted.soname;
 
+	if (str_matches(soname, FFMPEG_LIBRARIES))
+		return STEPS(step_advise("install FFmpeg with its shared libraries, as `sudo apt "
+		                         "install ffmpeg` does"));
 	if (!wanted.component)
 		return STEPS(
 			step_manual(str_fmt("apt-file search %s", shell_quote(path_name(soname))),

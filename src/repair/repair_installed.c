@@ -5,14 +5,23 @@
 #include "remedy/extension_steps.h"
 #include "scan/python/metadata.h"
 
+/* No fix should break a pin such as that of transformers[torch], if it holds now. */
+static bool is_kept_extra(const struct python *python, const struct requirement *need)
+{
+	const struct package *installed = !need->build && requirement_is_binding(need)
+	                                          ? package_named(python->packages, need->name)
+	                                          : NULL;
+
+	return installed && requirement_allows(need, installed->version);
+}
+
 static struct requirement_list needs_of(const struct inventory *inventory,
                                         const struct python *python, const struct package *package)
 {
 	struct requirement_list needs = { 0 };
 
 	for_each (struct requirement, need, package_requirements(inventory, python, package))
-		if (!need->is_optional || (!need->build && requirement_is_binding(need) &&
-		                           package_named(python->packages, need->name)))
+		if (!need->is_optional || is_kept_extra(python, need))
 			list_add(&needs, need);
 	return needs;
 }

@@ -14,11 +14,15 @@ enum looseness {
 	LOOSEN_ALL,     /* or in either direction, although the resolver keeps what it can */
 };
 
+/* A product such as JAX consists of several packages. Only an extra stands for all of them. */
 static const struct requirement *word_for_product(const struct search *search, const char *name)
 {
+	const struct product *product = product_named(name);
+
 	for_each (struct requirement, word, search->proposal.words)
-		if (!word->is_optional && product_named(name) &&
-		    product_named(word->name) == product_named(name))
+		if (!word->is_optional && product && product_named(word->name) == product &&
+		    (!product->common || word->extras.count || word->build ||
+		     str_eq(word->name, name)))
 			return word;
 	return NULL;
 }

@@ -110,14 +110,15 @@ static void find_cuda(struct examination *exam)
 		exam->cuda_fault = fault_in_folder_of(exam->inventory->machine, core->lookup.path);
 }
 
-/* A plugin for CUDA may go unused, but one for the installed framework is hardly there by chance.
+/* A plugin for CUDA may go unused, but hardly that for the framework in a package the user chose.
  */
 static void lower_for_plugin(const struct consumer *consumer, struct finding_list findings)
 {
 	for_each (struct finding, finding, findings) {
-		finding->leaves_doubt |= finding->severity == SEVERITY_ERROR;
-		finding->severity = consumer->leader && !consumer->is_incidental &&
-		                                    finding->fault.kind == FAULT_OTHER_FRAMEWORK
+		bool is_error = finding->severity == SEVERITY_ERROR;
+
+		finding->leaves_doubt |= is_error;
+		finding->severity = is_error && consumer->leader && !consumer->is_incidental
 		                            ? SEVERITY_WARNING
 		                            : SEVERITY_NOTE;
 		finding->is_unexamined = false;

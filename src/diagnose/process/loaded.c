@@ -137,10 +137,20 @@ void check_shadowing(struct examination *exam)
 static struct step_list steps_for_other_cudnn(const struct examination *exam,
                                               const struct load *load)
 {
+	struct machine *machine = exam->inventory->machine;
+	const struct python *python = exam->consumer->python;
 	struct recipient recipient = exam_recipient(exam, load->needed_by);
+	const char *soname =
+		str_fmt("libcudnn.so.%d", library_name_version(load->lookup.name).part[0]);
+	const char *wheel =
+		python && !recipient.finds_wheels ? wheel_library(machine, python, soname) : NULL;
+	const struct cudnn *own = wheel ? inventory_cudnn_of(exam->inventory, wheel) : NULL;
 
-	return advice_library(&recipient, str_fmt("libcudnn.so.%d",
-	                                          library_name_version(load->lookup.name).part[0]));
+	/* The right one may be there already, with the system's in its way. */
+	if (own && !fs_same(machine, wheel, load->lookup.path) &&
+	    version_agrees(own->built_for, exam->cuda, 1))
+		return STEPS(step_add_path(machine, "LD_LIBRARY_PATH", STRLIST(path_dir(wheel))));
+	return advice_library(&recipient, soname);
 }
 
 void check_cudnn_build(struct examination *exam)

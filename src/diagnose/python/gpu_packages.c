@@ -72,7 +72,8 @@ struct package_list gpu_packages_and_users(const struct diagnosis *diagnosis)
 	for_each (struct package, package, python->packages)
 		if (map_first_visit(&seen, package->name) &&
 		    (map_get(&with_users, package->name) ||
-		     depends_on_any(diagnosis, package, &own, true)))
+		     depends_on_any(diagnosis, package, &own, true) ||
+		     package_imports_framework(diagnosis->inventory->machine, python, package)))
 			list_add(&found, package);
 	return found;
 }

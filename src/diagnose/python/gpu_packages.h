@@ -8,8 +8,9 @@
 struct map gpu_packages(const struct diagnosis *diagnosis);
 
 /*
- * Those, the packages with GPU code, and all that depend on one of them. An extra counts too, but
- * does not pass its use of the GPU on. This reads every package's files.
+ * Those, the packages with GPU code, and all that depend on one of them. An extra counts too, and
+ * so does an import of a framework that the metadata leaves out, but neither passes its use of the
+ * GPU on. This reads every package's files.
  */
 struct package_list gpu_packages_and_users(const struct diagnosis *diagnosis);
 

@@ -12,28 +12,44 @@ static struct finding_list examine_after(const struct inventory *inventory,
 	return examine_process(inventory, &trial, trial.replay(inventory, &trial));
 }
 
+static bool is_cured_by_paths(const struct finding *finding)
+{
+	for_each (struct step, step, finding->steps)
+		if (step->kind != STEP_ADD_PATH)
+			return false;
+	return finding->steps.count;
+}
+
 /* Any other error is a fault that an earlier import would merely hide. */
 static bool only_lacks_paths(struct finding_list findings)
 {
 	for_each (struct finding, finding, findings)
-		if (finding->severity == SEVERITY_ERROR &&
-		    !str_eq(finding->id, "lib-not-on-loader-path"))
+		if (finding->severity == SEVERITY_ERROR && !is_cured_by_paths(finding))
 			return false;
 	return findings_first_error(findings);
 }
 
+/* The first error becomes the one warning, with the evidence and the steps of all. */
 static void soften(struct finding_list alone, const struct consumer *before)
 {
+	struct finding *warning = NULL;
+
 	for_each (struct finding, finding, alone) {
 		if (finding->severity != SEVERITY_ERROR)
 			continue;
-		list_add(&finding->evidence, finding->message);
-		finding_set_subject(finding, finding->subject,
-		                    str_fmt("finds its libraries only after `import %s`",
-		                            before->framework->facts->module));
-		finding->severity = SEVERITY_WARNING;
-		finding->leaves_doubt = true;
+		warning = warning ? warning : finding;
+		list_add(&warning->evidence, finding->message);
+		if (finding != warning)
+			steps_add_all(&warning->steps, finding->steps);
+		finding->severity = SEVERITY_NOTE;
 	}
+	if (!warning)
+		return;
+	finding_set_subject(warning, warning->subject,
+	                    str_fmt("finds its libraries only after `import %s`",
+	                            before->framework->facts->module));
+	warning->severity = SEVERITY_WARNING;
+	warning->leaves_doubt = true;
 }
 
 static void report_clash(struct diagnosis *diagnosis, const struct consumer *consumer,

@@ -1,5 +1,6 @@
 #include "diagnose/python/pin_faults.h"
 
+#include "base/path.h"
 #include "catalog/products.h"
 #include "diagnose/python/gpu_packages.h"
 #include "diagnose/python/python_rule.h"
@@ -48,6 +49,13 @@ const char *requirement_unmet_text(const struct requirement *pin, const struct p
 {
 	return str_fmt("asks for %s, but %s installed", requirement_text(pin),
 	               installed ? str_fmt("%s is", installed->version) : "that is not");
+}
+
+const char *package_from_outside(const struct python *python, const struct package *package)
+{
+	return package && !path_within(package->root, python->prefix)
+	               ? str_fmt("Python takes %s from %s", package_name(package), package->root)
+	               : NULL;
 }
 
 static void report_pin(struct examination *exam, const struct package *library,
@@ -147,7 +155,7 @@ static bool installs(const struct finding *finding, const char *name)
 	return false;
 }
 
-/* A pin adds nothing to an error whose fix changes the same package. */
+/* A pin adds nothing to an error that has a fix of its own for the two packages. */
 static bool is_reported(const struct diagnosis *diagnosis, const struct package *package,
                         const struct package *pinned)
 {
@@ -156,7 +164,8 @@ static bool is_reported(const struct diagnosis *diagnosis, const struct package 
 
 		if ((is_own && strlist_has(finding->names, pinned->record)) ||
 		    (finding->severity == SEVERITY_ERROR &&
-		     (installs(finding, pinned->name) || (is_own && package_is_component(pinned)))))
+		     (installs(finding, pinned->name) ||
+		      (is_own && (package_is_component(pinned) || product_named(pinned->name))))))
 			return true;
 	}
 	return false;
@@ -174,11 +183,14 @@ static const struct finding_subject *subject_for(const struct diagnosis *diagnos
 static void report_other_pin(struct diagnosis *diagnosis, const struct package *package,
                              const struct requirement *pin, const struct package *pinned)
 {
+	/* Nothing records whether an extra was asked for, so its pin is only a hint. */
+	enum severity severity = pin->is_optional && pin->marker ? SEVERITY_NOTE : SEVERITY_WARNING;
 	struct finding *finding = finding_about(
 		&diagnosis->findings, subject_for(diagnosis, package), "wrong-python-package",
-		SEVERITY_WARNING, requirement_unmet_text(pin, pinned));
+		severity, requirement_unmet_text(pin, pinned));
 
 	finding->names = STRLIST(pinned ? pinned->record : NULL);
+	strlist_add(&finding->evidence, package_from_outside(diagnosis->inventory->python, pinned));
 	finding->steps =
 		advice_for_pin(diagnosis->inventory, diagnosis->inventory->python, package, pin);
 }

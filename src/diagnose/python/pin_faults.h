@@ -19,4 +19,7 @@ struct requirement_list requirements_unmet(const struct inventory *inventory,
 /* "asks for torch>=2.6, but 2.4.1 is installed". `installed` may be NULL. */
 const char *requirement_unmet_text(const struct requirement *pin, const struct package *installed);
 
+/* A line of evidence if the package, which may be NULL, lies outside the environment; else NULL. */
+const char *package_from_outside(const struct python *python, const struct package *package);
+
 #endif

@@ -241,3 +241,39 @@ struct strlist package_modules(struct machine *machine, const struct python *pyt
 	}
 	return alike.count ? alike : others;
 }
+
+static bool follows_line_start(const char *text, const char *at, const char *words)
+{
+	size_t before = (size_t)(at - text), length = strlen(words);
+
+	return before >= length && str_starts(at - length, words) &&
+	       (before == length || text[before - length - 1] == '\n');
+}
+
+static bool imports_framework(const struct python *python, const char *source)
+{
+	for_each (struct framework, framework, python->frameworks) {
+		const char *module = framework->facts->module;
+
+		for (const char *at = source; at && (at = strstr(at, module)); at++)
+			if (!strspn(at + strlen(module), ALPHANUMERICS "_") &&
+			    (follows_line_start(source, at, "import ") ||
+			     follows_line_start(source, at, "from ")))
+				return true;
+	}
+	return false;
+}
+
+bool package_imports_framework(struct machine *machine, const struct python *python,
+                               const struct package *package)
+{
+	const char *record = fs_read_list(machine, path_join(package->record, "RECORD"));
+
+	for_each (const char, line, strlist_split(python->frameworks.count ? record : NULL, "\r\n"))
+		if (str_has(line, ".py,") && !str_matches(line, "*test*/*|*example*/*|*/_*/*") &&
+		    imports_framework(python,
+		                      fs_read_in_passing(machine, path_join(package->root,
+		                                                            str_until(line, ",")))))
+			return true;
+	return false;
+}
