@@ -4,7 +4,9 @@
 #include "cli/subject.h"
 #include "remedy/package_names.h"
 
-/* A framework's bare name stands for its build with CUDA, in the form that the table would install.
+/*
+ * A framework's bare name stands for its build with CUDA, in the form that the table
+ * would install.
  */
 static struct requirement *shaped(const struct requirement *entry, struct build_list builds)
 {

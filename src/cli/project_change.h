@@ -18,7 +18,9 @@ struct project_change {
 /* `repair` may be NULL. */
 struct project_change project_change_for(const struct repair *repair);
 
-/* Commands that show each diff and apply it, and that renew the lock. With `goes_on`, more follow.
+/*
+ * Commands that show each diff and apply it, and that renew the lock. With `goes_on`,
+ * more follow.
  */
 const char *project_change_script(const struct project_change *change, bool goes_on);
 

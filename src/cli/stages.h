@@ -8,8 +8,7 @@
 /* A line with its name and status, and the output of a failure. */
 void print_stage(FILE *stream, const struct stage *stage);
 
-/* Prints each that does not pass to `stream`, or all if `verbose`, and a sum. With NULL, nothing.
- */
+/* Prints a sum and each that does not pass, or all if `verbose`. `stream` may be NULL. */
 void imports_try(struct import_trial_list trials, const struct diagnosis *diagnosis, int seconds,
                  FILE *stream, bool verbose);
 

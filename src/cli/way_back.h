@@ -5,8 +5,7 @@
 #include "cli/cli.h"
 #include "remedy/undo.h"
 
-/* Sets `agrees`, and asks for that unless `is_confirmed`. Fails if there is no terminal to ask on.
- */
+/* Sets `agrees`, and asks for that unless `is_confirmed`. Fails without a terminal. */
 bool ask(const char *question, bool is_confirmed, bool *agrees, struct error *error);
 
 /*

@@ -169,8 +169,7 @@ static bool is_named_in(const struct finding *finding, const char *traceback)
 	return false;
 }
 
-/* What `check` has found keeps its own fix. A note gives its fix to the failure that bears it out.
- */
+/* An error of `check` keeps its own fix. A note gives its fix to the failure that it explains. */
 static bool by_findings(struct failure *failure)
 {
 	for_each (struct finding, known, failure->diagnosis->findings) {
@@ -207,8 +206,7 @@ static void add_upgrade(struct failure *failure, const struct package *package)
 		                                 package->version))));
 }
 
-/* Their metadata allows the pair, so nothing tells which is behind. The newest ones tend to agree.
- */
+/* The metadata allows the pair, so either may be behind. The newest releases tend to agree. */
 static bool by_newer_releases(struct failure *failure)
 {
 	const struct package *user = failure->raiser;

@@ -102,8 +102,7 @@ static void read_line(const char *line, void *context)
 	trial->stage.detail = str_or(str_skip(line, "cudacfg failed "), trial->stage.detail);
 }
 
-/* Each package has its own words for that, so any complaint about a GPU counts where there is none.
- */
+/* Each package has its own wording, so without a GPU any complaint about one counts. */
 static bool lacks_only_driver(const struct inventory *inventory, const struct import_trial *trial)
 {
 	struct clue_list clues = explain_text(trial->traceback, strlen(trial->traceback));

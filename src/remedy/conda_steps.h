@@ -15,8 +15,7 @@ struct step *conda_plan_step(const struct inventory *inventory, const struct ins
 /* What such a step rests on, in sentences. */
 struct strlist conda_plan_reasons(const struct problem *problem);
 
-/* Unless one of the steps chooses a CUDA, pins the present one. The solver would take the newest.
- */
+/* Pins the present CUDA, unless a step chooses one. The solver would take the newest. */
 void steps_hold_conda_cuda(struct machine *machine, struct step_list steps);
 
 #endif

@@ -80,7 +80,9 @@ const char *installer_program(struct machine *machine, const struct installer *i
 /* The NAME=value with which to start it, so that it changes nothing outside its environment. */
 struct strlist installer_settings(struct machine *machine, const struct installer *installer);
 
-/* False for a package that would then still hide its replacement, as in the user's site-packages.
+/*
+ * False for a package that would then still hide its replacement, as in the
+ * user's site-packages.
  */
 bool installer_can_replace(struct machine *machine, const struct installer *installer,
                            const struct package *package);

@@ -116,7 +116,9 @@ static struct step_list steps_without_cure(const struct finding *finding,
 	               : STEPS(step_advise("cudacfg advise names releases that fit the target"));
 }
 
-/* Whether uv, Poetry or PDM manages it. Those can name an index, and lock for many Pythons at once.
+/*
+ * Whether uv, Poetry or PDM manages it. Those can name an index, and lock for many Pythons
+ * at once.
  */
 static bool is_managed(const struct package_listing *asked)
 {

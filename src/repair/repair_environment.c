@@ -67,7 +67,9 @@ static bool is_member(const struct survey *survey, const struct requirement *ent
 	       strlist_has(survey->at_fault, entry->name) || pins_a_framework(survey, entry);
 }
 
-/* A release that the indexes lack is the user's own, and a public namesake must not take its place.
+/*
+ * A release that the indexes lack is the user's own, and a public namesake must not take
+ * its place.
  */
 static struct strlist from_elsewhere(const struct survey *survey)
 {

@@ -21,7 +21,9 @@ struct tool_found {
 
 struct tool_found tool_find(const struct tool_search *search, struct strlist places);
 
-/* The variable that a place starts with, or NULL; and the option in it, such as "--dir=", or NULL.
+/*
+ * The variable that a place starts with, or NULL; and the option in it, such as "--dir=",
+ * or NULL.
  */
 const char *place_variable(const char *place);
 const char *place_option(const char *place);

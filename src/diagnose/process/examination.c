@@ -110,8 +110,7 @@ static void find_cuda(struct examination *exam)
 		exam->cuda_fault = fault_in_folder_of(exam->inventory->machine, core->lookup.path);
 }
 
-/* A plugin for CUDA may go unused, but hardly that for the framework in a package the user chose.
- */
+/* A plugin for CUDA may go unused. One for the framework, in a chosen package, hardly will. */
 static void lower_for_plugin(const struct consumer *consumer, struct finding_list findings)
 {
 	for_each (struct finding, finding, findings) {

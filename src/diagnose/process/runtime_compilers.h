@@ -7,7 +7,9 @@
 /* The NVRTC that it loads, and its rows in data/compilers.cfg. Call it after check_gpus(). */
 void check_compilers(struct examination *exam);
 
-/* One GPU of each architecture. One that the consumer's own CUDA has dropped is reported already.
+/*
+ * One GPU of each architecture. One that the consumer's own CUDA has dropped is
+ * reported already.
  */
 struct gpu_list gpus_to_compile_for(const struct examination *exam);
 

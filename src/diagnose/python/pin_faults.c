@@ -207,8 +207,7 @@ static bool lacks_framework(const struct diagnosis *diagnosis, const struct requ
 	       !python_framework(diagnosis->inventory->python, product_key(product));
 }
 
-/* Of a GPU package's other dependencies, one that is too new often works; one that is too old
- * seldom. */
+/* A GPU package's other dependencies often work if too new, but seldom if too old. */
 static bool concerns_gpu(const struct map *gpu, const struct package *package,
                          const struct requirement *pin, const struct package *pinned)
 {

@@ -11,8 +11,7 @@ void check_library_pins(struct examination *exam);
 /* After the consumers: the same for every other pin on a GPU package, and for the pins of one. */
 void check_pins(struct diagnosis *diagnosis);
 
-/* What the package cannot do without, and the inventory's Python lacks or has in another release.
- */
+/* What the package asks for, and the inventory's Python lacks or has in another release. */
 struct requirement_list requirements_unmet(const struct inventory *inventory,
                                            const struct package *package);
 

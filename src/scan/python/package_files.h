@@ -21,8 +21,7 @@ struct listed_library_list package_libraries(struct machine *machine, const stru
 struct strlist package_modules(struct machine *machine, const struct python *python,
                                const struct package *package);
 
-/* Whether one of its sources imports an installed framework at the margin. This may read them all.
- */
+/* Whether a source of it imports an installed framework at the margin. It may read them all. */
 bool package_imports_framework(struct machine *machine, const struct python *python,
                                const struct package *package);
 
