@@ -92,8 +92,9 @@ has_cubin() {
 	uv -q pip install --python "$ENV" nvidia-cusparse-cu12==12.1.0.106
 	expect 0 real_torch "$ENV"
 	says /nvidia/cusparse/lib/libcusparse.so.12
-	expect 77 with_runpath "$ENV" isolated cudacfg verify --json --python "$ENV"
-	json '.parts[] | select(.status == "inconclusive")' ""
+	# The cached Triton lacks its large library, so its import fails.
+	expect 1 with_runpath "$ENV" isolated cudacfg verify --json --python "$ENV"
+	json '.proofs[].parts[] | select(.status | test("inconclusive|failed")).name' triton
 	expect 1 isolated cudacfg check --strict --json "${target[@]}"
 	faults warning:lib-shadowed
 	apply_fixes
