@@ -82,11 +82,9 @@ static void print_ending(const struct context *context, const struct diagnosis *
 static void offer_verify(const struct diagnosis *diagnosis)
 {
 	const struct python *python = diagnosis_python(diagnosis);
-	bool has_verdict = false;
 
-	for_each (struct consumer, consumer, diagnosis->consumers)
-		has_verdict |= consumer->python != NULL;
-	if (has_verdict && python->executable && !diagnosis->inventory->machine->root)
+	if (diagnosis_has_python_verdict(diagnosis) && python->executable &&
+	    !diagnosis->inventory->machine->root)
 		say(stdout, "To try the real imports: cudacfg verify --python %s\n",
 		    shell_quote(python->prefix));
 }

@@ -160,8 +160,10 @@ static bool import_again(void *context, struct error *error)
 	struct judgement judgement;
 
 	say(stderr, "\nThe plan has run. Checking again.\n");
-	if (!subject_judge(changed, look->options, SEVERITY_WARNING, &judgement, error) ||
-	    !guard_look_after(&look->guard, judgement.diagnosis, error))
+	if (!subject_judge(changed, look->options, SEVERITY_WARNING, &judgement, error))
+		return false;
+	json_decref(judgement.report);
+	if (!guard_look_after(&look->guard, judgement.diagnosis, error))
 		return false;
 	conclude_imports(changed, judgement.diagnosis, guard_repaired(&look->guard));
 	look->after = plan_for(&judgement);

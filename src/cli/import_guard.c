@@ -50,12 +50,15 @@ static bool still_suits_target(const struct import_guard *guard, const struct di
 bool guard_look_after(struct import_guard *guard, const struct diagnosis *changed,
                       struct error *error)
 {
+	struct strlist settings = { 0 };
+
 	if (!still_suits_target(guard, changed, error))
 		return false;
+	for_each (struct step, step, guard->plan)
+		strlist_add(&settings, step_setting(guard->plan, step));
 	guard->after = import_trials_for(changed);
 	for_each (struct import_trial, trial, guard->after)
-		for_each (struct step, step, guard->plan)
-			strlist_add(&trial->settings, step_setting(guard->plan, step));
+		trial->settings = settings;
 	try_all(guard->after, changed);
 	if (interrupt_pending())
 		return fail(error, "the fix was interrupted");
@@ -81,9 +84,9 @@ struct import_trial_list guard_repaired(const struct import_guard *guard)
 		bool was_at_fault = false;
 
 		for_each (struct finding, finding, guard->diagnosis->findings)
-			was_at_fault |= finding->severity > SEVERITY_NOTE && finding->subject &&
-			                finding->subject->package &&
-			                is_same_product(finding->subject->package, trial->package);
+			was_at_fault |= finding->severity > SEVERITY_NOTE &&
+			                finding_package(finding) &&
+			                is_same_product(finding_package(finding), trial->package);
 		if (was_at_fault)
 			list_add(&repaired, trial);
 	}

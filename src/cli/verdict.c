@@ -82,10 +82,8 @@ static const char *about_python(const struct diagnosis *diagnosis)
 {
 	const struct python *python = diagnosis_python(diagnosis);
 	const struct request *request = diagnosis->request;
-	bool has_verdict = false;
+	bool has_verdict = diagnosis_has_python_verdict(diagnosis);
 
-	for_each (struct consumer, consumer, diagnosis->consumers)
-		has_verdict |= consumer->python != NULL;
 	if (!request || diagnosis->inventory->in_conda_build)
 		return NULL;
 	if (has_verdict && diagnosis->inferred)

@@ -198,6 +198,14 @@ const struct python *diagnosis_python(const struct diagnosis *diagnosis)
 	return diagnosis_python_inventory(diagnosis)->python;
 }
 
+bool diagnosis_has_python_verdict(const struct diagnosis *diagnosis)
+{
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (consumer->python)
+			return true;
+	return false;
+}
+
 static void judge_target_and_python(struct diagnosis *diagnosis,
                                     const struct inventory *with_python, struct finding_list *all)
 {

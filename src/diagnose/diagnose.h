@@ -71,6 +71,8 @@ struct finding *diagnose_require_verdict(struct diagnosis *diagnosis, const char
 const struct python *diagnosis_python(const struct diagnosis *diagnosis);
 /* The inventory whose `python` that is. */
 const struct inventory *diagnosis_python_inventory(const struct diagnosis *diagnosis);
+/* Whether some consumer runs in that Python. */
+bool diagnosis_has_python_verdict(const struct diagnosis *diagnosis);
 
 /* Judges one file, with its `process` if that has been replayed. */
 struct finding_list diagnose_program(const struct inventory *inventory, struct consumer *program,

@@ -25,7 +25,7 @@ static bool refutes(const struct import_trial *trial, const struct finding *find
 {
 	size_t libraries = 0, mapped = 0;
 
-	if (!finding->subject || finding->subject->package != trial->package ||
+	if (finding_package(finding) != trial->package ||
 	    !(str_matches(finding->id, LOAD_FAULTS) ||
 	      finding->fault.kind == FAULT_OTHER_FRAMEWORK))
 		return false;
@@ -102,8 +102,8 @@ static bool by_other_framework(struct failure *failure)
 {
 	for_each (struct finding, known, failure->diagnosis->findings)
 		if (known->severity == SEVERITY_ERROR &&
-		    known->fault.kind == FAULT_OTHER_FRAMEWORK && known->subject->package &&
-		    package_named(failure->suspects, known->subject->package->name))
+		    known->fault.kind == FAULT_OTHER_FRAMEWORK && finding_package(known) &&
+		    package_named(failure->suspects, finding_package(known)->name))
 			return true;
 	return false;
 }
@@ -173,7 +173,7 @@ static bool is_named_in(const struct finding *finding, const char *traceback)
 static bool by_findings(struct failure *failure)
 {
 	for_each (struct finding, known, failure->diagnosis->findings) {
-		const struct package *package = known->subject ? known->subject->package : NULL;
+		const struct package *package = finding_package(known);
 
 		if (!package || (package != failure->provider &&
 		                 !package_named(failure->suspects, package->name)))

@@ -105,10 +105,11 @@ static void read_line(const char *line, void *context)
 /* Each package has its own wording, so without a GPU any complaint about one counts. */
 static bool lacks_only_driver(const struct inventory *inventory, const struct import_trial *trial)
 {
-	struct clue_list clues = explain_text(trial->traceback, strlen(trial->traceback));
-
 	if (gpus_with(inventory->gpus, GPU_VISIBLE).count || trial->missing || trial->provider)
 		return false;
+
+	struct clue_list clues = explain_text(trial->traceback, strlen(trial->traceback));
+
 	if (!clues.count)
 		return str_matches(str_lower(trial->stage.detail), ABOUT_A_GPU);
 	for_each (struct cause, cause, clues.items[0]->causes)

@@ -101,22 +101,26 @@ static bool installs_with_conda(const struct step *step)
 	       !step->installer->is_new && !step->installer->project;
 }
 
+static bool chooses_cuda(const struct step *step)
+{
+	for_each (const char, word, step->packages)
+		if (step->replaces_consumer || str_matches(word, "cuda-version*|cudatoolkit*"))
+			return true;
+	return false;
+}
+
 void steps_hold_conda_cuda(struct machine *machine, struct step_list steps)
 {
 	for_each (struct step, step, steps)
-		for_each (const char, word, step->packages)
-			if (installs_with_conda(step) &&
-			    (step->replaces_consumer ||
-			     str_matches(word, "cuda-version*|cudatoolkit*")))
-				return;
+		if (installs_with_conda(step) && chooses_cuda(step))
+			return;
 	for_each (struct step, step, steps) {
-		struct version cuda =
-			installs_with_conda(step)
-				? conda_cuda_version(machine, step->installer->environment)
-				: (struct version){ 0 };
+		if (!installs_with_conda(step))
+			continue;
+
+		struct version cuda = conda_cuda_version(machine, step->installer->environment);
 
 		list_unshare(&step->packages);
-		if (cuda.count)
-			strlist_add_new(&step->packages, conda_cuda_pin(cuda));
+		strlist_add_new(&step->packages, cuda.count ? conda_cuda_pin(cuda) : NULL);
 	}
 }

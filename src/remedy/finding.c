@@ -64,6 +64,11 @@ struct finding *finding_of_mismatch(struct finding *finding, const struct mismat
 	return finding;
 }
 
+const struct package *finding_package(const struct finding *finding)
+{
+	return finding->subject ? finding->subject->package : NULL;
+}
+
 void finding_show(struct finding *finding, const char *format, ...)
 {
 	va_list arguments;

@@ -94,6 +94,9 @@ struct finding *finding_unexamined(struct finding_list *findings,
 /* Takes the mismatch's GPUs and its lean. Returns the finding. */
 struct finding *finding_of_mismatch(struct finding *finding, const struct mismatch *mismatch);
 
+/* The installed package that it is about, or NULL. */
+const struct package *finding_package(const struct finding *finding);
+
 void finding_show(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 
 void findings_add_all(struct finding_list *findings, struct finding_list more);

@@ -166,6 +166,7 @@ static const struct list_review *review_installed(const struct survey *survey,
 static void gather(struct survey *survey)
 {
 	for_each (struct finding, finding, survey->diagnosis->findings) {
+		const struct package *package = finding_package(finding);
 		bool may_be_cured = finding->lean != LEAN_NOWHERE && !finding->below_sm;
 		bool has_command = false;
 
@@ -174,10 +175,9 @@ static void gather(struct survey *survey)
 			has_command |= step->kind != STEP_MANUAL;
 		}
 		may_be_cured |= !has_command && finding->severity == SEVERITY_ERROR;
-		if (may_be_cured && finding->severity > SEVERITY_NOTE && finding->subject &&
-		    finding->subject->package &&
-		    !is_installed_by_conda(survey->inventory->machine, finding->subject->package))
-			strlist_add_new(&survey->at_fault, finding->subject->package->name);
+		if (may_be_cured && finding->severity > SEVERITY_NOTE && package &&
+		    !is_installed_by_conda(survey->inventory->machine, package))
+			strlist_add_new(&survey->at_fault, package->name);
 	}
 	survey->first.is_firm = true;
 	for_each (struct step, step, findings_steps(survey->diagnosis->findings)) {
@@ -292,9 +292,8 @@ static void withdraw(const struct survey *survey, struct strlist obstacle)
 
 	for_each (struct finding, finding, survey->diagnosis->findings) {
 		struct step_list kept = { 0 };
-		bool is_withdrawn = finding->lean && finding->subject &&
-		                    finding->subject->package &&
-		                    strlist_has(survey->at_fault, finding->subject->package->name);
+		bool is_withdrawn = finding->lean && finding_package(finding) &&
+		                    strlist_has(survey->at_fault, finding_package(finding)->name);
 
 		for_each (struct step, step, finding->steps) {
 			is_withdrawn |= step_installs_wheels(step, survey->python);

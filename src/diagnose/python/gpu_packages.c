@@ -62,7 +62,8 @@ struct package_list gpu_packages_and_users(const struct diagnosis *diagnosis)
 
 	for_each (struct extension, extension,
 	          python_contents(diagnosis->inventory, python)->extensions)
-		if (libraries_with_code(diagnosis->inventory->machine, python, extension->files)
+		if (!map_get(&own, extension->package->name) &&
+		    libraries_with_code(diagnosis->inventory->machine, python, extension->files)
 		            .count)
 			add_package(&own, extension->package);
 

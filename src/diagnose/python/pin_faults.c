@@ -160,7 +160,7 @@ static bool is_reported(const struct diagnosis *diagnosis, const struct package 
                         const struct package *pinned)
 {
 	for_each (struct finding, finding, diagnosis->findings) {
-		bool is_own = finding->subject && finding->subject->package == package;
+		bool is_own = finding_package(finding) == package;
 
 		if ((is_own && strlist_has(finding->names, pinned->record)) ||
 		    (finding->severity == SEVERITY_ERROR &&
