@@ -46,6 +46,8 @@ cudacfg_SOURCES = \
 	src/cli/report.h \
 	src/cli/report_text.c \
 	src/cli/run.c \
+	src/cli/run_watch.c \
+	src/cli/run_watch.h \
 	src/cli/settings.c \
 	src/cli/settings.h \
 	src/cli/stages.c \
@@ -87,6 +89,8 @@ libcudacfg_a_SOURCES = \
 	src/base/file.h \
 	src/base/folder.c \
 	src/base/folder.h \
+	src/base/foreground.c \
+	src/base/foreground.h \
 	src/base/interrupt.c \
 	src/base/interrupt.h \
 	src/base/list.c \
@@ -121,6 +125,8 @@ libcudacfg_a_SOURCES = \
 	src/base/version.h \
 	src/catalog/arch.c \
 	src/catalog/arch.h \
+	src/catalog/builds.c \
+	src/catalog/builds.h \
 	src/catalog/code.c \
 	src/catalog/code.h \
 	src/catalog/compilers.c \
@@ -147,6 +153,14 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/build/build_gpus.h \
 	src/diagnose/build/build_review.c \
 	src/diagnose/build/build_review.h \
+	src/diagnose/build/foreign_loads.c \
+	src/diagnose/build/foreign_loads.h \
+	src/diagnose/build/observed.c \
+	src/diagnose/build/observed.h \
+	src/diagnose/build/observed_faults.c \
+	src/diagnose/build/observed_faults.h \
+	src/diagnose/build/origins.c \
+	src/diagnose/build/origins.h \
 	src/diagnose/build/reconfigure.c \
 	src/diagnose/build/reconfigure.h \
 	src/diagnose/consumer.c \
@@ -508,8 +522,12 @@ libcudacfg_a_SOURCES = \
 	src/scan/binary/identity_headers.c \
 	src/scan/build/build_folder.c \
 	src/scan/build/build_folder.h \
+	src/scan/build/build_signs.c \
+	src/scan/build/build_signs.h \
 	src/scan/build/ninja.c \
 	src/scan/build/ninja.h \
+	src/scan/build/trace.c \
+	src/scan/build/trace.h \
 	src/scan/gpu/devices.c \
 	src/scan/gpu/devices.h \
 	src/scan/gpu/devices_query.c \
@@ -609,6 +627,7 @@ libcudacfg_a_SOURCES = \
 	src/theano/theano_rule.h
 
 assets = \
+	data/builds.cfg \
 	data/compilers.cfg \
 	data/components.cfg \
 	data/cuda.cfg \
@@ -650,8 +669,15 @@ assets = \
 	templates/probe.c \
 	templates/sdist.py
 
-assets.c: $(assets) build-aux/embed Makefile
-	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed $(srcdir) $(assets) >$@.new && mv $@.new $@
+tracer_sources = src/tracer/tracer.c src/tracer/tracer.h src/tracer/tracer_launch.c
+
+# It is loaded into other programs and defines open(), so it cannot have a sanitizer or glibc's variants of open().
+tracer.so: $(tracer_sources) Makefile
+	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE -I$(srcdir)/src $(AM_CFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE -fno-sanitize=all \
+		-fPIC -fvisibility=hidden -shared -s -o $@ $(srcdir)/src/tracer/*.c -ldl
+
+assets.c: $(assets) tracer.so build-aux/embed Makefile
+	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed $(srcdir) $(assets) tracer.so >$@.new && mv $@.new $@
 
 dist_man_MANS = man/cudacfg.1 man/cudacfg.conf.5
 
@@ -713,6 +739,7 @@ bats_tests = \
 	tests/target.bats \
 	tests/theano.bats \
 	tests/trust.bats \
+	tests/watch.bats \
 	tests/whole.bats \
 	tests/write.bats
 
@@ -782,8 +809,8 @@ clean-local:
 
 .PHONY: check-gpu portable wheel tarball deb gpu-kit bench
 
-CLEANFILES = assets.c $(EXTRA_PROGRAMS)
-EXTRA_DIST = $(assets) $(bats_tests) CHANGELOG.md LICENSE README.md bench/bench.py bench/packages.txt bench/projects.tsv bench/unseen.tsv bootstrap build-aux/embed \
+CLEANFILES = assets.c tracer.so $(EXTRA_PROGRAMS)
+EXTRA_DIST = $(assets) $(tracer_sources) $(bats_tests) CHANGELOG.md LICENSE README.md bench/bench.py bench/packages.txt bench/projects.tsv bench/unseen.tsv bootstrap build-aux/embed \
 	docs examples packaging recipe tools tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/index.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
 	tests/env_property.py tests/machines tests/machines.bash tests/builds.bash tests/packages.bash tests/projects \

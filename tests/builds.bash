@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 
 PROJECTS=$SOURCE/tests/projects
+RIVAL=$CU130_FULL
 UNDER=()
 STACKS=(wheels conda mixed)
 
@@ -9,11 +10,11 @@ STACKS=(wheels conda mixed)
 # the loader's cache, beside a real driver library. They are copies to the kernel, so a traced
 # file of theirs has a path below /usr/local.
 rivalled() {
-	local mounts=(--dev-bind / / --dev /dev --tmpfs /usr/local --ro-bind "$CU130_FULL" /usr/local/cuda
-		--symlink cuda/include /usr/local/include --symlink cuda/lib /usr/local/lib
+	local mounts=(--dev-bind / / --dev /dev --tmpfs /usr/local --ro-bind "$RIVAL" /usr/local/cuda
+		--symlink "${DEFAULT_HEADERS-cuda/include}" /usr/local/include --symlink cuda/lib /usr/local/lib
 		--ro-bind "$(echo "$INSTALLS"/drivers/libcuda.so.595.*)" /usr/local/driver/libcuda.so.1)
 	if [[ ! -e $TMP/ld.so.cache ]]; then
-		need bwrap strace "$CU130_FULL" "$INSTALLS/drivers"
+		need bwrap strace "$RIVAL" "$INSTALLS/drivers"
 		rm -f "$HOME/.config/cudacfg/cudacfg.conf"
 		bwrap "${mounts[@]}" ldconfig -X -i -f /dev/null -C "$TMP/ld.so.cache" /usr/local/cuda/lib /usr/local/driver
 	fi

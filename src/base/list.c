@@ -139,6 +139,14 @@ const char *strlist_enumerate(struct strlist list)
 	               list.items[list.count - 1]);
 }
 
+const char *strlist_abridge(struct strlist list, size_t most)
+{
+	if (list.count <= most + 1)
+		return strlist_enumerate(list);
+	return str_fmt("%s and %zu more", strlist_join(strlist_from(list.items, most), ", "),
+	               list.count - most);
+}
+
 /* Names in one folder share long starts, over which strverscmp() is slow. */
 static int compare_strings(const void *a, const void *b)
 {

@@ -63,6 +63,8 @@ const char *strlist_first(struct strlist list);
 const char *strlist_join(struct strlist list, const char *separator);
 /* "a, b and c" */
 const char *strlist_enumerate(struct strlist list);
+/* "a, b and 7 more", but never "and 1 more" */
+const char *strlist_abridge(struct strlist list, size_t most);
 void strlist_sort(struct strlist *list);
 bool sorted_strlist_has(struct strlist list, const char *item);
 

@@ -68,9 +68,9 @@ static const struct command commands[] = {
 	  "cudacfg explain --no-scan build.log\n"
 	  "cudacfg explain --id lib-shadowed" },
 	{ "run", run_command, " -- COMMAND [ARGUMENT]...", 1, SIZE_MAX,
-	  "Run a command in the stack's environment",
+	  "Run a command in the stack's environment, and watch what a build takes",
 	  "cudacfg run -- python train.py\n"
-	  "cudacfg run --cuda 12 -- make" },
+	  "cudacfg run --cuda 12 --strict -- make" },
 	{ "diff", diff_command, " [REPORT]...", 0, SIZE_MAX,
 	  "Compare reports of detect --json from several machines or days",
 	  "cudacfg diff monday.json today.json\n"

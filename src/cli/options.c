@@ -73,6 +73,8 @@ static const struct option_spec {
 	{ "no-deps", NULL, FIELD(no_deps), "why",
 	  "check only FILE's own GPU code, not its libraries" },
 	{ "strict", NULL, FIELD(strict), "why", "also fail on warnings and uncertain results" },
+	{ "strict", NULL, FIELD(strict), "run",
+	  "exit 1 if the command used CUDA files from outside the stack" },
 	{ "no-scan", NULL, FIELD(no_scan), "explain",
 	  "the log is from another machine, so do not check this one" },
 	{ "id", "FINDING", FIELD(id), "explain", "describe a finding; 'all' describes every one" },

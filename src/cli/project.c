@@ -52,3 +52,19 @@ struct strlist project_nvcc_notes(const struct stack *stack)
 	                            stack_lack(stack, true)),
 		str_fmt("to get one: %s", script_line(steps, (struct step_list){ 0 })));
 }
+
+struct strlist project_options(const struct context *context, const struct stack *stack)
+{
+	const struct options *options = context->options;
+	struct strlist words = { 0 };
+
+	option_repeat(&words, "--cuda", options->cuda);
+	if (!stack->cudnn)
+		option_repeat(&words, "--cudnn", STRLIST("none"));
+	else
+		option_repeat(&words, "--cudnn", STRLIST(context->request.cudnn.spec));
+	option_repeat(&words, "--with", options->with);
+	option_repeat(&words, "--python", options->python);
+	strlist_add_all(&words, context->request.shared_options);
+	return words;
+}

@@ -2,6 +2,7 @@
 #ifndef CUDACFG_CLI_PROJECT_H
 #define CUDACFG_CLI_PROJECT_H
 
+#include "cli/cli.h"
 #include "emit/prefix.h"
 #include "emit/view.h"
 
@@ -14,5 +15,8 @@ struct folder *project_prefix(const struct stack *stack, const char *own_path,
 
 /* Sentences on where the nvcc is from if it is borrowed, or on how to get one if there is none. */
 struct strlist project_nvcc_notes(const struct stack *stack);
+
+/* The options by which the cudacfg in a fix selects the same stack. */
+struct strlist project_options(const struct context *context, const struct stack *stack);
 
 #endif

@@ -1,35 +1,30 @@
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <unistd.h>
 
+#include "base/foreground.h"
 #include "base/path.h"
 #include "cli/cudnn_env.h"
 #include "cli/project.h"
+#include "cli/run_watch.h"
 #include "emit/environment.h"
+#include "scan/build/build_signs.h"
 
-enum {
-	STATUS_CANNOT_EXECUTE = 126, /* as a shell reports them */
-	STATUS_NOT_FOUND = 127,
-};
-
-static bool has_word(struct strlist command, const char *patterns)
+static bool asks_pkg_config(struct strlist command)
 {
 	for_each (const char, word, command)
-		if (str_matches(path_name(word), patterns))
+		if (str_matches(path_name(word), "pkg-config|pkgconf"))
 			return true;
 	return false;
 }
 
 /* Notes on nvcc are for builds. A framework's refusal is always shown: any script may build. */
-static void print_notes(const struct stack *stack, struct strlist command, struct strlist notes)
+static void print_notes(const struct stack *stack, struct strlist command, bool builds,
+                        struct strlist notes)
 {
-	bool builds = has_word(command, "setup.py|pip|pip3*|install|wheel|build|sync|cmake|meson|"
-	                                "ninja|make|gmake|configure|nvcc|cargo");
-
 	if (builds || stack_framework_refusal(stack))
 		strlist_add_all(&notes, project_nvcc_notes(stack));
-	else if (!has_word(command, "pkg-config|pkgconf"))
+	else if (!asks_pkg_config(command))
 		return;
 	for_each (const char, note, notes)
 		remark("%s", note);
@@ -92,12 +87,12 @@ int run_command(const struct options *options)
 	const struct stack *stack = selection.stack;
 	struct view view = stack_view(stack, make_prefix(stack, &notes));
 	const char *pkg_config_dir = cudnn_env_folder(stack, &error);
+	bool builds = options->strict.count || looks_like_build(context.machine, options->operands);
 
 	if (!pkg_config_dir)
 		list_add(&notes, str_fmt("pkg-config gets no cudnn-env: %s", error.message));
-	print_notes(stack, options->operands, notes);
+	print_notes(stack, options->operands, builds, notes);
 
-	/* Becoming the command is what passes signals and the exit status through exactly. */
 	environ = (char **)(void *)view_environment(&view, named_python_dir(&context)).items;
 	if (pkg_config_dir)
 		setenv("PKG_CONFIG_PATH",
@@ -107,10 +102,6 @@ int run_command(const struct options *options)
 		       true);
 	drop_unreachable_entries(context.machine, "PATH");
 	remark_on_dead_mounts();
-	execvp(options->operands.items[0], (char *const *)(void *)options->operands.items);
-
-	int cause = errno;
-
-	remark("cannot run %s: %s", options->operands.items[0], strerror(cause));
-	return cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+	/* Only by becoming the command does cudacfg leave it entirely as it would be. */
+	return builds ? run_watched(&context, &view) : become_command(options->operands);
 }

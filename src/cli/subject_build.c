@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/project.h"
 #include "diagnose/build/build_gpus.h"
 #include "diagnose/build/build_review.h"
 #include "diagnose/build/reconfigure.h"
@@ -11,23 +12,6 @@
 static const char *const kind_names[] = {
 	[FILE_PROGRAM] = "compiler", [FILE_HEADER] = "header", [FILE_LIBRARY] = "library"
 };
-
-/* A fix has to select the same stack as this run. */
-static struct strlist options_for_stack(const struct context *context, const struct stack *stack)
-{
-	const struct options *options = context->options;
-	struct strlist words = { 0 };
-
-	option_repeat(&words, "--cuda", options->cuda);
-	if (!stack->cudnn)
-		option_repeat(&words, "--cudnn", STRLIST("none"));
-	else
-		option_repeat(&words, "--cudnn", STRLIST(context->request.cudnn.spec));
-	option_repeat(&words, "--with", options->with);
-	option_repeat(&words, "--python", options->python);
-	strlist_add_all(&words, context->request.shared_options);
-	return words;
-}
 
 static bool uses_cudnn(struct build_use_list uses)
 {
@@ -208,7 +192,7 @@ bool judge_build_folder(struct context *context, struct judgement *judgement, st
 
 	judgement->diagnosis = diagnosis;
 	if ((review.stack = diagnosis->selection.stack))
-		review.options = options_for_stack(context, review.stack);
+		review.options = project_options(context, review.stack);
 	diagnosis->findings = review.stack
 	                              ? review_all(context, &review)
 	                              : diagnose_selection(context->inventory, &context->request,

@@ -2,8 +2,11 @@
 #include "cli/subject.h"
 
 #include "base/path.h"
+#include "cli/project.h"
 #include "cli/report.h"
+#include "diagnose/build/foreign_loads.h"
 #include "host/fatbin.h"
+#include "remedy/fold.h"
 #include "scan/binary/gpucode.h"
 #include "scan/binary/identity.h"
 
@@ -168,6 +171,31 @@ static bool judge(struct context *context, struct consumer *program, struct diag
 	return true;
 }
 
+/* A program can work with another stack than the one that the user has named. */
+static bool compare_with_named_stack(struct context *context, const struct process *process,
+                                     struct diagnosis *diagnosis, struct error *error)
+{
+	struct finding_list findings = { 0 };
+
+	if (!process || !(context->options->cuda.count || context->options->cudnn.count))
+		return true;
+	if (!context->inventory->sources.count && !scan_with_loaded_dirs(context, process, error))
+		return false;
+	context->request.no_cudnn |=
+		!context->options->cudnn.count && !process_find(process, "libcudnn*");
+
+	struct stack_list stacks = select_all(context->inventory, &context->request);
+
+	if (stacks.count)
+		check_loads_from(stacks, process, project_options(context, stacks.items[0]),
+		                 &findings);
+	else
+		finding_add(&findings, "component-missing", SEVERITY_WARNING,
+		            "no stack here fits --cuda and --cudnn, so it was compared with none");
+	findings_add_all(&diagnosis->findings, findings_fold(findings, context->settings.silenced));
+	return true;
+}
+
 /* nvcc links the runtime statically by default, and then only the code tells which CUDA that is. */
 static void read_code(struct machine *machine, struct consumer *program)
 {
@@ -199,7 +227,8 @@ struct diagnosis *program_diagnose(struct context *context, const char *path, st
 		program->process = replay_with(context->inventory, program,
 		                               options->all.count || options->json.count);
 	read_code(context->machine, program);
-	if (!judge(context, program, diagnosis, error))
+	if (!judge(context, program, diagnosis, error) ||
+	    !compare_with_named_stack(context, program->process, diagnosis, error))
 		return NULL;
 	remark_on_limits(context->machine, file);
 	return diagnosis;

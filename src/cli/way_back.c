@@ -57,14 +57,7 @@ static const char *names_of(struct strlist paths)
 		if (map_first_visit(&seen, name))
 			list_add(&names, name);
 	}
-
-	size_t count = names.count;
-
-	if (count > NAMES_SHOWN) {
-		list_truncate(&names, NAMES_SHOWN);
-		list_add(&names, str_fmt("%zu more", count - NAMES_SHOWN));
-	}
-	return strlist_enumerate(names);
+	return strlist_abridge(names, NAMES_SHOWN);
 }
 
 static bool restore(struct undo *undo, struct restoration *restoration, struct error *error)

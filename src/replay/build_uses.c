@@ -43,6 +43,13 @@ bool is_stack_library(const char *name)
 	       (is_cuda_library(name) || is_toolkit_file(FILE_LIBRARY, name));
 }
 
+bool is_main_library(const char *name)
+{
+	const struct component *component = component_of(name);
+
+	return component && strlist_has(component_links(component), library_stem(name));
+}
+
 static void add_use(struct replay *replay, struct build_use use)
 {
 	const char *key = use.path;
@@ -152,9 +159,9 @@ static void add_library(struct replay *replay, struct call *call, struct build_u
 {
 	const char *real = fs_real(replay->machine, use.path);
 	const struct component *component = component_of(use.name);
-	bool is_main = component && strlist_has(component_links(component), library_stem(use.name));
 
-	if (!is_main && (!real || path_within(real, fs_real(replay->machine, replay->build->dir))))
+	if (!is_main_library(use.name) &&
+	    (!real || path_within(real, fs_real(replay->machine, replay->build->dir))))
 		return;
 	if (is_empty_archive(replay->machine, real))
 		return;
@@ -316,9 +323,9 @@ static void add_headers(struct replay *replay, struct inclusion_list inclusions,
 		bool is_doubtful = !inclusion->is_certain && !(lookup->path && is_linked);
 
 		if (is_doubtful == doubtful_ones && (lookup->path || !is_doubtful))
-			add_use(replay,
-			        (struct build_use){ FILE_HEADER, lookup->name, lookup->path,
-			                            lookup->via, lookup->dir, is_doubtful });
+			add_use(replay, (struct build_use){ FILE_HEADER, lookup->name, lookup->path,
+			                                    lookup->via, lookup->dir,
+			                                    .is_doubtful = is_doubtful });
 	}
 }
 

@@ -15,6 +15,7 @@ struct build_use {
 	const char *via;  /* "-I", "CPATH", "default" and so on; NULL if the path is spelt out */
 	const char *dir;  /* the entry of that search */
 	bool is_doubtful; /* a header under an #if that cannot be decided */
+	const char *real_dir; /* `dir` without links; only for a use that was observed */
 };
 
 LIST_OF(build_use_list, struct build_use);
@@ -30,5 +31,7 @@ bool build_compiles(const struct build_folder *build);
 
 /* Whether the name is that of a library which belongs to a stack. */
 bool is_stack_library(const char *name);
+/* Whether it is one that programs link, and so is not a project's own libcublas_helpers. */
+bool is_main_library(const char *name);
 
 #endif

@@ -28,12 +28,21 @@ static enum truth evaluate(const struct include_walk *walk, const char *keyword,
 	return condition_holds(&walk->macros, rest);
 }
 
-static bool holds_cuda_headers(struct machine *machine, const char *dir)
+const char *main_header_in(struct machine *machine, const char *dir)
 {
 	for_each (const struct component, component, components())
 		if (component->header && fs_exists(machine, path_join(dir, component->header)))
-			return true;
-	return fs_exists(machine, path_join(dir, "crt/host_config.h"));
+			return path_join(dir, component->header);
+
+	const char *of_nvcc = path_join(dir, "crt/host_config.h");
+
+	return fs_exists(machine, of_nvcc) ? of_nvcc : NULL;
+}
+
+bool is_cuda_header_name(const char *top)
+{
+	return !str_starts(top, "cudnn_frontend") &&
+	       (component_of_header(top) || is_toolkit_file(FILE_HEADER, top));
 }
 
 static bool is_main_header(const char *name)
@@ -57,10 +66,9 @@ static bool is_of_cuda(const struct include_walk *walk, const struct lookup *loo
 		return is_main_header(lookup->name) ||
 		       (component && component->header && !strchr(lookup->name, '/') &&
 		        !header_on_route(walk->machine, walk->route, component->header)->path);
-	return (component_of_header(top) || is_toolkit_file(FILE_HEADER, top)) &&
-	       holds_cuda_headers(walk->machine, str_ends(lookup->dir, "/cccl")
-	                                                 ? path_dir(lookup->dir)
-	                                                 : lookup->dir);
+	return is_cuda_header_name(top) &&
+	       main_header_in(walk->machine,
+	                      str_ends(lookup->dir, "/cccl") ? path_dir(lookup->dir) : lookup->dir);
 }
 
 static void define_number(struct include_walk *walk, const char *names, int value)

@@ -29,6 +29,11 @@ struct include_walk {
 	struct inclusion_list found;
 };
 
+/* Whether a file or a folder of that name, in a folder of headers, may be CUDA's. */
+bool is_cuda_header_name(const char *top);
+/* A header that shows the folder to be one of CUDA's, or NULL. */
+const char *main_header_in(struct machine *machine, const char *dir);
+
 void includes_follow(struct include_walk *walk, const char *source);
 
 /* As if a source in that folder had included the header in quotes. */

@@ -24,10 +24,12 @@ static const struct kind_of_file {
 	                   { "header-lib-mismatch", "it takes libraries from outside the stack" } },
 };
 
-static void learn_stack(struct build_review *review)
+void review_learn_stack(struct build_review *review)
 {
 	struct machine *machine = review->stack->inventory->machine;
 
+	if (review->targets.count)
+		return;
 	for_each (struct folder_entry, entry, prefix_of(review->stack, "/")->entries) {
 		if (str_eq(entry->text, EMPTY_ARCHIVE))
 			map_put(&review->targets, entry->name,
@@ -77,7 +79,8 @@ const char *review_counterpart(const struct build_review *review, enum file_kind
 	const char *in_cccl =
 		kind == FILE_HEADER ? map_get(&review->targets, "include/cccl") : NULL;
 
-	if (!target && in_cccl && fs_exists(review->build->machine, path_join(in_cccl, name)))
+	if (!target && in_cccl &&
+	    fs_exists(review->stack->inventory->machine, path_join(in_cccl, name)))
 		return path_join(in_cccl, name);
 	return target ? str_fmt("%s%s", target, name + top) : NULL;
 }
@@ -172,8 +175,7 @@ static const char *describe_use(const struct build_review *review, const struct 
 	return strbuf_text(&line);
 }
 
-static struct step_list steps_for_lack(const struct build_review *review,
-                                       const struct build_use *use)
+struct step_list steps_for_lack(const struct build_review *review, const struct build_use *use)
 {
 	const struct stack *stack = review->stack;
 	const struct component *component = component_of_file(use->kind, use->name);
@@ -304,7 +306,7 @@ struct finding_list review_build(struct build_review *review)
 	struct finding_list findings = { 0 };
 	bool is_idle = !review_certain_uses(review) && build_compiles(review->build);
 
-	learn_stack(review);
+	review_learn_stack(review);
 	drop_harmless_doubts(review);
 	add_uses_from_settings(review);
 	for_each (struct build_use, use, review->uses)

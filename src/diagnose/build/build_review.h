@@ -23,9 +23,15 @@ struct finding_list review_build(struct build_review *review);
 
 size_t review_certain_uses(const struct build_review *review);
 
+/* review_build() calls this. It takes a few milliseconds, and only the first time. */
+void review_learn_stack(struct build_review *review);
+
 /* After that: whether the file is the stack's, and the stack's file of that name or NULL. */
 bool review_owns(const struct build_review *review, const char *path);
 const char *review_counterpart(const struct build_review *review, enum file_kind kind,
                                const char *name);
+
+/* What to install, for a file that has no counterpart in the stack. */
+struct step_list steps_for_lack(const struct build_review *review, const struct build_use *use);
 
 #endif

@@ -63,8 +63,7 @@ static bool holds_foreign(const struct build_review *review, const char *dir, st
 	return false;
 }
 
-/* The place below a prefix that stands for a path of another install; NULL for any other value. */
-static const char *place_in_prefix(const struct build_review *review, const char *value)
+const char *place_in_prefix(const struct build_review *review, const char *value)
 {
 	const char *name = path_name(value);
 

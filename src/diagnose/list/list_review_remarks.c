@@ -3,6 +3,10 @@
 
 #include "packages/wheel.h"
 
+enum {
+	MOST_NAMED = 3
+};
+
 static void check_wheel(struct list_review *review, const struct requirement *entry)
 {
 	const struct target *target = review->problem.target;
@@ -53,18 +57,6 @@ void review_lines(struct list_review *review)
 		                   str_fmt("the list that is included by URL at %s was not read",
 		                           strlist_enumerate(review->outlook->asked->remote)),
 		                   "download that list, and include the file");
-}
-
-static const char *some_of(struct strlist names)
-{
-	enum {
-		MOST_NAMED = 3
-	};
-
-	if (names.count <= MOST_NAMED + 1)
-		return strlist_enumerate(names);
-	return str_fmt("%s and %zu more", strlist_join(strlist_from(names.items, MOST_NAMED), ", "),
-	               names.count - MOST_NAMED);
 }
 
 /* The packages whose dependencies are unknown. */
@@ -133,16 +125,18 @@ struct strlist review_omissions(const struct list_review *review)
 	if (names.count && listing->is_complete)
 		list_add(&sentences,
 		         str_fmt("Not resolved: the dependencies of %s, which %s no wheel.",
-		                 some_of(names), names.count > 1 ? "have" : "has"));
+		                 strlist_abridge(names, MOST_NAMED),
+		                 names.count > 1 ? "have" : "has"));
 	else if (names.count && !outlook->resolution.conflict)
-		list_add(&sentences, str_fmt("Not judged: %s, and %s dependencies.", some_of(names),
+		list_add(&sentences, str_fmt("Not judged: %s, and %s dependencies.",
+		                             strlist_abridge(names, MOST_NAMED),
 		                             names.count > 1 ? "their" : "its"));
 	if (review->skipped.count)
 		list_add(&sentences, str_fmt("Not read, since the list fails already: %s.",
-		                             some_of(review->skipped)));
+		                             strlist_abridge(review->skipped, MOST_NAMED)));
 	if (outlook->asked->unread.count && (!listing->is_complete || listing->was_resolved))
 		list_add(&sentences, str_fmt("Not read: what only a build can tell, at %s.",
-		                             some_of(outlook->asked->unread)));
+		                             strlist_abridge(outlook->asked->unread, MOST_NAMED)));
 	if (!listing->is_complete && listing->for_others)
 		list_add(&sentences,
 		         str_fmt("%zu %s for other systems than Linux on %s with Python %s.",

@@ -1,0 +1,260 @@
+#include "diagnose/build/origins.h"
+
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "diagnose/build/reconfigure.h"
+
+#define NAME_LETTERS ALPHANUMERICS "_"
+#define PATH_LETTERS ALPHANUMERICS "_/.+-"
+#define ALWAYS_READ "*FLAGS|CC|CXX|LIBS|LDLIBS|*CMAKE_ARGS"
+
+enum {
+	MOST_LINES_SHOWN = 5
+};
+
+struct search {
+	const struct observed *observed;
+	struct finding *finding;
+	struct strlist variables, make_variables; /* NAME=value, for the next build */
+	struct strlist edits;                     /* FILE:LINE */
+	struct map named;
+};
+
+/* A path starts a word, or follows -I or -L. $(ROOT)/include is only the end of one. */
+static bool starts_path(const char *text, const char *at)
+{
+	return at == text || !strchr(PATH_LETTERS ")}", at[-1]) ||
+	       (at - text > 1 && (!strncmp(at - 2, "-I", 2) || !strncmp(at - 2, "-L", 2) ||
+	                          !strncmp(at - 2, ":-", 2)));
+}
+
+/* The text with the stack's places for those of other installs; NULL if it names none. */
+static const char *redirected(const struct search *search, const char *text)
+{
+	struct strbuf better = { 0 };
+	const char *rest = text;
+
+	for (const char *at = text; (at = strchr(at, '/'));) {
+		size_t length = strspn(at, PATH_LETTERS);
+		const char *path = starts_path(text, at) ? str_ndup(at, length) : NULL;
+		/* A folder such as /usr/lib serves other libraries too. */
+		const char *place =
+			str_matches(path, "/usr/lib*|/usr/include|/usr/bin|/usr/local/[bil]*") &&
+					!str_matches(path, "*cu*|*nv*")
+				? NULL
+			: path ? place_in_prefix(&search->observed->review, path)
+			       : NULL;
+
+		if (place) {
+			strbuf_add_bytes(&better, rest, (size_t)(at - rest));
+			strbuf_addf(&better, "%s%s", path_join(search->observed->root, place),
+			            str_ends(path, "/") ? "/" : "");
+			rest = at + length;
+		}
+		at += length;
+	}
+	return rest == text ? NULL : str_fmt("%s%s", better.data, rest);
+}
+
+/* The name that a line of a Makefile assigns to, or NULL. `sign` is set to what follows it. */
+static const char *make_assignment(const char *line, const char **sign)
+{
+	const char *name = line + strspn(line, " \t");
+
+	name = str_or(str_skip(name, "export "), name);
+
+	size_t length = strspn(name, NAME_LETTERS);
+
+	*sign = name + length + strspn(name + length, " \t");
+	return length && str_matches(*sign, "=*|[:?+]=*|::=*") ? str_ndup(name, length) : NULL;
+}
+
+static size_t count_make_assignments(const struct search *search, const char *name)
+{
+	const char *sign;
+	size_t count = 0;
+
+	for_each (struct project_file, file, search->observed->files)
+		if (file->is_makefile && str_has(file->text, name))
+			for_each (const char, line, strlist_split(file->text, "\n"))
+				count += str_eq(make_assignment(line, &sign), name);
+	return count;
+}
+
+/* As in os.environ.get("NAME", ...), env::var("NAME") or ${NAME:-...}; or NULL. */
+static const char *variable_read_by(const char *line)
+{
+	for_each (const char, marker, STRLIST("environ.get(", "getenv(", "env::var(", "${")) {
+		const char *name = str_after(line, marker);
+
+		if (!name)
+			continue;
+		name += strspn(name, "\"' ");
+
+		size_t length = strspn(name, NAME_LETTERS);
+
+		if (length && (marker[0] != '$' || str_starts(name + length, ":-")))
+			return str_ndup(name, length);
+	}
+	return NULL;
+}
+
+static void add_setting(struct search *search, struct strlist *list, const char *name,
+                        const char *value)
+{
+	if (map_first_visit(&search->named, name))
+		list_add(list, str_fmt("%s=%s", name, value));
+}
+
+/* A value on make's command line replaces every assignment, so a list of flags must have only one.
+ */
+static bool override_in_make(struct search *search, const char *name, const char *sign)
+{
+	const char *value = str_trim(str_until(str_after(sign, "="), "#"));
+	bool is_one_path = value[0] == '/' && !value[strspn(value, PATH_LETTERS)];
+
+	if (sign[0] == '+' || str_ends(value, "\\") || !redirected(search, value) ||
+	    (!is_one_path && count_make_assignments(search, name) > 1))
+		return false;
+	add_setting(search, &search->make_variables, name, redirected(search, value));
+	return true;
+}
+
+static bool set_for_script(struct search *search, const char *name, const char *line)
+{
+	const char *value = strstr(redirected(search, line), search->observed->root);
+	size_t root = strlen(search->observed->root);
+
+	add_setting(search, &search->variables, name,
+	            str_ndup(value, root + strspn(value + root, PATH_LETTERS)));
+	return true;
+}
+
+static void search_line(struct search *search, const struct project_file *file, size_t number,
+                        const char *line)
+{
+	const char *cwd = search->observed->calls->dir;
+	const char *place = str_fmt(
+		"%s:%zu", str_or(str_skip(file->path, str_fmt("%s/", cwd)), file->path), number);
+	const char *sign = "";
+	const char *name =
+		file->is_makefile ? make_assignment(line, &sign) : variable_read_by(line);
+	bool is_default = name && (!file->is_makefile || sign[0] == '?');
+
+	if (is_default && getenv(name))
+		return;
+	if (search->finding->names.count < MOST_LINES_SHOWN)
+		finding_show(search->finding, "%s has: %s", place, str_trim(line));
+	list_add(&search->finding->names, place);
+	if (!name || !(file->is_makefile ? override_in_make(search, name, sign)
+	                                 : set_for_script(search, name, line)))
+		list_add(&search->edits, place);
+}
+
+static void search_file(struct search *search, const struct project_file *file)
+{
+	size_t number = 0;
+
+	for_each (const char, line,
+	          strlist_fields(text_with_unix_lines(str_or(file->text, "")), "\n")) {
+		const char *start = line + strspn(line, " \t");
+
+		number++;
+		if (!str_matches(start, "#*|//*") && redirected(search, start))
+			search_line(search, file, number, line);
+	}
+}
+
+static bool is_read_by_project(const struct search *search, const char *name)
+{
+	for_each (struct project_file, file, search->observed->files)
+		if (strlen(name) > 2 && str_has(file->text, name) &&
+		    !str_matches(name, "PATH|*PWD|HOME"))
+			return true;
+	return str_matches(name, ALWAYS_READ);
+}
+
+static void search_environment(struct search *search)
+{
+	for (char **entry = environ; *entry; entry++) {
+		const char *name = str_until(*entry, "=");
+		const char *value =
+			is_read_by_project(search, name)
+				? redirected(search,
+		                             str_or(env_get(search->observed->calls->machine, name),
+		                                    ""))
+				: NULL;
+
+		if (value && redirected(search, *entry)) {
+			finding_show(search->finding, "%s is %s", name,
+			             env_get(search->observed->calls->machine, name));
+			add_setting(search, &search->variables, name, value);
+		}
+	}
+}
+
+/* Without -B, make would keep what it has just built. */
+static void add_make_variables(struct search *search, struct strlist *command)
+{
+	struct strlist words = STRLIST("-B");
+
+	if (str_matches(path_name(command->items[0]), "make|gmake")) {
+		strlist_add_new(command, "-B");
+		strlist_add_all(command, search->make_variables);
+		return;
+	}
+	for_each (const char, setting, search->make_variables)
+		list_add(&words, str_replace(setting, " ", "\\ "));
+	if (search->make_variables.count)
+		list_add(&search->variables, str_fmt("MAKEFLAGS=%s", strlist_join(words, " ")));
+}
+
+static const char *next_command(struct search *search, struct strlist command)
+{
+	struct strlist words = STRLIST("cudacfg", "run");
+	struct strbuf line = { 0 };
+
+	add_make_variables(search, &command);
+	for_each (const char, setting, search->variables)
+		strbuf_addf(&line, "%s=%s ", str_until(setting, "="),
+		            shell_quote(str_after(setting, "=")));
+	strlist_add_all(&words, search->observed->review.options);
+	strlist_add_all(&words, STRLIST(search->observed->is_strict ? "--strict" : NULL, "--"));
+	strlist_add_all(&words, command);
+	strbuf_add(&line, shell_join(words));
+	return line.data;
+}
+
+bool blame_origins(struct finding *finding, const struct observed *observed)
+{
+	struct search search = { observed, .finding = finding };
+	struct strlist words = { 0 };
+
+	for_each (const char, word, observed->command) {
+		const char *better = redirected(&search, word);
+
+		if (better)
+			finding_show(finding, "the command has: %s", word);
+		if (better || strchr(word, '='))
+			map_first_visit(&search.named, str_until(word, "="));
+		list_add(&words, str_or(better, word));
+	}
+	search_environment(&search);
+	for_each (struct project_file, file, observed->files)
+		search_file(&search, file);
+
+	bool changes = search.variables.count || search.make_variables.count ||
+	               !str_eq(shell_join(words), shell_join(observed->command));
+
+	if (changes)
+		list_add(&finding->steps, step_manual(next_command(&search, words), NULL));
+	if (search.edits.count)
+		list_add(&finding->steps,
+		         step_advise("%sat %s, take the folder from the variable CUDA_HOME, and do "
+		                     "a clean build",
+		                     changes ? "if that is not enough: " : "",
+		                     strlist_abridge(search.edits, MOST_LINES_SHOWN)));
+	return changes || search.edits.count;
+}
