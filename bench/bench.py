@@ -138,6 +138,32 @@ def planner(bench: Bench) -> None:
     )
 
 
+def watching(bench: Bench) -> None:
+    """The plain commands get the environment of `run`, so that they do the same work."""
+    run: list[Word] = [bench.cudacfg, "run", "--cuda", "12.9", "--arch", "sm_80", "--"]
+    settings = bench.output(*run, "env", "-0").strip("\0").split("\0")
+    trace: list[Word] = ["strace", "-fqq", "--seccomp-bpf", "-e", "openat,execve", "-o", "calls"]
+    shutil.copytree(SOURCE / "tests/projects", "project")
+    sources = sorted((SOURCE / "src/base").glob("*.c"))
+    work: dict[str, list[Word]] = {
+        "nvcc on one small kernel": ["nvcc", "-arch=sm_80", "-c", "project/kernel.cu"],
+        f"gcc on {len(sources)} small C files": [
+            *["gcc", "-O2", "-D_GNU_SOURCE", f"-I{SOURCE}/src", "-c"],
+            *sources,
+        ],
+        "CMake, to configure CUDA": [
+            *["cmake", "--fresh", "-S", "project", "-B", "project/build"],
+        ],
+    }
+    rows = []
+    for name, command in work.items():
+        plain: list[Word] = ["env", *settings, *command]
+        alone, watched, traced = bench.times(21, plain, [*run, *command], [*trace, *plain])
+        costs = [f"{100 * (ms / alone - 1):.1f}%" for ms in (watched, traced)]
+        rows.append([name, f"{alone:,.0f}", *costs])
+    table(["Work", "ms", "More under `run`", "More under `strace --seccomp-bpf`"], *rows)
+
+
 def projects(bench: Bench) -> None:
     """This needs PyPI. The resolver's cache is warm, and nothing has to be downloaded."""
     tool = INSTALLS / "uv/bin/uv"
@@ -342,6 +368,7 @@ SECTIONS: list[Callable[[Bench], None]] = [
     planner,
     projects,
     tools,
+    watching,
     gpu_code,
     python,
     environments,

@@ -61,6 +61,11 @@ bool path_within(const char *path, const char *dir)
 	return rest && (!*rest || *rest == '/' || str_ends(dir, "/"));
 }
 
+const char *path_from(const char *dir, const char *path)
+{
+	return str_or(str_skip(path, str_fmt("%s/", dir)), path);
+}
+
 const char *path_without_tail(const char *path, const char *tail)
 {
 	if (str_eq(tail, "."))

@@ -15,6 +15,9 @@ const char *path_tidy(const char *path);
 /* Whether the path is `dir` or lies below it. False if either is NULL. */
 bool path_within(const char *path, const char *dir);
 
+/* The part of the path below `dir`; or all of it, if it lies elsewhere. */
+const char *path_from(const char *dir, const char *path);
+
 /* The folder D for which the path is D/tail, or NULL. */
 const char *path_without_tail(const char *path, const char *tail);
 

@@ -15,7 +15,7 @@ struct build_use {
 	const char *via;  /* "-I", "CPATH", "default" and so on; NULL if the path is spelt out */
 	const char *dir;  /* the entry of that search */
 	bool is_doubtful; /* a header under an #if that cannot be decided */
-	const char *real_dir; /* `dir` without links; only for a use that was observed */
+	const char *real_dir; /* where `name` really lies; only for a use that was observed */
 };
 
 LIST_OF(build_use_list, struct build_use);

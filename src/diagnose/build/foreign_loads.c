@@ -4,24 +4,30 @@
 #include "base/text.h"
 #include "remedy/blame.h"
 
+static bool is_foreign(const struct build_review *review, const struct process *process,
+                       const struct load *load)
+{
+	const char *name = path_name(load->lookup.name);
+	bool is_in_stack = review_counterpart(review, FILE_LIBRARY, name);
+
+	/* Whoever opens a library may have loaded its dependencies before. */
+	if (!load->object)
+		return is_in_stack && !load->at_run_time &&
+		       process->objects.items[0]->file->interpreter;
+	/* TensorRT and the like are in no stack unless --with asks for them. */
+	return !review_owns(review, load->lookup.path) &&
+	       (is_in_stack || is_toolkit_file(FILE_LIBRARY, name) || review->uses.count);
+}
+
 struct load_list foreign_loads(struct build_review *review, const struct process *process)
 {
 	struct load_list loads = { 0 };
 
 	for_each (struct load, load, process->loads) {
-		const char *name = path_name(load->lookup.name);
-
-		if (!is_stack_library(name))
+		if (!is_stack_library(path_name(load->lookup.name)))
 			continue;
 		review_learn_stack(review);
-
-		bool is_in_stack = review_counterpart(review, FILE_LIBRARY, name);
-
-		/* Whoever opens a library may have loaded its dependencies before. */
-		if (load->object ? !review_owns(review, load->lookup.path) &&
-		                           (is_in_stack || is_toolkit_file(FILE_LIBRARY, name))
-		                 : is_in_stack && !load->at_run_time &&
-		                           process->objects.items[0]->file->interpreter)
+		if (is_foreign(review, process, load))
 			list_add(&loads, load);
 	}
 	return loads;

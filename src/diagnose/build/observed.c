@@ -7,7 +7,7 @@
 
 #define NVCC_QUESTIONS "--version|-V|--help|-h|--list-gpu-*|-*-ls|*dryrun|__cmake_*"
 /* The files of tools, which list every usual place. */
-#define NOT_THE_PROJECTS "*/share/*|*-packages/*|/etc/*|/proc/*"
+#define NOT_THE_PROJECTS "/usr/share/*|*/share/cmake*|*-packages/*|/etc/*|/proc/*"
 
 static struct machine *machine_of(const struct observed *observed)
 {
@@ -75,7 +75,7 @@ static void note_use(struct observed *observed, const struct trace_event *event,
 	if (!real || review_owns(&observed->review, real) ||
 	    is_projects_own(observed, event, &use) || !map_first_visit(&observed->seen, real))
 		return;
-	use.real_dir = str_or(fs_real(machine_of(observed), use.dir), use.dir);
+	use.real_dir = str_or(path_without_tail(real, use.name), path_dir(real));
 	list_add(&observed->review.uses, COPY(&use));
 	if (!observed->configured_dir)
 		observed->configured_dir =

@@ -224,10 +224,8 @@ static void report_products(struct observed *observed, struct finding_list *find
 		                                 : (struct load_list){ 0 };
 
 		if (loads.count)
-			list_add(&lines,
-			         str_fmt("%s %s",
-			                 str_or(str_skip(real, str_fmt("%s/", machine->cwd)), real),
-			                 foreign_loads_text(review, loads)));
+			list_add(&lines, str_fmt("%s %s", path_from(machine->cwd, real),
+			                         foreign_loads_text(review, loads)));
 		first = first.count ? first : loads;
 	}
 	if (!lines.count)

@@ -1,7 +1,5 @@
 #include "diagnose/build/origins.h"
 
-#include <unistd.h>
-
 #include "base/path.h"
 #include "base/text.h"
 #include "diagnose/build/reconfigure.h"
@@ -19,7 +17,8 @@ struct search {
 	struct finding *finding;
 	struct strlist variables, make_variables; /* NAME=value, for the next build */
 	struct strlist edits;                     /* FILE:LINE */
-	struct map named;
+	struct map named; /* a set: the variables that have a value for the next build */
+	size_t lines;     /* that spell out another install */
 };
 
 /* A path starts a word, or follows -I or -L. $(ROOT)/include is only the end of one. */
@@ -30,22 +29,31 @@ static bool starts_path(const char *text, const char *at)
 	                          !strncmp(at - 2, ":-", 2)));
 }
 
+/* A folder such as /usr/lib serves other libraries too, so the stack's cannot replace it. */
+static bool is_shared_folder(const char *path)
+{
+	return str_matches(path, "/usr/[bil]*|/usr/local/[bil]*") &&
+	       !str_matches(path, "*cu[bd]*|*/nv*");
+}
+
 /* The text with the stack's places for those of other installs; NULL if it names none. */
 static const char *redirected(const struct search *search, const char *text)
 {
+	const char *home = env_get(search->observed->calls->machine, "HOME");
 	struct strbuf better = { 0 };
+
+	for_each (const char, spelling, STRLIST("$(HOME)", "${HOME}", "$HOME"))
+		if (home && str_has(text, spelling))
+			text = str_replace(text, spelling, home);
+
 	const char *rest = text;
 
 	for (const char *at = text; (at = strchr(at, '/'));) {
 		size_t length = strspn(at, PATH_LETTERS);
-		const char *path = starts_path(text, at) ? str_ndup(at, length) : NULL;
-		/* A folder such as /usr/lib serves other libraries too. */
-		const char *place =
-			str_matches(path, "/usr/lib*|/usr/include|/usr/bin|/usr/local/[bil]*") &&
-					!str_matches(path, "*cu*|*nv*")
-				? NULL
-			: path ? place_in_prefix(&search->observed->review, path)
-			       : NULL;
+		const char *path = str_ndup(at, length);
+		const char *place = starts_path(text, at) && !is_shared_folder(path)
+		                            ? place_in_prefix(&search->observed->review, path)
+		                            : NULL;
 
 		if (place) {
 			strbuf_add_bytes(&better, rest, (size_t)(at - rest));
@@ -108,8 +116,7 @@ static void add_setting(struct search *search, struct strlist *list, const char 
 		list_add(list, str_fmt("%s=%s", name, value));
 }
 
-/* A value on make's command line replaces every assignment, so a list of flags must have only one.
- */
+/* make's command line overrides every assignment, so a list of flags must have only one. */
 static bool override_in_make(struct search *search, const char *name, const char *sign)
 {
 	const char *value = str_trim(str_until(str_after(sign, "="), "#"));
@@ -122,22 +129,20 @@ static bool override_in_make(struct search *search, const char *name, const char
 	return true;
 }
 
-static bool set_for_script(struct search *search, const char *name, const char *line)
+static void set_for_script(struct search *search, const char *name, const char *line)
 {
 	const char *value = strstr(redirected(search, line), search->observed->root);
 	size_t root = strlen(search->observed->root);
 
 	add_setting(search, &search->variables, name,
 	            str_ndup(value, root + strspn(value + root, PATH_LETTERS)));
-	return true;
 }
 
 static void search_line(struct search *search, const struct project_file *file, size_t number,
                         const char *line)
 {
-	const char *cwd = search->observed->calls->dir;
-	const char *place = str_fmt(
-		"%s:%zu", str_or(str_skip(file->path, str_fmt("%s/", cwd)), file->path), number);
+	const char *place =
+		str_fmt("%s:%zu", path_from(search->observed->calls->dir, file->path), number);
 	const char *sign = "";
 	const char *name =
 		file->is_makefile ? make_assignment(line, &sign) : variable_read_by(line);
@@ -145,11 +150,11 @@ static void search_line(struct search *search, const struct project_file *file, 
 
 	if (is_default && getenv(name))
 		return;
-	if (search->finding->names.count < MOST_LINES_SHOWN)
+	if (search->lines++ < MOST_LINES_SHOWN)
 		finding_show(search->finding, "%s has: %s", place, str_trim(line));
-	list_add(&search->finding->names, place);
-	if (!name || !(file->is_makefile ? override_in_make(search, name, sign)
-	                                 : set_for_script(search, name, line)))
+	if (name && !file->is_makefile)
+		set_for_script(search, name, line);
+	else if (!name || !override_in_make(search, name, sign))
 		list_add(&search->edits, place);
 }
 
@@ -178,20 +183,16 @@ static bool is_read_by_project(const struct search *search, const char *name)
 
 static void search_environment(struct search *search)
 {
-	for (char **entry = environ; *entry; entry++) {
-		const char *name = str_until(*entry, "=");
-		const char *value =
-			is_read_by_project(search, name)
-				? redirected(search,
-		                             str_or(env_get(search->observed->calls->machine, name),
-		                                    ""))
-				: NULL;
+	for_each (const char, entry, search->observed->calls->machine->environment) {
+		const char *name = str_until(entry, "=");
+		const char *value = str_or(str_after(entry, "="), "");
 
-		if (value && redirected(search, *entry)) {
-			finding_show(search->finding, "%s is %s", name,
-			             env_get(search->observed->calls->machine, name));
-			add_setting(search, &search->variables, name, value);
-		}
+		/* cudacfg may have mended the variable for the build already. */
+		if (!is_read_by_project(search, name) || !redirected(search, value) ||
+		    !redirected(search, str_or(getenv(name), "")))
+			continue;
+		finding_show(search->finding, "%s is %s", name, value);
+		add_setting(search, &search->variables, name, redirected(search, value));
 	}
 }
 

@@ -81,7 +81,7 @@ static struct links links_of(struct survey *survey, const char *path)
 
 static const char *place_of(const struct extension *extension, const char *path)
 {
-	return str_or(str_skip(path, str_fmt("%s/", extension->package->root)), path);
+	return path_from(extension->package->root, path);
 }
 
 static bool extension_file_matches(const struct extension *extension, const char *path,
