@@ -151,6 +151,9 @@ libcudacfg_a_SOURCES = \
 	src/catalog/table.h \
 	src/diagnose/build/build_gpus.c \
 	src/diagnose/build/build_gpus.h \
+	src/diagnose/build/build_gpus_steps.c \
+	src/diagnose/build/build_host.c \
+	src/diagnose/build/build_host.h \
 	src/diagnose/build/build_review.c \
 	src/diagnose/build/build_review.h \
 	src/diagnose/build/foreign_loads.c \
@@ -487,6 +490,8 @@ libcudacfg_a_SOURCES = \
 	src/replay/import_extension.c \
 	src/replay/includes.c \
 	src/replay/includes.h \
+	src/replay/nvcc_calls.c \
+	src/replay/nvcc_calls.h \
 	src/replay/process.c \
 	src/replay/process.h \
 	src/replay/process_bind.c \

@@ -229,3 +229,201 @@ cured_by_fix() {
 	expect 2 cudacfg check --build nowhere
 	says "No such file"
 }
+
+# kernel_project LANGUAGES [LINE...]: a CMake project of one kernel.
+kernel_project() {
+	put ./a.cu '__global__ void k() {}'
+	put ./CMakeLists.txt 'cmake_minimum_required(VERSION 3.18)' "project(p $1)" "${@:2}"
+	rm -rf b
+}
+
+# one_command FLAGS: a compile_commands.json that calls $NVCC.
+one_command() {
+	put ./a.cu '__global__ void k() {}'
+	jq -n --arg dir "$PWD" --arg line "$NVCC $1 -c a.cu" '[{directory: $dir, command: $line}]' >compile_commands.json
+}
+
+strictly() {
+	expect "$1" cudacfg check --json --strict --build "${@:2}" --cuda "${NVCC%/bin/nvcc}"
+}
+
+# cured_for OPTION...: after the fix, b passes and builds.
+cured_for() {
+	apply_fixes
+	strictly 0 b "$@"
+	expect 0 ninja -C b -v
+}
+
+@test "a host compiler is refused where the real nvcc refuses it" {
+	need "$CU120" "$CU129"
+	NVCC=$CU120/bin/nvcc
+	new=$(echo "$CU129"/bin/*-g++)
+	mkdir new
+	ln -s "$new" new/gcc
+	echo "-ccbin $new" >flags
+	while IFS='|' read -r wanted setting flags; do
+		one_command "$flags"
+		expect "$wanted" env "$setting" cudacfg check --json --strict --build . --cuda "$CU120"
+		((!wanted)) || faults error:host-toolchain-too-new
+		# shellcheck disable=SC2086
+		expect "$wanted" env "$setting" "$NVCC" $flags -E a.cu -o a.ii
+	done <<-END
+		0|A=|
+		1|A=|-ccbin $new
+		1|A=|--compiler-bindir=./new
+		1|A=|--options-file=flags
+		0|A=|-ccbin=$new -ccbin g++
+		1|PATH=$PWD/new:$PATH|
+		0|NVCC_CCBIN=$new|
+		1|NVCC_APPEND_FLAGS=-ccbin $new|-ccbin g++
+		0|NVCC_PREPEND_FLAGS=-ccbin $new|-ccbin g++
+	END
+	one_command "-ccbin $new -allow-unsupported-compiler"
+	strictly 1 .
+	faults warning:host-toolchain-too-new
+}
+
+@test "NVCC_CCBIN counts for an nvcc that reads it, Clang has its own limit, and no named compiler is run" {
+	need "$CU129"
+	NVCC=$CU129/bin/nvcc
+	put tools/clang++-30 '#!/bin/sh' "touch $PWD/ran"
+	cp tools/clang++-30 tools/g++
+	chmod +x tools/*
+	one_command ""
+	NVCC_CCBIN=$PWD/tools/clang++-30 strictly 1 .
+	says "accepts Clang up to 19"
+	one_command "-ccbin tools/g++"
+	strictly 0 .
+	[[ ! -e ran ]]
+}
+
+@test "the fix for a host compiler cures FindCUDA, CMake's language and Meson" {
+	slow
+	need cmake meson ninja "$CU120" "$CU129"
+	NVCC=$CU120/bin/nvcc
+	new=$(echo "$CU129"/bin/*-g++)
+	mkdir new
+	ln -s "$new" new/gcc
+	cudacfg write --cuda "$CU120" cuda.cmake
+	for setting in "CUDA_HOST_COMPILER=$new" "CUDA_NVCC_FLAGS=-O2;-ccbin;$new"; do
+		kernel_project "C CXX" 'find_package(CUDA)' 'cuda_add_library(a a.cu)'
+		cmake -G Ninja -B b -C cuda.cmake "-D$setting"
+		expect 1 ninja -C b
+		says "unsupported GNU version"
+		strictly 1 b
+		faults error:host-toolchain-too-new
+		cured_for
+	done
+	kernel_project "CXX CUDA" 'add_library(a a.cu)'
+	expect 1 cmake -G Ninja -B b -C cuda.cmake "-DCMAKE_CUDA_HOST_COMPILER=$new"
+	strictly 1 b
+	cured_for
+	rm -r b
+	cmake -G Ninja -B b -C cuda.cmake
+	PATH=$PWD/new:$PATH strictly 1 b
+	PATH=$PWD/new:$PATH cured_for
+	put ./meson.build "project('p', 'cpp', 'cuda')" "static_library('a', 'a.cu')"
+	rm -r b
+	CUDACXX=$NVCC PATH=$CU120/bin:$PATH meson setup b
+	PATH=$PATH:$CU120/bin
+	meson configure b "-Dcuda_ccbindir=$new"
+	expect 1 ninja -C b
+	strictly 1 b
+	cured_for
+}
+
+@test "architectures: those that leave out the GPU, that nvcc does not know, or that nobody asked for" {
+	need "$CU130"
+	NVCC=$CU130/bin/nvcc
+	echo '--generate-code arch=compute_90,code=sm_90' >flags
+	while IFS='|' read -r fault options flags message; do
+		one_command "$flags"
+		# shellcheck disable=SC2086
+		strictly "$((${#fault} > 0))" . $options
+		faults "$fault"
+		says "$message"
+	done <<-'END'
+		|--arch sm_80|-arch=sm_80
+		|--gpu A10|-gencode arch=compute_75,code=[compute_75,sm_80]
+		|--arch sm_90|-arch sm_90a
+		|--arch sm_80|-ptx
+		||-arch=all
+		warning:gpu-arch-unsupported|--gpu A100||takes its default, sm_75
+		warning:gpu-arch-unsupported|--gpu A100|-arch=native|finds no GPU
+		error:gpu-arch-unsupported|--gpu A100|-optf flags
+		error:gpu-arch-unsupported|--gpu A100|-arch=compute_75 -code=sm_75
+		error:gpu-arch-unsupported||-gencode=arch=compute_70,code=sm_80|cannot compile for sm_70
+		warning:gpu-arch-surplus|--arch sm_80|-arch=all-major --threads 4|5 more architectures
+	END
+	one_command -arch=sm_90
+	echo 'arch = "sm_80";' >wish.conf
+	strictly 1 . --config wish.conf
+	faults error:gpu-arch-unsupported
+}
+
+@test "the fix sets the architectures wherever CMake or Meson holds them, or names the line" {
+	slow
+	need cmake meson ninja "$CU129"
+	NVCC=$CU129/bin/nvcc
+	cudacfg write --cuda "$CU129" cuda.cmake
+	while IFS='|' read -r fault languages setting lines; do
+		kernel_project "$languages" "$(printf %b "$lines")"
+		cmake -G Ninja -B b -C cuda.cmake "-D$setting" || [[ $fault == *build-path-missing* ]]
+		strictly 1 b --gpu A100
+		faults "$fault"
+		cured_for --gpu A100
+		rm -r b/CMakeFiles/a.dir/*.o
+		equal "$(NVCC_APPEND_FLAGS=-Xptxas=-v ninja -C b 2>&1 | grep -o "for 'sm_[0-9]*'")" "for 'sm_80'"
+	done <<-'END'
+		error:gpu-arch-unsupported|CUDA|CMAKE_CUDA_ARCHITECTURES=90|add_library(a a.cu)
+		error:build-path-missing error:gpu-arch-unsupported|CUDA|CMAKE_CUDA_ARCHITECTURES=35|add_library(a a.cu)
+		error:build-path-missing warning:gpu-arch-unsupported|CUDA|CMAKE_CUDA_ARCHITECTURES=native|add_library(a a.cu)
+		warning:gpu-arch-unsupported|CUDA|CMAKE_CUDA_ARCHITECTURES=OFF|add_library(a a.cu)
+		warning:gpu-arch-surplus|CUDA|CMAKE_CUDA_FLAGS=--threads 4|set(MY_GPUS 60 61 70 75 80 86 89 90 120 CACHE STRING "")\nset(CMAKE_CUDA_ARCHITECTURES ${MY_GPUS})\nadd_library(a a.cu)
+		warning:gpu-arch-unsupported|C CXX|A=|find_package(CUDA)\ncuda_add_library(a a.cu)
+		error:gpu-arch-unsupported|C CXX|CUDA_NVCC_FLAGS=-O2 -gencode arch=compute_90,code=sm_90|find_package(CUDA)\ncuda_add_library(a a.cu)
+		warning:gpu-arch-surplus|C CXX|CUDA_ARCH_LIST=7.0;7.5;8.0+PTX|find_package(CUDA)\ncuda_select_nvcc_arch_flags(F ${CUDA_ARCH_LIST})\ncuda_add_library(a a.cu OPTIONS ${F})
+	END
+	kernel_project CUDA 'set(CMAKE_CUDA_ARCHITECTURES 70 80 90)' 'add_library(a a.cu)'
+	cudacfg run --cuda "$CU129" --arch sm_80 -- cmake -G Ninja -B b -C cuda.cmake -DCMAKE_CUDA_ARCHITECTURES=80
+	strictly 1 b --arch sm_80
+	says "2 more architectures" CMakeLists.txt:3
+	PATH=$PATH:$CU129/bin
+	put ./meson_options.txt "option('cc_cuda', type: 'string', value: '')"
+	put ./meson.build "project('p', 'cpp', 'cuda')" "sm = get_option('cc_cuda')" \
+		"shared_library('a', 'a.cu', cuda_args: sm == '' ? [] : ['-arch=sm_' + sm])"
+	for setting in cc_cuda= cc_cuda=90 cuda_args=-arch=sm_90; do
+		rm -r b
+		meson setup b "-D$setting"
+		strictly 1 b --gpu A100
+		cured_for --gpu A100
+		says sm_80
+	done
+}
+
+@test "a folder that has the stack's settings is not told to take them again" {
+	need cmake meson ninja "$CU130"
+	use_stack conda
+	rivalled cudacfg write "${STACK[@]}" cuda.cmake
+	other=$CU130/include
+	put ./a.c '#include <cuda_runtime_api.h>' 'int main(void) { return 0; }'
+	put ./CMakeLists.txt 'cmake_minimum_required(VERSION 3.18)' 'project(p C)' "include_directories($other)" 'add_executable(a a.c)'
+	put ./meson.build "project('p', 'c')" "executable('a', 'a.c'," "c_args: '-I$other')"
+	rivalled cmake -G Ninja -B file -C cuda.cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+	rivalled cudacfg run "${STACK[@]}" -- cmake -G Ninja -B run
+	rivalled cudacfg run "${STACK[@]}" -- meson setup meson
+	rivalled meson setup fixed
+	judge 1 fixed
+	rivalled bash -ec "$(jq -r '.findings[0].fix' <<<"$output")"
+	mkdir bare
+	cp file/compile_commands.json bare
+	for folder in file run meson fixed bare; do
+		judge 1 $folder
+		json '.findings[].fix | test("change that in .*/(CMakeLists.txt|meson.build):3$") and (contains("cudacfg ") | not)' true
+	done
+	sed -i /include_directories/d CMakeLists.txt
+	echo '#include <cufft.h>' >>a.c
+	rivalled cmake file
+	judge 1 file
+	json '.findings[].fix | contains("libcufft-dev"), contains("cmake")' "true false"
+}

@@ -58,6 +58,7 @@ static const struct column tables[] = {
 	ROWS_COLUMN(cuda_tables, cubin_formats, format_columns),
 	ROWS_COLUMN(cuda_tables, arches, arch_columns),
 	COLUMN(cuda_tables, project_arches),
+	COLUMN(cuda_tables, default_arches),
 	ROWS_COLUMN(cuda_tables, host_clashes, clash_columns),
 	ROWS_COLUMN(cuda_tables, build_tools, tool_columns),
 	ROWS_COLUMN(cuda_tables, build_packages, package_columns),

@@ -57,7 +57,7 @@ struct cuda_tables {
 	struct version zstd_from;
 	LIST_OF(cubin_format_list, const struct cubin_format) cubin_formats;
 	LIST_OF(known_arch_list, const struct known_arch) arches;
-	const char *project_arches;
+	const char *project_arches, *default_arches;
 	LIST_OF(host_clash_list, const struct host_clash) host_clashes;
 	LIST_OF(build_tool_list, const struct build_tool) build_tools;
 	LIST_OF(build_packages_list, const struct build_packages) build_packages;

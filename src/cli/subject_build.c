@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/project.h"
 #include "diagnose/build/build_gpus.h"
-#include "diagnose/build/build_review.h"
+#include "diagnose/build/build_host.h"
 #include "diagnose/build/reconfigure.h"
 #include "remedy/fold.h"
 
@@ -74,6 +74,14 @@ static void report_unconfigured(const char *dir, struct finding_list *findings)
 		"if that uses CUDA, build under cudacfg run, and check again afterwards"));
 }
 
+static struct finding_list review_nvcc(const struct build_review *review)
+{
+	struct finding_list findings = review_build_host(review->build, review->stack);
+
+	findings_add_all(&findings, review_build_gpus(review->build, review->stack));
+	return findings;
+}
+
 /* Each is a build of its own, with its own fix. */
 static struct finding_list review_inner_builds(const struct context *context,
                                                struct build_review *outer)
@@ -96,7 +104,11 @@ static struct finding_list review_inner_builds(const struct context *context,
 		if (!review_certain_uses(&inner))
 			continue;
 		outer->has_inner_cuda = true;
-		for_each (struct finding, finding, review_build(&inner)) {
+
+		struct finding_list own = review_build(&inner);
+
+		findings_add_all(&own, review_nvcc(&inner));
+		for_each (struct finding, finding, own) {
 			finding->message = str_fmt("in %s, %s", dir, finding->message);
 			list_add(&findings, finding);
 		}
@@ -129,6 +141,8 @@ static const char *headline(const struct build_review *review, struct finding_li
 		if (finding->severity == SEVERITY_ERROR && finding->gpus.count)
 			return str_fmt("The build in %s will not work on %s.", build->dir,
 			               strlist_enumerate(gpu_labels(finding->gpus)));
+		else if (finding->severity == SEVERITY_ERROR && finding->fault.kind == FAULT_TOOL)
+			return str_fmt("The build in %s will not compile.", build->dir);
 		else if (finding->severity == SEVERITY_ERROR)
 			return str_fmt("The build in %s is not a build with %s.", build->dir,
 			               stack_label(review->stack));
@@ -168,9 +182,7 @@ static struct finding_list review_all(const struct context *context, struct buil
 	if (findings_reach(findings,
 	                   context->options->strict.count ? SEVERITY_WARNING : SEVERITY_ERROR))
 		suggest_other_stack(context, review, findings.items[0]);
-	findings_add_all(&findings,
-	                 findings_fold(review_build_gpus(review->build, context->inventory->target),
-	                               context->settings.silenced));
+	findings_add_all(&findings, findings_fold(review_nvcc(review), context->settings.silenced));
 	return findings;
 }
 

@@ -9,7 +9,6 @@
 #define COMPILERS                                                                                  \
 	"nvcc|cc|c++|*-cc|*-c++|*gcc|*gcc-[0-9]*|*g++|*g++-[0-9]*|*clang*|mpic*|nvc|nvc++|icx|"    \
 	"icpx|ld|ld.*"
-#define SOURCES "*.c|*.cc|*.cpp|*.cxx|*.c++|*.C|*.cu"
 
 enum {
 	MAX_LAUNCHER_WORDS = 2 /* as in `ccache nvcc` */
@@ -281,7 +280,7 @@ static void take_nvcc(struct replay *replay, struct call *call, const char *word
 	                                    .via = strchr(word, '/') ? NULL : "PATH" });
 }
 
-static const char *compiler_of(const struct build_command *command)
+const char *compiler_of(const struct build_command *command)
 {
 	for (size_t i = 0; i < command->words.count && i <= MAX_LAUNCHER_WORDS; i++)
 		if (str_matches(path_name(command->words.items[i]), COMPILERS) &&

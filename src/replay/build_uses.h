@@ -5,6 +5,8 @@
 #include "scan/build/build_folder.h"
 #include "scan/inventory.h"
 
+#define SOURCES "*.c|*.cc|*.cpp|*.cxx|*.c++|*.C|*.cu"
+
 /* The `via` of a library that the built program will load through its rpath. */
 #define VIA_RPATH "the rpath"
 
@@ -25,6 +27,9 @@ struct build_use_list build_uses(const struct inventory *inventory,
                                  const struct build_folder *build);
 
 bool is_empty_archive(struct machine *machine, const char *path);
+
+/* The word that names the compiler, which may follow a launcher; or NULL. */
+const char *compiler_of(const struct build_command *command);
 
 /* Whether any of its commands is a compiler's. */
 bool build_compiles(const struct build_folder *build);

@@ -145,8 +145,8 @@ static struct stack *build_stack(struct chooser *chooser, const struct pair *pai
 		.with = request->with, .required = candidate->required,
 		.nvcc_from =
 			pair->toolkit->ability == ABILITY_BUILD_CUDA ? candidate->toolkit : NULL,
-		.arches = candidate->arches, .compiler = candidate->compiler,
-		.pin = !request->no_pin);
+		.arches = candidate->arches, .arch_is_requested = request->arches.count,
+		.compiler = candidate->compiler, .pin = !request->no_pin);
 
 	const char *intruder = stack_arrange(stack, request->has_prefix);
 

@@ -21,6 +21,7 @@ struct stack {
 
 	struct arch_list arches;
 	bool arch_is_assumed;
+	bool arch_is_requested; /* by the options or the settings, and not taken from the target */
 	const struct compiler *compiler; /* nvcc's host compiler, or NULL */
 	bool needs_ccbin;
 	bool force_inlines;

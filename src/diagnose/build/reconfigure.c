@@ -1,5 +1,6 @@
 #include "diagnose/build/reconfigure.h"
 
+#include "base/bounds.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "emit/environment.h"
@@ -21,14 +22,6 @@ static bool leads_to(const struct build_setting *setting, const struct build_use
 	return false;
 }
 
-static bool has_setting(const struct build_folder *build, const char *name)
-{
-	for_each (struct build_setting, setting, build->settings)
-		if (str_eq(setting->name, name))
-			return true;
-	return false;
-}
-
 struct strlist settings_behind(const struct build_review *review, const struct build_use *use)
 {
 	struct strlist names = { 0 };
@@ -43,7 +36,7 @@ struct strlist settings_behind(const struct build_review *review, const struct b
 	if (use->kind == FILE_PROGRAM)
 		return STRLIST("CMAKE_CUDA_COMPILER");
 	if (str_matches(use->name, "cub/*|thrust/*|cuda/*") &&
-	    has_setting(review->build, "CCCL_DIR"))
+	    build_values(review->build, "CCCL_DIR").count)
 		return STRLIST("CCCL_DIR");
 	if (str_eq(use->via, VIA_RPATH))
 		return STRLIST("CMAKE_EXE_LINKER_FLAGS");
@@ -104,7 +97,8 @@ static const char *better_value(const struct build_review *review,
 				: NULL;
 
 		if (place && (is_about_cuda || setting->values.count == 1) &&
-		    !str_matches(setting->name, "CMAKE_INSTALL_*|CMAKE_PREFIX_PATH"))
+		    !str_matches(setting->name,
+		                 "CMAKE_INSTALL_*|CMAKE_PREFIX_PATH|" MESON_BUILT_INS))
 			return path_join(root, place);
 	}
 	return NULL;
@@ -200,19 +194,166 @@ static const char *meson_command(const struct build_review *review, const char *
 	return command_of(review, "run", words);
 }
 
+const char *setting_text(const struct build_folder *build, const struct build_setting *setting)
+{
+	if (build->system == BUILD_CMAKE)
+		return strlist_join(setting->values, ";");
+	return strlist_join(setting->values, str_ends(setting->name, "_args") ? " " : ",");
+}
+
+/* Meson 1.0's setup ignores a new value for a compiler's option, and configure writes no commands.
+ */
+struct step *step_to_define(const struct build_folder *build, struct strlist definitions,
+                            const char *remark)
+{
+	bool is_cmake = build->system == BUILD_CMAKE;
+	const char *tool = tool_of(build, is_cmake ? "cmake" : "meson");
+	struct strlist words = STRLIST(
+		tool, is_cmake ? "-UCMAKE_PLATFORM_INFO_INITIALIZED" : "configure", build->dir);
+	struct strlist setup =
+		STRLIST(tool, "setup", "--reconfigure", build->dir, build->source_dir);
+
+	strlist_add_prefixed(&words, "-D", definitions);
+	return step_manual(
+		strlist_join(STRLIST(shell_join(words), is_cmake ? NULL : shell_join(setup)),
+	                     " && "),
+		remark);
+}
+
+static const char *place_in_dir(struct machine *machine, const char *dir, const char *pattern)
+{
+	for_each (const char, name,
+	          STRLIST("CMakeLists.txt", "meson.build", "Makefile", "setup.py")) {
+		const char *path = path_join(dir, name);
+		struct strlist lines = strlist_fields(
+			str_or(fs_read_text(machine, path, MAX_TEXT_FILE), ""), "\n");
+
+		for (size_t i = 0;
+		     i < lines.count && !str_starts(lines.items[0], "# CMAKE generated"); i++)
+			if (str_matches(lines.items[i], pattern) &&
+			    *str_trim(lines.items[i]) != '#')
+				return str_fmt("%s:%zu", str_or(fs_real(machine, path), path),
+				               i + 1);
+	}
+	return NULL;
+}
+
+const char *place_in_project(const struct build_folder *build, const char *pattern)
+{
+	struct map seen = { 0 };
+	const char *place = NULL;
+
+	for_each (struct build_command, command, build->commands)
+		for_each (const char, word, command->words) {
+			const char *dir =
+				word[0] != '-' && str_matches(word, SOURCES)
+					? fs_real(build->machine, path_join(command->dir, word))
+					: NULL;
+
+			while (dir && !place && map_first_visit(&seen, dir = path_dir(dir)))
+				place = place_in_dir(build->machine, dir, pattern);
+		}
+	return place;
+}
+
+/* The linker's flags of a folder that was configured with the stack's file, or under run. */
+static const char *steering_flags(const struct build_review *review)
+{
+	struct strbuf flags = { 0 };
+
+	for_each (struct build_setting, setting, review->build->settings)
+		if (str_matches(setting->name, "CMAKE_EXE_LINKER_FLAGS|CUDACFG_LIBS|c*_link_args"))
+			strbuf_addf(&flags, "%s ", strlist_join(setting->values, " "));
+	for_each (const char, dir, review->stack->lib_dirs)
+		if (!str_has(flags.data, dir))
+			return "";
+	return strbuf_text(&flags);
+}
+
+/* Whether configuring again would give a setting that leads to another install a new value. */
+static bool has_foreign_setting(const struct build_review *review, const struct build_use *use)
+{
+	for_each (struct build_setting, setting, review->build->settings)
+		if ((str_matches(setting->name, "CUDA_*_LIBRARY|CUDAToolkit_*")
+		             ? use->path && leads_to(setting, use, review->build->machine)
+		             : better_value(review, setting, "/") ||
+		                       is_foreign_package(review, setting)) &&
+		    !place_in_project(review->build, str_fmt("*%s*CACHE*FORCE*", setting->name)))
+			return true;
+	return false;
+}
+
+/* Where the project's own files spell out the folder of that file, or the install above it. */
+static const char *place_of_use(const struct build_review *review, const struct build_use *use)
+{
+	const char *dir = path_tidy(str_or(use->dir, path_dir(use->path)));
+	const char *place = place_in_project(review->build, str_fmt("*%s*", dir));
+
+	return place || !str_has(path_dir(dir), "cu")
+	               ? place
+	               : place_in_project(review->build, str_fmt("*%s*", path_dir(dir)));
+}
+
+/* Whether the environment decides where the file comes from, and not the command. */
+static bool is_searched_for(const struct build_use *use)
+{
+	return !use->path || (use->via && use->via[0] != '-' && !str_eq(use->via, VIA_RPATH));
+}
+
+/* False if the folder has the stack's settings already, and they do not reach that file. */
+static bool gains_by_configuring(const struct build_review *review, const struct build_use *use,
+                                 const char *file)
+{
+	const struct build_folder *build = review->build;
+	const char *flags = steering_flags(review);
+	bool had_run = str_has(flags, "-Xlinker -rpath=");
+	bool has_file = *flags && (build_values(build, "CUDACFG_LIBS").count ||
+	                           (!had_run && build_values(build, "cmake_prefix_path").count));
+
+	if ((!had_run && !has_file) || has_foreign_setting(review, use))
+		return build->system != BUILD_OTHER;
+	if (is_searched_for(use))
+		return !has_file && review_counterpart(review, use->kind, use->name);
+	/* Meson's dependency('cuda') ignores the file, but the fix is under run too. */
+	return build->system == BUILD_MESON && !had_run && !fs_exists(build->machine, file) &&
+	       !place_of_use(review, use);
+}
+
+/* NULL if installing the file is all that it takes. */
+static struct step *step_beyond_settings(const struct build_review *review,
+                                         const struct build_use *use)
+{
+	if (!is_searched_for(use))
+		return step_advise(
+			"its commands spell out %s; change that in %s", str_or(use->dir, use->path),
+			str_or(place_of_use(review, use), "the project's own build files"));
+	if (!review_counterpart(review, use->kind, use->name))
+		return NULL;
+	return step_advise(
+		"its commands depend on the environment, so both build it and check it under: %s",
+		command_of(review, "run", STRLIST("--")));
+}
+
 struct step_list steps_to_reconfigure(const struct build_review *review)
 {
 	const struct build_folder *build = review->build;
+	bool is_cmake = build->system == BUILD_CMAKE;
 	/* Meson's --wipe would take a file in the build folder with it. */
-	const char *file = build->system == BUILD_CMAKE ? path_join(build->dir, "cudacfg.cmake")
-	                                                : str_fmt("%s.cudacfg.ini", build->dir);
+	const char *file = is_cmake ? path_join(build->dir, "cudacfg.cmake")
+	                            : str_fmt("%s.cudacfg.ini", build->dir);
+	struct step_list steps = { 0 };
 
-	if (build->system == BUILD_OTHER)
-		return STEPS(step_advise("configure and build it again under: %s",
-		                         command_of(review, "run", STRLIST("--"))));
-	return STEPS(step_manual(
-		str_fmt("%s && %s", command_of(review, "write", STRLIST(file)),
-	                build->system == BUILD_CMAKE ? cmake_command(review, file)
-	                                             : meson_command(review, file)),
-		"a path that the project's own files spell out has to be changed there"));
+	for_each (struct build_use, use, review->uses) {
+		if (review_owns(review, use->path))
+			continue;
+		if (gains_by_configuring(review, use, file))
+			return STEPS(step_manual(str_fmt("%s && %s",
+			                                 command_of(review, "write", STRLIST(file)),
+			                                 is_cmake ? cmake_command(review, file)
+			                                          : meson_command(review, file)),
+			                         "a path that the project's own files spell out "
+			                         "has to be changed there"));
+		steps_add_all(&steps, STEPS(step_beyond_settings(review, use)));
+	}
+	return steps_merge(steps);
 }

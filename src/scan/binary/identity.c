@@ -151,6 +151,27 @@ struct version nvcc_version(const struct inventory *inventory, const char *path)
 	return version_refine(version_parse(release), version_parse(str_after(release, ", V")));
 }
 
+static bool note_found(const char *text, bool starts_string, void *found)
+{
+	return !(*(bool *)found = starts_string || !*text);
+}
+
+const char *nvcc_variable(const struct inventory *inventory, const struct toolkit *toolkit,
+                          const char *name)
+{
+	const char *value = env_get(inventory->machine, name);
+	bool is_known = false;
+
+	if (!value || !toolkit->nvcc)
+		return "";
+
+	struct elf_file *file = library_open(inventory, toolkit->nvcc_binary);
+
+	elf_file_search(file, name, MIB, note_found, &is_known);
+	elf_file_close(file);
+	return is_known ? value : "";
+}
+
 /* Help texts mention arches too; those of nvcc's table are strings of their own. */
 static bool keep_arch(const char *text, bool starts_string, void *context)
 {

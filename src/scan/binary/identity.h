@@ -32,6 +32,9 @@ struct version glibc_needed_by(struct elf_file *file);
 
 /* Of an nvcc, a ptxas or an NVRTC; unknown for any other file. */
 struct version nvcc_version(const struct inventory *inventory, const char *path);
+/* The value of a variable such as NVCC_CCBIN, if this toolkit's nvcc knows it; else "". */
+const char *nvcc_variable(const struct inventory *inventory, const struct toolkit *toolkit,
+                          const char *name);
 /* What a toolkit can compile for, from its nvcc if it has one. */
 struct toolkit_arches toolkit_arches_of(const struct inventory *inventory,
                                         const struct toolkit *toolkit);

@@ -65,6 +65,8 @@ static const char *response_file(struct strlist words, size_t at)
 {
 	if (at && str_matches(words.items[at - 1], "--options-file|-optf"))
 		return words.items[at];
+	if (str_matches(words.items[at], "--options-file=*|-optf=*"))
+		return str_after(words.items[at], "=");
 	return str_skip(words.items[at], "@");
 }
 
@@ -97,8 +99,10 @@ static struct strlist behind_script(struct build_folder *build, const char *dir,
 
 	if (!call.count)
 		return words;
-	for_each (const char, name, STRLIST("source_file", "nvcc_flags", "CUDA_NVCC_FLAGS"))
-		strlist_add_all(&call, set_in_script(script, name));
+	strlist_add_prefixed(&call, "-ccbin=", set_in_script(script, "CUDA_HOST_COMPILER"));
+	strlist_add_all(&call, set_in_script(script, "source_file"));
+	for_each (const char, name, STRLIST("nvcc_flags", "CUDA_NVCC_FLAGS"))
+		strlist_add_all(&call, shell_split(strlist_join(set_in_script(script, name), " ")));
 	strlist_add_prefixed(&call, "-I", set_in_script(script, "CUDA_NVCC_INCLUDE_DIRS"));
 	strlist_add_prefixed(&call, "-D", set_in_script(script, "CUDA_NVCC_COMPILE_DEFINITIONS"));
 	return call;
@@ -147,7 +151,7 @@ static bool is_valid_dir(struct build_folder *build, const char *dir)
 	                                      build->dir, PATH_MAX - 1);
 }
 
-static void add_command(struct build_folder *build, const char *dir, struct strlist words)
+void build_add_command(struct build_folder *build, const char *dir, struct strlist words)
 {
 	struct build_command *command = MAKE(struct build_command, .dir = dir);
 
@@ -175,7 +179,7 @@ void build_add_line(struct build_folder *build, const char *dir, const char *lin
 		if (words.count == 2 && str_eq(words.items[0], "cd"))
 			dir = path_join(dir, words.items[1]);
 		else
-			add_command(build, dir, words);
+			build_add_command(build, dir, words);
 		if (!is_valid_dir(build, dir))
 			return;
 		words = (struct strlist){ 0 };
@@ -287,7 +291,7 @@ static bool add_compile_command(struct build_folder *build, const json_t *entry)
 	if (!is_valid_dir(build, dir))
 		return true;
 	if (words.count)
-		add_command(build, dir, words);
+		build_add_command(build, dir, words);
 	else if (line)
 		build_add_line(build, dir, line);
 	return words.count || line;
@@ -311,6 +315,14 @@ static void add_setting(struct build_folder *build, const char *name, struct str
 {
 	if (name)
 		list_add(&build->settings, MAKE(struct build_setting, name, values));
+}
+
+struct strlist build_values(const struct build_folder *build, const char *name)
+{
+	for_each (struct build_setting, setting, build->settings)
+		if (str_eq(setting->name, name))
+			return setting->values;
+	return (struct strlist){ 0 };
 }
 
 static void read_cmake_cache(struct build_folder *build, const char *path)
@@ -340,10 +352,11 @@ static void read_meson_info(struct build_folder *build)
 
 	for (size_t i = 0; i < json_array_size(options); i++) {
 		const json_t *option = json_array_get(options, i);
+		const char *name = text_of(json_object_get(option, "name"));
 
-		if (str_eq(text_of(json_object_get(option, "section")), "user"))
-			add_setting(build, text_of(json_object_get(option, "name")),
-			            texts_of(json_object_get(option, "value")));
+		if (str_eq(text_of(json_object_get(option, "section")), "user") ||
+		    str_matches(name, MESON_BUILT_INS))
+			add_setting(build, name, texts_of(json_object_get(option, "value")));
 	}
 	build->source_dir =
 		text_of(json_object_get(json_object_get(info, "directories"), "source"));

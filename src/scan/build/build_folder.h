@@ -9,6 +9,9 @@ struct build_command {
 	struct strlist words; /* with response files read in */
 };
 
+/* Those of Meson's own options that count as settings, beside the project's. */
+#define MESON_BUILT_INS "cuda_args|cuda_ccbindir|c*_link_args|cmake_prefix_path"
+
 /* An entry of CMake's cache, or an option of Meson. */
 struct build_setting {
 	const char *name;
@@ -43,6 +46,12 @@ struct build_folder {
 
 /* `path` is the folder, or a file in it such as compile_commands.json. */
 struct build_folder *build_read(struct machine *machine, const char *path, struct error *error);
+
+/* The values of that setting; none if it is empty or absent. */
+struct strlist build_values(const struct build_folder *build, const char *name);
+
+/* Adds a command, and reads its response files. `read` must allow for it; see build_may_grow(). */
+void build_add_command(struct build_folder *build, const char *dir, struct strlist words);
 
 /* The rest is for ninja.c. What fails sets the build's error. */
 
