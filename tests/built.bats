@@ -361,6 +361,20 @@ cured_for() {
 	faults error:gpu-arch-unsupported
 }
 
+@test "a GPU that the architectures leave out is a warning on this machine, and an error in a report" {
+	fake_stack "$R/usr/local/cuda" 12.4 9.1.0
+	fake_driver 550.54.14 "NVIDIA A100-SXM4-40GB"
+	put "$R/b/compile_commands.json" '[{"directory": "/b", "command": "/usr/local/cuda/bin/nvcc -arch=sm_90 -c a.cu"}]'
+	rm "$HOME/.config/cudacfg/cudacfg.conf"
+	expect 1 cudacfg check --json --strict --root "$R" --build /b
+	faults warning:gpu-arch-unsupported
+	cudacfg detect --json --root "$R" >report.json
+	expect 1 cudacfg check --json --root "$R" --build /b --target report.json
+	faults error:gpu-arch-unsupported
+	sed -i s/sm_90/native/ "$R/b/compile_commands.json"
+	expect 0 cudacfg check --strict --root "$R" --build /b
+}
+
 @test "the fix sets the architectures wherever CMake or Meson holds them, or names the line" {
 	slow
 	need cmake meson ninja "$CU129"
@@ -384,7 +398,7 @@ cured_for() {
 		error:gpu-arch-unsupported|C CXX|CUDA_NVCC_FLAGS=-O2 -gencode arch=compute_90,code=sm_90|find_package(CUDA)\ncuda_add_library(a a.cu)
 		warning:gpu-arch-surplus|C CXX|CUDA_ARCH_LIST=7.0;7.5;8.0+PTX|find_package(CUDA)\ncuda_select_nvcc_arch_flags(F ${CUDA_ARCH_LIST})\ncuda_add_library(a a.cu OPTIONS ${F})
 	END
-	kernel_project CUDA 'set(CMAKE_CUDA_ARCHITECTURES 70 80 90)' 'add_library(a a.cu)'
+	kernel_project CUDA 'set(CMAKE_CUDA_ARCHITECTURES 70 80 90 CACHE STRING "" FORCE)' 'add_library(a a.cu)'
 	cudacfg run --cuda "$CU129" --arch sm_80 -- cmake -G Ninja -B b -C cuda.cmake -DCMAKE_CUDA_ARCHITECTURES=80
 	strictly 1 b --arch sm_80
 	says "2 more architectures" CMakeLists.txt:3

@@ -5,6 +5,7 @@
 
 #define ANY_OPTION ARCH_OPTIONS "|" CODE_OPTIONS "|" GENCODE_OPTIONS
 #define LIST_NAMES "*arch*|*sm*|*cc*|*comput*|*gpu*|*cuda*|*gencode*"
+#define NAMES_ARCHES "*gencode*|*generate-code*|*-arch[= ]*|*CUDA_ARCH*[0-9]*|*CUDA_ARCH*native*"
 #define KEYWORDS "native|all|all-major|auto|common"
 
 void arches_add_named(struct arch_list *arches, const char *text)
@@ -85,11 +86,8 @@ static const char *changed_value(const char *name, const char *old, struct arch_
 struct step *step_to_set_arches(const struct build_folder *build, struct arch_list stated,
                                 struct arch_list wanted)
 {
-	const char *place = str_or(
-		place_in_project(
-			build,
-			"*gencode*|*generate-code*|*-arch[= ]*|*gpu-architecture*|*CUDA_ARCH*"),
-		"the project's own build files");
+	const char *place =
+		str_or(place_in_project(build, NAMES_ARCHES), "the project's own build files");
 	struct strlist definitions = { 0 };
 	struct arch_list held = { 0 };
 
@@ -99,7 +97,8 @@ struct step *step_to_set_arches(const struct build_folder *build, struct arch_li
 		const char *new = changed_value(setting->name, old, stated, wanted, &own);
 
 		if (!new || !includes(stated, own) ||
-		    str_matches(setting->name, "CUDACFG_*|*VERSION*"))
+		    str_matches(setting->name, "CUDACFG_*|*VERSION*") ||
+		    setting_is_forced(build, setting->name))
 			continue;
 		arches_add_named(&held, strlist_join(arch_names(own, ""), " "));
 		if (!str_eq(new, old))

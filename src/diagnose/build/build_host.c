@@ -35,7 +35,9 @@ static struct strlist definitions_for(const struct build_folder *build, const ch
 		const char *held = nvcc_value(strlist_split(value, " ;"), CCBIN);
 
 		if (str_matches(setting->name, "*CUDA_HOST_COMPILER|cuda_ccbindir") &&
-		    (!old || str_eq(value, old) || str_eq(value, path_name(old))))
+		    (old ? str_eq(value, old) || str_eq(value, path_name(old))
+		         : !str_eq(value, new)) &&
+		    !setting_is_forced(build, setting->name))
 			list_add(&definitions, str_fmt("%s=%s", setting->name, new));
 		else if (str_eq(held, old))
 			list_add(&definitions,
@@ -43,7 +45,8 @@ static struct strlist definitions_for(const struct build_folder *build, const ch
 	}
 	/* CMake keeps the host compiler that CUDAHOSTCXX gave it outside its cache. */
 	if (!definitions.count && build_values(build, "CMAKE_CUDA_COMPILER").count &&
-	    (!old || !place_in_project(build, NAMES_HOST)))
+	    !build_values(build, "CMAKE_CUDA_HOST_COMPILER").count &&
+	    !place_in_project(build, NAMES_HOST))
 		list_add(&definitions, str_fmt("CMAKE_CUDA_HOST_COMPILER=%s", new));
 	return definitions;
 }

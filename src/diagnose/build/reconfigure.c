@@ -201,8 +201,7 @@ const char *setting_text(const struct build_folder *build, const struct build_se
 	return strlist_join(setting->values, str_ends(setting->name, "_args") ? " " : ",");
 }
 
-/* Meson 1.0's setup ignores a new value for a compiler's option, and configure writes no commands.
- */
+/* Meson 1.0's setup ignores new compiler options, and its configure writes no commands. */
 struct step *step_to_define(const struct build_folder *build, struct strlist definitions,
                             const char *remark)
 {
@@ -270,16 +269,25 @@ static const char *steering_flags(const struct build_review *review)
 	return strbuf_text(&flags);
 }
 
-/* Whether configuring again would give a setting that leads to another install a new value. */
-static bool has_foreign_setting(const struct build_review *review, const struct build_use *use)
+bool setting_is_forced(const struct build_folder *build, const char *name)
 {
-	for_each (struct build_setting, setting, review->build->settings)
-		if ((str_matches(setting->name, "CUDA_*_LIBRARY|CUDAToolkit_*")
-		             ? use->path && leads_to(setting, use, review->build->machine)
-		             : better_value(review, setting, "/") ||
-		                       is_foreign_package(review, setting)) &&
-		    !place_in_project(review->build, str_fmt("*%s*CACHE*FORCE*", setting->name)))
+	return place_in_project(build, str_fmt("*[( ]%s *CACHE*FORCE*", name));
+}
+
+/* Whether configuring again would give a setting that leads to another install a new value. */
+static bool has_foreign_setting(const struct build_review *review, const struct build_use *use,
+                                const char *file)
+{
+	for_each (struct build_setting, setting, review->build->settings) {
+		const char *better = better_value(review, setting, root_for(review, file));
+		bool changes = str_matches(setting->name, "CUDA_*_LIBRARY|CUDAToolkit_*")
+		                       ? use->path && leads_to(setting, use, review->build->machine)
+		                       : (better && !strlist_has(setting->values, better)) ||
+		                                 is_foreign_package(review, setting);
+
+		if (changes && !setting_is_forced(review->build, setting->name))
 			return true;
+	}
 	return false;
 }
 
@@ -310,7 +318,9 @@ static bool gains_by_configuring(const struct build_review *review, const struct
 	bool has_file = *flags && (build_values(build, "CUDACFG_LIBS").count ||
 	                           (!had_run && build_values(build, "cmake_prefix_path").count));
 
-	if ((!had_run && !has_file) || has_foreign_setting(review, use))
+	/* A prefix may have been rewritten for another stack since. */
+	if ((!had_run && !has_file) || has_foreign_setting(review, use, file) ||
+	    (use->dir && is_prefix_of_links(build->machine, path_dir(use->dir))))
 		return build->system != BUILD_OTHER;
 	if (is_searched_for(use))
 		return !has_file && review_counterpart(review, use->kind, use->name);

@@ -23,5 +23,7 @@ struct step *step_to_define(const struct build_folder *build, struct strlist def
 
 /* FILE:LINE of a line that matches, in the build files beside and above the sources; or NULL. */
 const char *place_in_project(const struct build_folder *build, const char *pattern);
+/* Whether such a line overwrites that entry of CMake's cache, so that -D has no effect. */
+bool setting_is_forced(const struct build_folder *build, const char *name);
 
 #endif
