@@ -261,11 +261,17 @@ libcudacfg_a_SOURCES = \
 	src/emit/format.c \
 	src/emit/format.h \
 	src/emit/format_variables.c \
+	src/emit/jobs.c \
+	src/emit/jobs.h \
+	src/emit/pip.c \
+	src/emit/pip.h \
 	src/emit/pkgconfig.c \
 	src/emit/pkgconfig.h \
 	src/emit/prefix.c \
 	src/emit/prefix.h \
 	src/emit/prefix_place.c \
+	src/emit/run_folder.c \
+	src/emit/run_folder.h \
 	src/emit/template.c \
 	src/emit/template.h \
 	src/emit/unidiff.c \
@@ -671,6 +677,7 @@ assets = \
 	templates/modulefile \
 	templates/native.ini \
 	templates/nvcc.profile \
+	templates/pip.sh \
 	templates/probe.c \
 	templates/sdist.py
 

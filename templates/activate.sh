@@ -9,9 +9,9 @@ if [ -z "${_CUDACFG_ACTIVE-}" ]; then
 {{#defaults}}
 	[ -n "${{{name}}-}" ] || export {{name}}={{value|list}} CUDACFG_GUESSED_{{name}}={{value|list}} _CUDACFG_SET_{{name}}=1
 {{/defaults}}
-{{#ldflags}}
-	export LDFLAGS={{.}}"${LDFLAGS:+ $LDFLAGS}"
-{{/ldflags}}
+{{#flag_variables}}
+	export {{name}}={{value}}"${{{name}}:+ ${{name}}}"
+{{/flag_variables}}
 {{#search_paths}}
 	export {{name}}={{value}}"${{{name}}:+:${{name}}}"
 {{/search_paths}}

@@ -20,15 +20,15 @@ if [ -n "${_CUDACFG_ACTIVE-}" ]; then
 {{#defaults}}
 	[ -z "${_CUDACFG_SET_{{name}}-}" ] || unset {{name}} CUDACFG_GUESSED_{{name}} _CUDACFG_SET_{{name}}
 {{/defaults}}
-{{#ldflags}}
-	case ${LDFLAGS-} in
-	{{.}}) unset LDFLAGS ;;
-	*{{.}}*)
-		_cudacfg_list=${LDFLAGS#*{{.}}}
-		LDFLAGS=${LDFLAGS%%{{.}}*}${_cudacfg_list# }
+{{#flag_variables}}
+	case ${{{name}}-} in
+	{{value}}) unset {{name}} ;;
+	*{{value}}*)
+		_cudacfg_list=${{{name}}#*{{value}}}
+		{{name}}=${{{name}}%%{{value}}*}${_cudacfg_list# }
 		;;
 	esac
-{{/ldflags}}
+{{/flag_variables}}
 {{#search_paths}}
 	_cudacfg_remove {{value}} "${{{name}}-}"
 	if [ -n "$_cudacfg_list" ]; then export {{name}}="$_cudacfg_list"; else unset {{name}}; fi

@@ -8,9 +8,9 @@ function __cudacfg_prepend --argument-names name dir
     set --global --export --path $name $dir $rest
 end
 
-{{#ldflags}}
-set --global --export LDFLAGS (string trim -- {{.}}' '(string replace -- "$CUDACFG_LDFLAGS" '' "$LDFLAGS" | string trim))
-{{/ldflags}}
+{{#flag_variables}}
+set --global --export {{name}} (string trim -- {{value}}' '(string replace -- "$CUDACFG_{{name}}" '' "${{name}}" | string trim))
+{{/flag_variables}}
 {{#variables}}
 set --global --export {{name}} {{value|list}}
 {{/variables}}

@@ -10,11 +10,11 @@ _cudacfg_prepend() {
 	done
 }
 
-{{#ldflags}}
-_cudacfg_rest=${LDFLAGS-}
-_cudacfg_rest=${_cudacfg_rest#"${CUDACFG_LDFLAGS-}"}
-export LDFLAGS={{.}}"${_cudacfg_rest:+ ${_cudacfg_rest# }}"
-{{/ldflags}}
+{{#flag_variables}}
+_cudacfg_rest=${{{name}}-}
+_cudacfg_rest=${_cudacfg_rest#"${CUDACFG_{{name}}-}"}
+export {{name}}={{value}}"${_cudacfg_rest:+ ${_cudacfg_rest# }}"
+{{/flag_variables}}
 {{#variables}}
 export {{name}}={{value|list}}
 {{/variables}}

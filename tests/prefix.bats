@@ -136,6 +136,132 @@ split_stack() {
 	equal "$(LDFLAGS=-s fish --no-config -c 'source new.fish; source old.fish; echo $LDFLAGS')" "$(fish --no-config -c 'source old.fish; echo $LDFLAGS -s')"
 }
 
+@test "each flag variable keeps the user's flags, and only the last stack's" {
+	need fish
+	fake_stack "$HOME/old" 12.4 9.1.0
+	fake_stack "$HOME/new" 13.0 9.19.0
+	cudacfg write --cuda "$HOME/old" old.{sh,fish}
+	cudacfg write --cuda "$HOME/new" new.{sh,fish}
+	local names=(CGO_CPPFLAGS CGO_LDFLAGS CARGO_BUILD_RUSTFLAGS) way
+	for way in 'sh|. ./old.sh; . ./new.sh;' 'fish|source old.fish; source new.fish;' 'sh|. ./old.sh; cudacfg run --cuda ~/new --'; do
+		CGO_CPPFLAGS=-mine CGO_LDFLAGS=-mine CARGO_BUILD_RUSTFLAGS=-mine expect 0 "${way%%|*}" -c "${way#*|} printenv ${names[*]}"
+		equal "$(grep -c "$HOME/new/.* -mine$" <<<"$output")" 3
+		never_says "$HOME/old"
+	done
+	put "$HOME/.config/go/env" CGO_LDFLAGS=-lstored
+	expect 0 cudacfg run --cuda "$HOME/old" -- cudacfg run --cuda "$HOME/new" -- printenv CGO_LDFLAGS
+	equal "$output" "-O2 -g -L$HOME/new/lib64 -Xlinker -rpath=$HOME/new/lib64 -lstored"
+}
+
+@test "run replaces or unsets a variable that leads to another install, and keeps a project's own" {
+	fake_stack "$HOME/ours" 12.4 9.1.0
+	fake_stack "$HOME/other" 13.0 9.19.0
+	mkdir -p own/include
+	local names=(CUDAPATH CUDA_DIR CUDA_TOOLKIT CUDA_BIN_PATH CUDA_INC_DIR CUDA_LIB_DIR CUDA_LIBRARY_PATH CUDNN_DIR NVCC)
+	expect 0 env "${names[@]/%/=$HOME/other}" CUDA_BIN_PATH="$HOME/other/bin" CUDA_INC_DIR="-Iown -I$HOME/other/include" \
+		CUDA_LIBRARY_PATH="/none:$HOME/other/lib64" cudacfg run --cuda "$HOME/ours" -- env
+	says "CUDAPATH=$HOME/ours" "CUDA_DIR=$HOME/ours"
+	never_says "$HOME/other"
+	CUDA_LIB_DIR=own CUDA_INC_DIR=$HOME/ours/include CUDA_TOOLKIT=12-8 NCCL_HOME=$PWD/own \
+		expect 0 cudacfg run --cuda "$HOME/ours" -- printenv CUDA_LIB_DIR CUDA_INC_DIR CUDA_TOOLKIT NCCL_HOME
+	equal "${output//$'\n'/ }" "own $HOME/ours/include 12-8 $PWD/own"
+}
+
+# jobs_with AVAILABLE-GIB CGROUP-LINE...: MAX_JOBS and NVCC_THREADS, with ./cgroup as the kernel's.
+jobs_with() {
+	put ./meminfo "MemFree: 1 kB" "MemAvailable:   $(($1 * 1024 * 1024)) kB"
+	put ./groups "${@:2}"
+	mkdir -p cgroup
+	unshare -rm sh -ec 'mount --bind meminfo /proc/meminfo; mount --bind groups /proc/$$/cgroup
+		mount --bind cgroup /sys/fs/cgroup; exec cudacfg run -- printenv MAX_JOBS NVCC_THREADS' | xargs
+}
+
+@test "MAX_JOBS fits the cores, the free memory and the limits of every cgroup above" {
+	need bwrap unshare taskset
+	(($(nproc) > 1)) || skip "needs two cores"
+	fake_stack "$HOME/cuda" 12.4 9.1.0
+	local gib=$((1 << 30)) file text wanted
+	equal "$(jobs_with 99999 0::/)" "$(nproc) 1"
+	equal "$(jobs_with 10 0::/), $(jobs_with 9 0::/), $(jobs_with 1 nonsense)" "2 1, 1 1, 1 1"
+	equal "$(NVCC_THREADS=2 jobs_with 10 0::/)" "1 2"
+	equal "$(taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" cudacfg run -- printenv MAX_JOBS)" 1
+	while read -r wanted file text; do
+		rm -r cgroup
+		put "cgroup/$file" "$text"
+		put cgroup/cpu/job/cpu.cfs_period_us 100000
+		put cgroup/job/step/memory.stat "anon $((3 * gib))" "file $((9 * gib))"
+		put cgroup/memory/job/memory.stat "rss 0" "total_rss $((3 * gib))"
+		equal "$file $text $(jobs_with 10 5:cpuset:/other 4:memory:/job/step 3:cpuacct,cpu:/job/step 0::/job/step)" "$file $text $wanted 1"
+	done <<-END
+		1 job/cpu.max 50000 50000
+		2 job/cpu.max 150000 100000
+		2 job/cpu.max max 100000
+		1 memory.max $((9 * gib))
+		2 job/memory.max max
+		1 job/memory.high $((9 * gib))
+		1 job/step/memory.max $((12 * gib))
+		2 job/step/memory.max $((13 * gib))
+		2 other/memory.max 1
+		1 cpu/job/cpu.cfs_quota_us 100000
+		2 cpu/job/cpu.cfs_quota_us -1
+		1 memory/job/memory.limit_in_bytes $((12 * gib))
+		2 memory/job/memory.limit_in_bytes 9223372036854771712
+	END
+	equal "$(MAX_JOBS=77 CUDACFG_GUESSED_MAX_JOBS=77 jobs_with 10 0::/)" "2 1"
+	equal "$(cudacfg run -- env MAX_JOBS=777 cudacfg run -- printenv MAX_JOBS)" 777
+	equal "$(MAX_JOBS=777 cudacfg run -- sh -c 'echo "$MAX_JOBS${NVCC_THREADS-}"')" 777
+}
+
+# A venv without pip, and a wheel to install.
+venv_and_wheel() {
+	need "$INSTALLS/uv" pip3
+	fake_stack "$HOME/cuda" 12.4 9.1.0
+	python3 -m venv --without-pip "my env"
+	put tiny-1.dist-info/METADATA "Metadata-Version: 2.1" "Name: tiny" "Version: 1"
+	put tiny-1.dist-info/WHEEL "Wheel-Version: 1.0" "Root-Is-Purelib: true" "Tag: py3-none-any"
+	touch tiny-1.dist-info/RECORD
+	python3 -m zipfile -c tiny-1-py3-none-any.whl tiny-1.dist-info
+	rm -r tiny-1.dist-info
+	RUN=(cudacfg run --cuda "$HOME/cuda" --python "my env" --)
+}
+
+@test "under run --python, pip and uv act on that environment, though it has no pip" {
+	venv_and_wheel
+	python3 -m venv --without-pip other
+	export VIRTUAL_ENV=$PWD/other UV_PYTHON=$PWD/other PIP_PYTHON=$PWD/other
+	expect 0 "${RUN[@]}" sh -c 'pip3.9 install --no-index tiny-*.whl'
+	ls "my env"/lib/*/site-packages/tiny-1.dist-info
+	expect 0 "${RUN[@]}" "$INSTALLS/uv/bin/uv" pip uninstall tiny
+	says "Uninstalled 1 package"
+	expect 0 cudacfg run --cuda "$HOME/cuda" --python /usr/bin/python3 -- sh -c 'echo "$UV_PYTHON${VIRTUAL_ENV-}"'
+	equal "$output" /usr/bin/python3
+}
+
+@test "under run --python, a pip that cannot act on that environment is not run, and the cure works" {
+	venv_and_wheel
+	ln -s /bin/sed /bin/sh "$INSTALLS/uv/bin/uv" "$TMP/bin"
+	printf '#!/bin/sh\necho "pip 21.3 from %s (python 3.6)"\n' "$TMP" >"$TMP/bin/pip"
+	chmod +x "$TMP/bin/pip"
+	expect 127 env PATH="$TMP/bin" "${RUN[@]}" pip install tiny
+	says "has no pip" "Add pip with: uv pip install --python '$PWD/my env/bin/python"
+	compgen -G '/usr/share/python-wheels/pip-*' >/dev/null || skip "needs a wheel of pip"
+	UV_OFFLINE=1 UV_FIND_LINKS=/usr/share/python-wheels eval "${stderr#*with: }"
+	expect 0 env PATH="$TMP/bin" "${RUN[@]}" pip --version
+	says "from $PWD/my env/"
+}
+
+@test "under run --python, a stack's own python and pip stay behind, and a noexec home does no harm" {
+	need bwrap unshare
+	venv_and_wheel
+	ln -s /bin/false "$HOME/cuda/bin/python"
+	ln -s /bin/false "$HOME/cuda/bin/python3"
+	ln -s /bin/false "$HOME/cuda/bin/pip"
+	mkdir data
+	XDG_DATA_HOME=$PWD/data TMPDIR=$TMP expect 0 unshare -rm sh -c 'mount -t tmpfs -o noexec tmpfs data && "$@"' sh \
+		"${RUN[@]}" sh -c 'command -v python; command -v pip; command -v nvcc'
+	says "$PWD/my env/bin/python" "$TMP/cudacfg-user-0/" "$HOME/cuda/bin/nvcc"
+}
+
 @test "a package that is installed after the file was written is found without a new write" {
 	variant "$TORCH216_NVCC"
 	uv pip uninstall -q --python "$ENV" nvidia-curand

@@ -188,6 +188,53 @@ builds_and_runs() {
 	done
 }
 
+@test "a Makefile whose own variable defaults to /usr/local/cuda" {
+	need make
+	use_stack conda
+	cp "$PROJECTS"/{main.c,kernel.cu} .
+	sed -e '1i CUDAPATH ?= /usr/local/cuda' -e 's/CUDA_HOME/CUDAPATH/g' "$PROJECTS/Makefile" >Makefile
+	traced_under_run make
+	all_from_stack cudnn.h curand.h cicc libcudart.so
+	runs_alone ./app
+}
+
+# follows_each_stack COMMAND PROGRAM: built for each stack in turn, it prints that cuDNN's version twice.
+follows_each_stack() {
+	local stack
+	for stack in "$CU129 91002" "$CU120 8907"; do
+		expect 0 rivalled cudacfg write --cuda "${stack% *}" env.sh
+		expect 0 rivalled env CUDA="${stack% *}" sh -c "$1"
+		equal "$(rivalled "$2")" "${stack#* } ${stack#* }"
+	done
+}
+
+@test "cgo, with /usr/local/cuda in its directives and a warm build cache" {
+	need "$CU130_FULL" "$CU129" "$CU120"
+	PATH=$PATH:$ORIGINAL_PATH
+	command -v go >/dev/null || skip "needs go"
+	export CC=gcc CGO_ENABLED=1 GOFLAGS=-buildvcs=false
+	put ./go.mod 'module app'
+	put ./main.go 'package main' '// #cgo CFLAGS: -I/usr/local/cuda/include' '// #cgo LDFLAGS: -L/usr/local/cuda/lib -lcudnn' \
+		'// #include <cudnn.h>' 'import "C"' 'import "fmt"' 'func main() { fmt.Println(C.CUDNN_VERSION, C.cudnnGetVersion()) }'
+	follows_each_stack 'cudacfg run --cuda "$CUDA" -- go build' ./app
+	follows_each_stack '. ./env.sh && go build' ./app
+}
+
+@test "Cargo in a shell, with /usr/local/cuda in build.rs and flags of the project's own" {
+	need "$CU130_FULL" "$CU129" "$CU120"
+	PATH=$PATH:$ORIGINAL_HOME/.cargo/bin
+	command -v cargo >/dev/null || skip "needs cargo"
+	export RUSTUP_HOME=$ORIGINAL_HOME/.rustup
+	put ./Cargo.toml '[package]' 'name = "app"' 'version = "0.1.0"' 'edition = "2021"'
+	put ./build.rs 'fn main() { println!("cargo:rustc-link-search=/usr/local/cuda/lib\ncargo:rustc-link-lib=cudnn"); }'
+	put src/main.rs 'extern "C" { fn cudnnGetVersion() -> usize; }' \
+		'#[cfg(mine)] fn main() { println!("{0} {0}", unsafe { cudnnGetVersion() }); }'
+	put .cargo/config.toml '[build]' 'rustflags = ["--cfg", "mine"]'
+	follows_each_stack '. ./env.sh && cargo build --offline' target/debug/app
+	expect 0 rivalled cudacfg run --cuda "$CU120" -- cargo run -q --offline
+	equal "$output" "8907 8907"
+}
+
 # extension_builds ENV: through run and through the shell file, and then loads beside PyTorch.
 extension_builds() {
 	local build=(python setup.py build_ext --force --inplace)
@@ -208,6 +255,17 @@ extension_builds() {
 @test "a PyTorch extension, with the nvcc of its own wheels" {
 	need "$TORCH216_NVCC"
 	extension_builds "$TORCH216_NVCC"
+	equal "$output" 13020
+}
+
+@test "pip installs a PyTorch extension into a venv that has no pip" {
+	need pip3
+	variant "$TORCH216_NVCC"
+	cp "$PROJECTS"/{setup.py,extension.cpp,kernel.cu} .
+	TOOLKIT=$ENV CUDNN=$ENV STACK=(--python "$ENV" --arch sm_80)
+	traced_under_run pip install --no-build-isolation --no-index --no-deps .
+	all_from_stack cusparse.h cuda_fp16.h cicc libcudart.so
+	expect 0 rivalled "$ENV/bin/python" -c 'import ctypes, sys, torch; print(ctypes.CDLL(sys.argv[1]).runtime_of_extension())' "$SP"/twice*.so
 	equal "$output" 13020
 }
 

@@ -272,13 +272,16 @@ static void wait_for_any(const struct running *group, size_t count)
 	poll(readable, count, POLL_MS);
 }
 
-static size_t how_many_at_once(void)
+int usable_cores(void)
 {
 	cpu_set_t cores;
-	int count =
-		sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : MAX_AT_ONCE;
 
-	return (size_t)(count < MAX_AT_ONCE ? count : MAX_AT_ONCE);
+	return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : MAX_AT_ONCE;
+}
+
+static size_t how_many_at_once(void)
+{
+	return (size_t)(usable_cores() < MAX_AT_ONCE ? usable_cores() : MAX_AT_ONCE);
 }
 
 void child_run_all(struct child_list children,

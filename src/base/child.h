@@ -37,6 +37,9 @@ struct child_result {
 /* Runs the child to its end. At the limit, or on an interrupt, it and its children are killed. */
 struct child_result child_run(const struct child *child);
 
+/* The cores that this process may run on. */
+int usable_cores(void);
+
 LIST_OF(child_list, const struct child);
 
 /*

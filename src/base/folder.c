@@ -128,14 +128,14 @@ static int open_below(int top, const char *dir, const struct permissions *permis
 	return fd;
 }
 
-static bool make_file(int dir_fd, const char *name, const char *text,
+static bool make_file(int dir_fd, const char *name, const struct folder_entry *entry,
                       struct permissions permissions)
 {
 	int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	permissions.mode &= DEFFILEMODE;
+	permissions.mode &= entry->is_program ? ACCESSPERMS : DEFFILEMODE;
 	return fd >= 0 && close_after(fd, permissions_apply(fd, &permissions) != KEPT_NOTHING &&
-	                                          write_all(fd, text, strlen(text)));
+	                                          write_all(fd, entry->text, strlen(entry->text)));
 }
 
 static bool make_link(int dir_fd, const char *name, const char *target,
@@ -157,7 +157,7 @@ static bool make_entry(const struct folder_change *staged, int top,
 	int dir_fd = open_below(top, path_dir(entry->name), permissions);
 	bool is_made =
 		dir_fd >= 0 && (entry->target ? make_link(dir_fd, name, entry->target, permissions)
-	                                      : make_file(dir_fd, name, entry->text, *permissions));
+	                                      : make_file(dir_fd, name, entry, *permissions));
 
 	if (!is_made)
 		fail_errno(error, entry->target ? "make the link" : "write",

@@ -13,6 +13,7 @@ struct folder_entry {
 	const char *name;   /* below the folder; its parents are made as needed */
 	const char *target; /* of a link; or NULL for a file */
 	const char *text;   /* of a file */
+	bool is_program;
 };
 
 LIST_OF(folder_entry_list, struct folder_entry);

@@ -1,13 +1,11 @@
 #include "cli/cudnn_env.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/bounds.h"
-#include "base/folder.h"
 #include "base/path.h"
+#include "base/pool.h"
 #include "cli/formats.h"
 #include "emit/pkgconfig.h"
+#include "emit/run_folder.h"
 #include "remedy/script.h"
 
 #define FILE_NAME "cudnn-env.pc"
@@ -20,54 +18,15 @@ static const char *render(const struct stack *stack, struct error *error)
 	return format_render(format_named("pkg-config", NULL), &view, NULL, error);
 }
 
-/* Anybody could have made a folder of that name, and its flags would then go into the build. */
-static const char *private_dir_in(struct machine *machine, const char *parent)
-{
-	const char *dir = str_fmt("%s/cudacfg-user-%u", fs_absolute(machine, parent), geteuid());
-	struct stat status;
-
-	if (fs_is_out_of_reach(machine, dir))
-		return NULL;
-	mkdir(dir, 0700);
-	if (lstat(dir, &status) != 0 || !S_ISDIR(status.st_mode))
-		return NULL;
-	return status.st_uid == geteuid() && !(status.st_mode & 077) ? dir : NULL;
-}
-
-static const char *folder_in(struct machine *machine, const char *parent, const char *text,
-                             struct error *error)
-{
-	if (!parent || strchr(parent, ':'))
-		return NULL;
-
-	struct folder folder = { str_fmt("%s/%08zx", parent, map_hash(text)),
-		                 .mark = PREFIX_MARK_FILE };
-	struct folder_entry entry = { FILE_NAME, .text = text };
-	const char *backup;
-
-	list_add(&folder.entries, &entry);
-	if (!fs_answers(machine, folder.path, error))
-		return NULL;
-	if (folder_examine(&folder, NULL) == FOLDER_CURRENT)
-		return folder.path;
-	return folder_replace(&folder, &backup, error) ? folder.path : NULL;
-}
-
 const char *cudnn_env_folder(const struct stack *stack, struct error *error)
 {
-	struct machine *machine = stack->inventory->machine;
 	const char *text = render(stack, error);
+	struct folder folder = { .mark = PREFIX_MARK_FILE };
 
 	if (!text)
 		return NULL;
-	fail(error, "no folder can be written; set XDG_DATA_HOME");
-
-	const char *folder = folder_in(machine, env_data_path(machine, "pkgconfig"), text, error);
-
-	for_each (const char, parent, STRLIST(env_get(machine, "TMPDIR"), "/tmp", "/dev/shm"))
-		if (!folder)
-			folder = folder_in(machine, private_dir_in(machine, parent), text, error);
-	return folder;
+	list_add(&folder.entries, MAKE(struct folder_entry, FILE_NAME, .text = text));
+	return run_folder(stack->inventory->machine, "pkgconfig", folder, error);
 }
 
 /* It repeats the options that chose the stack. */

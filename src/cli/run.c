@@ -92,6 +92,8 @@ int run_command(const struct options *options)
 	if (!pkg_config_dir)
 		list_add(&notes, str_fmt("pkg-config gets no cudnn-env: %s", error.message));
 	print_notes(stack, options->operands, builds, notes);
+	if (options->python.count && !view_direct_pip(&view, options->operands.items[0], &error))
+		return report_error(&error);
 
 	environ = (char **)(void *)view_environment(&view, named_python_dir(&context)).items;
 	if (pkg_config_dir)

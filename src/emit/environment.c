@@ -3,18 +3,20 @@
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "emit/jobs.h"
 #include "emit/prefix.h"
 #include "scan/binary/identity.h"
 #include "scan/gpu/target.h"
 #include "scan/installs/install_variables.h"
 #include "scan/installs/layout.h"
+#include "scan/python/python.h"
 
 #define SEARCH_PATHS                                                                               \
 	"PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH LD_PRELOAD "    \
 	"LD_RUN_PATH CMAKE_PREFIX_PATH"
 
 /* These record what cudacfg has set, so that a later run can tell it from the user's values. */
-#define OUR_LDFLAGS "CUDACFG_LDFLAGS"
+#define OUR_FLAGS "CUDACFG_%s"
 #define OUR_GUESS "CUDACFG_GUESSED_%s"
 
 static void assign(struct assignment_list *list, const char *name, struct strlist values)
@@ -40,23 +42,34 @@ static void assign_arches(struct assignment_list *list, const struct stack *stac
 		assign(list, framework->facts->arch_variable, framework_arches(stack));
 }
 
-struct assignment_list view_variables(const struct view *view)
+static struct assignment_list stack_variables(const struct view *view)
 {
 	const struct stack *stack = view->stack;
 	struct assignment_list list = { 0 };
+	const char *values[] = {
+		[SET_TO_ROOT] = view->root,
+		[SET_TO_NVCC] = view->nvcc,
+		[SET_TO_CUDNN_ROOT] = view->cudnn_root,
+		[SET_TO_CUDNN_INCLUDE] = view->cudnn_include_dir,
+		[SET_TO_CUDNN_LIB] = view->cudnn_lib_dir,
+		[SET_TO_NCCL_ROOT] =
+			stack_copy_of(stack, component_named("NCCL")) ? view->prefix : NULL,
+	};
 
-	assign_each(&list, "CUDA_HOME CUDA_PATH CUDA_ROOT CUDAToolkit_ROOT CUDA_TOOLKIT_ROOT_DIR",
-	            view->root);
-	assign_each(&list, "CUDNN_ROOT CUDNN_ROOT_DIR CUDNN_HOME CUDNN_PATH", view->cudnn_root);
-	assign_each(&list, "CUDNN_INCLUDE_DIR CUDNN_INCLUDE_PATH", view->cudnn_include_dir);
-	assign_each(&list, "CUDNN_LIB_DIR CUDNN_LIBRARY_PATH", view->cudnn_lib_dir);
-	if (view->prefix && stack_copy_of(stack, component_named("NCCL")))
-		assign_each(&list, "NCCL_HOME NCCL_ROOT", view->prefix);
-	assign_each(&list, "CUDACXX", view->nvcc);
+	for (const struct variable *variable = install_variables; variable->name; variable++)
+		assign(&list, variable->name, STRLIST(values[variable->value]));
 	assign_each(&list, "CUDAHOSTCXX NVCC_CCBIN",
 	            stack->needs_ccbin ? stack->compiler->path : NULL);
 	assign_arches(&list, stack, false);
-	assign_each(&list, OUR_LDFLAGS, view_ldflags(view));
+	return list;
+}
+
+struct assignment_list view_variables(const struct view *view)
+{
+	struct assignment_list list = stack_variables(view);
+
+	for_each (struct assignment, flags, view_flag_variables(view))
+		assign(&list, str_fmt(OUR_FLAGS, flags->name), flags->values);
 	return list;
 }
 
@@ -89,6 +102,21 @@ struct assignment_list view_search_paths(const struct view *view)
 	return list;
 }
 
+/* `prefix` before each folder; or NULL if that needs quotes, which the readers differ on. */
+static const char *plain_flags(const char *prefix, struct strlist dirs)
+{
+	const char *all = strlist_join(dirs, "");
+
+	if (!dirs.count || shell_quote(all) != all || strchr(all, ','))
+		return NULL;
+	return str_fmt("%s%s", prefix, strlist_join(dirs, str_fmt(" %s", prefix)));
+}
+
+static const char *both(const char *first, const char *second)
+{
+	return first && second ? str_fmt("%s %s", first, second) : NULL;
+}
+
 /*
  * CMake leaves the folders of LIBRARY_PATH out of its commands, so a build that goes on in another
  * shell needs the -L. ld forgets LD_RUN_PATH once a project gives an rpath. -Xlinker suits nvcc
@@ -96,15 +124,58 @@ struct assignment_list view_search_paths(const struct view *view)
  */
 const char *view_ldflags(const struct view *view)
 {
-	struct strlist flags = { 0 };
+	return both(plain_flags("-L", view->link_dirs),
+	            plain_flags("-Xlinker -rpath=", view->stack->lib_dirs));
+}
 
-	strlist_add_prefixed(&flags, "-L", view->link_dirs);
-	for_each (const char, dir, view->stack->lib_dirs)
-		strlist_add_all(&flags, STRLIST("-Xlinker", str_fmt("-rpath=%s", dir)));
+/* Go's build cache knows the flags but not the headers, so the flags name the stack. */
+static const char *cgo_cppflags(const struct view *view)
+{
+	return strlist_join(STRLIST(str_fmt("-DCUDACFG_%s", stack_id(view->stack)),
+	                            plain_flags("-I", view->include_dirs)),
+	                    " ");
+}
 
-	const char *line = strlist_join(flags, " ");
+/* Any value replaces Go's default of -O2 -g. */
+static const char *cgo_ldflags(const struct view *view)
+{
+	return both("-O2 -g", view_ldflags(view));
+}
 
-	return flags.count && str_eq(line, shell_join(flags)) && !strchr(line, ',') ? line : NULL;
+static const char *rust_search_flags(const struct view *view)
+{
+	return plain_flags("-Lnative=", view->link_dirs);
+}
+
+/* Rust links with LLD, which ignores LD_RUN_PATH. */
+static const char *rust_flags_with_rpath(const struct view *view)
+{
+	return both(rust_search_flags(view),
+	            plain_flags("-Clink-arg=-Wl,-rpath=", view->stack->lib_dirs));
+}
+
+static const struct flag_variable {
+	const char *name;
+	const char *(*for_files)(const struct view *view);
+	const char *(*for_run)(const struct view *view);
+} flag_variables[] = {
+	{ "LDFLAGS", view_ldflags, view_ldflags },
+	{ "CGO_CPPFLAGS", cgo_cppflags, cgo_cppflags },
+	{ "CGO_LDFLAGS", cgo_ldflags, cgo_ldflags },
+	/*
+	 * Cargo adds this one to a project's flags, which RUSTFLAGS would replace. `run` sees to
+	 * the rpath in another way, which does not break a link for WebAssembly or NVPTX.
+	 */
+	{ "CARGO_BUILD_RUSTFLAGS", rust_flags_with_rpath, rust_search_flags },
+};
+
+struct assignment_list view_flag_variables(const struct view *view)
+{
+	struct assignment_list list = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flag_variables); i++)
+		assign(&list, flag_variables[i].name, STRLIST(flag_variables[i].for_files(view)));
+	return list;
 }
 
 struct assignment_list view_cmake_paths(const struct view *view)
@@ -210,10 +281,12 @@ static bool conflicts(const struct stack *stack, const char *variable, const cha
 }
 
 /* An environment's bin may hold a python too, which must not displace the user's. */
-static const char *python_dir_to_keep_first(const struct view *view)
+static const char *python_dir_to_keep_first(const struct view *view, const char *named_dir)
 {
 	struct machine *machine = view->stack->inventory->machine;
-	const char *python = str_or(fs_which(machine, "python"), fs_which(machine, "python3"));
+	const char *python =
+		named_dir ? view->stack->inventory->python->executable
+			  : str_or(fs_which(machine, "python"), fs_which(machine, "python3"));
 
 	if (!view->nvcc || !python ||
 	    !fs_exists(machine, path_join(path_dir(view->nvcc), path_name(python))) ||
@@ -227,7 +300,8 @@ static const char *cleaned_path(const struct view *view, struct assignment_list 
 {
 	bool is_path = str_eq(variable, "PATH");
 	struct strlist entries =
-		STRLIST(is_path && !python_dir ? python_dir_to_keep_first(view) : NULL);
+		is_path ? STRLIST(view->pip_dir, python_dir_to_keep_first(view, python_dir))
+			: (struct strlist){ 0 };
 	const char *old = env_get(view->stack->inventory->machine, variable);
 
 	for (size_t i = ours.count; i--;)
@@ -243,63 +317,148 @@ static const char *cleaned_path(const struct view *view, struct assignment_list 
 	return entries.count ? strlist_join(entries, ":") : NULL;
 }
 
-static void assign_defaults(struct assignment_list *list, const struct view *view)
+/* NULL if the variable is unset, or holds what cudacfg guessed earlier. */
+static const char *users_value(const struct machine *machine, const char *name)
 {
-	const struct machine *machine = view->stack->inventory->machine;
+	const char *value = env_get(machine, name);
 
-	for_each (struct assignment, assignment, view_defaults(view)) {
-		const char *guess = str_fmt(OUR_GUESS, assignment->name);
-		const char *old = env_get(machine, assignment->name);
-
-		if (old && !str_eq(old, env_get(machine, guess)))
-			continue;
-		list_add(list, assignment);
-		assign(list, guess, assignment->values);
-	}
+	return str_eq(value, env_get(machine, str_fmt(OUR_GUESS, name))) ? NULL : value;
 }
 
-static const char *cleaned_ldflags(const struct view *view)
+static void guess(struct assignment_list *list, const struct machine *machine, const char *name,
+                  struct strlist values)
 {
-	const struct machine *machine = view->stack->inventory->machine;
-	const char *earlier = env_get(machine, OUR_LDFLAGS);
-	const char *theirs = str_or(env_get(machine, "LDFLAGS"), "");
+	if (users_value(machine, name))
+		return;
+	assign(list, name, values);
+	assign(list, str_fmt(OUR_GUESS, name), values);
+}
 
+static void assign_defaults(struct assignment_list *list, const struct view *view)
+{
+	struct machine *machine = view->stack->inventory->machine;
+
+	for_each (struct assignment, assignment, view_defaults(view))
+		guess(list, machine, assignment->name, assignment->values);
+	if (users_value(machine, "MAX_JOBS"))
+		return;
+
+	int jobs = jobs_that_fit(machine, str_to_int(users_value(machine, "NVCC_THREADS")));
+
+	guess(list, machine, "MAX_JOBS", STRLIST(str_fmt("%d", jobs)));
+	/* Given MAX_JOBS, flash-attention no longer allows for the four threads of each job. */
+	guess(list, machine, "NVCC_THREADS", STRLIST("1"));
+}
+
+/* What `go env -w` has stored for the variable, and a value in the environment would hide. */
+static const char *go_setting(struct machine *machine, const char *name)
+{
+	const char *path = str_or(env_get(machine, "GOENV"),
+	                          env_path_below(machine, "XDG_CONFIG_HOME", ".config", "go/env"));
+
+	for_each (const char, line, fs_read_lines(machine, str_starts(name, "CGO_") ? path : NULL))
+		if (str_starts(line, str_fmt("%s=", name)))
+			return str_after(line, "=");
+	return NULL;
+}
+
+/* Our flags come first, in place of those of an earlier stack. */
+static void assign_flags(struct assignment_list *list, struct machine *machine, const char *name,
+                         const char *ours)
+{
+	const char *earlier = env_get(machine, str_fmt(OUR_FLAGS, name));
+	const char *theirs = str_or(env_get(machine, name), "");
+
+	if (!earlier && !ours)
+		return;
 	theirs = str_trim(earlier ? str_replace(theirs, earlier, "") : theirs);
-	if (!earlier && !view_ldflags(view))
-		return NULL;
-	return strlist_join(STRLIST(view_ldflags(view), *theirs ? theirs : NULL), " ");
+	assign_each(list, name,
+	            strlist_join(STRLIST(ours, *theirs ? theirs : go_setting(machine, name)), " "));
+	assign_each(list, str_fmt(OUR_FLAGS, name), ours);
+}
+
+/* Unlike PIP_PYTHON and UV_PYTHON, VIRTUAL_ENV yields when a script activates another venv. */
+static void assign_python(struct assignment_list *list, struct machine *machine,
+                          const struct python *python)
+{
+	assign_each(list, "CUDACFG_RUN_PYTHON", python->executable);
+	if (fs_exists(machine, path_join(python->prefix, "pyvenv.cfg")))
+		assign_each(list, "VIRTUAL_ENV", python->prefix);
+	else
+		assign_each(list, "UV_PYTHON", python->executable);
 }
 
 static struct assignment_list assignments_for(const struct view *view, const char *python_dir)
 {
-	struct assignment_list list = view_variables(view);
+	struct machine *machine = view->stack->inventory->machine;
+	struct assignment_list list = stack_variables(view);
 	struct assignment_list ours = view_search_paths(view);
 
 	assign_defaults(&list, view);
-	assign(&list, "LDFLAGS", STRLIST(cleaned_ldflags(view)));
+	for (size_t i = 0; i < ARRAY_SIZE(flag_variables); i++)
+		assign_flags(&list, machine, flag_variables[i].name,
+		             flag_variables[i].for_run(view));
+	if (view->python)
+		assign_python(&list, machine, view->python);
 	for_each (const char, name, strlist_split(SEARCH_PATHS, " "))
 		assign(&list, name, STRLIST(cleaned_path(view, ours, name, python_dir)));
 	return list;
 }
 
-struct strlist view_environment(const struct view *view, const char *python_dir)
+static bool holds_other_install(const struct view *view, const char *dir)
+{
+	const struct stack *stack = view->stack;
+	struct machine *machine = stack->inventory->machine;
+	const struct copy *nccl = stack_copy_of(stack, component_named("NCCL"));
+
+	return conflicts(stack, "CPATH", dir) || conflicts(stack, "LIBRARY_PATH", dir) ||
+	       holds_other(machine, dir, stack_build_toolkit(stack)->nvcc) ||
+	       (nccl &&
+	        (holds_other(machine, dir, nccl->path) || holds_other(machine, dir, nccl->header)));
+}
+
+/* The value may be a root or a folder in it, a list of those, or -I and -L flags. */
+static bool leads_to_other_install(const struct view *view, const char *value)
+{
+	for_each (const char, entry, strlist_split(value, str_starts(value, "-") ? " " : ":;"))
+		for_each (const char, part, STRLIST(".", "include", "lib64", "lib"))
+			if (holds_other_install(
+				    view,
+				    path_join(str_matches(entry, "-[IL]*") ? entry + 2 : entry,
+			                      part)))
+				return true;
+	return false;
+}
+
+/* The variables of which the user's value is not passed on, even if we have none. */
+static struct strlist withheld_variables(const struct view *view)
 {
 	struct machine *machine = view->stack->inventory->machine;
+	struct strlist names = strlist_split(SEARCH_PATHS, " ");
+
+	for (const struct variable *variable = install_variables; variable->name; variable++)
+		if (variable->reach == REACH_VARIABLE ||
+		    (variable->reach == REACH_FOUND &&
+		     leads_to_other_install(view, env_get(machine, variable->name))))
+			list_add(&names, variable->name);
+	if (view->python)
+		strlist_add_all(&names, STRLIST("VIRTUAL_ENV", "PIP_PYTHON", "UV_PYTHON",
+		                                "UV_SYSTEM_PYTHON"));
+	return names;
+}
+
+struct strlist view_environment(const struct view *view, const char *python_dir)
+{
 	struct strlist environment = { 0 };
-	struct strlist replaced = strlist_split(SEARCH_PATHS, " ");
+	struct strlist replaced = withheld_variables(view);
 
 	for_each (struct assignment, assignment, assignments_for(view, python_dir)) {
 		list_add(&environment,
 		         str_fmt("%s=%s", assignment->name, strlist_join(assignment->values, ";")));
 		list_add(&replaced, assignment->name);
 	}
-	for (const struct variable *variable = install_variables; variable->name; variable++)
-		if (variable->reach == REACH_VARIABLE)
-			list_add(&replaced, variable->name);
-	for_each (const char, entry, machine->environment)
-		if (!strlist_has(replaced, str_until(entry, "=")) &&
-		    !(str_matches(entry, "CUDACXX=*|CUDNN_*|NCCL_HOME=*|NCCL_ROOT=*") &&
-		      is_in_a_prefix(machine, str_after(entry, "="))))
+	for_each (const char, entry, view->stack->inventory->machine->environment)
+		if (!strlist_has(replaced, str_until(entry, "=")))
 			list_add(&environment, entry);
 	return environment;
 }

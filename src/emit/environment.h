@@ -16,7 +16,9 @@ struct assignment_list view_variables(const struct view *view);
 struct assignment_list view_defaults(const struct view *view);
 /* One folder each, to be put in front of the variable's list in this order. */
 struct assignment_list view_search_paths(const struct view *view);
-/* For the front of LDFLAGS; NULL if it would need quotes, which its readers differ on. */
+/* Flags for the front of each variable, such as LDFLAGS. */
+struct assignment_list view_flag_variables(const struct view *view);
+/* Those for LDFLAGS; NULL if it would need quotes, which its readers differ on. */
 const char *view_ldflags(const struct view *view);
 /* What the Find modules of CMake projects read, and the flags that they start with. */
 struct assignment_list view_cmake_paths(const struct view *view);

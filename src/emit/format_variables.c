@@ -63,6 +63,7 @@ static void set_project_variables(struct map *scope, const struct view *view)
 	scope_set(scope, "has_cmake_arches", STRLIST(cmake_arches(stack).count ? "yes" : NULL));
 	scope_set(scope, "ldflags", STRLIST(view_ldflags(view)));
 	scope_set_records(scope, "variables", records_of(view_variables(view)));
+	scope_set_records(scope, "flag_variables", records_of(view_flag_variables(view)));
 	scope_set_records(scope, "defaults", records_of(view_defaults(view)));
 	scope_set_records(scope, "search_paths", records_of(view_search_paths(view)));
 	scope_set_records(scope, "cmake_paths", records_of(view_cmake_paths(view)));

@@ -32,7 +32,7 @@ static void add_entry(struct builder *builder, const char *name, const char *tar
 {
 	if (!strpbrk(name, "\t\n") && !strpbrk(str_or(target, ""), "\t\n") &&
 	    !is_below_link(builder, name) && map_first_visit(&builder->names, name))
-		list_add(&builder->entries, MAKE(struct folder_entry, name, target, text));
+		list_add(&builder->entries, MAKE(struct folder_entry, name, target, .text = text));
 }
 
 /* `folder` is "" for the top. A target that is missing, or is a link to nothing, is left out. */

@@ -14,6 +14,10 @@ struct view {
 
 	/* NULL without a cuDNN; the second also without its headers. */
 	const char *cudnn_root, *cudnn_include_dir, *cudnn_lib_dir;
+
+	/* For `run --python`, or NULL; see emit/pip.h. */
+	const struct python *python;
+	const char *pip_dir;
 };
 
 struct view stack_view(const struct stack *stack, const char *prefix);

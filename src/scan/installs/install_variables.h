@@ -1,4 +1,4 @@
-/* The environment variables that name an install. */
+/* The environment variables that name an install, and what a build is given in them. */
 #ifndef CUDACFG_INSTALL_VARIABLES_H
 #define CUDACFG_INSTALL_VARIABLES_H
 
@@ -12,10 +12,25 @@ enum variable_form {
 	NAMES_SDK,      /* an HPC SDK release, which holds several toolkits */
 };
 
+enum variable_value {
+	NOT_SET,
+	SET_TO_ROOT,
+	SET_TO_NVCC,
+	SET_TO_CUDNN_ROOT,
+	SET_TO_CUDNN_INCLUDE,
+	SET_TO_CUDNN_LIB,
+	SET_TO_NCCL_ROOT,
+};
+
+/*
+ * Where `run` has no value for a variable, it unsets one of REACH_VARIABLE, and one of REACH_FOUND
+ * that leads to another install.
+ */
 struct variable {
 	const char *name;
 	enum variable_form form;
 	enum reach reach;
+	enum variable_value value;
 };
 
 /* Ends with a NULL name. */
