@@ -263,8 +263,6 @@ libcudacfg_a_SOURCES = \
 	src/emit/format_variables.c \
 	src/emit/jobs.c \
 	src/emit/jobs.h \
-	src/emit/pip.c \
-	src/emit/pip.h \
 	src/emit/pkgconfig.c \
 	src/emit/pkgconfig.h \
 	src/emit/prefix.c \

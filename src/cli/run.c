@@ -8,6 +8,7 @@
 #include "cli/project.h"
 #include "cli/run_watch.h"
 #include "emit/environment.h"
+#include "emit/run_folder.h"
 #include "scan/build/build_signs.h"
 
 static bool asks_pkg_config(struct strlist command)

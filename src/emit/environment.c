@@ -102,79 +102,62 @@ struct assignment_list view_search_paths(const struct view *view)
 	return list;
 }
 
-/* `prefix` before each folder; or NULL if that needs quotes, which the readers differ on. */
-static const char *plain_flags(const char *prefix, struct strlist dirs)
-{
-	const char *all = strlist_join(dirs, "");
-
-	if (!dirs.count || shell_quote(all) != all || strchr(all, ','))
-		return NULL;
-	return str_fmt("%s%s", prefix, strlist_join(dirs, str_fmt(" %s", prefix)));
-}
-
-static const char *both(const char *first, const char *second)
-{
-	return first && second ? str_fmt("%s %s", first, second) : NULL;
-}
-
-/*
- * CMake leaves the folders of LIBRARY_PATH out of its commands, so a build that goes on in another
- * shell needs the -L. ld forgets LD_RUN_PATH once a project gives an rpath. -Xlinker suits nvcc
- * too.
- */
-const char *view_ldflags(const struct view *view)
-{
-	return both(plain_flags("-L", view->link_dirs),
-	            plain_flags("-Xlinker -rpath=", view->stack->lib_dirs));
-}
-
-/* Go's build cache knows the flags but not the headers, so the flags name the stack. */
-static const char *cgo_cppflags(const struct view *view)
-{
-	return strlist_join(STRLIST(str_fmt("-DCUDACFG_%s", stack_id(view->stack)),
-	                            plain_flags("-I", view->include_dirs)),
-	                    " ");
-}
-
-/* Any value replaces Go's default of -O2 -g. */
-static const char *cgo_ldflags(const struct view *view)
-{
-	return both("-O2 -g", view_ldflags(view));
-}
-
-static const char *rust_search_flags(const struct view *view)
-{
-	return plain_flags("-Lnative=", view->link_dirs);
-}
-
-/* Rust links with LLD, which ignores LD_RUN_PATH. */
-static const char *rust_flags_with_rpath(const struct view *view)
-{
-	return both(rust_search_flags(view),
-	            plain_flags("-Clink-arg=-Wl,-rpath=", view->stack->lib_dirs));
-}
-
 static const struct flag_variable {
 	const char *name;
-	const char *(*for_files)(const struct view *view);
-	const char *(*for_run)(const struct view *view);
+	const char *first;
+	const char *include, *link, *rpath; /* what stands before each such folder, or NULL */
+	bool has_no_rpath_in_run;
 } flag_variables[] = {
-	{ "LDFLAGS", view_ldflags, view_ldflags },
-	{ "CGO_CPPFLAGS", cgo_cppflags, cgo_cppflags },
-	{ "CGO_LDFLAGS", cgo_ldflags, cgo_ldflags },
 	/*
-	 * Cargo adds this one to a project's flags, which RUSTFLAGS would replace. `run` sees to
-	 * the rpath in another way, which does not break a link for WebAssembly or NVPTX.
+	 * CMake leaves the folders of LIBRARY_PATH out of its commands, so a build that goes on in
+	 * another shell needs the -L. ld forgets LD_RUN_PATH once a project gives an rpath.
+	 * -Xlinker suits nvcc too.
 	 */
-	{ "CARGO_BUILD_RUSTFLAGS", rust_flags_with_rpath, rust_search_flags },
+	{ "LDFLAGS", .link = "-L", .rpath = "-Xlinker -rpath=" },
+	/* Go's cache knows the flags but not the headers, so the flags name the stack. */
+	{ "CGO_CPPFLAGS", "-DCUDACFG_@STACK@", .include = "-I" },
+	{ "CGO_LDFLAGS", "-O2 -g", .link = "-L", .rpath = "-Xlinker -rpath=" }, /* Go's default */
+	/* RUSTFLAGS would replace a project's flags. The rpath breaks a link for WebAssembly. */
+	{ "CARGO_BUILD_RUSTFLAGS",
+	  .link = "-Lnative=", .rpath = "-Clink-arg=-Wl,-rpath=", .has_no_rpath_in_run = true },
 };
+
+/* NULL if a folder would need quotes, which the readers of these variables differ on. */
+static const char *flags_for(const struct view *view, const struct flag_variable *variable,
+                             bool in_run)
+{
+	struct strlist flags = { 0 };
+
+	if (variable->first)
+		list_add(&flags, str_replace(variable->first, "@STACK@", stack_id(view->stack)));
+	if (variable->include)
+		strlist_add_prefixed(&flags, variable->include, view->include_dirs);
+	if (variable->link)
+		strlist_add_prefixed(&flags, variable->link, view->link_dirs);
+	if (variable->rpath && !(in_run && variable->has_no_rpath_in_run))
+		strlist_add_prefixed(&flags, variable->rpath, view->stack->lib_dirs);
+
+	const char *dirs =
+		str_fmt("/%s%s%s", strlist_join(view->include_dirs, ""),
+	                strlist_join(view->link_dirs, ""), strlist_join(view->stack->lib_dirs, ""));
+
+	return flags.count && shell_quote(dirs) == dirs && !strchr(dirs, ',')
+	               ? strlist_join(flags, " ")
+	               : NULL;
+}
+
+const char *view_ldflags(const struct view *view)
+{
+	return flags_for(view, &flag_variables[0], false);
+}
 
 struct assignment_list view_flag_variables(const struct view *view)
 {
 	struct assignment_list list = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(flag_variables); i++)
-		assign(&list, flag_variables[i].name, STRLIST(flag_variables[i].for_files(view)));
+		assign_each(&list, flag_variables[i].name,
+		            flags_for(view, &flag_variables[i], false));
 	return list;
 }
 
@@ -397,7 +380,7 @@ static struct assignment_list assignments_for(const struct view *view, const cha
 	assign_defaults(&list, view);
 	for (size_t i = 0; i < ARRAY_SIZE(flag_variables); i++)
 		assign_flags(&list, machine, flag_variables[i].name,
-		             flag_variables[i].for_run(view));
+		             flags_for(view, &flag_variables[i], true));
 	if (view->python)
 		assign_python(&list, machine, view->python);
 	for_each (const char, name, strlist_split(SEARCH_PATHS, " "))

@@ -15,7 +15,7 @@ struct view {
 	/* NULL without a cuDNN; the second also without its headers. */
 	const char *cudnn_root, *cudnn_include_dir, *cudnn_lib_dir;
 
-	/* For `run --python`, or NULL; see emit/pip.h. */
+	/* For `run --python`, or NULL; see emit/run_folder.h. */
 	const struct python *python;
 	const char *pip_dir;
 };
