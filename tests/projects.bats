@@ -208,16 +208,17 @@ follows_each_stack() {
 	done
 }
 
-@test "cgo, with /usr/local/cuda in its directives and a warm build cache" {
-	need "$CU130_FULL" "$CU129" "$CU120"
+@test "cgo, with another CUDA in its directives and a warm build cache" {
+	need "$CU130_FULL" "$CU130" "$CU129" "$CU120"
 	PATH=$PATH:$ORIGINAL_PATH
 	command -v go >/dev/null || skip "needs go"
 	export CC=gcc CGO_ENABLED=1 GOFLAGS=-buildvcs=false
 	put ./go.mod 'module app'
-	put ./main.go 'package main' '// #cgo CFLAGS: -I/usr/local/cuda/include' '// #cgo LDFLAGS: -L/usr/local/cuda/lib -lcudnn' \
+	put ./main.go 'package main' "// #cgo CFLAGS: -I$CU130/include" '// #cgo LDFLAGS: -L/usr/local/cuda/lib -lcudnn' \
 		'// #include <cudnn.h>' 'import "C"' 'import "fmt"' 'func main() { fmt.Println(C.CUDNN_VERSION, C.cudnnGetVersion()) }'
-	follows_each_stack 'cudacfg run --cuda "$CUDA" -- go build' ./app
-	follows_each_stack '. ./env.sh && go build' ./app
+	# Only conda-forge's Go reads LDFLAGS.
+	follows_each_stack 'cudacfg run --cuda "$CUDA" -- env -u LDFLAGS go build' ./app
+	follows_each_stack '. ./env.sh && env -u LDFLAGS go build' ./app
 }
 
 @test "Cargo in a shell, with /usr/local/cuda in build.rs and flags of the project's own" {

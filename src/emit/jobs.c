@@ -34,7 +34,7 @@ static double least(double a, double b)
 /* The number after `label` at the start of a line; 0 without one. */
 static double number_in(struct machine *machine, const char *path, const char *label)
 {
-	for_each (const char, line, fs_read_lines(machine, path))
+	for_each (const char, line, strlist_split(fs_read_in_passing(machine, path), "\n"))
 		if (str_starts(line, label))
 			return strtod(line + strlen(label), NULL);
 	return 0;
@@ -45,7 +45,8 @@ static double allowed_by(struct machine *machine, const struct limit *limit, con
 {
 	double most = number_in(machine, path_join(dir, limit->file), "");
 
-	if (most <= 0)
+	/* No limit reads "max", -1, or nearly 2^63. */
+	if (most <= 0 || most > 0x1p62)
 		return INFINITY;
 	if (limit->used)
 		return (most - number_in(machine, path_join(dir, "memory.stat"), limit->used)) /
