@@ -209,9 +209,8 @@ follows_each_stack() {
 }
 
 @test "cgo, with another CUDA in its directives and a warm build cache" {
-	need "$CU130_FULL" "$CU130" "$CU129" "$CU120"
-	PATH=$PATH:$ORIGINAL_PATH
-	command -v go >/dev/null || skip "needs go"
+	need "$CU130_FULL" "$CU130" "$CU129" "$CU120" "$INSTALLS/more/go"
+	PATH=$PATH:$INSTALLS/more/go/bin
 	export CC=gcc CGO_ENABLED=1 GOFLAGS=-buildvcs=false
 	put ./go.mod 'module app'
 	put ./main.go 'package main' "// #cgo CFLAGS: -I$CU130/include" '// #cgo LDFLAGS: -L/usr/local/cuda/lib -lcudnn' \
@@ -221,7 +220,7 @@ follows_each_stack() {
 	follows_each_stack '. ./env.sh && env -u LDFLAGS go build' ./app
 }
 
-@test "Cargo in a shell, with /usr/local/cuda in build.rs and flags of the project's own" {
+@test "Cargo, with /usr/local/cuda in build.rs and flags of the project's own" {
 	need "$CU130_FULL" "$CU129" "$CU120"
 	PATH=$PATH:$ORIGINAL_HOME/.cargo/bin
 	command -v cargo >/dev/null || skip "needs cargo"
@@ -232,8 +231,7 @@ follows_each_stack() {
 		'#[cfg(mine)] fn main() { println!("{0} {0}", unsafe { cudnnGetVersion() }); }'
 	put .cargo/config.toml '[build]' 'rustflags = ["--cfg", "mine"]'
 	follows_each_stack '. ./env.sh && cargo build --offline' target/debug/app
-	expect 0 rivalled cudacfg run --cuda "$CU120" -- cargo run -q --offline
-	equal "$output" "8907 8907"
+	follows_each_stack 'cudacfg run --strict --cuda "$CUDA" -- cargo build --offline' target/debug/app
 }
 
 # extension_builds ENV: through run and through the shell file, and then loads beside PyTorch.

@@ -165,6 +165,17 @@ loads_stack() {
 	loads_stack b/app
 }
 
+@test "architectures that were not asked for, or that leave out the GPU, are warnings" {
+	small_stack make
+	put ./kernel.cu '__global__ void nothing() {}'
+	put ./Makefile 'CODES = -gencode arch=compute_86,code=sm_86 $(MORE)' 'all:' $'\tnvcc $(CODES) -c kernel.cu'
+	strictly 0 make
+	says "[gpu-arch-unsupported]" Makefile:1
+	strictly 0 make "MORE=-gencode arch=compute_80,code=sm_80"
+	says "1 more architecture than you asked for: sm_86"
+	is_clean make CODES=-arch=sm_80
+}
+
 @test "a build is told from an ordinary program, which cudacfg becomes" {
 	fake_stack "$HOME/cuda" 12.4 9.1.0
 	show='echo "${CUDACFG_TRACE:+watched}"'

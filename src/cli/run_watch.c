@@ -20,45 +20,65 @@ struct watcher {
 	const struct context *context;
 	struct observed *observed;
 	struct trace trace;
-	struct map told;
+	struct map told; /* a set of what has been said while the build runs */
+	size_t files_told, calls_told;
 };
 
 static void tell_of_lack(struct watcher *watcher, const struct build_use *use, const char *why)
 {
 	struct step_list steps = steps_for_lack(&watcher->observed->review, use);
 
-	if (!map_first_visit(&watcher->told, name_of_lack(use)))
-		return;
 	remark("%s", why);
 	remark("to install it: %s", script_line(steps, steps));
 }
 
-/* The user can then stop a long build, and need not waste the rest of it. */
-static void tell_early(struct watcher *watcher)
+static void tell_of_wishes(struct watcher *watcher)
+{
+	for_each (struct wish, wish, watcher->observed->wishes) {
+		const struct component *component = wish->component;
+
+		if (map_first_visit(&watcher->told, component->name))
+			tell_of_lack(watcher,
+			             &(struct build_use){ FILE_HEADER, .name = component->header },
+			             str_fmt("note: %s mentions %s, which the stack does not have",
+			                     path_name(wish->path), component->name));
+	}
+}
+
+static void tell_of_files(struct watcher *watcher)
 {
 	const struct observed *observed = watcher->observed;
-	const struct inventory *inventory = watcher->context->inventory;
 
-	for_each (struct wish, wish, observed->wishes)
-		if (!map_get(&watcher->told, wish->component->name))
-			tell_of_lack(
-				watcher,
-				&(struct build_use){ FILE_HEADER, .name = wish->component->header },
-				str_fmt("note: %s mentions %s, which the stack does not have",
-			                path_name(wish->path), wish->component->name));
-	for_each (struct build_use, use, observed->review.uses) {
-		if (!map_first_visit(&watcher->told, use->path))
-			continue;
-		if (observed_is_lack(observed, use))
+	for (; watcher->files_told < observed->review.uses.count; watcher->files_told++) {
+		const struct build_use *use = observed->review.uses.items[watcher->files_told];
+		const char *file = describe_file(watcher->context->inventory, use->path);
+
+		if (observed_is_lack(observed, use) &&
+		    map_first_visit(&watcher->told, name_of_lack(use)))
 			tell_of_lack(watcher, use,
 			             str_fmt("warning: the stack lacks %s, so the build takes %s",
-			                     name_of_lack(use),
-			                     describe_file(inventory, use->path)));
-		else if (use == observed->review.uses.items[0])
+			                     name_of_lack(use), file));
+		else if (!watcher->files_told && !observed_is_lack(observed, use))
 			remark("warning: the build takes %s, which is not the stack's; stop it to "
 			       "see the fix",
-			       describe_file(inventory, use->path));
+			       file);
 	}
+}
+
+/* Each look takes in all calls so far, so the looks become rarer. */
+static void tell_of_arches(struct watcher *watcher)
+{
+	size_t calls = watcher->observed->calls->commands.count;
+
+	if (calls <= 2 * watcher->calls_told)
+		return;
+	watcher->calls_told = calls;
+	for_each (struct finding, finding,
+	          findings_fold(diagnose_watched_arches(watcher->observed),
+	                        watcher->context->settings.silenced))
+		if (map_first_visit(&watcher->told, finding->id))
+			remark("warning about this build: %s; stop it to see the fix",
+			       finding->message);
 }
 
 static void catch_up(struct watcher *watcher)
@@ -93,8 +113,12 @@ static int watch(struct watcher *watcher)
 	}
 	while (!foreground_has_ended(&child, LOOK_EVERY_MS)) {
 		catch_up(watcher);
-		if (time(NULL) > watcher->observed->started.tv_sec + QUIET_SECONDS)
-			tell_early(watcher);
+		if (time(NULL) <= watcher->observed->started.tv_sec + QUIET_SECONDS)
+			continue;
+		/* The user can then stop a long build, and need not waste the rest of it. */
+		tell_of_wishes(watcher);
+		tell_of_files(watcher);
+		tell_of_arches(watcher);
 	}
 	catch_up(watcher);
 

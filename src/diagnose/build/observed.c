@@ -18,8 +18,8 @@ struct observed *observed_begin(const struct stack *stack, struct strlist option
 {
 	struct machine *machine = stack->inventory->machine;
 	struct observed *observed =
-		MAKE(struct observed,
-	             .calls = MAKE(struct build_folder, machine, BUILD_OTHER, .dir = machine->cwd));
+		MAKE(struct observed, .calls = MAKE(struct build_folder, machine, BUILD_OTHER,
+	                                            .dir = machine->cwd, .read = MAX_BUILD_FILE));
 
 	observed->review = (struct build_review){ stack, observed->calls, .options = options };
 	timespec_get(&observed->started, TIME_UTC);
@@ -222,15 +222,15 @@ static void note_linker(struct observed *observed, const struct trace_event *eve
 static void note_nvcc(struct observed *observed, const struct trace_event *event)
 {
 	const struct stack *stack = observed->review.stack;
-	struct build_command *call =
-		MAKE(struct build_command, str_dup(event->dir), trace_words(event));
-	const char *path = path_tidy(path_join(call->dir, str_dup(event->path)));
+	struct strlist words = trace_words(event);
+	const char *dir = str_dup(event->dir);
+	const char *path = path_tidy(path_join(dir, str_dup(event->path)));
 
-	for_each (const char, word, call->words)
+	for_each (const char, word, words)
 		if (str_matches(word, NVCC_QUESTIONS))
 			return;
-	if (!str_matches(path_join(call->dir, "*"), build_facts()->generated))
-		list_add(&observed->calls->commands, call);
+	words.items[0] = path;
+	build_add_command(observed->calls, dir, words);
 	if (!stack->nvcc_from ||
 	    !fs_same(machine_of(observed), path, stack->nvcc_from->nvcc_binary))
 		note_use(observed, event,

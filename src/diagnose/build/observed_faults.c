@@ -1,6 +1,7 @@
 #include "diagnose/build/observed_faults.h"
 
 #include "base/path.h"
+#include "diagnose/build/build_gpus.h"
 #include "diagnose/build/foreign_loads.h"
 #include "diagnose/build/origins.h"
 #include "diagnose/build/reconfigure.h"
@@ -114,7 +115,11 @@ static struct step_list steps_for_configured(const struct observed *observed)
 	review.build = observed->configured_dir ? build_read(observed->calls->machine,
 	                                                     observed->configured_dir, &ignored)
 	                                        : NULL;
-	return review.build ? steps_to_reconfigure(&review) : (struct step_list){ 0 };
+
+	struct step_list steps =
+		review.build ? steps_to_reconfigure(&review) : (struct step_list){ 0 };
+
+	return steps.count && steps.items[0]->command ? steps : (struct step_list){ 0 };
 }
 
 static void add_cure(struct observed *observed, struct finding *finding, const char *otherwise)
@@ -247,11 +252,28 @@ static void report_products(struct observed *observed, struct finding_list *find
 		                 strlist_join(review->stack->lib_dirs, ":")));
 }
 
+/* A project may try what its nvcc accepts, so only what is sure to matter is kept. */
+struct finding_list diagnose_watched_arches(const struct observed *observed)
+{
+	struct finding_list kept = { 0 };
+
+	for_each (struct finding, finding,
+	          review_build_gpus(observed->calls, observed->review.stack)) {
+		if (finding->severity == SEVERITY_ERROR ? finding->fault.kind == FAULT_TOOL
+		                                        : !str_eq(finding->id, "gpu-arch-surplus"))
+			continue;
+		finding->severity = SEVERITY_WARNING;
+		list_add(&kept, finding);
+	}
+	return kept;
+}
+
 struct finding_list diagnose_watched_build(struct observed *observed)
 {
 	struct finding_list findings = { 0 };
 
 	report_files(observed, &findings);
 	report_products(observed, &findings);
+	findings_add_all(&findings, diagnose_watched_arches(observed));
 	return findings;
 }
