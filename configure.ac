@@ -45,6 +45,12 @@ AC_ARG_ENABLE([standalone],
 AS_IF([test "x$enable_standalone" = xyes], [CUDACFG_LINK_STATICALLY([DEPS], DEPENDENCIES)])
 CUDACFG_READER_LIBS
 
+CUDACFG_LIBRARIES([IMAGE], [libarchive, ISA-L, libzstd and nettle],
+	[[libarchive], [archive_read_support_format_tar], [libarchive-dev]],
+	[[libisal], [isal_inflate], [libisal-dev]],
+	[[libzstd], [ZSTD_decompressStream], [libzstd-dev]],
+	[[nettle], [nettle_sha256_digest], [nettle-dev]])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

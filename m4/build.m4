@@ -55,3 +55,29 @@ AC_DEFUN([CUDACFG_READER_LIBS], [
 	LIBS=$cudacfg_saved_LIBS
 	AC_MSG_RESULT([$READER_LIBS])
 ])
+
+# CUDACFG_LIBRARIES(PREFIX, DESCRIPTION, [MODULE, FUNCTION, DEBIAN-PACKAGE]...)
+# Substitutes PREFIX_CFLAGS and PREFIX_LIBS with the flags of the pkg-config MODULEs, unless the user
+# has set PREFIX_LIBS.
+AC_DEFUN([CUDACFG_LIBRARIES], [
+	AC_ARG_VAR([$1_CFLAGS], [C compiler flags for $2])
+	AC_ARG_VAR([$1_LIBS], [linker flags for $2])
+	AS_IF([test -z "$$1_LIBS"], [m4_foreach([cudacfg_row], [m4_shift2($@)], [CUDACFG_LIBRARY([$1], cudacfg_row)])])
+])
+
+# CUDACFG_LIBRARY(PREFIX, MODULE, FUNCTION, DEBIAN-PACKAGE)
+# Adds one library to PREFIX_CFLAGS and PREFIX_LIBS. Its archive is preferred, if a call of FUNCTION links
+# with it, because every shared library slows the start of every command.
+AC_DEFUN([CUDACFG_LIBRARY], [
+	AC_MSG_CHECKING([how to link $2])
+	PKG_CHECK_EXISTS([$2], [], [AC_MSG_ERROR([pkg-config does not find $2: install $4, or your distribution's package of it])])
+	$1_CFLAGS="$$1_CFLAGS $($PKG_CONFIG --cflags "$2")"
+	cudacfg_shared=$($PKG_CONFIG --libs "$2")
+	cudacfg_libs="-Wl,-Bstatic $cudacfg_shared -Wl,-Bdynamic"
+	cudacfg_saved_LIBS=$LIBS
+	LIBS="$cudacfg_libs $LIBS"
+	AC_LINK_IFELSE([AC_LANG_CALL([], [$3])], [], [cudacfg_libs=$cudacfg_shared])
+	LIBS=$cudacfg_saved_LIBS
+	$1_LIBS="$$1_LIBS $cudacfg_libs"
+	AC_MSG_RESULT([$cudacfg_libs])
+])
