@@ -55,6 +55,7 @@ cudacfg_SOURCES = \
 	src/cli/subject.c \
 	src/cli/subject.h \
 	src/cli/subject_build.c \
+	src/cli/subject_image.c \
 	src/cli/subject_kernel.c \
 	src/cli/subject_list.c \
 	src/cli/subject_program.c \
@@ -184,6 +185,8 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/machine/driver_faults.h \
 	src/diagnose/machine/gpu_access.c \
 	src/diagnose/machine/gpu_access.h \
+	src/diagnose/machine/image_faults.c \
+	src/diagnose/machine/image_faults.h \
 	src/diagnose/machine/target_faults.c \
 	src/diagnose/machine/target_faults.h \
 	src/diagnose/machine/unread.c \
@@ -311,6 +314,8 @@ libcudacfg_a_SOURCES = \
 	src/host/elfreader.h \
 	src/host/fatbin.c \
 	src/host/fatbin.h \
+	src/host/filetree.c \
+	src/host/filetree.h \
 	src/host/hwcaps.c \
 	src/host/hwcaps.h \
 	src/host/instructions.c \
@@ -323,6 +328,7 @@ libcudacfg_a_SOURCES = \
 	src/host/lookup.h \
 	src/host/machine.c \
 	src/host/machine.h \
+	src/host/machine_disk.c \
 	src/host/machine_excluded.c \
 	src/host/machine_read.c \
 	src/host/machine_variables.c \
@@ -340,6 +346,17 @@ libcudacfg_a_SOURCES = \
 	src/host/walk.h \
 	src/host/watch.c \
 	src/host/watch.h \
+	src/image/blob.c \
+	src/image/blob.h \
+	src/image/blob_work.c \
+	src/image/entry_point.c \
+	src/image/entry_point.h \
+	src/image/image.c \
+	src/image/image.h \
+	src/image/image_manifest.c \
+	src/image/image_registry.c \
+	src/image/layer.c \
+	src/image/layer.h \
 	src/packages/files/edits.c \
 	src/packages/files/edits.h \
 	src/packages/files/edits_lines.c \

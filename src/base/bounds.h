@@ -34,6 +34,12 @@ enum {
 	MAX_TRACED_FILES = 50000, /* the Python sources that are read for one import */
 	MAX_IMPORT_DEPTH = 1000,  /* Python itself gives up earlier */
 
+	MAX_IMAGE_ENTRIES = 4000000, /* in all its layers; the largest real ones have a tenth */
+	MAX_IMAGE_LAYERS = 500,
+	MAX_IMAGE_GIB = 500, /* unpacked */
+	MAX_IMAGE_JSON = 4 * MIB,
+	MAX_IMAGE_MANIFESTS = 1000, /* in its indexes, however nested */
+
 	MAX_BUILD_FILE = 256 * MIB,  /* build.ninja and its like; also all of a build's commands */
 	MAX_BUILD_GROWTH = 200,      /* the size of the commands over that of the files */
 	MAX_BUILD_NESTING = 32,      /* of Ninja files, and of response files */

@@ -10,7 +10,7 @@
 #include "base/path.h"
 #include "base/pool.h"
 
-static bool fail_too_large(const char *name, size_t limit, struct error *error)
+bool fail_too_large(const char *name, size_t limit, struct error *error)
 {
 	fail(error, "%s is larger than the limit of %zu %s", name,
 	     limit % MIB ? limit / KIB : limit / MIB, limit % MIB ? "KiB" : "MiB");
@@ -33,11 +33,7 @@ bool fd_read_over(int fd, const char *name, size_t limit, struct strbuf *bytes, 
 	if (size > limit)
 		return fail_too_large(name, limit, error);
 	/* Asking for a byte more than its size shows, in the same call, that it has not grown. */
-	if (bytes->capacity < size + 2) {
-		bytes->capacity += size + 2;
-		bytes->data = pool_alloc(bytes->capacity);
-	}
-	bytes->data[bytes->length = 0] = '\0';
+	strbuf_restart(bytes, size + 1);
 	for (;;) {
 		size_t room = bytes->length <= size && size ? size + 1 - bytes->length : 16 * KIB;
 		ssize_t length = read(fd, strbuf_reserve(bytes, room), room);

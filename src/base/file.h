@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 
+/* Fails with that message, and with errno set to EFBIG. */
+bool fail_too_large(const char *name, size_t limit, struct error *error);
+
 /* Reads the rest of a descriptor, up to `limit` bytes. `name` is for the message. */
 bool fd_read_all(int fd, const char *name, size_t limit, struct strbuf *bytes, struct error *error);
 

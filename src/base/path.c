@@ -66,6 +66,11 @@ const char *path_from(const char *dir, const char *path)
 	return str_or(str_skip(path, str_fmt("%s/", dir)), path);
 }
 
+bool is_interpreter_name(const char *path)
+{
+	return str_matches(path_name(path), "python|python[0-9]|python[0-9].*[0-9t]");
+}
+
 const char *path_without_tail(const char *path, const char *tail)
 {
 	if (str_eq(tail, "."))

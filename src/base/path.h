@@ -18,6 +18,9 @@ bool path_within(const char *path, const char *dir);
 /* The part of the path below `dir`; or all of it, if it lies elsewhere. */
 const char *path_from(const char *dir, const char *path);
 
+/* Whether the path ends in "python", "python3.12" or the like. */
+bool is_interpreter_name(const char *path);
+
 /* The folder D for which the path is D/tail, or NULL. */
 const char *path_without_tail(const char *path, const char *tail);
 

@@ -170,6 +170,15 @@ char *strbuf_reserve(struct strbuf *buffer, size_t length)
 	return buffer->data + buffer->length;
 }
 
+void strbuf_restart(struct strbuf *buffer, size_t length)
+{
+	if (buffer->capacity <= length) {
+		buffer->capacity += length + 1;
+		buffer->data = pool_alloc(buffer->capacity);
+	}
+	buffer->data[buffer->length = 0] = '\0';
+}
+
 void strbuf_add_bytes(struct strbuf *buffer, const char *bytes, size_t length)
 {
 	memcpy(strbuf_reserve(buffer, length), bytes, length);

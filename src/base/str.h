@@ -60,6 +60,8 @@ struct strbuf {
 
 /* Makes room for `length` more bytes and a NUL, and returns where they go. */
 char *strbuf_reserve(struct strbuf *buffer, size_t length);
+/* Empties it, with room for that length and little more. */
+void strbuf_restart(struct strbuf *buffer, size_t length);
 void strbuf_add_bytes(struct strbuf *buffer, const char *bytes, size_t length);
 void strbuf_add(struct strbuf *buffer, const char *text);
 void strbuf_add_char(struct strbuf *buffer, char c);

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/settings.h"
 #include "diagnose/diagnose.h"
+#include "image/image.h"
 #include "packages/resolve/resolver.h"
 #include "theano/release.h"
 
@@ -85,7 +86,9 @@ struct context {
 	struct request request;  /* the settings', with the options laid over it */
 	struct strlist required; /* the words of --require */
 	struct scan_request scan;
-	struct target *report; /* --target, or NULL */
+	struct target *report;     /* --target, or NULL */
+	struct image *image;       /* that `machine` stands for, or NULL */
+	const struct target *node; /* with an image: the machine that is to run it */
 	struct inventory *inventory;
 	const struct theano *theano; /* named, or installed in the Python; or NULL */
 };
@@ -96,6 +99,15 @@ void option_repeat(struct strlist *words, const char *option, struct strlist arg
 /* Opens the machine, and reads the settings and the shared options. */
 bool context_open(struct context *context, const struct options *options, struct error *error);
 bool context_scan(struct context *context, struct error *error);
+
+/*
+ * The two halves of context_open() for an image. The first reads only its config, and leaves the
+ * context that of the host. The second gets its layers, and makes it the machine.
+ */
+bool context_open_image(struct context *context, const struct options *options, const char *name,
+                        struct error *error);
+bool context_enter_image(struct context *context, const struct options *options,
+                         struct error *error);
 
 /* In place of a scan: only the driver, the GPUs and the target. */
 bool context_scan_driver(struct context *context, struct error *error);

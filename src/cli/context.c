@@ -120,6 +120,16 @@ static bool read_target(struct context *context, struct error *error)
 	struct target *target = target_of_machine(context->inventory);
 	struct arch_list arches = { 0 };
 
+	/* A container has the driver and the GPUs of its node, and its own glibc. */
+	if (context->node) {
+		struct target own = *target;
+
+		*target = *context->node;
+		target->processor = own.processor;
+		target->glibc = own.glibc;
+		context->inventory->target = target;
+		return true;
+	}
 	if (context->report)
 		*target = *context->report;
 	if (options->driver.count && !target_set_driver(target, last(options->driver), error))
@@ -174,17 +184,72 @@ static struct strlist shared_options(const struct options *options)
 	return words;
 }
 
-bool context_open(struct context *context, const struct options *options, struct error *error)
+static bool open_on(struct context *context, const struct options *options, struct machine *machine,
+                    struct error *error)
 {
 	*context = (struct context){ .options = options,
-		                     .machine = machine_open(last(options->root), error) };
-	if (!context->machine ||
-	    !settings_load(&context->settings, context->machine, last(options->config), error))
+		                     .machine = machine,
+		                     .image = context->image,
+		                     .node = context->node };
+	if (!machine)
 		return false;
-	fs_exclude(context->machine, context->settings.excluded);
+	/* An image is not trusted to silence findings about itself. */
+	if ((!machine->tree || options->config.count) &&
+	    !settings_load(&context->settings, machine, last(options->config), error))
+		return false;
+	fs_exclude(machine, context->settings.excluded);
 	if (!options->python.count)
-		fs_note_named(context->machine, python_active_prefix(context->machine));
-	return read_request(context, error) && read_report(context, error);
+		fs_note_named(machine, python_active_prefix(machine));
+	return read_request(context, error) && (context->node || read_report(context, error));
+}
+
+bool context_open_image(struct context *context, const struct options *options, const char *name,
+                        struct error *error)
+{
+	struct options *for_node = MAKE(struct options, .arch = options->arch, .gpu = options->gpu,
+	                                .driver = options->driver, .target = options->target,
+	                                .config = options->config, .json = options->json,
+	                                .verbose = options->verbose, .strict = options->strict);
+
+	*context = (struct context){ 0 };
+	if (!open_on(context, for_node, machine_open(NULL, error), error) ||
+	    !context_scan_driver(context, error))
+		return false;
+	context->node = context->inventory->target;
+	context->image =
+		image_open(name,
+	                   (struct image_request){ context->machine, context->node->processor,
+	                                           options->offline.count, options->strict.count,
+	                                           show_status },
+	                   error);
+	return context->image;
+}
+
+bool context_enter_image(struct context *context, const struct options *options,
+                         struct error *error)
+{
+	struct image *image = context->image;
+
+	if (image->not_one)
+		return fail(error, "%s %s", image->name, image->not_one);
+	if (!image_load(image, error))
+		return false;
+	if (image->unverified)
+		remark("the digests of %.1f GB of uncompressed layers were not checked; check "
+		       "--strict does that",
+		       (double)image->unverified / 1e9);
+	return open_on(context, options, image->machine, error);
+}
+
+bool context_open(struct context *context, const struct options *options, struct error *error)
+{
+	const char *root = last(options->root);
+
+	*context = (struct context){ 0 };
+	if (root && names_image(machine_open(NULL, error), root))
+		return context_open_image(context, options, root, error) &&
+		       context_enter_image(context, options, error);
+	return open_on(context, options, machine_open(root, error), error);
 }
 
 bool context_read_requirements(struct context *context, struct error *error)
@@ -227,6 +292,9 @@ bool context_scan(struct context *context, struct error *error)
 	                     constraint_is_path(&request->cudnn) ? request->cudnn.spec : NULL);
 	for_each (const char, tree, options->search)
 		list_add(&scan.trees, fs_absolute(context->machine, context_path(context, tree)));
+	/* All of an image is in memory, so a search of it takes no time. */
+	if (context->machine->tree && !scan.trees.count)
+		list_add(&scan.trees, "/");
 	context->scan = scan;
 	request->shared_options = shared_options(options);
 	if (!(context->inventory = inventory_scan(context->machine, &scan, error)) ||
@@ -294,7 +362,7 @@ struct resolver *context_resolver(const struct context *context, const char *pro
 	return MAKE(struct resolver, context->machine, project_dir, driver ? driver->version : NULL,
 	            cuda,
 	            .forbidden = context->options->offline.count ? "--offline was given"
-	                         : context->machine->root        ? "--root names an image"
+	                         : context->machine->root        ? "the subject is an image"
 	                                                         : NULL);
 }
 

@@ -10,18 +10,19 @@
 #include "report/redact.h"
 
 static const struct command commands[] = {
-	{ "detect", detect_command, "", 0, 0,
+	{ "detect", detect_command, " [IMAGE]", 0, 1,
 	  "List every CUDA toolkit and cuDNN, their conflicts, and the stack to use",
 	  "cudacfg detect\n"
 	  "cudacfg detect --python ./.venv\n"
 	  "cudacfg detect --search /scratch --json" },
 	{ "check", check_command, " [PATH]", 0, 1,
-	  "Check that an environment, project, build, program or Jupyter kernel will work",
+	  "Check that an environment, project, build, program, image or Jupyter kernel will work",
 	  "cudacfg check ./.venv --gpu A100 --driver 535\n"
 	  "cudacfg check ./.venv --target node.json\n"
 	  "cudacfg check . --extra gpu\n"
 	  "cudacfg check requirements.txt\n"
 	  "cudacfg check ./build\n"
+	  "cudacfg check image.tar --gpu A100 --driver 535\n"
 	  "cudacfg check --import torch,onnxruntime\n"
 	  "cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80\n"
 	  "cudacfg check --require gpu,nvcc --strict" },

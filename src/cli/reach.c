@@ -33,7 +33,7 @@ static struct strlist host_paths(const struct command *command, const struct opt
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		strlist_add_all(&paths, lists[i]);
 	add_those_with_slash(&paths, options->pkg_config);
-	if (str_matches(command->name, "write|explain|diff"))
+	if (str_matches(command->name, "detect|write|explain|diff"))
 		strlist_add_all(&paths, options->operands);
 	if (str_eq(command->name, "run"))
 		add_those_with_slash(&paths, STRLIST(strlist_first(options->operands)));

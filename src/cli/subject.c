@@ -1,6 +1,6 @@
 #include "cli/subject.h"
 
-#include <unistd.h>
+#include <elf.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -15,28 +15,6 @@ static bool holds_any(struct machine *machine, const char *path, const char *pat
 	return false;
 }
 
-/* The first bytes of a regular file; NULL for anything else. */
-static const char *start_of(struct machine *machine, const char *path, size_t *length)
-{
-	char bytes[512];
-	struct stat status;
-	int fd = fs_open(machine, path, &status);
-
-	if (fd < 0)
-		return NULL;
-
-	ssize_t count = read(fd, bytes, sizeof(bytes));
-
-	close(fd);
-	*length = count < 0 ? 0 : (size_t)count;
-	return memcpy(pool_alloc(*length + 1), bytes, *length);
-}
-
-bool is_interpreter_name(const char *path)
-{
-	return str_matches(path_name(path), "python|python[0-9]|python[0-9].*[0-9t]");
-}
-
 static bool is_interpreter(struct machine *machine, const char *path)
 {
 	return is_interpreter_name(path) && !fs_is_dir(machine, path);
@@ -44,8 +22,10 @@ static bool is_interpreter(struct machine *machine, const char *path)
 
 static bool is_program(struct machine *machine, const char *path)
 {
-	return str_starts(start_of(machine, path, &(size_t){ 0 }), "\177ELF") ||
-	       fatbin_is_build_product(machine, path);
+	char start[sizeof(ELFMAG)];
+
+	fs_read_start(machine, path, start, sizeof(start));
+	return str_eq(start, ELFMAG) || fatbin_is_build_product(machine, path);
 }
 
 static bool is_stream(const char *path)
@@ -55,15 +35,16 @@ static bool is_stream(const char *path)
 
 static bool is_list(struct machine *machine, const char *path)
 {
-	size_t length = 0;
-	const char *start = is_stream(path) ? "" : start_of(machine, path, &length);
+	char start[512] = "";
+	ssize_t length = is_stream(path) ? 0 : fs_read_start(machine, path, start, sizeof(start));
 
 	if (str_ends(path, ".py"))
 		return manifest_is_script(machine, path);
-	if (!start || str_starts(start, "#!") ||
+	if (length < 0 || str_starts(start, "#!") ||
 	    str_matches(path, "*.ipynb|*.sh|*.cu|*.c|*.cpp|*Dockerfile"))
 		return false;
-	return strlen(start) == length || encoding_is_utf16(text_encoding(start, length));
+	return strlen(start) == (size_t)length ||
+	       encoding_is_utf16(text_encoding(start, (size_t)length));
 }
 
 static bool is_project(struct machine *machine, const char *path)
@@ -105,7 +86,8 @@ static bool judge_other(struct context *context, struct judgement *judgement, st
 {
 	const char *help =
 		"name a project, a Python environment, a list of packages, a configured build "
-		"folder, a program or library, a Jupyter kernel's folder or a CUDA toolkit";
+		"folder, a program or library, a container image, a Jupyter kernel's folder or a "
+		"CUDA toolkit";
 
 	for_each (const char, name, STRLIST("build/CMakeCache.txt", "venv", ".venv"))
 		if (fs_exists(context->machine, path_join(judgement->path, name)))
@@ -130,6 +112,8 @@ static const struct subject_kind {
 	const char *holds;   /* or as a folder with one of these in it, */
 	bool (*is_one)(struct machine *machine, const char *path); /* or by this test */
 } kinds[] = {
+	{ "image", "a container image", judge_image, "apply|list|build|extra|group", "", NULL,
+	  NULL },
 	{ "kernel", "a Jupyter kernel", judge_kernel, "python|extra|group", "kernel.json",
 	  "kernel.json", NULL },
 	{ "environment", "a Python environment", judge_python, "python|extra|group",
@@ -229,11 +213,19 @@ static const char *implied_project(const struct context *context)
 static bool find_and_judge(struct context *context, const struct options *options,
                            struct judgement *judgement, struct error *error)
 {
+	const char *operand = strlist_first(options->operands);
+
 	*judgement = (struct judgement){ 0 };
+	/* An image is a machine of its own, so it is recognised before one is opened. */
+	if (operand && !options->root.count && names_image(machine_open(NULL, error), operand)) {
+		*context = (struct context){ .options = options };
+		judgement->path = operand;
+		return judge_as(kind_named("image"), context, judgement, error);
+	}
 	if (!context_open(context, options, error) || !context_read_requirements(context, error))
 		return false;
-	if (options->operands.count)
-		return judge_path(context, options->operands.items[0], judgement, error);
+	if (operand)
+		return judge_path(context, operand, judgement, error);
 	if (options->requirement.count || options->build.count)
 		return judge_as(kind_named(options->requirement.count ? "list" : "build"), context,
 		                judgement, error);

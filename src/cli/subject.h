@@ -49,7 +49,7 @@ json_t *json_repair(const struct repair *repair);
 typedef bool subject_judger(struct context *context, struct judgement *judgement,
                             struct error *error);
 subject_judger judge_environment, judge_kernel, judge_list, judge_project, judge_build_folder,
-	judge_program;
+	judge_program, judge_image;
 
 /* For a subject that leads to nothing more: gives the judgement a diagnosis without findings. */
 subject_judger judge_nothing;
@@ -69,9 +69,6 @@ const char *project_around(struct machine *machine);
 
 /* The environment that has been made for the project in that folder, or NULL. */
 const char *project_environment(struct machine *machine, const char *dir);
-
-/* Whether the path ends in "python", "python3.12" or the like. */
-bool is_interpreter_name(const char *path);
 
 /* For `why`: the diagnosis of a program or library, which is its one consumer; or NULL. */
 struct diagnosis *program_diagnose(struct context *context, const char *path, struct error *error);

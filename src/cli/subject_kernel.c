@@ -4,27 +4,6 @@
 #include "base/bounds.h"
 #include "base/path.h"
 
-/* As Jupyter does, this leaves a variable that is not set as it is written. */
-static const char *expanded(const struct machine *machine, const char *text)
-{
-	struct strbuf result = { 0 };
-
-	for (const char *at; (at = strchr(text, '$'));) {
-		bool has_braces = at[1] == '{';
-		const char *start = at + 1 + has_braces;
-		size_t length = strspn(start, ALPHANUMERICS "_");
-		const char *value = has_braces && start[length] != '}'
-		                            ? NULL
-		                            : env_get_raw(machine, str_ndup(start, length));
-
-		strbuf_add_bytes(&result, text, (size_t)(at - text));
-		strbuf_add(&result, str_or(value, "$"));
-		text = value ? start + length + has_braces : at + 1 + (at[1] == '$');
-	}
-	strbuf_add(&result, text);
-	return strbuf_text(&result);
-}
-
 /* The first entry of a name counts, so the kernel's go in front. */
 static void set_variables(struct machine *machine, json_t *variables)
 {
@@ -35,7 +14,7 @@ static void set_variables(struct machine *machine, json_t *variables)
 	json_object_foreach (variables, name, value)
 		list_add(&environment,
 		         str_fmt("%s=%s", name,
-		                 expanded(machine, str_or(json_string_value(value), ""))));
+		                 env_expand(machine, str_or(json_string_value(value), ""))));
 	strlist_add_all(&environment, machine->environment);
 	machine->environment = environment;
 }

@@ -265,7 +265,7 @@ static bool has_gpu_code(const struct inventory *inventory, const char *path)
 	return !listing.is_told || listing.any.cubin.count || listing.any.ptx.count;
 }
 
-static bool uses_cuda(const struct inventory *inventory, const struct consumer *program)
+bool program_uses_cuda(const struct inventory *inventory, const struct consumer *program)
 {
 	for (size_t i = 0; program->process && i < program->process->loads.count; i++) {
 		const struct load *load = program->process->loads.items[i];
@@ -286,7 +286,7 @@ struct finding_list diagnose_program(const struct inventory *inventory, struct c
 	                                  : examine_file(inventory, program);
 
 	list_add(&diagnosis.consumers, program);
-	if (uses_cuda(inventory, program))
+	if (program_uses_cuda(inventory, program))
 		run_rule(&diagnosis, rule_target_driver, &all);
 	else if (program->process)
 		program->reason =

@@ -74,6 +74,9 @@ const struct inventory *diagnosis_python_inventory(const struct diagnosis *diagn
 /* Whether some consumer runs in that Python. */
 bool diagnosis_has_python_verdict(const struct diagnosis *diagnosis);
 
+/* Whether it has GPU code, or its `process` loads some, or a library of CUDA. */
+bool program_uses_cuda(const struct inventory *inventory, const struct consumer *program);
+
 /* Judges one file, with its `process` if that has been replayed. */
 struct finding_list diagnose_program(const struct inventory *inventory, struct consumer *program,
                                      struct strlist silenced);

@@ -206,16 +206,16 @@ static enum elf_status status_of_errno(int cause)
 static struct elf_file *read_file(struct machine *machine, const char *path, int elf_machine)
 {
 	struct elf_file *file = NEW(struct elf_file);
-	struct stat status;
 
 	file->path = path;
-	file->reader = NEW(struct elf_reader);
-	file->reader->machine = machine;
-	file->reader->fd = fs_open(machine, path, &status);
-	if (file->reader->fd < 0) {
+	file->reader = MAKE(struct elf_reader, .machine = machine);
+	if (!fs_open(machine, path, &file->reader->file)) {
 		file->status = status_of_errno(errno);
 		return file;
 	}
+
+	struct stat status = file->reader->file.status;
+
 	file->device = status.st_dev;
 	file->inode = status.st_ino;
 	file->mode = status.st_mode;

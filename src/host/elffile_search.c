@@ -4,7 +4,6 @@
 #include <gelf.h>
 
 #include "base/bounds.h"
-#include "host/watch.h"
 
 enum {
 	MAX_SEARCHED = 8 * MIB,
@@ -16,7 +15,7 @@ enum {
 static struct segment read_only_data(const struct elf_reader *reader)
 {
 	struct segment found = { .size = MAX_SEARCHED };
-	Elf *elf = elf_version(EV_CURRENT) ? elf_begin(reader->fd, ELF_C_READ, NULL) : NULL;
+	Elf *elf = elf_of_file(&reader->file);
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	size_t names;
@@ -51,9 +50,8 @@ void elf_file_search(struct elf_file *file, const char *marker, size_t gap,
 	for (uint64_t done = 0; done < end && done < data.size; done += SEARCH_BLOCK) {
 		block[0] = block[SEARCH_BLOCK];
 
-		ssize_t length =
-			watched_pread(file->reader->fd, block + 1, SEARCH_BLOCK + SEARCH_TEXT,
-		                      (off_t)(data.offset + done));
+		ssize_t length = fs_pread(&file->reader->file, block + 1,
+		                          SEARCH_BLOCK + SEARCH_TEXT, (off_t)(data.offset + done));
 
 		if (length <= 0)
 			return;

@@ -1,11 +1,8 @@
 /* The bytes of an ELF file, by offset or by address, from cached blocks or a mapped table. */
 #include "host/elfreader.h"
 
-#include <unistd.h>
-
 #include "base/bounds.h"
 #include "base/pool.h"
-#include "host/watch.h"
 
 enum {
 	BLOCK_SIZE = 2 * KIB,
@@ -23,28 +20,39 @@ struct blocks {
 	size_t loads;
 };
 
+/* libelf takes a descriptor only from its start. */
+Elf *elf_of_file(const struct fs_file *file)
+{
+	if (file->fd < 0 || !elf_version(EV_CURRENT))
+		return NULL;
+	if (!file->is_part)
+		return elf_begin(file->fd, ELF_C_READ, NULL);
+
+	size_t size = (size_t)file->status.st_size;
+	const char *bytes = pool_map(file->fd, (size_t)file->start, size);
+
+	return bytes ? elf_memory((char *)bytes, size) : NULL;
+}
+
 bool elf_file_reopen(struct elf_file *file)
 {
 	struct elf_reader *reader = file->reader;
-	struct stat status;
 
 	if (file->status != ELF_USABLE)
 		return false;
-	if (reader->fd < 0)
-		reader->fd = fs_open(reader->machine, file->path, &status);
+	if (reader->file.fd < 0)
+		fs_open(reader->machine, file->path, &reader->file);
 	if (!reader->blocks && (reader->blocks = malloc(sizeof(struct blocks))))
 		reader->blocks->loads = 0;
-	return reader->fd >= 0 && reader->blocks;
+	return reader->file.fd >= 0 && reader->blocks;
 }
 
 void elf_file_close(struct elf_file *file)
 {
 	struct elf_reader *reader = file->reader;
 
-	if (reader->fd >= 0)
-		close(reader->fd);
+	fs_close(&reader->file);
 	free(reader->blocks);
-	reader->fd = -1;
 	reader->blocks = NULL;
 }
 
@@ -58,7 +66,7 @@ static const struct block *block_at(struct elf_reader *reader, uint64_t offset)
 			return &blocks->block[i];
 
 	struct block *block = &blocks->block[blocks->loads++ % BLOCKS];
-	ssize_t length = watched_pread(reader->fd, block->bytes, BLOCK_SIZE, (off_t)offset);
+	ssize_t length = fs_pread(&reader->file, block->bytes, BLOCK_SIZE, (off_t)offset);
 
 	reader->has_failed_to_read |= length < 0;
 	block->offset = offset;
@@ -124,7 +132,8 @@ void elf_file_map(struct elf_file *file, uint64_t address, uint64_t size)
 	    view_at(reader, address, size).bytes || !elf_file_reopen(file))
 		return;
 
-	const char *bytes = pool_map(reader->fd, rest.offset, size);
+	const char *bytes =
+		pool_map(reader->file.fd, (size_t)reader->file.start + rest.offset, size);
 
 	if (bytes)
 		reader->views[reader->view_count++] = (struct elf_view){ address, size, bytes };

@@ -2,6 +2,8 @@
 #ifndef CUDACFG_ELFREADER_H
 #define CUDACFG_ELFREADER_H
 
+#include <libelf.h>
+
 #include "host/elffile.h"
 
 struct segment {
@@ -22,7 +24,7 @@ enum {
 struct elf_reader {
 	struct machine *machine;
 	int wanted_machine; /* that it was opened for */
-	int fd;
+	struct fs_file file;
 	struct blocks *blocks; /* from malloc, while the file is open */
 	struct segment *segments;
 	size_t segment_count;
@@ -36,6 +38,9 @@ struct elf_reader {
 	bool is_fixed_executable;
 	bool has_failed_to_read, is_past_limit;
 };
+
+/* The file for libelf, or NULL. The caller ends it. */
+Elf *elf_of_file(const struct fs_file *file);
 
 /* Makes sure that a usable file has its descriptor and its blocks. */
 bool elf_file_reopen(struct elf_file *file);

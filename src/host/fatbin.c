@@ -3,11 +3,10 @@
 #include <ar.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <unistd.h>
 
 #include "base/bounds.h"
 #include "base/pool.h"
-#include "host/watch.h"
+#include "host/elfreader.h"
 
 /* The magic number, the version and the size of the header. */
 #define CONTAINER_MARK "\x50\xed\x55\xba\x01\x00\x10\x00"
@@ -46,7 +45,7 @@ enum {
 };
 
 struct reader {
-	int fd;
+	struct fs_file file;
 	uint64_t file_size;
 	struct fatbin_visitor visitor;
 	size_t containers;   /* that were visited */
@@ -83,7 +82,7 @@ static bool read_header(struct reader *reader, struct span span, void *header, s
 		return false;
 	if (span.at < reader->window_at ||
 	    span.at + size > reader->window_at + reader->window_size) {
-		ssize_t length = watched_pread(reader->fd, reader->window, WINDOW, (off_t)span.at);
+		ssize_t length = fs_pread(&reader->file, reader->window, WINDOW, (off_t)span.at);
 
 		reader->window_at = span.at;
 		reader->window_size = length < 0 ? 0 : (size_t)length;
@@ -134,7 +133,7 @@ static bool lacks_kernels(const struct reader *reader, const struct entry_header
 	if (cubin->flags & FLAG_ZSTD)
 		return cubin->uncompressed_size < (cubin->sm < 75 ? 1400 : 2000);
 	return cubin->size <= MAX_STUB && cubin->uncompressed_size <= MAX_STUB / 2 &&
-	       watched_pread(reader->fd, payload, cubin->size, (off_t)payload_at) ==
+	       fs_pread(&reader->file, payload, cubin->size, (off_t)payload_at) ==
 	               (ssize_t)cubin->size &&
 	       memmem(payload, cubin->size, ELFMAG, SELFMAG) &&
 	       !memmem(payload, cubin->size, "text.", strlen("text."));
@@ -246,8 +245,8 @@ static void search_data(struct reader *reader, struct span span)
 	for (; goes_on(reader) && span.at < span.end; span.at += SEARCH_BLOCK) {
 		uint64_t left = span.end - span.at;
 		ssize_t length =
-			watched_pread(reader->fd, block,
-		                      left < sizeof(block) ? left : sizeof(block), (off_t)span.at);
+			fs_pread(&reader->file, block, left < sizeof(block) ? left : sizeof(block),
+		                 (off_t)span.at);
 
 		for (const struct sign *sign = signs; length > 0 && sign < signs + sign_count;
 		     sign++)
@@ -336,7 +335,8 @@ static void read_archive(struct reader *reader, Elf *archive)
 	Elf_Cmd command = ELF_C_READ;
 	Elf *member;
 
-	while (goes_on(reader) && (member = elf_begin(reader->fd, command, archive))) {
+	while (goes_on(reader) && (member = elf_begin(reader->file.is_part ? -1 : reader->file.fd,
+	                                              command, archive))) {
 		const Elf_Arhdr *header = elf_getarhdr(member);
 
 		end = (uint64_t)elf_getbase(member) + (header ? (uint64_t)header->ar_size : 0);
@@ -362,23 +362,19 @@ static bool is_bare_container(struct reader *reader)
 /* The caller ends the result and closes the descriptor, even if this returns NULL. */
 static Elf *open_file(struct reader *reader, struct machine *machine, const char *path)
 {
-	struct stat status = { 0 };
-
-	reader->fd = fs_open(machine, path, &status);
-	reader->file_size = (uint64_t)status.st_size;
-	if (reader->fd < 0 || !elf_version(EV_CURRENT))
+	if (!fs_open(machine, path, &reader->file))
 		return NULL;
+	reader->file_size = (uint64_t)reader->file.status.st_size;
 	/* From a cold disk, reading ahead would fetch eight times as much. */
 	if (!reader->searches)
-		posix_fadvise(reader->fd, 0, 0, POSIX_FADV_RANDOM);
-	return elf_begin(reader->fd, ELF_C_READ, NULL);
+		posix_fadvise(reader->file.fd, 0, 0, POSIX_FADV_RANDOM);
+	return elf_of_file(&reader->file);
 }
 
-static void close_file(const struct reader *reader, Elf *elf)
+static void close_file(struct reader *reader, Elf *elf)
 {
 	elf_end(elf);
-	if (reader->fd >= 0)
-		close(reader->fd);
+	fs_close(&reader->file);
 }
 
 static enum fatbin_result read_file(struct reader *reader, struct machine *machine,

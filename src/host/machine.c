@@ -9,19 +9,21 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "host/mounts.h"
-#include "host/watch.h"
-
-#define IMAGE_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 struct resolution {
 	const char *real;
 	int error;
 	const char *target; /* of a link, as an absolute path */
 };
+
+struct strlist image_default_environment(void)
+{
+	return STRLIST("PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+	               "HOME=/root");
+}
 
 static bool enter_root(struct machine *machine, const char *root, struct error *error)
 {
@@ -30,14 +32,14 @@ static bool enter_root(struct machine *machine, const char *root, struct error *
 	if (!realpath(root, real) || access(path_join(real, "./"), X_OK) != 0)
 		return fail_errno(error, "use the root", root);
 	machine->root = str_eq(real, "/") ? "" : str_dup(real);
-	machine->environment = STRLIST(IMAGE_PATH, "HOME=/root");
+	machine->environment = image_default_environment();
 	return true;
 }
 
 struct machine *machine_open(const char *root, struct error *error)
 {
 	struct machine *machine =
-		MAKE(struct machine, .cwd = "/", .has_far_mounts = mounts_may_hang());
+		MAKE(struct machine, &disk_source, .cwd = "/", .has_far_mounts = mounts_may_hang());
 	char cwd[PATH_MAX];
 
 	if (root)
@@ -74,26 +76,6 @@ static const struct resolution *remember(struct machine *machine, const char *pa
 
 static const struct resolution *resolve(struct machine *machine, const char *path, int depth);
 
-/*
- * The link's target; or NULL with errno set, to EINVAL if the path is not a link. Inlined, it could
- * put a buffer of PATH_MAX bytes into each level of resolve()'s recursion.
- */
-static __attribute__((noinline)) const char *link_target(const char *host_path)
-{
-	const struct mount *mount = mount_at(host_path);
-
-	if (mount && mount->state != MOUNT_ANSWERS) {
-		errno = EREMOTE;
-		return NULL;
-	}
-	watch_enter(host_path);
-
-	const char *target = read_link(host_path);
-
-	watch_leave();
-	return target;
-}
-
 /* Resolves the last part of a path, whose folder is `real_dir`. One call to the system. */
 static struct resolution resolve_name(struct machine *machine, const char *real_dir,
                                       const char *name, int depth)
@@ -111,7 +93,7 @@ static struct resolution resolve_name(struct machine *machine, const char *real_
 	if (fs_keeps_out_of(machine, path))
 		return (struct resolution){ NULL, EREMOTE, NULL };
 
-	const char *target = link_target(fs_on_host(machine, path));
+	const char *target = machine->source->read_link(machine, path);
 
 	if (!target && errno == EINVAL)
 		return *remember(machine, path, (struct resolution){ path, 0, NULL });
@@ -198,16 +180,6 @@ bool fs_is_among(struct machine *machine, const char *path, struct strlist paths
 	return false;
 }
 
-static bool watched_stat(const char *host_path, struct stat *status)
-{
-	watch_enter(host_path);
-
-	bool is_known = stat(host_path, status) == 0;
-
-	watch_leave();
-	return is_known;
-}
-
 bool fs_stat(struct machine *machine, const char *path, struct stat *status)
 {
 	const char *real = fs_real(machine, path);
@@ -215,7 +187,7 @@ bool fs_stat(struct machine *machine, const char *path, struct stat *status)
 
 	if (known)
 		*status = *known;
-	else if (real && watched_stat(fs_on_host(machine, real), status))
+	else if (real && machine->source->stat(machine, real, status))
 		map_put(&machine->statuses, real, COPY(status));
 	else
 		return false;
@@ -302,34 +274,29 @@ bool fs_is_roots_alone(struct machine *machine, const char *path)
 	return false;
 }
 
-static void keep_entry(struct machine *machine, const char *real_dir, const struct dirent *entry,
-                       struct listing *listing)
-{
-	const char *path = path_join(real_dir, str_dup(entry->d_name));
+struct lister {
+	struct machine *machine;
+	const char *real_dir;
+	struct strlist prefixes;
+	struct listing *listing;
+};
 
-	list_add(&listing->names, path_name(path));
+static void keep_entry(const char *name, unsigned char type, void *context)
+{
+	const struct lister *lister = context;
+	struct machine *machine = lister->machine;
+
+	if (lister->prefixes.count && !starts_with_any(name, lister->prefixes))
+		return;
+
+	const char *path = path_join(lister->real_dir, str_dup(name));
+
+	list_add(&lister->listing->names, path_name(path));
 	/* An entry that is not a link resolves to itself, unless it is a mount or is excluded. */
-	if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN &&
+	if (type != DT_LNK && type != DT_UNKNOWN &&
 	    !(machine->has_far_mounts &&
 	      (mount_at(fs_on_host(machine, path)) || fs_keeps_out_of(machine, path))))
 		remember(machine, path, (struct resolution){ path, 0, NULL });
-}
-
-static void read_listing(struct machine *machine, const char *real_dir, struct strlist prefixes,
-                         struct listing *listing)
-{
-	DIR *dir = opendir(fs_on_host(machine, real_dir));
-
-	if (!dir) {
-		listing->error = errno;
-		return;
-	}
-	for (const struct dirent *entry; (entry = readdir(dir));)
-		if (prefixes.count ? starts_with_any(entry->d_name, prefixes)
-		                   : !str_eq(entry->d_name, ".") && !str_eq(entry->d_name, ".."))
-			keep_entry(machine, real_dir, entry, listing);
-	closedir(dir);
-	strlist_sort(&listing->names);
 }
 
 static const char *listing_key(const char *real_dir, const char *prefixes)
@@ -360,9 +327,12 @@ const struct listing *fs_list(struct machine *machine, const char *dir, const ch
 
 	if (!listing) {
 		listing = NEW(struct listing);
-		watch_enter(fs_on_host(machine, real));
-		read_listing(machine, real, strlist_split(prefixes, "|"), listing);
-		watch_leave();
+		if (!machine->source->list(machine, real, keep_entry,
+		                           &(struct lister){ machine, real,
+		                                             strlist_split(prefixes, "|"),
+		                                             listing }))
+			listing->error = errno;
+		strlist_sort(&listing->names);
 		map_put(&machine->listings, key, listing);
 	}
 	return listing;

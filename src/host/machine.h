@@ -1,7 +1,7 @@
 /*
  * The one door to the environment and to the files of the machine under inspection.
  *
- * Every path here is a path of that machine. With a root, that is the unpacked image: links resolve
+ * Every path here is a path of that machine. With a root, that is an image: links resolve
  * inside it, and the host's environment is not seen. Answers are remembered, so each name is
  * looked up once in a run, and nothing outlives the run.
  *
@@ -24,8 +24,34 @@ struct exclusions {
 	struct strlist passed_over; /* the places in which a path was refused */
 };
 
+/* A regular file that is open to be read. */
+struct fs_file {
+	int fd;       /* -1 once it is closed */
+	off_t start;  /* of its bytes in that descriptor */
+	bool is_part; /* of an image's layer, whose descriptor stays open */
+	struct stat status;
+};
+
+struct machine;
+
+/* `type` is as in struct dirent. */
+typedef void entry_visitor(const char *name, unsigned char type, void *context);
+
+/* Where a machine's files come from. The paths hold no links before their last name. Each sets
+ * errno. */
+struct file_source {
+	const char *(*read_link)(struct machine *machine,
+	                         const char *path); /* EINVAL for no link */
+	bool (*stat)(struct machine *machine, const char *path, struct stat *status);
+	bool (*list)(struct machine *machine, const char *path, entry_visitor *visit,
+	             void *context);
+	bool (*open)(struct machine *machine, const char *path, struct fs_file *file);
+};
+
 struct machine {
-	const char *root; /* NULL for the running machine */
+	const struct file_source *source;
+	struct file_tree *tree; /* of an image that is not unpacked, or NULL; see filetree.h */
+	const char *root;       /* NULL for the running machine */
 	const char *cwd;
 	bool has_far_mounts; /* which can stop answering */
 	struct exclusions excluded;
@@ -52,6 +78,10 @@ void fs_forget(struct machine *machine);
 /* The variable's value; env_get() treats an empty one as unset. */
 const char *env_get(const struct machine *machine, const char *name);
 const char *env_get_raw(const struct machine *machine, const char *name);
+/* Sets one for the rest of this run. No other program sees that. */
+void env_put(struct machine *machine, const char *name, const char *value);
+/* The text with the values of $NAME and ${NAME}. One that is not set stays as it is written. */
+const char *env_expand(const struct machine *machine, const char *text);
 /* The entries of a search path as they are written; see path_list_split(). */
 struct strlist env_entries(const struct machine *machine, const char *name);
 
@@ -103,8 +133,13 @@ bool fs_anyone_may_write(struct machine *machine, const char *path);
 /* Whether root owns the file and every folder above it, and nobody else may change them. */
 bool fs_is_roots_alone(struct machine *machine, const char *path);
 
-/* Opens a regular file to read, and never blocks on a FIFO. Returns -1 with errno set. */
-int fs_open(struct machine *machine, const char *path, struct stat *status);
+/* Never blocks on a FIFO. A failure sets errno, and leaves the file closed. */
+bool fs_open(struct machine *machine, const char *path, struct fs_file *file);
+ssize_t fs_pread(const struct fs_file *file, void *bytes, size_t size, off_t offset);
+void fs_close(struct fs_file *file);
+
+/* Reads the first bytes of a file, and puts a NUL after them. Returns their number, or -1. */
+ssize_t fs_read_start(struct machine *machine, const char *path, char *bytes, size_t room);
 
 /* A whole file of at most `limit` bytes, as it is. */
 bool fs_read(struct machine *machine, const char *path, size_t limit, struct strbuf *bytes,
@@ -164,7 +199,10 @@ bool fs_is_out_of_reach(struct machine *machine, const char *path);
 /* Fails for a path on a dead mount. Call it before a path is used without this door. */
 bool fs_answers(struct machine *machine, const char *path, struct error *error);
 
-/* For the rest of host/: the host's name for a path of the machine that holds no links. */
+/* For the rest of host/. */
+extern const struct file_source disk_source;
+struct strlist image_default_environment(void);
+/* The host's name for a path of the machine that holds no links. */
 const char *fs_on_host(const struct machine *machine, const char *real);
 /* Whether such a path is excluded, and on a mount that may hang. */
 bool fs_keeps_out_of(const struct machine *machine, const char *path);

@@ -2,7 +2,6 @@
 #include "host/machine.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/bounds.h"
@@ -10,58 +9,72 @@
 #include "base/text.h"
 #include "host/watch.h"
 
-/* The host's name for a path of the machine; or NULL, with errno set. */
-static const char *name_on_host(struct machine *machine, const char *path)
+bool fs_open(struct machine *machine, const char *path, struct fs_file *file)
 {
+	*file = (struct fs_file){ .fd = -1 };
 	/* The kernel resolves the running machine's paths faster, and /dev/fd only it can. */
-	if (path && !machine->root)
-		return fs_is_out_of_reach(machine, path) ? NULL : path;
-
-	const char *real = fs_real(machine, path);
-
-	return real ? fs_on_host(machine, real) : NULL;
+	if (!path || machine->root)
+		path = fs_real(machine, path);
+	else if (fs_is_out_of_reach(machine, path))
+		return false;
+	return path && machine->source->open(machine, path, file);
 }
 
-static int open_regular(const char *host_path, struct stat *status)
+ssize_t fs_pread(const struct fs_file *file, void *bytes, size_t size, off_t offset)
 {
-	int fd = open(host_path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	off_t rest =
+		offset >= 0 && offset < file->status.st_size ? file->status.st_size - offset : 0;
 
-	if (fd < 0)
-		return -1;
-	status->st_mode = 0;
-	if (fstat(fd, status) == 0 && S_ISREG(status->st_mode))
-		return fd;
-	close(fd);
-	errno = S_ISDIR(status->st_mode) ? EISDIR : EMEDIUMTYPE;
-	return -1;
+	if (file->is_part && size > (size_t)rest)
+		size = (size_t)rest;
+	return size ? watched_pread(file->fd, bytes, size, file->start + offset) : 0;
 }
 
-int fs_open(struct machine *machine, const char *path, struct stat *status)
+void fs_close(struct fs_file *file)
 {
-	const char *host_path = name_on_host(machine, path);
+	if (file->fd >= 0 && !file->is_part)
+		close(file->fd);
+	file->fd = -1;
+}
 
-	if (!host_path)
-		return -1;
-	watch_enter(host_path);
+ssize_t fs_read_start(struct machine *machine, const char *path, char *bytes, size_t room)
+{
+	struct fs_file file;
+	ssize_t length = fs_open(machine, path, &file) ? fs_pread(&file, bytes, room - 1, 0) : -1;
 
-	int fd = open_regular(host_path, status);
+	bytes[length < 0 ? 0 : length] = '\0';
+	fs_close(&file);
+	return length;
+}
 
-	watch_leave();
-	return fd;
+static bool read_part(const struct fs_file *file, const char *path, size_t limit,
+                      struct strbuf *bytes, struct error *error)
+{
+	size_t size = (size_t)file->status.st_size;
+
+	if (size > limit)
+		return fail_too_large(path, limit, error);
+	strbuf_restart(bytes, size);
+	if (fs_pread(file, bytes->data, size, 0) != (ssize_t)size)
+		return fail(error, "cannot read %s from its layer", path);
+	bytes->data[bytes->length = size] = '\0';
+	return true;
 }
 
 /* Most callers take a file that is too large for an absent one, so a rule reports it. */
-static bool read_and_close(struct machine *machine, int fd, const char *path, size_t limit,
-                           struct strbuf *bytes, struct error *error)
+static bool read_and_close(struct machine *machine, struct fs_file *file, const char *path,
+                           size_t limit, struct strbuf *bytes, struct error *error)
 {
+	struct error cause;
+
 	watch_enter(fs_on_host(machine, path));
 
-	struct error cause;
-	bool complete = fd_read_over(fd, path, limit, bytes, &cause);
+	bool complete = file->is_part ? read_part(file, path, limit, bytes, &cause)
+	                              : fd_read_over(file->fd, path, limit, bytes, &cause);
 
 	if (!complete && !error && errno == EFBIG)
 		strlist_add_new(&machine->past_limits, cause.message);
-	close(fd);
+	fs_close(file);
 	watch_leave();
 	return complete || fail(error, "%s", cause.message);
 }
@@ -69,15 +82,15 @@ static bool read_and_close(struct machine *machine, int fd, const char *path, si
 bool fs_read(struct machine *machine, const char *path, size_t limit, struct strbuf *bytes,
              struct error *error)
 {
-	struct stat status;
-	int fd = fs_open(machine, path, &status);
+	struct fs_file file;
+	bool is_open = fs_open(machine, path, &file);
 
 	*bytes = (struct strbuf){ 0 };
-	if (fd < 0 && errno == EMEDIUMTYPE)
+	if (!is_open && errno == EMEDIUMTYPE)
 		return fail(error, "cannot read %s: not a regular file", path);
-	if (fd < 0)
+	if (!is_open)
 		return fail_errno(error, "read", str_or(path, "a file"));
-	return read_and_close(machine, fd, path, limit, bytes, error);
+	return read_and_close(machine, &file, path, limit, bytes, error);
 }
 
 const char *fs_read_text(struct machine *machine, const char *path, size_t limit)
@@ -99,11 +112,10 @@ const char *fs_read_list(struct machine *machine, const char *path)
 
 const char *fs_read_in_passing(struct machine *machine, const char *path)
 {
-	struct stat status;
-	int fd = fs_open(machine, path, &status);
+	struct fs_file file;
 
-	return fd >= 0 && read_and_close(machine, fd, path, MAX_FILE_LIST, &machine->passing_text,
-	                                 NULL)
+	return fs_open(machine, path, &file) && read_and_close(machine, &file, path, MAX_FILE_LIST,
+	                                                       &machine->passing_text, NULL)
 	               ? machine->passing_text.data
 	               : NULL;
 }

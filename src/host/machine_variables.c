@@ -74,3 +74,31 @@ const char *env_data_path(const struct machine *machine, const char *name)
 {
 	return xdg_path(machine, "XDG_DATA_HOME", ".local/share", name);
 }
+
+const char *env_expand(const struct machine *machine, const char *text)
+{
+	struct strbuf result = { 0 };
+
+	for (const char *at; (at = strchr(text, '$'));) {
+		bool has_braces = at[1] == '{';
+		const char *start = at + 1 + has_braces;
+		size_t length = strspn(start, ALPHANUMERICS "_");
+		const char *value = has_braces && start[length] != '}'
+		                            ? NULL
+		                            : env_get_raw(machine, str_ndup(start, length));
+
+		strbuf_add_bytes(&result, text, (size_t)(at - text));
+		strbuf_add(&result, str_or(value, "$"));
+		text = value ? start + length + has_braces : at + 1 + (at[1] == '$');
+	}
+	strbuf_add(&result, text);
+	return strbuf_text(&result);
+}
+
+void env_put(struct machine *machine, const char *name, const char *value)
+{
+	struct strlist environment = STRLIST(str_fmt("%s=%s", name, value));
+
+	strlist_add_all(&environment, machine->environment);
+	machine->environment = environment;
+}

@@ -126,6 +126,41 @@ static bool walk_open_dir(struct walk *walk, int fd, int depth)
 	return within_limit;
 }
 
+struct tree_walk {
+	struct machine *machine;
+	const struct walker *walker;
+	const char *dir;
+	int depth;
+	bool *is_too_deep;
+};
+
+static void walk_tree_entry(const char *name, unsigned char type, void *context)
+{
+	struct tree_walk walk = *(const struct tree_walk *)context;
+
+	if (type != DT_DIR) {
+		walk.walker->visit(walk.walker->context, walk.dir, name, type == DT_LNK);
+		return;
+	}
+	walk.dir = path_join(walk.dir, name);
+	if (strlist_has(walk.walker->skip, walk.dir) || fs_excluded_by(walk.machine, walk.dir))
+		return;
+	if (++walk.depth > MAX_SEARCH_DEPTH)
+		*walk.is_too_deep = true;
+	else if (!walk.machine->source->list(walk.machine, walk.dir, walk_tree_entry, &walk))
+		walk.walker->unreadable(walk.walker->context, walk.dir);
+}
+
+/* An image's names are in memory, so its walk needs no descriptors and meets no mounts. */
+static bool walk_tree(struct machine *machine, const char *real, const struct walker *walker)
+{
+	bool is_too_deep = false;
+
+	machine->source->list(machine, real, walk_tree_entry,
+	                      &(struct tree_walk){ machine, walker, real, 0, &is_too_deep });
+	return !is_too_deep;
+}
+
 bool fs_walk(struct machine *machine, const char *top, const struct walker *walker,
              struct error *error)
 {
@@ -133,13 +168,16 @@ bool fs_walk(struct machine *machine, const char *top, const struct walker *walk
 		             .walker = walker,
 		             .root_length = strlen(str_or(machine->root, "")) };
 	const char *real = fs_real(machine, top);
-	int fd = real ? open(fs_on_host(machine, real), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	int fd = real && !machine->tree
+	                 ? open(fs_on_host(machine, real), O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+	                 : -1;
 
-	if (fd < 0)
+	if (fd < 0 && !(real && machine->tree))
 		return fail_errno(error, "search", top);
 	strbuf_add(&walk.host_path, fs_on_host(machine, real));
 
-	bool within_limit = walk_open_dir(&walk, fd, 0);
+	bool within_limit =
+		machine->tree ? walk_tree(machine, real, walker) : walk_open_dir(&walk, fd, 0);
 
 	if (walker->progress && walk.folders >= FOLDERS_PER_PROGRESS)
 		walker->progress(NULL, walk.folders);

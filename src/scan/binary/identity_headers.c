@@ -3,11 +3,9 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <unistd.h>
 
 #include "base/bounds.h"
 #include "base/path.h"
-#include "host/watch.h"
 
 enum {
 	/* Versions stand right after the licence, in headers that run to half a megabyte. */
@@ -50,25 +48,20 @@ long header_macro(const char *text, const char *name)
 
 struct header_start {
 	char text[HEADER_START]; /* the whole lines among its first bytes */
-	off_t size;
+	bool is_part;            /* more may follow */
 	int error;
 };
 
 static void read_start(struct machine *machine, const char *path, struct header_start *start)
 {
-	struct stat status;
-	int fd = fs_open(machine, path, &status);
-	ssize_t length = fd < 0 ? -1 : watched_pread(fd, start->text, HEADER_START - 1, 0);
+	ssize_t length = fs_read_start(machine, path, start->text, HEADER_START);
 
 	start->error = length < 0 ? errno : 0;
-	start->size = length < 0 ? 0 : status.st_size;
-	start->text[length < 0 ? 0 : length] = '\0';
-	if (fd >= 0)
-		close(fd);
+	start->is_part = length == HEADER_START - 1;
 
 	char *last_newline = strrchr(start->text, '\n');
 
-	if (start->size >= HEADER_START)
+	if (start->is_part)
 		*(last_newline ? last_newline : start->text) = '\0';
 }
 
@@ -82,8 +75,7 @@ static struct version version_in(struct machine *machine, const char *path,
 
 	struct version version = parse(start->text);
 
-	if (version.count || start->size < HEADER_START ||
-	    !fs_read(machine, path, MAX_HEADER, &whole, NULL))
+	if (version.count || !start->is_part || !fs_read(machine, path, MAX_HEADER, &whole, NULL))
 		return version;
 	return parse(strbuf_text(&whole));
 }
@@ -117,10 +109,11 @@ static struct strlist faults_of(struct machine *machine, const char *path,
                                 const struct header_start *start)
 {
 	struct strlist faults = { 0 };
+	struct stat status;
 
 	if (start->error)
 		list_add(&faults, str_fmt("%s cannot be read: %s", path, strerror(start->error)));
-	if (start->size > MAX_HEADER)
+	if (start->is_part && fs_stat(machine, path, &status) && status.st_size > MAX_HEADER)
 		list_add(&faults,
 		         str_fmt("%s is larger than the limit of %d MiB", path, MAX_HEADER / MIB));
 	for (const char *at = start->text; (at = next_directive(at, "include"));) {

@@ -2,13 +2,11 @@
 
 #include <jansson.h>
 #include <limits.h>
-#include <unistd.h>
 
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "host/watch.h"
 #include "scan/build/ninja.h"
 
 enum {
@@ -111,13 +109,9 @@ static struct strlist behind_script(struct build_folder *build, const char *dir,
 /* To a program such as curl, @FILE may name any kind of file. */
 static bool is_binary(struct build_folder *build, const char *path)
 {
-	struct stat status;
 	char start[KIB];
-	int fd = fs_open(build->machine, path, &status);
-	ssize_t length = fd < 0 ? 0 : watched_pread(fd, start, sizeof(start), 0);
+	ssize_t length = fs_read_start(build->machine, path, start, sizeof(start));
 
-	if (fd >= 0)
-		close(fd);
 	return length > 0 && memchr(start, '\0', (size_t)length) &&
 	       !encoding_is_utf16(text_encoding(start, (size_t)length));
 }

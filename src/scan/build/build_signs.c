@@ -1,11 +1,9 @@
 #include "scan/build/build_signs.h"
 
 #include <ctype.h>
-#include <unistd.h>
 
 #include "base/bounds.h"
 #include "catalog/builds.h"
-#include "host/watch.h"
 
 #define WORD_LETTERS ALPHANUMERICS "_+"
 
@@ -46,38 +44,21 @@ static bool has_sign(const struct map *signs, const char *text)
 	return false;
 }
 
-static const char *start_of_file(struct machine *machine, const char *path, size_t size)
-{
-	struct stat status;
-	struct strbuf text = { 0 };
-	int fd = path ? fs_open(machine, fs_absolute(machine, path), &status) : -1;
-
-	if (fd < 0)
-		return "";
-	if (size > (size_t)status.st_size)
-		size = (size_t)status.st_size;
-
-	ssize_t length = watched_pread(fd, strbuf_reserve(&text, size), size, 0);
-
-	close(fd);
-	text.data[length > 0 ? length : 0] = '\0';
-	return text.data;
-}
-
-/* The text of the script that a word of the command names, or "". */
-static const char *script_named(struct machine *machine, const char *word, bool is_program)
+/* Reads the start of the script that a word of the command names; false if it names none. */
+static bool read_script(struct machine *machine, const char *word, bool is_program, char *text)
 {
 	const char *path = is_program && !strchr(word, '/') ? fs_which(machine, word) : word;
 
-	return str_matches(word, "*.sh|*.bash|*.py|*.pl|*.rb|*.lua|*.jl") ||
-	                       str_eq(start_of_file(machine, path, strlen("#!")), "#!")
-	               ? start_of_file(machine, path, SCRIPT_START)
-	               : "";
+	if (fs_read_start(machine, path, text, sizeof("#!")) <= 0)
+		return false;
+	return (str_eq(text, "#!") || str_matches(word, "*.sh|*.bash|*.py|*.pl|*.rb|*.lua|*.jl")) &&
+	       fs_read_start(machine, path, text, SCRIPT_START) > 0;
 }
 
 bool looks_like_build(struct machine *machine, struct strlist command)
 {
 	struct map tools = { 0 };
+	char script[SCRIPT_START];
 
 	add_signs(&tools, build_facts()->tools);
 
@@ -88,7 +69,9 @@ bool looks_like_build(struct machine *machine, struct strlist command)
 		if (has_sign(&all, word))
 			return true;
 	for_each (const char, word, command) {
-		const char *script = script_named(machine, word, word == command.items[0]);
+		if (!read_script(machine, word, word == command.items[0], script))
+			continue;
+
 		bool is_shell = str_ends(word, "sh") ||
 		                str_matches(str_until(script, "\n"), "#!*sh|#!*sh *");
 

@@ -1,0 +1,215 @@
+/* A container image as the subject: what its entry point starts, judged as on a live machine. */
+#include "cli/subject.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "diagnose/machine/image_faults.h"
+#include "remedy/fold.h"
+#include "scan/binary/identity.h"
+
+static const char *python_with_consumers(const struct inventory *inventory, const char *path)
+{
+	const struct python *python = path ? python_read(inventory, path, NULL) : NULL;
+
+	return python && python_has_consumers(inventory, python) ? python->prefix : NULL;
+}
+
+/* The command comes after the wrappers of the entry point, so the last one counts. */
+static const char *started_python(const struct inventory *inventory, struct strlist paths)
+{
+	for (size_t i = paths.count; i--;)
+		if (python_with_consumers(inventory, paths.items[i]))
+			return paths.items[i];
+	return NULL;
+}
+
+static const char *started_program(const struct inventory *inventory, struct strlist paths)
+{
+	for (size_t i = paths.count; i--;) {
+		struct process *process = process_new(inventory->loader);
+		struct consumer program = { .file = library_headers(inventory, paths.items[i]),
+			                    .process = process };
+
+		if (program.file->status != ELF_USABLE ||
+		    str_starts(path_name(paths.items[i]), "nvidia-"))
+			continue;
+		process_start(process, program.file);
+		if (program_uses_cuda(inventory, &program))
+			return paths.items[i];
+	}
+	return NULL;
+}
+
+static struct strlist other_pythons(const struct inventory *inventory)
+{
+	struct strlist prefixes = { 0 };
+
+	for_each (const char, prefix, pythons_anywhere(inventory->machine))
+		strlist_add_new(&prefixes, python_with_consumers(inventory, prefix));
+	return prefixes;
+}
+
+/* Whether a container does more than open a shell or Python's prompt. */
+static bool has_job(const struct image *image)
+{
+	struct strlist words = { 0 };
+
+	strlist_add_all(&words, image->entry_point);
+	strlist_add_all(&words, image->command);
+	for_each (const char, word, words)
+		if (!str_matches(path_name(word), "sh|bash|zsh|python|python3|tini|dumb-init|-*|"
+		                                  "nvidia_entrypoint.sh|sleep|infinity"))
+			return true;
+	return false;
+}
+
+static void doubt_other_pythons(const struct image *image, struct strlist prefixes,
+                                struct finding_list *findings)
+{
+	const char *first = prefixes.items[0];
+
+	if (prefixes.count > 1)
+		finding_unexamined(
+			findings, NULL,
+			str_fmt("the image also has GPU packages in %s",
+		                strlist_abridge(
+					strlist_from(prefixes.items + 1, prefixes.count - 1), 5)),
+			"name the Python that you use with --python");
+	else if (has_job(image))
+		finding_unexamined(
+			findings, NULL,
+			str_fmt("neither PATH nor the entry point leads to %s, so the job may use "
+		                "another Python",
+		                first),
+			str_fmt("pass --python %s, or add to the Dockerfile: ENV PATH=%s/bin:$PATH",
+		                shell_quote(first), shell_quote(first)));
+}
+
+/* An image such as nvidia/cuda is a base for others, and need not have cuDNN or headers. */
+static bool judge_installs(struct context *context, struct judgement *judgement,
+                           struct finding_list *findings, struct error *error)
+{
+	const char *help = str_fmt("name its program or library: cudacfg check --root %s PATH",
+	                           shell_quote(context->image->name));
+
+	if (!context_scan(context, error))
+		return false;
+
+	bool is_asked = request_is_specific(&context->request) || context->required.count;
+
+	if (!is_asked && (has_job(context->image) || !context->inventory->toolkits.count)) {
+		finding_unexamined(
+			findings, NULL,
+			"neither the image's Pythons nor what it starts show a use of CUDA", help);
+		return judge_nothing(context, judgement, error);
+	}
+	context->request.no_cudnn |= !is_asked && !context->inventory->cudnns.count;
+	judgement->is_survey = true;
+	return (judgement->diagnosis = context_survey(context, true, error));
+}
+
+static bool judge_job(struct context *context, const struct entry_point *entry,
+                      struct judgement *judgement, struct finding_list *findings,
+                      struct error *error)
+{
+	const struct inventory *inventory = inventory_begin(context->machine);
+	const char *python =
+		str_or(last(context->options->python), started_python(inventory, entry->pythons));
+	const char *program = python ? NULL : started_program(inventory, entry->programs);
+
+	if (program)
+		return (judgement->diagnosis = program_diagnose(context, program, error));
+	python = python ? python
+	                : python_with_consumers(inventory, python_active_prefix(context->machine));
+	for_each (const char, path, python_candidates(context->machine))
+		python = python ? python : python_with_consumers(inventory, path);
+
+	struct strlist others = python ? (struct strlist){ 0 } : other_pythons(inventory);
+
+	if (others.count)
+		doubt_other_pythons(context->image, others, findings);
+	if (!python && !others.count)
+		return judge_installs(context, judgement, findings, error);
+	context_name_python(context, str_or(python, strlist_first(others)));
+	return judge_environment(context, judgement, error);
+}
+
+/* With a search path that only a script knows, a library that seems to be missing may be found. */
+static void doubt_searches(const char *variable, struct diagnosis *diagnosis)
+{
+	bool has_doubt = false;
+
+	for_each (struct finding, finding, diagnosis->findings) {
+		if (finding->severity != SEVERITY_ERROR ||
+		    !str_matches(finding->id, "lib-not-on-loader-path|lib-shadowed"))
+			continue;
+		finding->severity = SEVERITY_WARNING;
+		finding->is_unexamined = finding->leaves_doubt = has_doubt = true;
+		finding_show(finding, "the entry point computes %s, which may cure that", variable);
+	}
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (has_doubt)
+			consumer_judge(consumer, diagnosis->inventory->target, diagnosis->findings,
+			               diagnosis->findings);
+}
+
+static void add_findings(const struct context *context, struct judgement *judgement,
+                         struct finding_list findings)
+{
+	const struct finding *error = findings_first_error(findings);
+
+	findings = findings_fold(findings, context->settings.silenced);
+	findings_add_all(&findings, judgement->diagnosis->findings);
+	judgement->diagnosis->findings = findings;
+	if (error)
+		judgement->headline = str_fmt("It will not start: %s.", error->message);
+}
+
+/* Without its layers, the context stays that of the host. */
+static bool judge_config_alone(struct context *context, struct judgement *judgement,
+                               struct finding_list findings)
+{
+	const struct image *image = context->image;
+
+	judgement->diagnosis = MAKE(struct diagnosis, .inventory = context->inventory);
+	if (image->not_one) {
+		judgement->noun = NULL;
+		judgement->kind = "unknown";
+		finding_unexamined(&findings, NULL, str_fmt("%s %s", image->name, image->not_one),
+		                   "name a file from docker save or podman save, an OCI archive or "
+		                   "folder, or docker://REF");
+	} else {
+		list_add(&judgement->remarks, "No layer was downloaded.");
+	}
+	add_findings(context, judgement, findings);
+	return true;
+}
+
+bool judge_image(struct context *context, struct judgement *judgement, struct error *error)
+{
+	const struct options *options = context->options;
+	struct finding_list findings = { 0 };
+
+	if (!context_open_image(context, options, judgement->path, error))
+		return false;
+
+	const struct image *image = context->image;
+
+	if (!image->not_one)
+		findings = diagnose_image_config(image, context->node);
+	if (image->not_one || (!image->store && findings_reach(findings, SEVERITY_ERROR)))
+		return judge_config_alone(context, judgement, findings);
+	if (!context_enter_image(context, options, error) ||
+	    !context_read_requirements(context, error))
+		return false;
+
+	struct entry_point entry = entry_point_of(image);
+
+	findings_add_all(&findings, diagnose_entry_point(image, &entry));
+	if (!judge_job(context, &entry, judgement, &findings, error))
+		return false;
+	if (entry.computed)
+		doubt_searches(entry.computed, judgement->diagnosis);
+	add_findings(context, judgement, findings);
+	return true;
+}
