@@ -165,6 +165,8 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/build/observed_faults.h \
 	src/diagnose/build/origins.c \
 	src/diagnose/build/origins.h \
+	src/diagnose/build/rebuild.c \
+	src/diagnose/build/rebuild.h \
 	src/diagnose/build/reconfigure.c \
 	src/diagnose/build/reconfigure.h \
 	src/diagnose/consumer.c \

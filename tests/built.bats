@@ -156,6 +156,16 @@ cured_by_fix() {
 	b/a
 }
 
+@test "a library that CMake did not find fails the folder, though its commands were written" {
+	need cmake "$CU129"
+	put ./CMakeLists.txt 'cmake_minimum_required(VERSION 3.18)' 'project(p C)' 'find_library(CUDA_LIB absent)' \
+		'add_executable(a a.c)' 'target_link_libraries(a cudart ${CUDA_LIB})'
+	put ./a.c 'int main(void) { return 0; }'
+	expect 1 cudacfg run --cuda "$CU129" -- cmake -B b
+	expect 1 cudacfg check --build b --cuda "$CU129"
+	says "did not finish" "CUDA_LIB was not found"
+}
+
 @test "an ExternalProject is a build of its own, with a fix of its own" {
 	need cmake ninja make
 	use_stack conda

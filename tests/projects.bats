@@ -232,6 +232,7 @@ follows_each_stack() {
 	put .cargo/config.toml '[build]' 'rustflags = ["--cfg", "mine"]'
 	follows_each_stack '. ./env.sh && cargo build --offline' target/debug/app
 	follows_each_stack 'cudacfg run --strict --cuda "$CUDA" -- cargo build --offline' target/debug/app
+	RUSTFLAGS='--cfg mine' follows_each_stack 'cudacfg run --strict --cuda "$CUDA" -- cargo build --offline' target/debug/app
 }
 
 # extension_builds ENV: through run and through the shell file, and then loads beside PyTorch.

@@ -66,6 +66,30 @@ loads_stack() {
 	cured_by_fix ./app
 }
 
+@test "a Makefile for a toolkit that is not there gets the fix, and another failure does not" {
+	small_stack make
+	put ./Makefile 'TOP = /usr/local/cuda-8.0' 'app:' $'\ttest -x $(TOP)/bin/nvcc' $'\tcc dnn.c -lcudnn -o app'
+	strictly 2 make
+	says "Makefile:1 has"
+	cured_by_fix ./app
+	put ./Makefile 'all:' $'\tfalse'
+	strictly 2 make
+	never_says cudacfg:
+}
+
+@test "the fix for pip builds the package anew, and installs that" {
+	small_stack python3
+	slow
+	python3 -m venv venv
+	put e/e.c '#include <cudnn.h>' 'int built_with(void) { return CUDNN_VERSION; }'
+	put e/setup.py 'import os' 'from setuptools import Extension, setup' 'top = os.environ.get("MY_CUDA", "/usr/local/cuda")' \
+		'setup(name="e", version="1", ext_modules=[Extension("e", ["e.c"], include_dirs=[top + "/include"])])'
+	strictly 1 venv/bin/pip install -q ./e
+	rivalled bash -ec "$(sed '1,/^Fix:/d' <<<"$stderr")"
+	expect 0 python3 -c 'import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).built_with())' venv/lib/*/site-packages/e.*so
+	equal "$output" 91002
+}
+
 @test "a list of flags that is added to is not overridden, and its line is named" {
 	small_stack make
 	put ./Makefile 'FLAGS = -I/usr/local/cuda/include' 'FLAGS += -O2' 'all:' $'\tcc $(FLAGS) dnn.c -lcudnn'
@@ -92,7 +116,7 @@ loads_stack() {
 	small_stack python3
 	unset DEFAULT_HEADERS
 	strictly 1 env -i PATH=/usr/bin cc -c dnn.c
-	says "cudnn.h and"
+	says "cudnn.h and" "hides the environment"
 	strictly 1 python3 -c 'import subprocess; subprocess.run(["cc", "-c", "dnn.c"], env={"PATH": "/usr/bin"})'
 	says "cudnn.h and"
 }
@@ -101,10 +125,11 @@ loads_stack() {
 	small_stack make
 	unset DEFAULT_HEADERS
 	put ./rtc.c '#include <nvrtc.h>'
-	put ./Makefile 'LDLIBS = -lnvrtc' 'all:' $'\t@until grep -q "to install it" log; do sleep 0.1; done' $'\tcc -c rtc.c'
+	put ./Makefile 'LDLIBS = -lnvrtc' 'ifdef FFT' 'LDLIBS += -lcufft' 'endif' 'all:' $'\t@until grep -q "to install it" log; do sleep 0.1; done' $'\tcc -c rtc.c'
 	expect 1 rivalled timeout 30 sh -c 'exec "$@" 2>log' sh cudacfg run --strict "${STACK[@]}" -- make
 	expect 0 cat log
 	says "note: Makefile mentions NVRTC" "error: the stack lacks NVRTC" "nvrtc.h in /usr/local/" "cuda-nvrtc-dev cuda-version=12.9"
+	never_says cuFFT
 }
 
 @test "looking at another install, a project's own headers, and other processes are not blamed" {
@@ -117,7 +142,8 @@ loads_stack() {
 	rivalled mkfifo started finished
 	rivalled sh -c 'cat started && cc dnn.c -lcudnn -o foreign; echo >finished' 3>&- &
 	is_clean sh -ec 'grep -q CUDNN /usr/local/cuda/include/cudnn_version.h; /usr/local/cuda/bin/nvcc --version
-		cc -shared own.c -o libcublas_own.so; echo >started; cat finished; cc dnn.c -L. -lcublas_own -lcudnn'
+		cc -shared own.c -o libcublas_own.so; echo >started; cat finished; cc dnn.c -L. -lcublas_own -lcudnn
+		cc -shared own.c -o own/libcudart.so; cc dnn.c -Wl,--no-as-needed,-rpath,"$PWD/own" -Lown -lcudart -lcudnn'
 	wait
 	[[ -e foreign ]]
 }
@@ -165,12 +191,14 @@ loads_stack() {
 	loads_stack b/app
 }
 
-@test "architectures that were not asked for, or that leave out the GPU, are warnings" {
+@test "architectures that were not asked for, or that leave out the GPU, are told" {
 	small_stack make
 	put ./kernel.cu '__global__ void nothing() {}'
 	put ./Makefile 'CODES = -gencode arch=compute_86,code=sm_86 $(MORE)' 'all:' $'\tnvcc $(CODES) -c kernel.cu'
-	strictly 0 make
+	strictly 1 make
 	says "[gpu-arch-unsupported]" Makefile:1
+	strictly 0 make CODES=-Wno-deprecated-gpu-targets
+	says PTX
 	strictly 0 make "MORE=-gencode arch=compute_80,code=sm_80"
 	says "1 more architecture than you asked for: sm_86"
 	is_clean make CODES=-arch=sm_80

@@ -70,7 +70,7 @@ static void tell_of_arches(struct watcher *watcher)
 {
 	size_t calls = watcher->observed->calls->commands.count;
 
-	if (calls <= 2 * watcher->calls_told)
+	if (calls <= watcher->calls_told + watcher->calls_told / 8)
 		return;
 	watcher->calls_told = calls;
 	for_each (struct finding, finding,
@@ -120,6 +120,7 @@ static int watch(struct watcher *watcher)
 		tell_of_files(watcher);
 		tell_of_arches(watcher);
 	}
+	watcher->observed->has_failed = child.status;
 	catch_up(watcher);
 
 	bool is_whole = trace_end(&watcher->trace);

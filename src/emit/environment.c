@@ -107,6 +107,7 @@ static const struct flag_variable {
 	const char *first;
 	const char *include, *link, *rpath; /* what stands before each such folder, or NULL */
 	bool has_no_rpath_in_run;
+	const char *hidden_by; /* a variable that `run` extends instead, if the user has set it */
 } flag_variables[] = {
 	/*
 	 * CMake leaves the folders of LIBRARY_PATH out of its commands, so a build that goes on in
@@ -118,8 +119,8 @@ static const struct flag_variable {
 	{ "CGO_CPPFLAGS", "-DCUDACFG_@STACK@", .include = "-I" },
 	{ "CGO_LDFLAGS", "-O2 -g", .link = "-L", .rpath = "-Xlinker -rpath=" }, /* Go's default */
 	/* RUSTFLAGS would replace a project's flags. The rpath breaks a link for WebAssembly. */
-	{ "CARGO_BUILD_RUSTFLAGS",
-	  .link = "-Lnative=", .rpath = "-Clink-arg=-Wl,-rpath=", .has_no_rpath_in_run = true },
+	{ "CARGO_BUILD_RUSTFLAGS", .link = "-Lnative=", .rpath = "-Clink-arg=-Wl,-rpath=",
+	  .has_no_rpath_in_run = true, .hidden_by = "RUSTFLAGS" },
 };
 
 /* NULL if a folder would need quotes, which the readers of these variables differ on. */
@@ -378,9 +379,13 @@ static struct assignment_list assignments_for(const struct view *view, const cha
 	struct assignment_list ours = view_search_paths(view);
 
 	assign_defaults(&list, view);
-	for (size_t i = 0; i < ARRAY_SIZE(flag_variables); i++)
-		assign_flags(&list, machine, flag_variables[i].name,
-		             flags_for(view, &flag_variables[i], true));
+	for (size_t i = 0; i < ARRAY_SIZE(flag_variables); i++) {
+		const struct flag_variable *variable = &flag_variables[i];
+		bool is_hidden = variable->hidden_by && env_get_raw(machine, variable->hidden_by);
+
+		assign_flags(&list, machine, is_hidden ? variable->hidden_by : variable->name,
+		             flags_for(view, variable, true));
+	}
 	if (view->python)
 		assign_python(&list, machine, view->python);
 	for_each (const char, name, strlist_split(SEARCH_PATHS, " "))

@@ -255,6 +255,8 @@ static void add_programs(struct builder *builder, const struct toolkit *toolkit)
 		for_each (const char, name, names_in(builder, FILE_PROGRAM, toolkit, dir))
 			if (builder->stack->nvcc_from || !str_starts(name, "nvcc"))
 				add_link(builder, "bin", name, path_join(dir, name));
+		add_link(builder, "include", "nvvm.h",
+		         fs_real(builder->machine, path_join(dir, "../nvvm/include/nvvm.h")));
 		add_link(builder, "", "nvvm", fs_real(builder->machine, path_join(dir, "../nvvm")));
 	}
 	/* Debian has no nvvm folder. */

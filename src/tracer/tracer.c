@@ -194,6 +194,8 @@ static void record_start(int count, char **words)
 
 	if (links)
 		relink_with_rpath(program, count, words);
+	if (!getenv(TRACER_RPATH))
+		record(TRACE_CLEARED, program, (struct iovec){ 0 });
 	record(links ? TRACE_START_OF_LINKER : TRACE_START, program,
 	       (struct iovec){ words[0], (size_t)(last - words[0]) + strlen(last) + 1 });
 }

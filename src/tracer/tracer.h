@@ -21,6 +21,7 @@
 enum trace_kind {
 	TRACE_START = 0x7ace0001,
 	TRACE_START_OF_LINKER,
+	TRACE_CLEARED, /* it starts without the variables that `run` has set */
 	TRACE_READ,
 	TRACE_WRITE,
 };

@@ -186,6 +186,12 @@ struct step_list steps_for_lack(const struct build_review *review, const struct 
 	if (loose_header_of(use->name))
 		return advice_loose_header(stack->inventory, &stack->toolkit->install,
 		                           loose_header_of(use->name));
+	if (!component && use->kind != FILE_PROGRAM &&
+	    stack_build_toolkit(stack)->install.ability == ABILITY_BUILD_CUDA &&
+	    !stack_build_toolkit(stack)->lacks_cccl)
+		return STEPS(step_advise("no package of CUDA %s is known to have %s, so the "
+		                         "project may need another release",
+		                         version_label(cuda), use->name));
 	if (!component || str_eq(component->library, "libcudart"))
 		return advice_build_parts(
 			stack->inventory, &stack->toolkit->install,
@@ -275,7 +281,8 @@ static void report_unfinished(const struct build_review *review, struct finding_
 
 	for_each (struct build_setting, setting, review->build->settings)
 		if (str_ends(strlist_first(setting->values), "-NOTFOUND") &&
-		    str_matches(str_lower(setting->name), "*cudnn*|*nccl*|cmake_cuda_*"))
+		    (str_matches(str_lower(setting->name), "*cudnn*|*nccl*|cmake_cuda_*") ||
+		     strlist_has(review->build->not_found, setting->values.items[0])))
 			finding_show(finding, "%s was not found", setting->name);
 	finding->steps =
 		STEPS(step_advise("fix the error that stopped it, and configure it again"));

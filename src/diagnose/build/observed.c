@@ -141,25 +141,39 @@ static bool names_library(const char *text, const struct component *component)
 {
 	const char *name = component_links(component).items[0] + strlen("lib");
 
-	for (const char *at = text; at && (at = strstr(at, name)); at += strlen(name)) {
-		const char *line = memrchr(text, '\n', (size_t)(at - text));
-
-		line = line ? line : text;
+	for (const char *at = text; (at = strstr(at, name)); at += strlen(name))
 		if (at > text && strchr("l\"':=", at[-1]) &&
-		    !strspn(at + strlen(name), ALPHANUMERICS "_") &&
-		    !memchr(line, '#', (size_t)(at - line)))
+		    !strspn(at + strlen(name), ALPHANUMERICS "_"))
 			return true;
-	}
 	return false;
+}
+
+/* The text without comments, and without the blocks from if to endif, which may be turned off. */
+static const char *unconditional_part(const char *text)
+{
+	bool has_blocks = strcasestr(text, "endif");
+	struct strbuf part = { 0 };
+	int depth = 0;
+
+	for_each (const char, line, strlist_split(text, "\n")) {
+		const char *start = str_lower(line + strspn(line, " "));
+
+		depth += has_blocks && str_matches(start, "if[ (]*|ifdef*|ifndef*|ifeq*|ifneq*");
+		depth -= str_starts(start, "endif");
+		if (depth <= 0)
+			strbuf_addf(&part, "%s\n", str_until(line, "#"));
+	}
+	return strbuf_text(&part);
 }
 
 static void note_wishes(struct observed *observed, const char *path)
 {
-	const char *text = fs_read_in_passing(machine_of(observed), path);
+	const char *text = str_or(fs_read_in_passing(machine_of(observed), path), "");
 	struct component_list named = { 0 };
 
 	for_each (const struct component, component, components())
-		if (component->in_toolkit && component->header && names_library(text, component))
+		if (component->in_toolkit && component->header && names_library(text, component) &&
+		    names_library(unconditional_part(text), component))
 			list_add(&named, component);
 	for_each (const struct component, component, named) {
 		review_learn_stack(&observed->review);
@@ -169,12 +183,23 @@ static void note_wishes(struct observed *observed, const char *path)
 	}
 }
 
+static bool is_named_script(const struct observed *observed, const struct trace_event *event)
+{
+	for_each (const char, word, observed->command)
+		if (str_ends(event->path, str_or(str_skip(word, "./"), word)) &&
+		    strchr(word, '.') && word[1])
+			return true;
+	return false;
+}
+
 static void note_project_file(struct observed *observed, const struct trace_event *event)
 {
 	const char *name = strrchr(event->path, '/') ? strrchr(event->path, '/') + 1 : event->path;
 	bool is_makefile = str_matches(event->program, "make|gmake") && !str_ends(name, ".d");
 	bool is_main = str_matches(name, build_facts()->project_files);
-	const char *path = is_makefile || is_main || str_matches(name, build_facts()->build_files)
+	const char *path = is_makefile || is_main ||
+	                                   str_matches(name, build_facts()->build_files) ||
+	                                   is_named_script(observed, event)
 	                           ? new_path(observed, event)
 	                           : NULL;
 
@@ -246,6 +271,7 @@ void observe(const struct trace_event *event, void *context)
 	bool compiles = links || str_matches(event->program, build_facts()->compilers);
 
 	observed->has_compiled |= compiles;
+	observed->has_cleared |= compiles && event->kind == TRACE_CLEARED;
 	if (event->kind == TRACE_START_OF_LINKER)
 		note_linker(observed, event);
 	else if (event->kind == TRACE_START && str_eq(event->program, "nvcc"))
@@ -262,7 +288,7 @@ void observe(const struct trace_event *event, void *context)
 void observed_catch_up(struct observed *observed)
 {
 	for_each (struct project_file, file, observed->files)
-		if (observed->review.uses.count && !file->text)
+		if ((observed->review.uses.count || observed->has_failed) && !file->text)
 			file->text = str_or(
 				fs_read_text(machine_of(observed), file->path, MAX_TEXT_FILE), "");
 	/* The build makes and removes files all the time. */

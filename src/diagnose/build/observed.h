@@ -24,6 +24,7 @@ struct observed {
 	struct strlist command;
 	const char *root; /* its CUDA_HOME */
 	bool is_strict;   /* a file from outside the stack is an error, and not a warning */
+	bool has_failed;  /* set once it has ended */
 	struct timespec started;
 
 	struct build_review review; /* its `uses` are only those from outside the stack */
@@ -34,6 +35,7 @@ struct observed {
 	const char
 		*configured_dir; /* of CMake or Meson, in which a foreign file was used; or NULL */
 	bool has_compiled;
+	bool has_cleared; /* the variables of `run` for one of its compilers */
 
 	struct map seen, dirs, install_dirs, linkers, product_names; /* sets */
 	struct strbuf path;

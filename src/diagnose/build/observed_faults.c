@@ -4,8 +4,10 @@
 #include "diagnose/build/build_gpus.h"
 #include "diagnose/build/foreign_loads.h"
 #include "diagnose/build/origins.h"
+#include "diagnose/build/rebuild.h"
 #include "diagnose/build/reconfigure.h"
 #include "remedy/blame.h"
+#include "replay/nvcc_calls.h"
 #include "scan/binary/identity.h"
 
 enum {
@@ -82,6 +84,7 @@ static void report_lacks(struct observed *observed, struct build_use_list uses,
 	const struct build_review *review = &observed->review;
 	struct strlist names = { 0 };
 	struct step_list steps = { 0 };
+	bool has_other_fix = findings->count;
 
 	for_each (struct build_use, use, uses) {
 		const struct component *component = component_of_file(use->kind, use->name);
@@ -103,7 +106,10 @@ static void report_lacks(struct observed *observed, struct build_use_list uses,
 
 	show_files(finding, review->stack->inventory, uses);
 	finding->steps = steps;
-	list_add(&finding->steps, step_advise("then do a clean build"));
+	if (!has_other_fix)
+		list_add(&finding->steps,
+		         step_to_rebuild(observed,
+		                         (struct rebuild){ .command = observed->command }));
 }
 
 /* A cache that holds the other install's paths needs more than a new command. */
@@ -143,10 +149,27 @@ static void report_others(struct observed *observed, struct build_use_list uses,
 
 	show_files(finding, observed->review.stack->inventory, uses);
 	add_cure(observed, finding,
-	         str_fmt("the project finds that install by itself; give %s to its own option for "
-	                 "CUDA's "
-	                 "folder, and do a clean build",
+	         str_fmt(observed->has_cleared
+	                         ? "the build hides the environment from its compilers; let it "
+	                           "through, as with ENV=os.environ in SCons, or add the include "
+	                           "and lib folders of %s to its flags"
+	                         : "no file that the build read spells out that path; give %s to "
+	                           "the project's own option for CUDA's folder, and do a clean "
+	                           "build",
 	                 observed->root));
+}
+
+/* A build that stops before its first nvcc may have called one that is not there. */
+static void report_absent_toolkit(struct observed *observed, struct finding_list *findings)
+{
+	struct finding_list guesses = { 0 };
+	struct finding *finding =
+		finding_add(&guesses, "build-path-missing", SEVERITY_WARNING,
+	                    "the build failed before nvcc ran, and is set up for another toolkit");
+
+	review_learn_stack(&observed->review);
+	if (blame_origins(finding, observed) && finding->steps.items[0]->command)
+		list_add(findings, finding);
 }
 
 /* A header that the stack lacks includes its neighbours, so those go with it. */
@@ -201,17 +224,22 @@ static struct strlist products_of(struct observed *observed)
 }
 
 /* Our machine still has the environment from before the command. */
-static struct load_list loads_outside_run(struct build_review *review, const char *path)
+static struct load_list loads_outside_run(struct observed *observed, const char *path)
 {
+	struct build_review *review = &observed->review;
+	struct load_list loads = { 0 };
 	const struct inventory *inventory = review->stack->inventory;
 	struct elf_file *file = library_headers(inventory, path);
 	struct process *process = process_new(inventory->loader);
 
 	if (file->status != ELF_USABLE)
-		return (struct load_list){ 0 };
+		return loads;
 	process_start(process, file);
 	process_open_cudnn_parts(process);
-	return foreign_loads(review, process);
+	for_each (struct load, load, foreign_loads(review, process))
+		if (!fs_is_among(inventory->machine, load->lookup.path, observed->products))
+			list_add(&loads, load);
+	return loads;
 }
 
 static void report_products(struct observed *observed, struct finding_list *findings)
@@ -225,7 +253,7 @@ static void report_products(struct observed *observed, struct finding_list *find
 	for_each (const char, path, products_of(observed)) {
 		const char *real = fs_real(machine, path);
 		struct load_list loads = real && map_first_visit(&seen, real)
-		                                 ? loads_outside_run(review, real)
+		                                 ? loads_outside_run(observed, real)
 		                                 : (struct load_list){ 0 };
 
 		if (loads.count)
@@ -252,18 +280,30 @@ static void report_products(struct observed *observed, struct finding_list *find
 		                 strlist_join(review->stack->lib_dirs, ":")));
 }
 
-/* A project may try what its nvcc accepts, so only what is sure to matter is kept. */
+/* A project may try out its nvcc. Such a call names no architecture, or comes before the real ones.
+ */
 struct finding_list diagnose_watched_arches(const struct observed *observed)
 {
+	struct build_folder all = *observed->calls;
+	struct build_folder last = all;
 	struct finding_list kept = { 0 };
 
-	for_each (struct finding, finding,
-	          review_build_gpus(observed->calls, observed->review.stack)) {
-		if (finding->severity == SEVERITY_ERROR ? finding->fault.kind == FAULT_TOOL
-		                                        : !str_eq(finding->id, "gpu-arch-surplus"))
-			continue;
-		finding->severity = SEVERITY_WARNING;
-		list_add(&kept, finding);
+	all.commands = last.commands = (struct build_command_list){ 0 };
+	for_each (struct build_command, call, observed->calls->commands)
+		if (nvcc_values(call->words, ARCH_OPTIONS "|" GENCODE_OPTIONS).count)
+			list_add(&all.commands, call);
+	if (!all.commands.count)
+		all = *observed->calls;
+	if (all.commands.count)
+		list_add(&last.commands, all.commands.items[all.commands.count - 1]);
+	for_each (struct finding, finding, review_build_gpus(&all, observed->review.stack)) {
+		if (finding->severity == SEVERITY_ERROR)
+			finding->severity = findings_first_error(review_build_gpus(
+						    &last, observed->review.stack))
+			                            ? severity_for(observed)
+			                            : SEVERITY_WARNING;
+		if (finding->fault.kind != FAULT_TOOL)
+			list_add(&kept, finding);
 	}
 	return kept;
 }
@@ -273,6 +313,8 @@ struct finding_list diagnose_watched_build(struct observed *observed)
 	struct finding_list findings = { 0 };
 
 	report_files(observed, &findings);
+	if (observed->has_failed && !findings.count && !observed->calls->commands.count)
+		report_absent_toolkit(observed, &findings);
 	report_products(observed, &findings);
 	findings_add_all(&findings, diagnose_watched_arches(observed));
 	return findings;

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "diagnose/build/rebuild.h"
 #include "diagnose/build/reconfigure.h"
 
 #define NAME_LETTERS ALPHANUMERICS "_"
@@ -15,10 +16,10 @@ enum {
 struct search {
 	const struct observed *observed;
 	struct finding *finding;
-	struct strlist variables, make_variables; /* NAME=value, for the next build */
-	struct strlist edits;                     /* FILE:LINE */
-	struct map named; /* a set: the variables that have a value for the next build */
-	size_t lines;     /* that spell out another install */
+	struct rebuild next;
+	struct strlist edits; /* FILE:LINE */
+	struct map named;     /* a set: the variables that have a value for the next build */
+	size_t lines;         /* that spell out another install */
 };
 
 /* A path starts a word, or follows -I or -L. $(ROOT)/include is only the end of one. */
@@ -36,6 +37,23 @@ static bool is_shared_folder(const char *path)
 	       !str_matches(path, "*cu[bd]*|*/nv*");
 }
 
+/* A toolkit's usual path counts even if nothing is there. */
+static const char *place_for(const struct search *search, const char *path)
+{
+	const char *in_toolkit =
+		str_or(str_skip(path, "/usr/local/cuda"), str_skip(path, "/opt/cuda"));
+
+	if (!in_toolkit ||
+	    fs_exists(search->observed->calls->machine,
+	              str_ndup(path, (size_t)(in_toolkit - path) + strcspn(in_toolkit, "/"))))
+		return is_shared_folder(path) ? NULL
+		                              : place_in_prefix(&search->observed->review, path);
+	in_toolkit += strspn(in_toolkit, "-.0123456789");
+	return *in_toolkit == '/' && in_toolkit[1] ? path_tidy(in_toolkit + 1)
+	       : strchr("/", *in_toolkit)          ? "."
+	                                           : NULL;
+}
+
 /* The text with the stack's places for those of other installs; NULL if it names none. */
 static const char *redirected(const struct search *search, const char *text)
 {
@@ -51,9 +69,7 @@ static const char *redirected(const struct search *search, const char *text)
 	for (const char *at = text; (at = strchr(at, '/'));) {
 		size_t length = strspn(at, PATH_LETTERS);
 		const char *path = str_ndup(at, length);
-		const char *place = starts_path(text, at) && !is_shared_folder(path)
-		                            ? place_in_prefix(&search->observed->review, path)
-		                            : NULL;
+		const char *place = starts_path(text, at) ? place_for(search, path) : NULL;
 
 		if (place) {
 			strbuf_add_bytes(&better, rest, (size_t)(at - rest));
@@ -125,7 +141,7 @@ static bool override_in_make(struct search *search, const char *name, const char
 	if (sign[0] == '+' || str_ends(value, "\\") || !redirected(search, value) ||
 	    (!is_one_path && count_make_assignments(search, name) > 1))
 		return false;
-	add_setting(search, &search->make_variables, name, redirected(search, value));
+	add_setting(search, &search->next.make_variables, name, redirected(search, value));
 	return true;
 }
 
@@ -134,7 +150,7 @@ static void set_for_script(struct search *search, const char *name, const char *
 	const char *value = strstr(redirected(search, line), search->observed->root);
 	size_t root = strlen(search->observed->root);
 
-	add_setting(search, &search->variables, name,
+	add_setting(search, &search->next.variables, name,
 	            str_ndup(value, root + strspn(value + root, PATH_LETTERS)));
 }
 
@@ -151,7 +167,7 @@ static void search_line(struct search *search, const struct project_file *file, 
 	if (is_default && getenv(name))
 		return;
 	if (search->lines++ < MOST_LINES_SHOWN)
-		finding_show(search->finding, "%s has: %s", place, str_trim(line));
+		finding_show(search->finding, "%s has: %.160s", place, str_trim(line));
 	if (name && !file->is_makefile)
 		set_for_script(search, name, line);
 	else if (!name || !override_in_make(search, name, sign))
@@ -192,65 +208,72 @@ static void search_environment(struct search *search)
 		    !redirected(search, str_or(getenv(name), "")))
 			continue;
 		finding_show(search->finding, "%s is %s", name, value);
-		add_setting(search, &search->variables, name, redirected(search, value));
+		add_setting(search, &search->next.variables, name, redirected(search, value));
 	}
 }
 
-/* Without -B, make would keep what it has just built. */
-static void add_make_variables(struct search *search, struct strlist *command)
+static bool search_command(struct search *search)
 {
-	struct strlist words = STRLIST("-B");
+	bool changes = false;
 
-	if (str_matches(path_name(command->items[0]), "make|gmake")) {
-		strlist_add_new(command, "-B");
-		strlist_add_all(command, search->make_variables);
-		return;
+	for_each (const char, word, search->observed->command) {
+		const char *better = redirected(search, word);
+
+		if (better)
+			finding_show(search->finding, "the command has: %s", word);
+		if (better || strchr(word, '='))
+			map_first_visit(&search->named, str_until(word, "="));
+		list_add(&search->next.command, str_or(better, word));
+		changes |= better != NULL;
 	}
-	for_each (const char, setting, search->make_variables)
-		list_add(&words, str_replace(setting, " ", "\\ "));
-	if (search->make_variables.count)
-		list_add(&search->variables, str_fmt("MAKEFLAGS=%s", strlist_join(words, " ")));
+	return changes;
 }
 
-static const char *next_command(struct search *search, struct strlist command)
+/* Whatever configure has found is in its Makefile and its headers, which make cannot change. */
+static struct step *step_to_configure(const struct observed *observed)
 {
-	struct strlist words = STRLIST("cudacfg", "run");
-	struct strbuf line = { 0 };
+	struct machine *machine = observed->calls->machine;
+	const char *dir = NULL;
+	struct strlist options = { 0 };
 
-	add_make_variables(search, &command);
-	for_each (const char, setting, search->variables)
-		strbuf_addf(&line, "%s=%s ", str_until(setting, "="),
-		            shell_quote(str_after(setting, "=")));
-	strlist_add_all(&words, search->observed->review.options);
-	strlist_add_all(&words, STRLIST(search->observed->is_strict ? "--strict" : NULL, "--"));
-	strlist_add_all(&words, command);
-	strbuf_add(&line, shell_join(words));
-	return line.data;
+	for_each (struct project_file, file, observed->files)
+		if (!dir && file->is_makefile &&
+		    fs_exists(machine, path_join(path_dir(file->path), "config.status")))
+			dir = path_dir(file->path);
+	if (!dir)
+		return NULL;
+	for_each (const char, line,
+	          strlist_split(fs_read_in_passing(machine, path_join(dir, "configure")), "\n"))
+		if (str_matches(line, "  --with-*|  [A-Z][A-Z]*") &&
+		    str_matches(str_lower(str_until(line + 2, " ")), "*cud[an]*|*nvcc*") &&
+		    !str_matches(str_until(line + 2, " "), "[A-Z]*=*"))
+			strlist_add_new(&options, str_until(line + 2, " =["));
+	return step_advise(
+		"run configure again under cudacfg run, and lead %s to %s; then do a clean build",
+		options.count ? strlist_abridge(options, MOST_LINES_SHOWN) : "its option for CUDA",
+		observed->root);
 }
 
 bool blame_origins(struct finding *finding, const struct observed *observed)
 {
 	struct search search = { observed, .finding = finding };
-	struct strlist words = { 0 };
+	bool changes = search_command(&search);
+	struct step *configure = changes ? NULL : step_to_configure(observed);
 
-	for_each (const char, word, observed->command) {
-		const char *better = redirected(&search, word);
-
-		if (better)
-			finding_show(finding, "the command has: %s", word);
-		if (better || strchr(word, '='))
-			map_first_visit(&search.named, str_until(word, "="));
-		list_add(&words, str_or(better, word));
+	if (configure) {
+		list_add(&finding->steps, configure);
+		return true;
 	}
 	search_environment(&search);
 	for_each (struct project_file, file, observed->files)
 		search_file(&search, file);
-
-	bool changes = search.variables.count || search.make_variables.count ||
-	               !str_eq(shell_join(words), shell_join(observed->command));
-
-	if (changes)
-		list_add(&finding->steps, step_manual(next_command(&search, words), NULL));
+	changes |= search.next.variables.count || search.next.make_variables.count;
+	if (search.next.make_variables.count && strchr(observed->root, ' '))
+		list_add(&finding->steps,
+		         step_advise("make cannot take a path with a space; set XDG_DATA_HOME to a "
+		                     "folder without one, and run this again for the fix"));
+	else if (changes)
+		list_add(&finding->steps, step_to_rebuild(observed, search.next));
 	if (search.edits.count)
 		list_add(&finding->steps,
 		         step_advise("%sat %s, take the folder from the variable CUDA_HOME, and do "

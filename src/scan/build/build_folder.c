@@ -151,6 +151,12 @@ void build_add_command(struct build_folder *build, const char *dir, struct strli
 
 	words = behind_script(build, dir, words);
 	add_words(build, command, words, 0);
+	/* CMake fails over such a library or folder, but only after it has written the commands. */
+	for_each (const char, word, command->words)
+		if (str_ends(word, "-NOTFOUND") && str_matches(word, "-[lI]*")) {
+			strlist_add_new(&build->not_found, path_name(word + strlen("-l")));
+			build->is_unfinished = true;
+		}
 	if (words.count > 2 && str_eq(words.items[1], "--internal") &&
 	    str_eq(path_name(words.items[0]), "meson"))
 		build->tool = words.items[0];

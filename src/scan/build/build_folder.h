@@ -33,9 +33,10 @@ struct build_folder {
 	LIST_OF(build_command_list, struct build_command) commands;
 	LIST_OF(build_setting_list, struct build_setting) settings;
 	struct strlist
-		inner_dirs; /* which it configures while it builds, as ExternalProject does */
-	bool has_links;     /* otherwise the commands only compile, or there are none */
-	bool is_unfinished; /* CMake or Meson stopped before it wrote the commands */
+		inner_dirs;       /* which it configures while it builds, as ExternalProject does */
+	bool has_links;           /* otherwise the commands only compile, or there are none */
+	bool is_unfinished;       /* CMake or Meson failed, usually before it wrote the commands */
+	struct strlist not_found; /* the values such as X-NOTFOUND that its commands use */
 
 	/* These are for reading it. */
 	struct map texts;      /* a real path -> what the file holds */
