@@ -25,8 +25,19 @@ AC_CHECK_DECL([libiconv_open], [LIBS="-liconv $LIBS"], [], [[#include <iconv.h>]
 
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config's macros are missing: install pkg-config])])
 PKG_PROG_PKG_CONFIG
-m4_define([DEPENDENCIES], [libconfig >= 1.5 inih libelf jansson >= 2.11])
-PKG_CHECK_MODULES([DEPS], DEPENDENCIES)
+AC_ARG_ENABLE([standalone],
+	[AS_HELP_STRING([--enable-standalone],
+		[link every library in, so that the program needs only glibc])])
+CUDACFG_LIBRARIES([DEPS], [libconfig, inih, libelf and Jansson],
+	[[libconfig >= 1.5], [config_read_string], [libconfig-dev]],
+	[[inih], [ini_parse], [libinih-dev]],
+	[[libelf], [elf_strptr], [libelf-dev]],
+	[[jansson >= 2.11], [json_loads], [libjansson-dev]])
+CUDACFG_LIBRARIES([IMAGE], [libarchive, ISA-L, libzstd and nettle],
+	[[libarchive], [archive_read_support_format_tar], [libarchive-dev]],
+	[[libisal], [isal_inflate], [libisal-dev]],
+	[[libzstd], [ZSTD_decompressStream], [libzstd-dev]],
+	[[nettle], [nettle_sha256_digest], [nettle-dev]])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 
 # toml++'s own pkg-config file asks for its shared library, so only its header is looked for.
@@ -38,18 +49,7 @@ AC_CHECK_HEADER([toml++/toml.h], [],
 	[AC_MSG_ERROR([cudacfg needs a C++17 compiler and toml++ 3: install g++ and libtomlplusplus-dev])], [ ])
 CPPFLAGS=$cudacfg_saved_CPPFLAGS
 AC_LANG_POP
-
-AC_ARG_ENABLE([standalone],
-	[AS_HELP_STRING([--enable-standalone],
-		[link every library in, so that the program needs only glibc])])
-AS_IF([test "x$enable_standalone" = xyes], [CUDACFG_LINK_STATICALLY([DEPS], DEPENDENCIES)])
 CUDACFG_READER_LIBS
-
-CUDACFG_LIBRARIES([IMAGE], [libarchive, ISA-L, libzstd and nettle],
-	[[libarchive], [archive_read_support_format_tar], [libarchive-dev]],
-	[[libisal], [isal_inflate], [libisal-dev]],
-	[[libzstd], [ZSTD_decompressStream], [libzstd-dev]],
-	[[nettle], [nettle_sha256_digest], [nettle-dev]])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

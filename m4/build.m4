@@ -15,26 +15,6 @@ AC_DEFUN([CUDACFG_WARNING_FLAGS], [
 	AC_SUBST([WARNING_CFLAGS])
 ])
 
-# CUDACFG_LINK_STATICALLY(PREFIX, MODULES)
-# Makes PREFIX_LIBS take the archives of MODULES and of what they need, and leaves glibc shared.
-AC_DEFUN([CUDACFG_LINK_STATICALLY], [
-	cudacfg_archives=
-	cudacfg_shared=
-	for cudacfg_flag in $($PKG_CONFIG --static --libs "$2"); do
-		AS_CASE([$cudacfg_flag],
-			[-lm | -ldl | -lpthread | -pthread], [cudacfg_shared="$cudacfg_shared $cudacfg_flag"],
-			[cudacfg_archives="$cudacfg_archives $cudacfg_flag"])
-	done
-	$1_LIBS="-Wl,-Bstatic$cudacfg_archives -Wl,-Bdynamic$cudacfg_shared"
-
-	AC_MSG_CHECKING([for static libraries])
-	cudacfg_saved_LIBS=$LIBS
-	LIBS="$$1_LIBS $LIBS"
-	AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])],
-		[AC_MSG_ERROR([--enable-standalone needs the static archives of$cudacfg_archives])])
-	LIBS=$cudacfg_saved_LIBS
-])
-
 # CUDACFG_READER_LIBS
 # Substitutes READER_LIBS with libyaml and the C++ runtime that toml++ needs. Their archives are
 # preferred, because every shared library slows the start of commands that never read a project.
@@ -66,18 +46,40 @@ AC_DEFUN([CUDACFG_LIBRARIES], [
 ])
 
 # CUDACFG_LIBRARY(PREFIX, MODULE, FUNCTION, DEBIAN-PACKAGE)
-# Adds one library to PREFIX_CFLAGS and PREFIX_LIBS. Its archive is preferred, if a call of FUNCTION links
-# with it, because every shared library slows the start of every command.
+# Adds one library to PREFIX_CFLAGS and PREFIX_LIBS. Its archive is preferred, because every shared
+# library slows the start of every command. --enable-standalone accepts only the archive.
 AC_DEFUN([CUDACFG_LIBRARY], [
 	AC_MSG_CHECKING([how to link $2])
-	PKG_CHECK_EXISTS([$2], [], [AC_MSG_ERROR([pkg-config does not find $2: install $4, or your distribution's package of it])])
+	PKG_CHECK_EXISTS([$2], [],
+		[AC_MSG_ERROR([pkg-config does not find $2: install $4, or your distribution's package of it])])
 	$1_CFLAGS="$$1_CFLAGS $($PKG_CONFIG --cflags "$2")"
-	cudacfg_shared=$($PKG_CONFIG --libs "$2")
-	cudacfg_libs="-Wl,-Bstatic $cudacfg_shared -Wl,-Bdynamic"
-	cudacfg_saved_LIBS=$LIBS
-	LIBS="$cudacfg_libs $LIBS"
-	AC_LINK_IFELSE([AC_LANG_CALL([], [$3])], [], [cudacfg_libs=$cudacfg_shared])
-	LIBS=$cudacfg_saved_LIBS
+	cudacfg_libs=
+	# The archive is also tried alone, since the part that cudacfg calls may need no other library.
+	for cudacfg_option in --static ""; do
+		AS_IF([test -z "$cudacfg_libs"],
+			[CUDACFG_TRY_ARCHIVES([$($PKG_CONFIG $cudacfg_option --libs "$2")], [$3])])
+	done
+	AS_IF([test -n "$cudacfg_libs"], [],
+		[test "x$enable_standalone" = xyes],
+		[AC_MSG_ERROR([--enable-standalone needs the static archive of $2; make tarball brings its own])],
+		[cudacfg_libs=$($PKG_CONFIG --libs "$2")])
 	$1_LIBS="$$1_LIBS $cudacfg_libs"
 	AC_MSG_RESULT([$cudacfg_libs])
+])
+
+# CUDACFG_TRY_ARCHIVES(FLAGS, FUNCTION)
+# Sets cudacfg_libs to take the archives of FLAGS, if a call of FUNCTION links so. glibc stays shared.
+AC_DEFUN([CUDACFG_TRY_ARCHIVES], [
+	cudacfg_archives=
+	cudacfg_shared=
+	for cudacfg_flag in $1; do
+		AS_CASE([$cudacfg_flag],
+			[-lm | -ldl | -lrt | -lpthread | -pthread], [cudacfg_shared="$cudacfg_shared $cudacfg_flag"],
+			[cudacfg_archives="$cudacfg_archives $cudacfg_flag"])
+	done
+	cudacfg_tried="-Wl,-Bstatic$cudacfg_archives -Wl,-Bdynamic$cudacfg_shared"
+	cudacfg_saved_LIBS=$LIBS
+	LIBS="$cudacfg_tried $LIBS"
+	AC_LINK_IFELSE([AC_LANG_CALL([], [$2])], [cudacfg_libs=$cudacfg_tried])
+	LIBS=$cudacfg_saved_LIBS
 ])
