@@ -703,8 +703,9 @@ tracer_sources = src/tracer/tracer.c src/tracer/tracer.h src/tracer/tracer_launc
 # It is loaded into other programs and defines open(), so it cannot have a sanitizer or glibc's variants of open().
 # Without libc's symbol versions, it also loads into a container's programs, whose glibc may be older.
 tracer.so: $(tracer_sources) Makefile
-	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE -I$(srcdir)/src $(AM_CFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE -fno-sanitize=all \
-		-fPIC -fvisibility=hidden -shared -s -o $@ $(srcdir)/src/tracer/*.c -nostdlib -Wl,--no-as-needed -l:libdl.so.2 -lgcc
+	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE -I$(srcdir)/src $(AM_CFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE \
+		-fno-sanitize=all -fPIC -fvisibility=hidden -shared -s -o $@ $(srcdir)/src/tracer/*.c \
+		-nostdlib -Wl,--no-as-needed -l:libdl.so.2 -lgcc
 
 assets.c: $(assets) tracer.so build-aux/embed Makefile
 	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed $(srcdir) $(assets) tracer.so >$@.new && mv $@.new $@
