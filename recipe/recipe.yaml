@@ -1,6 +1,6 @@
 # rattler-build build --recipe recipe
 #
-# The build needs conda-forge and a Debian mirror, and nothing from the build machine.
+# The build needs conda-forge, PyPI and a Debian mirror, and nothing from the build machine.
 package:
   name: cudacfg
   # The one place of the release's number: a recipe cannot read another file, so configure.ac reads this.
@@ -25,9 +25,10 @@ requirements:
     - autoconf
     - automake
     - curl
+    - libarchive
     - make
+    - nasm
     - pkg-config
-    - xz
   run:
     - uv
   ignore_run_exports:
@@ -42,5 +43,5 @@ tests:
 
 about:
   summary: Check that CUDA, cuDNN and the programs that use them will work, and say how to fix them
-  license: MIT AND BSD-3-Clause AND LGPL-2.1-or-later AND LGPL-3.0-or-later AND Zlib AND GPL-3.0-or-later WITH GCC-exception-3.1
+  license: MIT AND BSD-2-Clause AND BSD-3-Clause AND LGPL-2.1-or-later AND LGPL-3.0-or-later AND Zlib AND GPL-3.0-or-later WITH GCC-exception-3.1
   license_file: libraries/licenses/

@@ -128,6 +128,20 @@ bare() {
 	selected 12.4 9.1.1
 }
 
+@test "the Arm program's tracer records an Arm process, under Debian's glibc and under 2.17" {
+	arm_machine
+	# qemu cannot start an Arm child, so this only makes the program write its tracer out.
+	on_arm ./cudacfg run --search "$CU12" -- make || true
+	tracer=$(find ~ -path '*/tracers/*.so')
+	put ./reader.c '#include <stdio.h>' 'int main(void) { return !fopen("reader.c", "r"); }'
+	arm_cc reader.c
+	traced=(-E "LD_PRELOAD=$tracer" -E "CUDACFG_TRACE=$PWD/log" ./a.out)
+	: >log
+	expect 0 on_arm "${traced[@]}"
+	expect 0 under_old_glibc aarch64 ./qemu-aarch64-static "${traced[@]}"
+	equal "$(grep -zcx reader.c log)" 2
+}
+
 @test "an x86-64 machine reads an unpacked Arm image the same way" {
 	need "$ARM" bwrap
 	expect 0 bwrap --dev-bind / / --tmpfs "$R" --ro-bind "$ARM/root/usr" "$R/usr" --ro-bind "$ARM/root/lib" "$R/lib" \

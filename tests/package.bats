@@ -24,7 +24,7 @@ has_companions() {
 has_licences() {
 	local file
 	for file in LICENSE LGPL-2.1 LGPL-3 GPL-3 GCC-exception-3.1 \
-		{libconfig,libelf,libinih,libjansson,libtomlplusplus,libyaml,zlib1g}.copyright; do
+		{isa-l,libarchive,libconfig,libelf,libinih,libjansson,libtomlplusplus,libyaml,libzstd,nettle,zlib1g}.copyright; do
 		[[ -s $1/$file ]] || fail "no licence: $file"
 	done
 }
@@ -45,24 +45,65 @@ judges_and_writes() {
 	cudnn_mapped_from "$CU129"
 }
 
-@test "from a git URL and from the tarball, with the source gone; the standalone build needs only glibc" {
+# watches COMPILER COMMAND...: the tracer inside the program sees a real compiler take another stack's header.
+watches() {
+	need "$CU102" "$CU129"
+	local run=("${@:2}" run --strict --cuda "$CU102" --cudnn "$CU102" --arch sm_70 -- "$1" -c dnn.c)
+	put ./dnn.c '#include <cudnn_version.h>' 'int version = CUDNN_VERSION;'
+	expect 1 "${run[@]}" -I"$CU129/include"
+	says "the build took files from outside the stack" "cudnn_version.h in $CU129/include"
+	put ./dnn.c 'int version;'
+	expect 0 "${run[@]}" -I"$CU129/include"
+	[[ $stderr != *"outside the stack"* ]] || fail "$stderr"
+}
+
+@test "from a git URL with clang, and from the tarball, with the source gone; the standalone build needs only glibc" {
+	need clang
+	# Debian has no archive of ISA-L, so the standalone build borrows the packages' one.
+	make_packages portable
+	mkdir isal
+	cp "$BUILT/packages/x86_64/libraries/lib/libisal.a" isal
+	put ./isal/libisal.pc 'Name: libisal' 'Description: ISA-L' 'Version: 2' "Libs: -L$PWD/isal -lisal" \
+		"Cflags: -isystem $BUILT/packages/x86_64/libraries/include"
 	snapshot "$TMP/repository"
 	git clone -q "file://$TMP/repository" clone
-	(cd clone && autoreconf -i && ./configure -q --prefix="$TMP/from-git" CFLAGS=-O0 CXXFLAGS=-O0)
+	(cd clone && autoreconf -i && ./configure -q --prefix="$TMP/from-git" CC=clang CXX=clang++ CFLAGS=-O0 CXXFLAGS=-O0)
 	expect 0 make -s -j2 -C clone install dist
 	says "$TMP/from-git/bin/cudacfg write --pkg-config"
 	tar -xf clone/cudacfg-*.tar.gz
 	mkdir build
-	(cd build && sh ../cudacfg-*/configure -q --prefix="$TMP/from-tarball" --enable-standalone CFLAGS=-O0 CXXFLAGS=-O0 &&
-		make -s -j2 install)
+	(cd build && sh ../cudacfg-*/configure -q --prefix="$TMP/from-tarball" --enable-standalone CFLAGS=-O0 CXXFLAGS=-O0 \
+		PKG_CONFIG_PATH="$OLDPWD/isal" && make -s -j2 install)
 	rm -rf clone build cudacfg-* "$TMP/repository"
 
 	does_the_main_job "$TMP/from-git/bin/cudacfg"
+	watches cc "$TMP/from-git/bin/cudacfg"
 	has_companions "$TMP/from-git/share"
 	mv "$TMP/from-tarball/bin/cudacfg" ./alone
 	rm -r "$TMP/from-tarball"
 	needs_only_glibc alone
 	does_the_main_job ./alone
+}
+
+@test "configure names the package that is missing, and takes the shared libraries where there are no archives" {
+	snapshot "$TMP/repository"
+	autoreconf -i "$TMP/repository"
+	mkdir modules shared
+	for module in libconfig inih libelf zlib jansson libarchive libzstd nettle yaml-0.1; do
+		cp "$(pkg-config --path $module)" modules
+	done
+	PKG_CONFIG_LIBDIR=$PWD/modules expect 1 "$TMP/repository/configure" -q
+	says "does not find libisal: install libisal-dev"
+
+	# The linker finds these empty archives first.
+	for library in config inih elf jansson archive isal zstd nettle; do
+		printf '!<arch>\n' >"shared/lib$library.a"
+		ln -s "$(cc -print-file-name="lib$library.so")" shared
+	done
+	expect 1 "$TMP/repository/configure" -q LDFLAGS="-L$PWD/shared" --enable-standalone
+	says "needs the static archive of libconfig"
+	expect 0 "$TMP/repository/configure" -q LDFLAGS="-L$PWD/shared"
+	equal "$(sed -n 's/^\(DEPS\|IMAGE\)_LIBS =//p' Makefile | xargs)" "-lconfig -linih -lelf -ljansson -larchive -lisal -lzstd -lnettle"
 }
 
 @test "the wheel is small, has its licences, and installs with pip, which brings uv" {
@@ -72,10 +113,11 @@ judges_and_writes() {
 	expect 0 env/bin/pip install --no-index --find-links "$BUILT" "$wheel"
 	expect 0 env/bin/uv --version
 	needs_only_glibc env/bin/cudacfg
-	(($(stat -c %s "$wheel") < 3000000 && $(stat -c %s env/bin/cudacfg) < 3000000))
+	(($(stat -c %s "$wheel") < 3000000 && $(stat -c %s env/bin/cudacfg) < 4000000))
 	has_companions env/share
 	has_licences env/lib/python3*/site-packages/cudacfg-*.dist-info/licenses
 	does_the_main_job env/bin/cudacfg
+	watches cc env/bin/cudacfg
 	judges_and_writes under_old_glibc x86_64 "$PWD/env/bin/cudacfg"
 	expect 0 env/bin/pip uninstall --yes cudacfg
 	equal "$(find env -type f -name '*cudacfg*')" ""
@@ -120,6 +162,8 @@ judges_and_writes() {
 	never_says PATH
 	needs_only_glibc alone
 	judges_and_writes under_old_glibc x86_64 ./alone
+	tools=$BUILT/packages/x86_64/tools
+	watches "$tools/bin/x86_64-conda-linux-gnu-gcc" under_old_glibc x86_64 --ro-bind "$tools" "$tools" --setenv TMPDIR "$TMP" ./alone
 	# That stack itself is too new for this glibc, as its real loader confirms.
 	expect 1 under_old_glibc x86_64 ./alone check --json --cuda "$CU129" --cudnn "$CU129"
 	json .host.glibc 2.17
@@ -150,10 +194,13 @@ judges_and_writes() {
 	expect 0 lintian --fail-on error,warning "$deb"
 	dpkg -x "$deb" "$R"
 	mapfile -t packages < <(dpkg-deb --field "$deb" Depends | tr , '\n' | awk '{ print $1 }')
-	dpkg --listfiles "${packages[@]}" libgcc-s1 zlib1g | grep '\.so' | tar -c --no-recursion -T - 2>/dev/null | tar -xC "$R"
+	mapfile -t packages < <(apt-cache depends --recurse --important --installed "${packages[@]}" | grep '^lib\|^zlib')
+	dpkg --listfiles "${packages[@]}" | grep '\.so' | tar -c --no-recursion -T - 2>/dev/null | tar -xC "$R"
 	[[ -s $R/usr/share/zsh/vendor-completions/_cudacfg && -s $R/usr/share/man/man1/cudacfg.1.gz ]]
 	judges_and_writes bwrap --bind "$R" / --proc /proc --dev /dev --ro-bind "$INSTALLS" "$INSTALLS" \
 		--bind "$PWD" "$PWD" /usr/bin/cudacfg
+	watches cc "$R/usr/bin/cudacfg"
+	dpkg-deb --field "$deb" Suggests | grep -qw skopeo
 }
 
 @test "the kit for a GPU machine works where it is carried, with the stack that it holds" {
@@ -194,6 +241,7 @@ micromamba_create() {
 	needs_only_glibc alone/bin/cudacfg
 	has_companions alone/share
 	judges_and_writes alone/bin/cudacfg
+	watches cc alone/bin/cudacfg
 
 	CUDNN_PIN=8.9 expect 1 rattler_build "$SOURCE/examples/conda"
 	says "cudacfg: check failed" "Required: CUDA >=12,<13, cuDNN >=9.1" "--cudnn asks for >=9.1"
