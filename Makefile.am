@@ -134,6 +134,8 @@ libcudacfg_a_SOURCES = \
 	src/catalog/compilers.h \
 	src/catalog/components.c \
 	src/catalog/components.h \
+	src/catalog/containers.c \
+	src/catalog/containers.h \
 	src/catalog/cuda.c \
 	src/catalog/cuda.h \
 	src/catalog/cudnn.c \
@@ -173,6 +175,16 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/consumer.h \
 	src/diagnose/diagnose.c \
 	src/diagnose/diagnose.h \
+	src/diagnose/image/container_driver.c \
+	src/diagnose/image/container_driver.h \
+	src/diagnose/image/image_faults.c \
+	src/diagnose/image/image_faults.h \
+	src/diagnose/image/image_require.c \
+	src/diagnose/image/image_require.h \
+	src/diagnose/image/image_steps.c \
+	src/diagnose/image/image_steps.h \
+	src/diagnose/reach.c \
+	src/diagnose/reach.h \
 	src/diagnose/list/list_review.c \
 	src/diagnose/list/list_review.h \
 	src/diagnose/list/list_review_fetched.c \
@@ -180,15 +192,12 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/list/list_review_others.c \
 	src/diagnose/list/list_review_picks.c \
 	src/diagnose/list/list_review_products.c \
-	src/diagnose/list/list_review_reach.c \
 	src/diagnose/list/list_review_remarks.c \
 	src/diagnose/list/list_review_sources.c \
 	src/diagnose/machine/driver_faults.c \
 	src/diagnose/machine/driver_faults.h \
 	src/diagnose/machine/gpu_access.c \
 	src/diagnose/machine/gpu_access.h \
-	src/diagnose/machine/image_faults.c \
-	src/diagnose/machine/image_faults.h \
 	src/diagnose/machine/target_faults.c \
 	src/diagnose/machine/target_faults.h \
 	src/diagnose/machine/unread.c \
@@ -324,6 +333,8 @@ libcudacfg_a_SOURCES = \
 	src/host/instructions.h \
 	src/host/ldcache.c \
 	src/host/ldcache.h \
+	src/host/ldconfig.c \
+	src/host/ldconfig.h \
 	src/host/loader.c \
 	src/host/loader.h \
 	src/host/lookup.c \
@@ -464,6 +475,8 @@ libcudacfg_a_SOURCES = \
 	src/remedy/census.h \
 	src/remedy/conda_steps.c \
 	src/remedy/conda_steps.h \
+	src/remedy/dockerfile.c \
+	src/remedy/dockerfile.h \
 	src/remedy/extension_steps.c \
 	src/remedy/extension_steps.h \
 	src/remedy/finding.c \
@@ -658,6 +671,7 @@ assets = \
 	data/builds.cfg \
 	data/compilers.cfg \
 	data/components.cfg \
+	data/containers.cfg \
 	data/cuda.cfg \
 	data/cudnn.cfg \
 	data/findings.cfg \
@@ -727,6 +741,8 @@ bats_tests = \
 	tests/undo.bats \
 	tests/verify.bats \
 	tests/imports.bats \
+	tests/containers.bats \
+	tests/images.bats \
 	tests/cures.bats \
 	tests/projects.bats \
 	tests/package.bats \
@@ -781,7 +797,8 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 BATS_LOG_DRIVER = $(LOG_DRIVER)
 BATS_LOG_COMPILER = bats --tap
 
-check_PROGRAMS = tests/unit/requirements
+check_PROGRAMS = tests/unit/image_files tests/unit/requirements
+tests_unit_image_files_LDADD = $(cudacfg_LDADD)
 tests_unit_requirements_LDADD = $(cudacfg_LDADD)
 
 if HAVE_CMOCKA
@@ -845,4 +862,4 @@ EXTRA_DIST = $(assets) $(tracer_sources) $(bats_tests) CHANGELOG.md LICENSE READ
 	docs examples packaging recipe tools tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/index.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
 	tests/env_property.py tests/machines tests/machines.bash tests/builds.bash tests/packages.bash tests/projects \
-	tests/mutate tests/released tests/requirement_property.py tests/slow tests/support
+	tests/images.bash tests/image_property.py tests/mutate tests/released tests/requirement_property.py tests/slow tests/support

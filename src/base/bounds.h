@@ -38,6 +38,9 @@ enum {
 	MAX_IMAGE_LAYERS = 500,
 	MAX_IMAGE_GIB = 500, /* unpacked */
 	MAX_IMAGE_JSON = 4 * MIB,
+	MAX_IMAGE_VARIABLES = 128 * KIB,
+	MAX_IMAGE_SCRIPTS =
+		2 * MIB, /* all that its entry point leads to, with their variables expanded */
 	MAX_IMAGE_MANIFESTS = 1000, /* in its indexes, however nested */
 
 	MAX_BUILD_FILE = 256 * MIB,  /* build.ninja and its like; also all of a build's commands */

@@ -158,7 +158,7 @@ struct matches {
 	int sm;
 	bool disagree;
 	size_t length;
-	struct strlist choices;
+	struct strlist models, choices;
 };
 
 static void add_match(struct matches *matches, const char *name, int sm, size_t length)
@@ -168,6 +168,7 @@ static void add_match(struct matches *matches, const char *name, int sm, size_t 
 	if (length > matches->length)
 		*matches = (struct matches){ .sm = sm, .length = length };
 	matches->disagree |= sm != matches->sm;
+	list_add(&matches->models, name);
 	list_add(&matches->choices, str_fmt("%s (sm_%d)", name, sm));
 }
 
@@ -202,17 +203,12 @@ static const char *model_of(const char *name)
 	return name;
 }
 
-int gpu_name_to_sm(const char *name, struct error *error)
+static struct matches matches_of(struct strlist given)
 {
-	struct strlist given = words_of(model_of(name));
-	const char *maker = other_maker_of(given);
 	struct strlist abbreviation = without_fillers(given);
 	struct matches full = { 0 };
 	struct matches abbreviated = { 0 };
 
-	if (maker)
-		return fail(error, "'%s' is made by %s; CUDA runs only on NVIDIA's GPUs", name,
-		            maker);
 	for_each (const struct gpu_names, row, tables()->gpus) {
 		for_each (const char, known, row->names) {
 			struct strlist words = words_of(known);
@@ -223,16 +219,37 @@ int gpu_name_to_sm(const char *name, struct error *error)
 				add_match(&abbreviated, known, row->sm, 1);
 		}
 	}
+	return full.sm ? full : abbreviated;
+}
 
-	const struct matches *matches = full.sm ? &full : &abbreviated;
+int gpu_name_to_sm(const char *name, struct error *error)
+{
+	struct strlist given = words_of(model_of(name));
+	const char *maker = other_maker_of(given);
 
-	if (!matches->sm)
+	if (maker)
+		return fail(error, "'%s' is made by %s; CUDA runs only on NVIDIA's GPUs", name,
+		            maker);
+
+	struct matches matches = matches_of(given);
+
+	if (!matches.sm)
 		return fail(error, "no GPU called '%s' is known; give its architecture with --arch",
 		            name);
-	if (matches->disagree)
+	if (matches.disagree)
 		return fail(error, "'%s' could be %s; give the full name", name,
-		            strlist_join(matches->choices, ", "));
-	return matches->sm;
+		            strlist_join(matches.choices, ", "));
+	return matches.sm;
+}
+
+struct strlist gpu_models(const char *name, int sm)
+{
+	if (name)
+		return matches_of(words_of(model_of(name))).models;
+	for_each (const struct gpu_names, row, tables()->gpus)
+		if (row->sm == sm)
+			return row->names;
+	return (struct strlist){ 0 };
 }
 
 struct strlist gpu_names_in(const char *list)

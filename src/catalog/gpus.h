@@ -12,6 +12,9 @@ extern struct data_file gpus_file;
  */
 int gpu_name_to_sm(const char *name, struct error *error);
 
+/* The table's names that the name may stand for. With a NULL name, all of that architecture. */
+struct strlist gpu_models(const char *name, int sm);
+
 /* Splits at commas and semicolons, but not inside brackets, as in Slurm's "gpu:t4:2(S:0,1)". */
 struct strlist gpu_names_in(const char *list);
 

@@ -107,7 +107,7 @@ static void print_as_text(const struct context *context, const struct judgement 
 		    judgement->noun, file ? str_fmt(", from %s", file) : "");
 	if (is_in_full)
 		report_text(stream, judgement->diagnosis, (struct cudnn_env_advice){ 0 }, true);
-	else if (status != STATUS_OK || !judgement->is_survey)
+	else if (status != STATUS_OK || !judgement->is_survey || context->image)
 		print_answer(stream, judgement);
 	else if (judgement->path || is_terminal(stream))
 		print_pass(judgement->diagnosis);

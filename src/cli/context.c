@@ -5,6 +5,9 @@
 #include "catalog/gpus.h"
 #include "cli/input.h"
 #include "cli/report.h"
+#include "diagnose/image/container_driver.h"
+#include "host/filetree.h"
+#include "remedy/dockerfile.h"
 #include "scan/gpu/driver.h"
 #include "theano/theano_rule.h"
 
@@ -120,14 +123,8 @@ static bool read_target(struct context *context, struct error *error)
 	struct target *target = target_of_machine(context->inventory);
 	struct arch_list arches = { 0 };
 
-	/* A container has the driver and the GPUs of its node, and its own glibc. */
 	if (context->node) {
-		struct target own = *target;
-
-		*target = *context->node;
-		target->processor = own.processor;
-		target->glibc = own.glibc;
-		context->inventory->target = target;
+		context->inventory->target = target_in_container(context->inventory, context->node);
 		return true;
 	}
 	if (context->report)
@@ -189,11 +186,13 @@ static bool open_on(struct context *context, const struct options *options, stru
 {
 	*context = (struct context){ .options = options,
 		                     .machine = machine,
+		                     .settings.silenced = context->settings.silenced,
 		                     .image = context->image,
 		                     .node = context->node };
 	if (!machine)
 		return false;
-	/* An image is not trusted to silence findings about itself. */
+	/* An image's settings are not trusted. Of the host's, only the silenced findings concern
+	 * it. */
 	if ((!machine->tree || options->config.count) &&
 	    !settings_load(&context->settings, machine, last(options->config), error))
 		return false;
@@ -216,6 +215,7 @@ bool context_open_image(struct context *context, const struct options *options, 
 	    !context_scan_driver(context, error))
 		return false;
 	context->node = context->inventory->target;
+	dockerfile_begin(machine_of_tree(tree_new()), "");
 	context->image =
 		image_open(name,
 	                   (struct image_request){ context->machine, context->node->processor,
@@ -238,6 +238,7 @@ bool context_enter_image(struct context *context, const struct options *options,
 		remark("the digests of %.1f GB of uncompressed layers were not checked; check "
 		       "--strict does that",
 		       (double)image->unverified / 1e9);
+	dockerfile_begin(image->machine, image->user);
 	return open_on(context, options, image->machine, error);
 }
 

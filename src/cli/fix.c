@@ -68,7 +68,8 @@ static const char *script_text(const struct fix_plan *plan)
 
 	strbuf_add(&text, project_change_script(&plan->change, script.commands.count));
 	if (script.commands.count)
-		strbuf_addf(&text, "%s\n", strlist_join(script.commands, " &&\n"));
+		strbuf_addf(&text, "%s\n",
+		            strlist_join(script.commands, script.is_dockerfile ? "\n" : " &&\n"));
 	for_each (const char, remark, script.remarks)
 		strbuf_addf(&text, "# %s\n", remark);
 	return strbuf_text(&text);

@@ -3,7 +3,11 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "diagnose/machine/image_faults.h"
+#include "cli/report.h"
+#include "diagnose/image/container_driver.h"
+#include "diagnose/image/image_faults.h"
+#include "diagnose/image/image_steps.h"
+#include "diagnose/reach.h"
 #include "remedy/fold.h"
 #include "scan/binary/identity.h"
 
@@ -37,6 +41,18 @@ static const char *started_program(const struct inventory *inventory, struct str
 		if (program_uses_cuda(inventory, &program))
 			return paths.items[i];
 	}
+	return NULL;
+}
+
+/* It does not count if the job starts another. */
+static const char *usual_python(const struct inventory *inventory, const struct entry_point *entry)
+{
+	struct strlist paths = STRLIST(python_active_prefix(inventory->machine));
+
+	strlist_add_all(&paths, python_candidates(inventory->machine));
+	for_each (const char, path, paths)
+		if (!entry->pythons.count && python_with_consumers(inventory, path))
+			return path;
 	return NULL;
 }
 
@@ -78,7 +94,7 @@ static void doubt_other_pythons(const struct image *image, struct strlist prefix
 	else if (has_job(image))
 		finding_unexamined(
 			findings, NULL,
-			str_fmt("neither PATH nor the entry point leads to %s, so the job may use "
+			str_fmt("the image's command does not lead to %s, so the job may use "
 		                "another Python",
 		                first),
 			str_fmt("pass --python %s, or add to the Dockerfile: ENV PATH=%s/bin:$PATH",
@@ -119,10 +135,7 @@ static bool judge_job(struct context *context, const struct entry_point *entry,
 
 	if (program)
 		return (judgement->diagnosis = program_diagnose(context, program, error));
-	python = python ? python
-	                : python_with_consumers(inventory, python_active_prefix(context->machine));
-	for_each (const char, path, python_candidates(context->machine))
-		python = python ? python : python_with_consumers(inventory, path);
+	python = python ? python : usual_python(inventory, entry);
 
 	struct strlist others = python ? (struct strlist){ 0 } : other_pythons(inventory);
 
@@ -153,16 +166,31 @@ static void doubt_searches(const char *variable, struct diagnosis *diagnosis)
 			               diagnosis->findings);
 }
 
-static void add_findings(const struct context *context, struct judgement *judgement,
+static void add_findings(const struct context *context, struct diagnosis *diagnosis,
                          struct finding_list findings)
 {
-	const struct finding *error = findings_first_error(findings);
-
 	findings = findings_fold(findings, context->settings.silenced);
-	findings_add_all(&findings, judgement->diagnosis->findings);
-	judgement->diagnosis->findings = findings;
-	if (error)
-		judgement->headline = str_fmt("It will not start: %s.", error->message);
+	findings_add_all(&findings, diagnosis->findings);
+	diagnosis->findings = findings;
+}
+
+/* The consumers' verdicts hold once the container has started with its GPU. */
+static const char *headline_for(const struct diagnosis *diagnosis)
+{
+	const char *verdicts = diagnosis->consumers.count ? verdict_line(diagnosis) : NULL;
+
+	for_each (struct finding, finding, diagnosis->findings) {
+		if (finding->severity < SEVERITY_ERROR)
+			continue;
+		if (str_matches(finding->id, "image-cannot-start|gpu-hidden"))
+			return str_fmt("It will not work: %s.", finding->message);
+		if (str_matches(finding->id, ONLY_IN_LEGACY_MODE))
+			return str_fmt("It will not work in the container toolkit's legacy mode: "
+			               "%s. CDI ignores that%s%s",
+			               finding->message, verdicts ? ", and there " : ".",
+			               str_or(verdicts, ""));
+	}
+	return NULL;
 }
 
 /* Without its layers, the context stays that of the host. */
@@ -181,7 +209,63 @@ static bool judge_config_alone(struct context *context, struct judgement *judgem
 	} else {
 		list_add(&judgement->remarks, "No layer was downloaded.");
 	}
-	add_findings(context, judgement, findings);
+	add_findings(context, judgement->diagnosis, findings);
+	judgement->headline = headline_for(judgement->diagnosis);
+	return true;
+}
+
+struct judged_image {
+	const struct context *context;
+	const struct diagnosis *diagnosis;
+};
+
+static struct finding_list judge_on(const struct target *node, const void *judged)
+{
+	const struct judged_image *image = judged;
+	struct finding_list findings =
+		findings_fold(diagnose_image_config(image->context->image, node),
+	                      image->context->settings.silenced);
+
+	if (!findings_reach(findings, SEVERITY_ERROR))
+		findings_add_all(
+			&findings,
+			diagnose_again(image->diagnosis,
+		                       target_in_container(image->diagnosis->inventory, node)));
+	return findings;
+}
+
+static struct strlist image_reach(const struct context *context, const struct diagnosis *diagnosis)
+{
+	struct reach_request request = { context->node, diagnosis->findings, .judge = judge_on,
+		                         .context = &(struct judged_image){ context, diagnosis },
+		                         .is_image = true };
+
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		request.has_verdict |= consumer->verdict == VERDICT_WORKS;
+	return reach_of(&request);
+}
+
+static bool judge_contents(struct context *context, struct judgement *judgement,
+                           struct finding_list findings, struct error *error)
+{
+	struct entry_point entry = entry_point_of(context->image);
+
+	if (!judge_job(context, &entry, judgement, &findings, error))
+		return false;
+
+	struct diagnosis *diagnosis = judgement->diagnosis;
+
+	if (entry.computed)
+		doubt_searches(entry.computed, diagnosis);
+	findings_add_all(&findings, diagnose_image_job(context->image, &entry, diagnosis));
+	add_findings(context, diagnosis, findings);
+	steps_suit_image(diagnosis, &entry);
+	judgement->headline = headline_for(diagnosis);
+	judgement->remarks = image_reach(context, diagnosis);
+	if (context->options->json.count) {
+		judgement->report = report_json(diagnosis);
+		json_object_set_new(judgement->report, "reach", json_texts(judgement->remarks));
+	}
 	return true;
 }
 
@@ -196,20 +280,11 @@ bool judge_image(struct context *context, struct judgement *judgement, struct er
 	const struct image *image = context->image;
 
 	if (!image->not_one)
-		findings = diagnose_image_config(image, context->node);
+		findings = findings_fold(diagnose_image_config(image, context->node),
+		                         context->settings.silenced);
 	if (image->not_one || (!image->store && findings_reach(findings, SEVERITY_ERROR)))
 		return judge_config_alone(context, judgement, findings);
-	if (!context_enter_image(context, options, error) ||
-	    !context_read_requirements(context, error))
-		return false;
-
-	struct entry_point entry = entry_point_of(image);
-
-	findings_add_all(&findings, diagnose_entry_point(image, &entry));
-	if (!judge_job(context, &entry, judgement, &findings, error))
-		return false;
-	if (entry.computed)
-		doubt_searches(entry.computed, judgement->diagnosis);
-	add_findings(context, judgement, findings);
-	return true;
+	return context_enter_image(context, options, error) &&
+	       context_read_requirements(context, error) &&
+	       judge_contents(context, judgement, findings, error);
 }

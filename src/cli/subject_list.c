@@ -8,6 +8,9 @@
 #include "catalog/products.h"
 #include "cli/input.h"
 #include "diagnose/list/list_review.h"
+#include "diagnose/machine/target_faults.h"
+#include "diagnose/reach.h"
+#include "remedy/fold.h"
 #include "scan/python/metadata.h"
 
 const char *read_named_list(struct map *texts, const char *path, struct error *error)
@@ -118,6 +121,36 @@ static const char *about_other_files(struct machine *machine, const struct outlo
 	return names.count ? str_fmt("Not read: %s. If you install from that, name it.",
 	                             strlist_enumerate(names))
 	                   : NULL;
+}
+
+struct reviewed {
+	const struct diagnosis *diagnosis;
+	const struct outlook *outlook;
+};
+
+static struct finding_list review_on(const struct target *target, const void *context)
+{
+	const struct reviewed *list = context;
+	struct inventory *inventory = COPY(list->diagnosis->inventory);
+	struct diagnosis diagnosis = { .inventory = inventory,
+		                       .silenced = list->diagnosis->silenced };
+
+	inventory->target = target;
+	review_list(&diagnosis, list->outlook);
+	rule_target_driver(&diagnosis);
+	return findings_fold(diagnosis.findings, diagnosis.silenced);
+}
+
+static struct strlist list_reach(const struct diagnosis *diagnosis, const struct outlook *outlook)
+{
+	struct reach_request request = { diagnosis->inventory->target, diagnosis->findings,
+		                         .judge = review_on,
+		                         .context = &(struct reviewed){ diagnosis, outlook } };
+
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		request.has_verdict |= consumer->build || consumer->has_gpu_code ||
+		                       consumer->verdict == VERDICT_WORKS;
+	return reach_of(&request);
 }
 
 static void judge_outlook(const struct context *context, const struct outlook *outlook,

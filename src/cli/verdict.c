@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "base/path.h"
+#include "remedy/dockerfile.h"
 #include "remedy/script.h"
 
 static const char *who(const struct diagnosis *diagnosis, const struct consumer *consumer)
@@ -28,7 +29,10 @@ static const char *where(const struct target *target, const struct consumer *con
 	if (target->is_reported && target->hostname)
 		strbuf_addf(&text, " %s %s", gpus.count ? "of" : "on", target->hostname);
 	if (target->driver)
-		strbuf_addf(&text, " with %s", driver_label(target->driver));
+		strbuf_addf(&text, " with %s",
+		            driver_label((target->node ? target->node : target)->driver));
+	if (target->node && target->driver != target->node->driver)
+		strbuf_addf(&text, " and the image's cuda-compat %s", target->driver->version);
 	return strbuf_text(&text);
 }
 
@@ -52,7 +56,7 @@ static const char *pass_text(const struct target *target, const struct consumer 
 		return str_fmt("will work%s", where(target, consumer));
 	if (target->gpus.count)
 		return str_fmt("will work%s, given %s", where(target, consumer),
-		               branch && (cuda.count || for_code)
+		               branch && !target->node && (cuda.count || for_code)
 		                       ? str_fmt("driver %d or later", branch)
 		                       : "a driver that is new enough");
 	if (target->driver)
@@ -204,7 +208,10 @@ void print_fix(FILE *stream, struct finding_list findings)
 	if (!steps.count)
 		return;
 	fputc('\n', stream);
-	say_in(stream, STYLE_BOLD, "Fix:");
+	say_in(stream, STYLE_BOLD, "%s",
+	       dockerfile_is_begun() && script_of(steps).commands.count
+	               ? "Fix, at the end of the Dockerfile:"
+	               : "Fix:");
 	fputc('\n', stream);
 	print_script(stream, 2, steps);
 }

@@ -300,6 +300,22 @@ struct finding_list diagnose_program(const struct inventory *inventory, struct c
 	return diagnosis.findings;
 }
 
+struct finding_list diagnose_again(const struct diagnosis *diagnosis, const struct target *target)
+{
+	struct inventory *inventory = COPY(diagnosis->inventory);
+	struct diagnosis again = *diagnosis;
+
+	inventory->target = target;
+	if (!diagnosis->request)
+		return diagnose_program(inventory, COPY(diagnosis->consumers.items[0]),
+		                        diagnosis->silenced);
+	again.inventory = inventory;
+	again.inferred = NULL;
+	again.consumers = (struct consumer_list){ 0 };
+	diagnose_machine(&again);
+	return again.findings;
+}
+
 struct finding_list diagnose_selection(const struct inventory *inventory,
                                        const struct request *request, struct selection selection)
 {

@@ -67,6 +67,9 @@ void diagnose_machine(struct diagnosis *diagnosis);
 struct finding *diagnose_require_verdict(struct diagnosis *diagnosis, const char *message,
                                          const char *help);
 
+/* The findings of a finished diagnosis of a machine or a program, had it been for that target. */
+struct finding_list diagnose_again(const struct diagnosis *diagnosis, const struct target *target);
+
 /* The Python that it judges, or NULL. */
 const struct python *diagnosis_python(const struct diagnosis *diagnosis);
 /* The inventory whose `python` that is. */

@@ -30,7 +30,7 @@ struct file_tree {
 
 	/* Who is looking. Permissions hold for all but root. */
 	uid_t user;
-	LIST_OF(group_list, gid_t) groups;
+	LIST_OF(gid_list, gid_t) groups;
 };
 
 struct file_tree *tree_new(void);

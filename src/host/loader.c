@@ -6,6 +6,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "host/ldconfig.h"
 
 enum {
 	/* On a list longer than this, reading each folder once beats asking it for every name. */
@@ -28,7 +29,9 @@ const struct loader *loader_prepare(struct machine *machine, const struct platfo
 	             .library_path = env_get(machine, "LD_LIBRARY_PATH"), .lists = NEW(struct map));
 	struct strbuf cache;
 
-	if (fs_read(machine, "/etc/ld.so.cache", MAX_LOADER_CACHE, &cache, NULL))
+	if (machine->tree)
+		loader->cache = ldconfig_predict(platform);
+	else if (fs_read(machine, "/etc/ld.so.cache", MAX_LOADER_CACHE, &cache, NULL))
 		loader->cache = ldcache_parse(strbuf_text(&cache), cache.length);
 	return loader;
 }
@@ -297,33 +300,5 @@ struct strlist loader_cached_dirs(const struct loader *loader, const char *prefi
 		if (is_ours(loader, entry) && str_starts(entry->name, prefix))
 			strlist_add_new(&dirs, path_dir(entry->path));
 	}
-	return dirs;
-}
-
-static void read_configuration(struct machine *machine, const char *path, struct strlist *files,
-                               struct strlist *dirs)
-{
-	if (!fs_exists(machine, path) || strlist_has(*files, fs_real(machine, path)))
-		return;
-	list_add(files, fs_real(machine, path));
-	for_each (const char, raw, fs_read_lines(machine, path)) {
-		const char *line = str_trim(str_until(raw, "#"));
-
-		if (line[0] == '/')
-			strlist_add_new(dirs, line);
-		if (!str_matches(line, "include[ \t]*"))
-			continue;
-		for_each (const char, pattern, strlist_split(line + strlen("include"), " \t"))
-			for_each (const char, included, fs_glob(machine, path_dir(path), pattern))
-				read_configuration(machine, included, files, dirs);
-	}
-}
-
-struct strlist loader_configured_dirs(struct machine *machine)
-{
-	struct strlist files = { 0 };
-	struct strlist dirs = { 0 };
-
-	read_configuration(machine, "/etc/ld.so.conf", &files, &dirs);
 	return dirs;
 }

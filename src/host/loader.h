@@ -47,7 +47,4 @@ const struct lookup *loader_find(const struct loader *loader, const char *name);
 /* The folders that hold the cache's libraries whose names start with `prefix`. */
 struct strlist loader_cached_dirs(const struct loader *loader, const char *prefix);
 
-/* The folders in ld.so.conf. Only ldconfig reads it: the loader reads the cache. */
-struct strlist loader_configured_dirs(struct machine *machine);
-
 #endif

@@ -8,12 +8,13 @@
 #include "image/image.h"
 
 struct entry_point {
-	struct strlist
-		pythons; /* the interpreters and environments that it leads to, in that order */
-	struct strlist programs; /* the other ELF programs */
-	const char *missing;     /* its first word, if the image has no such program; or NULL */
-	const char *
-		computed; /* a search path that a script computes, so that it is unknown; or NULL */
+	/* The interpreters and environments that it leads to, in that order; and the other ELF
+	 * programs. */
+	struct strlist pythons, programs;
+	const char *missing;  /* its first word, if the image has no such program; or NULL */
+	const char *computed; /* a search path that only a run would tell; or NULL */
+	bool is_cut_short;    /* by a limit */
+	struct map setters;   /* a variable -> the script that sets it */
 };
 
 /* This also gives the image's machine the variables that its scripts plainly set. */

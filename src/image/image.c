@@ -217,14 +217,17 @@ static const char *become_user(struct machine *machine, const char *spec)
 	return user.count > 5 ? user.items[5] : number > 0 ? "/" : "/root";
 }
 
-/* Of two entries in Env the last counts, and in a machine the first. */
+const char *image_variable(const struct image *image, const char *name)
+{
+	return env_get_raw(&(struct machine){ .environment = image->environment }, name);
+}
+
 static void apply_config(struct image *image)
 {
 	struct machine *machine = image->machine;
 	struct strlist environment = { 0 };
 
-	for (size_t i = image->environment.count; i--;)
-		list_add(&environment, image->environment.items[i]);
+	strlist_add_all(&environment, image->environment);
 	list_add(&environment, str_fmt("HOME=%s", become_user(machine, image->user)));
 	strlist_add_all(&environment, machine->environment);
 	machine->environment = environment;

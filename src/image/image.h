@@ -35,7 +35,8 @@ struct image {
 
 	/* From the config. The texts are "" where it has none. */
 	const char *os, *processor, *user, *working_dir;
-	struct strlist environment, entry_point, command;
+	struct strlist environment; /* as in a machine, the first entry of a name counts */
+	struct strlist entry_point, command;
 
 	/* After image_load(). It has the config's variables, user and working folder. */
 	struct machine *machine;
@@ -54,6 +55,9 @@ bool names_image(struct machine *host, const char *name);
 /* With `not_one` set, nothing else is. */
 struct image *image_open(const char *name, struct image_request request, struct error *error);
 bool image_load(struct image *image, struct error *error);
+
+/* The value in the config, which is all that a container engine sees; or NULL. */
+const char *image_variable(const struct image *image, const char *name);
 
 /* image_manifest.c: finds the image in its store, and reads its config and its list of layers. */
 bool image_read_store(struct image *image, struct error *error);

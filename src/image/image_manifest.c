@@ -52,6 +52,21 @@ static const json_t *read_blob(const struct image *image, const json_t *entry, s
 	return read_json(image, blob_path(digest), digest, error);
 }
 
+/* Of two entries of one name, the last counts. */
+static bool read_environment(struct image *image, struct strlist entries, struct error *error)
+{
+	size_t size = 0;
+
+	image->environment = (struct strlist){ 0 };
+	for (size_t i = entries.count; i--;) {
+		list_add(&image->environment, entries.items[i]);
+		size += strlen(entries.items[i]) + 1;
+	}
+	return size <= MAX_IMAGE_VARIABLES ||
+	       fail(error, "its variables take more than the limit of %d KiB",
+	            MAX_IMAGE_VARIABLES / KIB);
+}
+
 bool image_read_config(struct image *image, const json_t *config, struct error *error)
 {
 	struct strlist diff_ids = tree_texts(config, "rootfs.diff_ids");
@@ -72,10 +87,9 @@ bool image_read_config(struct image *image, const json_t *config, struct error *
 	image->processor = processor_of(str_or(tree_text(config, "architecture"), ""));
 	image->user = str_or(tree_text(config, "config.User"), "");
 	image->working_dir = str_or(tree_text(config, "config.WorkingDir"), "");
-	image->environment = tree_texts(config, "config.Env");
 	image->entry_point = tree_texts(config, "config.Entrypoint");
 	image->command = tree_texts(config, "config.Cmd");
-	return true;
+	return read_environment(image, tree_texts(config, "config.Env"), error);
 }
 
 void image_list_layers(struct image *image, const json_t *manifest)

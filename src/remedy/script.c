@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "catalog/products.h"
+#include "remedy/dockerfile.h"
 
 /* In these, PYTHON, PROGRAM and PLACE stand for the installer's own words. */
 static const struct spelling {
@@ -194,6 +195,8 @@ static const char *project_remark(const struct step *step)
 
 static const char *assignment(const char *variable, const char *value)
 {
+	if (dockerfile_is_begun())
+		return dockerfile_env(variable, value);
 	return value && *value ? str_fmt("export %s=%s", variable, shell_quote(value))
 	                       : str_fmt("unset %s", variable);
 }
@@ -209,7 +212,7 @@ static const char *path_command(const struct step *step, struct step_list whole)
 	const char *variable = step->variable;
 	struct strlist entries = { 0 };
 
-	if (!step_on(whole, STEP_REMOVE_PATH, variable))
+	if (!step_on(whole, STEP_REMOVE_PATH, variable) && !dockerfile_is_begun())
 		return prepend_command(variable, step_on(whole, STEP_ADD_PATH, variable)->entries);
 	/* An empty entry is a slip that means the working folder, and is not written again. */
 	for_each (const char, entry, path_after(whole, step))
@@ -228,23 +231,37 @@ static const char *command_of(const struct step *step, struct step_list whole)
 	return step->command;
 }
 
+/* A command with a remark only helps to find out more, so it has no place in a Dockerfile. */
+static void add_step(struct script *script, const struct step *step, struct step_list whole)
+{
+	bool is_run = dockerfile_is_begun() && !step->variable;
+	bool is_aside = is_run && step->kind == STEP_MANUAL && step->command && step->remark;
+
+	for_each (const char, command,
+	          step_changes_packages(step) ? package_commands(step)
+	                                      : STRLIST(is_aside ? NULL : command_of(step, whole)))
+		strlist_add_new(&script->commands,
+		                is_run ? dockerfile_run(step, shell_printable(command))
+		                       : shell_printable(command));
+	for_each (const char, remark,
+	          STRLIST(project_remark(step),
+	                  is_aside ? str_fmt("run %s; %s", step->command, step->remark)
+	                           : step->remark))
+		strlist_add_new(&script->remarks, str_replace(text_printable(remark), "\n", "?"));
+}
+
 static struct script render(struct step_list steps, struct step_list others)
 {
-	struct script script = { 0 };
+	struct script script = { .is_dockerfile = dockerfile_is_begun() };
 	struct step_list whole = { 0 };
 
 	steps_add_all(&whole, others);
 	steps_add_all(&whole, steps);
 	whole = steps_merge(whole);
-	for_each (struct step, step, steps_merge(steps)) {
-		for_each (const char, command,
-		          step_changes_packages(step) ? package_commands(step)
-		                                      : STRLIST(command_of(step, whole)))
-			strlist_add_new(&script.commands, shell_printable(command));
-		for_each (const char, remark, STRLIST(project_remark(step), step->remark))
-			strlist_add_new(&script.remarks,
-			                str_replace(text_printable(remark), "\n", "?"));
-	}
+	for_each (struct step, step, steps_merge(steps))
+		add_step(&script, step, whole);
+	if (script.is_dockerfile)
+		script.commands = dockerfile_as_root(script.commands);
 	return script;
 }
 
@@ -256,10 +273,13 @@ struct script script_of(struct step_list steps)
 const char *script_line(struct step_list steps, struct step_list whole)
 {
 	struct script script = render(steps, whole);
-	const char *commands = strlist_join(script.commands, " && ");
+	const char *commands = strlist_join(script.commands, script.is_dockerfile ? "\n" : " && ");
 
 	if (!script.remarks.count)
 		return commands;
-	return str_fmt("%s%s# %s", commands, *commands ? " " : "",
+	return str_fmt("%s%s# %s", commands,
+	               !*commands             ? ""
+	               : script.is_dockerfile ? "\n"
+	                                      : " ",
 	               strlist_join(script.remarks, "; "));
 }

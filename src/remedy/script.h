@@ -7,6 +7,7 @@
 struct script {
 	struct strlist commands;
 	struct strlist remarks; /* each is one line, and safe behind a # */
+	bool is_dockerfile;     /* the commands are its lines; see dockerfile.h */
 };
 
 /* The command that puts folders at the front of a search path, for a note to people. */

@@ -1,4 +1,4 @@
-"""Check that a command in front of another, given as the arguments, leaves its signals and terminal alone."""
+"""Check that the command in the arguments leaves the signals and terminal of its child alone."""
 
 import os
 import pty
@@ -31,7 +31,8 @@ def is_alive(pid):
         return False
 
 
-for number, status in (signal.SIGUSR1, 11), (signal.SIGTERM, -signal.SIGTERM), (signal.SIGALRM, -signal.SIGALRM):
+endings = {signal.SIGUSR1: 11, signal.SIGTERM: -signal.SIGTERM, signal.SIGALRM: -signal.SIGALRM}
+for number, status in endings.items():
     process, _ = started()
     process.send_signal(number)
     assert process.wait(10) == status, (number, process.returncode)

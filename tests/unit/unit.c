@@ -16,6 +16,7 @@
 #include "catalog/builds.h"
 #include "catalog/code.h"
 #include "catalog/compilers.h"
+#include "catalog/containers.h"
 #include "catalog/cudnn.h"
 #include "catalog/findings.h"
 #include "catalog/frameworks.h"
@@ -225,9 +226,9 @@ TEST(every_signature_explains_its_samples)
 }
 
 static struct data_file *const data_files[] = {
-	&builds_file,   &compilers_file,  &components_file, &cuda_file,
-	&cudnn_file,    &findings_file,   &frameworks_file, &gpus_file,
-	&products_file, &signatures_file, &symbols_file,    &theano_file,
+	&builds_file,     &containers_file, &compilers_file,  &components_file, &cuda_file,
+	&cudnn_file,      &findings_file,   &frameworks_file, &gpus_file,       &products_file,
+	&signatures_file, &symbols_file,    &theano_file,
 };
 
 static void check_tool_need(const struct tool_need *need)

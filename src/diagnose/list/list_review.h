@@ -23,12 +23,6 @@ struct strlist review_omissions(const struct list_review *review);
 /* Lets reviews read what is installed there, in place of fetching it. */
 void review_use_installed(struct resolver *resolver, const struct python *python);
 
-/*
- * After that. With no GPU, the sentences say on which GPUs and drivers the list works. With
- * several, there is one for each.
- */
-struct strlist list_reach(const struct diagnosis *diagnosis, const struct outlook *outlook);
-
 /* The rest is shared by the parts of this module, and read by repair/. */
 
 /* The packages by which a conda list states its CUDA. */

@@ -1,6 +1,7 @@
 #include "diagnose/machine/driver_faults.h"
 
 #include "base/path.h"
+#include "catalog/containers.h"
 #include "remedy/blame.h"
 #include "scan/gpu/devices.h"
 #include "scan/gpu/driver.h"
@@ -32,26 +33,34 @@ static bool in_container(const struct inventory *inventory)
 	return platform_enclosure(inventory->platform) == ENCLOSURE_CONTAINER;
 }
 
-static const char *why_wrong(const struct inventory *inventory, const struct driver *driver)
+const char *driver_library_fault(const struct driver *driver, struct gpu_list gpus)
 {
+	const char *what = driver->kind == DRIVER_COMPAT ? "cuda-compat" : "that of driver";
 	struct version library = version_parse(driver->library_version);
 	struct version kernel = version_parse(driver->kernel_version);
 
 	if (driver->kind == DRIVER_STUB)
 		return "a link-time stub, which fails every call";
-	if (driver->kind == DRIVER_COMPAT && library.count && version_compare(library, kernel) < 0)
-		return str_fmt("cuda-compat %s, which is older than the kernel's driver %s",
-		               driver->library_version, driver->kernel_version);
-	if (driver->kind == DRIVER_COMPAT && driver_refuses_kernel(driver))
-		return str_fmt("cuda-compat for the drivers %s, but the kernel's is %s",
+	if (library.count && version_compare(library, kernel) < 0)
+		return str_fmt("%s %s, which is older than the kernel's driver %s (error 803)",
+		               what, driver->library_version, driver->kernel_version);
+	if (driver_refuses_kernel(driver))
+		return str_fmt("cuda-compat for the drivers %s, but the kernel's is %s (error 803)",
 		               strlist_join(driver->serves, ", "), driver->kernel_version);
+	for_each (struct gpu, gpu, gpus)
+		if (version_differs(library, kernel, 3) && gpu_compat_is(gpu->name, gpu->sm, "no"))
+			return str_fmt("cuda-compat, which does not support %s (error 804)",
+			               gpu_label(gpu));
+	return NULL;
+}
+
+static const char *why_wrong(const struct inventory *inventory, const struct driver *driver)
+{
+	if (driver->kind == DRIVER_STUB || driver->kind == DRIVER_COMPAT)
+		return driver_library_fault(driver, gpus_with(inventory->gpus, GPU_VISIBLE));
 	if (driver->kind == DRIVER_REAL &&
 	    fs_exists(inventory->machine, "/usr/lib/wsl/lib/libcuda.so.1"))
 		return "a Linux driver, but WSL needs the one in /usr/lib/wsl/lib";
-	for_each (struct gpu, gpu, gpus_with(inventory->gpus, GPU_VISIBLE))
-		if (driver->kind == DRIVER_COMPAT && str_matches(gpu->name, "*GeForce*|*TITAN*") &&
-		    version_compare(library, kernel) > 0)
-			return str_fmt("cuda-compat, which does not support %s", gpu_label(gpu));
 	return NULL;
 }
 
@@ -267,9 +276,10 @@ void rule_driver(struct diagnosis *diagnosis)
 	const struct inventory *inventory = diagnosis->inventory;
 	const struct driver *driver = inventory->driver;
 
-	/* For another machine, only a stub that the user's variables lead to still matters. */
+	/* For another machine, only a stub that the user's variables lead to still matters. An
+	 * image has a rule of its own. */
 	if (inventory->target->driver_is_given) {
-		if (driver && driver->kind == DRIVER_STUB &&
+		if (!inventory->target->node && driver && driver->kind == DRIVER_STUB &&
 		    won_by_variable(loader_find(inventory->loader, "libcuda.so.1")))
 			check_library_kind(diagnosis, driver);
 	} else if (!driver || !driver->library) {

@@ -1,6 +1,7 @@
 #include "diagnose/machine/target_faults.h"
 
 #include "base/path.h"
+#include "diagnose/image/container_driver.h"
 #include "diagnose/process/runnable.h"
 #include "fit/fit.h"
 #include "remedy/advice.h"
@@ -43,6 +44,8 @@ void rule_target_driver(struct diagnosis *diagnosis)
 	for_each (struct mismatch, mismatch, fit_driver_to_gpus(target))
 		if (target->driver_is_given)
 			report_unsupported_gpus(diagnosis, mismatch);
+	if (target->node)
+		check_container_driver(diagnosis);
 }
 
 static void check_glibc_of(struct diagnosis *diagnosis, const char *path)

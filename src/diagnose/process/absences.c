@@ -1,6 +1,7 @@
 #include "diagnose/process/absences.h"
 
 #include "base/path.h"
+#include "catalog/containers.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 #include "remedy/extension_steps.h"
@@ -174,8 +175,11 @@ static bool is_reported_elsewhere(const struct examination *exam, const char *na
 {
 	const struct consumer *consumer = exam->consumer;
 	const struct process *earlier = exam->process->earlier;
+	const struct target *target = exam->inventory->target;
 
+	/* Another machine, or a container's node, brings the rest of its driver too. */
 	return is_library_of(name, "libcuda") ||
+	       (target->driver_is_given && !target->lacks_driver && capability_with(name)) ||
 	       (consumer->extension && framework_with_library(name)) ||
 	       (consumer->leader && earlier && process_find(earlier, name));
 }

@@ -73,7 +73,9 @@ void check_driver_library(struct examination *exam)
 	/* For Python, the rules about the machine's driver say all there is. */
 	if (!load || exam->consumer->python)
 		return;
-	if (load->object && driver_library_kind(exam->inventory, load->lookup.path) == DRIVER_STUB)
+	/* In a container, so they do for all but a program's own paths. */
+	if (load->object && (!target->node || str_matches(load->lookup.via, "rpath|runpath")) &&
+	    driver_library_kind(exam->inventory, load->lookup.path) == DRIVER_STUB)
 		report_stub(exam, load);
 	if (load->object || (target->driver_is_given && !target->lacks_driver))
 		return;

@@ -31,7 +31,7 @@ void library_listing_from_cache(const struct loader *loader, const char *dir)
 	struct stat folder;
 	struct stat cache;
 
-	if (!loader->cache.count || !fs_stat(machine, dir, &folder) ||
+	if (machine->tree || !loader->cache.count || !fs_stat(machine, dir, &folder) ||
 	    !fs_stat(machine, "/etc/ld.so.cache", &cache) || folder.st_ctime >= cache.st_mtime)
 		return;
 	for (size_t i = 0; i < loader->cache.count; i++) {

@@ -133,19 +133,30 @@ static bool is_mounted_compat(const struct inventory *inventory, const struct dr
 	        platform_enclosure(inventory->platform) != ENCLOSURE_HOST);
 }
 
+static bool is_newer_than_kernel(const struct driver *driver)
+{
+	return driver->library_version &&
+	       version_compare(version_parse(driver->library_version),
+	                       version_parse(driver->kernel_version)) > 0;
+}
+
+void driver_read_library(const struct inventory *inventory, struct driver *driver, const char *path)
+{
+	driver->library = path;
+	driver->kind = driver_library_kind(inventory, path);
+	if (driver->kind != DRIVER_STUB)
+		driver->library_version = version_in_name(inventory->machine, path);
+	if (is_newer_than_kernel(driver) || driver->kind == DRIVER_COMPAT)
+		read_compat_note(inventory, driver);
+}
+
 static void find_library(struct inventory *inventory, struct driver *driver)
 {
-	driver->library = loader_find(inventory->loader, "libcuda.so.1")->path;
-	driver->kind = driver_library_kind(inventory, driver->library);
-	if (driver->kind != DRIVER_STUB)
-		driver->library_version = version_in_name(inventory->machine, driver->library);
+	driver_read_library(inventory, driver,
+	                    loader_find(inventory->loader, "libcuda.so.1")->path);
 
-	bool is_newer = driver->library_version &&
-	                version_compare(version_parse(driver->library_version),
-	                                version_parse(driver->kernel_version)) > 0;
+	bool is_newer = is_newer_than_kernel(driver);
 
-	if (is_newer || driver->kind == DRIVER_COMPAT)
-		read_compat_note(inventory, driver);
 	if (is_newer && driver->kernel_version && driver->kind == DRIVER_REAL &&
 	    is_mounted_compat(inventory, driver))
 		driver->kind = DRIVER_COMPAT;

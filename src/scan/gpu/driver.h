@@ -11,6 +11,10 @@
  */
 void driver_scan(struct inventory *inventory);
 
+/* Sets what that libcuda tells of itself. Set `kernel_version` first. The path may be NULL. */
+void driver_read_library(const struct inventory *inventory, struct driver *driver,
+                         const char *path);
+
 enum driver_kind driver_library_kind(const struct inventory *inventory, const char *path);
 const char *driver_kind_name(enum driver_kind kind);
 

@@ -24,6 +24,9 @@ struct target {
 	const struct driver *driver; /* NULL if it has none, or if none is known */
 	struct gpu_list gpus;        /* those that a program there may use, in CUDA's order */
 	struct target_fault_list faults;
+	/* For a container: the machine that runs it, whose driver the image's may replace. Or NULL.
+	 */
+	const struct target *node;
 
 	bool is_reported;      /* it was read from a report */
 	bool driver_is_given;  /* by an option or a report, in place of this machine's */

@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "host/ldconfig.h"
 #include "host/loader.h"
 #include "scan/installs/conda_envs.h"
 #include "scan/installs/install_variables.h"
@@ -192,7 +193,8 @@ static void from_loader(struct scan *scan)
 	follow(scan, "ld.so.cache", REACH_ON_PATH);
 	scan_each(scan, loader_cached_dirs(scan->inventory->loader, "libcu"), scan_library_dir);
 	follow(scan, "ld.so.conf", REACH_FOUND);
-	scan_each(scan, loader_configured_dirs(scan->machine), scan_library_dir);
+	for_each (struct configured_dir, listed, ldconfig_dirs(scan->machine))
+		scan_library_dir(scan, path_tidy(listed->dir));
 }
 
 static const struct usual_place {
