@@ -179,6 +179,8 @@ libcudacfg_a_SOURCES = \
 	src/diagnose/image/container_driver.h \
 	src/diagnose/image/image_faults.c \
 	src/diagnose/image/image_faults.h \
+	src/diagnose/image/image_reach.c \
+	src/diagnose/image/image_reach.h \
 	src/diagnose/image/image_require.c \
 	src/diagnose/image/image_require.h \
 	src/diagnose/image/image_steps.c \

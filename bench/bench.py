@@ -359,6 +359,44 @@ def diff_a_cluster(bench: Bench) -> list[str]:
     ]
 
 
+def make_image(bench: Bench) -> Path:
+    """Debian's Python in ./image, and PyTorch in a second layer. Returns that layer's blob."""
+    rename = "flags=rh;s,^torch241,opt/venv,"
+    bench.output("umoci", "init", "--layout", "image")
+    bench.output("umoci", "new", "--image", "image:x")
+    contents: list[list[Word]] = [
+        ["-C", INSTALLS / "image-parts/root", "."],
+        ["-C", INSTALLS, "--transform", rename, "torch241"],
+    ]
+    for words in contents:
+        bench.output("tar", "-cf", "layer.tar", *words)
+        bench.output("umoci", "raw", "add-layer", "--image", "image:x", "layer.tar")
+    os.remove("layer.tar")
+    bench.output("umoci", "config", "--image", "image:x", "--config.env", "PATH=/opt/venv/bin")
+    return max(Path("image/blobs/sha256").iterdir(), key=lambda path: path.stat().st_size)
+
+
+def images(bench: Bench) -> None:
+    layer = make_image(bench)
+    bench.output("skopeo", "copy", "oci:image:x", "docker-archive:plain.tar")
+    check: list[Word] = [bench.cudacfg, "check", "--gpu", "A100", "--driver", "535"]
+    work: dict[str, list[Word]] = {
+        f"`tar tzf` on the layer of {layer.stat().st_size / 1e9:.1f} GB": ["tar", "tzf", layer],
+        "`check` on the gzip layers": [*check, "image"],
+        "`check` on the uncompressed archive": [*check, "plain.tar"],
+        "the same with no target": [bench.cudacfg, "check", "plain.tar"],
+        "the same with `--strict`": [*check, "--strict", "plain.tar"],
+    }
+    times = bench.times(3, *work.values())
+    rows = [
+        [name, f"{ms / 1000:.2f}", f"{ms / times[0]:.3f}", f"{bench.resident_mb(*command):.0f}"]
+        for (name, command), ms in zip(work.items(), times, strict=True)
+    ]
+    table(["Work", "Seconds", "Times `tar tzf`", "Resident MB"], *rows)
+    os.remove("plain.tar")
+    shutil.rmtree("image")
+
+
 def streams(bench: Bench) -> None:
     table(["Work", "ms", "Note"], explain_a_build_log(bench), diff_a_cluster(bench))
 
@@ -372,15 +410,23 @@ SECTIONS: list[Callable[[Bench], None]] = [
     gpu_code,
     python,
     environments,
+    images,
     streams,
 ]
 
 
 def main() -> None:
-    for program in ("cmake", "strace", "/usr/bin/time", "/usr/local/cuda/bin/nvcc"):
+    for program in (
+        "cmake",
+        "skopeo",
+        "strace",
+        "umoci",
+        "/usr/bin/time",
+        "/usr/local/cuda/bin/nvcc",
+    ):
         if not shutil.which(program):
             sys.exit(f"bench: needs {program}")
-    installs = [*STACKS, "torch216", "peers", "cudnn-frontend"]
+    installs = [*STACKS, "torch216", "torch241", "image-parts", "peers", "cudnn-frontend"]
     installs += [f"more/{name}" for name in TORCHES]
     subprocess.run([SOURCE / "tests/make-installs", *installs], check=True)
     cudacfg = Path(sys.argv[1]).resolve()

@@ -22,7 +22,7 @@ loads() {
 	need bwrap
 	unpack
 	cp "$INSTALLS/drivers/libcuda.so.$2" "bundle/rootfs$SYSTEM"
-	if [[ $1 == legacy ]]; then in_bundle ldconfig $SYSTEM; else in_bundle ldconfig; fi 2>/dev/null
+	if [[ $1 == legacy ]]; then in_bundle ldconfig "$SYSTEM"; else in_bundle ldconfig; fi 2>/dev/null
 	expect 0 in_bundle python3 -c 'import ctypes; ctypes.CDLL("libcuda.so.1"); print(open("/proc/self/maps").read())'
 	equal "$(grep -o '/.*libcuda.*' <<<"$output" | sort -u)" "$3"
 }
@@ -165,17 +165,17 @@ with_script() {
 	with_libcuda /usr/local/cuda-12.9/compat $OLD
 	add_layer
 	judged 0 --gpu A100 --driver $NEW --strict
-	loads cdi $NEW $SYSTEM/libcuda.so.$NEW
+	loads cdi $NEW "$SYSTEM/libcuda.so.$NEW"
 	put "$R/etc/ld.so.conf.d/cuda-compat.conf" /usr/local/cuda/compat/
 	add_layer
 	judged 1 --gpu A100 --driver $NEW
 	says "in the toolkit's CDI mode" "error 803"
 	loads cdi $NEW /usr/local/cuda-12.9/compat/libcuda.so.$OLD
-	loads legacy $NEW $SYSTEM/libcuda.so.$NEW
+	loads legacy $NEW "$SYSTEM/libcuda.so.$NEW"
 	judged 0 --gpu A100 --driver $OLD
 	rebuild --gpu A100 --driver $NEW
 	judged 0 --gpu A100 --driver $NEW --strict
-	loads cdi $NEW $SYSTEM/libcuda.so.$NEW
+	loads cdi $NEW "$SYSTEM/libcuda.so.$NEW"
 }
 
 @test "one fix clears every way to a wrong libcuda, and other entries stay text" {
@@ -190,29 +190,29 @@ with_script() {
 	loads legacy $NEW /usr/local/cuda-12.9/lib64/stubs/libcuda.so.1
 	rebuild --gpu A100 --driver $NEW
 	judged 0 --gpu A100 --driver $NEW --strict
-	loads legacy $NEW $SYSTEM/libcuda.so.$NEW
+	loads legacy $NEW "$SYSTEM/libcuda.so.$NEW"
 	equal "$(in_bundle printenv LD_LIBRARY_PATH)" "$odd"
 	with_variables "LD_LIBRARY_PATH=$SYSTEM:/opt/compat"
 	judged 0 --gpu A100 --driver $NEW --strict
-	loads legacy $NEW $SYSTEM/libcuda.so.$NEW
+	loads legacy $NEW "$SYSTEM/libcuda.so.$NEW"
 }
 
 @test "a driver that is built in wins only if it is newer, and a link or an empty file never does" {
 	new_image
-	with_libcuda $SYSTEM $NEW
+	with_libcuda "$SYSTEM" $NEW
 	add_layer
 	judged 1 --gpu 'RTX 3090' --driver $OLD
-	loads cdi $OLD $SYSTEM/libcuda.so.$NEW
+	loads cdi $OLD "$SYSTEM/libcuda.so.$NEW"
 	rebuild --gpu 'RTX 3090' --driver $OLD
 	judged 0 --gpu 'RTX 3090' --driver $OLD --strict
-	loads cdi $OLD $SYSTEM/libcuda.so.$OLD
-	with_libcuda $SYSTEM $OLD
+	loads cdi $OLD "$SYSTEM/libcuda.so.$OLD"
+	with_libcuda "$SYSTEM" $OLD
 	touch "$R$SYSTEM/libcuda.so.600.1.1"
 	fake "$R/opt/stubs/libcuda.so.1" -DSTUB
 	ln -sf /opt/stubs/libcuda.so.1 "$R$SYSTEM/libcuda.so.1"
 	add_layer
 	judged 0 --gpu 'RTX 3090' --driver $NEW --strict
-	loads cdi $NEW $SYSTEM/libcuda.so.$NEW
+	loads cdi $NEW "$SYSTEM/libcuda.so.$NEW"
 }
 
 @test "NGC's cuda-compat counts only where it works" {
@@ -299,7 +299,7 @@ with_script() {
 @test "a script's variables count unless they are conditional, and the fix is in that script" {
 	new_image
 	with_libcuda /opt/compat $OLD
-	with_script 'if [ -n "$COMPAT" ]; then' '  export LD_LIBRARY_PATH=/opt/compat' fi \
+	with_script 'if [ -n "$COMPAT" ]; then' '  export LD_LIBRARY_PATH=/opt/compat' 'fi' \
 		'[ -z "$COMPAT" ] || export LD_LIBRARY_PATH=/opt/compat' 'exec "$@"'
 	judged 0 --gpu A100 --driver $NEW
 	with_script 'export LD_LIBRARY_PATH=/opt/compat:$LD_LIBRARY_PATH' 'exec "$@"'

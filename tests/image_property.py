@@ -41,7 +41,12 @@ def add_folder(rng, tar, folder, files, depth):
             if depth < 2:
                 add_folder(rng, tar, f"{path}/", files, depth + 1)
         elif kind == "link":
-            add(tar, path, tarfile.SYMTYPE, rng.choice(["", "/", "../", "../../../"]) + some_path(rng))
+            add(
+                tar,
+                path,
+                tarfile.SYMTYPE,
+                rng.choice(["", "/", "../", "../../../"]) + some_path(rng),
+            )
         elif kind == "hard" and files:
             add(tar, path, tarfile.LNKTYPE, rng.choice(files))
         else:

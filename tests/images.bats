@@ -92,7 +92,7 @@ make_index() {
 	need umoci python3
 	[[ -x ${CUDACFG%/*}/tests/unit/image_files ]] || missing "the programs of make check"
 	[[ ${CUDACFG_TEST_SLOW-} ]] && cases=500 || cases=60
-	python3 "$SOURCE/tests/image_property.py" "${CUDACFG_TEST_SEED:-1}" $cases "${CUDACFG%/*}/tests/unit/image_files"
+	python3 "$SOURCE/tests/image_property.py" "${CUDACFG_TEST_SEED:-1}" "$cases" "${CUDACFG%/*}/tests/unit/image_files"
 }
 
 @test "an image in a registry is fetched by skopeo, unless its config is enough" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The commands of the README and the recipes, run as they are written.
 load helpers
+load images
 
 # blocks PAGE LANGUAGE [HEADING]: the lines of its code blocks in that language, in one section or in all.
 blocks() {
@@ -73,6 +74,23 @@ python_project() {
 	expect 1 sh -c "$(recipe dockerfile "A Dockerfile" | sed -n 's/^CMD //p')"
 	says "a GPU is required"
 	never_says ImportError
+}
+
+@test "recipe: an image in CI, with skopeo in place of docker" {
+	new_image
+	skopeo copy --quiet oci:image:x docker-archive:app.tar:app:latest
+	run_each 1 < <(recipe sh "An image in CI" | grep -v ^docker)
+}
+
+@test "recipe: Apptainer or enroot, with bubblewrap in their place" {
+	local command
+	need bwrap
+	while read -r command; do
+		# shellcheck disable=SC2086
+		expect 1 isolated --tmpfs /mnt --ro-bind "$(realpath "$CUDACFG")" /mnt/cudacfg ${command#* app.* }
+		says "a GPU is required"
+	done < <(recipe bash "Apptainer or enroot")
+	[[ $stderr ]]
 }
 
 @test "recipe: a Slurm job, with a replayed node" {

@@ -101,7 +101,7 @@ static const struct option_spec {
 	  "the Theano release: 0.8, 0.9, 1.0, pymc or aesara" },
 	{ "search", "DIR", FIELD(search), SCANNING, "also search DIR and its subfolders" },
 	{ "root", "DIR", FIELD(root), "detect|check|fix|flags|write|why|explain",
-	  "inspect the unpacked image in DIR, not this machine" },
+	  "inspect an image, or its unpacked folder, not this machine" },
 	{ "config", "FILE", FIELD(config), JUDGING,
 	  "read settings from FILE, not from the default files" },
 	{ "json", NULL, FIELD(json), "detect|check|advise|fix|flags|write|verify|why|explain|diff",

@@ -4,25 +4,25 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/report.h"
-#include "diagnose/image/container_driver.h"
 #include "diagnose/image/image_faults.h"
+#include "diagnose/image/image_reach.h"
 #include "diagnose/image/image_steps.h"
-#include "diagnose/reach.h"
+#include "diagnose/python/gpu_packages.h"
 #include "remedy/fold.h"
 #include "scan/binary/identity.h"
 
-static const char *python_with_consumers(const struct inventory *inventory, const char *path)
+static const char *gpu_python(const struct inventory *inventory, const char *path)
 {
 	const struct python *python = path ? python_read(inventory, path, NULL) : NULL;
 
-	return python && python_has_consumers(inventory, python) ? python->prefix : NULL;
+	return python && python_has_gpu_packages(inventory, python) ? python->prefix : NULL;
 }
 
 /* The command comes after the wrappers of the entry point, so the last one counts. */
 static const char *started_python(const struct inventory *inventory, struct strlist paths)
 {
 	for (size_t i = paths.count; i--;)
-		if (python_with_consumers(inventory, paths.items[i]))
+		if (gpu_python(inventory, paths.items[i]))
 			return paths.items[i];
 	return NULL;
 }
@@ -51,7 +51,7 @@ static const char *usual_python(const struct inventory *inventory, const struct 
 
 	strlist_add_all(&paths, python_candidates(inventory->machine));
 	for_each (const char, path, paths)
-		if (!entry->pythons.count && python_with_consumers(inventory, path))
+		if (!entry->pythons.count && gpu_python(inventory, path))
 			return path;
 	return NULL;
 }
@@ -61,7 +61,7 @@ static struct strlist other_pythons(const struct inventory *inventory)
 	struct strlist prefixes = { 0 };
 
 	for_each (const char, prefix, pythons_anywhere(inventory->machine))
-		strlist_add_new(&prefixes, python_with_consumers(inventory, prefix));
+		strlist_add_new(&prefixes, gpu_python(inventory, prefix));
 	return prefixes;
 }
 
@@ -214,37 +214,6 @@ static bool judge_config_alone(struct context *context, struct judgement *judgem
 	return true;
 }
 
-struct judged_image {
-	const struct context *context;
-	const struct diagnosis *diagnosis;
-};
-
-static struct finding_list judge_on(const struct target *node, const void *judged)
-{
-	const struct judged_image *image = judged;
-	struct finding_list findings =
-		findings_fold(diagnose_image_config(image->context->image, node),
-	                      image->context->settings.silenced);
-
-	if (!findings_reach(findings, SEVERITY_ERROR))
-		findings_add_all(
-			&findings,
-			diagnose_again(image->diagnosis,
-		                       target_in_container(image->diagnosis->inventory, node)));
-	return findings;
-}
-
-static struct strlist image_reach(const struct context *context, const struct diagnosis *diagnosis)
-{
-	struct reach_request request = { context->node, diagnosis->findings, .judge = judge_on,
-		                         .context = &(struct judged_image){ context, diagnosis },
-		                         .is_image = true };
-
-	for_each (struct consumer, consumer, diagnosis->consumers)
-		request.has_verdict |= consumer->verdict == VERDICT_WORKS;
-	return reach_of(&request);
-}
-
 static bool judge_contents(struct context *context, struct judgement *judgement,
                            struct finding_list findings, struct error *error)
 {
@@ -261,7 +230,7 @@ static bool judge_contents(struct context *context, struct judgement *judgement,
 	add_findings(context, diagnosis, findings);
 	steps_suit_image(diagnosis, &entry);
 	judgement->headline = headline_for(diagnosis);
-	judgement->remarks = image_reach(context, diagnosis);
+	judgement->remarks = image_reach(context->image, diagnosis);
 	if (context->options->json.count) {
 		judgement->report = report_json(diagnosis);
 		json_object_set_new(judgement->report, "reach", json_texts(judgement->remarks));

@@ -128,7 +128,7 @@ struct reviewed {
 	const struct outlook *outlook;
 };
 
-static struct finding_list review_on(const struct target *target, const void *context)
+static struct finding_list review_on(const struct target *target, void *context)
 {
 	const struct reviewed *list = context;
 	struct inventory *inventory = COPY(list->diagnosis->inventory);

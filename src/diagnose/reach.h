@@ -9,8 +9,8 @@ struct reach_request {
 	struct finding_list findings; /* on that */
 	bool has_verdict;
 	/* The subject's findings on another target. */
-	struct finding_list (*judge)(const struct target *target, const void *context);
-	const void *context;
+	struct finding_list (*judge)(const struct target *target, void *context);
+	void *context;
 	/* Newer drivers may fail too, and which ones depends on the class of the GPU. */
 	bool is_image;
 };

@@ -10,6 +10,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "catalog/gpus.h"
+#include "diagnose/image/image_faults.h"
 #include "diagnose/list/list_review.h"
 #include "emit/constraints.h"
 #include "emit/template.h"
@@ -17,6 +18,7 @@
 #include "explain/explain.h"
 #include "fit/fit.h"
 #include "host/fatbin.h"
+#include "image/layer.h"
 #include "packages/files/edits.h"
 #include "packages/spec.h"
 #include "remedy/installer.h"
@@ -41,10 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* A machine with no environment, so that the host's plays no part. */
 static struct machine *bare_machine(void)
 {
-	struct machine *machine = NEW(struct machine);
-
-	machine->cwd = "/";
-	return machine;
+	return MAKE(struct machine, .source = &disk_source, .cwd = "/");
 }
 
 static const char *as_file(const struct strbuf *input)
@@ -430,6 +429,47 @@ static void fuzz_process(const struct strbuf *input)
 			        load->lookup.dir);
 }
 
+/* The input is a layer, which is laid on twice; and then the archive of an image, with /start as
+ * its command. */
+static void fuzz_layer(const struct strbuf *input)
+{
+	struct file_tree *tree = tree_new();
+	struct image image = { .request.processor = "x86_64",
+		               .store = machine_of_tree(tree),
+		               .command = STRLIST("/start") };
+	struct error error = { 0 };
+	struct fs_file tar;
+
+	REQUIRE(fs_open(bare_machine(), as_file(input), &tar));
+	for (int i = 0; i < 2; i++)
+		REQUIRE(layer_apply(tree, &tar, "it", &error) || error.message);
+	image.machine = image.store;
+	inventory_begin(image.machine);
+	pythons_anywhere(image.machine);
+	entry_point_of(&image);
+	REQUIRE(image_read_store(&image, &error) || error.message);
+	fs_close(&tar);
+}
+
+/* The input is the entry point's script, and each variable that the container toolkit reads. */
+static void fuzz_start(const struct strbuf *input)
+{
+	struct image image = { .os = "",
+		               .processor = "",
+		               .machine = machine_of_tree(tree_new()),
+		               .command = STRLIST("sh", "-c", input->data) };
+	struct target node = { .processor = "x86_64" };
+
+	for_each (const char, name,
+	          STRLIST("NVIDIA_REQUIRE_CUDA", "NVIDIA_DRIVER_CAPABILITIES", "CUDA_VERSION"))
+		list_add(&image.environment, str_fmt("%s=%s", name, input->data));
+	target_set_driver(&node, "535", NULL);
+	target_add_gpu(&node, NULL, 86);
+	for_each (struct finding, finding, diagnose_image_config(&image, &node))
+		REQUIRE(finding->steps.count);
+	entry_point_of(&image);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(const struct strbuf *input);
@@ -442,7 +482,8 @@ static const struct {
 	{ "condarc", fuzz_condarc }, { "fatbin", fuzz_fatbin },
 	{ "python", fuzz_python },   { "build", fuzz_build },
 	{ "target", fuzz_target },   { "process", fuzz_process },
-	{ "project", fuzz_project },
+	{ "project", fuzz_project }, { "layer", fuzz_layer },
+	{ "start", fuzz_start },
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -13,6 +13,19 @@ static bool is_named_for_gpu(const struct package *package)
 	       is_unjudged_gpu_package(package->name);
 }
 
+bool python_has_gpu_packages(const struct inventory *inventory, const struct python *python)
+{
+	if (python_has_consumers(inventory, python))
+		return true;
+	for_each (struct package, package, python->packages)
+		if (is_named_for_gpu(package))
+			return true;
+	for_each (struct extension, extension, python_contents(inventory, python)->extensions)
+		if (libraries_with_code(inventory->machine, python, extension->files).count)
+			return true;
+	return false;
+}
+
 static void add_package(struct map *packages, const struct package *package)
 {
 	if (package && !map_get(packages, package->name))

@@ -4,6 +4,9 @@
 
 #include "diagnose/diagnose.h"
 
+/* Before a diagnosis: whether any package links CUDA, has GPU code, or is named for the GPU. */
+bool python_has_gpu_packages(const struct inventory *inventory, const struct python *python);
+
 /* A name -> the package, for each that is a consumer or whose name tells that it uses the GPU. */
 struct map gpu_packages(const struct diagnosis *diagnosis);
 
