@@ -294,6 +294,9 @@ with_script() {
 	judged 0 "${A100[@]}"
 	configure image --config.user app
 	judged 1 "${A100[@]}"
+	configure image --config.user absent
+	judged 1 "${A100[@]}"
+	faults error:image-cannot-start
 }
 
 @test "a script's variables count unless they are conditional, and the fix is in that script" {

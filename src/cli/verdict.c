@@ -31,7 +31,7 @@ static const char *where(const struct target *target, const struct consumer *con
 	if (target->driver)
 		strbuf_addf(&text, " with %s",
 		            driver_label((target->node ? target->node : target)->driver));
-	if (target->node && target->driver != target->node->driver)
+	if (target->node && target->driver && target->driver != target->node->driver)
 		strbuf_addf(&text, " and the image's cuda-compat %s", target->driver->version);
 	return strbuf_text(&text);
 }

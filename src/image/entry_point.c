@@ -133,9 +133,9 @@ static bool follow_file(struct reader *reader, const char *path)
 	if (fs_read_start(reader->machine, path, start, sizeof(start)) <= 0)
 		return false;
 	if (str_starts(start, ELFMAG)) {
-		list_add(is_interpreter_name(path) ? &reader->entry.pythons
-		                                   : &reader->entry.programs,
-		         path);
+		strlist_add(is_interpreter_name(path) ? &reader->entry.pythons
+		                                      : &reader->entry.programs,
+		            path);
 		return is_interpreter_name(path);
 	}
 

@@ -193,8 +193,10 @@ static void add_group(struct file_tree *tree, const char *number)
 }
 
 /* A user without an account is in root's group, and has / as a home. Returns the home. */
-static const char *become_user(struct machine *machine, const char *spec)
+static const char *become_user(struct image *image)
 {
+	struct machine *machine = image->machine;
+	const char *spec = image->user;
 	const char *who = *spec ? str_until(spec, ":") : "0";
 	const char *group = str_after(spec, ":");
 	struct strlist user = account_in(machine, "/etc/passwd", who);
@@ -208,10 +210,11 @@ static const char *become_user(struct machine *machine, const char *spec)
 	          fs_read_lines(machine, user.count && !group ? "/etc/group" : NULL)) {
 		struct strlist fields = strlist_fields(line, ":");
 
-		if (fields.count >= 4 &&
+		if (user.count && fields.count >= 4 &&
 		    strlist_has(strlist_split(fields.items[3], ","), user.items[0]))
 			add_group(machine->tree, fields.items[2]);
 	}
+	image->lacks_user = number < 0 && !str_eq(who, "root");
 	machine->tree->user = number > 0 ? (uid_t)number : 0;
 	fs_forget(machine);
 	return user.count > 5 ? user.items[5] : number > 0 ? "/" : "/root";
@@ -228,7 +231,7 @@ static void apply_config(struct image *image)
 	struct strlist environment = { 0 };
 
 	strlist_add_all(&environment, image->environment);
-	list_add(&environment, str_fmt("HOME=%s", become_user(machine, image->user)));
+	list_add(&environment, str_fmt("HOME=%s", become_user(image)));
 	strlist_add_all(&environment, machine->environment);
 	machine->environment = environment;
 	machine->cwd = path_tidy(path_join("/", image->working_dir));

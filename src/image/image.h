@@ -40,6 +40,7 @@ struct image {
 
 	/* After image_load(). It has the config's variables, user and working folder. */
 	struct machine *machine;
+	bool lacks_user;      /* which is a name that /etc/passwd does not have */
 	long long unverified; /* the bytes of plain layers whose digest was not checked */
 
 	/* For the parts of this module. */

@@ -391,7 +391,12 @@ static void fuzz_python(const struct strbuf *input)
 	for_each (const char, path,
 	          STRLIST("/" SITE "a/_C.so", "/" PREFIX "lib/libnccl.so.2", "/usr/libnccl.so.2"))
 		owner_of(inventory->machine, path);
-	project_lists_with(installer_of_python(inventory->machine, python, NULL)->project, "torch");
+
+	const struct project *project =
+		installer_of_python(inventory->machine, python, NULL)->project;
+
+	if (project)
+		project_lists_with(project, "torch");
 }
 
 /* The input is each file that a kind of build folder has its commands in, and their source. */

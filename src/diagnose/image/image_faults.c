@@ -152,6 +152,11 @@ struct finding_list diagnose_image_job(const struct image *image, const struct e
 		finding->steps = STEPS(step_advise("mount that program, or correct ENTRYPOINT, "
 		                                   "CMD, PATH or USER in the Dockerfile"));
 	}
+	if (image->lacks_user)
+		finding_add(&findings, "image-cannot-start", SEVERITY_ERROR,
+		            "the image's /etc/passwd has no user %s", image->user)
+			->steps = STEPS(step_advise(
+			"create that user before USER in the Dockerfile, or give USER a number"));
 	if (entry->is_cut_short)
 		finding_unexamined(
 			&findings, NULL,
