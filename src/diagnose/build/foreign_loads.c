@@ -60,12 +60,15 @@ void check_loads_from(struct stack_list stacks, const struct process *process,
                       struct strlist options, struct finding_list *findings)
 {
 	struct build_review first = { .stack = stacks.items[0] };
+	struct load_list loads = foreign_loads(&first, process);
 
-	for_each (struct stack, stack, stacks)
-		if (!foreign_loads(&(struct build_review){ .stack = stack }, process).count)
+	if (!loads.count)
+		return;
+	for (size_t i = 1; i < stacks.count; i++)
+		if (!foreign_loads(&(struct build_review){ .stack = stacks.items[i] }, process)
+		             .count)
 			return;
 
-	struct load_list loads = foreign_loads(&first, process);
 	struct finding *finding =
 		finding_add(findings, "lib-shadowed", SEVERITY_WARNING,
 	                    "it does not get the libraries of %s", stack_label(first.stack));
