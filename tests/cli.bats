@@ -28,7 +28,8 @@ COMMANDS=(detect check advise fix flags write verify why explain run diff)
 		detect --jsno|did you mean '--json'?
 		detect --json=1|--json takes no value
 		detect --cuda|--cuda needs a value
-		detect extra|does not expect 'extra'
+		detect extra|extra is no container image
+		flags --cflags extra more|does not expect
 		detect --cuda twelve|'twelve' is not a version
 		detect --cuda /no/such|cannot find /no/such
 		detect --arch sm_x|'sm_x' is not a GPU architecture

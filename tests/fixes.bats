@@ -182,7 +182,8 @@ program_needing() {
 	faults error:wrong-libcuda
 	json '.findings[0].fix | startswith("# ")' true
 	expect 1 grep -rnE '\b(rm|rmdir|purge)\b|ch(mod|own) +-[a-zA-Z]*R' --include='*.cfg' "$SOURCE/data"
-	expect 1 grep -rnE '"([^"]* )?(rm|rmdir|purge)( [^"]*)?"|ch(mod|own) +-[a-zA-Z]*R|"-R"' "$SOURCE/src" --include='*.c'
+	expect 1 grep -rnE '"([^"]* )?(rm|rmdir|purge)( [^"]*)?"|ch(mod|own) +-[a-zA-Z]*R|"-R"' "$SOURCE/src" --include='*.c' \
+		--exclude=container_driver.c # whose steps are lines of a Dockerfile, which only hide a file in a new layer
 }
 
 @test "a path stays text in a fix, also in its remark" {

@@ -47,11 +47,12 @@ python_project() {
 }
 
 @test "the README's commands" {
-	need pkg-config
+	need pkg-config make
 	install_real "$CU129" "$CU102"
 	python_project
 	rm .venv
 	cp "$CONV" .
+	put ./Makefile 'conv: conv.c' $'\tcc conv.c -lcudnn -lcudart -lm -o conv'
 	ln -s "$(command -v python3)" "$TMP/bin/python"
 	export PKG_CONFIG_LIBDIR=$TMP/pkgconfig
 	run_each 11 < <(blocks README.md sh)

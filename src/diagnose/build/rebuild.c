@@ -32,11 +32,11 @@ static const struct forcing *forcing_for(struct strlist command)
 	return NULL;
 }
 
-/* setuptools builds a module again only if its file is gone, or older than its sources. */
-static const char *removal_of_modules(const struct observed *observed)
+/* setuptools builds a module again only if its file is older than its sources. */
+static const char *backdating_of_modules(const struct observed *observed)
 {
 	struct machine *machine = observed->calls->machine;
-	struct strlist words = STRLIST("rm", "-f", "--");
+	struct strlist words = STRLIST("touch", "-d", "2000-01-01", "--");
 	size_t own = words.count;
 
 	for_each (const char, path, observed->products)
@@ -74,7 +74,7 @@ struct step *step_to_rebuild(const struct observed *observed, struct rebuild reb
 		strlist_add_all(&words, rebuild.make_variables);
 	else if (rebuild.make_variables.count)
 		list_add(&rebuild.variables, as_makeflags(rebuild.make_variables));
-	strbuf_add(&line, removal_of_modules(observed));
+	strbuf_add(&line, backdating_of_modules(observed));
 	for_each (const char, setting, rebuild.variables)
 		strbuf_addf(&line, "%s=%s ", str_until(setting, "="),
 		            shell_quote(str_after(setting, "=")));
