@@ -366,12 +366,18 @@ libcudacfg_a_SOURCES = \
 	src/image/blob_work.c \
 	src/image/entry_point.c \
 	src/image/entry_point.h \
+	src/image/entry_point_python.c \
+	src/image/entry_point_shell.c \
 	src/image/image.c \
 	src/image/image.h \
 	src/image/image_manifest.c \
 	src/image/image_registry.c \
+	src/image/launch.c \
+	src/image/launch.h \
 	src/image/layer.c \
 	src/image/layer.h \
+	src/image/shell_text.c \
+	src/image/shell_text.h \
 	src/packages/files/edits.c \
 	src/packages/files/edits.h \
 	src/packages/files/edits_lines.c \

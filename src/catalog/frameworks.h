@@ -18,10 +18,10 @@ struct framework_facts {
 	const char *cpu_package, *conda_package;
 	const char *partners_from, *nvrtc_ptx_fallback;
 	const char *info, *cuda_key, *cudnn_key, *cuda_build_if;
-	const char *wheels_file, *wheels_first_if;
+	const char *wheels_file, *wheels_first_if, *preloader;
 	const char *arch_variable;
 	struct strlist extensions_need;
-	struct strlist modules, libraries, later_libraries, opens, preloads, partners;
+	struct strlist modules, libraries, later_libraries, opens, opens_later, preloads, partners;
 	bool cuda_in_name, checks_cudnn_minor, falls_back_on_wheels, opens_on_demand, runs_on_cpu;
 	bool has_cpu_builds, ptx_may_fail, uses_pathfinder, needs_nvrtc, nvrtc_cubin_fallback;
 	LIST_OF(framework_release_list, const struct framework_release) releases;

@@ -1,4 +1,5 @@
 #include "cli/report.h"
+#include "diagnose/image/image_steps.h"
 #include "report/redact.h"
 
 static const struct options *with_image_as_root(const struct options *options, struct error *error)
@@ -29,10 +30,12 @@ int detect_command(const struct options *options)
 	if (!context_start(&context, options, &error))
 		return report_error(&error);
 
-	const struct diagnosis *diagnosis = context_survey(&context, true, &error);
+	struct diagnosis *diagnosis = context_survey(&context, true, &error);
 
 	if (!diagnosis)
 		return report_error(&error);
+	if (context.image)
+		steps_suit_image(diagnosis, &(struct entry_point){ 0 });
 	redact_inventory(context.inventory);
 	if (options->json.count)
 		print_json(report_json(diagnosis));

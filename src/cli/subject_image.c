@@ -7,6 +7,7 @@
 #include "diagnose/image/image_faults.h"
 #include "diagnose/image/image_reach.h"
 #include "diagnose/image/image_steps.h"
+#include "diagnose/process/tool_faults.h"
 #include "diagnose/python/gpu_packages.h"
 #include "remedy/fold.h"
 #include "scan/binary/identity.h"
@@ -65,6 +66,20 @@ static struct strlist other_pythons(const struct inventory *inventory)
 	return prefixes;
 }
 
+/* Numba is mostly installed for the CPU, so it counts only if nothing else uses the GPU. */
+static const char *compiling_python(const struct inventory *inventory,
+                                    const struct entry_point *entry)
+{
+	const struct python *python = entry->pythons.count
+	                                      ? python_read(inventory, last(entry->pythons), NULL)
+	                                      : python_on_path(inventory);
+
+	for_each (const struct tool_user, user, tool_users())
+		if (python && tool_user_package(inventory, python, user))
+			return python->prefix;
+	return NULL;
+}
+
 /* Whether a container does more than open a shell or Python's prompt. */
 static bool has_job(const struct image *image)
 {
@@ -97,7 +112,7 @@ static void doubt_other_pythons(const struct image *image, struct strlist prefix
 			str_fmt("the image's command does not lead to %s, so the job may use "
 		                "another Python",
 		                first),
-			str_fmt("pass --python %s, or add to the Dockerfile: ENV PATH=%s/bin:$PATH",
+			str_fmt("have the command start %s/bin/python, or pass --python %s",
 		                shell_quote(first), shell_quote(first)));
 }
 
@@ -141,14 +156,36 @@ static bool judge_job(struct context *context, const struct entry_point *entry,
 
 	if (others.count)
 		doubt_other_pythons(context->image, others, findings);
+	else if (!python)
+		python = compiling_python(inventory, entry);
 	if (!python && !others.count)
 		return judge_installs(context, judgement, findings, error);
 	context_name_python(context, str_or(python, strlist_first(others)));
 	return judge_environment(context, judgement, error);
 }
 
-/* With a search path that only a script knows, a library that seems to be missing may be found. */
-static void doubt_searches(const char *variable, struct diagnosis *diagnosis)
+/* Why a library that seems to be missing may be found, or NULL. */
+static const char *hope_for_libraries(const struct entry_point *entry,
+                                      const struct inventory *inventory)
+{
+	struct machine *machine = inventory->machine;
+
+	if (entry->computed)
+		return str_fmt("the entry point computes %s", entry->computed);
+	for_each (struct framework, framework,
+	          inventory->python ? inventory->python->frameworks
+	                            : (struct framework_list){ 0 }) {
+		const char *call = framework->facts->preloader;
+
+		for_each (const char, pattern, strlist_split(call ? "*.py */*.py" : NULL, " "))
+			for_each (const char, path, fs_glob(machine, machine->cwd, pattern))
+				if (str_has(fs_read_in_passing(machine, path), call))
+					return str_fmt("%s calls %s()", path, call);
+	}
+	return NULL;
+}
+
+static void doubt_searches(const char *hope, struct diagnosis *diagnosis)
 {
 	bool has_doubt = false;
 
@@ -158,7 +195,7 @@ static void doubt_searches(const char *variable, struct diagnosis *diagnosis)
 			continue;
 		finding->severity = SEVERITY_WARNING;
 		finding->is_unexamined = finding->leaves_doubt = has_doubt = true;
-		finding_show(finding, "the entry point computes %s, which may cure that", variable);
+		finding_show(finding, "%s, which may cure that", hope);
 	}
 	for_each (struct consumer, consumer, diagnosis->consumers)
 		if (has_doubt)
@@ -180,6 +217,11 @@ static const char *headline_for(const struct diagnosis *diagnosis)
 	const char *verdicts = diagnosis->consumers.count ? verdict_line(diagnosis) : NULL;
 
 	for_each (struct finding, finding, diagnosis->findings) {
+		if (finding->severity == SEVERITY_WARNING &&
+		    str_eq(finding->id, "image-cannot-start") &&
+		    findings_unexamined(diagnosis->findings))
+			return str_fmt("It may not start: %s.%s%s", finding->message,
+			               verdicts ? " If it does: " : "", str_or(verdicts, ""));
 		if (finding->severity < SEVERITY_ERROR)
 			continue;
 		if (str_matches(finding->id, "image-cannot-start|gpu-hidden"))
@@ -223,9 +265,10 @@ static bool judge_contents(struct context *context, struct judgement *judgement,
 		return false;
 
 	struct diagnosis *diagnosis = judgement->diagnosis;
+	const char *hope = hope_for_libraries(&entry, diagnosis->inventory);
 
-	if (entry.computed)
-		doubt_searches(entry.computed, diagnosis);
+	if (hope)
+		doubt_searches(hope, diagnosis);
 	findings_add_all(&findings, diagnose_image_job(context->image, &entry, diagnosis));
 	add_findings(context, diagnosis, findings);
 	steps_suit_image(diagnosis, &entry);

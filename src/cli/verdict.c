@@ -140,7 +140,7 @@ static bool is_left_unsaid(const struct diagnosis *diagnosis, const struct consu
 	bool has_other_verdict = false;
 
 	for_each (struct consumer, other, diagnosis->consumers)
-		has_other_verdict |= other->verdict != VERDICT_UNKNOWN;
+		has_other_verdict |= other->verdict != VERDICT_UNKNOWN || other->has_faults;
 	return consumer->is_incidental && consumer->verdict == VERDICT_UNKNOWN &&
 	       !consumer->has_faults &&
 	       !findings_unexamined(consumer_findings(consumer, diagnosis->findings)) &&

@@ -29,6 +29,7 @@ struct consumer {
 	const struct consumer *before; /* what its process has imported last, or NULL */
 	bool is_for_other_framework;   /* by its records, it needs another build of its leader */
 	bool has_gpu_code;             /* in its own files */
+	bool only_compiles;            /* its GPU code, while it runs */
 	bool is_optional;              /* its package works without it, so its faults are notes */
 	bool is_incidental;            /* it came with another package, and needs no GPU for that */
 	const struct build *build; /* if it is not installed, and is judged by the table; or NULL */

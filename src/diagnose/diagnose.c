@@ -91,6 +91,8 @@ static void rule_outside(struct diagnosis *diagnosis)
 /* A package with a mere plugin for CUDA counts only in a Python that the user chose. */
 static bool is_meant(const struct diagnosis *diagnosis, const struct consumer *consumer)
 {
+	if (consumer->only_compiles && !consumer->leader && diagnosis->python_is_subject)
+		return true;
 	if ((!consumer->process && !consumer->has_gpu_code) || consumer->leader)
 		return false;
 	if (diagnosis->python_is_subject)

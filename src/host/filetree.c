@@ -297,3 +297,19 @@ struct machine *machine_of_tree(struct file_tree *tree)
 	return MAKE(struct machine, .source = &source, .tree = tree, .root = "/dev/null",
 	            .cwd = "/", .environment = image_default_environment());
 }
+
+struct strlist tree_closed_dirs(const struct machine *machine, const char *path)
+{
+	struct machine *of_root = machine_of_tree(COPY(machine->tree));
+	struct strlist closed = { 0 };
+
+	of_root->tree->user = 0;
+	path = fs_absolute(machine, path);
+	if (!fs_exists(of_root, path))
+		return closed;
+	for_each (const char, way, fs_dirs_on_way(of_root, path))
+		for (const char *dir = way; !str_eq(dir, "/"); dir = path_dir(dir))
+			if (!allows(machine->tree, node_at(of_root, dir, 0)->file, S_IXOTH))
+				strlist_add_new(&closed, dir);
+	return closed;
+}

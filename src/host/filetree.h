@@ -47,4 +47,7 @@ bool tree_apply_whiteout(struct file_tree *tree, const char *name);
 /* A machine with those files, and the variables that a container gets by default. */
 struct machine *machine_of_tree(struct file_tree *tree);
 
+/* The folders on the way to a file that the tree's user may not enter; none if it is not there. */
+struct strlist tree_closed_dirs(const struct machine *machine, const char *path);
+
 #endif

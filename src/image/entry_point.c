@@ -1,173 +1,42 @@
 #include "image/entry_point.h"
 
-#include <elf.h>
-
 #include "base/bounds.h"
 #include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "host/walk.h"
 
 #define SHELLS "sh|bash|dash|zsh|ash"
-#define SEARCH_PATHS "PATH|PYTHONPATH|LD_LIBRARY_PATH|LD_PRELOAD|CUDA_HOME|CUDA_PATH"
+#define INSTALLERS "pip|pip3*|uv|poetry|pdm|pipenv|pixi|conda|*mamba|apt|apt-get|dnf|yum|apk"
 
-/* Commands whose arguments are not started. */
-#define BYSTANDERS                                                                                 \
-	"#*|echo|printf|cat|ls|cp|mv|rm|ln|chmod|chown|ldd|which|type|command|test|[[]|[[][[]"
+/* Commands whose arguments are not started; and those of them that may put a program in place. */
+#define FILE_TOOLS "cp|mv|ln|install|chmod|chown|sed|dos2unix|tar|unzip|git|curl|wget|make"
+#define BYSTANDERS FILE_TOOLS "|cat|ls|rm|mkdir|touch|ldd|which|grep|pgrep|pkill|find|tee|tail"
 
 enum {
-	MAX_NESTING = 16,
-	MAX_LINE = 8 * KIB, /* its variables multiply its length */
+	MAX_NESTING = 32,
 };
 
-struct reader {
-	struct machine *machine;
-	struct entry_point entry;
-	struct map scripts;
-	const char *script; /* that is being read, or NULL */
-	int nesting;
-	bool may_not_run; /* the present command */
-	size_t work;
-	struct strlist prefixes; /* of every Python */
-	bool knows_prefixes;
+/* Programs that start the command among their words. For any other, each word is tried. */
+static const struct wrapper {
+	const char *names;
+	const char *options;  /* that take no value */
+	size_t operands;      /* before the command */
+	const char *clearing; /* the words with which it drops the search paths; "*" for always */
+} wrappers[] = {
+	{ "env", "--|-S|-|-i", 0, "-|-i" },
+	{ "tini|tini-static|dumb-init|catatonit|nohup|setsid", "--|-[gsv]|--single-child", 0, "" },
+	{ "gosu|su-exec", "", 1, "" },
+	{ "su|runuser", NULL, 0, "-|-l|--login" },
+	{ "sudo", NULL, 0, "*" },
 };
 
-/* The words after which a tool runs its command in an environment of the working folder. */
-static const struct {
-	const char *tool, *environment;
-} runners[] = {
-	{ "uv", ".venv" },
-	{ "poetry", ".venv" },
-	{ "pdm", ".venv" },
-	{ "pipenv", ".venv" },
-	{ "pixi", ".pixi/envs/default" },
-};
-
-static void note_python(void *context, const char *dir, const char *name, bool is_link)
+struct strlist words_after(struct strlist words, size_t count)
 {
-	(void)is_link;
-	if (str_matches(name, "python|python3") && str_ends(dir, "/bin") &&
-	    !str_matches(dir, "*/pkgs/*|*/.cache/*|*-packages/*"))
-		strlist_add_new(context, path_dir(str_dup(dir)));
+	return count < words.count ? (struct strlist){ words.items + count, words.count - count }
+	                           : (struct strlist){ 0 };
 }
 
-static void pass_over(void *context, const char *dir)
-{
-	(void)context;
-	(void)dir;
-}
-
-struct strlist pythons_anywhere(struct machine *machine)
-{
-	struct strlist prefixes = { 0 };
-
-	fs_walk(machine, "/", &(struct walker){ note_python, pass_over, .context = &prefixes },
-	        NULL);
-	strlist_sort(&prefixes);
-	return prefixes;
-}
-
-static void activate(struct reader *reader, const char *prefix)
-{
-	struct machine *machine = reader->machine;
-
-	if (!prefix || !fs_is_dir(machine, prefix))
-		return;
-	prefix = fs_absolute(machine, prefix);
-	env_put(machine, "PATH",
-	        str_fmt("%s/bin:%s", prefix, str_or(env_get(machine, "PATH"), "")));
-	env_put(machine,
-	        fs_exists(machine, path_join(prefix, "conda-meta")) ? "CONDA_PREFIX"
-	                                                            : "VIRTUAL_ENV",
-	        prefix);
-	list_add(&reader->entry.pythons, prefix);
-}
-
-static const char *conda_environment(struct reader *reader, const char *name)
-{
-	struct machine *machine = reader->machine;
-
-	if (!name || strchr(name, '/'))
-		return name;
-	if (!reader->knows_prefixes)
-		reader->prefixes = pythons_anywhere(machine);
-	reader->knows_prefixes = true;
-	for_each (const char, prefix, reader->prefixes)
-		if (str_eq(name, "base") ? fs_exists(machine, path_join(prefix, "conda-meta")) &&
-		                                   !str_has(prefix, "/envs/")
-		                         : str_ends(prefix, str_fmt("/envs/%s", name)))
-			return prefix;
-	return NULL;
-}
-
-/* The environment that the command at those words activates, or NULL. */
-static const char *environment_of(struct reader *reader, const char *const *words)
-{
-	const char *tool = path_name(words[0]);
-
-	if (str_eq(tool, "activate"))
-		return str_or(conda_environment(reader, words[1]),
-		              path_without_tail(words[0], "bin/activate"));
-	for (size_t i = 0; i < ARRAY_SIZE(runners); i++)
-		if (str_eq(tool, runners[i].tool) && str_eq(words[1], "run"))
-			return str_or(env_get(reader->machine, "UV_PROJECT_ENVIRONMENT"),
-			              runners[i].environment);
-	for (size_t i = 1; str_matches(tool, "conda|*mamba") && str_eq(words[1], "run") &&
-	                   words[i] && i < MAX_NESTING;
-	     i++)
-		if (str_matches(words[i], "-n|--name|-p|--prefix"))
-			return conda_environment(reader, words[i + 1]);
-	return NULL;
-}
-
-static void follow_text(struct reader *reader, const char *text);
-
-/* Returns whether it is Python, whose arguments start no other. A script's first line names its
- * interpreter. */
-static bool follow_file(struct reader *reader, const char *path)
-{
-	const char *caller = reader->script;
-	bool is_shell = false;
-	char start[256];
-
-	if (fs_read_start(reader->machine, path, start, sizeof(start)) <= 0)
-		return false;
-	if (str_starts(start, ELFMAG)) {
-		strlist_add(is_interpreter_name(path) ? &reader->entry.pythons
-		                                      : &reader->entry.programs,
-		            path);
-		return is_interpreter_name(path);
-	}
-
-	const char *first =
-		str_until(str_or(str_skip(start, "#!"), str_ends(path, "sh") ? "sh" : ""), "\n");
-
-	if (!map_first_visit(&reader->scripts, path))
-		return false;
-	for_each (const char, word, strlist_split(first, " \t\r"))
-		is_shell |= str_matches(path_name(word), SHELLS);
-	reader->script = path;
-	follow_text(reader, is_shell ? fs_read_text(reader->machine, path, MAX_TEXT_FILE) : first);
-	reader->script = caller;
-	return false;
-}
-
-/* A value stays unknown if a command computes it, or if the assignment may not run. */
-static void assign(struct reader *reader, const char *word, const char *line)
-{
-	const char *name = str_until(word, "=");
-
-	if (reader->may_not_run || str_has(line, "$(") || strchr(line, '`') || strchr(word, '$')) {
-		reader->entry.computed =
-			str_matches(name, SEARCH_PATHS) ? name : reader->entry.computed;
-		return;
-	}
-	env_put(reader->machine, name, str_after(word, "="));
-	map_put(&reader->entry.setters, name,
-	        str_dup(str_or(reader->script, "the image's command")));
-}
-
-static bool has_room(struct reader *reader, size_t work)
+bool reader_has_room(struct start_reader *reader, size_t work)
 {
 	reader->work += work + reader->machine->environment.count;
 	reader->entry.is_cut_short |=
@@ -175,101 +44,218 @@ static bool has_room(struct reader *reader, size_t work)
 	return !reader->entry.is_cut_short;
 }
 
-/* A wrapper such as tini or gosu has the real command among its words, so each word is tried. */
-static void follow_words(struct reader *reader, struct strlist words, const char *line)
+/* The first fault that stops the job hides the later ones. */
+void reader_note_fault(struct start_reader *reader, struct launch_fault *fault, enum stake stake)
 {
-	struct machine *machine = reader->machine;
-
-	for (size_t i = 0; i < words.count && has_room(reader, strlen(words.items[i])); i++) {
-		const char *word = words.items[i];
-		const char *before = i ? words.items[i - 1] : "";
-		const char *environment = environment_of(reader, words.items + i);
-
-		if (environment)
-			activate(reader, environment);
-		else if (str_matches(before, "-c|-[a-z]c|-[a-z][a-z]c"))
-			follow_text(reader, word);
-		else if (str_matches(word, "[A-Z_]*=*"))
-			assign(reader, word, line);
-		else if (str_eq(before, "cd") && fs_is_dir(machine, word))
-			machine->cwd = fs_absolute(machine, word);
-		else if (*word && word[0] != '-' &&
-		         !str_matches(path_name(word), "conda|*mamba|pip|pip3*") &&
-		         follow_file(reader,
-		                     str_or(fs_which(machine, word), fs_absolute(machine, word))))
+	for_each (struct launch_fault, known, reader->entry.faults)
+		if (!known->is_aside || stake != STAKE_JOB)
 			return;
-	}
+	if (!fault || stake == STAKE_NONE ||
+	    (stake == STAKE_ASIDE && fault->is_absence && reader->is_opaque))
+		return;
+	fault->is_aside = stake == STAKE_ASIDE;
+	fault->is_certain = !fault->may_be_mounted && !(reader->is_opaque && fault->is_absence) &&
+	                    !reader->has_changed_files;
+	list_add(&reader->entry.faults, fault);
 }
 
-/* Scripts extend a search path in several ways, all of which allow for one that is not set. */
-static const char *expand(const struct machine *machine, const char *line)
+void reader_set(struct start_reader *reader, const char *name, const char *value)
 {
-	for_each (const char, name, strlist_split(strchr(line, '$') ? SEARCH_PATHS : NULL, "|")) {
-		const char *plain = env_get(machine, name) ? str_fmt("${%s}", name) : "";
-
-		for_each (const char, form,
-		          STRLIST(str_fmt("${%s}", name), str_fmt("${%s:-}", name),
-		                  str_fmt("$%s", name)))
-			line = str_replace(line, form, plain);
-		line = str_replace(line, str_fmt("${%s:+:%s}", name, plain),
-		                   *plain ? str_fmt(":%s", plain) : "");
-		line = str_replace(line, str_fmt("${%s:+%s:}", name, plain),
-		                   *plain ? str_fmt("%s:", plain) : "");
-	}
-	return env_expand(machine, line);
+	if (!reader_has_room(reader, strlen(value)))
+		return;
+	env_put(reader->machine, name, value);
+	list_unshare(&reader->entry.setters);
+	list_add(&reader->entry.setters,
+	         str_fmt("%s=%s", name, str_or(reader->script, "the image's command")));
 }
 
-/* After a test in the same line, as in a block, a command may not run. */
-static void follow_line(struct reader *reader, const char *line, bool is_in_block)
+const char *entry_point_setter(const struct entry_point *entry, const char *variable)
 {
-	reader->may_not_run = is_in_block;
-	for_each (const char, command, strlist_split(line, "&|")) {
-		struct strlist words = shell_split(expand(reader->machine, command));
-		size_t at = words.count > 1 &&
-		            str_matches(words.items[0], "if|elif|then|else|do|while|!");
+	const char *script = NULL;
 
-		if (words.count && str_matches(words.items[at], BYSTANDERS))
-			reader->may_not_run |= !str_matches(words.items[at], "echo|printf");
-		else
-			follow_words(reader, words, command);
-		reader->may_not_run |= str_has(line, "||");
-	}
+	for_each (const char, setter, entry->setters)
+		script = str_or(str_skip(setter, str_fmt("%s=", variable)), script);
+	return script;
 }
 
-static void follow_text(struct reader *reader, const char *text)
+static struct inheritance inheritance_of(const struct start_reader *reader)
 {
-	bool may_not_run = reader->may_not_run;
-	int blocks = 0;
+	return (struct inheritance){ reader->machine->environment, reader->entry.setters,
+		                     reader->machine->cwd, reader->has_lost_cwd };
+}
 
-	reader->nesting++;
-	for_each (const char, whole,
-	          strlist_split(str_replace(str_or(text, ""), "\\\n", " "), "\r\n")) {
-		for_each (const char, part,
-		          strlist_split(*str_trim(whole) == '#' ? NULL : whole, ";")) {
-			const char *line = str_trim(part);
+static void inherit(struct start_reader *reader, struct inheritance inheritance)
+{
+	reader->machine->environment = inheritance.environment;
+	reader->machine->cwd = inheritance.cwd;
+	reader->entry.setters = inheritance.setters;
+	reader->has_lost_cwd = inheritance.has_lost_cwd;
+}
 
-			blocks +=
-				str_matches(line, "if *|case *|for *|while *|until *|then if *|*{");
-			reader->entry.is_cut_short |= strlen(line) > MAX_LINE;
-			if (has_room(reader, strlen(line)))
-				follow_line(reader, line, may_not_run || blocks > 0);
-			blocks -= blocks &&
-			          str_matches(line, "fi|esac|done|}|fi *|esac *|done *|} *");
+/* The job is the last of the image's own programs, and not the `sleep` or `tail` after it. */
+static void note_job(struct start_reader *reader, bool is_own)
+{
+	if (is_own || !reader->has_own_job)
+		reader->job = inheritance_of(reader);
+	reader->has_own_job |= is_own;
+}
+
+static void follow_program(struct start_reader *reader, struct strlist words, enum stake stake);
+
+static void try_each_word(struct start_reader *reader, struct strlist words)
+{
+	for (size_t i = 0; i < words.count && reader_has_room(reader, 1); i++) {
+		const char *word = words.items[i];
+
+		if (i && str_matches(words.items[i - 1], "-c|-[a-z]c")) {
+			follow_shell(reader, NULL, STRLIST("-c", word), STAKE_NONE);
+		} else if (*word && fs_which(reader->machine, word)) {
+			follow_program(reader, words_after(words, i), STAKE_NONE);
+			return;
 		}
 	}
+}
+
+static void drop_search_paths(struct start_reader *reader, const char *program)
+{
+	const char *script = reader->script;
+
+	reader->script = str_fmt("the command that %s starts", program);
+	for_each (const char, name, strlist_split(SEARCH_PATHS, "|"))
+		reader_set(reader, name,
+		           str_eq(name, "PATH") ? "/usr/local/bin:/usr/bin:/bin" : "");
+	reader->script = script;
+}
+
+static void follow_wrapper(struct start_reader *reader, const struct wrapper *wrapper,
+                           struct strlist words, enum stake stake)
+{
+	size_t at = 1;
+
+	for (size_t i = 1; i < words.count && i < 3; i++)
+		if (str_matches(words.items[i], wrapper->clearing))
+			drop_search_paths(reader, path_name(words.items[0]));
+	while (at < words.count && str_matches(words.items[at], str_or(wrapper->options, "")))
+		at++;
+	if (wrapper->options && !str_starts(words.items[at], "-"))
+		follow_command(reader, words_after(words, at + wrapper->operands), stake);
+	else
+		try_each_word(reader, words_after(words, at));
+}
+
+static void follow_binary(struct start_reader *reader, const char *path, struct strlist words,
+                          enum stake stake)
+{
+	const char *name = path_name(path);
+
+	note_job(reader, is_interpreter_name(path) || !str_matches(path, "/usr/*bin/*|/*bin/*"));
+	if (is_interpreter_name(path)) {
+		follow_python(reader, path, words_after(words, 1), stake);
+		return;
+	}
+	if (str_matches(name, SHELLS)) {
+		follow_shell(reader, path, words_after(words, 1), stake);
+		return;
+	}
+	list_add(&reader->entry.programs, path);
+	for (size_t i = 0; i < ARRAY_SIZE(wrappers); i++) {
+		if (str_matches(name, wrappers[i].names)) {
+			follow_wrapper(reader, &wrappers[i], words, stake);
+			return;
+		}
+	}
+	reader->has_changed_files |= str_matches(name, FILE_TOOLS);
+	if (!str_matches(name, BYSTANDERS))
+		try_each_word(reader, words_after(words, 1));
+}
+
+/* Its own Python is not the job's. */
+static void follow_installer(struct start_reader *reader, struct strlist words)
+{
+	reader->is_opaque = true;
+	if (!str_eq(words.items[1], "run"))
+		return;
+	note_job(reader, follow_activation(reader, words));
+	try_each_word(reader, words_after(words, 2));
+}
+
+static void follow_script(struct start_reader *reader, struct launch launch, struct strlist words,
+                          enum stake stake)
+{
+	struct strlist whole = launch.interpreter.count ? launch.interpreter : STRLIST("/bin/sh");
+	struct strlist callers = reader->running;
+
+	/* A script may start itself again, as another user. */
+	if (strlist_has(callers, launch.path))
+		return;
+	list_unshare(&reader->running);
+	list_add(&reader->running, launch.path);
+	list_add(&whole, launch.path);
+	strlist_add_all(&whole, words_after(words, 1));
+	if (reader_has_room(reader, whole.count))
+		follow_program(reader, whole, stake);
+	reader->running = callers;
+}
+
+/* The container toolkit mounts the driver's programs. */
+static bool may_judge(const struct start_reader *reader, const char *name)
+{
+	return *name && !name[strspn(name, PLAIN_NAME)] &&
+	       !str_starts(path_name(name), "nvidia-") &&
+	       !(reader->has_lost_cwd && str_matches(name, "[!/]*/*"));
+}
+
+static void follow_program(struct start_reader *reader, struct strlist words, enum stake stake)
+{
+	struct launch launch = launch_program(reader->machine, words.items[0], !reader->nesting);
+
+	if (may_judge(reader, words.items[0]))
+		reader_note_fault(reader, launch.fault, stake);
+	reader->nesting++;
+	if (str_matches(path_name(words.items[0]), INSTALLERS))
+		follow_installer(reader, words);
+	else if (launch.is_binary)
+		follow_binary(reader, launch.path, words, stake);
+	else if (launch.path)
+		follow_script(reader, launch, words, stake);
+	else
+		try_each_word(reader, words_after(words, 1));
 	reader->nesting--;
-	reader->may_not_run = may_not_run;
+}
+
+void follow_command(struct start_reader *reader, struct strlist words, enum stake stake)
+{
+	struct inheritance before = inheritance_of(reader);
+
+	for (; reader->nesting && str_matches(strlist_first(words), ASSIGNMENT);
+	     words = words_after(words, 1))
+		if (strchr(words.items[0], '$'))
+			reader_note_computed(reader, str_until(words.items[0], "="));
+		else
+			reader_set(reader, str_until(words.items[0], "="),
+			           str_after(words.items[0], "="));
+	note_job(reader, false);
+	if (words.count && reader_has_room(reader, words.count))
+		follow_program(reader, words, stake);
+	inherit(reader, before);
+}
+
+void reader_note_computed(struct start_reader *reader, const char *name)
+{
+	if (str_eq(name, "PATH"))
+		reader->is_opaque = true;
+	else if (str_matches(name, SEARCH_PATHS))
+		reader->entry.computed = name;
 }
 
 struct entry_point entry_point_of(const struct image *image)
 {
-	struct reader reader = { .machine = image->machine };
+	struct start_reader reader = { .machine = image->machine };
 	struct strlist words = { 0 };
 
 	strlist_add_all(&words, image->entry_point);
 	strlist_add_all(&words, image->command);
-	if (words.count && !fs_which(reader.machine, words.items[0]))
-		reader.entry.missing = words.items[0];
-	follow_words(&reader, words, "");
+	follow_command(&reader, words, STAKE_JOB);
+	inherit(&reader, reader.job);
 	return reader.entry;
 }

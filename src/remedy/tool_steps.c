@@ -1,12 +1,21 @@
 #include "remedy/tool_steps.h"
 
 /* Triton takes CC as one program, and otherwise gcc or clang. Activating conda's sets CC. */
+/* Debian's gcc only recommends them. */
+static bool lacks_c_headers(struct machine *machine)
+{
+	return str_matches(fs_which(machine, "gcc"), "/usr/bin/gcc|/bin/gcc") &&
+	       !fs_exists(machine, "/usr/include/stdlib.h");
+}
+
 bool python_has_compiler(struct machine *machine, const struct python *python)
 {
 	const char *named = env_get_raw(machine, "CC");
 
 	if (named)
 		return fs_which(machine, named);
+	if (lacks_c_headers(machine))
+		return false;
 	return fs_which(machine, "gcc") || fs_which(machine, "clang") ||
 	       (python->conda_packages.count && fs_glob(machine, python->prefix, "bin/*-cc").count);
 }
@@ -49,10 +58,12 @@ struct step *step_for_python_header(struct machine *machine, const struct python
 	                               str_fmt("the development package of Python %s", version));
 }
 
-const char *compiler_absence(const struct machine *machine)
+const char *compiler_absence(struct machine *machine)
 {
 	const char *named = env_get_raw(machine, "CC");
 
+	if (!named && lacks_c_headers(machine))
+		return "gcc lacks the C library's headers, such as /usr/include/stdlib.h";
 	return named ? str_fmt("CC is '%s', which is not a program", named)
 	             : "there is no gcc or clang on PATH, and CC is not set";
 }

@@ -6,7 +6,7 @@
 
 /* The C compiler that Triton would take; and why there is none. */
 bool python_has_compiler(struct machine *machine, const struct python *python);
-const char *compiler_absence(const struct machine *machine);
+const char *compiler_absence(struct machine *machine);
 struct step *step_for_compiler(struct machine *machine, const struct python *python);
 
 /* Python.h; and where it belongs. */

@@ -186,9 +186,25 @@ static void preload_wheels(const struct import *import, const char *path, bool e
 		preload_wheel(import, &requester, name, even_if_found);
 }
 
-static void open_later_libraries(const struct import *import, const struct framework *framework)
+static void open_by_name(const struct import *import, const struct framework *framework,
+                         const struct object *requester, struct strlist stems)
+{
+	for_each (const char, stem, stems) {
+		const char *name = framework_soname(framework, stem);
+
+		/* A copy that is bundled under a name of its own serves too. */
+		if (!name || process_find(import->process, str_fmt("%s-*", stem)))
+			continue;
+		preload_wheel(import, requester, name, import->wheels == WHEELS_FIRST);
+		process_open(import->process, requester, name, false);
+	}
+}
+
+static void open_later_libraries(const struct import *import, const struct framework *framework,
+                                 const struct object *first)
 {
 	import->process->loads_features = true;
+	open_by_name(import, framework, first, framework->facts->opens_later);
 	for_each (const char, stem, framework->facts->preloads)
 		if (import->wheels == WHEELS_FIRST && framework_soname(framework, stem))
 			preload_wheel(import, NULL, framework_soname(framework, stem), true);
@@ -276,17 +292,9 @@ void import_framework(const struct inventory *inventory, struct process *process
 
 	const struct object *first = open_own_files(&import, framework);
 
-	for_each (const char, stem, framework->facts->opens) {
-		const char *name = framework_soname(framework, stem);
-
-		/* A copy that is bundled under a name of its own serves too. */
-		if (!name || process_find(process, str_fmt("%s-*", stem)))
-			continue;
-		preload_wheel(&import, first, name, import.wheels == WHEELS_FIRST);
-		process_open(process, first, name, false);
-	}
+	open_by_name(&import, framework, first, framework->facts->opens);
 	/* cuDNN opens its parts at the first call, so a later import cannot count on them. */
 	process->imported = process_copy(process);
 	process_open_cudnn_parts(process);
-	open_later_libraries(&import, framework);
+	open_later_libraries(&import, framework, first);
 }

@@ -280,10 +280,23 @@ static struct strlist files_of_driver(struct machine *machine, const char *libra
 	return paths;
 }
 
+/* Taking such a folder off the search path loses nothing else. */
+static bool holds_only_driver(struct machine *machine, const char *dir)
+{
+	for_each (const char, name, fs_list(machine, dir, "lib")->names)
+		if (str_has(name, ".so") && !capability_with(name) &&
+		    !str_starts(name, "libnvidia-"))
+			return str_ends(dir, "/stubs");
+	return true;
+}
+
 static struct step *step_to_clear(struct machine *machine, const struct rival *rival)
 {
+	const char *dir = fs_real(machine, rival->entry);
 	size_t lines = 0;
 
+	if (fs_is_dir(machine, dir) && !holds_only_driver(machine, dir))
+		return step_to_delete(files_of_driver(machine, path_join(dir, LIBCUDA)));
 	if (rival->way == BY_VARIABLE)
 		return step_remove_path(machine, rival->source, STRLIST(rival->entry));
 	if (rival->way != BY_CONFIGURATION)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "catalog/containers.h"
 #include "diagnose/image/image_require.h"
+#include "diagnose/image/image_steps.h"
 #include "scan/gpu/devices.h"
 
 #define CAPABILITIES "NVIDIA_DRIVER_CAPABILITIES"
@@ -135,23 +136,47 @@ static void check_capability(const struct image *image, const struct diagnosis *
 		                          capability->name, capability->serves));
 }
 
+static void report_launch(struct finding_list *findings, const struct launch_fault *fault)
+{
+	struct finding *finding = finding_add(
+		findings, "image-cannot-start",
+		fault->is_certain && !fault->is_aside ? SEVERITY_ERROR : SEVERITY_WARNING, "%s",
+		fault->text);
+
+	finding->is_unexamined = !fault->is_certain && !fault->is_aside;
+	if (fault->is_aside)
+		finding_show(finding, "the script goes on after that");
+	finding->steps = STEPS(step_for_launch(fault));
+}
+
+/* A volume on the working folder may bring the module. */
+static void check_module(const struct entry_point *entry, const struct inventory *inventory,
+                         struct finding_list *findings)
+{
+	const char *top = entry->module ? str_until(entry->module, ".") : NULL;
+	const char *path = top ? entry->pythons.items[entry->pythons.count - 1] : NULL;
+	const struct python *python =
+		path && !findings->count ? python_read(inventory, path, NULL) : NULL;
+
+	if (python && !python_has_module(inventory->machine, python, top) &&
+	    !fs_exists(inventory->machine, top) &&
+	    !fs_exists(inventory->machine, str_fmt("%s.py", top)))
+		report_launch(findings,
+		              &(struct launch_fault){
+				      str_fmt("%s has no module %s", path, top),
+				      .advice = str_fmt(
+					      "install the package that has %s, or copy it to %s",
+					      top, inventory->machine->cwd) });
+}
+
 struct finding_list diagnose_image_job(const struct image *image, const struct entry_point *entry,
                                        const struct diagnosis *diagnosis)
 {
 	struct finding_list findings = { 0 };
 
-	/* A volume may bring the program, as with a checkout that is mounted on the working folder.
-	 */
-	if (entry->missing) {
-		struct finding *finding =
-			finding_add(&findings, "image-cannot-start", SEVERITY_WARNING,
-		                    "the image starts %s, but has no such program that %s may run",
-		                    entry->missing, *image->user ? image->user : "root");
-
-		finding->is_unexamined = true;
-		finding->steps = STEPS(step_advise("mount that program, or correct ENTRYPOINT, "
-		                                   "CMD, PATH or USER in the Dockerfile"));
-	}
+	for_each (struct launch_fault, fault, entry->faults)
+		report_launch(&findings, fault);
+	check_module(entry, diagnosis->inventory, &findings);
 	if (image->lacks_user)
 		finding_add(&findings, "image-cannot-start", SEVERITY_ERROR,
 		            "the image's /etc/passwd has no user %s", image->user)

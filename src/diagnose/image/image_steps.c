@@ -1,5 +1,7 @@
 #include "diagnose/image/image_steps.h"
 
+#include "base/path.h"
+#include "host/ldconfig.h"
 #include "remedy/advice.h"
 
 /* Such steps make a new environment for CUDA's tools or libraries, with a program that an image
@@ -30,15 +32,19 @@ static struct step *step_to_other_base(const struct diagnosis *diagnosis,
 			               : consumer->cuda;
 	for_each (const char, name, finding->names)
 		needs_cudnn |= str_starts(name, "libcudnn");
+	if (finding->subject == &build_subject) {
+		needs_cudnn = !diagnosis->request->no_cudnn;
+		for_each (struct toolkit, toolkit, diagnosis->inventory->toolkits)
+			cuda = cuda.count ? cuda : toolkit->install.version;
+	}
 	if (!cuda.count)
 		cuda = cuda_for_target(diagnosis->inventory->target,
 		                       (struct stack_wish){ .no_cudnn = !needs_cudnn });
-	return step_advise("use an nvidia/cuda base image for CUDA %s whose tag has %s",
-	                   version_label(version_first(cuda, 2)),
+	return step_advise("use an nvidia/cuda base image for CUDA %s whose tag has %s%s",
+	                   version_label(version_first(cuda, 2)), needs_cudnn ? "cudnn-" : "",
 	                   finding->fault.kind == FAULT_TOOL || finding->subject == &build_subject
 	                           ? "devel"
-	                   : needs_cudnn ? "cudnn-runtime"
-	                                 : "runtime");
+	                           : "runtime");
 }
 
 /* ENV cannot take back what a script sets later. */
@@ -48,8 +54,8 @@ static struct step *step_to_edit(const struct step *step, const char *script)
 		return step_advise("in %s, take %s out of %s", script,
 		                   strlist_enumerate(step->entries), step->variable);
 	if (step->kind == STEP_ADD_PATH)
-		return step_advise("in %s, put %s first on %s", script,
-		                   strlist_join(step->entries, ":"), step->variable);
+		return step_advise("in %s, export %s with %s first", script, step->variable,
+		                   strlist_join(step->entries, ":"));
 	return step->value ? step_advise("in %s, set %s to %s", script, step->variable, step->value)
 	                   : step_advise("in %s, do not set %s", script, step->variable);
 }
@@ -72,6 +78,33 @@ static void offer_override(struct finding *finding, const struct diagnosis *diag
 	finding->steps = steps;
 }
 
+struct step *step_for_launch(const struct launch_fault *fault)
+{
+	return fault->command ? step_manual(fault->command, NULL)
+	                      : step_advise("%s", fault->advice);
+}
+
+/* A file that seems to be missing may only be out of the reach of the image's user. */
+static void open_the_way(struct machine *machine, struct finding *finding)
+{
+	struct strlist dirs = env_dirs(machine, "LD_LIBRARY_PATH");
+
+	for_each (struct configured_dir, listed, ldconfig_dirs(machine))
+		list_add(&dirs, listed->dir);
+	for_each (const char, name, finding->names) {
+		for_each (const char, dir, dirs) {
+			const struct launch_fault *fault =
+				fault_of_closed_way(machine, path_join(dir, name));
+
+			if (!fault)
+				continue;
+			finding->evidence = STRLIST(fault->text);
+			finding->steps = STEPS(step_for_launch(fault));
+			return;
+		}
+	}
+}
+
 void steps_suit_image(struct diagnosis *diagnosis, const struct entry_point *entry)
 {
 	for_each (struct finding, finding, diagnosis->findings) {
@@ -79,9 +112,11 @@ void steps_suit_image(struct diagnosis *diagnosis, const struct entry_point *ent
 
 		if (needs_other_base(diagnosis->inventory->machine, finding))
 			finding->steps = STEPS(step_to_other_base(diagnosis, finding));
+		if (finding->severity == SEVERITY_ERROR)
+			open_the_way(diagnosis->inventory->machine, finding);
 		for_each (struct step, step, finding->steps) {
 			const char *script =
-				step->variable ? map_get(&entry->setters, step->variable) : NULL;
+				step->variable ? entry_point_setter(entry, step->variable) : NULL;
 
 			list_add(&steps, script ? step_to_edit(step, script) : step);
 		}

@@ -8,4 +8,6 @@
 
 void steps_suit_image(struct diagnosis *diagnosis, const struct entry_point *entry);
 
+struct step *step_for_launch(const struct launch_fault *fault);
+
 #endif

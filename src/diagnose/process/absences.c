@@ -186,6 +186,7 @@ static bool is_reported_elsewhere(const struct examination *exam, const char *na
 
 void check_absences(struct examination *exam)
 {
+	const struct framework *framework = exam->consumer->framework;
 	struct absence absences[ABSENCE_KINDS] = { 0 };
 
 	for_each (struct load, load, exam->process->loads)
@@ -202,6 +203,9 @@ void check_absences(struct examination *exam)
 		                    description(absence, (enum absence_kind)kind));
 
 		finding->evidence = absence->evidence;
+		if (kind == OFF_THE_PATH && framework && framework->facts->preloader)
+			finding_show(finding, "code that calls %s() first finds those in wheels",
+			             framework->facts->preloader);
 		finding->names = absence->names;
 		strlist_add_all(&finding->names, absence->records);
 		finding->steps = steps_merge(absence->steps);

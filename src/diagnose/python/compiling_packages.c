@@ -22,10 +22,10 @@ static struct consumer *add_consumer(struct diagnosis *diagnosis, const struct t
 
 	return consumer_add(
 		&diagnosis->consumers,
-		(struct consumer){ user->name, package->version,
-	                           .python = diagnosis->inventory->python, .extension = extension,
-	                           .leader =
-	                                   after ? consumer_of(diagnosis, after->package) : NULL });
+		(struct consumer){
+			user->name, package->version, .python = diagnosis->inventory->python,
+			.extension = extension, .only_compiles = true,
+			.leader = after ? consumer_of(diagnosis, after->package) : NULL });
 }
 
 static void check_user(struct diagnosis *diagnosis, const struct tool_user *user,
@@ -56,8 +56,9 @@ void check_compiling_packages(struct diagnosis *diagnosis)
 
 	for_each (const struct tool_user, user, tool_users()) {
 		const struct package *package =
-			user->part_of ? NULL
-				      : tool_user_package(inventory, inventory->python, user);
+			user->part_of && python_framework(inventory->python, user->part_of)
+				? NULL
+				: tool_user_package(inventory, inventory->python, user);
 
 		if (package)
 			check_user(diagnosis, user, package);

@@ -153,7 +153,8 @@ static void check_interpreter(struct diagnosis *diagnosis, const struct consumer
 		finding_add(&diagnosis->findings, "component-missing", SEVERITY_ERROR,
 	                    "the environment's python is a broken link");
 
-	finding->subject = consumer->subject;
+	finding->fault = (struct fault){ FAULT_IN_PATH, bin };
+	finding->names = STRLIST(path_join(bin, "python"));
 	finding_show(finding, "%s", path_join(bin, "python"));
 	finding->steps = STEPS(step_advise(
 		"install Python %s where that link points, or create the environment again",

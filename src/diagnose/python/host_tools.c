@@ -1,5 +1,6 @@
 #include "diagnose/python/host_tools.h"
 
+#include "diagnose/python/python_rule.h"
 #include "remedy/tool_steps.h"
 
 static void report_tools(struct diagnosis *diagnosis, const struct consumer *consumer,
@@ -51,12 +52,15 @@ void check_host_tools(struct diagnosis *diagnosis)
 	if (diagnosis->imports.count && !is_named)
 		return;
 
-	struct consumer *consumer = consumer_add(
-		&diagnosis->consumers, (struct consumer){ .name = builder->name,
-	                                                  .version = builder->package->version,
-	                                                  .python = inventory->python,
-	                                                  .extension = builder });
+	const struct consumer *consumer = consumer_of(diagnosis, builder->package);
+	bool is_alone = consumer && diagnosis->consumers.count == 1;
 
-	report_tools(diagnosis, consumer, is_named ? SEVERITY_ERROR : SEVERITY_WARNING,
+	if (!consumer)
+		consumer = consumer_add(&diagnosis->consumers,
+		                        (struct consumer){ .name = builder->name,
+		                                           .version = builder->package->version,
+		                                           .python = inventory->python,
+		                                           .extension = builder });
+	report_tools(diagnosis, consumer, is_named || is_alone ? SEVERITY_ERROR : SEVERITY_WARNING,
 	             "so torch.compile and its own kernels fail");
 }

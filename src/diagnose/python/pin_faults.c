@@ -7,6 +7,7 @@
 #include "packages/spec.h"
 #include "remedy/extension_steps.h"
 #include "scan/binary/identity.h"
+#include "scan/python/imports.h"
 #include "scan/python/metadata.h"
 
 /* A package's own pin counts before that of the cuda-toolkit that it asks for. */
@@ -217,6 +218,37 @@ static bool concerns_gpu(const struct map *gpu, const struct package *package,
 	         version_compare(spec_lowest(pin->spec), version_parse(pinned->version)) > 0));
 }
 
+/* Many requirements serve only some features, so a missing one counts only if the import needs it.
+ */
+static bool import_needs(const struct diagnosis *diagnosis, const struct package *package,
+                         const char *name)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const struct consumer *consumer = consumer_of(diagnosis, package);
+
+	if (!consumer || consumer->is_optional ||
+	    python_has_module(inventory->machine, inventory->python, name))
+		return false;
+	for_each (const char, module,
+	          trace_import(inventory->machine, inventory->python,
+	                       consumer->framework ? consumer->framework->facts->module
+	                                           : package->name)
+	                  ->modules)
+		if (str_eq(str_until(module, "."), name))
+			return true;
+	return false;
+}
+
+static void report_absent(struct diagnosis *diagnosis, const struct package *package,
+                          const struct requirement *pin)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+
+	consumer_report(&diagnosis->findings, consumer_of(diagnosis, package), "component-missing",
+	                SEVERITY_ERROR, str_fmt("imports %s, which is not installed", pin->name))
+		->steps = advice_for_pin(inventory, inventory->python, package, pin);
+}
+
 static void check_pins_of(struct diagnosis *diagnosis, const struct package *package,
                           const struct map *gpu)
 {
@@ -228,6 +260,9 @@ static void check_pins_of(struct diagnosis *diagnosis, const struct package *pac
 		                     !is_reported(diagnosis, package, pinned)
 		           : lacks_framework(diagnosis, pin))
 			report_other_pin(diagnosis, package, pin, pinned);
+		else if (!pinned && !product_named(pin->name) &&
+		         import_needs(diagnosis, package, pin->name))
+			report_absent(diagnosis, package, pin);
 	}
 }
 

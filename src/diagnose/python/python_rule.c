@@ -165,25 +165,6 @@ static void import_module(struct session *session, const char *module)
 			import_extension_once(session, extension);
 }
 
-/* The public modules that are compiled into CPython, or may be, and so have no file. */
-#define BUILT_IN_MODULES                                                                           \
-	"sys|builtins|time|gc|errno|itertools|marshal|posix|pwd|atexit|faulthandler|math|cmath|"   \
-	"array|binascii|select|fcntl|grp|zlib|unicodedata|syslog|pyexpat"
-
-static bool is_installed(const struct inventory *inventory, const char *module)
-{
-	const struct python *python = inventory->python;
-	const char *top = str_ndup(module, strcspn(module, "."));
-	const char *standard =
-		str_fmt("%s/lib/python%s", python->base_prefix, version_label(python->version));
-
-	return str_matches(top, BUILT_IN_MODULES) ||
-	       python_find_module(inventory->machine, python, top) ||
-	       fs_exists(inventory->machine, path_join(standard, top)) ||
-	       module_file(inventory->machine, python, standard, top) ||
-	       module_file(inventory->machine, python, path_join(standard, "lib-dynload"), top);
-}
-
 static void report_no_module(struct diagnosis *diagnosis, const char *module)
 {
 	const struct python *python = diagnosis->inventory->python;
@@ -209,7 +190,8 @@ static void judge_in_order(struct diagnosis *diagnosis)
 	struct session session = { .diagnosis = diagnosis };
 
 	for_each (const char, module, diagnosis->imports) {
-		if (is_installed(diagnosis->inventory, module))
+		if (python_has_module(diagnosis->inventory->machine, diagnosis->inventory->python,
+		                      module))
 			import_module(&session, module);
 		else if (!doubt_zipped_eggs(diagnosis, module))
 			report_no_module(diagnosis, module);

@@ -69,6 +69,9 @@ const char *python_behind_shim(struct machine *machine, const char *path);
 const char *python_find_module(struct machine *machine, const struct python *python,
                                const char *name);
 
+/* Whether the first part of that name is installed, or in the standard library. */
+bool python_has_module(struct machine *machine, const struct python *python, const char *module);
+
 /* The module of that name in a folder, compiled or else as source; or NULL. */
 const char *module_file(struct machine *machine, const struct python *python, const char *dir,
                         const char *name);

@@ -270,3 +270,24 @@ const char *python_find_module(struct machine *machine, const struct python *pyt
 		return editable;
 	return module_file(machine, python, path_dir(editable), path_name(editable));
 }
+
+/* The public modules that are compiled into CPython, or may be, and so have no file. */
+#define BUILT_IN_MODULES                                                                           \
+	"sys|builtins|time|gc|errno|itertools|marshal|posix|pwd|atexit|faulthandler|math|cmath|"   \
+	"array|binascii|select|fcntl|grp|zlib|unicodedata|syslog|pyexpat"
+
+bool python_has_module(struct machine *machine, const struct python *python, const char *module)
+{
+	const char *top = str_until(module, ".");
+
+	if (str_matches(top, BUILT_IN_MODULES) || python_find_module(machine, python, top))
+		return true;
+	for_each (const char, standard,
+	          fs_glob(machine, python->base_prefix,
+	                  str_fmt("lib*/python%s", version_label(python->version))))
+		if (fs_exists(machine, path_join(standard, top)) ||
+		    module_file(machine, python, standard, top) ||
+		    module_file(machine, python, path_join(standard, "lib-dynload"), top))
+			return true;
+	return false;
+}
