@@ -197,6 +197,20 @@ with_script() {
 	loads legacy $NEW "$SYSTEM/libcuda.so.$NEW"
 }
 
+@test "a stub among the toolkit's libraries goes, and their folder stays on the path" {
+	new_image
+	put "$R/etc/ld.so.conf.d/.wh.000_cuda.conf"
+	fake "$R/usr/local/cuda-12.9/lib64/stubs/libcuda.so" -DSTUB
+	ln -s stubs/libcuda.so "$R/usr/local/cuda-12.9/lib64/libcuda.so.1"
+	add_layer
+	with_variables LD_LIBRARY_PATH=/usr/local/cuda/lib64
+	judged 1 --gpu A100 --driver $NEW
+	rebuild --gpu A100 --driver $NEW
+	judged 0 --gpu A100 --driver $NEW --strict
+	loads cdi $NEW "$SYSTEM/libcuda.so.$NEW"
+	expect 0 in_bundle /app/job
+}
+
 @test "a driver that is built in wins only if it is newer, and a link or an empty file never does" {
 	new_image
 	with_libcuda "$SYSTEM" $NEW
@@ -268,6 +282,7 @@ with_script() {
 	new_image
 	with_venv /opt/good sm_80
 	with_venv /srv/.venv sm_70
+	touch "$R/train.py" "$R/srv/"{train,x}.py
 	add_layer
 	configure image --config.cmd python --config.cmd train.py
 	with_variables PATH=/opt/good/bin:/usr/bin
@@ -294,6 +309,9 @@ with_script() {
 	judged 0 "${A100[@]}"
 	configure image --config.user app
 	judged 1 "${A100[@]}"
+	says "may not enter /usr/local/cuda-12.9/lib64"
+	rebuild "${A100[@]}"
+	judged 0 "${A100[@]}"
 	configure image --config.user absent
 	judged 1 "${A100[@]}"
 	faults error:image-cannot-start
@@ -308,6 +326,84 @@ with_script() {
 	with_script 'export LD_LIBRARY_PATH=/opt/compat:$LD_LIBRARY_PATH' 'exec "$@"'
 	judged 1 --gpu A100 --driver $NEW
 	json '.findings[0].fix' "# in /start.sh, take /opt/compat out of LD_LIBRARY_PATH"
+}
+
+@test "an entry script gets the verdict that the real shell gives it" {
+	local wanted lines started
+	new_image
+	need bwrap
+	put "$R/etc/ld.so.conf.d/.wh.000_cuda.conf"
+	put "$R/usr/bin/paths.sh" 'export LD_LIBRARY_PATH=/usr/local/cuda/lib64'
+	put "$R/app/inner.sh" '#!/bin/sh' '. paths.sh'
+	put "$R/app/plain.sh" '#!/bin/sh' 'exec "$@"'
+	put "$R/app/crlf.sh" $'#!/bin/sh\r' $'exec "$@"\r'
+	put "$R/app/moved" '#!/build/venv/bin/python'
+	chmod +x "$R/app/"{inner.sh,crlf.sh,moved}
+	with_script
+	cp -r image before
+	unpack
+	while IFS='|' read -r wanted lines; do
+		rm -r image && cp -r before image
+		lines=$(printf '%b' "${lines//@LIB@//usr/local/cuda/lib64}")
+		with_script "$lines"
+		judged "$wanted" "${A100[@]}" || fail "for $lines"
+		put bundle/rootfs/start.sh '#!/bin/sh' "$lines"
+		in_bundle /start.sh /app/job </dev/null &>/dev/null && started=1 || started=0
+		((started == (wanted == 0))) || fail "the shell disagrees for $lines"
+	done <<-'END'
+		0|export LD_LIBRARY_PATH=@LIB@\nexec "$@"
+		1|LD_LIBRARY_PATH=@LIB@\nexec "$@"
+		0|set -a; LD_LIBRARY_PATH=@LIB@; exec "$@"
+		0|LD_LIBRARY_PATH=@LIB@ "$@"
+		1|LD_LIBRARY_PATH=@LIB@ ls\nexec "$@"
+		0|ROOT=${CUDA_ROOT:-/usr/local/cuda}\nexport LD_LIBRARY_PATH="$ROOT/lib64:${LD_LIBRARY_PATH:-}"\nexec "$@"
+		1|ROOT=${CUDA_ROOT:-/opt}\nexport LD_LIBRARY_PATH="$ROOT/lib64"\nexec "$@"
+		0|. paths.sh && exec "$@"
+		1|source /usr/bin/paths.sh\nexec "$@"
+		1|/app/inner.sh\nexec "$@"
+		1|. paths.sh; unset LD_LIBRARY_PATH; exec "$@"
+		1|. paths.sh; exec env -i "$@"
+		1|cat <<EOF\nexport LD_LIBRARY_PATH=@LIB@\nEOF\nexec "$@"
+		0|. paths.sh; cd /app; exec ./job
+		1|. paths.sh; exec /app/plain.sh "$@"
+		0|. paths.sh; exec sh /app/plain.sh "$@"
+		1|. paths.sh; exec /app/crlf.sh "$@"
+		1|. paths.sh; exec /app/moved
+		1|. paths.sh; set -e; absent; exec "$@"
+		0|. paths.sh; absent; exec "$@"
+		77|. paths.sh; exec /app/absent "$@"
+	END
+}
+
+@test "an entry point that the kernel refuses is an error until the fix" {
+	new_image
+	put "$R/start.sh" '#!/bin/sh' 'exec "$@"'
+	add_layer
+	configure image --config.entrypoint /start.sh --config.cmd /app/job
+	judged 1 "${A100[@]}"
+	faults error:image-cannot-start
+	says "/start.sh is not executable"
+	rebuild "${A100[@]}"
+	judged 0 "${A100[@]}" --strict
+	unpack
+	expect 0 in_bundle sh -c 'ldconfig && /start.sh /app/job'
+	put "$R/start.sh" 'exec "$@"'
+	chmod +x "$R/start.sh"
+	add_layer
+	judged 1 "${A100[@]}"
+	says "does not start with #!"
+}
+
+@test "a script or a module that Python would not find is no pass" {
+	new_image
+	with_venv /opt/good sm_80
+	touch "$R/train.py"
+	add_layer
+	with_variables PATH=/opt/good/bin:/usr/bin
+	for job in '0 train.py' '77 serve.py' '0 -m train' '0 -m json.tool' '0 -m kernels' '77 -m uvicorn'; do
+		configure image --config.cmd sh --config.cmd -c --config.cmd "python ${job#* }"
+		judged "${job%% *}" "${A100[@]}" || fail "for $job"
+	done
 }
 
 @test "a library that a script may put on the path is no error, and endless scripts are no pass" {

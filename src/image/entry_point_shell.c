@@ -41,15 +41,38 @@ struct shell {
 
 static void follow_text(struct shell *shell, const char *text, enum stake stake);
 
+/* Settles each ${NAME:-default} whose default has no braces of its own. */
+static const char *with_defaults(const struct machine *machine, const char *line)
+{
+	struct strbuf result = { 0 };
+
+	for (const char *at; (at = strstr(line, "${"));) {
+		const char *name = str_ndup(at + 2, strspn(at + 2, ALPHANUMERICS "_"));
+		const char *word = str_skip(at + 2 + strlen(name), ":-");
+		const char *end = word ? word + strcspn(word, "{}") : NULL;
+		bool is_plain = end && *end == '}' && !str_matches(name, "[0-9]*");
+
+		strbuf_add_bytes(&result, line, (size_t)(at - line) + (is_plain ? 0 : 2));
+		if (is_plain)
+			strbuf_add(&result, env_get(machine, name)
+			                            ? str_fmt("${%s}", name)
+			                            : str_ndup(word, (size_t)(end - word)));
+		line = is_plain ? end + 1 : at + 2;
+	}
+	strbuf_add(&result, line);
+	return strbuf_text(&result);
+}
+
 /* Scripts extend a search path in several ways, all of which allow for one that is not set. */
 static const char *expand(const struct machine *machine, const char *line)
 {
-	for_each (const char, name, strlist_split(strchr(line, '$') ? SEARCH_PATHS : NULL, "|")) {
+	if (!strchr(line, '$'))
+		return line;
+	line = with_defaults(machine, line);
+	for_each (const char, name, strlist_split(SEARCH_PATHS, "|")) {
 		const char *plain = env_get(machine, name) ? str_fmt("${%s}", name) : "";
 
-		for_each (const char, form,
-		          STRLIST(str_fmt("${%s}", name), str_fmt("${%s:-}", name),
-		                  str_fmt("$%s", name)))
+		for_each (const char, form, STRLIST(str_fmt("${%s}", name), str_fmt("$%s", name)))
 			line = str_replace(line, form, plain);
 		line = str_replace(line, str_fmt("${%s:+:%s}", name, plain),
 		                   *plain ? str_fmt(":%s", plain) : "");
@@ -190,6 +213,15 @@ static void refuse(struct shell *shell, const char *text, const char *advice)
 	                  shell->stake);
 }
 
+/* A script that is read need not be executable. */
+static const char *script_on_path(struct machine *machine, const char *name)
+{
+	for_each (const char, dir, env_dirs(machine, "PATH"))
+		if (!strchr(name, '/') && fs_exists(machine, path_join(dir, name)))
+			return path_join(dir, name);
+	return fs_absolute(machine, name);
+}
+
 static void do_source(struct shell *shell, struct strlist words)
 {
 	struct start_reader *reader = shell->reader;
@@ -204,7 +236,7 @@ static void do_source(struct shell *shell, struct strlist words)
 	shell->has_read_more = true;
 	if (!name || activates(shell, words_after(words, 1)))
 		return;
-	name = fs_absolute(reader->machine, name);
+	name = script_on_path(reader->machine, name);
 	if (!fs_exists(reader->machine, name) && !name[strspn(name, PLAIN_NAME)] &&
 	    !reader->has_lost_cwd && !str_ends(name, "/activate"))
 		reader_note_fault(reader, fault_of_absence(name), shell->stake);
@@ -403,6 +435,20 @@ static void log_in(struct shell *shell)
 	source_each(shell, home, has_own ? ".bash_profile" : ".profile");
 }
 
+/* Only bash looks for it on PATH too. */
+static void follow_named_script(struct shell *shell, const char *name, enum stake stake)
+{
+	struct start_reader *reader = shell->reader;
+	const char *path = fs_absolute(reader->machine, name);
+
+	if (!fs_exists(reader->machine, path) && str_ends(shell->path, "/bash"))
+		path = script_on_path(reader->machine, name);
+	if (fs_exists(reader->machine, path))
+		follow_file(shell, path, stake);
+	else if (!reader->has_lost_cwd && !strchr(name, '$'))
+		reader_note_fault(reader, fault_of_absence(path), stake);
+}
+
 void follow_shell(struct start_reader *reader, const char *path, struct strlist words,
                   enum stake stake)
 {
@@ -427,11 +473,6 @@ void follow_shell(struct start_reader *reader, const char *path, struct strlist 
 	shell.arguments = words_after(words, at + 1 + has_text);
 	if (has_text)
 		follow_text(&shell, words.items[at], stake);
-	else if (fs_exists(reader->machine, words.items[at]))
-		follow_file(&shell, fs_absolute(reader->machine, words.items[at]), stake);
-	else if (!reader->has_lost_cwd && !strchr(words.items[at], '$') &&
-	         !fs_which(reader->machine, words.items[at]))
-		reader_note_fault(reader,
-		                  fault_of_absence(fs_absolute(reader->machine, words.items[at])),
-		                  stake);
+	else
+		follow_named_script(&shell, words.items[at], stake);
 }

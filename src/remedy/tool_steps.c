@@ -1,6 +1,5 @@
 #include "remedy/tool_steps.h"
 
-/* Triton takes CC as one program, and otherwise gcc or clang. Activating conda's sets CC. */
 /* Debian's gcc only recommends them. */
 static bool lacks_c_headers(struct machine *machine)
 {
@@ -8,6 +7,7 @@ static bool lacks_c_headers(struct machine *machine)
 	       !fs_exists(machine, "/usr/include/stdlib.h");
 }
 
+/* Triton takes CC as one program, and otherwise gcc or clang. Activating conda's sets CC. */
 bool python_has_compiler(struct machine *machine, const struct python *python)
 {
 	const char *named = env_get_raw(machine, "CC");

@@ -218,8 +218,7 @@ static bool concerns_gpu(const struct map *gpu, const struct package *package,
 	         version_compare(spec_lowest(pin->spec), version_parse(pinned->version)) > 0));
 }
 
-/* Many requirements serve only some features, so a missing one counts only if the import needs it.
- */
+/* Many requirements serve only some features. A missing one counts if the import needs it. */
 static bool import_needs(const struct diagnosis *diagnosis, const struct package *package,
                          const char *name)
 {
