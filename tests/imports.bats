@@ -130,6 +130,23 @@ imports() {
 	expect 77 cudacfg check --strict --python "$ENV"
 }
 
+@test "a missing requirement is an error only if the import needs it, as the real import shows" {
+	serve
+	module plain-maths 1 pass
+	module kernels-gpu 1 'import plain_maths' plain-maths
+	module kernels-gpu 2 $'def plot():\n    import plain_maths' plain-maths
+	environment kernels-gpu==2
+	"$ENV/bin/python" -c 'import kernels_gpu'
+	expect 77 cudacfg check --python "$ENV"
+	environment kernels-gpu==1
+	expect 1 "$ENV/bin/python" -c 'import kernels_gpu'
+	expect 1 cudacfg check --json --python "$ENV"
+	json '.findings[] | select(.severity == "error").message' "kernels-gpu 1 imports plain-maths, which is not installed"
+	apply_fixes
+	"$ENV/bin/python" -c 'import kernels_gpu'
+	expect 77 cudacfg check --python "$ENV"
+}
+
 @test "the real PyTorch's pins on Triton and NumPy count, and those on it; an extra's are only a note" {
 	need bwrap
 	variant "$TORCH241"

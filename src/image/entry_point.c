@@ -227,7 +227,7 @@ void follow_command(struct start_reader *reader, struct strlist words, enum stak
 {
 	struct inheritance before = inheritance_of(reader);
 
-	for (; reader->nesting && str_matches(strlist_first(words), ASSIGNMENT);
+	for (; reader->nesting && words.count && str_matches(words.items[0], ASSIGNMENT);
 	     words = words_after(words, 1))
 		if (strchr(words.items[0], '$'))
 			reader_note_computed(reader, str_until(words.items[0], "="));

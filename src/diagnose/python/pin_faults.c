@@ -9,6 +9,7 @@
 #include "scan/binary/identity.h"
 #include "scan/python/imports.h"
 #include "scan/python/metadata.h"
+#include "scan/python/package_files.h"
 
 /* A package's own pin counts before that of the cuda-toolkit that it asks for. */
 static struct requirement_list pins_on(const struct inventory *inventory,
@@ -222,19 +223,13 @@ static bool concerns_gpu(const struct map *gpu, const struct package *package,
 static bool import_needs(const struct diagnosis *diagnosis, const struct package *package,
                          const char *name)
 {
-	const struct inventory *inventory = diagnosis->inventory;
-	const struct consumer *consumer = consumer_of(diagnosis, package);
+	struct machine *machine = diagnosis->inventory->machine;
+	const struct python *python = diagnosis->inventory->python;
 
-	if (!consumer || consumer->is_optional ||
-	    python_has_module(inventory->machine, inventory->python, name))
-		return false;
-	for_each (const char, module,
-	          trace_import(inventory->machine, inventory->python,
-	                       consumer->framework ? consumer->framework->facts->module
-	                                           : package->name)
-	                  ->modules)
-		if (str_eq(str_until(module, "."), name))
-			return true;
+	for_each (const char, module, package_modules(machine, python, package))
+		for_each (const char, other, trace_import(machine, python, module)->modules)
+			if (str_eq(package_name_tidy(other), name))
+				return !python_has_module(machine, python, other);
 	return false;
 }
 
@@ -243,8 +238,8 @@ static void report_absent(struct diagnosis *diagnosis, const struct package *pac
 {
 	const struct inventory *inventory = diagnosis->inventory;
 
-	consumer_report(&diagnosis->findings, consumer_of(diagnosis, package), "component-missing",
-	                SEVERITY_ERROR, str_fmt("imports %s, which is not installed", pin->name))
+	finding_about(&diagnosis->findings, subject_for(diagnosis, package), "component-missing",
+	              SEVERITY_ERROR, str_fmt("imports %s, which is not installed", pin->name))
 		->steps = advice_for_pin(inventory, inventory->python, package, pin);
 }
 
@@ -259,7 +254,7 @@ static void check_pins_of(struct diagnosis *diagnosis, const struct package *pac
 		                     !is_reported(diagnosis, package, pinned)
 		           : lacks_framework(diagnosis, pin))
 			report_other_pin(diagnosis, package, pin, pinned);
-		else if (!pinned && !product_named(pin->name) &&
+		else if (!pinned && map_get(gpu, package->name) && !product_named(pin->name) &&
 		         import_needs(diagnosis, package, pin->name))
 			report_absent(diagnosis, package, pin);
 	}
