@@ -199,7 +199,7 @@ with_script() {
 
 @test "a stub among the toolkit's libraries goes, and their folder stays on the path" {
 	new_image
-	put "$R/etc/ld.so.conf.d/.wh.000_cuda.conf"
+	put "$R/etc/ld.so.conf.d/000_cuda.conf" ''
 	fake "$R/usr/local/cuda-12.9/lib64/stubs/libcuda.so" -DSTUB
 	ln -s stubs/libcuda.so "$R/usr/local/cuda-12.9/lib64/libcuda.so.1"
 	add_layer
@@ -406,15 +406,26 @@ with_script() {
 	done
 }
 
-@test "a library that a script may put on the path is no error, and endless scripts are no pass" {
+@test "a library that a script may put on the path is no error" {
 	new_image
 	put "$R/etc/ld.so.conf.d/.wh.000_cuda.conf"
 	with_script 'export LD_LIBRARY_PATH=$(dirname /usr/local/cuda/lib64/x)' 'exec "$@"'
 	judged 77 "${A100[@]}"
-	put "$R/etc/ld.so.conf.d/000_cuda.conf" /usr/local/cuda/lib64
-	with_script A=abcdefgh "$(yes 'A=$A$A' | head -100)" 'exec "$@"'
-	judged 77 "${A100[@]}"
-	says "too long"
+}
+
+@test "a script that grows without end is no pass, and takes little memory" {
+	cut_short() {
+		with_script "$@" 'exec "$@"'
+		expect 77 bash -c "$(is_sanitized && echo ASAN_OPTIONS+=:hard_rss_limit_mb=1000 || echo 'ulimit -d 300000;') cudacfg check image --gpu A100"
+		says "too long"
+	}
+	new_image
+	cut_short A=abcdefgh "$(yes 'A=$A$A' | head -100)"
+	cut_short "$(yes 'export PATH=$PATH:$PATH' | head -100)"
+	cut_short A=abcdefgh "$(yes 'A=$A$A' | head -15)" "echo $(printf '$A%.0s' {1..4000})"
+	cut_short '. /start.sh' '. /start.sh'
+	put "$R/more.sh" 'sh /more.sh "$@" "$@" "$@" "$@"'
+	cut_short A=abcdefgh "$(yes 'A=$A$A' | head -15)" 'sh /more.sh $A'
 }
 
 @test "a missing cuDNN is cured by another base image" {

@@ -141,7 +141,7 @@ imports() {
 	environment kernels-gpu==1
 	expect 1 "$ENV/bin/python" -c 'import kernels_gpu'
 	expect 1 cudacfg check --json --python "$ENV"
-	json '.findings[] | select(.severity == "error").message' "kernels-gpu 1 imports plain-maths, which is not installed"
+	json '.findings[] | select(.severity == "error").message' "kernels-gpu 1 imports plain_maths, which is not installed"
 	apply_fixes
 	"$ENV/bin/python" -c 'import kernels_gpu'
 	expect 77 cudacfg check --python "$ENV"

@@ -82,6 +82,21 @@ static const char *expand(const struct machine *machine, const char *line)
 	return env_expand(machine, line);
 }
 
+/* What the variables may add. It is asked beforehand, since each line can multiply a value. */
+static size_t growth_of(const struct machine *machine, const char *text)
+{
+	size_t growth = 0;
+
+	while ((text = strchr(text, '$'))) {
+		text += 1 + (text[1] == '{');
+
+		const char *name = str_ndup(text, strspn(text, ALPHANUMERICS "_"));
+
+		growth += strnlen(str_or(env_get_raw(machine, name), ""), MAX_IMAGE_SCRIPTS);
+	}
+	return growth;
+}
+
 static struct strlist words_of(const struct shell *shell, const char *text)
 {
 	struct machine seen = { 0 };
@@ -91,10 +106,13 @@ static struct strlist words_of(const struct shell *shell, const char *text)
 		strlist_add_all(&seen.environment, shell->reader->machine->environment);
 		strlist_add_all(&seen.environment, shell->unexported.environment);
 	}
+	if (!reader_has_room(shell->reader, growth_of(&seen, text)))
+		return words;
 	for_each (const char, word, shell_split(expand(&seen, text)))
 		if (!str_matches(word, "$@|$[*]|${@}"))
 			list_add(&words, word);
-		else if (reader_has_room(shell->reader, shell->arguments.count))
+		else if (reader_has_room(shell->reader,
+		                         strlen(strlist_join(shell->arguments, " "))))
 			strlist_add_all(&words, shell->arguments);
 	return words;
 }
