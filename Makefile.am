@@ -284,6 +284,8 @@ libcudacfg_a_SOURCES = \
 	src/emit/prefix.c \
 	src/emit/prefix.h \
 	src/emit/prefix_place.c \
+	src/emit/run_environment.c \
+	src/emit/run_environment.h \
 	src/emit/run_folder.c \
 	src/emit/run_folder.h \
 	src/emit/template.c \
@@ -366,8 +368,11 @@ libcudacfg_a_SOURCES = \
 	src/image/blob_work.c \
 	src/image/entry_point.c \
 	src/image/entry_point.h \
+	src/image/entry_point_builtins.c \
 	src/image/entry_point_python.c \
 	src/image/entry_point_shell.c \
+	src/image/entry_point_shell.h \
+	src/image/entry_point_words.c \
 	src/image/image.c \
 	src/image/image.h \
 	src/image/image_manifest.c \

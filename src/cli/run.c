@@ -7,7 +7,7 @@
 #include "cli/cudnn_env.h"
 #include "cli/project.h"
 #include "cli/run_watch.h"
-#include "emit/environment.h"
+#include "emit/run_environment.h"
 #include "emit/run_folder.h"
 #include "scan/build/build_signs.h"
 

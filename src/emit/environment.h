@@ -4,6 +4,10 @@
 
 #include "emit/view.h"
 
+/* These record what cudacfg has set, so that a later run can tell it from the user's values. */
+#define OUR_FLAGS "CUDACFG_%s"
+#define OUR_GUESS "CUDACFG_GUESSED_%s"
+
 struct assignment {
 	const char *name;
 	struct strlist values; /* several are joined by semicolons, as CMake's lists are */
@@ -11,6 +15,12 @@ struct assignment {
 
 LIST_OF(assignment_list, struct assignment);
 
+/* No values, or a NULL value, add nothing. `names` are separated by spaces. */
+void assignments_add(struct assignment_list *list, const char *name, struct strlist values);
+void assignments_add_each(struct assignment_list *list, const char *names, const char *value);
+
+/* Those that name the stack; and those with the record of our flags. */
+struct assignment_list view_stack_variables(const struct view *view);
 struct assignment_list view_variables(const struct view *view);
 /* Those that are set only where the user has not set them. */
 struct assignment_list view_defaults(const struct view *view);
@@ -18,17 +28,13 @@ struct assignment_list view_defaults(const struct view *view);
 struct assignment_list view_search_paths(const struct view *view);
 /* Flags for the front of each variable, such as LDFLAGS. */
 struct assignment_list view_flag_variables(const struct view *view);
+/* The same for `run`. It lists every such variable, even with no value. */
+struct assignment_list view_flags_in_run(const struct view *view);
 /* Those for LDFLAGS; NULL if it would need quotes, which its readers differ on. */
 const char *view_ldflags(const struct view *view);
 /* What the Find modules of CMake projects read, and the flags that they start with. */
 struct assignment_list view_cmake_paths(const struct view *view);
 struct strlist view_include_flags(const struct view *view);
 struct strlist view_link_flags(const struct view *view);
-
-/*
- * The whole environment for a command, with entries that lead to other installs taken out.
- * `python_dir` goes first on PATH; it may be NULL.
- */
-struct strlist view_environment(const struct view *view, const char *python_dir);
 
 #endif
