@@ -26,23 +26,39 @@ static const char *with_defaults(const struct machine *machine, const char *line
 	return strbuf_text(&result);
 }
 
+/* Writes each $NAME as ${NAME}, so that no name is taken for the start of a longer one. */
+static const char *with_braces(const char *line)
+{
+	struct strbuf result = { 0 };
+
+	for (const char *at; (at = strchr(line, '$'));) {
+		size_t length = strspn(++at, ALPHANUMERICS "_");
+
+		strbuf_add_bytes(&result, line, (size_t)(at - line));
+		if (length)
+			strbuf_add(&result, str_fmt("{%.*s}", (int)length, at));
+		line = at + length;
+	}
+	strbuf_add(&result, line);
+	return strbuf_text(&result);
+}
+
 /* Scripts extend a search path in several ways, all of which allow for one that is not set. */
-static const char *expand(const struct machine *machine, const char *line)
+static const char *with_plain_variables(const struct machine *machine, const char *line)
 {
 	if (!strchr(line, '$'))
 		return line;
-	line = with_defaults(machine, line);
+	line = with_braces(with_defaults(machine, line));
 	for_each (const char, name, strlist_split(SEARCH_PATHS, "|")) {
 		const char *plain = env_get(machine, name) ? str_fmt("${%s}", name) : "";
 
-		for_each (const char, form, STRLIST(str_fmt("${%s}", name), str_fmt("$%s", name)))
-			line = str_replace(line, form, plain);
+		line = str_replace(line, str_fmt("${%s}", name), plain);
 		line = str_replace(line, str_fmt("${%s:+:%s}", name, plain),
 		                   *plain ? str_fmt(":%s", plain) : "");
 		line = str_replace(line, str_fmt("${%s:+%s:}", name, plain),
 		                   *plain ? str_fmt("%s:", plain) : "");
 	}
-	return env_expand(machine, line);
+	return line;
 }
 
 /* What the variables may add. It is asked beforehand, since each line can multiply a value. */
@@ -69,9 +85,10 @@ struct strlist shell_words(const struct shell *shell, const char *text)
 		strlist_add_all(&seen.environment, shell->reader->machine->environment);
 		strlist_add_all(&seen.environment, shell->unexported.environment);
 	}
+	text = with_plain_variables(&seen, text);
 	if (!reader_has_room(shell->reader, growth_of(&seen, text)))
 		return words;
-	for_each (const char, word, shell_split(expand(&seen, text)))
+	for_each (const char, word, shell_split(env_expand(&seen, text)))
 		if (!str_matches(word, "$@|$[*]|${@}"))
 			list_add(&words, word);
 		else if (reader_has_room(shell->reader,
