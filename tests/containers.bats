@@ -357,6 +357,8 @@ with_script() {
 		0|LD_LIBRARY_PATH=@LIB@ "$@"
 		1|LD_LIBRARY_PATH=@LIB@ ls\nexec "$@"
 		0|ROOT=${CUDA_ROOT:-/usr/local/cuda}\nexport LD_LIBRARY_PATH="$ROOT/lib64:${LD_LIBRARY_PATH:-}"\nexec "$@"
+		0|CUDA_HOME_DIR=/usr/local/cuda\nexport LD_LIBRARY_PATH=$CUDA_HOME_DIR/lib64\nexec "$@"
+		0|. paths.sh; PATH_TO_JOB=/app/job; exec $PATH_TO_JOB
 		1|ROOT=${CUDA_ROOT:-/opt}\nexport LD_LIBRARY_PATH="$ROOT/lib64"\nexec "$@"
 		0|. paths.sh && exec "$@"
 		1|source /usr/bin/paths.sh\nexec "$@"
@@ -413,6 +415,24 @@ with_script() {
 	judged 77 "${A100[@]}"
 }
 
+@test "code that calls ONNX Runtime's preload_dlls() turns a library off the path into a doubt" {
+	new_image
+	with_venv /opt/good sm_80
+	fake_package "$R/opt/good" onnxruntime_gpu 1.22.0
+	fake_package "$R/opt/good" nvidia_cufft_cu12 11.2.1.3
+	fake "$SP/nvidia/cufft/lib/libcufft.so.11"
+	fake "$SP/onnxruntime/capi/libonnxruntime_providers_cuda.so" -Wl,--no-as-needed "$SP/nvidia/cufft/lib/libcufft.so.11"
+	put "$R/app/serve.py" 'import onnxruntime'
+	add_layer
+	configure image --config.workingdir /app --config.cmd /opt/good/bin/python --config.cmd serve.py
+	judged 1 "${A100[@]}"
+	says lib-not-on-loader-path
+	put "$R/app/serve.py" 'import onnxruntime' 'onnxruntime.preload_dlls()'
+	add_layer
+	judged 77 "${A100[@]}"
+	says "/app/serve.py calls preload_dlls()"
+}
+
 @test "a script that grows without end is no pass, and takes little memory" {
 	cut_short() {
 		with_script "$@" 'exec "$@"'
@@ -423,6 +443,7 @@ with_script() {
 	cut_short A=abcdefgh "$(yes 'A=$A$A' | head -100)"
 	cut_short "$(yes 'export PATH=$PATH:$PATH' | head -100)"
 	cut_short A=abcdefgh "$(yes 'A=$A$A' | head -15)" "echo $(printf '$A%.0s' {1..4000})"
+	cut_short A=abcdefgh "$(yes 'A=$A$A' | head -15)" "echo $(printf '${U:-$}A%.0s' {1..1000})"
 	cut_short '. /start.sh' '. /start.sh'
 	put "$R/more.sh" 'sh /more.sh "$@" "$@" "$@" "$@"'
 	cut_short A=abcdefgh "$(yes 'A=$A$A' | head -15)" 'sh /more.sh $A'

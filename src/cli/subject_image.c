@@ -185,20 +185,23 @@ static const char *hope_for_libraries(const struct entry_point *entry,
 	return NULL;
 }
 
-static void doubt_searches(const char *hope, struct diagnosis *diagnosis)
+static void doubt_searches(const struct entry_point *entry, struct diagnosis *diagnosis)
 {
-	bool has_doubt = false;
+	const char *hope = NULL;
 
 	for_each (struct finding, finding, diagnosis->findings) {
 		if (finding->severity != SEVERITY_ERROR ||
 		    !str_matches(finding->id, "lib-not-on-loader-path|lib-shadowed"))
 			continue;
+		hope = hope ? hope : hope_for_libraries(entry, diagnosis->inventory);
+		if (!hope)
+			return;
 		finding->severity = SEVERITY_WARNING;
-		finding->is_unexamined = finding->leaves_doubt = has_doubt = true;
+		finding->is_unexamined = finding->leaves_doubt = true;
 		finding_show(finding, "%s, which may cure that", hope);
 	}
 	for_each (struct consumer, consumer, diagnosis->consumers)
-		if (has_doubt)
+		if (hope)
 			consumer_judge(consumer, diagnosis->inventory->target, diagnosis->findings,
 			               diagnosis->findings);
 }
@@ -265,10 +268,8 @@ static bool judge_contents(struct context *context, struct judgement *judgement,
 		return false;
 
 	struct diagnosis *diagnosis = judgement->diagnosis;
-	const char *hope = hope_for_libraries(&entry, diagnosis->inventory);
 
-	if (hope)
-		doubt_searches(hope, diagnosis);
+	doubt_searches(&entry, diagnosis);
 	findings_add_all(&findings, diagnose_image_job(context->image, &entry, diagnosis));
 	add_findings(context, diagnosis, findings);
 	steps_suit_image(diagnosis, &entry);
