@@ -114,6 +114,12 @@ bool strlist_has(struct strlist list, const char *item)
 	return false;
 }
 
+struct strlist strlist_after(struct strlist list, size_t count)
+{
+	return count < list.count ? (struct strlist){ list.items + count, list.count - count }
+	                          : (struct strlist){ 0 };
+}
+
 const char *strlist_first(struct strlist list)
 {
 	return list.count ? list.items[0] : NULL;

@@ -60,6 +60,8 @@ struct strlist strlist_fields(const char *text, const char *separators);
 bool starts_with_any(const char *name, struct strlist prefixes);
 bool strlist_has(struct strlist list, const char *item);
 const char *strlist_first(struct strlist list);
+/* The items after the first `count`. They are shared, so do not append to the result. */
+struct strlist strlist_after(struct strlist list, size_t count);
 const char *strlist_join(struct strlist list, const char *separator);
 /* "a, b and c" */
 const char *strlist_enumerate(struct strlist list);

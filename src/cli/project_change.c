@@ -142,8 +142,7 @@ static bool renew_lock(const struct project_change *change, const char *program,
 	if (!change->renewal.count)
 		return true;
 	say(stderr, "\n+ %s\n", shell_printable(shell_join(change->renewal)));
-	strlist_add_all(&child.argv,
-	                strlist_from(change->renewal.items + 1, change->renewal.count - 1));
+	strlist_add_all(&child.argv, strlist_after(change->renewal, 1));
 
 	struct child_result result = child_run_attached(&child);
 

@@ -100,12 +100,10 @@ static void doubt_other_pythons(const struct image *image, struct strlist prefix
 	const char *first = prefixes.items[0];
 
 	if (prefixes.count > 1)
-		finding_unexamined(
-			findings, NULL,
-			str_fmt("the image also has GPU packages in %s",
-		                strlist_abridge(
-					strlist_from(prefixes.items + 1, prefixes.count - 1), 5)),
-			"name the Python that you use with --python");
+		finding_unexamined(findings, NULL,
+		                   str_fmt("the image also has GPU packages in %s",
+		                           strlist_abridge(strlist_after(prefixes, 1), 5)),
+		                   "name the Python that you use with --python");
 	else if (has_job(image))
 		finding_unexamined(
 			findings, NULL,

@@ -30,12 +30,6 @@ static const struct wrapper {
 	{ "sudo", NULL, 0, "*" },
 };
 
-struct strlist words_after(struct strlist words, size_t count)
-{
-	return count < words.count ? (struct strlist){ words.items + count, words.count - count }
-	                           : (struct strlist){ 0 };
-}
-
 bool reader_has_room(struct start_reader *reader, size_t work)
 {
 	reader->work += work + reader->machine->environment.count;
@@ -110,7 +104,7 @@ static void try_each_word(struct start_reader *reader, struct strlist words)
 		if (i && str_matches(words.items[i - 1], "-c|-[a-z]c")) {
 			follow_shell(reader, NULL, STRLIST("-c", word), STAKE_NONE);
 		} else if (*word && fs_which(reader->machine, word)) {
-			follow_program(reader, words_after(words, i), STAKE_NONE);
+			follow_program(reader, strlist_after(words, i), STAKE_NONE);
 			return;
 		}
 	}
@@ -138,9 +132,9 @@ static void follow_wrapper(struct start_reader *reader, const struct wrapper *wr
 	while (at < words.count && str_matches(words.items[at], str_or(wrapper->options, "")))
 		at++;
 	if (wrapper->options && !str_starts(words.items[at], "-"))
-		follow_command(reader, words_after(words, at + wrapper->operands), stake);
+		follow_command(reader, strlist_after(words, at + wrapper->operands), stake);
 	else
-		try_each_word(reader, words_after(words, at));
+		try_each_word(reader, strlist_after(words, at));
 }
 
 static void follow_binary(struct start_reader *reader, const char *path, struct strlist words,
@@ -150,11 +144,11 @@ static void follow_binary(struct start_reader *reader, const char *path, struct 
 
 	note_job(reader, is_interpreter_name(path) || !str_matches(path, "/usr/*bin/*|/*bin/*"));
 	if (is_interpreter_name(path)) {
-		follow_python(reader, path, words_after(words, 1), stake);
+		follow_python(reader, path, strlist_after(words, 1), stake);
 		return;
 	}
 	if (str_matches(name, SHELLS)) {
-		follow_shell(reader, path, words_after(words, 1), stake);
+		follow_shell(reader, path, strlist_after(words, 1), stake);
 		return;
 	}
 	list_add(&reader->entry.programs, path);
@@ -166,7 +160,7 @@ static void follow_binary(struct start_reader *reader, const char *path, struct 
 	}
 	reader->has_changed_files |= str_matches(name, FILE_TOOLS);
 	if (!str_matches(name, BYSTANDERS))
-		try_each_word(reader, words_after(words, 1));
+		try_each_word(reader, strlist_after(words, 1));
 }
 
 /* Its own Python is not the job's. */
@@ -176,7 +170,7 @@ static void follow_installer(struct start_reader *reader, struct strlist words)
 	if (!str_eq(words.items[1], "run"))
 		return;
 	note_job(reader, follow_activation(reader, words));
-	try_each_word(reader, words_after(words, 2));
+	try_each_word(reader, strlist_after(words, 2));
 }
 
 static void follow_script(struct start_reader *reader, struct launch launch, struct strlist words,
@@ -191,7 +185,7 @@ static void follow_script(struct start_reader *reader, struct launch launch, str
 	list_unshare(&reader->running);
 	list_add(&reader->running, launch.path);
 	list_add(&whole, launch.path);
-	strlist_add_all(&whole, words_after(words, 1));
+	strlist_add_all(&whole, strlist_after(words, 1));
 	if (reader_has_room(reader, whole.count))
 		follow_program(reader, whole, stake);
 	reader->running = callers;
@@ -219,7 +213,7 @@ static void follow_program(struct start_reader *reader, struct strlist words, en
 	else if (launch.path)
 		follow_script(reader, launch, words, stake);
 	else
-		try_each_word(reader, words_after(words, 1));
+		try_each_word(reader, strlist_after(words, 1));
 	reader->nesting--;
 }
 
@@ -228,7 +222,7 @@ void follow_command(struct start_reader *reader, struct strlist words, enum stak
 	struct inheritance before = inheritance_of(reader);
 
 	for (; reader->nesting && words.count && str_matches(words.items[0], ASSIGNMENT);
-	     words = words_after(words, 1))
+	     words = strlist_after(words, 1))
 		if (strchr(words.items[0], '$'))
 			reader_note_computed(reader, str_until(words.items[0], "="));
 		else

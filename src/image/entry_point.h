@@ -82,7 +82,4 @@ bool follow_activation(struct start_reader *reader, struct strlist words);
 void follow_python(struct start_reader *reader, const char *path, struct strlist arguments,
                    enum stake stake);
 
-/* Those after the first `count`. */
-struct strlist words_after(struct strlist words, size_t count);
-
 #endif

@@ -36,20 +36,20 @@ static void do_export(struct shell *shell, struct strlist words)
 {
 	bool exports = str_eq(words.items[0], "export") || str_matches(words.items[1], "-*x*");
 
-	for_each (const char, word, words_after(words, 1))
+	for_each (const char, word, strlist_after(words, 1))
 		assign(shell, word, exports);
 }
 
 static void do_unset(struct shell *shell, struct strlist words)
 {
-	for_each (const char, name, words_after(words, 1))
+	for_each (const char, name, strlist_after(words, 1))
 		if (env_get(shell->reader->machine, name))
 			assign(shell, str_fmt("%s=", name), true);
 }
 
 static void do_set(struct shell *shell, struct strlist words)
 {
-	for_each (const char, word, words_after(words, 1)) {
+	for_each (const char, word, strlist_after(words, 1)) {
 		bool is_on = *word == '-';
 
 		if (str_eq(word, "--")) {
@@ -113,7 +113,7 @@ static void do_source(struct shell *shell, struct strlist words)
 		return;
 	}
 	shell->has_read_more = true;
-	if (!name || activates(shell, words_after(words, 1)))
+	if (!name || activates(shell, strlist_after(words, 1)))
 		return;
 	name = script_on_path(reader->machine, name);
 	if (!fs_exists(reader->machine, name) && !name[strspn(name, PLAIN_NAME)] &&
@@ -139,7 +139,7 @@ static void do_exec(struct shell *shell, struct strlist words)
 	if (str_matches(words.items[1], "*[<>]*"))
 		return;
 	shell->reader->has_own_job &= shell->may_not_run;
-	follow_command(shell->reader, words_after(words, 1), shell->stake);
+	follow_command(shell->reader, strlist_after(words, 1), shell->stake);
 	shell->has_ended |= !shell->may_not_run && words.count > 1;
 }
 

@@ -39,7 +39,7 @@ static struct strlist past_keywords(struct flow *flow, struct strlist words)
 		if (str_matches(word, "for|case|select|" CLOSERS))
 			return (struct strlist){ 0 };
 	}
-	return words_after(words, at);
+	return strlist_after(words, at);
 }
 
 /* The image's command is there to be run, also where a script does that in a branch. */
@@ -192,7 +192,7 @@ void follow_shell(struct start_reader *reader, const char *path, struct strlist 
 	}
 	if (at >= words.count)
 		return;
-	shell.arguments = words_after(words, at + 1 + has_text);
+	shell.arguments = strlist_after(words, at + 1 + has_text);
 	if (has_text)
 		follow_text(&shell, words.items[at], stake);
 	else

@@ -83,11 +83,6 @@ static const char *read_command(const char *at, struct strlist *words)
 	return NULL;
 }
 
-static struct strlist words_from(struct strlist words, size_t first)
-{
-	return strlist_from(words.items + first, words.count - first);
-}
-
 /* `export` is the first word, or the second after one such as `then`. */
 static bool is_exported(struct strlist words)
 {
@@ -112,8 +107,8 @@ static struct shell_assignment assignment_at(struct strlist words, size_t i, con
 		continue;
 	if (!str_matches(words.items[command], "set|setenv"))
 		return (struct shell_assignment){ 0 };
-	return (struct shell_assignment){ .text = strlist_join(words_from(words, command), " "),
-		                          .value = strlist_join(words_from(words, i + 1), " ") };
+	return (struct shell_assignment){ .text = strlist_join(strlist_after(words, command), " "),
+		                          .value = strlist_join(strlist_after(words, i + 1), " ") };
 }
 
 static void read_line(const char *file, size_t number, const char *line, const char *variable,

@@ -22,9 +22,8 @@ static const struct forcing {
 
 static const struct forcing *forcing_for(struct strlist command)
 {
-	const char *line =
-		str_fmt("%s %s ", path_name(command.items[0]),
-	                strlist_join(strlist_from(command.items + 1, command.count - 1), " "));
+	const char *line = str_fmt("%s %s ", path_name(command.items[0]),
+	                           strlist_join(strlist_after(command, 1), " "));
 
 	for (size_t i = 0; i < ARRAY_SIZE(forcings) && !strlist_has(command, "--"); i++)
 		if (str_matches(line, forcings[i].command))

@@ -114,10 +114,9 @@ static const char *append_to_variable(struct modulefile *module, struct strlist 
 {
 	const char *name = arguments.items[0];
 
-	modulefile_set(
-		module, name,
-		str_fmt("%s%s", modulefile_get(module, name),
-	                strlist_join(strlist_from(arguments.items + 1, arguments.count - 1), "")));
+	modulefile_set(module, name,
+	               str_fmt("%s%s", modulefile_get(module, name),
+	                       strlist_join(strlist_after(arguments, 1), "")));
 	return NULL;
 }
 
