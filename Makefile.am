@@ -1,10 +1,10 @@
 ACLOCAL_AMFLAGS = -I m4
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(DEPS_CFLAGS) $(IMAGE_CFLAGS) $(YAML_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(DEPS_CFLAGS) $(IMAGE_CFLAGS) $(PCRE2_CFLAGS) $(YAML_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
 AM_CXXFLAGS = -fno-exceptions -fno-rtti -Wall -Wextra -Wpedantic -Wshadow -Wconversion $(WARNING_CXXFLAGS)
 
 bin_PROGRAMS = cudacfg
-cudacfg_LDADD = libcudacfg.a $(DEPS_LIBS) $(IMAGE_LIBS) $(READER_LIBS)
+cudacfg_LDADD = libcudacfg.a $(DEPS_LIBS) $(IMAGE_LIBS) $(PCRE2_LIBS) $(READER_LIBS)
 cudacfg_SOURCES = \
 	src/cli/advise.c \
 	src/cli/apply.c \
@@ -104,10 +104,14 @@ libcudacfg_a_SOURCES = \
 	src/base/notice.h \
 	src/base/path.c \
 	src/base/path.h \
+	src/base/pattern.c \
+	src/base/pattern.h \
 	src/base/permissions.c \
 	src/base/permissions.h \
 	src/base/pool.c \
 	src/base/pool.h \
+	src/base/secrets.c \
+	src/base/secrets.h \
 	src/base/splice.c \
 	src/base/splice.h \
 	src/base/str.c \

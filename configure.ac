@@ -38,6 +38,7 @@ CUDACFG_LIBRARIES([IMAGE], [libarchive, ISA-L, libzstd and nettle],
 	[[libisal], [isal_inflate], [libisal-dev]],
 	[[libzstd], [ZSTD_decompressStream], [libzstd-dev]],
 	[[nettle], [nettle_sha256_digest], [nettle-dev]])
+CUDACFG_LIBRARIES([PCRE2], [PCRE2], [[libpcre2-8], [pcre2_compile_8], [libpcre2-dev]])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 
 # toml++'s own pkg-config file asks for its shared library, so only its header is looked for.

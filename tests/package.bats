@@ -24,7 +24,7 @@ has_companions() {
 has_licences() {
 	local file
 	for file in LICENSE LGPL-2.1 LGPL-3 GPL-3 GCC-exception-3.1 \
-		{isa-l,libarchive,libconfig,libelf,libinih,libjansson,libtomlplusplus,libyaml,libzstd,nettle,zlib1g}.copyright; do
+		{isa-l,libarchive,libconfig,libelf,libinih,libjansson,libtomlplusplus,libyaml,libzstd,nettle,pcre2,zlib1g}.copyright; do
 		[[ -s $1/$file ]] || fail "no licence: $file"
 	done
 }
@@ -89,7 +89,7 @@ watches() {
 	snapshot "$TMP/repository"
 	autoreconf -i "$TMP/repository"
 	mkdir modules shared
-	for module in libconfig inih libelf zlib jansson libarchive libzstd nettle yaml-0.1; do
+	for module in libconfig inih libelf zlib jansson libarchive libzstd nettle libpcre2-8 yaml-0.1; do
 		cp "$(pkg-config --path $module)" modules
 	done
 	PKG_CONFIG_LIBDIR=$PWD/modules expect 1 "$TMP/repository/configure" -q

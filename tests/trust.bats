@@ -22,6 +22,7 @@ load helpers
 		.zshrc^case $HOST in a) CUDA_HOME=/gone`get s3cret`;; *) T=s3cret;; esac^CUDA_HOME=/gone`...`
 		.bashrc^export CUDA_HOME="/gone$(case a in a) echo s3cret;; esac)"^export CUDA_HOME="/gone$(...)"
 		.bashrc^export CUDA_HOME="/gone T=s3cret^export CUDA_HOME="/gone
+		.bashrc^export CUDA_HOME="/gone${X:=s3cret}${Y:-/x}"^export CUDA_HOME="/gone${X:=****}${Y:-/x}"
 		.cshrc^setenv T s3cret; setenv CUDA_HOME /gone ; setenv U s3cret^setenv CUDA_HOME /gone
 		.config/fish/config.fish^test s3cret; and set -gx CUDA_HOME /gone (get s3cret) # s3cret^set -gx CUDA_HOME /gone (...)
 	EOF
@@ -36,6 +37,33 @@ load helpers
 		((status < 2)) || fail "$output"
 		says torch
 		never_says s3cret
+	done
+}
+
+@test "a secret beside an error in a log is masked, and the rest of the line stays" {
+	local error="libcudnn.so.9: cannot open shared object file" far
+	far=$(printf 'x%.0s' {1..105})
+	while read -r line; do
+		for log in "$line $error" "$error $line" "$line $far $error"; do
+			for view in --json --no-scan; do
+				expect 0 cudacfg explain --no-scan "$view" <<<"$log"
+				never_says s3cret
+			done
+		done
+	done <<-'END'
+		HF_TOKEN=s3cret python a.py
+		docker run -e AWS_SECRET_ACCESS_KEY='a s3cret' -e WANDB_KEY=s3cret -e DB_PASS=s3cret
+		{"api_key": "s3cret", 'password':'s3cret'}
+		vllm serve --api-key s3cret --hf-token=s3cret
+		Authorization: Bearer s3cret
+		curl -u me:s3cret https://me:s3cret@example.org/t/s3cret/Ab1s3cretAb1s3cret/x?sig=s3cret&X-Amz-Signature=s3cret
+		hf_s3cretAAAAAAAAAAAAAAAAAAAAAAAA ghp_s3cretAAAAAAAAAAAAAAAAAAAAAAAA sk-proj-s3cretAAAAAAAAAAAAAAAAAAAA
+		${X:=s3cret} ${Y-s3cret}
+	END
+	for line in "max_tokens=8192 tokenizer=gpt2 key=3" "unexpected token: x" "https://download.pytorch.org/whl/cu121/torch/" \
+		'${CUDA_HOME:-/opt/cuda} ${V:-12.4}'; do
+		expect 0 cudacfg explain --no-scan <<<"$line $error"
+		says "$line"
 	done
 }
 

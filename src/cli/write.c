@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/pool.h"
+#include "base/text.h"
 #include "cli/destination.h"
 #include "cli/formats.h"
 #include "emit/pkgconfig.h"
@@ -136,8 +137,9 @@ static void print_outcome(const struct job *job, const struct destination *desti
 
 	if (str_eq(destination->path, "-"))
 		fputs(destination->content, stdout);
+	/* patch has to accept it, so nothing in it is masked. */
 	if (destination->diff)
-		say_lines(stdout, destination->diff);
+		fputs(text_printable(destination->diff), stdout);
 	if (str_eq(destination->outcome, "outdated") && options->check.count)
 		remark("%s%s is out of date", destination->path,
 		       destination->prefix && !destination->format->is_folder

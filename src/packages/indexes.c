@@ -27,22 +27,6 @@ const char *index_tag(const char *address)
 	return NULL;
 }
 
-const char *without_secrets(const char *text)
-{
-	struct strbuf safe = { 0 };
-
-	for (const char *rest; (rest = str_after(text, "://"));) {
-		const char *address = str_until(rest, BLANKS "`'\"");
-		const char *host = strrchr(address, '@') ? strrchr(address, '@') + 1 : address;
-
-		strbuf_add_bytes(&safe, text, (size_t)(rest - text));
-		strbuf_add(&safe, str_until(host, "/?#)],"));
-		text = rest + strlen(address) - str_ends(address, ")");
-	}
-	strbuf_add(&safe, text);
-	return strbuf_text(&safe);
-}
-
 static void add_addresses(struct strlist *list, const char *dir, struct strlist addresses)
 {
 	for_each (const char, address, addresses)

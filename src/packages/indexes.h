@@ -47,7 +47,4 @@ bool index_is_pypi(const char *address);
 /* "cpu", "cu126" or "rocm6.2" for an index or a page of PyTorch's builds of one kind; else NULL. */
 const char *index_tag(const char *address);
 
-/* With each address cut down to its scheme and host, since its other parts may hold a token. */
-const char *without_secrets(const char *text);
-
 #endif

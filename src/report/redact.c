@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/secrets.h"
 #include "scan/gpu/target.h"
 
 #define NO_USER "USER"
@@ -88,6 +89,7 @@ static const char *without_homes(const char *text)
 
 const char *redacted(const char *text)
 {
+	text = secrets_masked(text);
 	if (!names.is_on)
 		return text;
 	if (strlist_has(names.hosts, text))

@@ -1,4 +1,4 @@
-/* Taking user and host names out of a report. */
+/* Taking secrets, and on request user and host names, out of all that is printed. */
 #ifndef CUDACFG_REDACT_H
 #define CUDACFG_REDACT_H
 
@@ -9,7 +9,7 @@ void redact_begin(void);
 /* Adds the names that a scan has found: those of an image, a target and the GPUs. */
 void redact_inventory(const struct inventory *inventory);
 
-/* The text without those names; as it is before redact_begin(). */
+/* The text as it may be printed: without secrets, and after redact_begin() without those names. */
 const char *redacted(const char *text);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/pool.h"
+#include "base/secrets.h"
 #include "host/scratch.h"
 
 enum {
@@ -101,7 +102,7 @@ const char *resolver_failure(struct resolver *resolver, const char *tool,
 	if (!words)
 		return str_fmt("%s %s", tool, child_end_text(result));
 
-	const char *line = strlist_join(strlist_split(without_secrets(words), " \t\r\n"), " ");
+	const char *line = strlist_join(strlist_split(with_bare_hosts(words), " \t\r\n"), " ");
 
 	return str_fmt("%s says: %.*s%s", tool, MAX_QUOTED, line,
 	               strlen(line) > MAX_QUOTED ? "..." : "");

@@ -6,6 +6,7 @@
 #include "base/notice.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "base/secrets.h"
 #include "catalog/products.h"
 #include "packages/spec.h"
 #include "packages/wheel.h"
@@ -269,7 +270,7 @@ static void show_progress(const char *line, void *context)
 {
 	(void)context;
 	if (str_matches(line, "Downloading *| Downloaded *"))
-		notice(str_fmt("uv: %s", str_trim(without_secrets(line))));
+		notice(str_fmt("uv: %s", str_trim(with_bare_hosts(line))));
 }
 
 const char *resolver_fetch_wheels(struct resolver *resolver, const struct package_listing *exact,
