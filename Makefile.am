@@ -311,13 +311,23 @@ libcudacfg_a_SOURCES = \
 	src/explain/clue_order.c \
 	src/explain/clue_readers.c \
 	src/explain/clue_surroundings.c \
+	src/explain/explain.c \
 	src/explain/explain.h \
 	src/explain/explain_confirm.c \
 	src/explain/explain_match.c \
-	src/explain/explain_tailor.c \
+	src/explain/keys.c \
+	src/explain/keys.h \
 	src/explain/logtext.c \
 	src/explain/logtext.h \
 	src/explain/logtext_stream.c \
+	src/explain/recent.c \
+	src/explain/recent.h \
+	src/explain/scene.c \
+	src/explain/scene.h \
+	src/explain/scene_causes.c \
+	src/explain/scene_fixes.c \
+	src/explain/scene_library.c \
+	src/explain/scene_plan.c \
 	src/explain/signatures.c \
 	src/explain/signatures.h \
 	src/fit/fit.c \
@@ -699,16 +709,21 @@ assets = \
 	data/signatures.cfg \
 	data/signatures/architectures.cfg \
 	data/signatures/builds.cfg \
+	data/signatures/compilers.cfg \
 	data/signatures/containers.cfg \
 	data/signatures/cpu.cfg \
 	data/signatures/cudnn.cfg \
 	data/signatures/driver.cfg \
 	data/signatures/extensions.cfg \
+	data/signatures/guesses.cfg \
 	data/signatures/host.cfg \
+	data/signatures/installers.cfg \
 	data/signatures/kernel.cfg \
 	data/signatures/loader.cfg \
 	data/signatures/lookalikes.cfg \
+	data/signatures/plugins.cfg \
 	data/signatures/settings.cfg \
+	data/situations.cfg \
 	data/symbols.cfg \
 	data/theano.cfg \
 	templates/activate.sh \

@@ -10,7 +10,7 @@ struct product_tables {
 	struct product_list products;
 	const char *shared, *unjudged;
 	const char *parts;
-	struct strlist numbered, gpu_extras;
+	struct strlist numbered, gpu_extras, pinning_torch;
 	LIST_OF(source_package_list, const struct source_package) sources;
 };
 
@@ -84,6 +84,7 @@ static const struct column products_columns[] = {
 	COLUMN(product_tables, shared),
 	COLUMN(product_tables, unjudged),
 	COLUMN(product_tables, numbered),
+	COLUMN(product_tables, pinning_torch),
 	COLUMN(product_tables, parts),
 	COLUMN(product_tables, gpu_extras),
 	ROWS_COLUMN(product_tables, sources, source_columns),
@@ -132,6 +133,11 @@ bool is_shared_package(const char *name)
 bool is_framework_part(const char *name)
 {
 	return str_matches(name, product_tables()->parts);
+}
+
+struct strlist packages_pinning_torch(void)
+{
+	return product_tables()->pinning_torch;
 }
 
 struct strlist packages_numbered_as_cuda(void)

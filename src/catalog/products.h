@@ -59,6 +59,8 @@ bool is_unjudged_gpu_package(const char *name);
 bool is_framework_part(const char *name);
 /* The packages whose version is that of their CUDA. */
 struct strlist packages_numbered_as_cuda(void);
+/* Packages without rows whose every release pins one PyTorch. */
+struct strlist packages_pinning_torch(void);
 /* The usual names of the extras that make a package use the GPU. */
 struct strlist gpu_extras(int cuda_major);
 /* The product whose GPU code conda keeps in a package of that name; or NULL. */

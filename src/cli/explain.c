@@ -5,6 +5,10 @@
 #include "cli/input.h"
 #include "explain/explain.h"
 
+enum {
+	ALIKE_IN_FULL = 3
+};
+
 static json_t *json_description(const struct finding_kind *row)
 {
 	return json_pack("{ss ss ss ss}", "id", row->id, "title", row->title, "description",
@@ -41,13 +45,25 @@ static int describe_findings(const struct options *options)
 	return is_known ? STATUS_OK : STATUS_ERROR;
 }
 
+/* By enum basis. */
+static const struct {
+	const char *name, *lead;
+} bases[] = {
+	{ "signature", "likeliest:" },
+	{ "environment", "less sure, by the environment here:" },
+	{ "versions", "less sure, by the versions in the log:" },
+	{ "wording", "less sure, by the wording:" },
+	{ "none", NULL },
+};
+
 static json_t *json_facts(const struct clue *clue)
 {
 	const struct echoed_command *command = &clue->command;
 	json_t *facts = json_object();
 
-	for_each (const char, name, clue->fact_names)
-		json_object_set_new(facts, name, json_text(clue_fact(clue, name)));
+	for (const struct clue *part = clue; part; part = part->scene)
+		for_each (const char, name, part->fact_names)
+			json_object_set_new(facts, name, json_text(clue_fact(clue, name)));
 	if (command->include_dirs.count || command->lib_dirs.count || command->rpaths.count)
 		json_object_set_new(facts, "command",
 		                    json_pack("{so so so}", "include_dirs",
@@ -59,7 +75,7 @@ static json_t *json_facts(const struct clue *clue)
 
 static json_t *json_cause(const struct clue *clue, const struct cause *cause)
 {
-	return json_pack("{ss sI so so so so so sI so so so}", "id", cause->id, "line",
+	return json_pack("{ss sI so so so so so sI so so so ss}", "id", cause->id, "line",
 	                 (json_int_t)clue->line, "text", json_text(clue->text), "message",
 	                 json_text(clue->message), "fix", json_text(cause->fix), "steps",
 	                 json_steps(cause->steps), "confirmed",
@@ -68,11 +84,11 @@ static json_t *json_cause(const struct clue *clue, const struct cause *cause)
 	                         : json_boolean(cause->confirmation == CAUSE_CONFIRMED),
 	                 "count", (json_int_t)clue->count, "evidence", json_texts(cause->evidence),
 	                 "tell", json_text(finding_kind_of(cause->id)->tell), "facts",
-	                 json_facts(clue));
+	                 json_facts(clue), "basis", bases[clue->basis].name);
 }
 
 /* What the machine refutes goes last, whichever message it belongs to. */
-static void print_as_json(struct clue_list clues)
+static void print_as_json(struct clue_list clues, struct strlist omissions)
 {
 	json_t *causes = json_array();
 
@@ -81,7 +97,7 @@ static void print_as_json(struct clue_list clues)
 			for_each (struct cause, cause, clue->causes)
 				if ((cause->confirmation == CAUSE_REFUTED) == refuted)
 					json_array_append_new(causes, json_cause(clue, cause));
-	print_json(json_pack("{so}", "causes", causes));
+	print_json(json_pack("{so so}", "causes", causes, "omitted", json_texts(omissions)));
 }
 
 static void print_cause(const struct cause *cause, const char *lead, bool has_rivals)
@@ -109,7 +125,14 @@ static void print_clue(const struct clue *clue, bool follows_another)
 
 	say_in(stdout, STYLE_BOLD, "line %zu%s:", clue->line, clue->count > 1 ? " and later" : "");
 	say(stdout, " %s\n  %s\n", clue->text, clue->message);
-	if (follows_another && str_eq(clue->signature->rank, "consequence"))
+	if (clue->basis == BASIS_NONE) {
+		for_each (const char, line, first->evidence)
+			say(stdout, "      %s\n", line);
+		say(stdout, "    next: %s\n", first->fix);
+		return;
+	}
+	if (follows_another && clue->basis == BASIS_SIGNATURE &&
+	    str_eq(clue->signature->rank, "consequence"))
 		return;
 	if (command->include_dirs.count || command->lib_dirs.count)
 		say(stdout, "  The command had -I: %s; -L: %s; rpath: %s\n",
@@ -123,22 +146,60 @@ static void print_clue(const struct clue *clue, bool follows_another)
 			print_cause(cause,
 			            cause->confirmation == CAUSE_REFUTED
 			                    ? "not on this machine; likely where the log was made:"
-			                    : "likeliest:",
+			            : clue->is_aside ? "only a warning:"
+			                             : bases[clue->basis].lead,
 			            has_rivals);
 		else if (has_rivals && cause->confirmation == CAUSE_UNKNOWN)
 			print_cause(cause, "or:", true);
 	}
 }
 
-static bool read_clues(const struct options *options, struct clue_list *clues, struct error *error)
+/* Many messages of one kind, as ldd prints them, take a line each after the first few. */
+static void print_clues(struct clue_list clues)
 {
+	for (size_t i = 0; i < clues.count; i++) {
+		const struct clue *clue = clues.items[i];
+		size_t alike = 0;
+
+		for (size_t earlier = 0; earlier < i; earlier++)
+			alike += clues.items[earlier]->signature == clue->signature;
+		if (alike >= ALIKE_IN_FULL) {
+			say(stdout, "line %zu: %s [%s]\n", clue->line, str_trim(clue->message),
+			    clue->causes.items[0]->id);
+			continue;
+		}
+		say_lines(stdout, i ? "\n" : "");
+		print_clue(clue, i);
+	}
+}
+
+/* With --no-scan, the target that options describe; else NULL. */
+static bool read_target(const struct options *options, const struct target **target,
+                        struct error *error)
+{
+	struct context context;
+
+	*target = NULL;
+	if (!options->no_scan.count || !options_first_given(options, "gpu|arch|driver|target"))
+		return true;
+	if (!context_open(&context, options, error) || !context_scan_driver(&context, error))
+		return false;
+	*target = context.inventory->target;
+	return true;
+}
+
+static bool read_log(const struct options *options, struct explanation *explanation,
+                     struct error *error)
+{
+	const struct target *target;
 	struct input input;
 
-	if (!input_open(&input, last(options->operands), "paste the log, and end with Ctrl-D",
+	if (!read_target(options, &target, error) ||
+	    !input_open(&input, last(options->operands), "paste the log, and end with Ctrl-D",
 	                error))
 		return false;
 
-	bool complete = explain_stream(input.fd, input.name, clues, error);
+	bool complete = explain_stream(input.fd, input.name, target, explanation, error);
 
 	input_close(&input);
 	return complete;
@@ -175,42 +236,35 @@ static bool confirm_clues(const struct options *given, struct clue_list *clues, 
 	return diagnosis;
 }
 
-static bool fit_to_options(const struct options *options, struct clue_list clues,
-                           struct error *error)
+static bool has_cause(struct clue_list clues)
 {
-	struct context context;
-
-	if (!options->gpu.count && !options->arch.count && !options->driver.count &&
-	    !options->target.count)
-		return true;
-	if (!context_open(&context, options, error) || !context_scan_driver(&context, error))
-		return false;
-	explain_for_target(clues, context.inventory->target);
-	return true;
+	for_each (struct clue, clue, clues)
+		if (clue->basis != BASIS_NONE)
+			return true;
+	return false;
 }
 
 int explain_command(const struct options *options)
 {
-	struct clue_list clues = { 0 };
+	struct explanation explanation;
+	struct clue_list *clues = &explanation.clues;
 	struct error error;
 
 	if (options->id.count)
 		return describe_findings(options);
-	if (!read_clues(options, &clues, &error))
-		return report_error(&error);
-	if (clues.count && !(options->no_scan.count ? fit_to_options(options, clues, &error)
-	                                            : confirm_clues(options, &clues, &error)))
+	if (!read_log(options, &explanation, &error) ||
+	    (clues->count && !options->no_scan.count && !confirm_clues(options, clues, &error)))
 		return report_error(&error);
 	if (options->json.count) {
-		print_as_json(clues);
-	} else if (!clues.count) {
-		say(stdout, "Nothing in this log is recognised. `cudacfg check` and `cudacfg "
-		            "verify` test the set-up itself.\n");
+		print_as_json(*clues, explanation.omissions);
 	} else {
-		for_each (struct clue, clue, clues) {
-			say_lines(stdout, clue == clues.items[0] ? "" : "\n");
-			print_clue(clue, clue != clues.items[0]);
-		}
+		print_clues(*clues);
+		if (!clues->count)
+			say(stdout,
+			    "Nothing in this log is recognised. `cudacfg check` and `cudacfg "
+			    "verify` test the set-up itself.\n");
+		for_each (const char, sentence, explanation.omissions)
+			say(stdout, "%s\n", sentence);
 	}
-	return clues.count ? STATUS_OK : STATUS_FAILED;
+	return has_cause(*clues) ? STATUS_OK : STATUS_FAILED;
 }

@@ -1,6 +1,7 @@
 #include "explain/by_findings.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "catalog/products.h"
 #include "diagnose/process/examination.h"
 #include "remedy/script.h"
@@ -37,15 +38,18 @@ static bool is_package(const struct consumer *consumer, const char *name)
 	return str_eq(package->name, str_lower(name));
 }
 
-/* The consumer here that the message came from, or NULL. */
-static const struct consumer *origin_of(const struct clue *clue, const struct diagnosis *diagnosis)
+static const struct consumer *consumer_named(const struct diagnosis *diagnosis, const char *name)
 {
-	const char *name = clue_fact(clue, "package");
-
 	for_each (struct consumer, consumer, diagnosis->consumers)
 		if (name && is_package(consumer, name))
 			return consumer;
 	return NULL;
+}
+
+/* The consumer here that the message came from, or NULL. */
+static const struct consumer *origin_of(const struct clue *clue, const struct diagnosis *diagnosis)
+{
+	return consumer_named(diagnosis, clue_fact(clue, "package"));
 }
 
 static bool is_about(const struct finding *finding, const struct consumer *consumer)
@@ -326,5 +330,58 @@ void confirm_build(struct clue *clue, const struct diagnosis *diagnosis)
 			settle_on(clue, finding, diagnosis);
 			return;
 		}
+	}
+}
+
+static bool is_from(const struct clue *clue, const struct diagnosis *diagnosis)
+{
+	const struct python *python = diagnosis_python(diagnosis);
+	struct machine *machine = diagnosis->inventory->machine;
+	const char *site = clue->site_dir ? fs_real(machine, clue->site_dir) : NULL;
+
+	for_each (const char, dir, python ? python->site_dirs : (struct strlist){ 0 })
+		if (str_eq(fs_real(machine, dir), site))
+			return true;
+	return python && diagnosis->python_is_named && !site;
+}
+
+/* The gravest about the innermost package that has any; or NULL. */
+static const struct finding *finding_behind(const struct clue *clue,
+                                            const struct diagnosis *diagnosis)
+{
+	for (enum severity least = SEVERITY_ERROR; least > SEVERITY_NOTE; least--)
+		for_each (const char, name, clue->packages)
+			for_each (struct finding, finding, diagnosis->findings)
+				if (finding->severity == least &&
+				    is_about(finding, consumer_named(diagnosis, name)))
+					return finding;
+	return NULL;
+}
+
+void guess_by_findings(struct clue *clue, const struct diagnosis *diagnosis)
+{
+	if (!is_from(clue, diagnosis))
+		return;
+
+	const struct finding *finding = finding_behind(clue, diagnosis);
+
+	if (finding) {
+		struct cause *cause = clue_put_first(clue, finding->id);
+
+		list_truncate(&clue->causes, 1);
+		clue->basis = BASIS_ENVIRONMENT;
+		clue->message =
+			"No known message fits, but its environment is here and has a fault.";
+		cause->evidence = STRLIST(finding->message);
+		adopt(cause, finding, diagnosis);
+	} else if (clue->basis == BASIS_NONE) {
+		struct cause *cause = clue->causes.items[0];
+
+		cause->evidence = STRLIST("`cudacfg check` finds no fault in those packages here");
+		cause_set_steps(
+			cause,
+			STEPS(step_manual(str_fmt("cudacfg verify --python %s",
+		                                  shell_quote(diagnosis_python(diagnosis)->prefix)),
+		                          "if that passes, the set-up is not the cause")));
 	}
 }

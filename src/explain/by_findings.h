@@ -10,4 +10,10 @@
 confirmer confirm_named, confirm_component, confirm_absence, confirm_other_torch, confirm_partners,
 	confirm_cpu_build, confirm_ptxas, confirm_fit, confirm_driver, confirm_build;
 
+/*
+ * For a clue that no signature has made: takes a finding about a package of its traceback, if that
+ * is from the environment which was judged.
+ */
+void guess_by_findings(struct clue *clue, const struct diagnosis *diagnosis);
+
 #endif

@@ -7,7 +7,9 @@
 
 const char *clue_fact(const struct clue *clue, const char *name)
 {
-	return map_get(&clue->facts, name);
+	const char *own = map_get(&clue->facts, name);
+
+	return own || !clue->scene ? own : map_get(&clue->scene->facts, name);
 }
 
 void clue_set_fact(struct clue *clue, const char *name, const char *value)
@@ -20,7 +22,12 @@ void clue_set_fact(struct clue *clue, const char *name, const char *value)
 
 bool clue_wants(const struct clue *clue, const char *check)
 {
-	return strlist_has(strlist_split(clue->signature->check, " "), check);
+	const char *all = str_or(clue->signature->check, "");
+
+	for (size_t length; (length = strcspn(all, " ")); all += length + (all[length] == ' '))
+		if (length == strlen(check) && !strncmp(all, check, length))
+			return true;
+	return false;
 }
 
 struct cause *clue_cause(const struct clue *clue, const char *id)
@@ -48,23 +55,66 @@ void cause_set_steps(struct cause *cause, struct step_list steps)
 	cause->fix = script_line(steps, steps);
 }
 
-static const char *with_facts(const struct clue *clue, const char *text)
+static struct cause *cause_of(const char *id)
 {
-	for_each (const char, name, clue->fact_names)
-		text = str_replace(text, str_fmt("{%s}", name), clue_fact(clue, name));
+	return MAKE(struct cause, id, CAUSE_UNKNOWN, .fix = finding_kind_of(id)->fix);
+}
+
+struct cause *clue_put_first(struct clue *clue, const char *id)
+{
+	struct cause *first = clue_cause(clue, id);
+	struct cause_list causes = { 0 };
+
+	list_add(&causes, first ? first : cause_of(id));
+	for_each (struct cause, cause, clue->causes)
+		if (cause != first)
+			list_add(&causes, cause);
+	clue->causes = causes;
+	return causes.items[0];
+}
+
+bool clue_meets(const struct clue *clue, const char *when)
+{
+	for_each (const char, term, strlist_split(when, " ")) {
+		const char *name = str_until(term, "!=");
+		const char *value = clue_fact(clue, name);
+
+		if ((value && str_matches(str_lower(value), str_after(term, "="))) ==
+		    (term[strlen(name)] == '!'))
+			return false;
+	}
+	return true;
+}
+
+const char *clue_sentence(const struct clue *clue, const char *says)
+{
+	const char *text = says;
+
+	for (const char *at = says; (at = str_after(at, "{"));) {
+		const char *name = str_until(at, "}");
+
+		if (clue_fact(clue, name))
+			text = str_replace(text, str_fmt("{%s}", name), clue_fact(clue, name));
+	}
 	return text;
 }
 
 /* People paste fixes, so a fact that a shell could read as more than words keeps the fix out. */
-static const char *own_fix(const struct clue *clue, const char *fix)
+const char *clue_fix(const struct clue *clue, const char *fix)
 {
+	if (!fix || (clue_meets(clue, "language=* language!=python") && str_has(fix, "pip ")))
+		return NULL;
 	for (const char *at = fix; (at = str_after(at, "{"));) {
 		const char *value = clue_fact(clue, str_until(at, "}"));
 
-		if (!value || str_matches(value, "*[!A-Za-z0-9 ._,:+/-]*"))
+		/* A brace with a space behind it is TOML's. */
+		if (*at != ' ' && (!value || str_matches(value, "-*|*[!A-Za-z0-9 ._,:+/-]*")))
 			return NULL;
 	}
-	return fix ? with_facts(clue, fix) : NULL;
+	if (clue_meets(clue, "installer=uv") && !str_has(fix, "uv "))
+		fix = str_replace(str_replace(fix, "`pip ", "`uv pip "), "uninstall -y",
+		                  "uninstall");
+	return clue_sentence(clue, fix);
 }
 
 static void add_given_facts(struct clue *clue)
@@ -83,15 +133,14 @@ bool clue_interpret(struct clue *clue)
 		return false;
 	/* The reader may have handed it to another signature. */
 	add_given_facts(clue);
-	if (str_eq(clue->signature->rank, "noise"))
-		reading.fix = "You can ignore this line. If the program fails, the cause is "
-			      "something else.";
-	clue->message = with_facts(clue, str_or(reading.says, ""));
-	for_each (const char, id, reading.ids) {
-		const char *fix = clue->causes.count ? NULL : own_fix(clue, reading.fix);
-
-		list_add(&clue->causes, MAKE(struct cause, .id = id, .confirmation = CAUSE_UNKNOWN,
-		                             .fix = str_or(fix, finding_kind_of(id)->fix)));
-	}
+	clue->message = clue_sentence(clue, str_or(reading.says, ""));
+	for_each (const char, id, reading.ids)
+		list_add(&clue->causes, cause_of(id));
+	if (clue->causes.count)
+		clue->causes.items[0]->own_fix =
+			str_eq(clue->signature->rank, "noise")
+				? "You can ignore this line. If the program fails, the cause is "
+				  "something else."
+				: reading.fix;
 	return true;
 }

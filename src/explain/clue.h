@@ -2,13 +2,35 @@
 #ifndef CUDACFG_CLUE_H
 #define CUDACFG_CLUE_H
 
+#include "base/pattern.h"
 #include "explain/explain.h"
 #include "explain/logtext.h"
+
+/* What the signatures have found in a log. */
+struct sightings {
+	struct clue_list clues;
+	struct clue_list settings; /* of the signatures without causes */
+	/* The last few lines that report a failure, and that only sound like one; the last first.
+	 */
+	struct clue_list failures, complaints;
+	struct strlist omissions;
+};
+
+/* Feed the log to the text that the first returns, and then hand that to the second. */
+struct logtext *matcher_begin(void);
+struct sightings matcher_end(struct logtext *log);
 
 /* A NULL value sets nothing. */
 void clue_set_fact(struct clue *clue, const char *name, const char *value);
 /* NULL if it has no cause with that id. */
 struct cause *clue_cause(const struct clue *clue, const char *id);
+/* Adds the cause if need be, and returns it. */
+struct cause *clue_put_first(struct clue *clue, const char *id);
+/* Whether its facts meet a `when` of the tables, which may be NULL. */
+bool clue_meets(const struct clue *clue, const char *when);
+/* A table's `says` and `fix` with the facts put in. A fix is NULL if it does not suit the log. */
+const char *clue_sentence(const struct clue *clue, const char *says);
+const char *clue_fix(const struct clue *clue, const char *fix);
 /* The architecture of the GPU that the log is about, or 0. */
 int clue_sm(const struct clue *clue);
 /* Fills in the message and the causes. False if the facts show that it is no clue. */
@@ -28,14 +50,26 @@ bool clue_read(struct clue *clue, struct reading *reading);
 /* "CUDA 12.8 or later", or "a CUDA before 13"; NULL for an unknown architecture. */
 const char *toolkits_for(const struct arch *arch);
 
+/* A clue without a signature yet, for the line of that offset, which shows the match. */
+struct clue *clue_at(const struct logtext *log, size_t at, struct extent match);
 /* Adds what the text around the offset tells: the package, and the command. */
 void clue_read_surroundings(struct clue *clue, const struct logtext *log, size_t at);
 
+/* Whether the line's level, before that offset, is less than an error. */
+bool line_is_warning(const struct logtext *log, size_t at);
+
+/* Whether a line of a failure only passes on that of another program. */
+bool line_is_relay(const struct clue *line);
+/* The line that stopped the program, as far as one can tell without a signature; or NULL. */
+struct clue *last_failure(const struct sightings *sightings);
+
+/* Without the warnings that a later success has shown to be harmless. Marks those that are asides.
+ */
+struct clue_list clues_weigh(const struct sightings *sightings);
+/* Whether it may be what stopped the program. */
+bool clue_is_telling(const struct clue *clue);
 /* The likeliest first, and each message once. */
 struct clue_list clues_arrange(struct clue_list clues);
-
-/* Fits the fixes to what the log's `settings` say of its GPU, driver and packages. */
-void clues_tailor(struct clue_list clues, struct clue_list settings);
 
 /*
  * The machine shows this cause, and so rules out the others. Without steps, its usual

@@ -1,26 +1,111 @@
-/* Which clue comes first, and which only repeats another. */
+/* Which clue tells what stopped the program, and which only repeats another. */
 #include "explain/clue.h"
 
+#include "base/pattern.h"
 #include "base/pool.h"
 
 enum {
 	LINES_OF_A_MESSAGE = 3
 };
 
-static int rank_of(const struct clue *clue)
-{
-	static const char *const ranks[] = { "root", "hint", "consequence", "noise" };
+enum rank {
+	RANK_ROOT,
+	RANK_HINT,
+	RANK_CONSEQUENCE,
+	RANK_GUESS,
+	RANK_ASIDE,
+	RANK_NOISE,
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(ranks); i++)
-		if (str_eq(clue->signature->rank, ranks[i]))
-			return (int)i;
-	return 0;
+static enum rank rank_of(const struct clue *clue)
+{
+	const char *rank = clue->signature->rank;
+
+	if (clue->basis != BASIS_SIGNATURE)
+		return RANK_GUESS;
+	if (str_eq(rank, "noise"))
+		return RANK_NOISE;
+	if (clue->is_aside)
+		return RANK_ASIDE;
+	return !rank ? RANK_ROOT : str_eq(rank, "hint") ? RANK_HINT : RANK_CONSEQUENCE;
+}
+
+bool clue_is_telling(const struct clue *clue)
+{
+	return rank_of(clue) < RANK_ASIDE;
 }
 
 /* A warning about a package often has nothing to do with the failure. One about the GPU has. */
-static bool is_aside(const struct clue *clue)
+static bool is_doubtful(const struct clue *clue)
 {
 	return clue->is_warning && !clue_wants(clue, "fit") && !clue_wants(clue, "driver");
+}
+
+static bool is_cleared(const struct clue *clue, struct clue_list settings)
+{
+	for_each (struct clue, success, settings)
+		if (clue->is_warning && success->last_offset > clue->last_offset &&
+		    str_matches(clue->causes.items[0]->id, str_or(success->signature->clears, "")))
+			return true;
+	return false;
+}
+
+static bool could_lead_to(const struct clue *warning, const struct clue *error)
+{
+	for_each (struct cause, cause, warning->causes)
+		if (clue_cause(error, cause->id))
+			return true;
+	return rank_of(error) == RANK_CONSEQUENCE &&
+	       str_eq(clue_fact(warning, "package"), clue_fact(error, "package"));
+}
+
+/* Of a failure that no signature knows, only the words and the packages tell. */
+static bool could_lead_to_unknown(const struct clue *warning, const struct clue *failure)
+{
+	return line_is_relay(failure) ||
+	       strlist_has(failure->packages, str_or(clue_fact(warning, "package"), "")) ||
+	       pattern_is_in(signature_expand("<gpu-word>"), failure->wording);
+}
+
+static bool is_aside(const struct clue *warning, struct clue_list clues, const struct clue *failure)
+{
+	bool has_error = false;
+
+	for_each (struct clue, error, clues) {
+		if (is_doubtful(error) || !clue_is_telling(error))
+			continue;
+		if (could_lead_to(warning, error))
+			return false;
+		has_error = true;
+	}
+	return has_error || (failure && !could_lead_to_unknown(warning, failure));
+}
+
+bool line_is_relay(const struct clue *line)
+{
+	return pattern_is_in(signature_expand("<relay>"), line->wording);
+}
+
+struct clue *last_failure(const struct sightings *sightings)
+{
+	for_each (struct clue, line, sightings->failures)
+		if (!line_is_relay(line))
+			return line;
+	return sightings->failures.count ? sightings->failures.items[0] : NULL;
+}
+
+struct clue_list clues_weigh(const struct sightings *sightings)
+{
+	const struct clue *failure = last_failure(sightings);
+	struct clue_list kept = { 0 };
+
+	for_each (struct clue, clue, sightings->clues)
+		if (!is_cleared(clue, sightings->settings) &&
+		    clue_meets(clue, clue->signature->when))
+			list_add(&kept, clue);
+	for_each (struct clue, clue, kept)
+		clue->is_aside = is_doubtful(clue) && is_aside(clue, kept, failure);
+	return kept;
 }
 
 static int likeliest_first(const void *first, const void *second)
@@ -30,9 +115,9 @@ static int likeliest_first(const void *first, const void *second)
 	int surer = (int)b->causes.items[0]->confirmation - (int)a->causes.items[0]->confirmation;
 
 	if (rank_of(a) != rank_of(b))
-		return rank_of(a) - rank_of(b);
-	if (is_aside(a) != is_aside(b))
-		return is_aside(a) - is_aside(b);
+		return (int)rank_of(a) - (int)rank_of(b);
+	if (is_doubtful(a) != is_doubtful(b))
+		return is_doubtful(a) - is_doubtful(b);
 	if (surer)
 		return surer;
 	if (a->line != b->line)

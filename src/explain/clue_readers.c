@@ -13,6 +13,8 @@ static bool is_compiling(const struct clue *clue)
 /* cuDNN 9 tries its sub-libraries by their longest names first, but the SONAME is what it needs. */
 static const char *soname_of(const char *library)
 {
+	if (!str_has(library, ".so"))
+		return str_fmt("lib%s.so", library);
 	if (str_ends(library, "."))
 		library = str_ndup(library, strlen(library) - 1);
 	if (str_starts(library, "libcudnn") && library_stem(library) &&

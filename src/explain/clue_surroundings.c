@@ -1,11 +1,46 @@
-/* What the text around a message tells: the compiler's command, the package and the log level. */
+/* What the text around a message tells: its line, the compiler's command, the package and the log
+ * level. */
 #include "explain/clue.h"
+
+#include "base/pool.h"
+#include "base/secrets.h"
 
 #define PACKAGES "-packages/"
 
 enum {
-	LONGEST_PATH = 300
+	SHOWN_AROUND = 120,
+	LONGEST_PATH = 300,
+	LONGEST_RELAY = 40, /* of the patterns in data/signatures.cfg */
 };
+
+/* The line or lines of the match, cut down where a line is very long. */
+static const char *shown_text(const struct logtext *log, struct extent match)
+{
+	size_t line = logtext_line_at(log, match.start)->offset;
+	size_t first = match.start > line + LOG_CONTEXT ? match.start - LOG_CONTEXT : line;
+	size_t last = logtext_line_end(log, logtext_line_at(log, match.end - 1));
+	size_t end = last > match.end + SHOWN_AROUND ? match.end + SHOWN_AROUND : last;
+
+	/* Half of a secret is not recognised, so the end is cut between words, and the start later.
+	 */
+	while (end < last && end > match.end && log->text[end] != ' ')
+		end--;
+
+	const char *text = secrets_masked(str_ndup(log->text + first, end - first));
+	size_t wanted = end - match.start + SHOWN_AROUND;
+	size_t cut = strlen(text) > wanted ? strlen(text) - wanted : 0;
+
+	return text_printable(
+		str_fmt("%s%s%s", cut ? "..." : "", str_trim(text + cut), end < last ? "..." : ""));
+}
+
+struct clue *clue_at(const struct logtext *log, size_t at, struct extent match)
+{
+	const struct line_mark *line = logtext_line_at(log, at);
+
+	return MAKE(struct clue, .line = line->number, .returns = line->returns,
+	            .text = shown_text(log, match));
+}
 
 static struct echoed_command parse_command(const char *text)
 {
@@ -75,7 +110,7 @@ static const char *path_ending_at(const char *start, const char *end)
 	return *first == '/' ? text_printable(str_ndup(first, (size_t)(end - first))) : NULL;
 }
 
-/* The package that the message names by a path, or else that of the traceback's last frame. */
+/* The package that the message names by a path, and then those of the traceback's frames. */
 static void read_origin(struct clue *clue, const struct logtext *log, size_t at)
 {
 	const char *start = log->text + (at < LOG_CONTEXT ? 0 : at - LOG_CONTEXT);
@@ -83,36 +118,37 @@ static void read_origin(struct clue *clue, const struct logtext *log, size_t at)
 	const char *slash =
 		log->text + (line_end < at + LONGEST_PATH ? line_end : at + LONGEST_PATH);
 
-	while ((slash = last_site_dir(start, slash))) {
-		const char *path = str_ndup(slash + 1, strnlen(slash + 1, LONGEST_PATH));
-		size_t length = strspn(str_lower(path), "abcdefghijklmnopqrstuvwxyz0123456789_");
+	for (; (slash = last_site_dir(start, slash)); slash -= strlen(PACKAGES) - 1) {
+		const char *path = str_ndup(slash + 1, strnlen(slash + 1, LONGEST_RELAY));
+		size_t length = strspn(path, ALPHANUMERICS "_");
 
 		clue->site_dir = str_or(clue->site_dir, path_ending_at(start, slash));
-		if (length && !is_relay(path)) {
-			if (!clue_fact(clue, "package"))
-				clue_set_fact(clue, "package", str_ndup(path, length));
-			return;
-		}
-		slash -= strlen(PACKAGES) - 1;
+		if (length && !is_relay(path))
+			strlist_add_new(&clue->packages, str_ndup(path, length));
 	}
+	if (!clue_fact(clue, "package"))
+		clue_set_fact(clue, "package", strlist_first(clue->packages));
 }
 
-/* NCCL calls its failures warnings. */
-static bool is_warning(const struct logtext *log, size_t at)
+/* The level that stands last before the message counts. NCCL calls its failures warnings. */
+bool line_is_warning(const struct logtext *log, size_t at)
 {
+	static struct pattern *level;
 	size_t line = logtext_line_at(log, at)->offset;
-	size_t start = at - line < LONGEST_PATH ? line : at - LONGEST_PATH;
-	const char *before = str_ndup(log->text + start, at - start);
+	size_t length = at - line < LONGEST_PATH ? at - line : LONGEST_PATH;
 
-	return !str_has(before, "NCCL WARN") &&
-	       str_matches(before,
-	                   "*Warning:*|*WARN*|*INFO*|[WI] *|[WI][0-9][0-9][0-9][0-9] *|*: [WI] *");
+	if (!level)
+		level = pattern_of("(?-i)(?:[Ww]arning ?[]:]|(?<!NCCL )WARN|INFO|DEBUG|TRACE|"
+		                   "level=(?:warn|info|debug)|\\[(?:[WID]:|[Ii]nfo]|[Dd]ebug])|"
+		                   "^[WID](?:\\d{4})? |: [WI] )(?!.*\\bERROR\\b)");
+	return pattern_find(level, log->text + at - length, length, (struct extent){ 0, length },
+	                    NULL);
 }
 
 void clue_read_surroundings(struct clue *clue, const struct logtext *log, size_t at)
 {
 	read_origin(clue, log, at);
-	clue->is_warning = is_warning(log, at);
-	if (clue->signature->reads_command)
+	clue->is_warning = line_is_warning(log, at);
+	if (clue->signature && clue->signature->reads_command)
 		clue->command = command_near(log, at);
 }

@@ -11,12 +11,8 @@
 struct cause *clue_settle(struct clue *clue, const char *id, const char *evidence,
                           struct step_list steps)
 {
-	struct cause *shown = clue_cause(clue, id);
+	struct cause *shown = clue_put_first(clue, id);
 
-	if (!shown) {
-		shown = MAKE(struct cause, .id = id, .fix = finding_kind_of(id)->fix);
-		list_add(&clue->causes, shown);
-	}
 	for_each (struct cause, cause, clue->causes)
 		cause->confirmation = cause == shown ? CAUSE_CONFIRMED : CAUSE_REFUTED;
 	shown->evidence = STRLIST(evidence);
@@ -73,7 +69,7 @@ bool explain_has_check(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
 		if (str_eq(name, checks[i].name))
 			return true;
-	return false;
+	return str_eq(name, "release");
 }
 
 static bool is_settled(const struct clue *clue)
@@ -100,6 +96,10 @@ struct clue_list explain_confirm(struct clue_list clues, const struct diagnosis 
 	const struct machine *machine = diagnosis->inventory->machine;
 
 	for_each (struct clue, clue, clues) {
+		if (clue->basis != BASIS_SIGNATURE) {
+			guess_by_findings(clue, diagnosis);
+			continue;
+		}
 		for (size_t i = 0; i < ARRAY_SIZE(checks) && !is_settled(clue); i++)
 			if (clue_wants(clue, checks[i].name))
 				checks[i].confirm(clue, diagnosis);
@@ -114,7 +114,7 @@ struct clue_list explain_confirm(struct clue_list clues, const struct diagnosis 
 void explain_as_finding(const struct inventory *inventory, const char *output,
                         struct finding_list *findings)
 {
-	struct clue_list clues = explain_text(output, strlen(output));
+	struct clue_list clues = explain_output(output);
 
 	if (!clues.count)
 		return;

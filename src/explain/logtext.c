@@ -39,6 +39,7 @@ static void pass_on(struct logtext *log)
 		log->marks[i].offset -=
 			log->marks[i].offset < dropped ? log->marks[i].offset : dropped;
 	log->length -= dropped;
+	log->dropped += dropped;
 	memmove(log->text, log->text + dropped, log->length + 1);
 	log->unread = LOG_CONTEXT;
 }
@@ -168,6 +169,16 @@ static size_t bracketed_prefix(const char *line)
 	return length + 1 + (line[length + 1] == ':');
 }
 
+/* A time of day, a date, or the seconds that docker build shows with four digits. */
+static bool is_time(const char *word, size_t length)
+{
+	size_t whole = strspn(word, DIGITS);
+
+	if (length == strlen("4.984") && word[whole] == '.')
+		return whole + 1 + strspn(word + whole + 1, DIGITS) == length;
+	return memchr(word, ':', length) || (length == 10 && whole == 4 && word[4] == word[7]);
+}
+
 /* The length of one quote mark, time stamp, rank or node name at the start of a line. */
 static size_t prefix_length(const char *line)
 {
@@ -178,11 +189,12 @@ static size_t prefix_length(const char *line)
 	if (line[0] == '#' && isdigit((unsigned char)line[1]))
 		return strspn(line, "#. " DIGITS); /* docker build: "#12 3.456 " */
 
+	if (line[0] == 'E' && str_matches(line, "ERROR [01][0-9]-[0-3][0-9] *"))
+		return strlen("ERROR 01-01"); /* vLLM, on each line of a traceback */
+
 	size_t stamp = isdigit((unsigned char)line[0]) ? strspn(line, DIGITS "-:.,/+TZ") : 0;
 
-	if (stamp && line[stamp] == ' ' &&
-	    (memchr(line, ':', stamp) ||
-	     (stamp == 10 && !isdigit((unsigned char)line[4]) && line[4] == line[7])))
+	if (stamp && line[stamp] == ' ' && is_time(line, stamp))
 		return stamp;
 
 	size_t name = 0;
@@ -191,6 +203,8 @@ static size_t prefix_length(const char *line)
 	while (islower((unsigned char)line[name]) || isdigit((unsigned char)line[name]) ||
 	       line[name] == '-')
 		name++;
+	if (name && islower((unsigned char)line[0]) && str_starts(line + name, " | "))
+		return name; /* docker compose */
 	return name && isdigit((unsigned char)line[name - 1]) && line[name] == ':' &&
 	                       line[name + 1] == ' '
 	               ? name + 1

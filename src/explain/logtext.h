@@ -29,6 +29,7 @@ struct logtext {
 
 	char text[LOG_CAPACITY + 16];
 	size_t length;
+	size_t dropped; /* the length of the text that came before */
 	struct line_mark marks[LOG_MARKS];
 	size_t mark_count;
 

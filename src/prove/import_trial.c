@@ -108,7 +108,7 @@ static bool lacks_only_driver(const struct inventory *inventory, const struct im
 	if (gpus_with(inventory->gpus, GPU_VISIBLE).count || trial->missing || trial->provider)
 		return false;
 
-	struct clue_list clues = explain_text(trial->traceback, strlen(trial->traceback));
+	struct clue_list clues = explain_output(trial->traceback);
 
 	if (!clues.count)
 		return str_matches(str_lower(trial->stage.detail), ABOUT_A_GPU);

@@ -224,7 +224,7 @@ static void fuzz_log(const struct strbuf *input)
 	for (int i = 0; input->length % 64 == 63 && log.length < 300000; i++)
 		strbuf_addf(&log, "%s%*s", i % 50 ? "" : input->data, 1 + i % 2000,
 		            i % 3 ? "x\n" : "y");
-	for_each (struct clue, clue, explain_text(log.data, log.length))
+	for_each (struct clue, clue, explain_text(log.data, log.length).clues)
 		REQUIRE(text_printable(clue->text) == clue->text &&
 		        text_printable(clue->message) == clue->message && clue->causes.count);
 }

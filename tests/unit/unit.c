@@ -26,6 +26,7 @@
 #include "emit/template.h"
 #include "emit/unidiff.h"
 #include "explain/explain.h"
+#include "explain/keys.h"
 #include "remedy/fold.h"
 #include "report/reports.h"
 #include "scan/binary/identity.h"
@@ -193,7 +194,7 @@ TEST(node_names_fold_into_ranges)
 /* Of two rows for one text either may win, as long as they agree on the cause. */
 static bool is_explained_by(const struct signature *row, const char *text, bool is_key)
 {
-	struct clue_list clues = explain_text(text, strlen(text));
+	struct clue_list clues = explain_text(text, strlen(text)).clues;
 	const struct clue *clue = clues.count ? clues.items[0] : NULL;
 
 	if (clue && !strchr(clue->message, '{') &&
@@ -204,19 +205,69 @@ static bool is_explained_by(const struct signature *row, const char *text, bool 
 	return false;
 }
 
+static bool is_plain(const struct signature *row)
+{
+	return row->keys.count && row->causes.count && !row->match && !row->near && !row->when;
+}
+
+/* As people retype a message, and as a program's next release may print it. */
+static bool survives_retyping(const char *sample)
+{
+	static const char *const changes[][2] = {
+		{ "(?<=[a-z]): ", " : " },
+		{ " +: ", ": " },
+		{ "(?<=[a-z]{2}): (?=[a-z]{2})", ":" },
+		{ " ", "  " },
+		{ "['`]", "\"" },
+		{ "(?<=[a-z]), (?=[a-z])", " " },
+	};
+	const char *id = explain_text(sample, strlen(sample)).clues.items[0]->causes.items[0]->id;
+
+	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
+		const char *text = pattern_replace(changes[i][0], sample, changes[i][1]);
+		struct clue_list clues = explain_text(text, strlen(text)).clues;
+
+		if (!clues.count || !str_eq(clues.items[0]->causes.items[0]->id, id)) {
+			print_error("another cause after a small change: %s\n", text);
+			return false;
+		}
+	}
+	return true;
+}
+
+TEST(every_situation_applies_to_its_sample)
+{
+	bool all_apply = true;
+
+	for_each (const struct situation, row, situations()) {
+		struct clue_list clues = explain_text(row->sample, strlen(row->sample)).clues;
+		const struct cause *cause = clues.count ? clues.items[0]->causes.items[0] : NULL;
+
+		if (!cause ||
+		    (row->fix ? cause->situation != row : !str_eq(cause->id, row->cause))) {
+			print_error("the situation does not apply: %s\n", row->sample);
+			all_apply = false;
+		}
+	}
+	assert_true(all_apply);
+}
+
 TEST(every_signature_explains_its_samples)
 {
 	bool are_explained = true;
 
 	for_each (const struct signature, row, signatures()) {
 		for_each (const char, sample, row->samples)
-			are_explained &= is_explained_by(row, sample, false);
+			are_explained &=
+				is_explained_by(row, sample, false) && survives_retyping(sample);
 		for_each (const char, key, row->keys) {
-			assert_true(strlen(key) >= 6);
-			are_explained &= row->match || is_explained_by(row, key, true);
+			assert_true(strlen(key + strcspn(key, ALPHANUMERICS "/")) >=
+			            KEY_LEAST_LENGTH);
+			are_explained &= !is_plain(row) || is_explained_by(row, key, true);
 		}
-		assert_true(row->samples.count || !row->causes.count ||
-		            (row->keys.count && !row->match));
+		assert_true(row->samples.count || !row->causes.count || is_plain(row));
+		for_each (const char, source, STRLIST(row->match, row->unless, row->near))
+			pattern_of(signature_expand(source));
 		for_each (const char, id, row->causes)
 			assert_non_null(finding_kind_of(id));
 		for_each (const char, check, strlist_split(row->check, " "))
@@ -228,7 +279,7 @@ TEST(every_signature_explains_its_samples)
 static struct data_file *const data_files[] = {
 	&builds_file,     &containers_file, &compilers_file,  &components_file, &cuda_file,
 	&cudnn_file,      &findings_file,   &frameworks_file, &gpus_file,       &products_file,
-	&signatures_file, &symbols_file,    &theano_file,
+	&signatures_file, &situations_file, &symbols_file,    &theano_file,
 };
 
 static void check_tool_need(const struct tool_need *need)
@@ -431,6 +482,7 @@ int main(void)
 		cmocka_unit_test(templates_quote_and_refuse),
 		cmocka_unit_test(diffs_have_hunks_with_context),
 		cmocka_unit_test(node_names_fold_into_ranges),
+		cmocka_unit_test(every_situation_applies_to_its_sample),
 		cmocka_unit_test(every_signature_explains_its_samples),
 		cmocka_unit_test(code_runs_where_nvidia_says),
 		cmocka_unit_test(a_misspelt_key_in_any_table_is_refused),
