@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "explain/by_findings.h"
+#include "explain/scene.h"
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 #include "remedy/library_steps.h"
@@ -23,12 +24,16 @@ static struct version cuda_here(const struct diagnosis *diagnosis)
 }
 
 /* A log does not say who lacked the library. The active environment is the likeliest. */
+static const struct python *python_of(const struct clue *clue, const struct diagnosis *diagnosis)
+{
+	return clue->site_dir ? diagnosis_python(diagnosis) : diagnosis->inventory->python;
+}
+
 static struct step_list steps_to_get(const struct clue *clue, const struct diagnosis *diagnosis,
                                      const char *soname)
 {
 	const struct inventory *inventory = diagnosis->inventory;
-	const struct python *python =
-		clue->site_dir ? diagnosis_python(diagnosis) : inventory->python;
+	const struct python *python = python_of(clue, diagnosis);
 	struct recipient recipient = { inventory, python, NULL, cuda_here(diagnosis), false };
 
 	if (!is_cuda_library(soname))
@@ -72,6 +77,29 @@ static const char *best_of(const struct diagnosis *diagnosis, struct strlist pat
 	return strlist_first(paths);
 }
 
+/* Where a framework brings another major, it is the caller that has to change. */
+static void settle_on_other_major(struct clue *clue, const struct diagnosis *diagnosis,
+                                  const char *soname, const char *other)
+{
+	const struct python *python = python_of(clue, diagnosis);
+	const struct scene *scene = python ? scene_of_python(clue, python) : NULL;
+	bool keeps_framework = scene && scene_brings(scene, soname) == NEVER;
+	struct cause *cause = clue_settle(clue, "soname-major-mismatch",
+	                                  str_fmt("there is no %s here, only %s", soname, other),
+	                                  keeps_framework ? (struct step_list){ 0 }
+	                                                  : steps_to_get(clue, diagnosis, soname));
+
+	if (!keeps_framework)
+		return;
+	cause->steps = (struct step_list){ 0 };
+	tailor_to_library(clue, cause, scene);
+	for_each (struct step, step, cause->steps)
+		if (step->installer)
+			step->installer =
+				installer_of_wheels(diagnosis->inventory->machine, python);
+	cause_set_steps(cause, cause->steps);
+}
+
 void confirm_library(struct clue *clue, const struct diagnosis *diagnosis)
 {
 	const struct inventory *inventory = diagnosis->inventory;
@@ -94,9 +122,7 @@ void confirm_library(struct clue *clue, const struct diagnosis *diagnosis)
 		            STEPS(step_add_path(inventory->machine, "LD_LIBRARY_PATH",
 		                                STRLIST(path_dir(copy)))));
 	} else if (other && library_name_version(name).count) {
-		clue_settle(clue, "soname-major-mismatch",
-		            str_fmt("there is no %s here, only %s", name, other),
-		            steps_to_get(clue, diagnosis, name));
+		settle_on_other_major(clue, diagnosis, name, other);
 	} else {
 		clue_settle(clue, "component-missing", str_fmt("there is no %s here", name),
 		            other ? STEPS(step_link(other, name))

@@ -60,7 +60,8 @@ bool line_is_warning(const struct logtext *log, size_t at);
 
 /* Whether a line of a failure only passes on that of another program. */
 bool line_is_relay(const struct clue *line);
-/* The line that stopped the program, as far as one can tell without a signature; or NULL. */
+bool line_is_known(const struct clue *line, const struct sightings *sightings);
+/* Of the failures that no signature knows, the one that stopped the program; or NULL. */
 struct clue *last_failure(const struct sightings *sightings);
 
 /* Without the warnings that a later success has shown to be harmless. Marks those that are asides.

@@ -78,7 +78,8 @@ static bool is_aside(const struct clue *warning, struct clue_list clues, const s
 			return false;
 		has_error = true;
 	}
-	return has_error || (failure && !could_lead_to_unknown(warning, failure));
+	return has_error || (failure && failure->line > warning->line &&
+	                     !could_lead_to_unknown(warning, failure));
 }
 
 bool line_is_relay(const struct clue *line)
@@ -86,12 +87,24 @@ bool line_is_relay(const struct clue *line)
 	return pattern_is_in(signature_expand("<relay>"), line->wording);
 }
 
+bool line_is_known(const struct clue *line, const struct sightings *sightings)
+{
+	for_each (struct clue, clue, sightings->clues)
+		if ((clue->line == line->line || str_eq(clue->text, line->text)) &&
+		    clue_meets(clue, clue->signature->when))
+			return true;
+	return false;
+}
+
 struct clue *last_failure(const struct sightings *sightings)
 {
 	for_each (struct clue, line, sightings->failures)
-		if (!line_is_relay(line))
+		if (!line_is_relay(line) && !line_is_known(line, sightings))
 			return line;
-	return sightings->failures.count ? sightings->failures.items[0] : NULL;
+	for_each (struct clue, line, sightings->failures)
+		if (!line_is_known(line, sightings))
+			return line;
+	return NULL;
 }
 
 struct clue_list clues_weigh(const struct sightings *sightings)

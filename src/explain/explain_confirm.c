@@ -7,6 +7,7 @@
 #include "explain/by_findings.h"
 #include "explain/by_host.h"
 #include "explain/by_toolkits.h"
+#include "scan/python/metadata.h"
 
 struct cause *clue_settle(struct clue *clue, const char *id, const char *evidence,
                           struct step_list steps)
@@ -91,11 +92,49 @@ static void order_causes(struct clue *clue)
 	clue->causes = ordered;
 }
 
+/* An installer's own environments are gone once it has failed, and so tell nothing. */
+static bool is_gone(struct machine *machine, const char *site_dir)
+{
+	return site_dir && !fs_is_dir(machine, site_dir) &&
+	       !str_matches(site_dir, "*/pip-build-env-*|*/builds-v0/*|/tmp/*");
+}
+
+/* What shows the clue to be from another machine or container, as a clause; or NULL. */
+static const char *foreign_sign(const struct clue *clue, const struct diagnosis *diagnosis)
+{
+	const struct inventory *inventory = diagnosis->inventory;
+	const struct python *python = diagnosis_python(diagnosis);
+	const struct package *torch = python ? package_named(python->packages, "torch") : NULL;
+	const struct driver *driver = inventory->target->driver;
+	struct version shown = version_parse(clue_fact(clue, "torch"));
+
+	if (diagnosis->python_is_named)
+		return NULL;
+	if (is_gone(inventory->machine, clue->site_dir))
+		return str_fmt("there is no %s here", clue->site_dir);
+	if (shown.count && (!torch || version_differs(shown, version_parse(torch->version), 3)))
+		return str_fmt("its PyTorch %s is not the one here", clue_fact(clue, "torch"));
+	if (clue_fact(clue, "driver") && !inventory->target->driver_is_given &&
+	    !clue_cause(clue, "driver-kernel-mismatch") &&
+	    !str_eq(clue_fact(clue, "driver"), driver ? driver->version : NULL))
+		return str_fmt("its driver %s is not the one here", clue_fact(clue, "driver"));
+	return NULL;
+}
+
 struct clue_list explain_confirm(struct clue_list clues, const struct diagnosis *diagnosis)
 {
 	const struct machine *machine = diagnosis->inventory->machine;
 
 	for_each (struct clue, clue, clues) {
+		const char *sign = foreign_sign(clue, diagnosis);
+
+		if (sign && clue == clues.items[0])
+			list_add(&clue->causes.items[0]->evidence,
+			         str_fmt("the log is from elsewhere, so this machine was not "
+			                 "checked: %s",
+			                 sign));
+		if (sign)
+			continue;
 		if (clue->basis != BASIS_SIGNATURE) {
 			guess_by_findings(clue, diagnosis);
 			continue;
@@ -118,7 +157,8 @@ void explain_as_finding(const struct inventory *inventory, const char *output,
 
 	if (!clues.count)
 		return;
-	clues = explain_confirm(clues, &(struct diagnosis){ .inventory = inventory });
+	clues = explain_confirm(
+		clues, &(struct diagnosis){ .inventory = inventory, .python_is_named = true });
 
 	const struct clue *clue = clues.items[0];
 	const struct cause *cause = clue->causes.items[0];

@@ -247,6 +247,22 @@ const struct scene *scene_of(const struct sightings *sightings, const struct tar
 	return scene;
 }
 
+const struct scene *scene_of_python(struct clue *clue, const struct python *python)
+{
+	struct sightings sightings = { 0 };
+
+	list_add(&sightings.clues, clue);
+	for_each (struct framework, framework, python->frameworks) {
+		struct clue *setting = NEW(struct clue);
+
+		clue_set_fact(setting, "listed", framework->package->name);
+		clue_set_fact(setting, "version", framework->package->version);
+		clue_set_fact(setting, "python", version_text(version_first(python->version, 2)));
+		list_add(&sightings.settings, setting);
+	}
+	return scene_of(&sightings, NULL);
+}
+
 const struct build *scene_build(const struct scene *scene, const struct product *product)
 {
 	for_each (const struct build, build, scene->builds)

@@ -34,6 +34,9 @@ struct scene {
 /* Also gives each clue the scene's facts. `given` is as for explain_stream(). */
 const struct scene *scene_of(const struct sightings *sightings, const struct target *given);
 
+/* The scene of a clue from this machine, whose environment shows what its log may not. */
+const struct scene *scene_of_python(struct clue *clue, const struct python *python);
+
 /* The target with the GPU and the driver of the clue's own message, where that names them. */
 struct target *clue_target(const struct clue *clue);
 
@@ -53,6 +56,8 @@ void clue_tailor(struct clue *clue, const struct scene *scene);
 
 /* scene_library.c: the same for the causes of a missing library. */
 void tailor_to_library(struct clue *clue, struct cause *cause, const struct scene *scene);
+/* Whether the build loads a library, or only another major of it. Both may be NULL. */
+enum truth build_loads(const struct build *build, const char *soname);
 /* Whether the log's frameworks bring the missing library, or only another major of it. */
 enum truth scene_brings(const struct scene *scene, const char *soname);
 

@@ -19,8 +19,17 @@ static void weigh_unseen_gpu(struct clue *clue, const struct scene *scene)
 
 static void weigh_library(struct clue *clue, const struct scene *scene)
 {
-	enum truth is_brought = scene_brings(scene, clue_fact(clue, "library"));
+	const char *soname = clue_fact(clue, "library");
+	enum truth is_brought = scene_brings(scene, soname);
 
+	if (is_brought == NEVER && clue_cause(clue, "soname-major-mismatch")) {
+		clue_put_first(clue, "soname-major-mismatch");
+		list_truncate(&clue->causes, 1);
+	}
+	/* Without a framework, the toolkit tells which libraries the machine has. */
+	if (is_brought == POSSIBLY)
+		is_brought = build_loads(
+			&(struct build){ .cuda = version_parse(clue_fact(clue, "nvcc")) }, soname);
 	if (is_brought != POSSIBLY && clue_cause(clue, "soname-major-mismatch"))
 		clue_put_first(clue, is_brought == CERTAINLY ? "lib-not-on-loader-path"
 		                                             : "soname-major-mismatch");
@@ -139,15 +148,6 @@ static struct clue *guess_by_wording(struct clue_list lines, enum basis basis)
 	return NULL;
 }
 
-/* Whether a signature knows the line, and so knows it to be harmless. */
-static bool is_noise(const struct clue *line, const struct sightings *sightings)
-{
-	for_each (struct clue, clue, sightings->clues)
-		if (clue->line == line->line || str_eq(clue->text, line->text))
-			return true;
-	return false;
-}
-
 /* The failures, and then the complaints about the GPU. */
 static struct clue_list suspect_lines(const struct sightings *sightings)
 {
@@ -155,11 +155,11 @@ static struct clue_list suspect_lines(const struct sightings *sightings)
 
 	for_each (struct clue, line, sightings->failures) {
 		clue_set_fact(line, "gpu_package", gpu_package_in(line));
-		if (!line_is_relay(line) && !is_noise(line, sightings))
+		if (!line_is_relay(line) && !line_is_known(line, sightings))
 			list_add(&lines, line);
 	}
 	for_each (struct clue, line, sightings->complaints)
-		if (!is_noise(line, sightings) && has_words("<gpu-word>", line) &&
+		if (!line_is_known(line, sightings) && has_words("<gpu-word>", line) &&
 		    !line_is_relay(line))
 			list_add(&lines, line);
 	return lines;
@@ -188,9 +188,9 @@ struct clue *clue_guess(const struct sightings *sightings, const struct scene *s
 
 	if (!clue)
 		clue = guess_by_wording(lines, BASIS_WORDING);
-	if (!clue && failure)
+	for (enum basis basis = BASIS_WORDING; !clue && failure && basis <= BASIS_NONE; basis++)
 		clue = guess_by_wording((struct clue_list){ (struct clue *[]){ failure, NULL }, 1 },
-		                        BASIS_NONE);
+		                        basis);
 	if (clue)
 		apply_situations(clue);
 	return clue;

@@ -58,10 +58,12 @@ static void tailor_to_driver(struct clue *clue, struct cause *cause, const struc
 		return;
 	list_add(&cause->evidence, str_fmt("the log is about %s, which supports CUDA %s",
 	                                   driver_label(driver), version_label(driver->cuda)));
-	cause->fix = str_fmt("Use %s for CUDA %s or earlier, or update the driver%s.",
-	                     clue_fact(clue, "container") ? "an image" : "a build",
-	                     version_label(driver->cuda),
-	                     clue_fact(clue, "container") ? " on the host" : "");
+	cause->fix = cause->own_fix
+	                     ? cause->fix
+	                     : str_fmt("Use %s for CUDA %s or earlier, or update the driver%s.",
+	                               clue_fact(clue, "container") ? "an image" : "a build",
+	                               version_label(driver->cuda),
+	                               clue_fact(clue, "container") ? " on the host" : "");
 	cause_set_steps(cause, plan_for(scene, clue, framework_of(clue)));
 }
 
@@ -76,14 +78,25 @@ static void tailor_to_torch(struct clue *clue, struct cause *cause, const struct
 		                scene_plan(scene, clue, (struct goal){ product, .kept = leader }));
 }
 
-static void tailor_to_cpu_build(struct clue *clue, struct cause *cause, const struct scene *scene)
+/*
+ * Only for a signature that knows whose message it is. If the log shows neither the Python nor
+ * another product, the signature's own fix is better, since the installer then picks the release.
+ */
+static void install_anew(struct clue *clue, struct cause *cause, const struct scene *scene)
 {
 	const struct product *product = product_of(clue);
 
-	if (product && !product->leader &&
-	    strlist_has(strlist_split(clue->signature->given, " ="), product_key(product)))
+	if (product && !product->leader && !cause->steps.count &&
+	    str_has(clue->signature->given, str_fmt("package=%s", product_key(product))) &&
+	    (product->index || scene->builds.count || clue_fact(clue, "python")))
 		cause_set_steps(
 			cause, scene_plan(scene, clue, (struct goal){ product, .replaces = true }));
+}
+
+static void tailor_to_partners(struct clue *clue, struct cause *cause, const struct scene *scene)
+{
+	if (product_of(clue) && product_of(clue)->common)
+		install_anew(clue, cause, scene);
 }
 
 /* What the table knows of the release that an installer did not find, and the nearest that fits. */
@@ -126,7 +139,8 @@ static const struct {
 	{ "fit", "gpu-arch-unsupported", tailor_to_gpu },
 	{ "fit", "driver-too-old", tailor_to_driver },
 	{ "other-torch", "wrong-python-package", tailor_to_torch },
-	{ "cpu-build", "wrong-python-package", tailor_to_cpu_build },
+	{ "cpu-build", "wrong-python-package", install_anew },
+	{ "partners", "wrong-python-package", tailor_to_partners },
 	{ "release", "install-unresolved", tailor_to_release },
 	{ "library", "lib-not-on-loader-path|soname-major-mismatch|component-missing",
 	  tailor_to_library },

@@ -9,7 +9,8 @@
 /* The SONAME under which a build loads the same component; or NULL. */
 static const char *soname_in(const struct build *build, const struct component *component)
 {
-	for_each (const char, soname, build_libraries(build))
+	for_each (const char, soname,
+	          build->product ? build_libraries(build) : (struct strlist){ 0 })
 		if (component_of(soname) == component)
 			return soname;
 	if (build_cudnn(build) && str_eq(component->library, "libcudnn"))
@@ -18,7 +19,7 @@ static const char *soname_in(const struct build *build, const struct component *
 	                                                  : NULL;
 }
 
-static enum truth build_loads(const struct build *build, const char *soname)
+enum truth build_loads(const struct build *build, const char *soname)
 {
 	const char *own = build && soname && component_of(soname)
 	                          ? soname_in(build, component_of(soname))
@@ -125,10 +126,10 @@ static const char *how_to_add(const struct clue *clue, const struct supply *supp
 			"install %s for CUDA %s%s, and put its lib folder on LD_LIBRARY_PATH",
 			component->name, version_label(version_first(supply->cuda, 1)),
 			clue_fact(clue, "container") ? ", or use an image that has it" : "");
-	return str_fmt("install it outside the environment, with `pip install --target ~/cuda%d "
-	               "'%s%s'`, and put ~/cuda%d/%s on LD_LIBRARY_PATH",
-	               supply->cuda.part[0], supply->wheel, pin, supply->cuda.part[0],
-	               supply->folder);
+	return str_fmt(
+		"install its wheel outside the environment, with `pip install --target ~/cuda%d "
+		"'%s%s'`, and put ~/cuda%d/%s on LD_LIBRARY_PATH",
+		supply->cuda.part[0], supply->wheel, pin, supply->cuda.part[0], supply->folder);
 }
 
 static struct step *step_to_expose(const char *folder)
@@ -140,37 +141,40 @@ static struct step *step_to_expose(const char *folder)
 	                   NULL);
 }
 
+static const char *caller_name(const struct clue *clue, const struct product *caller)
+{
+	const char *package = clue_fact(clue, "package");
+
+	if (caller)
+		return caller->name;
+	return package && !product_named(package) ? package : "the package that asks for it";
+}
+
 static void replace_caller(struct clue *clue, struct cause *cause, const struct scene *scene,
                            const struct supply *supply)
 {
 	const struct build *kept = bringer_in(scene);
 	const struct product *caller = caller_of(clue, scene);
-	const char *own = soname_in(kept, supply->component);
-	const char *package = clue_fact(clue, "package");
+	const struct component *component = supply->component;
+	const char *own = soname_in(kept, component);
 	struct step_list steps = scene_plan(
 		scene, clue, (struct goal){ caller, kept, .replaces = caller && caller->leader });
-	struct strlist examples =
-		caller || package ? (struct strlist){ 0 } : releases_beside(clue, scene, kept);
+	struct strlist examples = caller || clue_fact(clue, "package")
+	                                  ? (struct strlist){ 0 }
+	                                  : releases_beside(clue, scene, kept);
 
-	list_add(&cause->evidence,
-	         str_fmt("%s brings %s, so another package wants the older or newer one",
-	                 build_label(kept), own));
-	cause->fix = str_fmt(
-		"Keep %s, and install a release of %s that is built for CUDA %d%s%s. If there is "
-		"none, %s.",
-		build_label(kept),
-		caller                               ? caller->name
-		: package && !product_named(package) ? package
-						     : "the package that asks for it",
-		kept->cuda.part[0],
-		supply->component->in_toolkit ? ""
-					      : str_fmt(" and %s %d", supply->component->name,
+	list_add(&cause->evidence, str_fmt("%s brings %s", build_label(kept), own));
+	cause->fix =
+		str_fmt("Keep %s, and change %s to a release for CUDA %d%s%s", build_label(kept),
+	                caller_name(clue, caller), kept->cuda.part[0],
+	                component->in_toolkit ? ""
+	                                      : str_fmt(" and %s %d", component->name,
 	                                                library_name_version(own).part[0]),
-		examples.count ? str_fmt(", such as %s", strlist_join(examples, " or ")) : "",
-		how_to_add(clue, supply));
+	                examples.count ? str_fmt(", such as %s.", strlist_join(examples, " or "))
+	                               : str_fmt(". If there is none, add %s: %s.", supply->soname,
+	                                         how_to_add(clue, supply)));
 	if (steps.count && caller->blind)
-		list_add(&steps,
-		         step_to_expose(component_wheel_dir(supply->component, kept->cuda)));
+		list_add(&steps, step_to_expose(component_wheel_dir(component, kept->cuda)));
 	cause_set_steps(cause, steps);
 }
 
@@ -184,10 +188,10 @@ void tailor_to_library(struct clue *clue, struct cause *cause, const struct scen
 	if (str_eq(cause->id, "component-missing")) {
 		cause->fix = str_fmt("To get it, %s.", how_to_add(clue, &supply));
 	} else if (str_eq(cause->id, "soname-major-mismatch")) {
-		cause->fix = str_fmt(
-			"Install a build of %s for the CUDA and cuDNN that you have. Or %s.",
-			str_or(clue_fact(clue, "package"), "the program"),
-			how_to_add(clue, &supply));
+		cause->fix = str_fmt("Install a build of %s for the CUDA and cuDNN that you have. "
+		                     "Or add %s: %s.",
+		                     str_or(clue_fact(clue, "package"), "the program"),
+		                     supply.soname, how_to_add(clue, &supply));
 		if (is_brought == NEVER)
 			replace_caller(clue, cause, scene, &supply);
 	} else if (is_brought == CERTAINLY && supply.wheel) {
