@@ -792,6 +792,7 @@ bats_tests = \
 	tests/diff.bats \
 	tests/edges.bats \
 	tests/explain.bats \
+	tests/explain_facts.bats \
 	tests/fatbins.bats \
 	tests/faults.bats \
 	tests/fixes.bats \

@@ -204,5 +204,6 @@ only_programs() {
 	put ./a.c '#include <cuda_runtime.h>'
 	fails isolated cc -c a.c
 	explained component-missing:true
-	never_says CPATH
+	[[ $(first_fix) != *CPATH* ]]
+	never_says .venv
 }

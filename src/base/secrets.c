@@ -22,7 +22,7 @@ static const struct {
 	  "(?<!unexpected |invalid |' )" LABEL "['\"]? ?(=|: |:(?=['\"])) ?" VALUE },
 	{ "token secret pass key", "(?<!\\w)--[a-z_-]*" LABEL " (?!-)" VALUE },
 	{ "bearer", "Bearer \\K[\\w.~+/=-]{8,}" },
-	{ "curl", "curl .*? (-u|--user) \\K\\S+" },
+	{ "curl", "curl( .{0,200}?)? (-u|--user) \\K\\S+" },
 	/* The default of a shell variable, unless it is a path, a version or another variable. */
 	{ "${", "[$][{](?!EDITOR:)\\w+:?[=?-]\\K(?![/~$}]|[0-9.]{1,8}[}])[^}]+" },
 	/* The tokens of Hugging Face, GitHub, GitLab, OpenAI, NGC, PyPI, Slack and AWS, and JWTs.

@@ -45,7 +45,7 @@ static int describe_findings(const struct options *options)
 	return is_known ? STATUS_OK : STATUS_ERROR;
 }
 
-/* By enum basis. */
+/* By enum basis, for the clues that have a cause. */
 static const struct {
 	const char *name, *lead;
 } bases[] = {
@@ -53,7 +53,6 @@ static const struct {
 	{ "environment", "less sure, by the environment here:" },
 	{ "versions", "less sure, by the versions in the log:" },
 	{ "wording", "less sure, by the wording:" },
-	{ "none", NULL },
 };
 
 static json_t *json_facts(const struct clue *clue)
@@ -87,6 +86,17 @@ static json_t *json_cause(const struct clue *clue, const struct cause *cause)
 	                 json_facts(clue), "basis", bases[clue->basis].name);
 }
 
+static json_t *json_failure(struct clue_list clues)
+{
+	for_each (struct clue, clue, clues)
+		if (clue->basis == BASIS_NONE)
+			return json_pack("{sI so so so}", "line", (json_int_t)clue->line, "text",
+			                 json_text(clue->text), "package",
+			                 json_text(clue_fact(clue, "package")), "next",
+			                 json_text(clue->causes.items[0]->fix));
+	return json_null();
+}
+
 /* What the machine refutes goes last, whichever message it belongs to. */
 static void print_as_json(struct clue_list clues, struct strlist omissions)
 {
@@ -95,9 +105,11 @@ static void print_as_json(struct clue_list clues, struct strlist omissions)
 	for (int refuted = 0; refuted <= 1; refuted++)
 		for_each (struct clue, clue, clues)
 			for_each (struct cause, cause, clue->causes)
-				if ((cause->confirmation == CAUSE_REFUTED) == refuted)
+				if ((cause->confirmation == CAUSE_REFUTED) == refuted &&
+				    clue->basis != BASIS_NONE)
 					json_array_append_new(causes, json_cause(clue, cause));
-	print_json(json_pack("{so so}", "causes", causes, "omitted", json_texts(omissions)));
+	print_json(json_pack("{so so so}", "causes", causes, "unexplained", json_failure(clues),
+	                     "omitted", json_texts(omissions)));
 }
 
 static void print_cause(const struct cause *cause, const char *lead, bool has_rivals)

@@ -252,6 +252,13 @@ const struct scene *scene_of_python(struct clue *clue, const struct python *pyth
 	struct sightings sightings = { 0 };
 
 	list_add(&sightings.clues, clue);
+	for_each (const struct product, product, products()) {
+		struct clue *mention = NEW(struct clue);
+
+		clue_set_fact(mention, "listed", product_key(product));
+		if (clue_fact(clue, product_key(product)))
+			list_add(&sightings.settings, mention);
+	}
 	for_each (struct framework, framework, python->frameworks) {
 		struct clue *setting = NEW(struct clue);
 

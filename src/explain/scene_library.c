@@ -5,6 +5,7 @@
 #include "explain/scene.h"
 
 #include "base/pool.h"
+#include "plan/installed.h"
 
 /* The SONAME under which a build loads the same component; or NULL. */
 static const char *soname_in(const struct build *build, const struct component *component)
@@ -71,23 +72,23 @@ static const struct product *caller_of(const struct clue *clue, const struct sce
 	return callers.count == 1 ? callers.items[0] : NULL;
 }
 
-/* What the planner would install of each product that is known to ask for the library. */
+/* Of each product that is known to ask for the library, the newest release that suits `kept`. */
 static struct strlist releases_beside(const struct clue *clue, const struct scene *scene,
                                       const struct build *kept)
 {
 	struct strlist words = { 0 };
 
 	for_each (const struct product, product, products()) {
+		struct problem problem = problem_for(scene->target, NULL);
+
 		if (!str_eq(product->blind, "*") ||
 		    !may_load(product, scene, clue_fact(clue, "library")))
 			continue;
-		for_each (struct step, step,
-		          scene_plan(scene, clue, (struct goal){ product, .kept = kept }))
-			for_each (const char, word, step->packages)
-				if (step->kind == STEP_INSTALL &&
-				    product_named(package_name_tidy(package_name_at(word))) ==
-				            product)
-					list_add(&words, word);
+		problem.python = version_parse(clue_fact(clue, "python"));
+		problem_wish(&problem, product)->cuda = version_first(kept->cuda, 1);
+		for_each (const struct build, build, plan_solve(&problem))
+			if (!builds_clash(kept, build))
+				list_add(&words, build_requirement(build));
 	}
 	return words;
 }
@@ -159,7 +160,7 @@ static void replace_caller(struct clue *clue, struct cause *cause, const struct 
 	const char *own = soname_in(kept, component);
 	struct step_list steps = scene_plan(
 		scene, clue, (struct goal){ caller, kept, .replaces = caller && caller->leader });
-	struct strlist examples = caller || clue_fact(clue, "package")
+	struct strlist examples = caller || clue_fact(clue, "package") || component->in_toolkit
 	                                  ? (struct strlist){ 0 }
 	                                  : releases_beside(clue, scene, kept);
 
