@@ -322,22 +322,28 @@ def environments(bench: Bench) -> None:
     table(["With CUDA and cuDNN", "100: ms", "1,000: ms", "Ratio", "1,000: calls"], *rows)
 
 
-def explain_a_build_log(bench: Bench) -> list[str]:
-    log = bench.work / "build.log"
-    lines = (
+LOGS = {
+    "a build log": (
         "[{0}/900000] /usr/local/cuda/bin/nvcc -O3 -I/usr/local/cuda/include -I/src/include "
         "-gencode arch=compute_90,code=sm_90 -c /src/ops/kernel_{0}.cu -o kernel_{0}.o\n"
         "/src/ops/kernel_{0}.cu({0}): \x1b[35mwarning\x1b[0m #177-D: variable \u2018n\u2019 was "
         "declared but never referenced\n  {0} |   int n = cudaGetLastError();\n"
-    )
+    ),
+    "different errors": "ImportError: /x/a{0}.so: undefined symbol: _ZN3c105Err{0}\n",
+    "words that signatures look for": "capability {0} GPU arch Ampere unsupported requires CUDA\n",
+}
+
+
+def explain_a_log(bench: Bench, kind: str) -> list[str]:
+    log = bench.work / "build.log"
     with log.open("w") as stream:
-        stream.writelines(lines.format(index) for index in range(900_000))
+        stream.writelines(LOGS[kind].format(index) for index in range(900_000))
         stream.write("/usr/bin/ld: cannot find -lcudnn\n")
     command: list[Word] = [bench.cudacfg, "explain", "--no-scan", log]
-    assert "line 2700001" in bench.output(*command)
+    assert "-lcudnn" in bench.output(*command)
     megabytes, (ms,) = log.stat().st_size / 1e6, bench.times(3, command)
     return [
-        f"`explain` on a build log of {megabytes:.0f} MB",
+        f"`explain` on {megabytes:.0f} MB of {kind}",
         f"{ms:.0f}",
         f"{megabytes / ms * 1000:.0f} MB/s, {bench.resident_mb(*command):.1f} MB resident",
     ]
@@ -398,7 +404,8 @@ def images(bench: Bench) -> None:
 
 
 def streams(bench: Bench) -> None:
-    table(["Work", "ms", "Note"], explain_a_build_log(bench), diff_a_cluster(bench))
+    logs = [explain_a_log(bench, kind) for kind in LOGS]
+    table(["Work", "ms", "Note"], *logs, diff_a_cluster(bench))
 
 
 SECTIONS: list[Callable[[Bench], None]] = [
