@@ -34,8 +34,15 @@ frame() {
 	list_installed
 	grep -qx torch==2.5.1 list
 	expect 0 cudacfg check --offline -r list --gpu A100 --driver 550
-	explained lib-not-on-loader-path:signature "torch 2.3.1" "$error"
-	[[ $(first_fix) == "export LD_LIBRARY_PATH="*nvidia/cudnn/lib* ]]
+}
+
+@test "the fix for a library that PyTorch's wheels have lets another package load it" {
+	need "$TORCH241"
+	local load=("$TORCH241/bin/python" -B -c "import ctypes; ctypes.CDLL('libcublas.so.12')")
+	! "${load[@]}" 2>error
+	explained lib-not-on-loader-path:signature "torch 2.4.1" "$(<error)"
+	PATH=$TORCH241/bin:$PATH eval "$(first_fix)"
+	"${load[@]}"
 }
 
 @test "a wheel that explain advises without knowing the environment goes outside it" {
@@ -96,6 +103,11 @@ frame() {
 	says TORCH_CUDA_ARCH_LIST=12.0
 }
 
+@test "no plan brings NVIDIA's wheels to a PyTorch whose build is not known" {
+	explained wrong-python-package:signature "torch 2.99.0" "$(frame jax/a.py)" "a CUDA-enabled jaxlib is not installed"
+	json '.causes[0].steps | length' 0
+}
+
 @test "no fix tells the user of another language to run pip" {
 	while IFS=$'\t' read -r wanted message; do
 		[[ $wanted != none && $message != *-packages/* ]] || continue
@@ -116,6 +128,11 @@ frame() {
 	explained header-lib-mismatch:versions "nvidia-cuda-nvcc 13.2.51" "nvidia-cuda-runtime 13.0.96"
 	explained wrong-python-package:versions "torch==2.5.1" "nvidia-cudnn-cu12==8.9.2.26"
 	says nvidia-cudnn-cu12==9.1.0.70
+
+	# A fault of other packages does not take over a known message.
+	explained wrong-python-package:signature "onnxruntime 1.20.1 onnxruntime-gpu 1.20.1" \
+		"ImportError: /e/site-packages/flash_attn_2_cuda.so: undefined symbol: _ZN3c105ErrorC2E"
+	[[ $(first_fix) != *onnxruntime* ]]
 
 	# Healthy releases, a demand in place of a release, and a fault in another framework.
 	for log in "torch 2.8.0 torchvision 0.23.0 RTX 5090" "RTX 5090 vllm 0.6.3 requires torch==2.4.0" \

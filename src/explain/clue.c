@@ -86,6 +86,11 @@ bool clue_meets(const struct clue *clue, const char *when)
 	return true;
 }
 
+bool clue_rules_out_pip(const struct clue *clue)
+{
+	return clue_meets(clue, "language=* language!=python");
+}
+
 const char *clue_sentence(const struct clue *clue, const char *says)
 {
 	const char *text = says;
@@ -102,7 +107,7 @@ const char *clue_sentence(const struct clue *clue, const char *says)
 /* People paste fixes, so a fact that a shell could read as more than words keeps the fix out. */
 const char *clue_fix(const struct clue *clue, const char *fix)
 {
-	if (!fix || (clue_meets(clue, "language=* language!=python") && str_has(fix, "pip ")))
+	if (!fix || (clue_rules_out_pip(clue) && str_has(fix, "pip ")))
 		return NULL;
 	for (const char *at = fix; (at = str_after(at, "{"));) {
 		const char *value = clue_fact(clue, str_until(at, "}"));

@@ -28,6 +28,8 @@ struct cause *clue_cause(const struct clue *clue, const char *id);
 struct cause *clue_put_first(struct clue *clue, const char *id);
 /* Whether its facts meet a `when` of the tables, which may be NULL. */
 bool clue_meets(const struct clue *clue, const char *when);
+/* Whether its log is from a program in another language than Python. */
+bool clue_rules_out_pip(const struct clue *clue);
 /* A table's `says` and `fix` with the facts put in. A fix is NULL if it does not suit the log. */
 const char *clue_sentence(const struct clue *clue, const char *says);
 const char *clue_fix(const struct clue *clue, const char *fix);

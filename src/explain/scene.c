@@ -278,34 +278,36 @@ const struct build *scene_build(const struct scene *scene, const struct product 
 	return NULL;
 }
 
-static bool is_in_traceback(const struct scene_fault *fault, const struct clue *clue)
+static bool is_about(const struct scene_fault *fault, const char *module)
 {
-	struct strlist packages = STRLIST(clue_fact(clue, "package"));
+	const struct product *product = product_named(module);
 
-	strlist_add_all(&packages, clue->packages);
-	for_each (const char, name, packages)
-		if (fault->product ? product_named(name) == fault->product ||
-		                             product_named(name) == product_leader(fault->product)
-		                   : str_starts(fault->package, name))
-			return !fault->product || product_named(name);
-	return false;
+	if (fault->product)
+		return product &&
+		       (product == fault->product || product == product_leader(fault->product));
+	return str_matches(fault->package, str_fmt("%s|%s_*", module, module));
 }
 
-/* A fault in one framework says nothing of a failure in another. */
-static bool could_matter(const struct scene_fault *fault, const struct clue *clue)
+/* A framework that does not suit the machine also fails whatever is built on it. */
+static bool bears_on(const struct scene_fault *fault, const struct clue *clue)
 {
-	return !product_named(str_or(clue_fact(clue, "package"), "")) ||
-	       is_in_traceback(fault, clue);
+	const char *package = clue_fact(clue, "package");
+
+	for_each (const char, module, clue->packages)
+		if (is_about(fault, module))
+			return true;
+	if (package && is_about(fault, package))
+		return true;
+	return !product_named(str_or(package, "")) &&
+	       (!str_eq(fault->finding->id, "wrong-python-package") ||
+	        !(package || clue->causes.count));
 }
 
 const struct scene_fault *scene_fault_for(const struct scene *scene, const struct clue *clue)
 {
-	const struct scene_fault *best = NULL;
-
 	for_each (struct scene_fault, fault, scene->faults)
 		if ((!clue->causes.count || clue_cause(clue, fault->finding->id)) &&
-		    could_matter(fault, clue) &&
-		    (!best || (is_in_traceback(fault, clue) && !is_in_traceback(best, clue))))
-			best = fault;
-	return best;
+		    bears_on(fault, clue))
+			return fault;
+	return NULL;
 }

@@ -43,7 +43,7 @@ struct target *clue_target(const struct clue *clue);
 /* The build of a product that the log shows, or NULL. */
 const struct build *scene_build(const struct scene *scene, const struct product *product);
 
-/* The fault that best accounts for the clue; or NULL. A clue with causes limits it to those. */
+/* A fault that can account for the clue; or NULL. A clue with causes limits it to those. */
 const struct scene_fault *scene_fault_for(const struct scene *scene, const struct clue *clue);
 
 /* scene_causes.c: puts the cause first that the scene speaks for. */
@@ -72,6 +72,10 @@ struct goal {
 
 /* No steps if no plan is known, or if the plan would change nothing. */
 struct step_list scene_plan(const struct scene *scene, const struct clue *clue, struct goal goal);
+
+/* For a package that does not look in NVIDIA's wheels, in an environment whose path is not known.
+ */
+struct step *step_to_expose_wheels(void);
 
 /* With the installer that the log shows. */
 struct step *scene_step(const struct clue *clue, enum step_kind kind, struct strlist packages);

@@ -165,14 +165,12 @@ static struct clue_list suspect_lines(const struct sightings *sightings)
 	return lines;
 }
 
-static struct clue *guess_by_versions(struct clue *failure, const struct scene *scene)
+static struct clue *guess_by_versions(struct clue *failure, const struct scene_fault *fault,
+                                      const struct scene *scene)
 {
 	static const struct signature unknown;
-	const struct scene_fault *fault = scene_fault_for(scene, failure ? failure : scene->facts);
-	struct clue *clue = failure || !fault ? failure : line_about(fault, scene);
+	struct clue *clue = failure ? failure : line_about(fault, scene);
 
-	if (!fault)
-		return NULL;
 	clue->signature = &unknown;
 	clue->basis = BASIS_VERSIONS;
 	clue->message = "No known message fits, but the versions in the log show a fault.";
@@ -184,7 +182,8 @@ struct clue *clue_guess(const struct sightings *sightings, const struct scene *s
 {
 	struct clue_list lines = suspect_lines(sightings);
 	struct clue *failure = last_failure(sightings);
-	struct clue *clue = guess_by_versions(failure, scene);
+	const struct scene_fault *fault = scene_fault_for(scene, failure ? failure : scene->facts);
+	struct clue *clue = fault ? guess_by_versions(failure, fault, scene) : NULL;
 
 	if (!clue)
 		clue = guess_by_wording(lines, BASIS_WORDING);

@@ -79,8 +79,8 @@ static void tailor_to_torch(struct clue *clue, struct cause *cause, const struct
 }
 
 /*
- * Only for a signature that knows whose message it is. If the log shows neither the Python nor
- * another product, the signature's own fix is better, since the installer then picks the release.
+ * Only for a signature that knows whose message it is. If the log shows too little, the
+ * signature's own fix is better: the installer then picks the release, and adds no wheels.
  */
 static void install_anew(struct clue *clue, struct cause *cause, const struct scene *scene)
 {
@@ -88,7 +88,8 @@ static void install_anew(struct clue *clue, struct cause *cause, const struct sc
 
 	if (product && !product->leader && !cause->steps.count &&
 	    str_has(clue->signature->given, str_fmt("package=%s", product_key(product))) &&
-	    (product->index || scene->builds.count || clue_fact(clue, "python")))
+	    (product->index || scene->builds.count ||
+	     (product->install && clue_fact(clue, "python"))))
 		cause_set_steps(
 			cause, scene_plan(scene, clue, (struct goal){ product, .replaces = true }));
 }
@@ -153,7 +154,7 @@ static void tailor_to_fault(struct clue *clue, struct cause *cause, const struct
 
 	cause->evidence = STRLIST(fault->finding->message);
 	strlist_add_all(&cause->evidence, fault->finding->evidence);
-	if (cause->situation)
+	if (cause->situation || cause->steps.count)
 		return;
 	for_each (struct listed, listed, scene->products)
 		goal.replaces |=

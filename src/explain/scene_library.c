@@ -122,7 +122,7 @@ static const char *how_to_add(const struct clue *clue, const struct supply *supp
 	const char *pin = str_or(component->wheel_pin,
 	                         str_fmt("==%d.*", library_name_version(supply->soname).part[0]));
 
-	if (!supply->wheel || clue_meets(clue, "language=* language!=python"))
+	if (!supply->wheel || clue_rules_out_pip(clue))
 		return str_fmt(
 			"install %s for CUDA %s%s, and put its lib folder on LD_LIBRARY_PATH",
 			component->name, version_label(version_first(supply->cuda, 1)),
@@ -131,15 +131,6 @@ static const char *how_to_add(const struct clue *clue, const struct supply *supp
 		"install its wheel outside the environment, with `pip install --target ~/cuda%d "
 		"'%s%s'`, and put ~/cuda%d/%s on LD_LIBRARY_PATH",
 		supply->cuda.part[0], supply->wheel, pin, supply->cuda.part[0], supply->folder);
-}
-
-static struct step *step_to_expose(const char *folder)
-{
-	return step_manual(str_fmt("export LD_LIBRARY_PATH=\"$(python3 -c 'import site; "
-	                           "print(site.getsitepackages()[0])')/%s${LD_LIBRARY_PATH:+:"
-	                           "$LD_LIBRARY_PATH}\"",
-	                           folder),
-	                   NULL);
 }
 
 static const char *caller_name(const struct clue *clue, const struct product *caller)
@@ -174,8 +165,6 @@ static void replace_caller(struct clue *clue, struct cause *cause, const struct 
 	                examples.count ? str_fmt(", such as %s.", strlist_join(examples, " or "))
 	                               : str_fmt(". If there is none, add %s: %s.", supply->soname,
 	                                         how_to_add(clue, supply)));
-	if (steps.count && caller->blind)
-		list_add(&steps, step_to_expose(component_wheel_dir(component, kept->cuda)));
 	cause_set_steps(cause, steps);
 }
 
@@ -197,12 +186,12 @@ void tailor_to_library(struct clue *clue, struct cause *cause, const struct scen
 			replace_caller(clue, cause, scene, &supply);
 	} else if (is_brought == CERTAINLY && supply.wheel) {
 		list_add(&cause->evidence, str_fmt("%s brings it", build_label(bringer_in(scene))));
-		cause_set_steps(cause, STEPS(step_to_expose(supply.folder)));
+		cause_set_steps(cause, STEPS(step_to_expose_wheels()));
 	} else {
 		cause->fix = str_fmt(
 			"Put its folder on LD_LIBRARY_PATH: a toolkit's lib64%s. If you do not "
 			"have it, %s.",
-			supply.wheel && !clue_meets(clue, "language=* language!=python")
+			supply.wheel && !clue_rules_out_pip(clue)
 				? str_fmt(", or site-packages/%s", supply.folder)
 				: "",
 			how_to_add(clue, &supply));

@@ -18,6 +18,15 @@ struct step *scene_step(const struct clue *clue, enum step_kind kind, struct str
 		packages);
 }
 
+struct step *step_to_expose_wheels(void)
+{
+	return step_manual(
+		"export LD_LIBRARY_PATH=\"$(python3 -c 'import glob, site; print(\":\".join("
+		"glob.glob(site.getsitepackages()[0] + \"/nvidia/*/lib\")))')"
+		"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
+		NULL);
+}
+
 /* Its row; or else only its version, for a plan to keep close to; or NULL. */
 static const struct build *present_build(const struct scene *scene, const struct product *product)
 {
@@ -153,6 +162,7 @@ static struct step_list steps_of(const struct scene *scene, const struct clue *c
 	struct strlist names = leaving(scene, problem, builds, goal);
 	struct step *uninstall = scene_step(clue, STEP_UNINSTALL, names);
 	bool changes = goal.replaces;
+	bool is_blind = false;
 
 	install->installer = uninstall->installer;
 	for (size_t i = 0; i < builds.count; i++) {
@@ -163,16 +173,30 @@ static struct step_list steps_of(const struct scene *scene, const struct clue *c
 		changes |= wish->present || wish->product == goal.culprit;
 		if (wish->product->index && !wish->product->leader)
 			bring_along(install, clue);
+		is_blind |= version_matches(version_parse(builds.items[i]->version),
+		                            wish->product->blind);
 	}
 	install->needs_pypi_too |= install->packages.count > builds.count;
-	return changes ? STEPS(names.count ? uninstall : NULL, install) : (struct step_list){ 0 };
+	return changes ? STEPS(names.count ? uninstall : NULL, install,
+	                       is_blind ? step_to_expose_wheels() : NULL)
+	               : (struct step_list){ 0 };
+}
+
+/* Another product's wheels could break a PyTorch whose own are not known. */
+static bool risks_torch(const struct scene *scene, const struct clue *clue, struct goal goal)
+{
+	const struct product *torch = product_named("torch");
+
+	return goal.culprit != torch && product_leader(goal.culprit) != torch &&
+	       !scene_build(scene, torch) &&
+	       (clue_fact(clue, "torch") || strlist_has(clue->packages, "torch"));
 }
 
 struct step_list scene_plan(const struct scene *scene, const struct clue *clue, struct goal goal)
 {
-	/* PyPI has no builds for a Jetson, and other languages do not install from it. */
-	if (!goal.culprit || clue_fact(clue, "jetson") ||
-	    clue_meets(clue, "language=* language!=python"))
+	/* PyPI has no builds for a Jetson. */
+	if (!goal.culprit || clue_fact(clue, "jetson") || clue_rules_out_pip(clue) ||
+	    risks_torch(scene, clue, goal))
 		return (struct step_list){ 0 };
 	for (int with_unseen = 1; with_unseen >= 0; with_unseen--) {
 		struct problem problem = problem_of(scene, clue, goal, with_unseen);
