@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # explain beyond its signatures: the facts of a log, the planner's fixes, and what stopped the program.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
 load helpers
 load index
 
@@ -39,8 +39,8 @@ frame() {
 @test "the fix for a library that PyTorch's wheels have lets another package load it" {
 	need "$TORCH241"
 	local load=("$TORCH241/bin/python" -B -c "import ctypes; ctypes.CDLL('libcublas.so.12')")
-	! "${load[@]}" 2>error
-	explained lib-not-on-loader-path:signature "torch 2.4.1" "$(<error)"
+	expect 1 "${load[@]}"
+	explained lib-not-on-loader-path:signature "torch 2.4.1" "$stderr"
 	PATH=$TORCH241/bin:$PATH eval "$(first_fix)"
 	"${load[@]}"
 }
@@ -94,7 +94,36 @@ frame() {
 	[[ $(first_fix) == "python3 -m pip uninstall -y torch "*" && python3 -m pip install torch==2.6.0 "* ]]
 	explained gpu-arch-unsupported:signature "uv pip list" "torch 2.5.1" "RTX 5090" "$(frame vllm/a.py)" "$(frame torch/b.py)" \
 		"RuntimeError: CUDA error: no kernel image is available"
-	[[ $(first_fix) == "uv pip install "*" vllm"* ]]
+	[[ $(first_fix) == "cudacfg advise vllm --arch sm_120 # "* ]]
+}
+
+@test "a fix is for the log's own installer, and says if its Python is the obstacle" {
+	local log=("torch 2.4.1" "RTX 5090" "$(frame torch/b.py)" "RuntimeError: CUDA error: no kernel image is available")
+	while IFS='|' read -r sign start; do
+		explained gpu-arch-unsupported:signature "$sign" "${log[@]}"
+		[[ $(first_fix) == "$start"* ]] || fail "$sign: $(first_fix)"
+	done <<-'END'
+		$ uv pip list|uv pip install --python python3 torch==
+		$ uv run train.py|uv add torch==
+		$ poetry run python train.py|poetry add torch==
+		$ pixi run train|In the manifest
+		pytorch 2.4.1 py3.11_cuda12.1_cudnn9.1.0_0|This PyTorch is conda's
+	END
+	explained gpu-arch-unsupported:signature "${log[@]/3.11/3.8}"
+	says "no release that fits has a wheel for Python 3.8"
+}
+
+@test "a healthy log gets no cause and no failure" {
+	while read -r log; do
+		run cudacfg explain --no-scan --json < <(printf '%b\n' "$log")
+		json '.unexplained, any(.causes[]; .id != "not-setup")' "null false" || fail "$log"
+	done <<-'END'
+		PyTorch version: 2.5.1+cu124\nCUDA runtime version: Could not collect\ncuDNN version: Could not collect
+		INFO:jax:Unable to initialize backend 'rocm': module 'jaxlib.xla_extension' has no attribute 'GpuAllocatorConfig'
+		-- Could NOT find NCCL (missing: NCCL_LIBRARY)\nFailed to find the CUDA samples\n[100%] Built target app
+		loss: 0.3 - mean_absolute_error: 0.1
+		ld: cannot find -laio\ncollect2: error: ld returned 1 exit status\nProcess 12 exits successfully.
+	END
 }
 
 @test "a framework that suits the GPU is not replaced for another package's kernel" {
@@ -195,7 +224,10 @@ frame() {
 
 	put ./log "W dso_loader.cc:64] Could not load dynamic library 'libnvinfer.so.7'" "$(frame pandas/a.py)" "KeyError: 'label'"
 	expect 0 cudacfg explain --no-scan log
-	[[ $output == "line 3: KeyError"*"only a warning"* ]]
+	[[ $output == "line 3: KeyError"*"the program went on"* ]]
+	put ./log "ImportError: libcudnn.so.8: cannot open shared object file" "$(seq -f 'step %g' 200)" "$(frame pandas/a.py)" "KeyError: 'label'"
+	expect 0 cudacfg explain --no-scan log
+	[[ $output == "line 203: KeyError"* ]]
 }
 
 @test "every missing library is named, up to a limit that is stated" {
@@ -235,12 +267,13 @@ failed() {
 	says "--extra-index-url https://download.pytorch.org/whl/cu121"
 	put ./list torch==2.16.0 xformers
 	failed install-unresolved "${compile[@]}"
-	says "Drop your own pins of torch"
+	says "Drop your own pin"
 	put ./list xformers
 	"${compile[@]}"
 
 	put ./list requests==99
-	! "${compile[@]}" 2>log
+	expect 1 "${compile[@]}"
+	echo "$stderr" >log
 	expect 1 cudacfg explain --no-scan log
 }
 

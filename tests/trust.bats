@@ -59,9 +59,13 @@ load helpers
 		curl -u me:s3cret https://me:s3cret@example.org/t/s3cret/Ab1s3cretAb1s3cret/x?sig=s3cret&X-Amz-Signature=s3cret
 		hf_s3cretAAAAAAAAAAAAAAAAAAAAAAAA ghp_s3cretAAAAAAAAAAAAAAAAAAAAAAAA sk-proj-s3cretAAAAAAAAAAAAAAAAAAAA
 		${X:=s3cret} ${Y-s3cret}
+		Command '['serve', '--api-key', 's3cret']' {'name': 'HF_TOKEN', 'value': 's3cret'} 'api_key': ['s3cret']
+		wandb login s3cret; docker login -u me -p s3cret; sshpass -p s3cret; app --gradio-auth me:s3cret
+		Zq8Xs3cret9PwR2sYb7NcD4f https://hooks.example.org/services/Zq8Xs3cret9PwR2s
 	END
 	for line in "max_tokens=8192 tokenizer=gpt2 key=3" "unexpected token: x" "https://download.pytorch.org/whl/cu121/torch/" \
-		'${CUDA_HOME:-/opt/cuda} ${V:-12.4}'; do
+		'${CUDA_HOME:-/opt/cuda} ${V:-12.4}' 'ssh://git@example.org/a pad_token=<pad> use_auth_token=True HF_TOKEN=$HF_TOKEN' \
+		'secret: not found first_token=12.5ms cuTensorMapEncodeIm2col /uv/Zq8XvT3kLm9PwR2sYb7Nc/lib'; do
 		expect 0 cudacfg explain --no-scan <<<"$line $error"
 		says "$line"
 	done

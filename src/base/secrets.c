@@ -1,26 +1,48 @@
 #include "base/secrets.h"
 
+#include <ctype.h>
+
 #include "base/pattern.h"
 #include "base/pool.h"
+
+enum {
+	RANDOM_LENGTH = 20 /* as in RANDOM */
+};
 
 #define LABEL                                                                                      \
 	"(token|secret|pass(word|wd|phrase)|(?<=_)pass|(?<=_)pat|credentials?|authorization|"      \
 	"cookie|(api|access|secret|private|account|license|auth)[_-]?key|(?-i:_KEY|_AUTH))"
-#define VALUE "((Bearer|Basic|token) )?(\"\\K[^\"]+|'\\K[^']+|\\K[^\\s'\"&,;]+)"
+/* What follows a label, unless it is a flag's state, a count, a placeholder or a variable. */
+#define PLAIN "(?![$<]|(True|False|None|null|not|\\d{1,5}|\\d+[.]\\d+m?s?)(?![\\w.@-]))"
+#define VALUE                                                                                      \
+	"\\[?((Bearer|Basic|token) )?(\"\\K" PLAIN "[^\"]+|'\\K" PLAIN "[^']+|\\K" PLAIN           \
+	"[^\\s'\"&,;[]+)"
+/* Letters of both cases with digits strewn among them, as no name has them. */
+#define RANDOM "(?-i)(?=\\w*[a-z])(?=\\w*[A-Z])(?=([A-Za-z]*\\d+){3})[A-Za-z0-9]{20,}"
 
-/* Most lines have none of a row's `signs`, and so never need its expression compiled. */
+/*
+ * Most lines have none of a row's `signs`, and so never need its expression compiled. Without any,
+ * the sign is a long word.
+ */
 static const struct {
 	const char *signs, *secret;
 } forms[] = {
 	/* In an address: a login, conda's token, a random folder, and the signature of a query. */
-	{ "://", "://\\K[^\\s/'\"]+(?=@)" },
+	{ "://", "://(?!git@)\\K[^\\s/'\"]+(?=@)" },
 	{ "://", "://[^\\s/]+/t/\\K[^\\s/]+" },
-	{ "://", "://[^\\s]*?/\\K(?-i)(?=\\w*[a-z])(?=\\w*[A-Z])(?=\\w*\\d)[A-Za-z0-9]{16,}(?=/)" },
+	{ "://",
+	  "://[^\\s]*?/\\K(?-i)(?=\\w*[a-z])(?=\\w*[A-Z])(?=\\w*\\d)[A-Za-z0-9]{16,}(?![\\w.-])" },
 	{ "? &", "[?&](key|sig|[a-z-]*signature|auth)=\\K[^\\s&'\"]+" },
-	/* HF_TOKEN=x, "password": "x", --api-key x, and the login of curl. */
+	/* HF_TOKEN=x, "password": "x", Kubernetes's name and value, and options, also as Python
+	   lists them. */
 	{ "token secret pass _pat credential auth cookie key",
-	  "(?<!unexpected |invalid |' )" LABEL "['\"]? ?(=|: |:(?=['\"])) ?" VALUE },
-	{ "token secret pass key", "(?<!\\w)--[a-z_-]*" LABEL " (?!-)" VALUE },
+	  "(?<!unexpected |invalid |' )" LABEL
+	  "['\"]?(,? ['\"]?value['\"]?)? ?(=|: |:(?=['\"])) ?" VALUE },
+	{ "token secret pass key auth ngrok",
+	  "(?<!\\w)--[a-z_-]*(" LABEL "|auth|ngrok)(['\"],)? (?!['\"]?-)" VALUE },
+	{ "login sshpass",
+	  "((wandb|huggingface-cli|hf auth) login|( login|sshpass)( .{0,100}?)? -p) (?!-)" VALUE },
+	{ NULL, "(?<![\\w/.+-])" RANDOM "(?![\\w/.-])" },
 	{ "bearer", "Bearer \\K[\\w.~+/=-]{8,}" },
 	{ "curl", "curl( .{0,200}?)? (-u|--user) \\K\\S+" },
 	/* The default of a shell variable, unless it is a path, a version or another variable. */
@@ -32,10 +54,21 @@ static const struct {
 	  "xox[a-z]-)[\\w-]{20,}|A[KS]IA[A-Z0-9]{16}|eyJ[\\w-]{10,}[.][\\w.-]{10,})" },
 };
 
+static bool has_long_word(const char *lower)
+{
+	size_t run = 0;
+
+	for (; *lower && run < RANDOM_LENGTH; lower++)
+		run = isalnum((unsigned char)*lower) ? run + 1 : 0;
+	return run == RANDOM_LENGTH;
+}
+
 static bool has_sign(const char *lower, const char *signs)
 {
 	size_t length = strlen(lower);
 
+	if (!signs)
+		return has_long_word(lower);
 	for (size_t size; (size = strcspn(signs, " ")); signs += size + (signs[size] == ' '))
 		if (memmem(lower, length, signs, size))
 			return true;

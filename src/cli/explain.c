@@ -158,7 +158,7 @@ static void print_clue(const struct clue *clue, bool follows_another)
 			print_cause(cause,
 			            cause->confirmation == CAUSE_REFUTED
 			                    ? "not on this machine; likely where the log was made:"
-			            : clue->is_aside ? "only a warning:"
+			            : clue->is_aside ? "the program went on:"
 			                             : bases[clue->basis].lead,
 			            has_rivals);
 		else if (has_rivals && cause->confirmation == CAUSE_UNKNOWN)

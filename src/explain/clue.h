@@ -62,6 +62,8 @@ bool line_is_warning(const struct logtext *log, size_t at);
 
 /* Whether a line of a failure only passes on that of another program. */
 bool line_is_relay(const struct clue *line);
+/* Whether a success follows it; and whether a signature has recognised it. */
+bool line_is_outlived(const struct clue *line, const struct sightings *sightings);
 bool line_is_known(const struct clue *line, const struct sightings *sightings);
 /* Of the failures that no signature knows, the one that stopped the program; or NULL. */
 struct clue *last_failure(const struct sightings *sightings);

@@ -5,7 +5,8 @@
 #include "base/pool.h"
 
 enum {
-	LINES_OF_A_MESSAGE = 3
+	LINES_OF_A_MESSAGE = 3,
+	LINES_OF_A_FAILURE = 150, /* with all of its tracebacks */
 };
 
 enum rank {
@@ -96,15 +97,30 @@ bool line_is_known(const struct clue *line, const struct sightings *sightings)
 	return false;
 }
 
+bool line_is_outlived(const struct clue *line, const struct sightings *sightings)
+{
+	for_each (struct clue, success, sightings->settings)
+		if (success->signature->clears && success->last_offset > line->last_offset)
+			return true;
+	return false;
+}
+
 struct clue *last_failure(const struct sightings *sightings)
 {
 	for_each (struct clue, line, sightings->failures)
 		if (!line_is_relay(line) && !line_is_known(line, sightings))
 			return line;
 	for_each (struct clue, line, sightings->failures)
-		if (!line_is_known(line, sightings))
+		if (!line_is_known(line, sightings) && !line_is_outlived(line, sightings))
 			return line;
 	return NULL;
+}
+
+/* An error that a long run has followed, up to a failure of another kind. */
+static bool was_survived(const struct clue *clue, const struct clue *failure)
+{
+	return failure && clue->count == 1 && failure->line > clue->line + LINES_OF_A_FAILURE &&
+	       failure->packages.count && !could_lead_to_unknown(clue, failure);
 }
 
 struct clue_list clues_weigh(const struct sightings *sightings)
@@ -117,7 +133,8 @@ struct clue_list clues_weigh(const struct sightings *sightings)
 		    clue_meets(clue, clue->signature->when))
 			list_add(&kept, clue);
 	for_each (struct clue, clue, kept)
-		clue->is_aside = is_doubtful(clue) && is_aside(clue, kept, failure);
+		clue->is_aside = is_doubtful(clue) ? is_aside(clue, kept, failure)
+		                                   : was_survived(clue, failure);
 	return kept;
 }
 

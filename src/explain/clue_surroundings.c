@@ -6,6 +6,7 @@
 #include "base/secrets.h"
 
 #define PACKAGES "-packages/"
+#define TRACEBACK "Traceback (most recent"
 
 enum {
 	SHOWN_AROUND = 120,
@@ -110,7 +111,7 @@ static const char *path_ending_at(const char *start, const char *end)
 	return *first == '/' ? text_printable(str_ndup(first, (size_t)(end - first))) : NULL;
 }
 
-/* The package that the message names by a path, and then those of the traceback's frames. */
+/* The package that the message names by a path, and then those of the last traceback's frames. */
 static void read_origin(struct clue *clue, const struct logtext *log, size_t at)
 {
 	const char *start = log->text + (at < LOG_CONTEXT ? 0 : at - LOG_CONTEXT);
@@ -118,9 +119,18 @@ static void read_origin(struct clue *clue, const struct logtext *log, size_t at)
 	const char *slash =
 		log->text + (line_end < at + LONGEST_PATH ? line_end : at + LONGEST_PATH);
 
+	const char *traceback = start;
+
+	for (const char *next = start;
+	     (next = memmem(next, (size_t)(log->text + at - next), TRACEBACK, strlen(TRACEBACK)));
+	     next++)
+		traceback = next;
 	for (; (slash = last_site_dir(start, slash)); slash -= strlen(PACKAGES) - 1) {
 		const char *path = str_ndup(slash + 1, strnlen(slash + 1, LONGEST_RELAY));
 		size_t length = strspn(path, ALPHANUMERICS "_");
+
+		if (clue->packages.count && slash < traceback)
+			break;
 
 		clue->site_dir = str_or(clue->site_dir, path_ending_at(start, slash));
 		if (length && !is_relay(path))

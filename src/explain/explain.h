@@ -53,7 +53,7 @@ struct clue {
 	size_t count;
 	size_t last_offset; /* of its last repeat, in the log's text */
 	bool is_warning;    /* its program went on */
-	bool is_aside;      /* nor has it anything to do with what stopped the program */
+	bool is_aside;      /* it has nothing to do with what stopped the program */
 	const char *text;
 	const char *wording; /* of the last failure: its message, which may go on past the line */
 	const char *message;

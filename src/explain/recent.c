@@ -32,6 +32,7 @@ static struct clue *clue_of_line(const struct logtext *log, size_t at)
 		end = most;
 	clue->wording = secrets_masked(str_ndup(log->text + start, end - start));
 	clue->count = 1;
+	clue->last_offset = log->dropped + at;
 	clue_read_surroundings(clue, log, at);
 	return clue;
 }
@@ -54,8 +55,12 @@ struct clue_list recent_clues(const struct recent *recent, bool has_feeds)
 		if (line == later || line->is_listing || line_is_warning(log, at))
 			continue;
 		later = line;
-		list_add(&clues, clue_of_line(log, at));
-		clues.items[clues.count - 1]->line += has_feeds ? 0 : line->returns;
+
+		struct clue *clue = clue_of_line(log, at);
+
+		clue->line += has_feeds ? 0 : line->returns;
+		if (!pattern_is_in(signature_expand("<calm>"), clue->text))
+			list_add(&clues, clue);
 	}
 	return clues;
 }

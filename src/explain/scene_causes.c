@@ -148,8 +148,8 @@ static struct clue *guess_by_wording(struct clue_list lines, enum basis basis)
 	return NULL;
 }
 
-/* The failures, and then the complaints about the GPU. */
-static struct clue_list suspect_lines(const struct sightings *sightings)
+/* The failures; and the complaints about the GPU, unless the program failed over something else. */
+static struct clue_list suspect_lines(const struct sightings *sightings, const struct clue *failure)
 {
 	struct clue_list lines = { 0 };
 
@@ -158,9 +158,12 @@ static struct clue_list suspect_lines(const struct sightings *sightings)
 		if (!line_is_relay(line) && !line_is_known(line, sightings))
 			list_add(&lines, line);
 	}
+	if (failure && failure->packages.count && !line_is_relay(failure) &&
+	    !clue_fact(failure, "gpu_package") && !has_words("<gpu-word>", failure))
+		return lines;
 	for_each (struct clue, line, sightings->complaints)
-		if (!line_is_known(line, sightings) && has_words("<gpu-word>", line) &&
-		    !line_is_relay(line))
+		if (has_words("<gpu-word>", line) && !line_is_relay(line) &&
+		    !line_is_known(line, sightings) && !line_is_outlived(line, sightings))
 			list_add(&lines, line);
 	return lines;
 }
@@ -180,8 +183,8 @@ static struct clue *guess_by_versions(struct clue *failure, const struct scene_f
 
 struct clue *clue_guess(const struct sightings *sightings, const struct scene *scene)
 {
-	struct clue_list lines = suspect_lines(sightings);
 	struct clue *failure = last_failure(sightings);
+	struct clue_list lines = suspect_lines(sightings, failure);
 	const struct scene_fault *fault = scene_fault_for(scene, failure ? failure : scene->facts);
 	struct clue *clue = fault ? guess_by_versions(failure, fault, scene) : NULL;
 

@@ -8,14 +8,24 @@
 #include "plan/installed.h"
 #include "remedy/replan.h"
 
+/* The project whose tool would undo a mere install; or NULL. */
+static const struct project *project_in(const struct clue *clue)
+{
+	const char *name = clue_fact(clue, "project");
+
+	return name ? MAKE(struct project, str_eq(name, "uv") ? PROJECT_UV : PROJECT_POETRY, name,
+	                   "pyproject.toml", .text = "")
+	            : NULL;
+}
+
 struct step *scene_step(const struct clue *clue, enum step_kind kind, struct strlist packages)
 {
-	return step_for_packages(
-		kind,
-		clue_meets(clue, "installer=uv")
-			? MAKE(struct installer, INSTALLER_UV, "uv", .python = "python3")
-			: installer_of_any_python(),
-		packages);
+	struct installer *installer = COPY(installer_of_any_python());
+
+	if (clue_meets(clue, "installer=uv"))
+		*installer = (struct installer){ INSTALLER_UV, "uv", .python = installer->python };
+	installer->project = project_in(clue);
+	return step_for_packages(kind, installer, packages);
 }
 
 struct step *step_to_expose_wheels(void)
@@ -52,7 +62,7 @@ static struct problem problem_of(const struct scene *scene, const struct clue *c
 {
 	struct problem problem = problem_for(clue_target(clue), NULL);
 
-	problem.python = version_first(version_parse(clue_fact(clue, "python")), 2);
+	problem.pypi_only = project_in(clue);
 	for_each (const struct product, product, products())
 		if (belongs_in_plan(scene, clue, goal, product, with_unseen))
 			problem_wish(&problem, product)->present = present_build(scene, product);
@@ -132,26 +142,52 @@ static struct strlist leaving(const struct scene *scene, const struct problem *p
 	return names;
 }
 
-/* The installer has to see the packages that pin the old PyTorch, and cannot rebuild the others. */
-static void bring_along(struct step *install, const struct clue *clue)
+/* Those of the traceback, and those that the log lists or mentions. */
+static struct strlist names_in_log(const struct clue *clue)
 {
 	struct strlist names = { 0 };
-	struct strlist rebuilt = { 0 };
 
 	strlist_add_all(&names, clue->packages);
 	strlist_add_all_new(&names, clue->scene->fact_names);
-	for_each (const char, name, names) {
+	return names;
+}
+
+static const char *remark_on_new_torch(const struct clue *clue)
+{
+	struct strlist rebuilt = { 0 };
+
+	for_each (const char, name, names_in_log(clue)) {
 		const struct source_package *source = source_package_named(name);
 
-		if (strlist_has(packages_pinning_torch(), name))
-			list_add(&install->packages, str_replace(name, "_", "-"));
-		else if (source && source->needs && !source->compiles_later && !product_named(name))
+		if (source && source->needs && !source->compiles_later && !product_named(name))
 			list_add(&rebuilt, str_replace(name, "_", "-"));
 	}
-	install->remark = rebuilt.count
-	                          ? str_fmt("then build %s again", strlist_enumerate(rebuilt))
-	                          : "`cudacfg fix` on that machine also moves the packages that "
-	                            "depend on it";
+	return rebuilt.count
+	               ? str_fmt("then build %s again", strlist_enumerate(rebuilt))
+	               : "`cudacfg fix` on that machine also moves the packages that depend on it";
+}
+
+/*
+ * For a package that pins PyTorch and has no rows, only an installer can find the release. Given
+ * the plan's pins, it would go back to one that is years old. NULL if the log has no such package.
+ */
+static struct step *step_for_pinning_package(const struct clue *clue, const struct build *torch)
+{
+	const struct driver *driver = clue_target(clue)->driver;
+
+	for_each (const char, name, names_in_log(clue))
+		if (strlist_has(packages_pinning_torch(), name))
+			return step_manual(
+				shell_join(STRLIST(
+					"cudacfg", "advise", name, clue_sm(clue) ? "--arch" : NULL,
+					clue_sm(clue) ? str_fmt("sm_%d", clue_sm(clue)) : NULL,
+					driver ? "--driver" : NULL,
+					driver ? driver->version : NULL)),
+				str_fmt("%s pins its own PyTorch, so install its release for one "
+			                "that fits, "
+			                "such as %s with CUDA %s; this names it",
+			                name, build_label(torch), version_label(torch->cuda)));
+	return NULL;
 }
 
 static struct step_list steps_of(const struct scene *scene, const struct clue *clue,
@@ -171,12 +207,14 @@ static struct step_list steps_of(const struct scene *scene, const struct clue *c
 		if (is_present(wish, builds.items[i]))
 			continue;
 		changes |= wish->present || wish->product == goal.culprit;
-		if (wish->product->index && !wish->product->leader)
-			bring_along(install, clue);
+		if (wish->product->index && !wish->product->leader) {
+			if (step_for_pinning_package(clue, builds.items[i]))
+				return STEPS(step_for_pinning_package(clue, builds.items[i]));
+			install->remark = remark_on_new_torch(clue);
+		}
 		is_blind |= version_matches(version_parse(builds.items[i]->version),
 		                            wish->product->blind);
 	}
-	install->needs_pypi_too |= install->packages.count > builds.count;
 	return changes ? STEPS(names.count ? uninstall : NULL, install,
 	                       is_blind ? step_to_expose_wheels() : NULL)
 	               : (struct step_list){ 0 };
@@ -192,18 +230,42 @@ static bool risks_torch(const struct scene *scene, const struct clue *clue, stru
 	       (clue_fact(clue, "torch") || strlist_has(clue->packages, "torch"));
 }
 
-struct step_list scene_plan(const struct scene *scene, const struct clue *clue, struct goal goal)
+static struct step_list plan_with(const struct scene *scene, const struct clue *clue,
+                                  struct goal goal, struct version python)
 {
-	/* PyPI has no builds for a Jetson. */
-	if (!goal.culprit || clue_fact(clue, "jetson") || clue_rules_out_pip(clue) ||
-	    risks_torch(scene, clue, goal))
-		return (struct step_list){ 0 };
 	for (int with_unseen = 1; with_unseen >= 0; with_unseen--) {
 		struct problem problem = problem_of(scene, clue, goal, with_unseen);
+
+		problem.python = python;
+
 		struct build_list builds = solve(&problem, goal);
 
 		if (builds.count)
 			return steps_of(scene, clue, &problem, builds, goal);
 	}
+	return (struct step_list){ 0 };
+}
+
+struct step_list scene_plan(const struct scene *scene, const struct clue *clue, struct goal goal)
+{
+	struct version python = version_first(version_parse(clue_fact(clue, "python")), 2);
+
+	/* The table has PyPI's wheels for Linux, which none of these can use. */
+	if (!goal.culprit ||
+	    !clue_meets(clue, "jetson!=* windows!=* conda_torch!=* installer!=pixi") ||
+	    clue_rules_out_pip(clue) || risks_torch(scene, clue, goal))
+		return (struct step_list){ 0 };
+
+	struct step_list steps = plan_with(scene, clue, goal, python);
+
+	if (steps.count || !python.count || goal.kept)
+		return steps;
+	steps = plan_with(scene, clue, goal, (struct version){ 0 });
+	for_each (struct step, step, steps)
+		if (step->kind == STEP_INSTALL)
+			return STEPS(step_advise("no release that fits has a wheel for Python %s; "
+			                         "with another Python, install %s",
+			                         version_text(python),
+			                         strlist_join(step->packages, " ")));
 	return (struct step_list){ 0 };
 }

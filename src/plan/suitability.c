@@ -119,12 +119,18 @@ static const char *clashes_with_leader(const struct build *build, const struct b
 	if (!str_eq(build->product->leader, leader->project) ||
 	    (build->installed && leader->installed))
 		return NULL;
-	if (version_differs(build->cuda, leader->cuda, 1) ||
-	    (!build->installed && (build->tag || leader->tag) && !str_eq(build->tag, leader->tag)))
+
+	bool is_from_elsewhere = !build->installed && (build->tag || leader->tag) &&
+	                         !str_eq(build->tag, leader->tag);
+
+	if (version_differs(build->cuda, leader->cuda, is_from_elsewhere ? 2 : 1))
 		return str_fmt("%s is built for CUDA %s, but %s for CUDA %s", build_label(build),
 		               version_label(build->cuda), build_label(leader),
 		               version_label(leader->cuda));
-	return refuses_leader(build, build_wants(build), leader);
+	return str_or(refuses_leader(build, build_wants(build), leader),
+	              is_from_elsewhere ? str_fmt("%s and %s come from different indexes",
+	                                          build_label(build), build_label(leader))
+	                                : NULL);
 }
 
 const char *builds_clash(const struct build *a, const struct build *b)
