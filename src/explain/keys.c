@@ -96,14 +96,14 @@ static int cost_of(const struct index *index, const char *anchor, int length)
 	       (length < ANCHOR ? 2 : 0);
 }
 
-/* Returns the anchor's length. */
+/* Returns the anchor's length. At the end of a word, the letters that follow tell the most. */
 static int choose_anchor(const struct keys *keys, struct key *key)
 {
 	int best = KEY_LEAST_LENGTH;
 	int least = INT_MAX;
 
 	key->anchor = strcspn(key->text, ALPHANUMERICS "/");
-	for (size_t at = 0; at < key->length && least; at++) {
+	for (size_t at = 0; at < key->length; at++) {
 		int run = 0;
 
 		while (run < ANCHOR && fold(keys, key->text[at + (size_t)run]))
@@ -115,7 +115,7 @@ static int choose_anchor(const struct keys *keys, struct key *key)
 		int cost =
 			cost_of(run < ANCHOR ? &keys->shorter : &keys->usual, key->text + at, run);
 
-		if (cost < least) {
+		if (cost < least || (cost == least && at == key->anchor + 1)) {
 			least = cost;
 			best = run;
 			key->anchor = at;
@@ -181,22 +181,19 @@ static const char *past_edge(struct walk walk)
 }
 
 /* The first place in the text past the key, or NULL if the two differ. */
-static const char *past_key(struct walk walk)
+static inline const char *past_key(struct walk walk)
 {
-	for (; walk.key != walk.key_end; walk.key += walk.step, walk.text += walk.step) {
-		const char *word = past_gap(&walk, walk.key, walk.key_end);
+	while (walk.key != walk.key_end) {
+		char letter = fold(walk.keys, *walk.key);
+		const char *word = letter ? walk.key : past_gap(&walk, walk.key, walk.key_end);
 
 		if (word == walk.key_end)
 			return past_edge(walk);
-		if (word != walk.key) {
-			if (walk.text == walk.text_end || fold(walk.keys, *walk.text))
-				return NULL;
-			walk.key = word;
-			walk.text = past_gap(&walk, walk.text, walk.text_end);
-		}
-		if (walk.text == walk.text_end ||
-		    fold(walk.keys, *walk.key) != fold(walk.keys, *walk.text))
+		if (walk.text == walk.text_end || fold(walk.keys, *walk.text) != letter)
 			return NULL;
+		walk.text =
+			letter ? walk.text + walk.step : past_gap(&walk, walk.text, walk.text_end);
+		walk.key = letter ? word + walk.step : word;
 	}
 	return walk.text;
 }
