@@ -121,7 +121,6 @@ static bool signature_matches(const struct logtext *log, struct sighting *sighti
 	const struct signature *row = tracker->row;
 	struct sighting excuse = { tracker, .key = sighting->key };
 
-	sighting->groups[0] = sighting->key;
 	if (row->match && !matches_at_key(&tracker->match, row->match, log, sighting))
 		return false;
 	if (row->unless && (tracker->unless.match_end > log->dropped + sighting->key.start ||
@@ -209,7 +208,6 @@ static void try_signature(void *owner, struct extent key, void *context)
 {
 	struct matcher *matcher = context;
 	struct tracker *tracker = owner;
-	struct sighting sighting;
 
 	if (tracker->row->is_failure) {
 		recent_add(tracker->row->rank ? &matcher->complaints : &matcher->failures,
@@ -220,8 +218,9 @@ static void try_signature(void *owner, struct extent key, void *context)
 		tracker->omitted++;
 		return;
 	}
-	sighting.tracker = tracker;
-	sighting.key = key;
+
+	struct sighting sighting = { tracker, key, { key } };
+
 	if (!signature_matches(&matcher->log, &sighting))
 		return;
 

@@ -81,16 +81,13 @@ void clue_weigh_causes(struct clue *clue, const struct scene *scene)
 /* Without a line that failed, the clue points to where the log shows the package. */
 static struct clue *line_about(const struct scene_fault *fault, const struct scene *scene)
 {
-	struct clue *line = NULL;
+	const struct clue *line = scene->settings.items[0];
 
-	for_each (struct clue, setting, scene->settings) {
-		const char *name = clue_fact(setting, "version")
-		                           ? package_name_tidy(clue_fact(setting, "listed"))
-		                           : NULL;
-
-		if (name && (!line || str_eq(name, fault->package)))
+	for_each (struct clue, setting, scene->settings)
+		if (clue_fact(setting, "version") &&
+		    (!clue_fact(line, "version") ||
+		     str_eq(package_name_tidy(clue_fact(setting, "listed")), fault->package)))
 			line = setting;
-	}
 	return MAKE(struct clue, .line = line->line, .count = 1, .text = line->text,
 	            .scene = scene->facts, .site_dir = line->site_dir);
 }
