@@ -126,6 +126,10 @@ bare() {
 	expect 0 under_old_glibc aarch64 ./qemu-aarch64-static bin/cudacfg detect --json --search "$CU12"
 	json '.host | .arch, .glibc' "aarch64 2.17"
 	selected 12.4 9.1.1
+	# So many that PCRE2 compiles the expression to Arm code.
+	yes "libcudart.so.12: cannot open shared object file" | head -n 100 >log
+	expect 0 under_old_glibc aarch64 ./qemu-aarch64-static bin/cudacfg explain --no-scan --json log
+	json '.causes[0].count' 100
 }
 
 @test "the Arm program's tracer records an Arm process, under Debian's glibc and under 2.17" {
