@@ -81,21 +81,6 @@ static bool matches_at_key(struct cursor *cursor, const char *source, const stru
 	return false;
 }
 
-/* Inside report("...");, wherever the line breaks of the listing have gone. */
-static bool is_in_string_literal(const struct logtext *log, size_t at)
-{
-	size_t behind = at < LOOK_BEHIND ? at : LOOK_BEHIND;
-	const char *key = log->text + at;
-	const char *open = memrchr(key - behind, '"', behind);
-
-	if (!open || open < log->text + 2 || (open[-1] != '(' && memcmp(open - 2, ", ", 2) != 0))
-		return false;
-
-	const char *close = memchr(key, '"', strnlen(key, LOOK_AHEAD));
-
-	return close && str_starts(memchr(close, ')', strnlen(close, 60)), ");");
-}
-
 static bool matches_near(struct cursor *cursor, const char *source, const struct logtext *log,
                          size_t at)
 {
@@ -128,8 +113,7 @@ static bool signature_matches(const struct logtext *log, struct sighting *sighti
 		return false;
 	if (row->near && !matches_near(&tracker->near, row->near, log, sighting->key.start))
 		return false;
-	return row->in_listings || (!logtext_line_at(log, sighting->key.start)->is_listing &&
-	                            !is_in_string_literal(log, sighting->key.start));
+	return row->in_listings || !logtext_is_source(log, sighting->key.start);
 }
 
 /* The group of a fact, if it took part in the match. */
@@ -273,8 +257,8 @@ struct sightings matcher_end(struct logtext *log)
 	for_each (struct tracker, tracker, matcher->trackers)
 		if (tracker->omitted && tracker->row->causes.count)
 			list_add(&all->omissions,
-			         str_fmt("Past the limit for one kind of message, up to %zu more "
-			                 "after line %zu were not examined.",
+			         str_fmt("past the limit for one kind of message, up to %zu more "
+			                 "after line %zu were not examined",
 			                 tracker->omitted, tracker->last->line));
 	return *all;
 }

@@ -5,6 +5,10 @@
 
 #define DIGITS "0123456789"
 
+enum {
+	LITERAL_REACH = 250 /* how far the quotes of a string may be from a message in it */
+};
+
 const struct line_mark *logtext_line_at(const struct logtext *log, size_t offset)
 {
 	size_t low = 0;
@@ -331,4 +335,24 @@ void logtext_finish(struct logtext *log)
 	logtext_feed(log, "", 0);
 	add_piece(log, log->pending, log->pending_length, true);
 	log->read(log, log->unread, log->length, log->context);
+}
+
+/* Inside report("...");, wherever the line breaks of the listing have gone. */
+static bool is_in_string_literal(const struct logtext *log, size_t at)
+{
+	size_t behind = at < LITERAL_REACH ? at : LITERAL_REACH;
+	const char *key = log->text + at;
+	const char *open = memrchr(key - behind, '"', behind);
+
+	if (!open || open < log->text + 2 || (open[-1] != '(' && memcmp(open - 2, ", ", 2) != 0))
+		return false;
+
+	const char *close = memchr(key, '"', strnlen(key, LITERAL_REACH));
+
+	return close && str_starts(memchr(close, ')', strnlen(close, 60)), ");");
+}
+
+bool logtext_is_source(const struct logtext *log, size_t offset)
+{
+	return logtext_line_at(log, offset)->is_listing || is_in_string_literal(log, offset);
 }

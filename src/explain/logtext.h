@@ -49,6 +49,8 @@ void logtext_finish(struct logtext *log);
 
 /* The mark of the line that holds that offset. */
 const struct line_mark *logtext_line_at(const struct logtext *log, size_t offset);
+/* Whether the text there is source code that the log quotes, and so no message. */
+bool logtext_is_source(const struct logtext *log, size_t offset);
 /* The offset at which that line ends. */
 size_t logtext_line_end(const struct logtext *log, const struct line_mark *line);
 

@@ -52,7 +52,7 @@ struct clue_list recent_clues(const struct recent *recent, bool has_feeds)
 		size_t at = place - log->dropped;
 		const struct line_mark *line = logtext_line_at(log, at);
 
-		if (line == later || line->is_listing || line_is_warning(log, at))
+		if (line == later || logtext_is_source(log, at) || line_is_warning(log, at))
 			continue;
 		later = line;
 
