@@ -23,6 +23,7 @@ cudacfg_SOURCES = \
 	src/cli/flags.c \
 	src/cli/formats.c \
 	src/cli/formats.h \
+	src/cli/help.c \
 	src/cli/import_guard.c \
 	src/cli/import_guard.h \
 	src/cli/input.c \
@@ -48,6 +49,8 @@ cudacfg_SOURCES = \
 	src/cli/run.c \
 	src/cli/run_watch.c \
 	src/cli/run_watch.h \
+	src/cli/screen.c \
+	src/cli/screen.h \
 	src/cli/settings.c \
 	src/cli/settings.h \
 	src/cli/stages.c \
@@ -62,6 +65,7 @@ cudacfg_SOURCES = \
 	src/cli/subject_project.c \
 	src/cli/uvx.c \
 	src/cli/verdict.c \
+	src/cli/verdict.h \
 	src/cli/verify.c \
 	src/cli/way_back.c \
 	src/cli/way_back.h \

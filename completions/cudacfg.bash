@@ -9,10 +9,9 @@ _cudacfg() {
 		previous=${COMP_WORDS[COMP_CWORD - 2]}
 	fi
 	case $previous in
-	--format) words=$("$program" write --help | sed -n 's/^Formats: //p' | tr -d ,) ;;
+	--format) words=$("$program" write --help | sed -n 's/^    \([a-z]\)/\1/p') ;;
 	--id) words="all $("$program" explain --id all | sed -n 's/^## //p')" ;;
 	--require) words='gpu nvcc headers' ;;
-	--force-inlines) words='auto always never' ;;
 	--theano) words='0.8 0.9 1.0 pymc aesara' ;;
 	*)
 		if ((COMP_CWORD == 1)); then
@@ -20,7 +19,7 @@ _cudacfg() {
 		elif [[ $current == -* ]]; then
 			words=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -n 's/^  \(--[a-z-]*\).*/\1/p')
 		elif [[ ${COMP_WORDS[1]} == advise && ! $previous =~ ^(-r|--(list|python|target|config))$ ]]; then
-			words=$("$program" advise --help | sed -n 's/^Packages: //p' | tr -d ,)
+			words=$("$program" advise --help | sed -n 's/^    \([a-z]\)/\1/p')
 		fi
 		;;
 	esac

@@ -186,10 +186,19 @@ scan() {
 	expect "${1:-0}" cudacfg detect --json --root "$R" "${@:2}"
 }
 
+# Joins the lines of wrapped prose, comments and remarks on stdin.
+unwrapped() {
+	sed -zE 's/\n(cudacfg:   | *# | +)/ /g'
+}
+
+has_said() {
+	[[ $output$'\n'$stderr == *"$1"* || $(unwrapped <<<"$output"$'\n'"$stderr") == *"$1"* ]]
+}
+
 says() {
 	local part
 	for part; do
-		[[ $output$'\n'$stderr == *"$part"* ]] || fail "missing: $part" "$output" "$stderr"
+		has_said "$part" || fail "missing: $part" "$output" "$stderr"
 	done
 }
 
@@ -197,7 +206,7 @@ says() {
 never_says() {
 	[[ ! $1 =~ ^[A-Za-z]+(\ [A-Za-z]+)+$ ]] || grep -qF "$1" "$CUDACFG" || fail "cudacfg cannot say: $1" || return
 	[[ $output$stderr ]] || fail "there is no output to search for: $1" || return
-	[[ $output$'\n'$stderr != *"$1"* ]] || fail "unexpected: $1" "$output" "$stderr"
+	! has_said "$1" || fail "unexpected: $1" "$output" "$stderr"
 }
 
 # same A B: two results of commands agree, and are not both missing.

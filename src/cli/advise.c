@@ -184,10 +184,10 @@ static bool answer_for_theano(const struct question *question, struct answer *an
 static const char *about_target(const struct target *target)
 {
 	if (!target_oldest_sm(target) && !target->driver)
-		return "No GPU or driver was considered; name them with --gpu and --driver.";
+		return "No GPU was checked; pass --gpu and --driver.";
 	if (!target_oldest_sm(target))
-		return "No GPU was considered; name one with --gpu.";
-	return target->driver ? NULL : "No driver was considered; name one with --driver.";
+		return "No GPU was checked; pass --gpu.";
+	return target->driver ? NULL : "No driver was checked; pass --driver.";
 }
 
 static void print_answer(const struct options *options, struct answer answer)
@@ -217,12 +217,17 @@ static void print_answer(const struct options *options, struct answer answer)
 			"table", json_text(releases_date())));
 		return;
 	}
-	print_script(stdout, 0, answer.steps);
-	for_each (const char, reason, answer.reasons) {
+	print_script(stdout, 0, script_of(answer.steps));
+	for (size_t i = 0; i < answer.reasons.count; i++) {
+		const char *reason = answer.reasons.items[i];
+
 		if (answer.steps.count)
 			say_comment(stdout, 0, reason);
+		else if (i)
+			say_indented(stderr, 4, reason);
 		else
-			say_wrapped(stderr, 0, 2, reason);
+			say_labelled(stderr, answer.is_unsure ? LABEL_UNSURE : LABEL_FAILED,
+			             reason);
 	}
 }
 

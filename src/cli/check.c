@@ -2,37 +2,12 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/project_change.h"
 #include "cli/subject.h"
-
-static const char *requirements_text(const struct request *request, struct strlist required)
-{
-	struct strlist parts = STRLIST(
-		str_fmt("CUDA %s", str_or(request->cuda.spec, "of any version")),
-		request->no_cudnn ? NULL
-				  : str_fmt("cuDNN %s", str_or(request->cudnn.spec, "to match")));
-
-	strlist_add_all(&parts, arch_names(request->arches, "sm_"));
-	strlist_add_all(&parts, wanted_texts(request->with));
-	strlist_add_all(&parts, required);
-	return strlist_join(parts, ", ");
-}
 
 static bool lacks_stack(const struct diagnosis *diagnosis)
 {
 	return diagnosis->judges_build && !diagnosis->selection.stack;
-}
-
-static void print_installs(const struct context *context, const struct diagnosis *diagnosis)
-{
-	const struct inventory *inventory = diagnosis->inventory;
-
-	fputc('\n', stderr);
-	say_wrapped(
-		stderr, 0, 2,
-		str_fmt("Required: %s", requirements_text(diagnosis->request, context->required)));
-	say(stderr, "Found:%s\n",
-	    inventory->toolkits.count || inventory->cudnns.count ? "" : " nothing");
-	report_installs(stderr, diagnosis, false);
 }
 
 /* A survey of the machine has many notes, which matter only if they say why there is no pass. */
@@ -49,72 +24,133 @@ static struct finding_list findings_to_show(const struct judgement *judgement)
 	return shown;
 }
 
-static void print_answer(FILE *stream, const struct judgement *judgement)
+/* A pass of a survey keeps its warnings for --verbose. */
+static const char *about_warnings(const struct diagnosis *diagnosis)
 {
-	struct finding_list shown = findings_to_show(judgement);
+	size_t warnings = 0;
 
-	if (judgement->headline)
-		say_wrapped(stream, 0, 2, judgement->headline);
-	else
-		print_verdicts(stream, judgement->diagnosis, false);
-	for_each (const char, sentence, judgement->remarks)
-		say_wrapped(stream, 0, 2, sentence);
-	print_fix(stream, shown);
-	for_each (const char, sentence,
-	          judgement->repair ? judgement->repair->remarks : (struct strlist){ 0 })
-		say_comment(stream, 2, sentence);
-	print_findings(stream, shown, true);
+	for_each (struct finding, finding, diagnosis->findings)
+		warnings += finding->severity == SEVERITY_WARNING;
+	return warnings
+	               ? str_fmt("--verbose shows %zu warning%s", warnings, warnings > 1 ? "s" : "")
+	               : NULL;
 }
 
-/* In the log of a build or an installer, nothing else says who is speaking. */
-static void print_ending(const struct context *context, const struct diagnosis *diagnosis,
-                         int status)
+static const char *about_stack(const struct diagnosis *diagnosis)
 {
-	if (lacks_stack(diagnosis))
-		print_installs(context, diagnosis);
-	else if (status == STATUS_FAILED && !findings_reach(diagnosis->findings, SEVERITY_ERROR))
-		say(stderr, "\nWith --strict, a warning fails the check.\n");
-	fputc('\n', stderr);
-	remark("%s", status == STATUS_FAILED ? "check failed" : "could not tell");
+	const struct stack *stack = diagnosis->judges_build ? diagnosis->selection.stack : NULL;
+	struct strlist roots = { 0 };
+
+	if (!stack)
+		return NULL;
+	list_add(&roots, stack->toolkit->install.root);
+	strlist_add_new(&roots, stack->cudnn ? stack->cudnn->install.root : NULL);
+	return str_fmt("checked the stack in %s", strlist_enumerate(roots));
+}
+
+/* The notes on the Python and on the stack name those two kinds. */
+static const char *about_subject(const struct judgement *judgement)
+{
+	const char *path = judgement->path;
+
+	if (!path || !judgement->noun || str_matches(judgement->kind, "environment|stack"))
+		return NULL;
+	if (str_eq(path, "-"))
+		return str_fmt("checked standard input as %s", judgement->noun);
+	if (!judgement->file || str_eq(judgement->file, path))
+		return str_fmt("checked %s as %s", path, judgement->noun);
+	return str_fmt("checked %s as %s, from %s", path, judgement->noun,
+	               str_or(str_skip(judgement->file, str_fmt("%s/", path)),
+	                      path_name(judgement->file)));
+}
+
+/* The first line always agrees with the exit status. */
+static struct statement_list led_by_status(struct statement_list verdicts, int status,
+                                           struct finding_list findings)
+{
+	bool is_by_strict = status == STATUS_FAILED && !findings_reach(findings, SEVERITY_ERROR);
+	enum label label = status == STATUS_FAILED ? LABEL_FAILED : LABEL_UNSURE;
+	struct statement_list sorted = { 0 };
+
+	if (status == STATUS_OK) {
+		for (int is_ok = 1; is_ok >= 0; is_ok--)
+			for_each (struct statement, verdict, verdicts)
+				if ((verdict->label == LABEL_OK) == is_ok)
+					list_add(&sorted, verdict);
+		return sorted;
+	}
+	if (!is_by_strict && (!verdicts.count || verdicts.items[0]->label == label))
+		return verdicts;
+	sorted = statements_of(label, is_by_strict            ? "--strict allows no warning"
+	                              : label == LABEL_FAILED ? "there is an error"
+	                                                      : "not everything could be checked");
+	for_each (struct statement, verdict, verdicts)
+		list_add(&sorted, verdict);
+	return sorted;
+}
+
+/* What `fix` can do that the printed steps cannot: edit a project's files. */
+static const char *offer_to_edit(const struct options *options, const struct repair *repair)
+{
+	return project_change_for(repair).edits.count
+	               ? str_fmt("to make this edit, run `%s --apply`",
+	                         options_as_command(options, "fix"))
+	               : NULL;
 }
 
 /* Reading an environment cannot show what its Python code will do. */
-static void offer_verify(const struct diagnosis *diagnosis)
+static const char *offer_to_verify(const struct diagnosis *diagnosis)
 {
 	const struct python *python = diagnosis_python(diagnosis);
 
-	if (diagnosis_has_python_verdict(diagnosis) && python->executable &&
-	    !diagnosis->inventory->machine->root)
-		say(stdout, "To try the real imports: cudacfg verify --python %s\n",
-		    shell_quote(python->prefix));
+	return diagnosis_has_python_verdict(diagnosis) && python->executable &&
+	                       !diagnosis->inventory->machine->root
+	               ? str_fmt("to try the real imports, run `cudacfg verify --python %s`",
+	                         shell_quote(python->prefix))
+	               : NULL;
+}
+
+static struct screen screen_of(const struct context *context, const struct judgement *judgement,
+                               int status)
+{
+	const struct diagnosis *diagnosis = judgement->diagnosis;
+	bool is_brief = status == STATUS_OK && judgement->is_survey && !context->image;
+	struct screen screen = screen_for(diagnosis, is_brief ? (struct finding_list){ 0 }
+	                                                      : findings_to_show(judgement));
+
+	screen.verdicts =
+		led_by_status(judgement->verdicts.count ? judgement->verdicts : screen.verdicts,
+	                      status, diagnosis->findings);
+	strlist_add(&screen.notes, screen.verdicts.count ? about_subject(judgement) : NULL);
+	strlist_add(&screen.notes, about_stack(diagnosis));
+	strlist_add_all(&screen.notes, judgement->remarks);
+	if (is_brief) {
+		strlist_add(&screen.notes, about_warnings(diagnosis));
+		screen.fix_remarks =
+			STRLIST(is_terminal(stdout) ? offer_to_verify(diagnosis) : NULL);
+	} else if (judgement->repair) {
+		strlist_add_all(&screen.fix_remarks, judgement->repair->remarks);
+		strlist_add(&screen.fix_remarks,
+		            offer_to_edit(context->options, judgement->repair));
+	}
+	return screen;
 }
 
 static void print_as_text(const struct context *context, const struct judgement *judgement,
                           int status)
 {
-	bool is_in_full = judgement->is_survey && context->options->verbose.count;
-	FILE *stream = status == STATUS_OK || is_in_full ? stdout : stderr;
-	const char *file =
-		judgement->path && !str_eq(judgement->file, judgement->path) &&
-				!str_eq(judgement->path, "-") && judgement->file
-			? str_or(str_skip(judgement->file, str_fmt("%s/", judgement->path)),
-	                         path_name(judgement->file))
-			: NULL;
+	bool is_gate = judgement->is_survey && !judgement->path && !context->image;
 
-	if (judgement->path && judgement->noun)
-		say(stream, "Checked %s as %s%s.\n",
-		    str_eq(judgement->path, "-") ? "standard input" : judgement->path,
-		    judgement->noun, file ? str_fmt(", from %s", file) : "");
-	if (is_in_full)
-		report_text(stream, judgement->diagnosis, (struct cudnn_env_advice){ 0 }, true);
-	else if (status != STATUS_OK || !judgement->is_survey || context->image)
-		print_answer(stream, judgement);
-	else if (judgement->path || is_terminal(stream))
-		print_pass(judgement->diagnosis);
-	if (stream == stderr)
-		print_ending(context, judgement->diagnosis, status);
-	else if (status == STATUS_OK && judgement->is_survey && is_terminal(stream))
-		offer_verify(judgement->diagnosis);
+	if (judgement->is_survey && context->options->verbose.count) {
+		report_text(stdout, judgement->diagnosis, (struct cudnn_env_advice){ 0 }, true);
+		return;
+	}
+	if (is_gate && status == STATUS_OK && !is_terminal(stdout))
+		return;
+	shorten_framework_paths(judgement->diagnosis);
+	screen_print(status == STATUS_OK ? stdout : stderr, screen_of(context, judgement, status));
+	if (is_gate && status != STATUS_OK)
+		sign_off(status == STATUS_FAILED ? "check failed" : "could not tell");
 }
 
 json_t *json_repair(const struct repair *repair)

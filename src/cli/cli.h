@@ -2,7 +2,7 @@
 #ifndef CUDACFG_CLI_CLI_H
 #define CUDACFG_CLI_CLI_H
 
-#include "cli/output.h"
+#include "cli/layout.h"
 #include "cli/settings.h"
 #include "diagnose/diagnose.h"
 #include "image/image.h"
@@ -40,13 +40,42 @@ struct command {
 	const char *operands; /* for the usage line */
 	size_t least_operands, most_operands;
 	const char *summary;
-	const char *examples;
+	const char *examples;     /* one on each line, with a comment behind a # */
+	const char *operand_help; /* or NULL */
+	const char *statuses;     /* what the exit status means */
 };
+
+/* The headings of the help, in their order. */
+enum option_group {
+	GROUP_ACTION,
+	GROUP_SUBJECT,
+	GROUP_MACHINE,
+	GROUP_STACK,
+	GROUP_OTHER,
+};
+
+struct option_spec {
+	const char *name;
+	const char *argument; /* NULL for a flag */
+	size_t field;         /* in struct options */
+	const char *commands; /* that take it, separated by | */
+	enum option_group group;
+	const char *help;
+	const char *shown_by; /* if only some of the commands have it in their help */
+};
+
+LIST_OF(option_spec_list, const struct option_spec);
+
+/* help.c */
+void print_help(const struct command *command);
 
 /* options.c */
 bool options_parse(const struct command *command, int argc, char **argv, struct options *options,
                    struct error *error);
-void options_print_help(const struct command *command);
+struct option_spec_list options_of(const char *command);
+
+/* The line that gives another command the same operands, and those of the options that it takes. */
+const char *options_as_command(const struct options *options, const char *command);
 
 /* The first of the |-separated options that the user gave, or NULL. */
 const char *options_first_given(const struct options *options, const char *names);

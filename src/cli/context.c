@@ -401,10 +401,8 @@ int report_no_stack(const struct context *context, struct selection selection)
 
 	if (context->options->json.count)
 		print_json(json_pack("{sn so}", "selected", "findings", json_findings(findings)));
-	remark("there is no consistent stack");
-	if (!context->options->json.count) {
-		print_fix(stderr, findings);
-		print_findings(stderr, findings, true);
-	}
+	if (!context->options->json.count)
+		screen_print(stderr, (struct screen){ .findings = findings });
+	sign_off("there is no consistent stack");
 	return STATUS_FAILED;
 }

@@ -13,6 +13,14 @@ static struct strlist facts_in(struct fact_list facts, const char *section)
 	return found;
 }
 
+static void print_fact(const char *section, char sign, const char *fact)
+{
+	const char *start = str_fmt("  %-10s%c ", section, sign);
+
+	say(stdout, "%s", start);
+	say_wrapped(stdout, strlen(start), strlen(start) + 2, fact);
+}
+
 static void print_groups(struct group_list groups)
 {
 	for_each (struct group, group, groups) {
@@ -27,9 +35,9 @@ static void print_groups(struct group_list groups)
 		                       : "no differences");
 		for_each (const char, section, fact_sections()) {
 			for_each (const char, fact, facts_in(group->lacks, section))
-				say(stdout, "  %-10s- %s\n", section, fact);
+				print_fact(section, '-', fact);
 			for_each (const char, fact, facts_in(group->adds, section))
-				say(stdout, "  %-10s+ %s\n", section, fact);
+				print_fact(section, '+', fact);
 		}
 	}
 }
@@ -93,7 +101,8 @@ int diff_command(const struct options *options)
 		if (node->problem && !options->json.count) {
 			say_lines(stdout, groups.count && !any_broken ? "\n" : "");
 			say_in(stdout, STYLE_BAD, "%s", node->name);
-			say(stdout, ": %s\n", node->problem);
+			say(stdout, ": ");
+			say_wrapped(stdout, strlen(node->name) + 2, 2, node->problem);
 		}
 		any_broken |= node->problem != NULL;
 	}

@@ -3,10 +3,12 @@
 #include "base/text.h"
 #include "catalog/findings.h"
 #include "cli/input.h"
+#include "cli/screen.h"
 #include "explain/explain.h"
 
 enum {
-	ALIKE_IN_FULL = 3
+	ALIKE_IN_FULL = 3,
+	INDENT = 4,
 };
 
 static json_t *json_description(const struct finding_kind *row)
@@ -15,7 +17,18 @@ static json_t *json_description(const struct finding_kind *row)
 	                 row->description, "fix", row->fix);
 }
 
-/* As Markdown, since docs/findings.md is this output. */
+/* As Markdown. The completions read its headings. */
+static void print_description(const struct finding_kind *row)
+{
+	say(stdout, "## %s\n", row->id);
+	for_each (const char, paragraph,
+	          STRLIST(str_fmt("%s.", row->title), row->description,
+	                  str_fmt("Fix: %s", row->fix))) {
+		say(stdout, "\n");
+		say_wrapped(stdout, 0, 0, paragraph);
+	}
+}
+
 static int describe_findings(const struct options *options)
 {
 	const char *id = last(options->id);
@@ -28,8 +41,7 @@ static int describe_findings(const struct options *options)
 		if (!options->json.count && json_array_size(descriptions))
 			say(stdout, "\n");
 		if (!options->json.count)
-			say(stdout, "## %s\n\n%s.\n\n%s\n\nFix: %s\n", row->id, row->title,
-			    row->description, row->fix);
+			print_description(row);
 		json_array_append_new(descriptions, json_description(row));
 	}
 
@@ -49,7 +61,7 @@ static int describe_findings(const struct options *options)
 static const struct {
 	const char *name, *lead;
 } bases[] = {
-	{ "signature", "likeliest:" },
+	{ "signature", "likely cause:" },
 	{ "environment", "less sure, by the environment here:" },
 	{ "versions", "less sure, by the versions in the log:" },
 	{ "wording", "less sure, by the wording:" },
@@ -112,57 +124,89 @@ static void print_as_json(struct clue_list clues, struct strlist omissions)
 	                     "omitted", json_texts(omissions)));
 }
 
-static void print_cause(const struct cause *cause, const char *lead, bool has_rivals)
+static void print_heading(const struct cause *cause, const char *lead)
 {
-	const struct finding_kind *row = finding_kind_of(cause->id);
-
-	say(stdout, "  ");
-	say_in(stdout, cause->confirmation == CAUSE_CONFIRMED ? STYLE_GOOD : STYLE_WARNING, "%s",
+	say_in(stdout, cause->confirmation == CAUSE_CONFIRMED ? STYLE_GOOD : STYLE_WARNING, "%s ",
 	       lead);
-	say(stdout, " %s [%s]\n", row->title, cause->id);
+	say_wrapped(stdout, strlen(lead) + 1, 2,
+	            str_fmt("%s [%s]", finding_kind_of(cause->id)->title, cause->id));
+}
+
+static void print_cure(const struct cause *cause, bool has_rivals)
+{
+	const char *tell = finding_kind_of(cause->id)->tell;
+
 	for_each (const char, line, cause->evidence)
-		say(stdout, "      %s\n", line);
-	if (has_rivals && row->tell)
-		say(stdout, "      to confirm: %s\n", row->tell);
-	say(stdout, "    fix: %s\n", cause->fix);
+		say_indented(stdout, INDENT, line);
+	if (has_rivals && tell)
+		say_indented(stdout, INDENT, str_fmt("to confirm: %s", tell));
+	if (cause->steps.count)
+		print_fix(stdout, script_among(cause->steps, cause->whole_run));
+	else
+		say_labelled(stdout, LABEL_HELP, cause->fix);
+}
+
+static const char *dirs_text(struct strlist dirs)
+{
+	return dirs.count ? strlist_join(dirs, " ") : "none";
+}
+
+static void print_message(const struct clue *clue, size_t indent)
+{
+	const struct echoed_command *command = &clue->command;
+
+	say_indented(stdout, indent,
+	             str_fmt("line %zu%s: %s", clue->line, clue->count > 1 ? " and later" : "",
+	                     clue->text));
+	say_indented(stdout, INDENT, clue->message);
+	if (command->include_dirs.count || command->lib_dirs.count)
+		say_indented(stdout, INDENT,
+		             str_fmt("The command had -I: %s; -L: %s; rpath: %s",
+		                     dirs_text(command->include_dirs), dirs_text(command->lib_dirs),
+		                     dirs_text(command->rpaths)));
+}
+
+static const char *lead_for(const struct clue *clue, const struct cause *cause)
+{
+	if (cause->confirmation == CAUSE_CONFIRMED)
+		return "confirmed here:";
+	if (cause->confirmation == CAUSE_REFUTED)
+		return "not on this machine; likely where the log was made:";
+	return clue->is_aside ? "the program went on:" : bases[clue->basis].lead;
 }
 
 /* What only follows from an error above needs no causes of its own. */
 static void print_clue(const struct clue *clue, bool follows_another)
 {
 	const struct cause *first = clue->causes.items[0];
-	const struct echoed_command *command = &clue->command;
 	bool has_rivals = first->confirmation == CAUSE_UNKNOWN && clue->causes.count > 1 &&
 	                  clue->causes.items[1]->confirmation == CAUSE_UNKNOWN;
 
-	say_in(stdout, STYLE_BOLD, "line %zu%s:", clue->line, clue->count > 1 ? " and later" : "");
-	say(stdout, " %s\n  %s\n", clue->text, clue->message);
-	if (clue->basis == BASIS_NONE) {
-		for_each (const char, line, first->evidence)
-			say(stdout, "      %s\n", line);
-		say(stdout, "    next: %s\n", first->fix);
+	if (follows_another && clue->basis == BASIS_SIGNATURE &&
+	    str_eq(clue->signature->rank, "consequence")) {
+		print_message(clue, 0);
 		return;
 	}
-	if (follows_another && clue->basis == BASIS_SIGNATURE &&
-	    str_eq(clue->signature->rank, "consequence"))
+	if (clue->basis == BASIS_NONE)
+		say_labelled(stdout, LABEL_UNSURE, "the cause of this failure is not known");
+	else
+		print_heading(first, lead_for(clue, first));
+	print_message(clue, INDENT);
+	if (clue->basis == BASIS_NONE) {
+		for_each (const char, line, first->evidence)
+			say_indented(stdout, INDENT, line);
+		say_labelled(stdout, LABEL_HELP, first->fix);
 		return;
-	if (command->include_dirs.count || command->lib_dirs.count)
-		say(stdout, "  The command had -I: %s; -L: %s; rpath: %s\n",
-		    command->include_dirs.count ? strlist_join(command->include_dirs, " ") : "none",
-		    command->lib_dirs.count ? strlist_join(command->lib_dirs, " ") : "none",
-		    command->rpaths.count ? strlist_join(command->rpaths, " ") : "none");
+	}
+	print_cure(first, has_rivals);
 	for_each (struct cause, cause, clue->causes) {
-		if (cause->confirmation == CAUSE_CONFIRMED)
-			print_cause(cause, "confirmed here:", false);
-		else if (cause == first)
-			print_cause(cause,
-			            cause->confirmation == CAUSE_REFUTED
-			                    ? "not on this machine; likely where the log was made:"
-			            : clue->is_aside ? "the program went on:"
-			                             : bases[clue->basis].lead,
-			            has_rivals);
-		else if (has_rivals && cause->confirmation == CAUSE_UNKNOWN)
-			print_cause(cause, "or:", true);
+		bool is_rival = has_rivals && cause->confirmation == CAUSE_UNKNOWN;
+
+		if (cause == first || !(is_rival || cause->confirmation == CAUSE_CONFIRMED))
+			continue;
+		fputc('\n', stdout);
+		print_heading(cause, is_rival ? "or:" : lead_for(clue, cause));
+		print_cure(cause, is_rival);
 	}
 }
 
@@ -176,8 +220,9 @@ static void print_clues(struct clue_list clues)
 		for (size_t earlier = 0; earlier < i; earlier++)
 			alike += clues.items[earlier]->signature == clue->signature;
 		if (alike >= ALIKE_IN_FULL) {
-			say(stdout, "line %zu: %s [%s]\n", clue->line, str_trim(clue->message),
-			    clue->causes.items[0]->id);
+			say_indented(stdout, 0,
+			             str_fmt("line %zu: %s [%s]", clue->line,
+			                     str_trim(clue->message), clue->causes.items[0]->id));
 			continue;
 		}
 		say_lines(stdout, i ? "\n" : "");
@@ -271,12 +316,14 @@ int explain_command(const struct options *options)
 		print_as_json(*clues, explanation.omissions);
 	} else {
 		print_clues(*clues);
-		if (!clues->count)
-			say(stdout,
-			    "Nothing in this log is recognised. `cudacfg check` and `cudacfg "
-			    "verify` test the set-up itself.\n");
+		if (!clues->count) {
+			say_labelled(stdout, LABEL_UNSURE, "nothing in this log is recognised");
+			say_labelled(
+				stdout, LABEL_HELP,
+				"test the set-up itself with `cudacfg check` and `cudacfg verify`");
+		}
 		for_each (const char, sentence, explanation.omissions)
-			say(stdout, "%s\n", sentence);
+			say_labelled(stdout, LABEL_NOTE, sentence);
 	}
 	return has_cause(*clues) ? STATUS_OK : STATUS_FAILED;
 }

@@ -87,6 +87,22 @@ static void print_fault(FILE *stream, const struct fix_plan *plan, const struct 
 			say_comment(stream, 0, line);
 }
 
+static void print_without_plan(FILE *stream, const struct fix_plan *plan)
+{
+	const struct diagnosis *diagnosis = plan->diagnosis;
+	bool is_clear = !unresolved_in(plan).count && !findings_unexamined(diagnosis->findings);
+
+	say_comment(stream, 0, is_clear ? "Nothing to fix." : "There is nothing to run.");
+	for_each (struct statement, verdict, verdicts_of(diagnosis, diagnosis->findings)) {
+		say_comment(stream, 0,
+		            str_fmt("%s: %s", label_name(verdict->label), verdict->text));
+		for_each (const char, line, verdict->details)
+			say_comment(stream, 0, str_fmt("    %s", line));
+	}
+	for_each (const char, note, verdict_notes(diagnosis))
+		say_comment(stream, 0, str_fmt("note: %s", note));
+}
+
 static void print_plan(FILE *stream, const struct fix_plan *plan)
 {
 	for_each (struct finding, finding, plan->diagnosis->findings)
@@ -94,17 +110,13 @@ static void print_plan(FILE *stream, const struct fix_plan *plan)
 			print_fault(stream, plan, finding);
 	for_each (struct finding, finding, plan->diagnosis->findings)
 		if (finding->is_unexamined && finding->severity == SEVERITY_NOTE)
-			say_comment(stream, 0, str_fmt("not examined: %s", finding->message));
+			say_comment(stream, 0, str_fmt("not checked: %s", finding->message));
 	if (!plan->steps.count && !plan->change.edits.count) {
-		say_comment(stream, 0,
-		            str_trim(str_fmt("%s %s",
-		                             unresolved_in(plan).count ? "There is nothing to run."
-		                                                       : "Nothing to fix.",
-		                             verdict_line(plan->diagnosis))));
+		print_without_plan(stream, plan);
 		return;
 	}
 	fprintf(stream, "\n%s", project_change_script(&plan->change, false));
-	print_script(stream, 0, plan->steps);
+	print_script(stream, 0, script_of(plan->steps));
 	for_each (const char, sentence, plan->remarks)
 		say_comment(stream, 0, sentence);
 }

@@ -6,7 +6,7 @@
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/output.h"
+#include "cli/layout.h"
 #include "host/watch.h"
 
 #define UTF16_SCHEMA "\"\0s\0c\0h\0e\0m\0a\0\""

@@ -9,6 +9,7 @@
 enum {
 	NARROWEST = 40,
 	USUAL_WIDTH = 80,
+	WIDEST_PROSE = 100,
 	GAP = 2,            /* between columns */
 	SHORTEST_PATH = 30, /* that is worth more than an optional column */
 };
@@ -30,7 +31,7 @@ static const char *shortened(FILE *stream, const char *text)
 		text = str_replace(str_fmt(" %s", text), str_fmt(" %s/", home), " ~/") + 1;
 		text = str_replace(text, str_fmt("(%s/", home), "(~/");
 	}
-	return redacted(text);
+	return text;
 }
 
 static size_t columns_of(FILE *stream)
@@ -53,19 +54,23 @@ static size_t width_of(const char *text)
 	return width;
 }
 
-/* Starts in column `at`. Writes `line_end` before each break, and `line_start` after it. */
-static void say_words(FILE *stream, struct strlist words, size_t at, const char *line_end,
-                      const char *line_start)
+/* How the lines of one paragraph are broken. */
+struct breaks {
+	size_t room;
+	const char *line_end, *line_start; /* before each break, and after it */
+};
+
+static void say_words(FILE *stream, struct strlist words, size_t at, struct breaks breaks)
 {
-	size_t room = columns_of(stream) - strlen(line_end);
+	size_t room = breaks.room - strlen(breaks.line_end);
 	struct strbuf text = { 0 };
 
 	for (size_t i = 0; i < words.count; i++) {
 		size_t width = width_of(words.items[i]);
 
 		if (i && at + 1 + width > room) {
-			strbuf_addf(&text, "%s\n%s", line_end, line_start);
-			at = strlen(line_start);
+			strbuf_addf(&text, "%s\n%s", breaks.line_end, breaks.line_start);
+			at = strlen(breaks.line_start);
 		} else if (i) {
 			strbuf_add_char(&text, ' ');
 			at++;
@@ -77,6 +82,32 @@ static void say_words(FILE *stream, struct strlist words, size_t at, const char 
 	say_lines(stream, strbuf_text(&text));
 }
 
+/* A command between backticks counts as one word, so that it can be copied. */
+static struct strlist prose_words(const char *text)
+{
+	struct strlist words = { 0 };
+	const char *start = text;
+
+	for (const char *at = text; *at; at++) {
+		if (*at == '`' && strchr(at + 1, '`')) {
+			at = strchr(at + 1, '`');
+		} else if (*at == ' ') {
+			list_add(&words, str_ndup(start, (size_t)(at - start)));
+			start = at + 1;
+		}
+	}
+	list_add(&words, start);
+	return words;
+}
+
+/* Secrets are masked first, since a line break inside one would hide it from the mask. */
+static void say_prose(FILE *stream, size_t at, const char *line_start, const char *text)
+{
+	size_t room = columns_of(stream) < WIDEST_PROSE ? columns_of(stream) : WIDEST_PROSE;
+
+	say_words(stream, prose_words(redacted(text)), at, (struct breaks){ room, "", line_start });
+}
+
 static const char *spaces(size_t count)
 {
 	return str_fmt("%*s", (int)count, "");
@@ -84,7 +115,38 @@ static const char *spaces(size_t count)
 
 void say_wrapped(FILE *stream, size_t at, size_t indent, const char *text)
 {
-	say_words(stream, strlist_fields(shortened(stream, text), " "), at, "", spaces(indent));
+	say_prose(stream, at, spaces(indent), shortened(stream, text));
+}
+
+void say_indented(FILE *stream, size_t indent, const char *text)
+{
+	say(stream, "%s", spaces(indent));
+	say_wrapped(stream, indent, indent + 2, text);
+}
+
+static const struct {
+	const char *name;
+	enum style style;
+} labels[] = {
+	[LABEL_FAILED] = { "failed", STYLE_BAD },
+	[LABEL_UNSURE] = { "unsure", STYLE_WARNING },
+	[LABEL_OK] = { "ok", STYLE_GOOD },
+	[LABEL_ERROR] = { "error", STYLE_BAD },
+	[LABEL_WARNING] = { "warning", STYLE_WARNING },
+	[LABEL_NOT_CHECKED] = { "not checked", STYLE_WARNING },
+	[LABEL_NOTE] = { "note", STYLE_BOLD },
+	[LABEL_HELP] = { "help", STYLE_BOLD },
+};
+
+const char *label_name(enum label label)
+{
+	return labels[label].name;
+}
+
+void say_labelled(FILE *stream, enum label label, const char *text)
+{
+	say_in(stream, labels[label].style, "%s: ", labels[label].name);
+	say_wrapped(stream, strlen(labels[label].name) + 2, 2, text);
 }
 
 void say_comment(FILE *stream, size_t indent, const char *text)
@@ -92,7 +154,27 @@ void say_comment(FILE *stream, size_t indent, const char *text)
 	const char *start = str_fmt("%s# ", spaces(indent));
 
 	say(stream, "%s", start);
-	say_words(stream, strlist_fields(text, " "), strlen(start), "", start);
+	say_prose(stream, strlen(start), start, text);
+}
+
+void remark(const char *format, ...)
+{
+	static const char speaker[] = "cudacfg: ";
+	va_list arguments;
+
+	fflush(stdout);
+	va_start(arguments, format);
+	say_prose(stderr, 0, str_fmt("%s  ", speaker),
+	          str_fmt("%s%s", speaker, str_vfmt(format, arguments)));
+	va_end(arguments);
+}
+
+void sign_off(const char *outcome)
+{
+	if (is_terminal(stderr))
+		return;
+	fputc('\n', stderr);
+	remark("%s", outcome);
 }
 
 /* Splits at the spaces that stand outside quotes, and leaves the words as they are. */
@@ -121,8 +203,8 @@ static struct strlist quoted_words(const char *command)
 void say_command(FILE *stream, size_t indent, const char *command)
 {
 	say(stream, "%s", spaces(indent));
-	say_words(stream, quoted_words(shell_printable(command)), indent, " \\",
-	          spaces(indent + 4));
+	say_words(stream, quoted_words(redacted(shell_printable(command))), indent,
+	          (struct breaks){ columns_of(stream), " \\", spaces(indent + 4) });
 }
 
 void table_add(struct table *table, struct strlist cells)
@@ -178,7 +260,7 @@ void table_print(FILE *stream, struct table table, struct strlist optional)
 {
 	for_each (struct strlist, row, table)
 		for (size_t i = 0; i < row->count; i++)
-			row->items[i] = shortened(stream, row->items[i]);
+			row->items[i] = redacted(shortened(stream, row->items[i]));
 
 	size_t room = columns_of(stream);
 	const size_t *widths = fit_columns(table, optional, room);

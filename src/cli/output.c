@@ -75,16 +75,6 @@ void say_in(FILE *stream, enum style style, const char *format, ...)
 	va_end(arguments);
 }
 
-void remark(const char *format, ...)
-{
-	va_list arguments;
-
-	fflush(stdout);
-	va_start(arguments, format);
-	say(stderr, "cudacfg: %s\n", str_vfmt(format, arguments));
-	va_end(arguments);
-}
-
 void show_status(const char *text)
 {
 	if (!takes_escapes(stderr))

@@ -18,8 +18,6 @@ void say(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 void say_lines(FILE *stream, const char *text);
 /* In colour on a terminal, unless NO_COLOR is set. */
 void say_in(FILE *stream, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
-/* "cudacfg: ..." and a newline, on stderr. */
-void remark(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* A line on stderr that the next one replaces, on a terminal only. NULL clears it. */
 void show_status(const char *text);

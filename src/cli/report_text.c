@@ -24,7 +24,8 @@ static void add_install(struct table *table, const struct install *install, bool
 	const char *found_by =
 		verbose ? strlist_join(sources, ", ")
 			: str_fmt("%s%s", install->reach_source,
-	                          sources.count > 1 ? str_fmt(" +%zu", sources.count - 1) : "");
+	                          sources.count > 1 ? str_fmt(" and %zu more", sources.count - 1)
+	                                            : "");
 
 	table_add(table, STRLIST(str_fmt("%s %s %s", is_selected ? "*" : " ", install->kind,
 	                                 version_label(install->version)),
@@ -37,7 +38,7 @@ static const char *toolkit_detail(const struct toolkit *toolkit)
 	return toolkit->nvcc ? str_fmt("nvcc %s", version_label(toolkit->nvcc_version)) : "no nvcc";
 }
 
-void report_installs(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
+static void print_installs(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
 {
 	const struct stack *stack = diagnosis->selection.stack;
 	struct table table = { 0 };
@@ -186,19 +187,18 @@ void report_text(FILE *stream, const struct diagnosis *diagnosis, struct cudnn_e
 
 		list_add(list, finding);
 	}
-	print_verdicts(stream, diagnosis, verbose);
-	print_fix(stream, faults);
-	print_findings(stream, faults, true);
+	if (!verbose)
+		shorten_framework_paths(diagnosis);
+	screen_print(stream, screen_for(diagnosis, faults));
 	fputc('\n', stream);
-	report_installs(stream, diagnosis, verbose);
+	print_installs(stream, diagnosis, verbose);
 	if (inventory->toolkits.count || inventory->cudnns.count)
 		fputc('\n', stream);
 	print_hardware(stream, inventory);
 	print_field(stream, "Selected",
-	            stack ? str_fmt("%s, for builds (*)", stack_label(stack))
+	            stack ? str_fmt("the installs with a *, because %s",
+	                            strlist_join(stack->reasons, "; "))
 	                  : "nothing: no toolkit and cuDNN fit together for builds");
-	if (stack)
-		print_field(stream, "Because", strlist_join(stack->reasons, "; "));
 	if (to_build.text)
 		print_field(stream, "To build", to_build.text);
 	if (to_build.command)
@@ -207,5 +207,10 @@ void report_text(FILE *stream, const struct diagnosis *diagnosis, struct cudnn_e
 		print_components(stream, inventory);
 		print_searches(stream, diagnosis);
 	}
-	print_findings(stream, notes, verbose || (!stack && diagnosis->judges_build));
+	if (notes.count)
+		fputc('\n', stream);
+	screen_print(stream,
+	             (struct screen){ .findings = notes,
+	                              .has_short_notes =
+	                                      !verbose && (stack || !diagnosis->judges_build) });
 }

@@ -29,7 +29,7 @@ static void tell_of_lack(struct watcher *watcher, const struct build_use *use, c
 	struct step_list steps = steps_for_lack(&watcher->observed->review, use);
 
 	remark("%s", why);
-	remark("to install it: %s", script_line(steps, steps));
+	remark("to install it: `%s`", script_line(steps, steps));
 }
 
 static void tell_of_wishes(struct watcher *watcher)
@@ -96,8 +96,7 @@ static bool report(const struct watcher *watcher)
 	if (!findings.count)
 		return false;
 	remark("the stack for this build was %s", stack_label(watcher->observed->review.stack));
-	print_findings(stderr, findings, true);
-	print_fix(stderr, findings);
+	screen_print(stderr, (struct screen){ .findings = findings });
 	return findings_reach(findings, SEVERITY_ERROR);
 }
 

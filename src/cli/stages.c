@@ -2,16 +2,27 @@
 
 #include "prove/import_faults.h"
 
+enum {
+	NAME_WIDTH = 9,
+	STATUS_WIDTH = 8,
+};
+
 void print_stage(FILE *stream, const struct stage *stage)
 {
 	static const enum style styles[] = { STYLE_WARNING, STYLE_GOOD, STYLE_BAD, STYLE_WARNING };
+	const char *status = stage_status_name(stage->status);
+	int width = strlen(status) > STATUS_WIDTH ? (int)strlen(status) : STATUS_WIDTH;
+	struct strlist details = stage->per_gpu.count ? stage->per_gpu : STRLIST(stage->detail);
+	size_t column = (size_t)(NAME_WIDTH + width + 1);
 
-	say(stream, "%-9s", stage->name);
-	say_in(stream, styles[stage->status], "%-8s ", stage_status_name(stage->status));
-	say(stream, "%s\n", str_or(strlist_first(stage->per_gpu), stage->detail));
-	for (size_t i = 1; i < stage->per_gpu.count; i++)
-		say(stream, "%*s%s\n", stage->status == STAGE_INCONCLUSIVE ? 22 : 18, "",
-		    stage->per_gpu.items[i]);
+	say(stream, "%-*s", NAME_WIDTH, stage->name);
+	say_in(stream, styles[stage->status], "%-*s", details.count ? width + 1 : 0, status);
+	for (size_t i = 0; i < details.count; i++) {
+		say(stream, "%*s", i ? (int)column : 0, "");
+		say_wrapped(stream, column, column, details.items[i]);
+	}
+	if (!details.count)
+		fputc('\n', stream);
 	if (stage->status == STAGE_FAILED && stage->commands.count)
 		say(stream, "    $ %s\n", last(stage->commands));
 	for_each (const char, line, stage->output)

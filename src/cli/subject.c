@@ -97,7 +97,7 @@ static bool judge_other(struct context *context, struct judgement *judgement, st
 	if (!judge_nothing(context, judgement, error))
 		return false;
 	finding_unexamined(&judgement->diagnosis->findings, NULL,
-	                   str_fmt("%s is nothing that cudacfg can check", judgement->path), help);
+	                   str_fmt("cudacfg found nothing to check in %s", judgement->path), help);
 	return true;
 }
 

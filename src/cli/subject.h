@@ -7,6 +7,7 @@
 #define CUDACFG_CLI_SUBJECT_H
 
 #include "cli/cli.h"
+#include "cli/verdict.h"
 #include "repair/repair.h"
 #include "report/document.h"
 
@@ -17,11 +18,11 @@ struct judgement {
 	const char *file; /* of a project: the one that was used; or NULL */
 
 	struct diagnosis *diagnosis;
-	bool is_survey;              /* the whole machine was scanned, so --verbose can show it */
-	const char *headline;        /* to print in place of the verdicts, or NULL */
-	struct strlist remarks;      /* to print after them */
-	const struct repair *repair; /* if the fix changes packages; or NULL */
-	json_t *report;              /* with --json, if the kind has a report of its own */
+	bool is_survey; /* the whole machine was scanned, so --verbose can show it */
+	struct statement_list verdicts; /* to print in place of the consumers', if any */
+	struct strlist remarks;         /* notes to print after them */
+	const struct repair *repair;    /* if the fix changes packages; or NULL */
+	json_t *report;                 /* with --json, if the kind has a report of its own */
 };
 
 /* Opens the context, finds the subject that the options name or imply, and judges it. An

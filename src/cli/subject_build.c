@@ -133,30 +133,36 @@ static json_t *json_uses(const struct build_review *review)
 	return files;
 }
 
-static const char *headline(const struct build_review *review, struct finding_list findings)
+static const char *failure_text(const struct build_review *review, const struct finding *error)
 {
-	const struct build_folder *build = review->build;
+	if (error->gpus.count)
+		return str_fmt("the build will not work on %s",
+		               strlist_enumerate(gpu_labels(error->gpus)));
+	return error->fault.kind == FAULT_TOOL || str_eq(error->id, "component-missing")
+	               ? str_fmt("the build will not compile with %s",
+	                         stack_versions(review->stack))
+	               : str_fmt("the build is not set up for %s", stack_versions(review->stack));
+}
 
-	for_each (struct finding, finding, findings)
-		if (finding->severity == SEVERITY_ERROR && finding->gpus.count)
-			return str_fmt("The build in %s will not work on %s.", build->dir,
-			               strlist_enumerate(gpu_labels(finding->gpus)));
-		else if (finding->severity == SEVERITY_ERROR && finding->fault.kind == FAULT_TOOL)
-			return str_fmt("The build in %s will not compile.", build->dir);
-		else if (finding->severity == SEVERITY_ERROR)
-			return str_fmt("The build in %s is not a build with %s.", build->dir,
-			               stack_label(review->stack));
-	return str_fmt(
-		"All %zu CUDA files that the build in %s %s are from %s.%s",
-		review_certain_uses(review), build->dir, findings.count ? "is sure to use" : "uses",
-		stack_label(review->stack),
-		build->has_links ? "" : " It shows no link commands, so those were not examined.");
+static struct statement_list verdict_on(const struct build_review *review,
+                                        struct finding_list findings)
+{
+	if (findings_first_error(findings))
+		return statements_of(LABEL_FAILED,
+		                     failure_text(review, findings_first_error(findings)));
+	return statements_of(LABEL_OK, str_fmt("all %zu CUDA files that the build %s are from %s",
+	                                       review_certain_uses(review),
+	                                       findings.count ? "is sure to use" : "uses",
+	                                       stack_versions(review->stack)));
 }
 
 static void describe(const struct options *options, const struct build_review *review,
                      struct judgement *judgement)
 {
-	judgement->headline = headline(review, judgement->diagnosis->findings);
+	judgement->verdicts = verdict_on(review, judgement->diagnosis->findings);
+	if (!review->build->has_links)
+		list_add(&judgement->remarks,
+		         "the build shows no link commands, so those were not checked");
 	for_each (struct build_use, use, review->uses)
 		if (options->verbose.count)
 			list_add(&judgement->remarks,

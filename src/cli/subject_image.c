@@ -212,28 +212,38 @@ static void add_findings(const struct context *context, struct diagnosis *diagno
 	diagnosis->findings = findings;
 }
 
-/* The consumers' verdicts hold once the container has started with its GPU. */
-static const char *headline_for(const struct diagnosis *diagnosis)
+static struct statement_list with_consumers(const struct diagnosis *diagnosis, enum label label,
+                                            const char *text, const char *condition)
 {
-	const char *verdicts = diagnosis->consumers.count ? verdict_line(diagnosis) : NULL;
+	struct statement_list verdicts = statements_of(label, text);
 
+	if (diagnosis->consumers.count)
+		list_add(&verdicts.items[0]->details, condition);
+	for_each (struct statement, verdict, verdicts_of(diagnosis, diagnosis->findings))
+		list_add(&verdicts, verdict);
+	return verdicts;
+}
+
+/* The consumers' verdicts hold once the container has started with its GPU. */
+static struct statement_list verdicts_on_start(const struct diagnosis *diagnosis)
+{
 	for_each (struct finding, finding, diagnosis->findings) {
 		if (finding->severity == SEVERITY_WARNING &&
 		    str_eq(finding->id, "image-cannot-start") &&
 		    findings_unexamined(diagnosis->findings))
-			return str_fmt("It may not start: %s.%s%s", finding->message,
-			               verdicts ? " If it does: " : "", str_or(verdicts, ""));
+			return with_consumers(diagnosis, LABEL_UNSURE,
+			                      "the container may not start", "if it does:");
 		if (finding->severity < SEVERITY_ERROR)
 			continue;
 		if (str_matches(finding->id, "image-cannot-start|gpu-hidden"))
-			return str_fmt("It will not work: %s.", finding->message);
+			return statements_of(LABEL_FAILED, "the image will not work");
 		if (str_matches(finding->id, ONLY_IN_LEGACY_MODE))
-			return str_fmt("It will not work in the container toolkit's legacy mode: "
-			               "%s. CDI ignores that%s%s",
-			               finding->message, verdicts ? ", and there " : ".",
-			               str_or(verdicts, ""));
+			return with_consumers(
+				diagnosis, LABEL_FAILED,
+				"the image will not work in the container toolkit's legacy mode",
+				"in CDI mode, which ignores that error:");
 	}
-	return NULL;
+	return (struct statement_list){ 0 };
 }
 
 /* Without its layers, the context stays that of the host. */
@@ -250,10 +260,10 @@ static bool judge_config_alone(struct context *context, struct judgement *judgem
 		                   "name a file from docker save or podman save, an OCI archive or "
 		                   "folder, or docker://REF");
 	} else {
-		list_add(&judgement->remarks, "No layer was downloaded.");
+		list_add(&judgement->remarks, "no layer was downloaded");
 	}
 	add_findings(context, judgement->diagnosis, findings);
-	judgement->headline = headline_for(judgement->diagnosis);
+	judgement->verdicts = verdicts_on_start(judgement->diagnosis);
 	return true;
 }
 
@@ -271,7 +281,7 @@ static bool judge_contents(struct context *context, struct judgement *judgement,
 	findings_add_all(&findings, diagnose_image_job(context->image, &entry, diagnosis));
 	add_findings(context, diagnosis, findings);
 	steps_suit_image(diagnosis, &entry);
-	judgement->headline = headline_for(diagnosis);
+	judgement->verdicts = verdicts_on_start(diagnosis);
 	judgement->remarks = image_reach(context->image, diagnosis);
 	if (context->options->json.count) {
 		judgement->report = report_json(diagnosis);

@@ -118,7 +118,7 @@ static const char *about_other_files(struct machine *machine, const struct outlo
 		if (fs_exists(machine, path) && !map_get(outlook->asked->texts, path))
 			list_add(&names, name);
 	}
-	return names.count ? str_fmt("Not read: %s. If you install from that, name it.",
+	return names.count ? str_fmt("%s was not read; if you install from it, name it",
 	                             strlist_enumerate(names))
 	                   : NULL;
 }

@@ -1,21 +1,22 @@
-#include "cli/report.h"
+#include "cli/verdict.h"
 
 #include "base/path.h"
-#include "remedy/dockerfile.h"
-#include "remedy/script.h"
+#include "base/pool.h"
+
+struct statement_list statements_of(enum label label, const char *text)
+{
+	struct statement_list statements = { 0 };
+
+	list_add(&statements, MAKE(struct statement, label, .text = text));
+	return statements;
+}
 
 static const char *who(const struct diagnosis *diagnosis, const struct consumer *consumer)
 {
-	const struct stack *stack = diagnosis->selection.stack;
-
-	if (consumer->subject == &build_subject)
-		return stack ? str_fmt("A build with %s", stack_label(stack))
-		       : diagnosis->request && diagnosis->request->no_cudnn
-		               ? "A build with CUDA"
-		               : "A build with CUDA and cuDNN";
-	return consumer->python && !consumer->file && !consumer->leader
-	               ? str_fmt("%s in %s", consumer->label, consumer->python->prefix)
-	               : consumer->label;
+	if (consumer->subject != &build_subject)
+		return consumer->label;
+	return diagnosis->selection.stack ? stack_versions(diagnosis->selection.stack)
+	                                  : "a build with CUDA";
 }
 
 /* " on the T4 (sm_75) with driver 570", or as much of that as is known. */
@@ -43,15 +44,13 @@ static const char *pass_text(const struct target *target, const struct consumer 
 	                              ? process_cuda(consumer->process)
 	                              : consumer->cuda;
 	int branch = target_driver_needed(target, cuda);
-	const char *place =
-		target->is_reported || target->lacks_driver ? "the target has" : "this machine has";
 	const struct cuda_release *for_code = cuda_release_of(consumer->driver_in_full);
 
 	if (for_code && release_branch(for_code) > branch)
 		branch = release_branch(for_code);
 	if (consumer->file && !consumer->process)
 		return target->gpus.count ? str_fmt("has code that runs%s", where(target, consumer))
-		                          : "has GPU code; name GPUs with --arch to have it judged";
+		                          : "has GPU code";
 	if (target->gpus.count && target->driver)
 		return str_fmt("will work%s", where(target, consumer));
 	if (target->gpus.count)
@@ -60,11 +59,8 @@ static const char *pass_text(const struct target *target, const struct consumer 
 		                       ? str_fmt("driver %d or later", branch)
 		                       : "a driver that is new enough");
 	if (target->driver)
-		return str_fmt("has what it needs%s; no GPU was considered, so name one with --gpu",
-		               where(target, consumer));
-	return str_fmt("has the libraries that it needs; %s no GPU or driver, so to check more, "
-	               "pass --gpu and --driver",
-	               place);
+		return str_fmt("has what it needs%s", where(target, consumer));
+	return consumer->subject == &build_subject ? NULL : "has the libraries that it needs";
 }
 
 static const char *verdict_text(const struct diagnosis *diagnosis, const struct consumer *consumer)
@@ -73,41 +69,14 @@ static const char *verdict_text(const struct diagnosis *diagnosis, const struct 
 	const char *subject = who(diagnosis, consumer);
 
 	if (consumer->verdict == VERDICT_WORKS)
-		return str_fmt("%s %s.", subject, pass_text(target, consumer));
+		return strlist_join(STRLIST(subject, pass_text(target, consumer)), " ");
 	if (consumer->verdict == VERDICT_FAILS)
-		return str_fmt("%s will not work%s: %s.", subject, where(target, consumer),
-		               consumer->reason);
-	return str_fmt("%s may not work%s%s: %s.", subject, target->gpus.count ? "" : " on a GPU",
-	               where(target, consumer), consumer->reason);
+		return str_fmt("%s will not work%s", subject, where(target, consumer));
+	return str_fmt("%s may not work%s%s", subject, target->gpus.count ? "" : " on a GPU",
+	               where(target, consumer));
 }
 
-/* Whoever asks for no particular stack may well mean their Python, so say which was examined. */
-static const char *about_python(const struct diagnosis *diagnosis)
-{
-	const struct python *python = diagnosis_python(diagnosis);
-	const struct request *request = diagnosis->request;
-	bool has_verdict = diagnosis_has_python_verdict(diagnosis);
-
-	if (!request || diagnosis->inventory->in_conda_build)
-		return NULL;
-	if (has_verdict && diagnosis->inferred)
-		return str_fmt("No environment is active, so %s was examined%s; --python names "
-		               "another.",
-		               str_or(python->executable, python->prefix),
-		               diagnosis->inferred_is_aside ? ", but cannot fail this check" : "");
-	if (diagnosis->imports.count && !has_verdict && !diagnosis->python_is_subject)
-		return str_fmt("In %s, no use of CUDA shows in what %s imports at its top.",
-		               python->prefix, strlist_enumerate(diagnosis->imports));
-	if (diagnosis->consumers.count > 1 || !diagnosis->judges_build ||
-	    (!diagnosis->inventory->python && request_is_specific(request)))
-		return NULL;
-	if (python)
-		return str_fmt("The Python in %s has no package that links CUDA%s.", python->prefix,
-		               diagnosis->inferred ? "; --python names another" : "");
-	return "No Python was found, so none was examined; name one with --python.";
-}
-
-/* The consumer whose sentence speaks for this one too, which may be itself. */
+/* The consumer whose verdict speaks for this one too, which may be itself. */
 static const struct consumer *speaker_for(const struct diagnosis *diagnosis,
                                           const struct consumer *consumer)
 {
@@ -131,7 +100,7 @@ static const char *about_followers(const struct diagnosis *diagnosis,
 	for_each (struct consumer, consumer, diagnosis->consumers)
 		if (consumer != speaker && speaker_for(diagnosis, consumer) == speaker)
 			list_add(&labels, consumer->label);
-	return labels.count ? str_fmt("The same holds for %s.", strlist_enumerate(labels)) : NULL;
+	return labels.count ? str_fmt("the same holds for %s", strlist_enumerate(labels)) : NULL;
 }
 
 /* A doubt about a package that the user never chose would only alarm. Its note remains. */
@@ -147,100 +116,97 @@ static bool is_left_unsaid(const struct diagnosis *diagnosis, const struct consu
 	       has_other_verdict;
 }
 
-static struct strlist sentences_of(const struct diagnosis *diagnosis)
+static bool is_reason_shown(const struct consumer *consumer, struct finding_list shown)
 {
-	struct strlist sentences = { 0 };
-
-	for_each (struct consumer, consumer, diagnosis->consumers) {
-		if (speaker_for(diagnosis, consumer) != consumer ||
-		    is_left_unsaid(diagnosis, consumer))
-			continue;
-		list_add(&sentences, verdict_text(diagnosis, consumer));
-		if (consumer->verdict == VERDICT_WORKS || consumer->framework)
-			strlist_add(&sentences, about_followers(diagnosis, consumer));
-	}
-	strlist_add(&sentences, about_python(diagnosis));
-	return sentences;
+	for_each (struct finding, finding, shown)
+		if (finding == consumer->cause)
+			return true;
+	return false;
 }
 
-void print_verdicts(FILE *stream, const struct diagnosis *diagnosis, bool verbose)
+static struct statement *statement_for(const struct diagnosis *diagnosis,
+                                       const struct consumer *consumer, struct finding_list shown)
 {
-	for_each (const char, sentence, sentences_of(diagnosis))
-		say_wrapped(stream, 0, 2, sentence);
+	static const enum label labels[] = { [VERDICT_UNKNOWN] = LABEL_UNSURE,
+		                             [VERDICT_WORKS] = LABEL_OK,
+		                             [VERDICT_FAILS] = LABEL_FAILED };
+	bool has_followers = consumer->verdict == VERDICT_WORKS || consumer->framework;
+
+	return MAKE(struct statement, labels[consumer->verdict], verdict_text(diagnosis, consumer),
+	            STRLIST(is_reason_shown(consumer, shown) ? NULL : consumer->reason,
+	                    has_followers ? about_followers(diagnosis, consumer) : NULL));
+}
+
+struct statement_list verdicts_of(const struct diagnosis *diagnosis, struct finding_list shown)
+{
+	static const enum verdict order[] = { VERDICT_FAILS, VERDICT_UNKNOWN, VERDICT_WORKS };
+	struct statement_list verdicts = { 0 };
+
+	/* "CUDA 12 not found" needs no line before it. */
+	if (diagnosis->consumers.count == 1 && diagnosis->judges_build &&
+	    !diagnosis->selection.stack && is_reason_shown(diagnosis->consumers.items[0], shown))
+		return verdicts;
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		for_each (struct consumer, consumer, diagnosis->consumers)
+			if (consumer->verdict == order[i] &&
+			    speaker_for(diagnosis, consumer) == consumer &&
+			    !is_left_unsaid(diagnosis, consumer))
+				list_add(&verdicts, statement_for(diagnosis, consumer, shown));
+	return verdicts;
+}
+
+static const char *about_gpu(const struct diagnosis *diagnosis)
+{
+	const struct target *target = diagnosis->inventory->target;
+
 	for_each (struct consumer, consumer, diagnosis->consumers)
-		if (!verbose && consumer->framework &&
+		if (consumer->verdict == VERDICT_WORKS && !target->gpus.count)
+			return str_fmt("no GPU was checked; pass --gpu%s",
+			               target->driver || target->lacks_driver ? ""
+			                                                      : " and --driver");
+	return NULL;
+}
+
+/* Whoever asks for no particular stack may well mean their Python, so say which was examined. */
+static const char *about_python(const struct diagnosis *diagnosis)
+{
+	const struct python *python = diagnosis_python(diagnosis);
+	const struct request *request = diagnosis->request;
+
+	if (!request)
+		return NULL;
+	if (diagnosis_has_python_verdict(diagnosis) && python)
+		return !diagnosis->inferred
+		               ? str_fmt("checked the Python in %s", python->prefix)
+		               : str_fmt("no environment is active, so %s was checked%s; --python "
+		                         "names another",
+		                         str_or(python->executable, python->prefix),
+		                         diagnosis->inferred_is_aside
+		                                 ? ", but cannot fail this check"
+		                                 : "");
+	if (diagnosis->inventory->in_conda_build)
+		return NULL;
+	if (diagnosis->imports.count && !diagnosis->python_is_subject)
+		return str_fmt("%s was not checked: importing it loads no CUDA library",
+		               strlist_enumerate(diagnosis->imports));
+	if (diagnosis->consumers.count > 1 || !diagnosis->judges_build ||
+	    (!diagnosis->inventory->python && request_is_specific(request)))
+		return NULL;
+	if (python)
+		return str_fmt("the Python in %s has no GPU package%s", python->prefix,
+		               diagnosis->inferred ? "; --python names another" : "");
+	return "no Python was found; name one with --python";
+}
+
+struct strlist verdict_notes(const struct diagnosis *diagnosis)
+{
+	return STRLIST(about_gpu(diagnosis), about_python(diagnosis));
+}
+
+void shorten_framework_paths(const struct diagnosis *diagnosis)
+{
+	for_each (struct consumer, consumer, diagnosis->consumers)
+		if (consumer->framework &&
 		    path_within(consumer->framework->site_dir, consumer->python->prefix))
 			shorten_paths_in(consumer->framework->site_dir);
-}
-
-const char *verdict_line(const struct diagnosis *diagnosis)
-{
-	return strlist_join(sentences_of(diagnosis), " ");
-}
-
-void print_pass(const struct diagnosis *diagnosis)
-{
-	struct strlist sentences = sentences_of(diagnosis);
-	size_t warnings = 0;
-
-	for_each (struct finding, finding, diagnosis->findings)
-		warnings += finding->severity == SEVERITY_WARNING;
-	if (warnings)
-		list_add(&sentences, str_fmt("--verbose shows %zu %s.", warnings,
-		                             warnings > 1 ? "warnings" : "warning"));
-	say(stdout, "%s\n", strlist_join(sentences, " "));
-}
-
-void print_script(FILE *stream, size_t indent, struct step_list steps)
-{
-	struct script script = script_of(steps);
-
-	for_each (const char, command, script.commands)
-		say_command(stream, indent, command);
-	for_each (const char, remark, script.remarks)
-		say_comment(stream, indent, remark);
-}
-
-void print_fix(FILE *stream, struct finding_list findings)
-{
-	struct step_list steps = findings_steps(findings);
-
-	if (!steps.count)
-		return;
-	fputc('\n', stream);
-	say_in(stream, STYLE_BOLD, "%s",
-	       dockerfile_is_begun() && script_of(steps).commands.count
-	               ? "Fix, at the end of the Dockerfile:"
-	               : "Fix:");
-	fputc('\n', stream);
-	print_script(stream, 2, steps);
-}
-
-void print_findings(FILE *stream, struct finding_list findings, bool in_full)
-{
-	static const enum style styles[] = { [SEVERITY_NOTE] = STYLE_BOLD,
-		                             [SEVERITY_WARNING] = STYLE_WARNING,
-		                             [SEVERITY_ERROR] = STYLE_BAD };
-
-	if (findings.count)
-		fputc('\n', stream);
-	for_each (struct finding, finding, findings) {
-		bool is_unexamined = finding->is_unexamined && finding->severity == SEVERITY_NOTE;
-		const char *severity =
-			is_unexamined ? "not examined" : severity_name(finding->severity);
-
-		say_in(stream, styles[finding->severity], "%s: ", severity);
-		say_wrapped(stream, strlen(severity) + 2, 2,
-		            str_fmt("%s [%s]", finding->message, finding->id));
-		if (finding->severity == SEVERITY_NOTE && !in_full && !is_unexamined)
-			continue;
-		for_each (const char, line, finding->evidence) {
-			say(stream, "    ");
-			say_wrapped(stream, 4, 6, line);
-		}
-		if (finding->severity == SEVERITY_NOTE && finding->steps.count) {
-			say(stream, "  %s:\n", is_unexamined ? "to find out" : "if it matters");
-			print_script(stream, 4, finding->steps);
-		}
-	}
 }

@@ -99,8 +99,7 @@ static void print_table(struct proof_list proofs)
 			continue;
 		say(stdout, "\n%s:\n", proof->label);
 		show_stage(stage_to_show(proof));
-		print_fix(stdout, proof->findings);
-		print_findings(stdout, proof->findings, true);
+		screen_print(stdout, (struct screen){ .findings = proof->findings });
 	}
 }
 
@@ -196,7 +195,7 @@ static struct proof *prove_and_show(const struct options *options, const struct 
                                     struct proof_options chosen, struct error *error)
 {
 	if (chosen.on_stage)
-		say(stdout, "Proving %s\n", plan->label);
+		say_wrapped(stdout, 0, 2, str_fmt("Testing %s", plan->label));
 
 	struct proof *proof = prove(plan, &chosen, error);
 
@@ -211,15 +210,42 @@ static struct proof *prove_and_show(const struct options *options, const struct 
 
 static int status_of(struct proof_list proofs)
 {
-	int status = STATUS_OK;
+	bool is_in_doubt = false;
+	bool any_passed = false;
 
 	for_each (struct proof, proof, proofs) {
 		if (proof_failed_stage(proof))
 			return STATUS_FAILED;
-		if (proof->is_unproved || proof_stage_with(proof, STAGE_INCONCLUSIVE))
-			status = STATUS_SKIPPED;
+		is_in_doubt |= proof->is_unproved || proof_stage_with(proof, STAGE_INCONCLUSIVE);
+		any_passed |= proof_stage_with(proof, STAGE_PASSED) != NULL;
 	}
-	return status;
+	return is_in_doubt || !any_passed ? STATUS_SKIPPED : STATUS_OK;
+}
+
+static const char *failure_text(const struct proof *proof)
+{
+	const struct stage *stage = proof_failed_stage(proof);
+
+	return proof->is_of_imports
+	               ? str_fmt("%s cannot be imported", stage->name)
+	               : str_fmt("%s did not pass the %s test", proof->label, stage->name);
+}
+
+static struct statement_list verdict_on(struct proof_list proofs, bool no_gpu)
+{
+	const char *doubt =
+		no_gpu ? "no test could be run" : "nothing failed, but nothing ran on a GPU";
+
+	for_each (struct proof, proof, proofs) {
+		if (proof_failed_stage(proof))
+			return statements_of(LABEL_FAILED, failure_text(proof));
+		if (proof_stage_with(proof, STAGE_INCONCLUSIVE))
+			doubt = "nothing failed, but a test was inconclusive";
+	}
+	if (status_of(proofs) == STATUS_SKIPPED)
+		return statements_of(LABEL_UNSURE, doubt);
+	return statements_of(LABEL_OK,
+	                     no_gpu ? "the tests that need no GPU passed" : "the tests passed");
 }
 
 /* The frameworks' proofs and the imports share one fix. */
@@ -235,10 +261,12 @@ static void print_outcome(const struct options *options, struct proof_list proof
 	} else if (options->all.count) {
 		print_table(proofs);
 	} else {
-		print_fix(stdout, findings);
-		for_each (const char, sentence, repair ? repair->remarks : (struct strlist){ 0 })
-			say_comment(stdout, 2, sentence);
-		print_findings(stdout, findings, false);
+		fputc('\n', stdout);
+		screen_print(stdout,
+		             (struct screen){ verdict_on(proofs, options->no_gpu.count), findings,
+		                              .has_short_notes = true,
+		                              .fix_remarks = repair ? repair->remarks
+		                                                    : (struct strlist){ 0 } });
 	}
 }
 

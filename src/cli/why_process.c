@@ -49,11 +49,21 @@ static const char *doubt_about(const struct running_process *running)
 	return has_cuda ? NULL : "it has mapped no CUDA library so far";
 }
 
-static const char *summary(const struct consumer *consumer)
+static struct statement_list verdict_on(const struct consumer *process)
 {
-	if (consumer->verdict == VERDICT_WORKS)
-		return "the CUDA libraries that it has mapped so far belong together";
-	return consumer->reason;
+	if (process->verdict == VERDICT_WORKS)
+		return statements_of(
+			LABEL_OK,
+			str_fmt("%s: the CUDA libraries that it has loaded belong together",
+		                process->label));
+	if (process->verdict == VERDICT_FAILS)
+		return statements_of(
+			LABEL_FAILED,
+			str_fmt("%s will not work with the libraries that it has loaded",
+		                process->label));
+	return statements_of(LABEL_UNSURE, str_fmt("%s: %s", process->label,
+	                                           process->cause ? "its libraries may not work"
+	                                                          : process->reason));
 }
 
 static void print_answer(const struct options *options, const struct running_process *running,
@@ -62,9 +72,8 @@ static void print_answer(const struct options *options, const struct running_pro
 	const struct consumer *consumer = diagnosis->consumers.items[0];
 	struct table table = { 0 };
 
-	say_wrapped(stdout, 0, 2, str_fmt("%s: %s.", consumer->label, summary(consumer)));
-	print_fix(stdout, diagnosis->findings);
-	print_findings(stdout, diagnosis->findings, true);
+	screen_print(stdout,
+	             (struct screen){ verdict_on(consumer), .findings = diagnosis->findings });
 	table_add(&table, STRLIST("LIBRARY", "PATH"));
 	for_each (struct load, load, running->process->loads)
 		if (options->all.count || is_cuda_library(load->lookup.name))
@@ -109,7 +118,7 @@ int why_process(const struct options *options)
 	struct consumer *consumer = consumer_add(
 		&diagnosis.consumers,
 		(struct consumer){ running->name,
-	                           .label = str_fmt("Process %d (%s)", running->pid, running->name),
+	                           .label = str_fmt("process %d (%s)", running->pid, running->name),
 	                           .file = running->process->objects.items[0]->file,
 	                           .reason = doubt_about(running) });
 

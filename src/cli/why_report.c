@@ -70,10 +70,8 @@ static void print_code(struct machine *machine, const char *path, const struct p
 			strlist_add_new(&lines, code_line(machine, load->lookup.path));
 	if (lines.count)
 		say(stdout, "\nGPU code:\n");
-	for_each (const char, line, lines) {
-		say(stdout, "  ");
-		say_wrapped(stdout, 2, 6, line);
-	}
+	for_each (const char, line, lines)
+		say_indented(stdout, 2, line);
 }
 
 static json_t *json_lists(struct code_lists lists)
@@ -158,9 +156,7 @@ void why_print(const struct diagnosis *diagnosis, bool all)
 {
 	const struct consumer *program = diagnosis->consumers.items[0];
 
-	print_verdicts(stdout, diagnosis, false);
-	print_fix(stdout, diagnosis->findings);
-	print_findings(stdout, diagnosis->findings, true);
+	screen_print(stdout, screen_for(diagnosis, diagnosis->findings));
 	print_code(diagnosis->inventory->machine, program->file->path, process_of(program));
 	print_libraries(process_of(program), all);
 }

@@ -59,22 +59,18 @@ static const char *as_reason(const struct finding *finding)
 	return finding->predicate ? str_fmt("it %s", finding->predicate) : finding->message;
 }
 
-static const char *doubt_about(const struct consumer *consumer, struct finding_list shown,
-                               struct finding_list all)
+static const struct finding *doubt_about(const struct consumer *consumer, struct finding_list shown,
+                                         struct finding_list all)
 {
-	struct finding_list silenced = errors_for(consumer, all);
-
-	if (silenced.count)
-		return str_fmt("%s, which the settings silence", as_reason(silenced.items[0]));
 	for_each (struct finding, finding, shown)
 		if (finding->leaves_doubt && finding->subject == consumer->subject)
-			return as_reason(finding);
+			return finding;
 	for_each (struct finding, finding, all)
 		if (!consumer->reason && finding->leaves_doubt &&
 		    (!finding->subject ||
 		     (finding->is_unexamined && finding->subject == consumer->subject)))
-			return as_reason(finding);
-	return consumer->reason;
+			return finding;
+	return NULL;
 }
 
 /* The GPUs that the errors name, or all of them if an error concerns every GPU. */
@@ -116,17 +112,22 @@ static void set_verdict(struct consumer *consumer, struct finding_list shown,
                         struct finding_list all)
 {
 	struct finding_list errors = errors_for(consumer, shown);
+	struct finding_list silenced = errors_for(consumer, all);
 
-	if (!errors.count) {
-		consumer->reason = doubt_about(consumer, shown, all);
-		consumer->verdict = consumer->reason ? VERDICT_UNKNOWN : VERDICT_WORKS;
-		return;
-	}
-	consumer->verdict = VERDICT_FAILS;
-	consumer->reason = as_reason(errors.items[0]);
+	consumer->cause = errors.count     ? errors.items[0]
+	                  : silenced.count ? NULL
+	                                   : doubt_about(consumer, shown, all);
+	if (consumer->cause)
+		consumer->reason = as_reason(consumer->cause);
+	else if (silenced.count)
+		consumer->reason =
+			str_fmt("%s, which the settings silence", as_reason(silenced.items[0]));
 	if (errors.count > 1)
-		consumer->reason = str_fmt("%s (and %zu more %s below)", consumer->reason,
+		consumer->reason = str_fmt("%s (and %zu more %s)", consumer->reason,
 		                           errors.count - 1, errors.count > 2 ? "errors" : "error");
+	consumer->verdict = errors.count       ? VERDICT_FAILS
+	                    : consumer->reason ? VERDICT_UNKNOWN
+	                                       : VERDICT_WORKS;
 }
 
 static void follow_leader(struct consumer *consumer, bool has_own_errors)

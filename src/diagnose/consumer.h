@@ -55,6 +55,7 @@ struct consumer {
 	struct gpu_list gpus; /* those of the target that the verdict is about */
 	/* Why it fails, or may. A rule can set a doubt here that leaves nothing unexamined. */
 	const char *reason;
+	const struct finding *cause; /* whose message the reason repeats, or NULL */
 	bool has_faults;     /* some warning or error is about it, even one that is silenced */
 	bool follows_leader; /* its verdict is its leader's */
 };

@@ -291,9 +291,8 @@ struct finding_list diagnose_program(const struct inventory *inventory, struct c
 	if (program_uses_cuda(inventory, program))
 		run_rule(&diagnosis, rule_target_driver, &all);
 	else if (program->process)
-		program->reason =
-			"it has no GPU kernels and links no CUDA library, and what it opens by "
-			"name at run time cannot be seen";
+		program->reason = "it has no GPU kernels and links no CUDA library, but may open "
+				  "one while it runs";
 	else
 		program->reason = "it has no GPU kernels";
 	run_rule(&diagnosis, rule_unknown_gpus, &all);

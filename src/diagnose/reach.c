@@ -112,9 +112,21 @@ static struct strlist driver_sentences(const struct reach_request *request, int 
 		request->is_image ? drivers_for(request, alone("GeForce", sm)) : usual;
 
 	if (str_eq(str_or(usual, ""), str_or(geforce, "")))
-		return STRLIST(usual ? str_fmt("It %s.", usual) : NULL);
-	return STRLIST(usual ? str_fmt("On a data-centre GPU it %s.", usual) : NULL,
-	               geforce ? str_fmt("On a GeForce it %s.", geforce) : NULL);
+		return STRLIST(usual ? str_fmt("it %s", usual) : NULL);
+	return STRLIST(usual ? str_fmt("on a data-centre GPU it %s", usual) : NULL,
+	               geforce ? str_fmt("on a GeForce it %s", geforce) : NULL);
+}
+
+/* What rules out the GPUs below and above the range. */
+static const char *limits_text(const struct range *range)
+{
+	const char *below = range->below ? culprit(range->below) : NULL;
+	const char *above = range->above ? culprit(range->above) : NULL;
+
+	if (below && str_eq(below, above))
+		return str_fmt("; %s rules out older and newer GPUs", below);
+	return str_fmt("%s%s", below ? str_fmt("; %s rules out older GPUs", below) : "",
+	               above ? str_fmt("; %s rules out newer GPUs", above) : "");
 }
 
 /* The Tegras are left out. The drivers are tried on the oldest GPU that the newest of them
@@ -136,22 +148,13 @@ static struct strlist range_sentences(const struct reach_request *request)
 			sample = arch->sm;
 	}
 	if (!range.working.count)
-		return STRLIST(range.below ? str_fmt("It runs on no GPU: %s.", range.below->message)
+		return STRLIST(range.below ? str_fmt("it runs on no GPU: %s", range.below->message)
 		                           : NULL);
 
-	bool has_one_culprit =
-		range.below && range.above && str_eq(culprit(range.below), culprit(range.above));
 	struct strlist sentences =
-		STRLIST(str_fmt("%s %s.",
-	                        findings_unexamined(request->findings) ? "What was examined runs on"
-	                                                               : "It runs on",
-	                        range_text(&range, true)),
-	                range.below ? str_fmt("%s rules out older%s GPUs.", culprit(range.below),
-	                                      has_one_culprit ? " and newer" : "")
-	                            : NULL,
-	                range.above && !has_one_culprit
-	                        ? str_fmt("%s rules out newer GPUs.", culprit(range.above))
-	                        : NULL);
+		STRLIST(str_fmt("%s runs on %s%s",
+	                        findings_unexamined(request->findings) ? "what was checked" : "it",
+	                        range_text(&range, true), limits_text(&range)));
 
 	if (!request->target->driver)
 		strlist_add_all(&sentences, driver_sentences(request, sample));
@@ -168,7 +171,7 @@ static struct strlist rows_for(const struct reach_request *request, struct gpu_l
 		const struct finding *fault = findings_first_error(findings);
 
 		strlist_add_new(&rows,
-		                str_fmt("On %s: %s.", gpu_label(gpu),
+		                str_fmt("on %s: %s", gpu_label(gpu),
 		                        fault ? str_fmt("will not work; %s", fault->message)
 		                        : findings_unexamined(findings) || !request->has_verdict
 		                                ? "could not tell"
@@ -193,6 +196,6 @@ struct strlist reach_of(const struct reach_request *request)
 	                              ? drivers_for(request, gpus)
 	                              : NULL;
 
-	strlist_add(&sentences, drivers ? str_fmt("It %s.", drivers) : NULL);
+	strlist_add(&sentences, drivers ? str_fmt("it %s", drivers) : NULL);
 	return sentences;
 }

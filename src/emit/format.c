@@ -161,11 +161,11 @@ const char *format_placement_note(const struct format *format, struct machine *m
 	const char *dir = path_dir(path);
 
 	if (format->syntax == &pkg_config && !is_listed(machine, pkg_config_dirs(machine), dir))
-		return str_fmt("pkg-config does not look there. Here and in your shell's start-up "
-		               "file, tell it with: %s",
+		return str_fmt("pkg-config does not look there; run this now, and in your shell's "
+		               "start-up file: `%s`",
 		               prepend_command("PKG_CONFIG_PATH", STRLIST(dir)));
 	if (format->syntax == &tcl && !is_listed(machine, env_dirs(machine, "MODULEPATH"), dir))
-		return str_fmt("that folder is not on MODULEPATH; add it with: module use %s",
+		return str_fmt("that folder is not on MODULEPATH; add it with: `module use %s`",
 		               shell_quote(dir));
 	return NULL;
 }

@@ -13,7 +13,8 @@ static void adopt(struct cause *cause, const struct finding *finding,
 	if (!finding->steps.count)
 		return;
 	cause->steps = finding->steps;
-	cause->fix = script_line(finding->steps, findings_variable_steps(diagnosis->findings));
+	cause->whole_run = findings_variable_steps(diagnosis->findings);
+	cause->fix = script_line(cause->steps, cause->whole_run);
 }
 
 static void settle_on(struct clue *clue, const struct finding *finding,

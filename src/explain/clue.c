@@ -51,7 +51,7 @@ void cause_set_steps(struct cause *cause, struct step_list steps)
 {
 	if (!steps.count)
 		return;
-	cause->steps = steps;
+	cause->steps = cause->whole_run = steps;
 	cause->fix = script_line(steps, steps);
 }
 

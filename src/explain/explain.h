@@ -18,9 +18,10 @@ enum confirmation {
 struct cause {
 	const char *id;
 	enum confirmation confirmation;
-	const char *fix;         /* for people, or the line that `steps` come to */
-	struct step_list steps;  /* once the log or the machine has shown what to do */
-	struct strlist evidence; /* what that rests on */
+	const char *fix;            /* for people, or the line that `steps` come to */
+	struct step_list steps;     /* once the log or the machine has shown what to do */
+	struct step_list whole_run; /* what script_among() needs beside them */
+	struct strlist evidence;    /* what that rests on */
 
 	/* What the fix is made from. Each may be NULL. */
 	const char *own_fix; /* as a table has it, without the facts */

@@ -300,6 +300,7 @@ struct proof *import_trials_conclude(struct import_trial_list trials, struct dia
 	struct proof *proof = NEW(struct proof);
 
 	*proof = proof_not_run("the imports", "only the imports are tried");
+	proof->is_of_imports = true;
 	for_each (struct import_trial, trial, trials)
 		list_add(&proof->parts, &trial->stage);
 	diagnosis->findings = not_refuted(diagnosis->findings, trials);

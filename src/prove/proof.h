@@ -55,7 +55,8 @@ struct proof {
 	struct strlist loaded;
 	struct device_list devices;
 	struct finding_list findings;
-	bool is_unproved; /* nothing failed, but there was no GPU or nothing to run on it */
+	bool is_of_imports; /* its parts are Python modules, and it has no stages */
+	bool is_unproved;   /* nothing failed, but there was no GPU or nothing to run on it */
 };
 
 LIST_OF(proof_list, struct proof);

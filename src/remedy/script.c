@@ -250,7 +250,7 @@ static void add_step(struct script *script, const struct step *step, struct step
 		strlist_add_new(&script->remarks, str_replace(text_printable(remark), "\n", "?"));
 }
 
-static struct script render(struct step_list steps, struct step_list others)
+struct script script_among(struct step_list steps, struct step_list others)
 {
 	struct script script = { .is_dockerfile = dockerfile_is_begun() };
 	struct step_list whole = { 0 };
@@ -267,12 +267,12 @@ static struct script render(struct step_list steps, struct step_list others)
 
 struct script script_of(struct step_list steps)
 {
-	return render(steps, (struct step_list){ 0 });
+	return script_among(steps, (struct step_list){ 0 });
 }
 
 const char *script_line(struct step_list steps, struct step_list whole)
 {
-	struct script script = render(steps, whole);
+	struct script script = script_among(steps, whole);
 	const char *commands = strlist_join(script.commands, script.is_dockerfile ? "\n" : " && ");
 
 	if (!script.remarks.count)

@@ -20,9 +20,12 @@ struct strlist step_arguments(const struct step *step, struct strlist options);
 struct script script_of(struct step_list steps);
 
 /*
- * One line for some of a run's steps, with any remarks behind a #. A variable gets the value that
- * the `whole` run leaves it with, so that the lines of one run can be pasted in any order.
+ * The same for some of a run's steps. A variable gets the value that the `whole` run leaves it
+ * with, so that the scripts of one run can be pasted in any order.
  */
+struct script script_among(struct step_list steps, struct step_list whole);
+
+/* That script as one line, with any remarks behind a #. */
 const char *script_line(struct step_list steps, struct step_list whole);
 
 #endif

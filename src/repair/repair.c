@@ -76,7 +76,7 @@ static struct step *step_to_ask(const struct revision *revision, const struct ou
 			: revision->index;
 
 	return parts.count
-	               ? step_advise("in the list, %s%s%s", strlist_join(parts, "; "),
+	               ? step_advise("in your requirements, %s%s%s", strlist_join(parts, "; "),
 	                             index ? ", with --extra-index-url " : "", str_or(index, ""))
 	               : NULL;
 }

@@ -63,6 +63,17 @@ bool is_open_and_unnamed(const struct fitting *fitting, const struct install *in
 	               : install_open_paths(fitting->inventory->machine, install).count;
 }
 
+static struct install_mismatch *not_named(const struct install *install,
+                                          const struct constraint *constraint)
+{
+	struct install_mismatch *mismatch =
+		unwanted(install, str_fmt("%s asks for %s", constraint->origin, constraint->spec),
+	                 REMEDY_OTHER_RELEASE);
+
+	mismatch->version = constraint_is_path(constraint) ? NULL : constraint;
+	return mismatch;
+}
+
 static struct install_mismatch *constraint_mismatch(const struct fitting *fitting,
                                                     const struct constraint *constraint,
                                                     const struct install *install,
@@ -75,9 +86,7 @@ static struct install_mismatch *constraint_mismatch(const struct fitting *fittin
 	if (constraint->spec && !is_named_by(fitting, constraint, install) &&
 	    (is_path || (!version_matches(install->version, constraint->spec) &&
 	                 !str_eq(version_text(exact), constraint->spec))))
-		return unwanted(install,
-		                str_fmt("%s asks for %s", constraint->origin, constraint->spec),
-		                REMEDY_OTHER_RELEASE);
+		return not_named(install, constraint);
 	if (install->reach == REACH_WORKING_FOLDER && !is_named(fitting, install))
 		return reject(
 			install, "install-unsafe",

@@ -23,9 +23,10 @@ struct install_mismatch {
 	const char *reason;
 	enum remedy remedy;
 
-	int gcc;                  /* for an older compiler: its major */
-	struct wanted_list unmet; /* for components */
-	bool by_request;          /* nothing is wrong with it, but something else was asked for */
+	int gcc;                          /* for an older compiler: its major */
+	struct wanted_list unmet;         /* for components */
+	const struct constraint *version; /* if that is what it misses */
+	bool by_request; /* nothing is wrong with it, but something else was asked for */
 };
 
 LIST_OF(install_mismatch_list, struct install_mismatch);

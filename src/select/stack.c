@@ -108,6 +108,15 @@ const char *stack_label(const struct stack *stack)
 	               install_label(&stack->nvcc_from->install));
 }
 
+const char *stack_versions(const struct stack *stack)
+{
+	const char *cuda = str_fmt("CUDA %s", version_label(stack->toolkit->install.version));
+
+	return stack->cudnn ? str_fmt("%s + cuDNN %s", cuda,
+	                              version_label(stack->cudnn->install.version))
+	                    : cuda;
+}
+
 const char *stack_lack(const struct stack *stack, bool with_nvcc)
 {
 	const struct install *toolkit = &stack_build_toolkit(stack)->install;
@@ -127,9 +136,9 @@ const char *stack_assumption(const struct stack *stack)
 	if (!stack->arch_is_assumed)
 		return NULL;
 	if (!stack->arches.count)
-		return "no GPU is known and no --arch was given, so nvcc's default architecture is "
-		       "assumed";
-	return str_fmt("no GPU is known and no --arch was given, so sm_%d is assumed: the oldest "
-	               "that this stack supports, with PTX for newer GPUs",
+		return "no GPU is known, so nvcc's default architecture is assumed; pass --gpu or "
+		       "--arch";
+	return str_fmt("no GPU is known, so sm_%d is assumed, with PTX for newer GPUs; pass --gpu "
+	               "or --arch",
 	               stack->arches.items[0]->sm);
 }

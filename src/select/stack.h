@@ -74,6 +74,8 @@ void add_unless_default(struct machine *machine, struct strlist *dirs, struct st
 
 /* It names the toolkit that lends an nvcc too. */
 const char *stack_label(const struct stack *stack);
+/* The same without the paths. */
+const char *stack_versions(const struct stack *stack);
 /* A sentence on what keeps it from building C, or CUDA if `with_nvcc`; or NULL. */
 const char *stack_lack(const struct stack *stack, bool with_nvcc);
 /* A sentence on the architecture that was assumed, or NULL. */

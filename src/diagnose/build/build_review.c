@@ -7,6 +7,10 @@
 #include "remedy/blame.h"
 
 /* The files that are wrong in the same way share a finding. */
+enum {
+	MOST_NAMES = 3
+};
+
 struct group {
 	const char *id, *message;
 };
@@ -237,10 +241,18 @@ static void report_use(const struct build_review *review, const struct build_use
 {
 	struct finding *finding = finding_for(review, use, findings);
 	struct machine *machine = review->build->machine;
+	bool is_lacking = !review_counterpart(review, use->kind, use->name);
 
-	finding_show(finding, "%s", describe_use(review, use));
-	if (!review_counterpart(review, use->kind, use->name))
+	if (is_lacking)
 		steps_add_all(&finding->steps, steps_for_lack(review, use));
+	if (is_lacking && !use->is_doubtful) {
+		strlist_add_new(&finding->names, use->name);
+		finding->message =
+			str_fmt("%s not found in %s", strlist_abridge(finding->names, MOST_NAMES),
+		                stack_versions(review->stack));
+	}
+	if (!is_lacking || use->is_doubtful || use->path)
+		finding_show(finding, "%s", describe_use(review, use));
 	if (str_matches(use->via, "CPATH|C_INCLUDE_PATH|CPLUS_INCLUDE_PATH|LIBRARY_PATH")) {
 		struct strlist entries = { 0 };
 

@@ -21,7 +21,7 @@ void review_unexamined(struct list_review *review, const struct consumer *consum
 		finding_unexamined(
 			&review->diagnosis->findings, consumer->subject, predicate,
 			review->outlook->resolution.failure || review->outlook->resolver->forbidden
-				? "run this where the installer and its indexes are at hand"
+				? "run this again with uv or conda, and with access to the indexes"
 				: "install it, and check the environment");
 }
 
@@ -251,11 +251,11 @@ static void judge_toolkit(struct list_review *review)
 	struct finding_list *findings = &review->diagnosis->findings;
 
 	if (!cuda_suits(review, consumer))
-		findings->items[findings->count - 1]->steps = STEPS(
-			step_advise("in the list, ask for CUDA %s, as with cuda-version; `cudacfg "
-		                    "advise cuda cudnn` names the packages",
-		                    version_label(cuda_for_target(review->problem.target,
-		                                                  (struct stack_wish){ 0 }))));
+		findings->items[findings->count - 1]->steps = STEPS(step_advise(
+			"in your requirements, ask for CUDA %s, as with cuda-version; `cudacfg "
+			"advise cuda cudnn` names the packages",
+			version_label(cuda_for_target(review->problem.target,
+		                                      (struct stack_wish){ 0 }))));
 	else if (review->pending.count)
 		review_unexamined(review, consumer,
 		                  str_fmt("has %s, which uses CUDA but has no GPU code to read",
@@ -320,7 +320,8 @@ static void require_verdict(struct list_review *review)
 		"if another command installs its framework, check the environment after that";
 
 	if (review->outlook->resolution.failure)
-		help = "run this where the installer and its indexes are at hand, or pin the "
+		help = "run this again with uv or conda, and with access to the indexes, or pin "
+		       "the "
 		       "framework";
 	else if (asked->known_extras.count > asked->markers.extras.count)
 		help = str_fmt("name an extra with --extra: %s",

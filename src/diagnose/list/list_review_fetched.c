@@ -145,9 +145,10 @@ static void adopt(struct list_review *review, const struct pending *pending,
 		if (is_error && is_of_conda)
 			finding->steps = (struct step_list){ 0 };
 		else if (is_error || !str_eq(finding->id, "driver-too-old"))
-			finding->steps = STEPS(step_advise("in the list, ask for a release of %s "
-			                                   "that is built for this GPU and driver",
-			                                   pending->consumer->name));
+			finding->steps =
+				STEPS(step_advise("in your requirements, ask for a release of %s "
+			                          "that is built for this GPU and driver",
+			                          pending->consumer->name));
 		for_each (struct step, step, finding->steps)
 			step->replan = NULL;
 		list_add(&review->diagnosis->findings, finding);

@@ -43,9 +43,9 @@ static void ask_for_match(const struct list_review *review, const struct pending
                           struct finding *finding, bool is_too_old)
 {
 	finding->lean = is_too_old ? LEAN_LATER : LEAN_EARLIER;
-	finding->steps =
-		STEPS(step_advise("in the list, ask for a release of %s that is made for %s",
-	                          pending->consumer->name, review->torch->label));
+	finding->steps = STEPS(
+		step_advise("in your requirements, ask for a release of %s that is made for %s",
+	                    pending->consumer->name, review->torch->label));
 }
 
 static void check_torch(struct list_review *review, const struct pending *pending,

@@ -87,7 +87,8 @@ static void report_other_torch(struct list_review *review, const struct consumer
 		review, consumer, "wrong-python-package", SEVERITY_ERROR,
 		str_fmt("is built for %s, but the list has %s", made_for, review->torch->label))
 		->steps = STEPS(step_advise(
-		"in the list, ask for the build of %s for PyTorch %s and CUDA %s", consumer->name,
+		"in your requirements, ask for the build of %s for PyTorch %s and CUDA %s",
+		consumer->name,
 		version_label(version_first(version_parse(review->torch->version), 2)),
 		version_label(review->torch->cuda)));
 }
@@ -115,7 +116,7 @@ static bool name_suits(struct list_review *review, const struct consumer *consum
 
 		finding_of_mismatch(finding, mismatch);
 		finding->steps = STEPS(step_advise(
-			"in the list, ask for a build of %s for CUDA %s", consumer->name,
+			"in your requirements, ask for a build of %s for CUDA %s", consumer->name,
 			version_label(version_first(
 				cuda_for_target(review->problem.target, (struct stack_wish){ 0 }),
 				1))));

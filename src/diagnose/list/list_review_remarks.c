@@ -28,8 +28,8 @@ static void check_wheel(struct list_review *review, const struct requirement *en
 	else
 		finding_add(&review->diagnosis->findings, "wrong-python-package", SEVERITY_ERROR,
 		            "%s", message)
-			->steps = STEPS(step_advise("in the list, name a wheel of %s for %s",
-		                                    entry->written, place));
+			->steps = STEPS(step_advise(
+			"in your requirements, name a wheel of %s for %s", entry->written, place));
 }
 
 static void check_marker(struct list_review *review, const struct requirement *entry)
@@ -97,13 +97,13 @@ static struct strlist about_indexes(const struct package_listing *listing)
 			strlist_add_new(
 				&sentences,
 				str_fmt("PyPI has no +%s builds and the list names no index, so "
-			                "the installer needs an --extra-index-url.",
+			                "the installer needs an --extra-index-url",
 			                entry->tag));
 	/* An address may hold a password, so it is not repeated. */
 	for_each (const char, address, listing->is_complete ? (struct strlist){ 0 } : addresses)
 		if (!index_is_pypi(address) && !index_tag(address) && !str_has(address, "/torch_"))
-			strlist_add_new(&sentences, "There is an index that cudacfg does not know, "
-			                            "which was taken to have PyPI's builds.");
+			strlist_add_new(&sentences, "cudacfg does not know one index, and assumes "
+			                            "that it has PyPI's builds");
 	return sentences;
 }
 
@@ -116,30 +116,26 @@ struct strlist review_omissions(const struct list_review *review)
 
 	strlist_add_all(&sentences, outlook->remarks);
 	if (outlook->resolution.failure)
-		list_add(&sentences,
-		         str_fmt("The dependencies were not resolved: %s.",
-		                 str_replace(str_fmt("%s\n", outlook->resolution.failure),
-		                             str_ends(outlook->resolution.failure, ".") ? ".\n"
-		                                                                        : "\n",
-		                             "")));
+		list_add(&sentences, str_fmt("the dependencies were not resolved: %s",
+		                             outlook->resolution.failure));
 	if (names.count && listing->is_complete)
 		list_add(&sentences,
-		         str_fmt("Not resolved: the dependencies of %s, which %s no wheel.",
+		         str_fmt("the dependencies of %s were not resolved: %s no wheel",
 		                 strlist_abridge(names, MOST_NAMED),
-		                 names.count > 1 ? "have" : "has"));
+		                 names.count > 1 ? "they have" : "it has"));
 	else if (names.count && !outlook->resolution.conflict)
-		list_add(&sentences, str_fmt("Not judged: %s, and %s dependencies.",
+		list_add(&sentences, str_fmt("%s, and %s dependencies, were not checked",
 		                             strlist_abridge(names, MOST_NAMED),
 		                             names.count > 1 ? "their" : "its"));
 	if (review->skipped.count)
-		list_add(&sentences, str_fmt("Not read, since the list fails already: %s.",
+		list_add(&sentences, str_fmt("not downloaded, since the check fails already: %s",
 		                             strlist_abridge(review->skipped, MOST_NAMED)));
 	if (outlook->asked->unread.count && (!listing->is_complete || listing->was_resolved))
-		list_add(&sentences, str_fmt("Not read: what only a build can tell, at %s.",
+		list_add(&sentences, str_fmt("only a build can tell the dependencies at %s",
 		                             strlist_abridge(outlook->asked->unread, MOST_NAMED)));
 	if (!listing->is_complete && listing->for_others)
 		list_add(&sentences,
-		         str_fmt("%zu %s for other systems than Linux on %s with Python %s.",
+		         str_fmt("%zu %s for other systems than Linux on %s with Python %s",
 		                 listing->for_others,
 		                 listing->for_others > 1 ? "lines are" : "line is",
 		                 listing->markers.processor,

@@ -44,7 +44,7 @@ void require_gpu_use(struct diagnosis *diagnosis)
 {
 	const struct python *python = diagnosis_python(diagnosis);
 	const char *what = diagnosis->imports.count
-	                           ? str_fmt("nothing that `import %s` loads at once",
+	                           ? str_fmt("nothing that `import %s` loads",
 	                                     strlist_join(diagnosis->imports, ", "))
 	                           : str_fmt("no package in %s", python->prefix);
 
@@ -55,12 +55,13 @@ void require_gpu_use(struct diagnosis *diagnosis)
 
 	struct finding *finding = diagnose_require_verdict(
 		diagnosis, str_fmt("%s links CUDA or has GPU code", what),
-		"name the environment that has your GPU packages, or check the machine's toolkit "
-		"with --cuda '*'");
+		diagnosis->imports.count ? "check the whole environment, without --import"
+					 : "name the environment that has your GPU packages; for "
+					   "the toolkit, pass --cuda '*'");
 
 	if (!finding)
 		return;
-	finding_show(finding, "a package that loads CUDA only while it runs cannot be examined");
+	finding_show(finding, "a package that loads CUDA only while it runs cannot be checked");
 	if (diagnosis->imports.count)
 		return;
 	show_gpu_packages(finding, python);

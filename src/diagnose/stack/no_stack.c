@@ -8,6 +8,10 @@
 #include "scan/installs/install_variables.h"
 #include "scan/installs/trust.h"
 
+enum {
+	MOST_VERSIONS = 6
+};
+
 struct fault fault_in_install(const struct install *install, const char *id)
 {
 	return (struct fault){ FAULT_IN_INSTALL, str_fmt("%s %s", install->id, id) };
@@ -182,7 +186,7 @@ static const char *message_for(const struct install_mismatch *mismatch, enum sev
 	const struct install *install = mismatch->install;
 
 	if (mismatch->by_request && severity == SEVERITY_ERROR)
-		return str_fmt("no %s meets the requirement (%s)", install->kind, mismatch->reason);
+		return str_fmt("no install of %s has what is required", install->kind);
 	if (mismatch->by_request)
 		return str_fmt("other installs of %s do not meet the requirement", install->kind);
 	if (count > 1)
@@ -243,6 +247,34 @@ static bool all_are_rejected(const struct diagnosis *diagnosis, bool of_cudnn, b
 	return count >= (of_cudnn ? inventory->cudnns.count : inventory->toolkits.count);
 }
 
+/* Reports the toolkits or the cuDNNs, if each of them only has another version than was asked for.
+ */
+static bool report_version_not_found(struct diagnosis *diagnosis, bool of_cudnn)
+{
+	const struct install_mismatch *first = NULL;
+	struct strlist found = { 0 };
+
+	for_each (struct install_mismatch, mismatch, diagnosis->selection.mismatches) {
+		if (install_is_cudnn(mismatch->install) != of_cudnn)
+			continue;
+		if (!mismatch->version)
+			return false;
+		first = first ? first : mismatch;
+		strlist_add_new(&found, version_label(mismatch->install->version));
+	}
+	if (!first || !all_are_rejected(diagnosis, of_cudnn, true))
+		return false;
+
+	struct finding *finding = finding_add(
+		&diagnosis->findings, first->finding, SEVERITY_ERROR, "%s %s not found (found %s)",
+		first->install->kind, first->version->spec, strlist_abridge(found, MOST_VERSIONS));
+
+	if (!str_starts(first->version->origin, "--"))
+		finding_show(finding, "%s", first->reason);
+	finding->steps = steps_for(diagnosis, first);
+	return true;
+}
+
 /* A group's fix is that of its first install, so those that can be completed go first. */
 static struct install_mismatch_list nearest_first(struct install_mismatch_list mismatches)
 {
@@ -267,13 +299,18 @@ void rule_no_stack(struct diagnosis *diagnosis)
 	if (!inventory->toolkits.count ||
 	    (!inventory->cudnns.count && !diagnosis->request->no_cudnn))
 		report_none_installed(diagnosis);
+
+	bool lacks_cuda = report_version_not_found(diagnosis, false);
+	bool lacks_cudnn = report_version_not_found(diagnosis, true);
+
 	for_each (struct install_mismatch, mismatch,
 	          nearest_first(diagnosis->selection.mismatches)) {
 		bool blocks = all_are_rejected(diagnosis, install_is_cudnn(mismatch->install),
 		                               mismatch->by_request);
 
-		report_mismatch(diagnosis, &groups, mismatch,
-		                blocks ? SEVERITY_ERROR : SEVERITY_NOTE);
+		if (!(install_is_cudnn(mismatch->install) ? lacks_cudnn : lacks_cuda))
+			report_mismatch(diagnosis, &groups, mismatch,
+			                blocks ? SEVERITY_ERROR : SEVERITY_NOTE);
 	}
 }
 

@@ -102,11 +102,11 @@ static void add_remarks(struct outlook *outlook, const struct manifest *manifest
 
 	if (manifest->locked && manifest->staleness)
 		list_add(&outlook->remarks,
-		         str_fmt("%s is out of date: %s.", path_name(manifest->locked->file),
+		         str_fmt("%s is out of date: %s", path_name(manifest->locked->file),
 		                 manifest->staleness));
 	if (!version_agrees(python, usual, 2))
 		list_add(&outlook->remarks,
-		         str_fmt("This is for Python %s; --python 3.N names another.",
+		         str_fmt("this is for Python %s; --python 3.N names another",
 		                 version_label(python)));
 }
 
