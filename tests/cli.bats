@@ -2,7 +2,7 @@
 # Usage, help, and what is the same for every command.
 load helpers
 
-COMMANDS=(detect check advise fix flags write verify why explain run diff)
+COMMANDS=(check fix advise explain verify why detect flags write run diff)
 
 @test "every command has help with examples" {
 	for command in "${COMMANDS[@]}"; do
@@ -14,6 +14,19 @@ COMMANDS=(detect check advise fix flags write verify why explain run diff)
 	says "cudacfg why [OPTION]... FILE"
 	expect 0 cudacfg --version
 	says "cudacfg 0."
+}
+
+@test "the help has examples first, then groups, and leaves rare options to the man page" {
+	expect 0 cudacfg check --help
+	equal "$(grep -oE '^(Examples|What to check|For which machine|With which stack)' <<<"$output" | paste -sd,)" \
+		"Examples,What to check,For which machine,With which stack"
+	equal "$(grep -A1 -E '^(What|For|With) ' <<<"$output" | awk '/^  / { print $1 }' | xargs)" "PATH --gpu --with"
+	never_says --theano
+	never_says --ccbin
+	expect 1 cudacfg check --theano 1.0 --ccbin "$(command -v cc)"
+	for command in "" "${COMMANDS[@]}"; do
+		equal "$(cudacfg $command --help | awk 'length > 100')" ""
+	done
 }
 
 @test "wrong usage exits 2 and names the cause" {
@@ -114,10 +127,10 @@ COMMANDS=(detect check advise fix flags write verify why explain run diff)
 }
 
 @test "the man page and the completions know every command and option" {
-	for command in "${COMMANDS[@]}"; do
-		for word in "$command" $(cudacfg "$command" --help | sed -n 's/^  --\([a-z-]*\) .*/\1/p'); do
-			grep -qE -- "(Fl -|Cm )$word( |\$)" "$SOURCE/man/cudacfg.1" || fail "man page lacks $word"
-		done
+	mapfile -t options < <(sed -n 's/^\t{ "\([a-z-]*\)", .*FIELD.*/\1/p' "$SOURCE/src/cli/options.c")
+	((${#options[@]} > 40))
+	for word in "${COMMANDS[@]}" "${options[@]}"; do
+		grep -qE -- "(Fl -|Cm )$word( |\$)" "$SOURCE/man/cudacfg.1" || fail "man page lacks $word"
 	done
 	need fish zsh
 	expect 0 bash -c ". $SOURCE/completions/cudacfg.bash
@@ -126,7 +139,7 @@ COMMANDS=(detect check advise fix flags write verify why explain run diff)
 		COMP_WORDS=(cudacfg f) COMP_CWORD=1; _cudacfg; echo \${COMPREPLY[*]}
 		COMP_WORDS=(cudacfg fix --ap) COMP_CWORD=2; _cudacfg; echo \${COMPREPLY[*]}
 		COMP_WORDS=(cudacfg advise jax torch) COMP_CWORD=3; _cudacfg; echo \${COMPREPLY[*]}"
-	says "--no-gpu --no-pin" "conda-activate conda-deactivate cmake" "fix flags" --apply "torch torchvision torchaudio"
+	says "--no-gpu" "conda-activate conda-deactivate cmake" "fix flags" --apply "torch torchvision torchaudio"
 	expect 0 fish -c "source $SOURCE/completions/cudacfg.fish
 		complete -C 'cudacfg ex'; complete -C 'cudacfg explain --no'; complete -C 'cudacfg explain --id stale'
 		complete -C 'cudacfg adv'; complete -C 'cudacfg advise torchv'; complete -C 'cudacfg fix --require h'"

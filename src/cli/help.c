@@ -28,6 +28,15 @@ static bool is_shown(const struct command *command, const struct option_spec *sp
 	return spec->help && (!spec->shown_by || str_matches(command->name, spec->shown_by));
 }
 
+static const char *heading_of(const struct command *command, enum option_group group)
+{
+	if (group == GROUP_SUBJECT && str_eq(command->name, "advise"))
+		return "What to install";
+	if (group == GROUP_SUBJECT && str_matches(command->name, "flags|write|run"))
+		return "For which Python";
+	return headings[group];
+}
+
 static void print_group(const struct command *command, enum option_group group)
 {
 	const char *operand_help = group == GROUP_SUBJECT ? command->operand_help : NULL;
@@ -37,7 +46,7 @@ static void print_group(const struct command *command, enum option_group group)
 		if (spec->group == group && is_shown(command, spec))
 			list_add(&shown, spec);
 	if (shown.count || operand_help)
-		say(stdout, "\n%s:\n", headings[group]);
+		say(stdout, "\n%s:\n", heading_of(command, group));
 	if (operand_help)
 		print_row(strlist_first(strlist_split(command->operands, " [].")), operand_help);
 	for_each (const struct option_spec, spec, shown)
