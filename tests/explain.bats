@@ -244,11 +244,12 @@ advised() {
 	says "Nothing in this log is recognised"
 }
 
-@test "the list of findings in the docs is the program's, and has every id in the source" {
+@test "the list of findings has every row of the table, and every id in the source" {
 	expect 0 cudacfg explain --id lib-shadowed
 	says "Another copy wins"
 	expect 2 cudacfg explain --id lib-shadow
-	cudacfg explain --id all | diff - <(sed -n '/^## /,$p' "$SOURCE/docs/findings.md")
+	expect 0 cudacfg explain --id all
+	same "$(sed -n 's/^## //p' <<<"$output")" "$(sed -n 's/.*{ id = "\([a-z-]*\)";.*/\1/p' "$SOURCE/data/findings.cfg")"
 	while read -r id; do
 		expect 0 cudacfg explain --id "$id"
 	done < <(cat "$SOURCE"/src/*/*.c | tr -d '\n\t ' | grep -oE '(finding_add|reject|report|settle)\([^,;]*,"[a-z]+(-[a-z]+)+"' | cut -d'"' -f2 | sort -u)

@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
-# The commands of the README and the recipes, run as they are written.
+# The commands of the README and the recipes, run as they are written, and the links between the pages.
 load helpers
 load images
+load index
 
 # blocks PAGE LANGUAGE [HEADING]: the lines of its code blocks in that language, in one section or in all.
 blocks() {
@@ -33,17 +34,19 @@ python_project() {
 	put ./train.py 'raise SystemExit("ImportError: libcudnn.so.7: cannot open shared object file")'
 }
 
-@test "the README's first case shows the real output" {
-	need "$TORCH241" bwrap
-	variant "$TORCH241"
-	blocks README.md console >shown
-	expect 1 bwrap --dev-bind / / --tmpfs /usr/local --tmpfs /home --ro-bind "$TORCH241" /home/user/env \
-		--bind "$TMP" "$TMP" --ro-bind "$(realpath "$CUDACFG")" /usr/local/bin/cudacfg --setenv HOME /home/user \
-		--setenv PATH "/usr/local/bin:$PATH" bash -c "$(sed -n '1s/^\$ //p' shown) 2>&1"
-	# On a terminal, lines are wrapped and the verdict has ~ for the home folder.
-	# The test's uv is offline.
-	output=$(grep -v 'has not confirmed' <<<"$output")
-	[[ $(tr -s ' \n' ' ' <<<"$output") == "$(sed '1d; 2s|~|/home/user|' shown | tr -s ' \n' ' ')"* ]] || fail "$output"
+# On a terminal, lines are wrapped and the home folder may be shown as ~.
+unwrapped() {
+	sed "s|$HOME|~|g; s|/home/user|~|g" | tr -s ' \n' ' '
+}
+
+@test "the README's example shows the real output" {
+	serve
+	wheel simple torch 2.8.0
+	put "$HOME/search/requirements.txt" torch==2.4.1
+	cd "$HOME/search"
+	blocks README.md console >"$TMP/shown"
+	expect 1 bash -c "$(sed -n '1s/^\$ //p' "$TMP/shown") 2>&1"
+	equal "$(unwrapped <<<"$output")" "$(sed 1d "$TMP/shown" | unwrapped)"
 }
 
 @test "the README's commands" {
@@ -55,10 +58,43 @@ python_project() {
 	put ./Makefile 'conv: conv.c' $'\tcc conv.c -lcudnn -lcudart -lm -o conv'
 	ln -s "$(command -v python3)" "$TMP/bin/python"
 	export PKG_CONFIG_LIBDIR=$TMP/pkgconfig
-	run_each 11 < <(blocks README.md sh)
+	run_each 9 < <(blocks README.md sh | grep '^[^#]')
 	grep -q "$CU102/lib" ~/.theanorc
-	expect 0 ./a.out
+	expect 0 pkg-config --cflags cudnn-env
+	says "$CU129"
+	expect 0 ./conv
 	cudnn_mapped_from "$CU129"
+}
+
+@test "recipe: a cloned project" {
+	local commands
+	need script
+	serve
+	wheel simple torch 2.8.0
+	put ./requirements.txt torch==2.4.1
+	mapfile -t commands < <(recipe sh "A cloned project")
+	equal "${#commands[@]}" 3
+	expect 1 eval "${commands[0]}"
+	# --apply asks on a terminal.
+	expect 0 script --quiet --return --command "${commands[1]}" /dev/null <<<y
+	equal "$(<requirements.txt)" torch==2.8.0
+	expect 0 eval "${commands[0]}"
+	expect 0 eval "${commands[2]}"
+	expect 0 uv pip freeze
+	equal "$output" torch==2.8.0
+}
+
+@test "recipe: constraints for a cluster" {
+	serve
+	export SHARED=$TMP/shared
+	mkdir "$SHARED"
+	uv venv --quiet
+	expect 0 uv pip install --dry-run torch
+	says torch==2.16.0
+	run_each 4 < <(recipe sh "Constraints for a cluster")
+	expect 0 uv pip freeze
+	equal "$output" torch==2.4.1
+	expect 1 eval "$(recipe sh "Constraints for a cluster" | sed -n '$s/535/580/p')"
 }
 
 @test "recipe: a new GPU" {
@@ -79,8 +115,22 @@ python_project() {
 
 @test "recipe: an image in CI, with skopeo in place of docker" {
 	new_image
-	skopeo copy --quiet oci:image:x docker-archive:app.tar:app:latest
-	run_each 1 < <(recipe sh "An image in CI" | grep -v ^docker)
+	cat >"$TMP/bin/docker" <<-'END'
+		#!/bin/sh
+		case $1 in
+		build) rm -f app.tar && skopeo copy --quiet oci:image:x "docker-archive:app.tar:$3" ;;
+		save) cat app.tar ;;
+		push) touch pushed ;;
+		esac
+	END
+	chmod +x "$TMP/bin/docker"
+	export IMAGE=app:latest
+	run_each 2 < <(recipe sh "An image in CI")
+	rm pushed
+	with_variables 'NVIDIA_REQUIRE_CUDA=cuda>=13.0'
+	expect 1 sh -c "$(recipe sh "An image in CI")"
+	says image-requirement-unmet
+	[[ ! -e pushed ]]
 }
 
 @test "recipe: Apptainer or enroot, with bubblewrap in their place" {
@@ -134,4 +184,26 @@ python_project() {
 	while read -r heading; do
 		grep -qF "\"$heading\"" "$BATS_TEST_FILENAME" || fail "not run: $heading"
 	done < <(sed -n 's/^## //p' "$SOURCE/docs/recipes.md")
+}
+
+# anchors PAGE: those that GitHub makes of its headings.
+anchors() {
+	awk '/^```/ { code = !code } !code && sub(/^#+ /, "")' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd '[:alnum:]_\n-'
+}
+
+@test "every relative link and anchor resolves, and the README links every page" {
+	local page link file count=0 broken=()
+	cd "$SOURCE"
+	for page in ./*.md docs/*.md; do
+		while read -r link; do
+			file=${page%/*}/${link%%#*}
+			[[ $link != '#'* ]] || file=$page
+			[[ -e $file ]] && { [[ $link != *'#'* ]] || grep -qxF -- "${link#*#}" <(anchors "$file"); } ||
+				broken+=("$page: $link")
+			count=$((count + 1))
+		done < <(grep -oE '\]\([^):]+\)' "$page" | tr -d ']()')
+		[[ $page != docs/* ]] || grep -qF "]($page)" README.md || broken+=("README.md lacks $page")
+	done
+	((count > 50))
+	((${#broken[@]} == 0)) || fail "${broken[@]}"
 }

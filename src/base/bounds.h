@@ -1,4 +1,4 @@
-/* The limits on input, each far above real use. docs/commands.md lists them for users. */
+/* The limits on input, each far above real use. docs/scripts.md sends users here. */
 #ifndef CUDACFG_BOUNDS_H
 #define CUDACFG_BOUNDS_H
 

@@ -15,7 +15,7 @@ static json_t *json_description(const struct finding_kind *row)
 	                 row->description, "fix", row->fix);
 }
 
-/* As Markdown, since docs/findings.md is this output. */
+/* The text form is Markdown. */
 static int describe_findings(const struct options *options)
 {
 	const char *id = last(options->id);

@@ -1,5 +1,5 @@
 /*
- * Templates, in a small part of Mustache's syntax. docs/formats.md describes it for users.
+ * Templates, in a small part of Mustache's syntax. docs/write.md describes it for users.
  *
  * Every value is a list of texts. Whatever a template puts in is quoted for its format, and a text
  * that the format cannot hold is refused, so no template can get the quoting wrong.
