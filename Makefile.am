@@ -817,6 +817,7 @@ bats_tests = \
 	tests/resolve.bats \
 	tests/repairs.bats \
 	tests/constraints.bats \
+	tests/screens.bats \
 	tests/select.bats \
 	tests/shared.bats \
 	tests/subjects.bats \

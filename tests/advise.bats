@@ -206,7 +206,7 @@ listed() {
 	put sub/limits.txt 'torchvision<0.20' 'jax==0.4.30'
 	listed 0 '\xef\xbb\xbf--no-cache-dir\r\n-rsub/base.txt\r\nTorchVision==0.19.1\t# latest\r\n-e .\r\ntqdm>=4,<5\r' --gpu A100 --driver 535
 	json '.consumers[] | .name, .version, .ok' "PyTorch 2.4.1 true torchvision 0.19.1 true"
-	says "Not judged: tqdm" list.txt:4 "1 line is for other systems"
+	says "tqdm, and its dependencies, were not checked" list.txt:4 "1 line is for other systems"
 	iconv -t UTF-16 <<<'torch==2.16.0' >wide.txt
 	expect 1 cudacfg check -r - --gpu V100 <wide.txt
 	says "PyTorch 2.16.0 will not work on the V100"

@@ -38,7 +38,7 @@ predicts() {
 	install_real "$CU118" "$CU129"
 	expect 0 cudacfg check --cuda '>=12,<13' --cudnn '>=9.1' --arch sm_80 --require nvcc,headers
 	expect 1 cudacfg check --cuda '>=13' --arch sm_80
-	says "Required: CUDA >=13, cuDNN to match, sm_80" "CUDA 12.9" "conda create" cuda-version=13
+	says "error: CUDA >=13 not found (found " 12.9 11.8 "conda create" cuda-version=13
 	expect 1 cudacfg check --cuda 11 --require nvcc
 	says "nvcc is required, and it has none"
 	expect 1 cudacfg check --cuda 11 --require headers

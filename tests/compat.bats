@@ -29,13 +29,24 @@ outcome() {
 		"key \($command) \($p | map(if type == "number" then "[]" else ".\(.)" end) | join("")) \(type)"' out
 }
 
+# The help leaves rare options out, so the command is asked about each one of the man page.
+options_taken() {
+	local name
+	for name in $(grep -oE 'Fl -[a-z-]+' "$SOURCE/man/cudacfg.1" | cut -c4- | sort -u); do
+		case $(cudacfg "$1" --help "-$name" 2>&1 >/dev/null) in
+		"") echo "option $1 -$name" ;;
+		*"needs a value") echo "option $1 -$name VALUE" ;;
+		esac
+	done
+}
+
 # shellcheck disable=SC2016
 interface() {
 	local command name
 	for command in $(cudacfg --help | sed -n 's/^  \([a-z]*\)  *[A-Z].*/\1/p'); do
-		cudacfg "$command" --help | sed -nE "s/^  (--[a-z-]+) ?([A-Z]?).*/option $command \1 \2/p" | sed 's/[A-Z]$/VALUE/; s/ $//'
+		options_taken "$command"
 	done
-	cudacfg write --help | sed -n 's/^Formats: //p' | tr -d , | xargs -n1 echo format
+	cudacfg write --help | sed -n 's/^    \([a-z]\)/\1/p' | xargs -n1 echo format
 	cudacfg explain --id all --json | jq -r '"finding " + .findings[].id'
 	cudacfg write --root "$R" --format pc - | sed -n 's/^\([a-z_]*\)=.*/pc-variable \1/p'
 	for name in cuda_{version,release,root} cudnn_{version,root,include_dir,lib_dir,library} {include,lib}_dirs cflags libs \
@@ -62,6 +73,7 @@ interface() {
 	sed -n 's/^AC_DEFUN(\[\([A-Z_]*\)\].*/m4 \1/p' "$SOURCE/m4/cudacfg.m4"
 	cudacfg detect --json --root "$R" --cuda 10 >old.json
 	cudacfg detect --json --root "$R" >new.json
+	echo torch==2.4.1 >pinned.txt
 	while read -r command; do
 		outcome "$command"
 	done <<-'END'
@@ -84,6 +96,14 @@ interface() {
 		explain /dev/null
 		diff --json old.json new.json /dev/null
 		diff old.json old.json
+		advise --json torch torchvision --gpu V100 --driver 535
+		advise --json cuda cudnn
+		advise 'torch>=2.9' --gpu 'Tesla K80'
+		fix --json --root $R --python /env --driver 470
+		fix --root $R --python /env
+		check --json -r pinned.txt --gpu 'RTX 5090' --driver 580
+		check --json --root $R --python /env --target new.json
+		check --root $R --with nccl
 		run --cuda $R/usr/local/cuda-12.4 -- sh -c 'exit 42'
 	END
 }

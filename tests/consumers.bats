@@ -30,7 +30,7 @@ maps_as_predicted() {
 	need bwrap "$TORCH216"
 	for _ in alone "with CUDA 12"; do
 		CONDA_OVERRIDE_CUDA=12.8 expect 1 isolated cudacfg check --python "$TORCH216"
-		says "PyTorch 2.16.0 in $TORCH216 will not work" "[driver-too-old]"
+		says "failed: PyTorch 2.16.0 will not work" "checked the Python in $TORCH216" "[driver-too-old]"
 		expect 1 isolated cudacfg check --json --python "$TORCH216" --gpu 'GTX 1080 Ti'
 		faults error:gpu-arch-unsupported
 		verdicts PyTorch:false
@@ -133,14 +133,14 @@ maps_as_predicted() {
 	LD_LIBRARY_PATH=$PWD expect 0 cudacfg flags
 }
 
-@test "the verdict comes first, then the fix, then the detail" {
+@test "the verdict comes first, then why, then the fix" {
 	need bwrap "$TORCH216"
 	expect 1 isolated cudacfg check --python "$TORCH216" --gpu T4 --driver 570
-	[[ $stderr == "PyTorch 2.16.0 in "*" will not work on the T4 (sm_75) with driver 570: "*$'\n\nFix:\n'*$'\n\nerror: '* ]] || fail "$stderr"
+	[[ $stderr == $'failed: PyTorch 2.16.0 will not work on the T4 (sm_75) with driver 570\n\nerror: '*$'\n\nFix:\n'* ]] || fail "$stderr"
 	expect 0 isolated cudacfg detect --python "$TORCH216" --gpu T4 --driver 580
-	[[ $output == "PyTorch 2.16.0 in "*" will work on the T4 (sm_75) with driver 580."$'\n'* ]] || fail "$output"
+	[[ $output == "ok: PyTorch 2.16.0 will work on the T4 (sm_75) with driver 580"$'\n'* ]] || fail "$output"
 	expect 0 isolated cudacfg detect --python "$TORCH216"
-	says "no GPU or driver"
+	says "note: no GPU was checked; pass --gpu and --driver"
 }
 
 @test "on a terminal a passing check says what it examined, and text fits the width" {
@@ -150,7 +150,7 @@ maps_as_predicted() {
 		return "${PIPESTATUS[0]}"
 	}
 	expect 0 on_terminal check --python "$TORCH216" --gpu H100 --driver 580
-	equal "$(tail -n +2 <<<"$output")" "To try the real imports: cudacfg verify --python $TORCH216"
+	says "help: to try the real imports, run \`cudacfg verify --python $TORCH216\`"
 	says "PyTorch 2.16.0" H100 "driver 580"
 	export LD_LIBRARY_PATH=$CU130/lib
 	expect 0 on_terminal detect --python "$TORCH216" --driver 580
@@ -197,7 +197,7 @@ maps_as_predicted() {
 @test "a pass says so when no Python was judged" {
 	fake_stack "$HOME/cuda" 12.4 9.1.0
 	expect 0 cudacfg detect
-	says "No Python was found"
+	says "no Python was found"
 	fake_package .venv numpy 2.0
 	expect 0 cudacfg detect
 	says "$PWD/.venv has no package that links CUDA; --python names another"

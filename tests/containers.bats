@@ -49,7 +49,7 @@ with_script() {
 @test "a healthy image passes, and its program starts once ldconfig has run" {
 	new_image
 	expect 0 cudacfg check image "${A100[@]}" --strict
-	says "Checked image as a container image" "job will work on the A100 (sm_80) with driver 535"
+	says "checked image as a container image" "job will work on the A100 (sm_80) with driver 535"
 	unpack
 	expect 0 in_bundle sh -c 'ldconfig && /app/job'
 	judged 1 --gpu 'RTX 5090' --driver 580
@@ -77,13 +77,13 @@ with_script() {
 @test "with no target, it tells the GPUs and the drivers" {
 	new_image
 	judged 0
-	json '.reach[0]' "It runs on sm_70 to sm_90."
-	json '.reach[-1]' "It needs driver 525 or later; job sets that limit."
+	json '.reach[0]' "it runs on sm_70 to sm_90; job rules out older and newer GPUs"
+	json '.reach[-1]' "it needs driver 525 or later; job sets that limit"
 	with_variables "NVIDIA_REQUIRE_CUDA=$REQUIRE"
 	expect 0 cudacfg check image
-	says "On a data-centre GPU it needs driver 535 or later, except 545" "On a GeForce it needs driver 575 or later"
+	says "on a data-centre GPU it needs driver 535 or later, except 545" "on a GeForce it needs driver 575 or later"
 	judged 0 --gpu 'RTX 3090'
-	json '.reach[]' "It needs driver 575 or later; the image sets that limit."
+	json '.reach[]' "it needs driver 575 or later; the image sets that limit"
 }
 
 @test "requirements are judged as the legacy mode does" {
@@ -118,7 +118,7 @@ with_script() {
 	judged 0 "${A100[@]}"
 	with_variables CUDA_VERSION=12.9.1 NVIDIA_DISABLE_REQUIRE=yes
 	expect 1 cudacfg check image "${A100[@]}"
-	says "legacy mode" "CDI ignores that" "job will work" "-e NVIDIA_DISABLE_REQUIRE=1"
+	says "legacy mode" "in CDI mode, which ignores that error" "job will work" "-e NVIDIA_DISABLE_REQUIRE=1"
 	expect 1 cudacfg check image --gpu A100 --driver 470
 	says "use a base image for CUDA 11.4 or older"
 	never_says NVIDIA_DISABLE_REQUIRE

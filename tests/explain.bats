@@ -53,7 +53,7 @@ explain() {
 	eval "$(jq -r '.causes[0].fix' <<<"$output")"
 	equal "$LD_LIBRARY_PATH" "/opt/cudnn it's 9/lib64"
 	expect 0 cudacfg explain --no-scan <<<"$message"
-	says "likeliest:" "or:" "to confirm:"
+	says "likely cause:" "or:" "to confirm:"
 }
 
 @test "the wheel that it advises exists: there is no cuDNN 8 for CUDA 13" {
@@ -241,7 +241,7 @@ advised() {
 
 @test "nothing recognised is said so" {
 	expect 1 cudacfg explain </dev/null
-	says "Nothing in this log is recognised"
+	says "nothing in this log is recognised"
 }
 
 @test "the list of findings has every row of the table, and every id in the source" {

@@ -177,7 +177,7 @@ frame() {
 	json '.unexplained | .line, .package' "3 trainer"
 	json '.causes | length' 0
 	expect 0 cudacfg explain --no-scan log
-	[[ $output == "line 3: ValueError"*"The failure is in trainer"*"next: "*"cudacfg check"*"line 5"* ]]
+	[[ $output == "unsure: "*"line 3: ValueError"*"The failure is in trainer"*"help: "*"cudacfg check"*"line 5"* ]]
 }
 
 @test "the last failure is found before a long list of packages" {
@@ -224,7 +224,7 @@ frame() {
 
 	put ./log "W dso_loader.cc:64] Could not load dynamic library 'libnvinfer.so.7'" "$(frame pandas/a.py)" "KeyError: 'label'"
 	expect 0 cudacfg explain --no-scan log
-	[[ $output == "line 3: KeyError"*"the program went on"* ]]
+	[[ $output == "unsure: "*"line 3: KeyError"*"the program went on"* ]]
 	put ./log "ImportError: libcudnn.so.8: cannot open shared object file" "$(seq -f 'step %g' 200)" "$(frame pandas/a.py)" "KeyError: 'label'"
 	expect 0 cudacfg explain --no-scan log
 	[[ $output == "line 203: KeyError"* ]]

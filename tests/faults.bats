@@ -46,7 +46,7 @@ calls_on_home() {
 			refusals=$((refusals + 1))
 			equal "$status" 2
 			cmp "$RC" "$TMP/old"
-			grep -q "$RC.*: No space left on device" "$TMP/said" || fail "$call $number:" "$(<"$TMP/said")"
+			unwrapped <"$TMP/said" | grep -q "$RC.*: No space left on device" || fail "$call $number:" "$(<"$TMP/said")"
 		done
 		((refusals)) || fail "no failing $call was reported"
 	done

@@ -165,7 +165,7 @@ cannot_tell() {
 	expect 1 cudacfg why --json program --arch sm_75,sm_120
 	says "the target has sm_75 and sm_120"
 	expect 1 cudacfg why program --arch sm_75,sm_80
-	says "program will not work on sm_75:" "list sm_90a as well"
+	says "program will not work on sm_75" "list sm_90a as well"
 	expect 1 cudacfg why --json program --arch sm_75,sm_120
 	install_real "$CU129"
 	# shellcheck disable=SC2046

@@ -209,6 +209,15 @@ never_says() {
 	! has_said "$1" || fail "unexpected: $1" "$output" "$stderr"
 }
 
+# run_quoted WORDS: runs the command that stands between backticks after those words on stderr.
+run_quoted() {
+	local rest
+	rest=$(unwrapped <<<"$stderr")
+	[[ $rest == *"$1 \`"* ]] || fail "no command after: $1" "$stderr" || return
+	rest=${rest##*"$1" \`}
+	eval "${rest%%\`*}"
+}
+
 # same A B: two results of commands agree, and are not both missing.
 same() {
 	[[ $1 && $1 != null ]] || fail "nothing to compare" || return

@@ -112,7 +112,7 @@ make_index() {
 	layer=$(layer_path 0)
 	before=$(grep -c "GET.*${layer##*/}" registry.log)
 	expect 1 cudacfg check "$REGISTRY/team/job:new" "${A100[@]}"
-	says "No layer was downloaded" image-requirement-unmet
+	says "no layer was downloaded" image-requirement-unmet
 	equal "$(grep -c "GET.*${layer##*/}" registry.log)" "$before"
 	passes "$REGISTRY/team/job:new" --driver 575
 	make_index

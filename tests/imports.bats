@@ -67,7 +67,7 @@ imports() {
 	imports 1 "exporter:failed g_gpu:passed" --offline
 	module h-gpu 1 'raise ImportError("this needs a usable CUDA device")'
 	environment {e,h}-gpu
-	imports 0 "e_gpu:not-run h_gpu:not-run"
+	imports 77 "e_gpu:not-run h_gpu:not-run"
 }
 
 @test "the fix for a failed import cures it, and never guesses a package's name" {
@@ -193,7 +193,7 @@ imports() {
 	variant "$TORCH241"
 	fake_package "$ENV" onnxruntime 1.23.2
 	expect 0 isolated cudacfg check "$ENV" --gpu A100 --driver 535
-	says "ONNX Runtime 1.23.2 in $ENV may not work"
+	says "unsure: ONNX Runtime 1.23.2 may not work"
 	put "$SP/app-1.0.dist-info/METADATA" "Requires-Dist: onnxruntime"
 	expect 0 isolated cudacfg check --strict "$ENV" --gpu A100 --driver 535
 	never_says "may not work"

@@ -34,11 +34,6 @@ python_project() {
 	put ./train.py 'raise SystemExit("ImportError: libcudnn.so.7: cannot open shared object file")'
 }
 
-# On a terminal, lines are wrapped and the home folder may be shown as ~.
-unwrapped() {
-	sed "s|$HOME|~|g; s|/home/user|~|g" | tr -s ' \n' ' '
-}
-
 @test "the README's example shows the real output" {
 	serve
 	wheel simple torch 2.8.0
@@ -46,7 +41,8 @@ unwrapped() {
 	cd "$HOME/search"
 	blocks README.md console >"$TMP/shown"
 	expect 1 bash -c "$(sed -n '1s/^\$ //p' "$TMP/shown") 2>&1"
-	equal "$(unwrapped <<<"$output")" "$(sed 1d "$TMP/shown" | unwrapped)"
+	# A terminal shows the home folder as ~. The test's long path makes its line wrap.
+	equal "$(unwrapped <<<"${output//$HOME/\~}")" "$(sed 1d "$TMP/shown" | unwrapped)"
 }
 
 @test "the README's commands" {

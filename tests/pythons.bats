@@ -34,7 +34,7 @@ examined() {
 		rm -r "$place"/lib/python3.11/site-packages/*
 	done
 	expect 1 isolated cudacfg check
-	says "The Python in $TMP/docker has no package that links CUDA"
+	says "the Python in $TMP/docker has no GPU package"
 	VIRTUAL_ENV=$PWD/.venv expect 77 isolated cudacfg check --json
 	examined "$PWD/.venv" false
 }
@@ -118,7 +118,7 @@ examined() {
 	expect 1 isolated cudacfg check --json --python "$TMP/env" --import "json, app"
 	verdicts kernels:false
 	expect 77 isolated cudacfg check --python "$TMP/env" --import other
-	says "loads at once links CUDA or has GPU code"
+	says "loads links CUDA or has GPU code"
 	expect 1 isolated cudacfg check --python "$TMP/env" --import kernel
 	says "did you mean 'kernels'"
 	expect 2 isolated cudacfg check --python "$TMP/env" --import flash-attn

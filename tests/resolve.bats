@@ -33,7 +33,7 @@ load index
 	says "requirements.txt cannot be installed" "depends on torch==2.4.1"
 	echo old >requirements.txt
 	PIP_INDEX_URL=http://127.0.0.1:1/simple UV_HTTP_RETRIES=0 judged 77
-	says "The dependencies were not resolved"
+	says "the dependencies were not resolved"
 }
 
 @test "each way to a build without CUDA fails, with the resolver and without it" {
@@ -191,9 +191,9 @@ load index
 	expect 1 cudacfg check "$TMP/env" --gpu H100 --driver 535
 
 	expect 0 cudacfg check .
-	says "It runs on sm_80 to sm_89." "fast 1.0 rules out older and newer GPUs." "driver 525 or later; PyTorch 2.4.1"
+	says "it runs on sm_80 to sm_89; fast 1.0 rules out older and newer GPUs" "driver 525 or later; PyTorch 2.4.1"
 	expect 1 cudacfg check . --gpu A100,H100
-	says "On the A100 (sm_80): will work." "On the H100 (sm_90): will not work; fast 1.0"
+	says "on the A100 (sm_80): will work" "on the H100 (sm_90): will not work; fast 1.0"
 }
 
 @test "a release of a framework that is newer than the table is judged by its files" {
@@ -268,7 +268,7 @@ load index
 	echo app==2.0 >requirements.txt
 	judged 1
 	takes 2.16.0
-	says "This is for Python 3.13"
+	says "this is for Python 3.13"
 	judged 1 --python 3.13
 	takes 2.16.0
 	judged 1 --python /usr/bin/python3

@@ -25,7 +25,7 @@ kernel() {
 	need bwrap "$TORCH241"
 	for path in "$TORCH241" "$TORCH241/bin/python" "$TORCH241"/lib/python3*/site-packages; do
 		expect 0 isolated cudacfg check "$path" --gpu A100 --driver 535
-		says "Checked $path as a Python environment." "PyTorch 2.4.1 in $TORCH241 will work"
+		says "checked the Python in $TORCH241" "ok: PyTorch 2.4.1 will work"
 		expect 1 isolated cudacfg check "$path" --gpu 'RTX 5090' --json
 		taken_for environment false
 	done
@@ -74,7 +74,7 @@ kernel() {
 	done
 	put project/requirements/nvidia.txt torch
 	expect 77 cudacfg check project
-	says "name one of $PWD/project/requirements/nvidia.txt" "could not tell"
+	says "name one of $PWD/project/requirements/nvidia.txt" "not checked: "
 	expect 2 cudacfg check absent
 	says "$PWD/absent: No such file"
 }

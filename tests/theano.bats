@@ -112,7 +112,7 @@ compiles_for_v100() {
 	expect 0 isolated cudacfg write "${target[@]}" ~/.theanorc
 	says "no such release supports the A100"
 	never_says "to get one"
-	eval "${stderr##*before you start it: }"
+	run_quoted "before you start it:"
 	[[ $LD_LIBRARY_PATH == "$HOME/cuda-11.8/lib64" ]]
 	expect 0 isolated cudacfg write "${target[@]}" ~/.theanorc
 	never_says libgpuarray

@@ -128,7 +128,7 @@ torch_accepts_nvcc() {
 	uv pip uninstall -q --python "$ENV" nvidia-cuda-{nvcc,crt} nvidia-nvvm
 	expect 0 isolated cudacfg run --python "$ENV" -- true setup.py
 	says "builds extensions only with an nvcc of CUDA 13"
-	eval "${stderr##*to get one: }"
+	run_quoted "to get one:"
 	expect 0 isolated cudacfg run --python "$ENV" --gpu "RTX 4090" -- sh -c 'nvcc -c "$1" && echo "$TORCH_CUDA_ARCH_LIST"' \
 		setup.py "$PROJECTS/kernel.cu"
 	equal "$output" 8.9+PTX

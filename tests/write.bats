@@ -141,7 +141,7 @@ use_modules() {
 	put ./Makefile.am 'bin_PROGRAMS = conv' "conv_CPPFLAGS = \$(CUDNN_CFLAGS)" "conv_LDADD = \$(CUDNN_LIBS)"
 	ACLOCAL_PATH=$SOURCE/m4 autoreconf -i
 	expect 1 ./configure --with-cuda=11
-	says "--cuda asks for 11"
+	says "CUDA 11 not found"
 	./configure --with-cuda=12 --with-cuda-arch=8.6
 	grep -qx "NVCC = $CU129/bin/nvcc" Makefile
 	grep -q '^NVCC_FLAGS = .*-arch=sm_86' Makefile
@@ -286,7 +286,7 @@ use_modules() {
 	fake_stack "$HOME/cuda" 12.4 9.1.0
 	expect 0 cudacfg write --format pkg-config
 	says "created $HOME/.local/lib/pkgconfig/cudnn-env.pc" "pkg-config does not look there"
-	eval "${stderr##*tell it with: }"
+	run_quoted "start-up file:"
 	expect 0 pkg-config --modversion cudnn-env
 	expect 0 cudacfg write --format pkg-config
 	never_says "does not look"
@@ -328,7 +328,7 @@ use_modules() {
 
 	export PKG_CONFIG_PATH=$PWD/locked
 	expect 0 "${locked[@]}" cudacfg write --pkg-config
-	eval "${stderr##*tell it with: }"
+	run_quoted "start-up file:"
 	equal "$(pkg-config --variable=pcfiledir cudnn-env)" "$usual"
 }
 

@@ -50,7 +50,7 @@ struct strlist project_nvcc_notes(const struct stack *stack)
 	                            framework_label(framework), framework->cuda.part[0])
 			  : str_fmt("warning: %s, so a project with CUDA kernels cannot be built",
 	                            stack_lack(stack, true)),
-		str_fmt("to get one: `%s`", script_line(steps, (struct step_list){ 0 })));
+		str_fmt("to get one: %s", script_in_prose(steps, (struct step_list){ 0 })));
 }
 
 struct strlist project_options(const struct context *context, const struct stack *stack)

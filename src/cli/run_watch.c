@@ -29,7 +29,7 @@ static void tell_of_lack(struct watcher *watcher, const struct build_use *use, c
 	struct step_list steps = steps_for_lack(&watcher->observed->review, use);
 
 	remark("%s", why);
-	remark("to install it: `%s`", script_line(steps, steps));
+	remark("to install it: %s", script_in_prose(steps, steps));
 }
 
 static void tell_of_wishes(struct watcher *watcher)

@@ -13,10 +13,13 @@ struct statement_list statements_of(enum label label, const char *text)
 
 static const char *who(const struct diagnosis *diagnosis, const struct consumer *consumer)
 {
+	const struct stack *stack = diagnosis->selection.stack;
+
 	if (consumer->subject != &build_subject)
 		return consumer->label;
-	return diagnosis->selection.stack ? stack_versions(diagnosis->selection.stack)
-	                                  : "a build with CUDA";
+	return consumer->verdict == VERDICT_WORKS && stack
+	               ? stack_versions(stack)
+	               : str_fmt("a build with %s", stack ? stack_versions(stack) : "CUDA");
 }
 
 /* " on the T4 (sm_75) with driver 570", or as much of that as is known. */

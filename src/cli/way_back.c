@@ -142,7 +142,7 @@ const char *way_back_keep(struct undo *undo)
 	say(stderr, "\nTo undo this:\n");
 	say_command(stderr, 2, command_for(undo, false));
 	if (!undo->is_of_project)
-		say_wrapped(stderr, 0, 0,
+		say_wrapped(stderr, 0, 2,
 		            str_fmt("The snapshot holds %lld MB until then or the next fix. To "
 		                    "free that, delete %s.",
 		                    (snapshot_room(&undo->snapshot) + 999999) / 1000000,

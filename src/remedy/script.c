@@ -283,3 +283,14 @@ const char *script_line(struct step_list steps, struct step_list whole)
 	                                      : " ",
 	               strlist_join(script.remarks, "; "));
 }
+
+const char *script_in_prose(struct step_list steps, struct step_list whole)
+{
+	struct script script = script_among(steps, whole);
+	struct strlist parts = STRLIST(
+		script.commands.count ? str_fmt("`%s`", strlist_join(script.commands, " && "))
+				      : NULL);
+
+	strlist_add_all(&parts, script.remarks);
+	return strlist_join(parts, "; ");
+}

@@ -28,4 +28,7 @@ struct script script_among(struct step_list steps, struct step_list whole);
 /* That script as one line, with any remarks behind a #. */
 const char *script_line(struct step_list steps, struct step_list whole);
 
+/* The same for use in a sentence, with the commands between backticks. */
+const char *script_in_prose(struct step_list steps, struct step_list whole);
+
 #endif

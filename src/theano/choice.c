@@ -59,8 +59,8 @@ static void note_why_off(const struct inventory *inventory, struct theano_choice
 			list_add(&choice->notes,
 			         str_fmt("  %s: %s", install_label(mismatch->install),
 			                 mismatch->reason));
-	list_add(&choice->notes,
-	         str_fmt("to get one: `%s`", script_line(theano_advice(inventory->machine, theano),
+	list_add(&choice->notes, str_fmt("to get one: %s",
+	                                 script_in_prose(theano_advice(inventory->machine, theano),
 	                                                 (struct step_list){ 0 })));
 	list_add(&choice->notes, "the next `cudacfg write` then turns it on");
 }

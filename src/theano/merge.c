@@ -286,9 +286,9 @@ static void note_unreachable_libraries(const struct merge *merge)
 		gpuarray_findings(merge->stack->inventory, merge->theano, merge->stack->toolkit));
 
 	for_each (struct finding, finding, findings)
-		note(merge, "%s's libgpuarray %s; before you start it: `%s`",
+		note(merge, "%s's libgpuarray %s; before you start it: %s",
 		     merge->theano->facts->name, finding->message,
-		     script_line(finding->steps, findings_variable_steps(findings)));
+		     script_in_prose(finding->steps, findings_variable_steps(findings)));
 }
 
 static bool merge_new_back_end(struct merge *merge, struct strlist *cxx_flags)

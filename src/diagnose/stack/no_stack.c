@@ -253,6 +253,7 @@ static bool report_version_not_found(struct diagnosis *diagnosis, bool of_cudnn)
 {
 	const struct install_mismatch *first = NULL;
 	struct strlist found = { 0 };
+	struct strlist places = { 0 };
 
 	for_each (struct install_mismatch, mismatch, diagnosis->selection.mismatches) {
 		if (install_is_cudnn(mismatch->install) != of_cudnn)
@@ -261,6 +262,8 @@ static bool report_version_not_found(struct diagnosis *diagnosis, bool of_cudnn)
 			return false;
 		first = first ? first : mismatch;
 		strlist_add_new(&found, version_label(mismatch->install->version));
+		list_add(&places, str_fmt("%s is in %s", version_label(mismatch->install->version),
+		                          mismatch->install->root));
 	}
 	if (!first || !all_are_rejected(diagnosis, of_cudnn, true))
 		return false;
@@ -269,6 +272,7 @@ static bool report_version_not_found(struct diagnosis *diagnosis, bool of_cudnn)
 		&diagnosis->findings, first->finding, SEVERITY_ERROR, "%s %s not found (found %s)",
 		first->install->kind, first->version->spec, strlist_abridge(found, MOST_VERSIONS));
 
+	finding->evidence = places;
 	if (!str_starts(first->version->origin, "--"))
 		finding_show(finding, "%s", first->reason);
 	finding->steps = steps_for(diagnosis, first);
