@@ -403,6 +403,7 @@ print(*[d.version for d in m.distributions(name="torch")][:1])')" "$1"
 	equal "$output" "[--json][][a b]"
 	expect 127 cudacfg run -- no-such-command
 	expect 126 cudacfg run -- /etc/passwd
+	says "/etc/passwd: Permission denied"
 }
 
 @test "why: a symbol version that the library lacks" {

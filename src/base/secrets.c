@@ -17,6 +17,8 @@ enum {
 #define VALUE                                                                                      \
 	"\\[?((Bearer|Basic|token) )?(\"\\K" PLAIN "[^\"]+|'\\K" PLAIN "[^']+|\\K" PLAIN           \
 	"[^\\s'\"&,;[]+)"
+/* "/etc/passwd: Permission denied" */
+#define FILE_ERROR "/[\\w.-]*: (?-i:[A-Z][a-z]+ [a-z])"
 /* Letters of both cases with digits strewn among them, as no name has them. */
 #define RANDOM "(?-i)(?=\\w*[a-z])(?=\\w*[A-Z])(?=([A-Za-z]*\\d+){3})[A-Za-z0-9]{20,}"
 
@@ -36,8 +38,8 @@ static const struct {
 	/* HF_TOKEN=x, "password": "x", Kubernetes's name and value, and options, also as Python
 	   lists them. */
 	{ "token secret pass _pat credential auth cookie key",
-	  "(?<!unexpected |invalid |' )" LABEL
-	  "['\"]?(,? ['\"]?value['\"]?)? ?(=|: |:(?=['\"])) ?" VALUE },
+	  FILE_ERROR "(*SKIP)(*F)|(?<!unexpected |invalid |' )" LABEL
+	             "['\"]?(,? ['\"]?value['\"]?)? ?(=|: |:(?=['\"])) ?" VALUE },
 	{ "token secret pass key auth ngrok",
 	  "(?<!\\w)--[a-z_-]*(" LABEL "|auth|ngrok)(['\"],)? (?!['\"]?-)" VALUE },
 	{ "login sshpass",

@@ -176,7 +176,7 @@ static bool answer_for_theano(const struct question *question, struct answer *an
 					  "environments would resolve that."
 		: answer->steps.count
 			? "This is based on its source and on NVIDIA's documentation. After the "
-			  "install, run cudacfg write ~/.theanorc."
+			  "install, run `cudacfg write ~/.theanorc`."
 			: stack_collision(target, wish));
 	return true;
 }

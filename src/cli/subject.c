@@ -92,7 +92,7 @@ static bool judge_other(struct context *context, struct judgement *judgement, st
 	for_each (const char, name, STRLIST("build/CMakeCache.txt", "venv", ".venv"))
 		if (fs_exists(context->machine, path_join(judgement->path, name)))
 			help = str_fmt(
-				"try cudacfg check %s",
+				"try `cudacfg check %s`",
 				shell_quote(path_join(judgement->path, str_until(name, "/"))));
 	if (!judge_nothing(context, judgement, error))
 		return false;

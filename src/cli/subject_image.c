@@ -118,7 +118,7 @@ static void doubt_other_pythons(const struct image *image, struct strlist prefix
 static bool judge_installs(struct context *context, struct judgement *judgement,
                            struct finding_list *findings, struct error *error)
 {
-	const char *help = str_fmt("name its program or library: cudacfg check --root %s PATH",
+	const char *help = str_fmt("name its program or library: `cudacfg check --root %s PATH`",
 	                           shell_quote(context->image->name));
 
 	if (!context_scan(context, error))

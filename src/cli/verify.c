@@ -305,7 +305,7 @@ static bool choose_plans(const struct context *context, const struct diagnosis *
 	if (plans->count || (has_imports && !environment->judges_build))
 		return true;
 	if (environment)
-		remark("no framework in %s uses CUDA, so the selected stack is proved instead",
+		remark("no framework in %s uses CUDA, so the selected stack is tested instead",
 		       context->inventory->python->prefix);
 	return make_plans(context, plans, error);
 }

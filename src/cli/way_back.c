@@ -70,7 +70,7 @@ static bool restore(struct undo *undo, struct restoration *restoration, struct e
 	if (restoration->kept_in)
 		remark("moved to %s: %s", restoration->kept_in, names_of(restoration->work));
 	if (!is_restored)
-		fail(error, "%s; once that is mended, finish with: %s", error->message,
+		fail(error, "%s; once that is mended, finish with: `%s`", error->message,
 		     command_for(undo, false));
 	else if (restoration->damaged.count)
 		is_restored =
@@ -88,7 +88,7 @@ static bool fail_unfinished(const struct undo *undo, struct error *error)
 {
 	return fail(error,
 	            "a fix or an undo of %s was cut off, and has left it half changed; to keep it "
-	            "so, delete %s; to roll it back, run: %s",
+	            "so, delete %s; to roll it back, run: `%s`",
 	            undo->subject, undo->dir, command_for(undo, false));
 }
 

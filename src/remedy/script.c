@@ -245,7 +245,7 @@ static void add_step(struct script *script, const struct step *step, struct step
 		                       : shell_printable(command));
 	for_each (const char, remark,
 	          STRLIST(project_remark(step),
-	                  is_aside ? str_fmt("run %s; %s", step->command, step->remark)
+	                  is_aside ? str_fmt("run `%s`; %s", step->command, step->remark)
 	                           : step->remark))
 		strlist_add_new(&script->remarks, str_replace(text_printable(remark), "\n", "?"));
 }

@@ -388,7 +388,7 @@ static void note_stale_cache(const struct merge *merge)
 	                                       merge->stack->cudnn);
 
 	if (stale)
-		note(merge, "the compile cache is stale: %s; set it aside with: %s", stale,
+		note(merge, "the compile cache is stale: %s; set it aside with: `%s`", stale,
 		     theano_cache_step(merge->machine, merge->theano, dir)->command);
 }
 

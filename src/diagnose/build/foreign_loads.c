@@ -76,6 +76,6 @@ void check_loads_from(struct stack_list stacks, const struct process *process,
 	finding_show(finding, "it %s", foreign_loads_text(&first, loads));
 	if (!blame_foreign_loads(finding, &first, loads))
 		finding->steps =
-			STEPS(step_advise("start it, or build it anew, under: cudacfg run %s --",
+			STEPS(step_advise("start it, or build it anew, under `cudacfg run %s --`",
 		                          shell_join(options)));
 }

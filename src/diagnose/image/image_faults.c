@@ -186,7 +186,7 @@ struct finding_list diagnose_image_job(const struct image *image, const struct e
 		finding_unexamined(
 			&findings, NULL,
 			"the scripts of the entry point are too long, or nested too deeply",
-			str_fmt("name what they start: cudacfg check --root %s PATH",
+			str_fmt("name what they start: `cudacfg check --root %s PATH`",
 		                shell_quote(image->name)));
 	for_each (const struct capability, capability, container_facts()->capabilities)
 		if (!grants(image, capability->name) && !str_eq(capability->name, "compute"))

@@ -239,8 +239,8 @@ void check_two_majors(struct examination *exam)
 		                    str_fmt("loads two majors of %s", strlist_enumerate(names)));
 		finding->leaves_doubt = true;
 		finding->steps = STEPS(step_advise(
-			"build it and its libraries against one stack, under cudacfg run; cudacfg "
-			"check --build DIR names what a build takes from elsewhere"));
+			"build it and its libraries against one stack, under `cudacfg run`; "
+		        "`cudacfg check DIR` names what a build takes from elsewhere"));
 		show_request(exam, finding, first);
 		show_request(exam, finding, load);
 	}

@@ -212,7 +212,7 @@ void rule_host_clash(struct diagnosis *diagnosis)
 	finding_show(finding, "this host has glibc %s and %s",
 	             version_label(inventory->platform->glibc),
 	             stack->compiler ? compiler_label(stack->compiler) : "no compiler");
-	finding_show(finding, "to be sure, run cudacfg verify --no-gpu");
+	finding_show(finding, "to be sure, run `cudacfg verify --no-gpu`");
 	finding->steps = gcc ? advice_compiler(gcc)
 	                     : advice_stack(inventory, (struct stack_wish){ .cuda = clash.cure,
 	                                                                    .needs_nvcc = true });
