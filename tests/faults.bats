@@ -70,7 +70,7 @@ calls_on_home() {
 	cp "$(type -P true)" program
 	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
 	expect 2 strace -f -o "$TMP/trace" -P "$PWD/program" -e inject=pread64:error=EIO cudacfg why ./program
-	[[ $stderr == *"program cannot be read: "*"I/O error" ]] || fail "$stderr"
+	[[ $(unwrapped <<<"$stderr") == *"program cannot be read: "*"I/O error" ]] || fail "$stderr"
 }
 
 @test "a full disk, and a limit on file size" {

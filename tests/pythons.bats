@@ -43,7 +43,7 @@ examined() {
 	need bwrap "$TORCH216"
 	PATH=$TORCH216/bin:$PATH
 	expect 0 isolated cudacfg check --verbose --gpu H100 --driver 580
-	says "will work on the H100" "$TORCH216/bin/python was examined"
+	says "will work on the H100" "$TORCH216/bin/python was checked"
 	expect 1 isolated cudacfg check --json --driver 570
 	faults error:driver-too-old
 }

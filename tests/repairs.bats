@@ -184,7 +184,7 @@ fixed() {
 	for trouble in 'exit 1' 'kill -TERM $PPID; sleep 5' "cp $TMP/uv.lock .; echo '[' >>uv.lock"; do
 		AFTER_LOCK=$trouble run cudacfg fix . --apply --yes "${BLACKWELL[@]}"
 		((status))
-		[[ $output == *"every file is as it was"* ]]
+		says "every file is as it was"
 		cmp pyproject.toml "$TMP/pyproject.toml"
 		cmp uv.lock "$TMP/uv.lock"
 	done

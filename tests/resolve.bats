@@ -322,7 +322,7 @@ load index
 		"evil @ $URL/files/evil-1.0.tar.gz" '-f wheels\nevil' wheels/evil-1.0.tar.gz 'evil @ git+file:///nowhere'; do
 		printf '%b\n' torch==2.4.1 "$line" >requirements.txt
 		PATH=.:$PWD:$PWD/.venv/bin:$PATH UV_NO_BINARY=1 TMPDIR=$PWD judged 0
-		json '.unjudged | map(select(test("were not resolved"))) | length' 0
+		json '.unjudged | map(select(test("^the dependencies were not resolved"))) | length' 0
 		[[ ! -e $TMP/ran ]] || fail "it ran for: $line"
 	done
 	# The same package does run when uv is asked in the usual way.

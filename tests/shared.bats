@@ -99,7 +99,7 @@ ends_with() {
 
 waits_for() {
 	for _ in {1..400}; do
-		! grep -qF "waiting for another process to unlock the folder $1;" "$TMP/said" || return 0
+		! unwrapped <"$TMP/said" | grep -qF "waiting for another process to unlock the folder $1;" || return 0
 		kill -0 "$writer" || break
 		sleep 0.05
 	done

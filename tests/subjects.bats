@@ -62,7 +62,7 @@ kernel() {
 	expect 0 cudacfg check libk.so --gpu A100 --json
 	taken_for program true
 	expect 1 cudacfg check libk.so --gpu H100
-	says "as a program or library" "it is built for sm_80"
+	says "as a program or library" "libk.so is built for sm_80"
 }
 
 @test "what is of no kind, or uses no CUDA, cannot pass" {

@@ -74,7 +74,7 @@ cluster() {
 	expect 1 isolated cudacfg check --json --python "$TORCH241" --gpu 'RTX 5090' --driver 580
 	faults error:gpu-arch-unsupported
 	expect 1 isolated cudacfg check --python "$TORCH216" --gpu B200 --driver 535
-	equal "$(grep '# ' <<<"$stderr")" "  # update NVIDIA's driver to 580 or later"
+	equal "$(grep '^help: ' <<<"$stderr")" "help: update NVIDIA's driver to 580 or later"
 	expect 1 isolated cudacfg check --python "$TORCH216" --gpu 'V100, RTX 5090, P100' --driver 580
 	says "will not work on the V100 (sm_70) and the P100 (sm_60) with driver 580"
 }

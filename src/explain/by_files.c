@@ -7,14 +7,17 @@
 #include "remedy/blame.h"
 #include "remedy/library_steps.h"
 
-/* The selected toolkit, or else the newest; or NULL. */
+/* The selected toolkit, or else the newest that is not in a cloned repository; or NULL. */
 static const struct toolkit *toolkit_here(const struct diagnosis *diagnosis)
 {
 	const struct inventory *inventory = diagnosis->inventory;
 
 	if (diagnosis->selection.stack)
 		return diagnosis->selection.stack->toolkit;
-	return inventory->toolkits.count ? inventory->toolkits.items[0] : NULL;
+	for_each (struct toolkit, toolkit, inventory->toolkits)
+		if (install_is_offered(&toolkit->install))
+			return toolkit;
+	return NULL;
 }
 
 static struct version cuda_here(const struct diagnosis *diagnosis)
