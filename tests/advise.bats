@@ -220,7 +220,7 @@ listed() {
 	listed 1 '--extra-index-url https://download.pytorch.org/whl/cu126\ntorch==2.16.0' --gpu V100
 	json '.consumers[].version' 2.16.0
 	listed 0 '-i https://me:secret@example.org/simple\ntorch==2.4.1' --gpu A100
-	says "an index that cudacfg does not know"
+	says "cudacfg does not know one index"
 	never_says secret
 }
 

@@ -200,9 +200,9 @@ maps_as_predicted() {
 	says "no Python was found"
 	fake_package .venv numpy 2.0
 	expect 0 cudacfg detect
-	says "$PWD/.venv has no package that links CUDA; --python names another"
+	says "$PWD/.venv has no GPU package; --python names another"
 	expect 0 cudacfg detect --python .venv
-	says "has no package that links CUDA."
+	says "has no GPU package."
 }
 
 @test "a silenced error lets check pass, but the consumer is not said to work" {

@@ -227,7 +227,7 @@ frame() {
 	[[ $output == "unsure: "*"line 3: KeyError"*"the program went on"* ]]
 	put ./log "ImportError: libcudnn.so.8: cannot open shared object file" "$(seq -f 'step %g' 200)" "$(frame pandas/a.py)" "KeyError: 'label'"
 	expect 0 cudacfg explain --no-scan log
-	[[ $output == "line 203: KeyError"* ]]
+	[[ $output == "unsure: "*"line 203: KeyError"* ]]
 }
 
 @test "every missing library is named, up to a limit that is stated" {
