@@ -1,7 +1,5 @@
 #include "catalog/table.h"
 
-#include <libconfig.h>
-
 #include "base/asset.h"
 #include "base/pool.h"
 
@@ -22,15 +20,6 @@ static void *lasting_memory(size_t size)
 	*block = newest;
 	newest = block;
 	return block + 1;
-}
-
-static const void *read_row(const config_setting_t *group, const struct column *columns,
-                            size_t size, struct error *error);
-
-static bool refuse(const config_setting_t *value, const char *problem, struct error *error)
-{
-	return fail(error, "line %u: '%s' %s", config_setting_source_line(value),
-	            str_or(config_setting_name(value), "an item"), problem);
 }
 
 static bool read_word(const char *word, const struct column *column, void *field)
@@ -61,110 +50,150 @@ bool table_read_words(char *text, const struct column *columns, void *row, struc
 	return true;
 }
 
-/* A row that is written as one text. Its words are kept behind it. */
-static const void *read_line(const config_setting_t *item, const struct column *table,
-                             struct error *error)
-{
-	const char *text = config_setting_get_string(item);
-	char *row = lasting_memory(table->row_size + strlen(text) + 1);
-	struct error cause;
+struct parser {
+	const char *at;
+	char *texts;     /* where the next text is stored */
+	const char *key; /* the start of the latest one, for a refusal */
+	const char *problem;
+};
 
-	if (table_read_words(memcpy(row + table->row_size, text, strlen(text) + 1), table->columns,
-	                     row, &cause))
-		return row;
-	refuse(item, cause.message, error);
-	return NULL;
+static bool refuse(struct parser *parser, const char *problem)
+{
+	parser->problem = str_or(parser->problem, problem);
+	return false;
 }
 
-static const void *read_item(const config_setting_t *item, const struct column *column,
-                             struct error *error)
+/* Moves past spaces and comments, and past the token if that comes next. */
+static bool take(struct parser *parser, const char *token)
 {
-	if (column->columns && config_setting_type(item) == CONFIG_TYPE_GROUP)
-		return read_row(item, column->columns, column->row_size, error);
-	if (config_setting_type(item) == CONFIG_TYPE_STRING)
-		return column->columns ? read_line(item, column, error)
-		                       : config_setting_get_string(item);
-	refuse(item, "has the wrong type", error);
-	return NULL;
+	const char *at = parser->at;
+
+	while (*at == ' ' || *at == '\t' || *at == '\n' || *at == '#')
+		at = *at == '#' ? strchrnul(at, '\n') : at + 1;
+
+	const char *after = str_skip(at, token);
+
+	parser->at = after ? after : at;
+	return after;
 }
 
-static bool read_list(const config_setting_t *value, const struct column *column, void *field,
-                      struct error *error)
+/* Neighbouring texts are joined, as in C. Returns NULL if no text comes next. */
+static char *read_text(struct parser *parser)
 {
-	struct any_list list = { .count = (size_t)config_setting_length(value) };
+	char *text = NULL;
 
-	list.items = lasting_memory((list.count + 1) * sizeof(void *));
-	for (unsigned i = 0; i < list.count; i++) {
-		list.items[i] = read_item(config_setting_get_elem(value, i), column, error);
-		if (!list.items[i])
+	while (take(parser, "\"")) {
+		const char *at = parser->at;
+		char *end = parser->texts;
+
+		text = text ? text : end;
+		for (; *at && *at != '"'; at++) {
+			if (*at == '\\' && at[1] && strchr("nt\"\\", at[1]))
+				*end++ = (char)(*++at == 'n' ? '\n' : *at == 't' ? '\t' : *at);
+			else
+				*end++ = *at;
+		}
+		parser->at = at + !!*at;
+		parser->texts = end;
+	}
+	parser->texts += !!text;
+	return text;
+}
+
+static const void *read_row(struct parser *parser, const struct column *columns, size_t size);
+
+static const void *read_item(struct parser *parser, const struct column *column)
+{
+	if (column->columns && take(parser, "{")) {
+		const void *row = read_row(parser, column->columns, column->row_size);
+
+		return take(parser, "}") ? row : NULL;
+	}
+
+	char *text = read_text(parser);
+
+	if (!text || !column->columns)
+		return text;
+
+	void *row = lasting_memory(column->row_size);
+
+	return table_read_words(text, column->columns, row, NULL) ? row : NULL;
+}
+
+static bool read_list(struct parser *parser, const struct column *column, void *field)
+{
+	const char *end = take(parser, "[") ? "]" : take(parser, "(") ? ")" : NULL;
+	struct any_list list = { 0 };
+
+	if (!end)
+		return false;
+	do {
+		const void *item = read_item(parser, column);
+
+		if (!item)
 			return false;
-	}
+		list_add(&list, item);
+	} while (take(parser, ","));
+	list.items = memcpy(lasting_memory((list.count + 1) * sizeof(void *)), list.items,
+	                    list.count * sizeof(void *));
 	memcpy(field, &list, sizeof(list));
-	return true;
+	return take(parser, end);
 }
 
-static bool read_field(const config_setting_t *value, const struct column *column, void *field,
-                       struct error *error)
+static bool read_field(struct parser *parser, const struct column *column, void *field)
 {
-	static const int config_types[] = {
-		[COLUMN_TEXT] = CONFIG_TYPE_STRING,    [COLUMN_SPEC] = CONFIG_TYPE_STRING,
-		[COLUMN_VERSION] = CONFIG_TYPE_STRING, [COLUMN_INT] = CONFIG_TYPE_INT,
-		[COLUMN_FLAG] = CONFIG_TYPE_BOOL,      [COLUMN_LIST] = CONFIG_TYPE_ARRAY,
-		[COLUMN_ROWS] = CONFIG_TYPE_LIST,
-	};
+	const char *text;
+	char *end;
 
-	if (config_setting_type(value) != config_types[column->type] &&
-	    !(column->type == COLUMN_ROWS && config_setting_is_array(value)))
-		return refuse(value, "has the wrong type", error);
 	switch (column->type) {
-	case COLUMN_TEXT:
-	case COLUMN_SPEC:
-	case COLUMN_VERSION:
-		return read_word(config_setting_get_string(value), column, field) ||
-		       refuse(value,
-		              column->type == COLUMN_SPEC ? "is not a version spec"
-		                                          : "is not a version",
-		              error);
-	case COLUMN_INT:
-		*(int *)field = config_setting_get_int(value);
-		return true;
+	case COLUMN_LIST:
+	case COLUMN_ROWS:
+		return read_list(parser, column, field);
 	case COLUMN_FLAG:
-		*(bool *)field = config_setting_get_bool(value);
-		return true;
+		return (*(bool *)field = take(parser, "true")) || take(parser, "false");
+	case COLUMN_INT:
+		text = parser->at;
+		*(int *)field = (int)strtol(text, &end, 10);
+		return (parser->at = end) != text;
 	default:
-		return read_list(value, column, field, error);
+		return (text = read_text(parser)) && read_word(text, column, field);
 	}
 }
 
-static bool read_member(const config_setting_t *value, const struct column *columns, char *row,
-                        struct error *error)
+static bool read_member(struct parser *parser, const struct column *column, char *row)
 {
-	for (const struct column *column = columns; column->key; column++)
-		if (strcmp(column->key, config_setting_name(value)) == 0)
-			return read_field(value, column, row + column->offset, error);
-	return refuse(value, "is not a key of this table", error);
+	for (parser->key = parser->at; column->key; column++) {
+		const char *value = str_skip(str_skip(parser->key, column->key), " = ");
+
+		if (!value)
+			continue;
+		parser->at = value;
+		return (read_field(parser, column, row + column->offset) && take(parser, ";")) ||
+		       refuse(parser, "has a wrong value");
+	}
+	return refuse(parser, "is not a key of this table");
 }
 
-static const void *read_row(const config_setting_t *group, const struct column *columns,
-                            size_t size, struct error *error)
+static const void *read_row(struct parser *parser, const struct column *columns, size_t size)
 {
 	char *row = lasting_memory(size);
 
-	for (int i = 0; i < config_setting_length(group); i++)
-		if (!read_member(config_setting_get_elem(group, (unsigned)i), columns, row, error))
+	while (take(parser, "") && *parser->at && *parser->at != '}')
+		if (!read_member(parser, columns, row))
 			return NULL;
 	return row;
 }
 
 const void *data_parse(const struct data_file *file, const char *text, struct error *error)
 {
-	/* The rows point into this, so it is never destroyed. */
-	config_t *config = lasting_memory(sizeof(config_t));
+	struct parser parser = { text, lasting_memory(strlen(text) + 1), .key = text };
+	const void *content = read_row(&parser, file->columns, file->size);
 
-	config_init(config);
-	if (config_read_string(config, text))
-		return read_row(config_root_setting(config), file->columns, file->size, error);
-	fail(error, "line %d: %s", config_error_line(config), config_error_text(config));
+	if (content && !*parser.at)
+		return content;
+	fail(error, "line %zu: '%s' %s",
+	     strlist_fields(str_ndup(text, (size_t)(parser.at - text)), "\n").count,
+	     str_until(parser.key, " \n"), str_or(parser.problem, "is followed by a stray brace"));
 	return NULL;
 }
 

@@ -5,7 +5,10 @@
  * are its tables. A key that no column names, or a value of the wrong type, is refused, so a
  * misspelling cannot pass for a missing value. A key that a row leaves out reads as NULL, 0, false,
  * unknown or empty. A long, plain table may instead be an array of texts, each with its values in
- * the order of the columns and "-" for none, which parses several times as fast.
+ * the order of the columns and "-" for none.
+ *
+ * The syntax is a part of libconfig's: `key = value;`, spaced like that, with # comments and no
+ * empty lists. libconfig itself would take a third of the time of `flags` to read it.
  *
  * Tables do not come from the pool: they last as long as the process.
  */

@@ -348,8 +348,8 @@ TEST(a_value_of_the_wrong_kind_is_refused)
 	assert_non_null(data_parse(&cuda_file, "arches = ({ sm = 90; cuda = \">=12\"; });", NULL));
 	for_each (const char, text,
 	          STRLIST("arches = ({ sm = \"90\"; });", "arches = ({ cuda = \"=>12\"; });",
-	                  "arches = (90);", "arches = [\"ninety\"];",
-	                  "oldest_drivers = [\"12 525 more\"];",
+	                  "arches = (90);", "arches = ({ sm = 90; };", "zstd_from = \"12", "}",
+	                  "arches = [\"ninety\"];", "oldest_drivers = [\"12 525 more\"];",
 	                  "toolkits = ({ cuda = \"twelve\"; });"))
 		assert_null(data_parse(&cuda_file, text, NULL));
 }
