@@ -13,6 +13,7 @@
 
 #include "base/bounds.h"
 #include "base/interrupt.h"
+#include "base/pool.h"
 #include "base/str.h"
 
 enum {
@@ -25,6 +26,7 @@ enum {
 
 struct running {
 	const struct child *child;
+	size_t index; /* among those of child_run_all() */
 	pid_t pid;
 	int output_fd;
 	long deadline_ms;
@@ -284,28 +286,33 @@ static size_t how_many_at_once(void)
 	return (size_t)(usable_cores() < MAX_AT_ONCE ? usable_cores() : MAX_AT_ONCE);
 }
 
-void child_run_all(struct child_list children,
-                   void (*on_end)(const struct child_result *result, void *context))
+struct child_result *child_run_all(struct child_list children,
+                                   void (*on_end)(const struct child_result *result, void *context))
 {
+	struct child_result *results = pool_alloc(children.count * sizeof(*results));
 	struct running group[MAX_AT_ONCE];
 	size_t at_once = how_many_at_once(), begun = 0, count = 0;
 
 	interrupt_hold();
 	do {
-		while (count < at_once && begun < children.count && !interrupt_pending())
-			group[count++] = begin(children.items[begun++]);
+		for (; count < at_once && begun < children.count && !interrupt_pending(); begun++) {
+			group[count] = begin(children.items[begun]);
+			group[count++].index = begun;
+		}
 		wait_for_any(group, count);
 		for (size_t i = count; i-- > 0;) {
 			if (collect_output(&group[i], 0))
 				continue;
-
-			struct child_result result = finish(&group[i]);
-
-			on_end(&result, group[i].child->context);
+			results[group[i].index] = finish(&group[i]);
+			if (on_end)
+				on_end(&results[group[i].index], group[i].child->context);
 			group[i] = group[--count];
 		}
 	} while (count || (begun < children.count && !interrupt_pending()));
+	while (begun < children.count)
+		results[begun++] = (struct child_result){ CHILD_KILLED, SIGINT, "" };
 	interrupt_release();
+	return results;
 }
 
 /* The terminal sends Ctrl-C to the child too, so it gets a moment to act on that first. */

@@ -43,11 +43,13 @@ int usable_cores(void);
 LIST_OF(child_list, const struct child);
 
 /*
- * The same for several, one on each core and at most eight at a time. `on_end` gets each result
- * with that child's context. After an interrupt, no further child is started.
+ * The same for several, one on each core and at most eight at a time. Returns their results, in
+ * the children's order. `on_end`, which may be NULL, gets each as it comes, with that child's
+ * context. After an interrupt, no further child is started, and each counts as killed.
  */
-void child_run_all(struct child_list children,
-                   void (*on_end)(const struct child_result *result, void *context));
+struct child_result *child_run_all(struct child_list children,
+                                   void (*on_end)(const struct child_result *result,
+                                                  void *context));
 
 /*
  * Runs a program for as long as it takes, on our terminal, with its stdout on our stderr. An

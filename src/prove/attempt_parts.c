@@ -3,6 +3,7 @@
 
 #include "base/interrupt.h"
 #include "base/path.h"
+#include "base/pool.h"
 #include "catalog/cudnn.h"
 #include "prove/graph.h"
 #include "prove/nvrtc.h"
@@ -90,13 +91,14 @@ static void read_conclusion(struct outcome *outcome, const char *conclusion)
 	}
 }
 
-static struct outcome outcome_of(const struct attempt *attempt, struct job *job)
+static const struct child *child_for(const struct attempt *attempt, const struct job *job)
 {
-	struct child child = { .function = run_job,
-		               .context = job,
-		               .settings = attempt_settings(attempt),
-		               .seconds = attempt->options->seconds };
-	struct child_result result = child_run(&child);
+	return MAKE(struct child, .function = run_job, .context = COPY(job),
+	            .settings = attempt_settings(attempt), .seconds = attempt->options->seconds);
+}
+
+static struct outcome outcome_of(const struct job *job, struct child_result result)
+{
 	struct outcome outcome = { .status = job->is_nvrtc ? STAGE_FAILED
 		                                           : graph_status_of_error(job->kind,
 		                                                                   job->device),
@@ -116,18 +118,28 @@ static struct outcome outcome_of(const struct attempt *attempt, struct job *job)
 	return outcome;
 }
 
-static void run_graph_job(struct attempt *attempt, struct job job, struct device_list devices)
+/* One at a time, so that no part takes the GPU's memory from another. */
+static void run_on_gpus(struct attempt *attempt, struct job job, struct device_list devices)
 {
 	struct tally tally = { 0 };
 
 	for (size_t i = 0; i < devices.count && !interrupt_pending(); i++) {
 		job.device = devices.items[i]->index;
-		tally_add(&tally, devices.items[i], outcome_of(attempt, &job));
+		tally_add(&tally, devices.items[i],
+		          outcome_of(&job, child_run(child_for(attempt, &job))));
 	}
-	if (devices.count)
-		attempt_conclude_gpus(attempt, &tally);
-	else
-		attempt_conclude(attempt, outcome_of(attempt, &job), false);
+	attempt_conclude_gpus(attempt, &tally);
+}
+
+/* Returns a result for each kind up to `last`. */
+static const struct child_result *run_without_gpu(const struct attempt *attempt, struct job job,
+                                                  enum graph_kind last)
+{
+	struct child_list children = { 0 };
+
+	for (job.kind = GRAPH_FLOAT; job.kind <= last; job.kind++)
+		list_add(&children, child_for(attempt, &job));
+	return child_run_all(children, NULL);
 }
 
 /* The file that cuDNN's core would get for the name, where the flags do not pin one; or NULL. */
@@ -222,7 +234,7 @@ bool attempt_nvrtc(struct attempt *attempt, const char *nvrtc)
 	struct job job = { .libraries = nvrtc_files(inventory->machine, nvrtc),
 		           .rpath = rpath_for(attempt->plan, nvrtc),
 		           .is_nvrtc = true };
-	struct outcome outcome = outcome_of(attempt, &job);
+	struct outcome outcome = outcome_of(&job, child_run(child_for(attempt, &job)));
 
 	if (outcome.status == STAGE_FAILED)
 		fail_nvrtc(attempt, outcome.detail,
@@ -248,11 +260,35 @@ static const char *run_nvrtc_part(struct attempt *attempt)
 	return attempt_nvrtc(attempt, nvrtc) ? nvrtc : NULL;
 }
 
-void attempt_graph_parts(struct attempt *attempt)
+static void run_graph_parts(struct attempt *attempt, struct job job, bool has_nvrtc)
 {
 	static const char *const names[] = {
 		[GRAPH_FLOAT] = "graph", [GRAPH_HALF] = "half", [GRAPH_COMPILED] = "fused"
 	};
+	struct device_list devices = devices_passed(attempt->proof->devices);
+	bool has_runtime = mapped_file(attempt, "libcudart");
+	const struct child_result *without_gpu =
+		has_runtime && !devices.count
+			? run_without_gpu(attempt, job, has_nvrtc ? GRAPH_COMPILED : GRAPH_HALF)
+			: NULL;
+
+	for (job.kind = GRAPH_FLOAT; job.kind <= GRAPH_COMPILED; job.kind++) {
+		attempt_begin_part(attempt, names[job.kind]);
+		if (!has_runtime)
+			attempt_end_stage(attempt,
+			                  devices.count ? STAGE_INCONCLUSIVE : STAGE_NOT_RUN,
+			                  "it needs a shared libcudart, and the flags link none");
+		else if (job.kind == GRAPH_COMPILED && !has_nvrtc)
+			attempt_end_stage(attempt, STAGE_NOT_RUN, "it needs NVRTC");
+		else if (without_gpu)
+			attempt_conclude(attempt, outcome_of(&job, without_gpu[job.kind]), false);
+		else
+			run_on_gpus(attempt, job, devices);
+	}
+}
+
+void attempt_graph_parts(struct attempt *attempt)
+{
 	const char *cudnn = mapped_file(attempt, "libcudnn");
 
 	if (!cudnn || !cudnn_family_of(library_name_version(cudnn)))
@@ -262,19 +298,7 @@ void attempt_graph_parts(struct attempt *attempt)
 	struct job job = { .libraries = libraries_in_order(attempt, nvrtc),
 		           .rpath = rpath_for(attempt->plan, nvrtc),
 		           .device = -1 };
-	struct device_list devices = devices_passed(attempt->proof->devices);
 
-	if (attempt->plan->is_jit_only)
-		return;
-	for (job.kind = GRAPH_FLOAT; job.kind <= GRAPH_COMPILED; job.kind++) {
-		attempt_begin_part(attempt, names[job.kind]);
-		if (!mapped_file(attempt, "libcudart"))
-			attempt_end_stage(attempt,
-			                  devices.count ? STAGE_INCONCLUSIVE : STAGE_NOT_RUN,
-			                  "it needs a shared libcudart, and the flags link none");
-		else if (job.kind == GRAPH_COMPILED && !nvrtc)
-			attempt_end_stage(attempt, STAGE_NOT_RUN, "it needs NVRTC");
-		else
-			run_graph_job(attempt, job, devices);
-	}
+	if (!attempt->plan->is_jit_only)
+		run_graph_parts(attempt, job, nvrtc);
 }

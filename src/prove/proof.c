@@ -176,23 +176,41 @@ static struct command_list commands_for(const struct plan *plan, enum stage_name
 	return commands;
 }
 
+static void note_failure(const struct child_result *result, void *has_failed)
+{
+	if (has_failed)
+		*(bool *)has_failed = !child_succeeded(result);
+}
+
+/* Only the earliest command's failure is reported, so one of the first command ends the others. */
+static const struct child_result *run_side_by_side(struct command_list commands, const char *dir)
+{
+	struct child_list children = { 0 };
+	bool *first_has_failed = NEW(bool);
+
+	for_each (struct strlist, argv, commands)
+		list_add(&children, MAKE(struct child, .argv = *argv,
+		                         .settings = STRLIST(str_fmt("TMPDIR=%s", dir), "LC_ALL=C"),
+		                         .seconds = BUILD_SECONDS, .should_stop = first_has_failed,
+		                         .context = children.count ? NULL : first_has_failed));
+	return child_run_all(children, note_failure);
+}
+
 static bool build_stage(struct attempt *attempt, const char *detail)
 {
-	for_each (struct strlist, argv,
-	          commands_for(attempt->plan, attempt->current, attempt->dir)) {
-		struct child child = { .argv = *argv,
-			               .settings = STRLIST(str_fmt("TMPDIR=%s", attempt->dir),
-			                                   "LC_ALL=C"),
-			               .seconds = BUILD_SECONDS };
-		struct child_result result = child_run(&child);
+	struct command_list commands = commands_for(attempt->plan, attempt->current, attempt->dir);
+	const struct child_result *results = run_side_by_side(commands, attempt->dir);
+
+	for_each (struct strlist, argv, commands) {
+		const struct child_result *result = results++;
 		const char *end =
-			str_fmt("%s %s", path_name(argv->items[0]), child_end_text(&result));
+			str_fmt("%s %s", path_name(argv->items[0]), child_end_text(result));
 
 		list_add(&current_stage(attempt)->commands, shell_printable(shell_join(*argv)));
-		if (!child_succeeded(&result)) {
-			attempt_conclude(attempt,
-			                 (struct outcome){ STAGE_FAILED, end, result.output, NULL },
-			                 false);
+		if (!child_succeeded(result)) {
+			attempt_conclude(
+				attempt,
+				(struct outcome){ STAGE_FAILED, end, result->output, NULL }, false);
 			return false;
 		}
 	}
