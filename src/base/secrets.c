@@ -35,10 +35,10 @@ static const struct {
 	{ "? &", "[?&](key|sig|[a-z-]*signature|auth)=\\K[^\\s&'\"]+" },
 	/* HF_TOKEN=x, "password": "x", Kubernetes's name and value, and options, also as Python
 	   lists them. */
-	{ "token secret pass _pat credential auth cookie key",
+	{ "token secret passw passp _pass _pat credential auth cookie key",
 	  "(?<!unexpected |invalid |' )" LABEL
 	  "['\"]?(,? ['\"]?value['\"]?)? ?(=|: |:(?=['\"])) ?" VALUE },
-	{ "token secret pass key auth ngrok",
+	{ "token secret passw passp _pass key auth ngrok",
 	  "(?<!\\w)--[a-z_-]*(" LABEL "|auth|ngrok)(['\"],)? (?!['\"]?-)" VALUE },
 	{ "login sshpass",
 	  "((wandb|huggingface-cli|hf auth) login|( login|sshpass)( .{0,100}?)? -p) (?!-)" VALUE },
@@ -63,15 +63,15 @@ static bool has_long_word(const char *lower)
 	return run == RANDOM_LENGTH;
 }
 
+/* Most texts are a few words, for which memmem() would spend longer on its table. */
 static bool has_sign(const char *lower, const char *signs)
 {
-	size_t length = strlen(lower);
-
 	if (!signs)
 		return has_long_word(lower);
 	for (size_t size; (size = strcspn(signs, " ")); signs += size + (signs[size] == ' '))
-		if (memmem(lower, length, signs, size))
-			return true;
+		for (const char *at = lower; (at = strchr(at, *signs)); at++)
+			if (strncmp(at, signs, size) == 0)
+				return true;
 	return false;
 }
 
