@@ -45,6 +45,34 @@ three_stacks() {
 	selected 12.4 9.4.0
 }
 
+@test "flags stops at the stack that the environment points to, unless another could win" {
+	need strace
+	fake_stack "$HOME/cuda-12.1" 12.1 9.1.0
+	fake_stack "$HOME/cuda-12.9" 12.9 9.10.0
+	put cuda/12.9 '#%Module' "setenv CUDA_HOME $HOME/cuda-12.9"
+	echo 'prefer_cuda = "12.9";' >prefer.conf
+	export CUDA_HOME=$HOME/cuda-12.1
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 expect 0 strace -o calls -e trace=%file cudacfg flags
+	says "-I$CUDA_HOME/include"
+	[[ $(grep -c cuda-12.9 calls) == 0 ]]
+	while read -r command; do
+		eval "expect 0 env $command"
+		says "-L$HOME/cuda-12.9/"
+	done <<-END
+		cudacfg flags --cuda 12.9
+		cudacfg flags --cudnn $HOME/cuda-12.9
+		cudacfg flags --gpu B200
+		cudacfg flags --config prefer.conf
+		_LMFILES_=$PWD/cuda/12.9 cudacfg flags
+		CUDA_HOME= CUDA_DIR=$CUDA_HOME cudacfg flags
+	END
+	# A compiler inside an install is never started, even if the scan had not reached that install.
+	put "$HOME/cuda-12.9/bin/gcc" '#!/bin/sh' "touch $PWD/ran"
+	chmod +x "$HOME/cuda-12.9/bin/gcc"
+	NVCC_CCBIN=$HOME/cuda-12.9/bin/gcc expect 0 cudacfg flags
+	[[ ! -e ran ]]
+}
+
 @test "a complete stack beats a newer one that only runs" {
 	fake_stack "$R/usr/local/cuda-12.4" 12.4 9.1.0
 	fake_runtime "$R/usr/local/cuda-13.0/lib64" 13.0

@@ -287,7 +287,8 @@ bool context_scan(struct context *context, struct error *error)
 	struct request *request = &context->request;
 	struct scan_request scan = { .roots = context->settings.roots,
 		                     .python = context_path(context, last(options->python)),
-		                     .progress = show_progress };
+		                     .progress = show_progress,
+		                     .may_stop_early = context->scan.may_stop_early };
 
 	scan.named = STRLIST(constraint_is_path(&request->cuda) ? request->cuda.spec : NULL,
 	                     constraint_is_path(&request->cudnn) ? request->cudnn.spec : NULL);

@@ -25,10 +25,14 @@ int flags_command(const struct options *options)
 	struct context context;
 	struct error error;
 
-	if (!context_start(&context, options, &error))
+	if (!context_open(&context, options, &error))
+		return report_error(&error);
+	context.scan.may_stop_early =
+		!options->json.count; /* JSON has the reasons for the choice */
+	if (!context_scan(&context, &error))
 		return report_error(&error);
 
-	struct selection selection = select_stack(context.inventory, &context.request);
+	struct selection selection = select_stack_or_scan_on(&context.inventory, &context.request);
 	const struct stack *stack = selection.stack;
 
 	if (!stack)

@@ -247,6 +247,22 @@ struct inventory *inventory_scan(struct machine *machine, const struct scan_requ
 	return inventory;
 }
 
+static struct inventory *scan_again(struct inventory *inventory, struct scan_request request)
+{
+	inventory->toolkits = (struct toolkit_list){ 0 };
+	inventory->cudnns = (struct cudnn_list){ 0 };
+	inventory->unusable_files = (struct unusable_list){ 0 };
+	inventory->library_dirs = inventory->sources = (struct strlist){ 0 };
+	inventory->unfinished = NULL;
+	request.may_stop_early = false;
+	return find_installs(inventory, &request, NULL) ? inventory : NULL;
+}
+
+struct inventory *inventory_finish(const struct inventory *inventory)
+{
+	return scan_again(COPY(inventory), *inventory->unfinished);
+}
+
 static const struct python *read_unless_excluded(const struct inventory *inventory,
                                                  const char *path)
 {
@@ -283,12 +299,8 @@ struct inventory *inventory_with_likely_python(const struct inventory *inventory
 		return NULL;
 	if (!python_has_consumers(inventory, with->python))
 		return with;
-	with->toolkits = (struct toolkit_list){ 0 };
-	with->cudnns = (struct cudnn_list){ 0 };
-	with->unusable_files = (struct unusable_list){ 0 };
-	with->library_dirs = with->sources = (struct strlist){ 0 };
 	request.python = with->python->prefix;
-	return find_installs(with, &request, NULL) ? with : NULL;
+	return scan_again(with, request);
 }
 
 bool is_prefix_of_links(struct machine *machine, const char *dir)

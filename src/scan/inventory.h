@@ -167,6 +167,7 @@ struct inventory {
 	struct strlist library_dirs;
 	struct strlist sources; /* where the scan looked, for people */
 	bool in_conda_build;
+	const struct scan_request *unfinished; /* of a scan that stopped early, or NULL */
 };
 
 /* The file by which a prefix of links that cudacfg made is known. Such a folder is no install. */
@@ -187,11 +188,19 @@ struct scan_request {
 	struct strlist trees; /* --search */
 	const char *python;   /* --python, or NULL for the active environment */
 	void (*progress)(const char *dir, size_t folders);
+	/*
+	 * Stop if the active environment and the variables lead to just one toolkit and one cuDNN,
+	 * and nothing else could be pointed at more strongly.
+	 */
+	bool may_stop_early;
 };
 
 /* Fails only over what the user asked for: a tree or a Python that is not there. */
 struct inventory *inventory_scan(struct machine *machine, const struct scan_request *request,
                                  struct error *error);
+
+/* The same machine with all its installs, for an inventory that is `unfinished`. */
+struct inventory *inventory_finish(const struct inventory *inventory);
 
 /*
  * The same machine with the Python that the user probably means, where none is named or active: the

@@ -133,6 +133,20 @@ static const struct criterion {
 	{ on_search_paths, "it is on the search paths already" },
 };
 
+/* Each criterion before pointed_at() must be idle, or at its best. */
+bool pair_beats_all_unnamed(const struct pair *pair)
+{
+	const struct request *request = pair->request;
+
+	if (constraint_is_path(&request->cuda) || constraint_is_path(&request->cudnn) ||
+	    request->cuda.preferred || request->cudnn.preferred || request->need ||
+	    (pair->python && pair->python->frameworks.count) || !native_code(pair))
+		return false;
+	return pair->toolkit->reach > REACH_ON_PATH &&
+	       (!pair->cudnn->library ||
+	        (pair->cudnn->install.reach > REACH_ON_PATH && full_cudnn(pair)));
+}
+
 void ranking_add(struct ranking *ranking, const struct fitting *fitting,
                  const struct candidate *candidate, const struct cudnn *cudnn)
 {

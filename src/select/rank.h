@@ -21,6 +21,9 @@ void ranking_add(struct ranking *ranking, const struct fitting *fitting,
 /* Puts the best first. */
 void ranking_sort(struct ranking *ranking);
 
+/* Whether it would beat every pair that replaces a part with one that nothing points at. */
+bool pair_beats_all_unnamed(const struct pair *pair);
+
 /* Why one pair beats another; NULL if it is because the environment points to it. */
 const char *ranking_reason(const struct pair *winner, const struct pair *loser);
 

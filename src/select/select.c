@@ -146,7 +146,8 @@ static struct stack *build_stack(struct chooser *chooser, const struct pair *pai
 		.nvcc_from =
 			pair->toolkit->ability == ABILITY_BUILD_CUDA ? candidate->toolkit : NULL,
 		.arches = candidate->arches, .arch_is_requested = request->arches.count,
-		.compiler = candidate->compiler, .pin = !request->no_pin);
+		.compiler = candidate->compiler, .pin = !request->no_pin,
+		.beats_all_unnamed = pair_beats_all_unnamed(pair));
 
 	const char *intruder = stack_arrange(stack, request->has_prefix);
 
@@ -310,6 +311,21 @@ struct selection select_stack(const struct inventory *inventory, const struct re
 
 	selection.usual = usual.stack;
 	return selection;
+}
+
+struct selection select_stack_or_scan_on(struct inventory **inventory,
+                                         const struct request *request)
+{
+	struct selection selection = select_stack(*inventory, request);
+	const struct stack *stack = selection.stack;
+
+	/* Another install may serve the GPUs that were left out, or have a better copy for --with.
+	 */
+	if (!(*inventory)->unfinished || (stack && stack->beats_all_unnamed &&
+	                                  stack->inventory == *inventory && !request->with.count))
+		return selection;
+	*inventory = inventory_finish(*inventory);
+	return select_stack(*inventory, request);
 }
 
 const struct stack *select_toolkit_alone(const struct inventory *inventory,

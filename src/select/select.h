@@ -47,6 +47,14 @@ struct selection {
  */
 struct selection select_stack(const struct inventory *inventory, const struct request *request);
 
+/*
+ * The same for a scan that may have stopped early. It finishes the scan, and replaces the
+ * inventory, unless no further install could change the choice. The stack's `reasons` may then be
+ * incomplete.
+ */
+struct selection select_stack_or_scan_on(struct inventory **inventory,
+                                         const struct request *request);
+
 /* A stack with the best toolkit and no cuDNN, or NULL. */
 const struct stack *select_toolkit_alone(const struct inventory *inventory,
                                          const struct request *request);

@@ -26,6 +26,7 @@ struct stack {
 	bool needs_ccbin;
 	bool force_inlines;
 	bool pin;
+	bool beats_all_unnamed; /* see rank.h */
 
 	/* Ordered so that each file comes from its own install; no system folders. */
 	struct strlist include_dirs;

@@ -342,6 +342,17 @@ static void find_split_roots(struct scan *scan)
 			strlist_add_new(&scan->split_roots, fs_real(machine, prefix));
 }
 
+/* After the variables, only modules and options point at an install with more than a search path.
+ */
+static bool may_stop_after(const struct scan *scan, const struct source *source)
+{
+	const struct scan_request *request = scan->request;
+
+	return request->may_stop_early && source->look == from_variables &&
+	       scan->inventory->toolkits.count == 1 && scan->inventory->cudnns.count == 1 &&
+	       !env_get(scan->machine, "_LMFILES_") && !request->python && !request->trees.count;
+}
+
 bool scan_sources(struct scan *scan, struct error *error)
 {
 	find_split_roots(scan);
@@ -350,6 +361,10 @@ bool scan_sources(struct scan *scan, struct error *error)
 			continue;
 		sources[i].look(scan);
 		list_add(&scan->inventory->sources, sources[i].description);
+		if (may_stop_after(scan, &sources[i])) {
+			scan->inventory->unfinished = COPY(scan->request);
+			return true;
+		}
 	}
 	from_options(scan);
 	return from_trees(scan, error);

@@ -152,6 +152,8 @@ bool program_may_be_asked(const struct inventory *inventory, const char *path)
 	struct machine *machine = inventory->machine;
 	struct strlist places = STRLIST(fs_real(machine, path), fs_real(machine, path_dir(path)));
 
+	if (inventory->unfinished)
+		inventory = inventory_finish(inventory);
 	for_each (struct toolkit, toolkit, inventory->toolkits)
 		if (holds_program(&toolkit->install, places))
 			return false;
