@@ -135,9 +135,10 @@ static void limit_by_pins(struct problem *problem, const struct inventory *inven
 {
 	for_each (struct requirement, need, package_requirements(inventory, python, package)) {
 		const struct product *product = product_named(need->name);
-		const struct package *present = package_named(python->packages, need->name);
+		const struct package *present =
+			product ? package_named(python->packages, need->name) : NULL;
 
-		if (product && !need->is_optional && *need->spec && present &&
+		if (present && !need->is_optional && *need->spec &&
 		    problem_wish_for(problem, product) &&
 		    requirement_allows(need, present->version))
 			problem_limit(problem, need->name, need->spec,

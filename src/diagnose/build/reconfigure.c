@@ -68,6 +68,8 @@ const char *place_in_prefix(const struct build_review *review, const char *value
 	if (is_stack_library(name))
 		return library_stem(name) ? str_fmt("lib64/%s.so", library_stem(name))
 		                          : path_join("lib64", name);
+	if (!fs_is_dir(review->build->machine, value))
+		return NULL;
 	if (holds_foreign(review, value,
 	                  STRLIST("cuda_runtime_api.h", "cudnn.h", "nccl.h", "cupti.h")))
 		return "include";
@@ -120,11 +122,9 @@ static const char *root_for(const struct build_review *review, const char *file)
 	                                          : prefix_beside(file);
 }
 
-static bool is_set_by_file(const struct build_review *review, const char *name)
+static bool is_set_by_file(struct assignment_list paths, const char *name)
 {
-	struct view view = stack_view(review->stack, "/");
-
-	for_each (struct assignment, assignment, view_cmake_paths(&view))
+	for_each (struct assignment, assignment, paths)
 		if (str_eq(assignment->name, name))
 			return true;
 	return str_matches(name,
@@ -159,10 +159,12 @@ static const char *cmake_command(const struct build_review *review, const char *
 		STRLIST(tool_of(review->build, "cmake"), "-UCMAKE_PLATFORM_INFO_INITIALIZED", "-U",
 	                "CUDA_*_LIBRARY", "-U", "CUDAToolkit_*");
 	struct strlist definitions = { 0 };
+	struct view view = stack_view(review->stack, "/");
+	struct assignment_list paths = view_cmake_paths(&view);
 
 	for_each (struct build_setting, setting, review->build->settings) {
 		const char *name = setting->name;
-		const char *value = is_set_by_file(review, name)
+		const char *value = is_set_by_file(paths, name)
 		                            ? NULL
 		                            : better_value(review, setting, root_for(review, file));
 
