@@ -87,12 +87,11 @@ static int cost_of(const struct index *index, const char *anchor, int length)
 	static const char common[] =
 		"/usr/local/cuda/bin/nvcc/include/site-packages/python/torch/nvidia/"
 		"kernel compute version warning error module runtime device";
-	char lower[ANCHOR] = { 0 };
+	char lower[ANCHOR + 1] = { 0 };
 
 	for (int i = 0; i < length; i++)
 		lower[i] = (char)(anchor[i] | 0x20);
-	return may_have(index, hash_at(anchor, length)) +
-	       (memmem(common, sizeof(common), lower, (size_t)length) ? 4 : 0) +
+	return may_have(index, hash_at(anchor, length)) + (strstr(common, lower) ? 4 : 0) +
 	       (length < ANCHOR ? 2 : 0);
 }
 
