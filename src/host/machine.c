@@ -388,5 +388,6 @@ const char *fs_which(struct machine *machine, const char *name)
 
 void fs_forget(struct machine *machine)
 {
-	machine->names = machine->statuses = machine->listings = (struct map){ 0 };
+	machine->names = machine->statuses = machine->listings = machine->packages =
+		(struct map){ 0 };
 }

@@ -66,8 +66,12 @@ static struct package *parse_record(struct machine *machine, const char *entry, 
 static struct package_list packages_listed(struct machine *machine, const char *dir,
                                            const char *prefixes)
 {
-	struct package_list packages = { 0 };
+	const char *key = str_fmt("%s|%s", prefixes, dir);
+	struct package_list *packages = map_get(&machine->packages, key);
 
+	if (packages)
+		return *packages;
+	map_put(&machine->packages, key, packages = NEW(struct package_list));
 	for_each (const char, entry, fs_list(machine, dir, prefixes)->names) {
 		struct package *package = NULL;
 
@@ -76,9 +80,9 @@ static struct package_list packages_listed(struct machine *machine, const char *
 		else if (str_eq(entry, "EGG-INFO") && str_ends(dir, ".egg"))
 			package = parse_record(machine, path_name(dir), path_join(dir, entry));
 		if (package)
-			list_add(&packages, package);
+			list_add(packages, package);
 	}
-	return packages;
+	return *packages;
 }
 
 /* A record is named NAME-VERSION-BUILD.json, and only NAME may hold a hyphen. */
@@ -119,13 +123,7 @@ struct package_list conda_packages_in(struct machine *machine, const char *prefi
 
 struct package_list packages_in(struct machine *machine, const char *dir)
 {
-	struct package_list *packages = map_get(&machine->packages, dir);
-
-	if (!packages) {
-		map_put(&machine->packages, dir, packages = NEW(struct package_list));
-		*packages = packages_listed(machine, dir, "");
-	}
-	return *packages;
+	return packages_listed(machine, dir, "");
 }
 
 const struct package *package_named(struct package_list packages, const char *patterns)
