@@ -119,6 +119,26 @@ def peers(bench: Bench) -> None:
     )
 
 
+def flags(bench: Bench) -> None:
+    """With CUDA_HOME, `flags` need not look at the other stacks."""
+    bench.output(bench.cudacfg, "write", "cudnn-env.pc")
+    named = bench.environment | {"PKG_CONFIG_PATH": str(bench.work)}
+    unnamed = {name: text for name, text in named.items() if name != "CUDA_HOME"}
+    machines = {
+        "six stacks, one in `CUDA_HOME`": named,
+        "one stack, no `CUDA_HOME`": unnamed | {"HOME": bench.make_home("bare", [])},
+        "six stacks, no `CUDA_HOME`": unnamed,
+    }
+    peer = ["pkg-config", "--cflags", "--libs", "cudnn-env"]
+    rows = []
+    for name, environment in machines.items():
+        machine = Bench(bench.cudacfg, bench.work, environment)
+        assert "-lcudnn" in machine.output(*peer)
+        times = machine.times(501, [bench.cudacfg, "flags"], peer)
+        rows.append(compared(name, "`pkg-config`", times))
+    table(["`flags` with", "ms", "Compared with", "ms", "Ratio"], *rows)
+
+
 def planner(bench: Bench) -> None:
     target = ["--gpu", "V100", "--driver", "535"]
     everything = ["torch", "torchvision", "tensorflow", "jax", "onnxruntime", "cupy", "ctranslate2"]
@@ -195,9 +215,9 @@ def compared(work: str, other: str, times: Sequence[float]) -> list[str]:
 
 
 def why_beside_ldd(bench: Bench) -> list[str]:
-    flags = shlex.split(bench.output(bench.cudacfg, "flags", "--cuda", "12.9"))
+    words = shlex.split(bench.output(bench.cudacfg, "flags", "--cuda", "12.9"))
     program = bench.work / "conv"
-    subprocess.run(["cc", SOURCE / "examples/conv.c", "-o", program, *flags], check=True)
+    subprocess.run(["cc", SOURCE / "examples/conv.c", "-o", program, *words], check=True)
     times = bench.times(101, [bench.cudacfg, "why", program], ["ldd", program])
     return compared("`why` on a cuDNN program", "`ldd`", times)
 
@@ -209,18 +229,25 @@ def search_beside_find(bench: Bench) -> list[str]:
     return compared(f"`detect --search /usr` ({files:,} entries)", "`find`", times)
 
 
-def verify_beside_compilers(bench: Bench) -> list[str]:
+def tools(bench: Bench) -> None:
+    rows = [row(bench) for row in (why_beside_ldd, search_beside_find)]
+    table(["Work", "ms", "Beside", "ms", "Ratio"], *rows)
+
+
+def verify(bench: Bench) -> None:
+    """nvcc's one command cannot be shared among cores, so it is the least that `verify` takes."""
     kept = bench.work / "kept"
     bench.output(bench.cudacfg, "verify", "--keep", kept)
     script = kept / "build.sh"
     script.write_text(script.read_text().replace('./probe "$@"\n', ""))
-    times = bench.times(7, [bench.cudacfg, "verify"], [script])
-    return compared("`verify`, up to the GPU", "its compiler commands", times)
-
-
-def tools(bench: Bench) -> None:
-    rows = [row(bench) for row in (why_beside_ldd, search_beside_find, verify_beside_compilers)]
-    table(["Work", "ms", "Beside", "ms", "Ratio"], *rows)
+    nvcc = next(line for line in script.read_text().splitlines() if "kernel.cu" in line)
+    alone = shlex.split(nvcc.replace(" ./", f" {kept}/"))
+    ours, compilers, least = bench.times(11, [bench.cudacfg, "verify"], [script], alone)
+    table(
+        ["Work", "ms", "Beside", "ms", "Ratio"],
+        compared("`verify`, up to the GPU", "its compiler commands", [ours, compilers]),
+        compared("its nvcc command alone", "its compiler commands", [least, compilers]),
+    )
 
 
 def measured(bench: Bench, name: str, command: Sequence[Word], ms: float, ratio: str) -> list[str]:
@@ -408,23 +435,27 @@ def streams(bench: Bench) -> None:
     table(["Work", "ms", "Note"], *logs, diff_a_cluster(bench))
 
 
-SECTIONS: list[Callable[[Bench], None]] = [
-    peers,
-    planner,
-    projects,
-    tools,
-    watching,
-    gpu_code,
-    python,
-    environments,
-    images,
-    streams,
-]
+# Each with the installs that it needs besides STACKS.
+SECTIONS: dict[Callable[[Bench], None], list[str]] = {
+    peers: ["peers", "cudnn-frontend"],
+    flags: [],
+    planner: [],
+    projects: ["uv"],
+    tools: [],
+    verify: [],
+    watching: [],
+    gpu_code: ["torch216"],
+    python: ["torch216", *(f"more/{name}" for name in TORCHES)],
+    environments: [],
+    images: ["torch241", "image-parts"],
+    streams: [],
+}
 
 
 def main() -> None:
     for program in (
         "cmake",
+        "pkg-config",
         "skopeo",
         "strace",
         "umoci",
@@ -433,23 +464,22 @@ def main() -> None:
     ):
         if not shutil.which(program):
             sys.exit(f"bench: needs {program}")
-    installs = [*STACKS, "torch216", "torch241", "image-parts", "peers", "cudnn-frontend"]
-    installs += [f"more/{name}" for name in TORCHES]
-    subprocess.run([SOURCE / "tests/make-installs", *installs], check=True)
+    chosen = [each for each in SECTIONS if each.__name__ in sys.argv[2:] or not sys.argv[2:]]
+    installs = [name for section in chosen for name in SECTIONS[section]]
+    subprocess.run([SOURCE / "tests/make-installs", *STACKS, *installs], check=True)
     cudacfg = Path(sys.argv[1]).resolve()
     # Beside the installs, because hard links cannot leave their file system.
     with tempfile.TemporaryDirectory(dir=INSTALLS) as work:
         os.chdir(work)
         bench = Bench(cudacfg, Path(work))
         bench.environment = {
-            "HOME": bench.make_home("home", [INSTALLS / name for name in STACKS]),
+            "HOME": bench.make_home("home", [(INSTALLS / name).resolve() for name in STACKS]),
             "PATH": "/usr/local/cuda/bin:/usr/bin:/bin",
             "CUDA_HOME": "/usr/local/cuda",
             "LANG": "C.UTF-8",
         }
-        for section in SECTIONS:
-            if section.__name__ in sys.argv[2:] or not sys.argv[2:]:
-                section(bench)
+        for section in chosen:
+            section(bench)
 
 
 if __name__ == "__main__":
