@@ -1,9 +1,9 @@
 # rattler-build build --recipe recipe
 #
-# The build needs conda-forge, PyPI and a Debian mirror, and nothing from the build machine.
+# The build needs the URLs in packaging/libraries.txt, and nothing from the build machine.
 package:
   name: cudacfg
-  # The one place of the release's number: a recipe cannot read another file, so configure.ac reads this.
+  # The one place of the release's number: a recipe cannot read another file, so the other builds read this.
   version: 0.2.0
 
 source:
@@ -12,10 +12,7 @@ source:
 build:
   number: 0
   skip: not linux
-  script:
-    file: build.sh
-    env:
-      DEBIAN_MIRROR: ${{ env.get("DEBIAN_MIRROR", default="") }}
+  script: build.sh
 
 requirements:
   build:
@@ -26,6 +23,7 @@ requirements:
     - automake
     - curl
     - libarchive
+    - m4
     - make
     - nasm
     - pkg-config

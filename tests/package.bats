@@ -24,7 +24,7 @@ has_companions() {
 has_licences() {
 	local file
 	for file in LICENSE LGPL-2.1 LGPL-3 GPL-3 GCC-exception-3.1 \
-		{isa-l,libarchive,libconfig,libelf,libinih,libjansson,libtomlplusplus,libyaml,libzstd,nettle,pcre2,zlib1g}.copyright; do
+		{elfutils,inih,isa-l,jansson,libarchive,libconfig,libzstd,nettle,pcre2,tomlplusplus,yaml,zlib}.copyright; do
 		[[ -s $1/$file ]] || fail "no licence: $file"
 	done
 }
@@ -175,13 +175,21 @@ watches() {
 	expect 127 under_old_glibc x86_64 ./usual --version
 }
 
-@test "a build of the packages says what it lacks, and refuses a library that has been changed" {
+@test "a build of the packages tries a library's second URL, and refuses a library that has been changed" {
 	need curl
-	DEBIAN_MIRROR=file://$PWD/mirror expect 1 "$SOURCE/packaging/libraries" x86_64 libraries
-	says "cannot download libconfig-dev" DEBIAN_MIRROR
-	put "$PWD/mirror/pool/main/$(grep -om1 '[^ ]*_amd64.deb' "$SOURCE/packaging/libraries.txt")" changed
-	DEBIAN_MIRROR=file://$PWD/mirror expect 1 "$SOURCE/packaging/libraries" x86_64 libraries
-	says "does not have the SHA-256"
+	cp -R "$SOURCE/packaging" .
+	put ./library.tar genuine
+	echo "x86_64 $(sha256sum <library.tar | cut -c-64) file://$PWD/first/library.tar file://$PWD/second/renamed.tar" \
+		>packaging/libraries.txt
+	expect 1 packaging/libraries x86_64 libraries
+	says "cannot download library.tar; put a copy in $PWD/libraries"
+	put ./first/library.tar changed
+	expect 1 packaging/libraries x86_64 libraries
+	says "first/library.tar does not have the SHA-256" "cannot download"
+	put ./second/renamed.tar genuine
+	expect 1 packaging/libraries x86_64 libraries
+	says "there is no rule for library.tar"
+	cmp library.tar libraries/library.tar
 	expect 1 "$SOURCE/packaging/portable" ppc64le portable
 	says "not for ppc64le"
 }
