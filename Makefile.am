@@ -771,6 +771,7 @@ dist_fishcompletion_DATA = completions/cudacfg.fish
 # The slowest come first, so that a parallel run does not end waiting for one of them.
 bats_tests = \
 	tests/undo.bats \
+	tests/pip.bats \
 	tests/verify.bats \
 	tests/imports.bats \
 	tests/containers.bats \
@@ -860,8 +861,10 @@ portable:
 	$(MAKE) -s distdir distdir=$(portable_dir)/source
 	MAKE='$(MAKE)' $(portable_dir)/source/packaging/portable $(ARCH) $(portable_dir) --enable-werror=$(enable_werror)
 
+# pip before 20.3 knows only the first name of this platform.
 wheel: portable
-	$(srcdir)/packaging/wheel $(ARCH) $(portable_dir) $(VERSION)
+	$(portable_dir)/tools/bin/python -I $(srcdir)/packaging/cudacfg_wheel.py $(portable_dir)/root \
+		manylinux2014_$(ARCH) manylinux_2_17_$(ARCH)
 
 tarball: portable
 	tar --create --gzip --file $(tarball).tar.gz --owner=0 --group=0 --mode=go=u-w --sort=name \
@@ -878,6 +881,20 @@ gpu-kit: portable
 	cp $(portable_dir)/root/bin/cudacfg $(srcdir)/tests/check-gpu gpu-kit
 	test -z "$(STACK)" || cp -a "$(STACK)/." gpu-kit/stack
 
+# The manual keeps its layout, so that the links between its pages work where it is installed.
+dist_doc_DATA = CHANGELOG.md README.md
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)/docs'
+
+uninstall-local:
+	for page in $(srcdir)/docs/*.md; do rm -f "$(DESTDIR)$(docdir)/docs/$${page##*/}"; done
+
+# pip leaves Python's cache of the build backend there.
+dist-hook:
+	rm -rf '$(distdir)/packaging/__pycache__'
+
 install-data-hook:
 	@test -n "$(DESTDIR)" || printf '\n%s\n\n    %s\n\n' \
 		'cudacfg is installed. To make `pkg-config cudnn-env` work, run:' '$(bindir)/cudacfg write --pkg-config'
@@ -891,7 +908,7 @@ clean-local:
 .PHONY: check-gpu portable wheel tarball deb gpu-kit bench
 
 CLEANFILES = assets.c tracer.so $(EXTRA_PROGRAMS)
-EXTRA_DIST = $(assets) $(tracer_sources) $(bats_tests) CHANGELOG.md LICENSE README.md bench/bench.py bench/packages.txt bench/projects.tsv bench/unseen.tsv bootstrap build-aux/embed \
+EXTRA_DIST = $(assets) $(tracer_sources) $(bats_tests) LICENSE pyproject.toml bench/bench.py bench/packages.txt bench/projects.tsv bench/unseen.tsv bootstrap build-aux/embed \
 	docs examples packaging recipe tools tests/build_property.py tests/check-gpu tests/fuzz/cases tests/fuzz/run \
 	tests/helpers.bash tests/index.bash tests/loader_property.py tests/logs tests/make-installs tests/rc_property.py \
 	tests/env_property.py tests/machines tests/machines.bash tests/builds.bash tests/packages.bash tests/projects \

@@ -29,16 +29,16 @@ AC_ARG_ENABLE([standalone],
 	[AS_HELP_STRING([--enable-standalone],
 		[link every library in, so that the program needs only glibc])])
 CUDACFG_LIBRARIES([DEPS], [libconfig, inih, libelf and Jansson],
-	[[libconfig >= 1.5], [config_read_string], [libconfig-dev]],
-	[[inih], [ini_parse], [libinih-dev]],
-	[[libelf], [elf_strptr], [libelf-dev]],
-	[[jansson >= 2.11], [json_loads], [libjansson-dev]])
+	[[libconfig >= 1.5], [config_read_string]],
+	[[inih], [ini_parse]],
+	[[libelf], [elf_strptr]],
+	[[jansson >= 2.11], [json_loads]])
 CUDACFG_LIBRARIES([IMAGE], [libarchive, ISA-L, libzstd and nettle],
-	[[libarchive], [archive_read_support_format_tar], [libarchive-dev]],
-	[[libisal], [isal_inflate], [libisal-dev]],
-	[[libzstd], [ZSTD_decompressStream], [libzstd-dev]],
-	[[nettle], [nettle_sha256_digest], [nettle-dev]])
-CUDACFG_LIBRARIES([PCRE2], [PCRE2], [[libpcre2-8], [pcre2_compile_8], [libpcre2-dev]])
+	[[libarchive], [archive_read_support_format_tar]],
+	[[libisal], [isal_inflate]],
+	[[libzstd], [ZSTD_decompressStream]],
+	[[nettle], [nettle_sha256_digest]])
+CUDACFG_LIBRARIES([PCRE2], [PCRE2], [[libpcre2-8], [pcre2_compile_8]])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 
 # toml++'s own pkg-config file asks for its shared library, so only its header is looked for.

@@ -36,7 +36,7 @@ AC_DEFUN([CUDACFG_READER_LIBS], [
 	AC_MSG_RESULT([$READER_LIBS])
 ])
 
-# CUDACFG_LIBRARIES(PREFIX, DESCRIPTION, [MODULE, FUNCTION, DEBIAN-PACKAGE]...)
+# CUDACFG_LIBRARIES(PREFIX, DESCRIPTION, [MODULE, FUNCTION]...)
 # Substitutes PREFIX_CFLAGS and PREFIX_LIBS with the flags of the pkg-config MODULEs, unless the user
 # has set PREFIX_LIBS.
 AC_DEFUN([CUDACFG_LIBRARIES], [
@@ -45,13 +45,14 @@ AC_DEFUN([CUDACFG_LIBRARIES], [
 	AS_IF([test -z "$$1_LIBS"], [m4_foreach([cudacfg_row], [m4_shift2($@)], [CUDACFG_LIBRARY([$1], cudacfg_row)])])
 ])
 
-# CUDACFG_LIBRARY(PREFIX, MODULE, FUNCTION, DEBIAN-PACKAGE)
+# CUDACFG_LIBRARY(PREFIX, MODULE, FUNCTION)
 # Adds one library to PREFIX_CFLAGS and PREFIX_LIBS. Its archive is preferred, because every shared
 # library slows the start of every command. --enable-standalone accepts only the archive.
 AC_DEFUN([CUDACFG_LIBRARY], [
 	AC_MSG_CHECKING([how to link $2])
-	PKG_CHECK_EXISTS([$2], [],
-		[AC_MSG_ERROR([pkg-config does not find $2: install $4, or your distribution's package of it])])
+	PKG_CHECK_EXISTS([$2], [], [
+		cudacfg_package=$(sed -n 's/  *module  *m4_bpatsubst([$2], [ .*])$//p' "$srcdir/packaging/build-packages.txt")
+		AC_MSG_ERROR([pkg-config does not find $2: install $cudacfg_package, or your distribution's package of it])])
 	$1_CFLAGS="$$1_CFLAGS $($PKG_CONFIG --cflags "$2")"
 	cudacfg_libs=
 	# The archive is also tried alone, since the part that cudacfg calls may need no other library.

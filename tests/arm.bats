@@ -123,6 +123,7 @@ bare() {
 @test "the Arm tarball's program works under glibc 2.17" {
 	arm_machine
 	tar -xf "$BUILT"/cudacfg-*-linux-aarch64.tar.gz --strip-components=1
+	has_licences share/licenses/cudacfg
 	expect 0 under_old_glibc aarch64 ./qemu-aarch64-static bin/cudacfg detect --json --search "$CU12"
 	json '.host | .arch, .glibc' "aarch64 2.17"
 	selected 12.4 9.1.1

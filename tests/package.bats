@@ -3,32 +3,6 @@
 load helpers
 load packages
 
-does_the_main_job() {
-	install_real "$CU129"
-	expect 0 "$1" detect
-	expect 0 "$1" write ~/.theanorc pc/cudnn-env.pc
-	eval "cc $SOURCE/examples/conv.c $(PKG_CONFIG_PATH=pc pkg-config --cflags --libs cudnn-env)"
-	expect 0 ./a.out
-	cudnn_mapped_from "$CU129"
-	expect 77 "$1" verify
-}
-
-has_companions() {
-	local file
-	for file in aclocal/cudacfg.m4 man/man1/cudacfg.1 man/man5/cudacfg.conf.5 zsh/site-functions/_cudacfg \
-		bash-completion/completions/cudacfg.bash fish/vendor_completions.d/cudacfg.fish; do
-		[[ -s $1/$file ]] || fail "not installed: $file"
-	done
-}
-
-has_licences() {
-	local file
-	for file in LICENSE LGPL-2.1 LGPL-3 GPL-3 GCC-exception-3.1 \
-		{elfutils,inih,isa-l,jansson,libarchive,libconfig,libzstd,nettle,pcre2,tomlplusplus,yaml,zlib}.copyright; do
-		[[ -s $1/$file ]] || fail "no licence: $file"
-	done
-}
-
 needs_only_glibc() {
 	equal "$(readelf -d "$1" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -vE '^(lib(dl|m|pthread)\.|ld-linux)')" libc.so.6
 }
@@ -115,6 +89,7 @@ watches() {
 	needs_only_glibc env/bin/cudacfg
 	(($(stat -c %s "$wheel") < 3000000 && $(stat -c %s env/bin/cudacfg) < 4000000))
 	has_companions env/share
+	links_work env
 	has_licences env/lib/python3*/site-packages/cudacfg-*.dist-info/licenses
 	does_the_main_job env/bin/cudacfg
 	watches cc env/bin/cudacfg
@@ -205,6 +180,7 @@ watches() {
 	mapfile -t packages < <(apt-cache depends --recurse --important --installed "${packages[@]}" | grep '^lib\|^zlib')
 	dpkg --listfiles "${packages[@]}" | grep '\.so' | tar -c --no-recursion -T - 2>/dev/null | tar -xC "$R"
 	[[ -s $R/usr/share/zsh/vendor-completions/_cudacfg && -s $R/usr/share/man/man1/cudacfg.1.gz ]]
+	diff -r "$SOURCE/docs" "$R/usr/share/doc/cudacfg/docs"
 	judges_and_writes bwrap --bind "$R" / --proc /proc --dev /dev --ro-bind "$INSTALLS" "$INSTALLS" \
 		--bind "$PWD" "$PWD" /usr/bin/cudacfg
 	watches cc "$R/usr/bin/cudacfg"

@@ -48,3 +48,43 @@ under_old_glibc() {
 	bwrap --ro-bind "$sysroot/lib64" /lib64 --symlink lib64 /lib --proc /proc --dev /dev \
 		--ro-bind "$INSTALLS" "$INSTALLS" --bind "$TMP" "$TMP" "${@:2}"
 }
+
+does_the_main_job() {
+	install_real "$CU129"
+	expect 0 "$1" detect
+	expect 0 "$1" write ~/.theanorc pc/cudnn-env.pc
+	eval "cc $SOURCE/examples/conv.c $(PKG_CONFIG_PATH=pc pkg-config --cflags --libs cudnn-env)"
+	expect 0 ./a.out
+	cudnn_mapped_from "$CU129"
+	expect 77 "$1" verify
+}
+
+has_companions() {
+	local file
+	for file in aclocal/cudacfg.m4 man/man1/cudacfg.1 man/man5/cudacfg.conf.5 zsh/site-functions/_cudacfg \
+		bash-completion/completions/cudacfg.bash fish/vendor_completions.d/cudacfg.fish \
+		doc/cudacfg/{README.md,CHANGELOG.md}; do
+		[[ -s $1/$file ]] || fail "not installed: $file"
+	done
+	diff -r "$SOURCE/docs" "$1/doc/cudacfg/docs"
+}
+
+# links_work PREFIX: the wheel installed there has no relative link, and has each page that it names.
+links_work() {
+	local metadata page pages
+	metadata=$(echo "$1"/lib/python3*/site-packages/cudacfg-*.dist-info/METADATA)
+	equal "$(grep -P '(\]\(|^\[[^]]+\]: +|(href|src)=")(?!https?://)' "$metadata")" ""
+	mapfile -t pages < <(grep -o 'share/doc/cudacfg/[^`]*' "$metadata")
+	((${#pages[@]})) || fail "the description names no page"
+	for page in "${pages[@]}"; do
+		[[ -e $1/$page ]] || fail "not installed: $page"
+	done
+}
+
+has_licences() {
+	local file
+	for file in LICENSE LGPL-2.1 LGPL-3 GPL-3 GCC-exception-3.1 \
+		{elfutils,inih,isa-l,jansson,libarchive,libconfig,libzstd,nettle,pcre2,tomlplusplus,yaml,zlib}.copyright; do
+		[[ -s $1/$file ]] || fail "no licence: $file"
+	done
+}
