@@ -4,7 +4,7 @@
 package:
   name: cudacfg
   # The one place of the release's number: a recipe cannot read another file, so the other builds read this.
-  version: 0.2.0
+  version: 0.3.0
 
 source:
   - path: ..
