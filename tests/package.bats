@@ -3,32 +3,6 @@
 load helpers
 load packages
 
-does_the_main_job() {
-	install_real "$CU129"
-	expect 0 "$1" detect
-	expect 0 "$1" write ~/.theanorc pc/cudnn-env.pc
-	eval "cc $SOURCE/examples/conv.c $(PKG_CONFIG_PATH=pc pkg-config --cflags --libs cudnn-env)"
-	expect 0 ./a.out
-	cudnn_mapped_from "$CU129"
-	expect 77 "$1" verify
-}
-
-has_companions() {
-	local file
-	for file in aclocal/cudacfg.m4 man/man1/cudacfg.1 man/man5/cudacfg.conf.5 zsh/site-functions/_cudacfg \
-		bash-completion/completions/cudacfg.bash fish/vendor_completions.d/cudacfg.fish; do
-		[[ -s $1/$file ]] || fail "not installed: $file"
-	done
-}
-
-has_licences() {
-	local file
-	for file in LICENSE LGPL-2.1 LGPL-3 GPL-3 GCC-exception-3.1 \
-		{isa-l,libarchive,libconfig,libelf,libinih,libjansson,libtomlplusplus,libyaml,libzstd,nettle,pcre2,zlib1g}.copyright; do
-		[[ -s $1/$file ]] || fail "no licence: $file"
-	done
-}
-
 needs_only_glibc() {
 	equal "$(readelf -d "$1" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -vE '^(lib(dl|m|pthread)\.|ld-linux)')" libc.so.6
 }
@@ -115,6 +89,7 @@ watches() {
 	needs_only_glibc env/bin/cudacfg
 	(($(stat -c %s "$wheel") < 3000000 && $(stat -c %s env/bin/cudacfg) < 4000000))
 	has_companions env/share
+	links_work env
 	has_licences env/lib/python3*/site-packages/cudacfg-*.dist-info/licenses
 	does_the_main_job env/bin/cudacfg
 	watches cc env/bin/cudacfg
@@ -175,13 +150,21 @@ watches() {
 	expect 127 under_old_glibc x86_64 ./usual --version
 }
 
-@test "a build of the packages says what it lacks, and refuses a library that has been changed" {
+@test "a build of the packages tries a library's second URL, and refuses a library that has been changed" {
 	need curl
-	DEBIAN_MIRROR=file://$PWD/mirror expect 1 "$SOURCE/packaging/libraries" x86_64 libraries
-	says "cannot download libconfig-dev" DEBIAN_MIRROR
-	put "$PWD/mirror/pool/main/$(grep -om1 '[^ ]*_amd64.deb' "$SOURCE/packaging/libraries.txt")" changed
-	DEBIAN_MIRROR=file://$PWD/mirror expect 1 "$SOURCE/packaging/libraries" x86_64 libraries
-	says "does not have the SHA-256"
+	cp -R "$SOURCE/packaging" .
+	put ./library.tar genuine
+	echo "x86_64 $(sha256sum <library.tar | cut -c-64) file://$PWD/first/library.tar file://$PWD/second/renamed.tar" \
+		>packaging/libraries.txt
+	expect 1 packaging/libraries x86_64 libraries
+	says "cannot download library.tar; put a copy in $PWD/libraries"
+	put ./first/library.tar changed
+	expect 1 packaging/libraries x86_64 libraries
+	says "first/library.tar does not have the SHA-256" "cannot download"
+	put ./second/renamed.tar genuine
+	expect 1 packaging/libraries x86_64 libraries
+	says "there is no rule for library.tar"
+	cmp library.tar libraries/library.tar
 	expect 1 "$SOURCE/packaging/portable" ppc64le portable
 	says "not for ppc64le"
 }
@@ -197,6 +180,8 @@ watches() {
 	mapfile -t packages < <(apt-cache depends --recurse --important --installed "${packages[@]}" | grep '^lib\|^zlib')
 	dpkg --listfiles "${packages[@]}" | grep '\.so' | tar -c --no-recursion -T - 2>/dev/null | tar -xC "$R"
 	[[ -s $R/usr/share/zsh/vendor-completions/_cudacfg && -s $R/usr/share/man/man1/cudacfg.1.gz ]]
+	diff -r "$SOURCE/docs" "$R/usr/share/doc/cudacfg/docs"
+	cmp "$SOURCE/CHANGELOG.md" "$R/usr/share/doc/cudacfg/CHANGELOG.md"
 	judges_and_writes bwrap --bind "$R" / --proc /proc --dev /dev --ro-bind "$INSTALLS" "$INSTALLS" \
 		--bind "$PWD" "$PWD" /usr/bin/cudacfg
 	watches cc "$R/usr/bin/cudacfg"
