@@ -229,7 +229,7 @@ micromamba_create() {
 	watches cc alone/bin/cudacfg
 
 	CUDNN_PIN=8.9 expect 1 rattler_build "$SOURCE/examples/conda"
-	says "cudacfg: check failed" "Required: CUDA >=12,<13, cuDNN >=9.1" "--cudnn asks for >=9.1"
+	says "cudacfg: check failed" "cuDNN >=9.1 not found (found 8.9"
 	never_says /usr/local/cuda
 	expect 0 rattler_build "$SOURCE/examples/conda" --test skip --package-format conda:min
 	micromamba_create "$PWD/env" cudnn-example
@@ -243,7 +243,7 @@ micromamba_create() {
 	expect 0 rattler_build "$SOURCE/examples/pre-link"
 	install_real "$CU120"
 	expect 1 conda_create "$PWD/refused" needs-cudnn
-	says "cudacfg: check failed" "--cudnn asks for >=9.1"
+	says "cudacfg: check failed" "cuDNN >=9.1 not found (found 8.9"
 	ORIGINAL_PATH=$TMP/bin:$ORIGINAL_PATH expect 0 micromamba_create "$PWD/anyway" needs-cudnn
 	says "cudacfg: check failed"
 	[[ -e anyway/bin/.needs-cudnn-pre-link.sh ]]

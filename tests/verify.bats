@@ -535,7 +535,7 @@ gpus() {
 		without_triton "$env"
 		expect 77 with_runpath "$ENV" isolated cudacfg verify --json --python "$ENV"
 		json '.parts[-2:][].status' "passed not-run"
-		says "0 are others" "the CPU computed it, with a largest error of 0"
+		says " 0 different" "the CPU computed it, with a largest error of 0"
 	done
 	[[ ! -e ran ]]
 }

@@ -12,7 +12,8 @@ void print_stage(FILE *stream, const struct stage *stage)
 	static const enum style styles[] = { STYLE_WARNING, STYLE_GOOD, STYLE_BAD, STYLE_WARNING };
 	const char *status = stage_status_name(stage->status);
 	int width = strlen(status) > STATUS_WIDTH ? (int)strlen(status) : STATUS_WIDTH;
-	struct strlist details = stage->per_gpu.count ? stage->per_gpu : STRLIST(stage->detail);
+	const char *detail = str_eq(stage->detail, "") ? NULL : stage->detail;
+	struct strlist details = stage->per_gpu.count ? stage->per_gpu : STRLIST(detail);
 	size_t column = (size_t)(NAME_WIDTH + width + 1);
 
 	say(stream, "%-*s", NAME_WIDTH, stage->name);

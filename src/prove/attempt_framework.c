@@ -135,12 +135,10 @@ static void judge_mapped_files(struct attempt *attempt, struct strlist mapped)
 	}
 	findings_add_all(&attempt->proof->findings, surprises);
 	strlist_add_all_new(&attempt->proof->loaded, mapped);
-	attempt_end_stage(attempt,
-	                  findings_reach(surprises, SEVERITY_ERROR) ? STAGE_FAILED : STAGE_PASSED,
-	                  str_fmt("of the %zu CUDA libraries that it mapped, %zu are the predicted "
-	                          "files, %zu are others, and %zu had no prediction",
-	                          mapped.count, foreseen, surprises.count,
-	                          mapped.count - foreseen - surprises.count));
+	attempt_end_stage(
+		attempt, findings_reach(surprises, SEVERITY_ERROR) ? STAGE_FAILED : STAGE_PASSED,
+		str_fmt("CUDA libraries loaded: %zu as predicted, %zu different, %zu not predicted",
+	                foreseen, surprises.count, mapped.count - foreseen - surprises.count));
 }
 
 static struct outcome outcome_of(const struct run *run)

@@ -173,7 +173,6 @@ void attempt_judge_load(struct attempt *attempt, const struct map *numbers)
 		attempt_end_stage(attempt, STAGE_FAILED, problem);
 	else
 		attempt_end_stage(attempt, STAGE_PASSED,
-		                  str_fmt("cuDNN %s answers; cuDNN, cudart and cuBLAS come from "
-		                          "this stack (%zu files loaded)",
-		                          version_label(cudnn), attempt->proof->loaded.count));
+		                  str_fmt("cuDNN %s, cudart and cuBLAS come from this stack",
+		                          version_label(cudnn)));
 }

@@ -244,7 +244,7 @@ static void run_stages(struct attempt *attempt)
 		attempt_end_stage(attempt, STAGE_FAILED, known.items[0]->message);
 	else if (plan->libraries.count ||
 	         (!plan->why_not_compiled && build_stage(attempt, compile_detail(plan)) &&
-	          build_stage(attempt, "with exactly the flags under test")))
+	          build_stage(attempt, "")))
 		attempt_execute(attempt);
 	while (attempt->current < STAGE_COUNT)
 		attempt_end_stage(attempt, STAGE_NOT_RUN,
