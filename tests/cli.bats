@@ -25,7 +25,7 @@ COMMANDS=(check fix advise explain verify why detect flags write run diff)
 	never_says --ccbin
 	expect 1 cudacfg check --theano 1.0 --ccbin "$(command -v cc)"
 	for command in "" "${COMMANDS[@]}"; do
-		equal "$(cudacfg $command --help | awk 'length > 100')" ""
+		equal "$(cudacfg ${command:+"$command"} --help | awk 'length > 100')" ""
 	done
 }
 

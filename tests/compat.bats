@@ -32,7 +32,7 @@ outcome() {
 # The help leaves rare options out, so the command is asked about each one of the man page.
 options_taken() {
 	local name
-	for name in $(grep -oE 'Fl -[a-z-]+' "$SOURCE/man/cudacfg.1" | cut -c4- | sort -u); do
+	grep -oE 'Fl -[a-z-]+' "$SOURCE/man/cudacfg.1" | cut -c4- | sort -u | while read -r name; do
 		case $(cudacfg "$1" --help "-$name" 2>&1 >/dev/null) in
 		"") echo "option $1 -$name" ;;
 		*"needs a value") echo "option $1 -$name VALUE" ;;

@@ -8,6 +8,7 @@ screen() {
 	# shellcheck disable=SC2053
 	[[ ${output%%$'\n'*} == $2 ]] || fail "the first line is not: $2" "$output"
 	# Paths, commands to paste and the rows of tables may be longer.
+	# shellcheck disable=SC2016
 	equal "$(sed -E '/^Fix/,$ { /^ *#/!d }; s/`[^`]*`//g; s|[^ ]*/[^ ]*||g' <<<"$output" | awk 'length > 100')" ""
 	equal "$(grep . <<<"$output" | sort | uniq -d)" ""
 }
@@ -19,9 +20,8 @@ screen() {
 	screen 0 "ok: CUDA 12.4 + cuDNN 9.1.0 will work on the T4 (sm_75) with driver 550" \
 		check "$HOME/cuda" --gpu T4 --driver 550
 	for command in check flags verify "write out.pc" "run true"; do
-		# shellcheck disable=SC2086
-		screen 1 "error: CUDA 11 not found (found 12.4) ?component-missing?" "${command%% *}" --cuda 11 \
-			$(cut -sd' ' -f2 <<<"$command")
+		read -ra words <<<"$command"
+		screen 1 "error: CUDA 11 not found (found 12.4) ?component-missing?" "${words[0]}" --cuda 11 "${words[@]:1}"
 		equal "$(grep -c 'not found' <<<"$output")" 1
 		says $'\nFix:\n  '
 	done

@@ -14,7 +14,7 @@ void print_stage(FILE *stream, const struct stage *stage)
 	int width = strlen(status) > STATUS_WIDTH ? (int)strlen(status) : STATUS_WIDTH;
 	const char *detail = str_eq(stage->detail, "") ? NULL : stage->detail;
 	struct strlist details = stage->per_gpu.count ? stage->per_gpu : STRLIST(detail);
-	size_t column = (size_t)(NAME_WIDTH + width + 1);
+	size_t column = NAME_WIDTH + (size_t)width + 1;
 
 	say(stream, "%-*s", NAME_WIDTH, stage->name);
 	say_in(stream, styles[stage->status], "%-*s", details.count ? width + 1 : 0, status);

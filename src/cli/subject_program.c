@@ -244,7 +244,7 @@ bool judge_program(struct context *context, struct judgement *judgement, struct 
 	diagnose_require_verdict(
 		diagnosis, str_fmt("%s shows no use of CUDA", diagnosis->consumers.items[0]->label),
 		"name the library with its GPU code, or see what it has loaded with `cudacfg why "
-	        "--pid`");
+		"--pid`");
 	if (context->options->json.count)
 		judgement->report = why_json(diagnosis);
 	return true;

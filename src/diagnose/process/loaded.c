@@ -240,7 +240,7 @@ void check_two_majors(struct examination *exam)
 		finding->leaves_doubt = true;
 		finding->steps = STEPS(step_advise(
 			"build it and its libraries against one stack, under `cudacfg run`; "
-		        "`cudacfg check DIR` names what a build takes from elsewhere"));
+			"`cudacfg check DIR` names what a build takes from elsewhere"));
 		show_request(exam, finding, first);
 		show_request(exam, finding, load);
 	}
