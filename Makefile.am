@@ -889,9 +889,13 @@ gpu-kit: portable
 # The manual keeps its layout, so that the links between its pages work where it is installed.
 dist_doc_DATA = CHANGELOG.md README.md
 
+# The source is not installed, so links to it become text.
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
-	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)/docs'
+	for page in $(srcdir)/docs/*.md; do \
+		sed -E 's#\[([^]]*)\]\(\.\./([a-z][^)]*)\)#\1 (\2 in the source)#g' "$$page" \
+			>"$(DESTDIR)$(docdir)/docs/$${page##*/}" && chmod 644 "$(DESTDIR)$(docdir)/docs/$${page##*/}" || exit; \
+	done
 
 uninstall-local:
 	for page in $(srcdir)/docs/*.md; do rm -f "$(DESTDIR)$(docdir)/docs/$${page##*/}"; done

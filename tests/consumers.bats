@@ -202,7 +202,7 @@ maps_as_predicted() {
 	expect 0 cudacfg detect
 	says "$PWD/.venv has no GPU package; --python names another"
 	expect 0 cudacfg detect --python .venv
-	says "has no GPU package."
+	says "has no GPU package"
 }
 
 @test "a silenced error lets check pass, but the consumer is not said to work" {

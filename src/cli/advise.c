@@ -264,7 +264,8 @@ int advise_command(const struct options *options)
 	    !find_answer(&context, &question, &answer, &error))
 		return report_error(&error);
 	if (answer.steps.count) {
-		strlist_add_all(&answer.reasons, question.remarks);
+		if (!answer.names_python)
+			strlist_add_all(&answer.reasons, question.remarks);
 		strlist_add(&answer.reasons, about_target(context.inventory->target));
 	}
 	print_answer(options, answer);

@@ -24,18 +24,6 @@ static struct finding_list findings_to_show(const struct judgement *judgement)
 	return shown;
 }
 
-/* A pass of a survey keeps its warnings for --verbose. */
-static const char *about_warnings(const struct diagnosis *diagnosis)
-{
-	size_t warnings = 0;
-
-	for_each (struct finding, finding, diagnosis->findings)
-		warnings += finding->severity == SEVERITY_WARNING;
-	return warnings
-	               ? str_fmt("--verbose shows %zu warning%s", warnings, warnings > 1 ? "s" : "")
-	               : NULL;
-}
-
 static const char *about_stack(const struct diagnosis *diagnosis)
 {
 	const struct stack *stack = diagnosis->judges_build ? diagnosis->selection.stack : NULL;
@@ -73,9 +61,10 @@ static struct statement_list led_by_status(struct statement_list verdicts, int s
 	struct statement_list sorted = { 0 };
 
 	if (status == STATUS_OK) {
-		for (int is_ok = 1; is_ok >= 0; is_ok--)
+		for (int passes = 1; passes >= 0; passes--)
 			for_each (struct statement, verdict, verdicts)
-				if ((verdict->label == LABEL_OK) == is_ok)
+				if ((verdict->label == LABEL_OK ||
+				     verdict->label == LABEL_WARNING) == passes)
 					list_add(&sorted, verdict);
 		return sorted;
 	}
@@ -87,15 +76,6 @@ static struct statement_list led_by_status(struct statement_list verdicts, int s
 	for_each (struct statement, verdict, verdicts)
 		list_add(&sorted, verdict);
 	return sorted;
-}
-
-/* What `fix` can do that the printed steps cannot: edit a project's files. */
-static const char *offer_to_edit(const struct options *options, const struct repair *repair)
-{
-	return project_change_for(repair).edits.count
-	               ? str_fmt("to make this edit, run `%s --apply`",
-	                         options_as_command(options, "fix"))
-	               : NULL;
 }
 
 /* Reading an environment cannot show what its Python code will do. */
@@ -114,9 +94,9 @@ static struct screen screen_of(const struct context *context, const struct judge
                                int status)
 {
 	const struct diagnosis *diagnosis = judgement->diagnosis;
-	bool is_brief = status == STATUS_OK && judgement->is_survey && !context->image;
-	struct screen screen = screen_for(diagnosis, is_brief ? (struct finding_list){ 0 }
-	                                                      : findings_to_show(judgement));
+	bool is_brief = status == STATUS_OK && judgement->is_survey && !context->image &&
+	                !findings_reach(diagnosis->findings, SEVERITY_WARNING);
+	struct screen screen = screen_for(diagnosis, findings_to_show(judgement));
 
 	screen.verdicts =
 		led_by_status(judgement->verdicts.count ? judgement->verdicts : screen.verdicts,
@@ -125,13 +105,12 @@ static struct screen screen_of(const struct context *context, const struct judge
 	strlist_add(&screen.notes, about_stack(diagnosis));
 	strlist_add_all(&screen.notes, judgement->remarks);
 	if (is_brief) {
-		strlist_add(&screen.notes, about_warnings(diagnosis));
 		screen.fix_remarks =
 			STRLIST(is_terminal(stdout) ? offer_to_verify(diagnosis) : NULL);
 	} else if (judgement->repair) {
 		strlist_add_all(&screen.fix_remarks, judgement->repair->remarks);
 		strlist_add(&screen.fix_remarks,
-		            offer_to_edit(context->options, judgement->repair));
+		            project_change_offer(judgement->repair, context->options));
 	}
 	return screen;
 }

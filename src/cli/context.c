@@ -404,6 +404,6 @@ int report_no_stack(const struct context *context, struct selection selection)
 		print_json(json_pack("{sn so}", "selected", "findings", json_findings(findings)));
 	if (!context->options->json.count)
 		screen_print(stderr, (struct screen){ .findings = findings });
-	sign_off("there is no consistent stack");
+	sign_off("no CUDA and cuDNN could be selected");
 	return STATUS_FAILED;
 }

@@ -132,7 +132,21 @@ static void print_heading(const struct cause *cause, const char *lead)
 	            str_fmt("%s [%s]", finding_kind_of(cause->id)->title, cause->id));
 }
 
-static void print_cure(const struct cause *cause, bool has_rivals)
+/* Rival causes often share a command. The sentence with it is printed once. */
+static const char *without_repeats(const char *fix, struct map *commands)
+{
+	struct strlist kept = { 0 };
+
+	for_each (const char, sentence, strlist_split(str_replace(fix, ". ", ".\n"), "\n")) {
+		const char *command = str_after(sentence, "`");
+
+		if (!command || map_first_visit(commands, str_until(command, "`")))
+			list_add(&kept, sentence);
+	}
+	return kept.count ? strlist_join(kept, " ") : "As above.";
+}
+
+static void print_cure(const struct cause *cause, bool has_rivals, struct map *commands)
 {
 	const char *tell = finding_kind_of(cause->id)->tell;
 
@@ -143,7 +157,7 @@ static void print_cure(const struct cause *cause, bool has_rivals)
 	if (cause->steps.count)
 		print_fix(stdout, script_among(cause->steps, cause->whole_run));
 	else
-		say_labelled(stdout, LABEL_HELP, cause->fix);
+		say_labelled(stdout, LABEL_HELP, without_repeats(cause->fix, commands));
 }
 
 static const char *dirs_text(struct strlist dirs)
@@ -181,6 +195,7 @@ static void print_clue(const struct clue *clue, bool follows_another)
 	const struct cause *first = clue->causes.items[0];
 	bool has_rivals = first->confirmation == CAUSE_UNKNOWN && clue->causes.count > 1 &&
 	                  clue->causes.items[1]->confirmation == CAUSE_UNKNOWN;
+	struct map commands = { 0 };
 
 	if (follows_another && clue->basis == BASIS_SIGNATURE &&
 	    str_eq(clue->signature->rank, "consequence")) {
@@ -198,7 +213,7 @@ static void print_clue(const struct clue *clue, bool follows_another)
 		say_labelled(stdout, LABEL_HELP, first->fix);
 		return;
 	}
-	print_cure(first, has_rivals);
+	print_cure(first, has_rivals, &commands);
 	for_each (struct cause, cause, clue->causes) {
 		bool is_rival = has_rivals && cause->confirmation == CAUSE_UNKNOWN;
 
@@ -206,7 +221,7 @@ static void print_clue(const struct clue *clue, bool follows_another)
 			continue;
 		fputc('\n', stdout);
 		print_heading(cause, is_rival ? "or:" : lead_for(clue, cause));
-		print_cure(cause, is_rival);
+		print_cure(cause, is_rival, &commands);
 	}
 }
 

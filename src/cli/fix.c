@@ -14,6 +14,8 @@ struct fix_plan {
 	struct step_list steps; /* without those that the change takes care of */
 	struct strlist remarks;
 	struct timespec examined_at;
+	bool follows_a_fix;
+	struct strlist old_failures; /* of imports, which that fix was not about */
 };
 
 static bool is_edited(const struct fix_plan *plan, const struct step *step)
@@ -92,7 +94,12 @@ static void print_without_plan(FILE *stream, const struct fix_plan *plan)
 	const struct diagnosis *diagnosis = plan->diagnosis;
 	bool is_clear = !unresolved_in(plan).count && !findings_unexamined(diagnosis->findings);
 
-	say_comment(stream, 0, is_clear ? "Nothing to fix." : "There is nothing to run.");
+	if (plan->follows_a_fix)
+		say_comment(stream, 0,
+		            is_clear ? "The fix is applied."
+		                     : "The fix is applied, and there is nothing more to run.");
+	else
+		say_comment(stream, 0, is_clear ? "Nothing to fix." : "There is nothing to run.");
 	for_each (struct statement, verdict, verdicts_of(diagnosis, diagnosis->findings)) {
 		say_comment(stream, 0,
 		            str_fmt("%s: %s", label_name(verdict->label), verdict->text));
@@ -101,6 +108,8 @@ static void print_without_plan(FILE *stream, const struct fix_plan *plan)
 	}
 	for_each (const char, note, verdict_notes(diagnosis))
 		say_comment(stream, 0, str_fmt("note: %s", note));
+	for_each (const char, note, plan->old_failures)
+		say_comment(stream, 0, str_fmt("warning: %s", note));
 }
 
 static void print_plan(FILE *stream, const struct fix_plan *plan)
@@ -156,7 +165,8 @@ static int finish(const struct options *options, const struct fix_plan *plan,
 
 struct second_look {
 	const struct options *options;
-	const struct fix_plan *before, *after;
+	const struct fix_plan *before;
+	struct fix_plan *after;
 	struct import_guard guard; /* of an environment */
 };
 
@@ -180,6 +190,8 @@ static bool import_again(void *context, struct error *error)
 		return false;
 	conclude_imports(changed, judgement.diagnosis, guard_repaired(&look->guard));
 	look->after = plan_for(&judgement);
+	look->after->follows_a_fix = true;
+	look->after->old_failures = guard_old_failures(&look->guard);
 	return true;
 }
 
@@ -210,6 +222,7 @@ static bool look_again(void *context, struct error *error)
 	say(stderr, "\nThe files are changed. Checking again.\n");
 	if (!(look->after = survey(look->options, error)))
 		return false;
+	look->after->follows_a_fix = true;
 
 	const struct finding *fault = findings_first_error(look->after->diagnosis->findings);
 
@@ -251,13 +264,14 @@ int fix_command(const struct options *options)
 	if (options->undo.count)
 		return undo_command(options);
 
-	const struct fix_plan *plan =
-		way_back_check(options, &error) ? survey(options, &error) : NULL;
+	struct fix_plan *plan = way_back_check(options, &error) ? survey(options, &error) : NULL;
 
 	if (!plan)
 		return report_error(&error);
-	if (!options->apply.count)
+	if (!options->apply.count) {
+		strlist_add(&plan->remarks, project_change_offer(plan->change.repair, options));
 		return finish(options, plan, &(struct applied){ 0 });
+	}
 	return plan->change.edits.count ? apply_to_project(options, plan)
 	                                : apply_to_environment(options, plan);
 }

@@ -1,6 +1,7 @@
 #include "cli/import_guard.h"
 
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "catalog/products.h"
 #include "cli/stages.h"
 
@@ -91,4 +92,18 @@ struct import_trial_list guard_repaired(const struct import_guard *guard)
 			list_add(&repaired, trial);
 	}
 	return repaired;
+}
+
+struct strlist guard_old_failures(const struct import_guard *guard)
+{
+	struct strlist modules = { 0 };
+
+	for_each (struct import_trial, trial, guard->after)
+		strlist_add(&modules, trial->stage.status == STAGE_FAILED ? trial->module : NULL);
+	return STRLIST(modules.count
+	                       ? str_fmt("importing %s still fails; for a fix, run `cudacfg verify "
+	                                 "--python %s`",
+	                                 strlist_enumerate(modules),
+	                                 shell_quote(diagnosis_python(guard->diagnosis)->prefix))
+	                       : NULL);
 }

@@ -21,4 +21,7 @@ bool guard_look_after(struct import_guard *guard, const struct diagnosis *change
 /* Those of the later trials that are of packages which the plan was to repair. */
 struct import_trial_list guard_repaired(const struct import_guard *guard);
 
+/* A sentence on the imports that fail after the fix, if there are any. */
+struct strlist guard_old_failures(const struct import_guard *guard);
+
 #endif

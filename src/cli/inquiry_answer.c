@@ -167,21 +167,6 @@ static const char *about_sources(const struct list_review *start, const struct f
 	return NULL;
 }
 
-/* A sentence if the index lacks one of the packages altogether; else NULL. */
-static const char *unknown_name(const struct inquiry *inquiry)
-{
-	for_each (struct requirement, entry, inquiry->question->entries) {
-		const char *hint = text_suggestion(entry->name, question_package_names());
-
-		if (str_has(inquiry->start->outlook->resolution.conflict,
-		            str_fmt("Because %s was not found",
-		                    str_replace(entry->name, "_", "-"))))
-			return str_fmt("The index has no package named '%s'%s", entry->written,
-			               *hint ? hint : ".");
-	}
-	return NULL;
-}
-
 static struct strlist why_nothing_fits(struct inquiry *inquiry, const struct search_result *result)
 {
 	const struct finding *blocker =
@@ -190,9 +175,10 @@ static struct strlist why_nothing_fits(struct inquiry *inquiry, const struct sea
 	struct strlist reasons =
 		STRLIST(conflict ? str_fmt("That cannot be installed; %s", conflict)
 	                         : str_fmt("No releases work there: %s.", blocker->message));
+	const char *unknown = review_unknown_name(inquiry->start, question_package_names());
 
-	if (unknown_name(inquiry))
-		return STRLIST(unknown_name(inquiry));
+	if (unknown)
+		return STRLIST(unknown);
 	for_each (const char, sentence, conflict ? (struct strlist){ 0 } : result->obstacle)
 		if (str_starts(sentence, blocker->message))
 			reasons.items[0] = str_fmt("No releases work there: %s", sentence);
@@ -229,11 +215,22 @@ static void add_doubts(const struct list_review *outcome, struct answer *answer)
 		} else if (finding->is_unexamined || finding->severity > SEVERITY_NOTE ||
 		           str_eq(finding->id, "lib-not-on-loader-path")) {
 			list_add(&answer->reasons,
-			         str_fmt("%s%s.", finding->is_unexamined ? "Not examined: " : "",
+			         str_fmt("%s%s.", finding->is_unexamined ? "Not checked: " : "",
 			                 finding->message));
 		}
 		answer->is_unsure |= finding->is_unexamined || setting_in(finding);
 	}
+}
+
+static bool is_installed(const struct python *python, const struct consumer *consumer)
+{
+	const struct product *product = consumer->build ? consumer->build->product : NULL;
+	const struct package *package =
+		python ? package_named(python->packages,
+	                               product ? product->names : package_name_tidy(consumer->name))
+		       : NULL;
+
+	return package && str_eq(package->version, consumer->version);
 }
 
 static struct answer answer_from(struct inquiry *inquiry, const struct search_result *result)
@@ -250,11 +247,16 @@ static struct answer answer_from(struct inquiry *inquiry, const struct search_re
 	if (blocker && (blocker->lean || (culprit && culprit->cuda.count &&
 	                                  !str_eq(blocker->id, "component-missing"))))
 		list_add(&answer.reasons,
-		         str_fmt("The newest releases do not work: %s.", blocker->message));
+		         str_fmt("The %s releases do not work: %s.",
+		                 culprit && is_installed(question->python, culprit) ? "installed"
+		                                                                    : "newest",
+		                 blocker->message));
 	strlist_add_all(&answer.reasons, result->reasons);
 	if (add_distances(inquiry, result->outcome->listing, &answer.reasons))
 		strlist_add_all(&answer.reasons, STRLIST(other_driver(start), other_index(start)));
 	strlist_add_all(&answer.reasons, start->outlook->remarks);
+	answer.names_python =
+		version_differs(start->listing->markers.python, question->python_version, 2);
 	add_doubts(result->outcome, &answer);
 	return answer;
 }

@@ -192,8 +192,10 @@ static bool check_operands(const struct command *command, struct strlist operand
                            struct error *error)
 {
 	if (operands.count > command->most_operands)
-		return fail(error, "%s does not expect '%s'; see cudacfg %s --help", command->name,
-		            operands.items[command->most_operands], command->name);
+		return fail(error,
+		            "%s does not expect '%s'; put quotes around a value with spaces, or "
+		            "see cudacfg %s --help",
+		            command->name, operands.items[command->most_operands], command->name);
 	return operands.count >= command->least_operands ||
 	       fail(error, "usage: cudacfg %s [OPTION]...%s", command->name, command->operands);
 }

@@ -24,7 +24,8 @@ struct question {
 struct answer {
 	struct step_list steps; /* none if nothing fits */
 	struct strlist reasons;
-	bool is_unsure; /* some part was not examined, or the installer could not be asked */
+	bool names_python; /* it is for another Python than the question was, and says so */
+	bool is_unsure;    /* some part was not examined, or the installer could not be asked */
 };
 
 /* advise.c: the planner's problem for the products, with or without those that are installed. */

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "catalog/products.h"
 #include "host/fatbin.h"
 #include "packages/files/manifest.h"
 
@@ -163,6 +164,12 @@ static const char *located(const struct context *context, const char *operand, s
 		return path;
 	if (*operand && !strchr(operand, '/') && fs_which(machine, operand))
 		return fs_which(machine, operand);
+	if (product_named(package_name_tidy(package_name_at(operand))) && !strchr(operand, '/')) {
+		fail(error,
+		     "%s is not a file or folder; to choose a release, run `cudacfg advise %s`",
+		     operand, shell_quote(operand));
+		return NULL;
+	}
 	fs_real(machine, *operand ? path : NULL);
 	fail_errno(error, "check", *operand ? path : "an empty path");
 	return NULL;

@@ -127,15 +127,26 @@ static bool is_reason_shown(const struct consumer *consumer, struct finding_list
 	return false;
 }
 
+/* "unsure" goes with exit status 77. A doubt that only a warning raises does not change the status.
+ */
+static enum label label_for(const struct diagnosis *diagnosis, const struct consumer *consumer)
+{
+	struct finding_list findings = consumer_findings(consumer, diagnosis->findings);
+
+	if (consumer->verdict != VERDICT_UNKNOWN)
+		return consumer->verdict == VERDICT_WORKS ? LABEL_OK : LABEL_FAILED;
+	return findings_reach(findings, SEVERITY_WARNING) && !findings_unexamined(findings)
+	               ? LABEL_WARNING
+	               : LABEL_UNSURE;
+}
+
 static struct statement *statement_for(const struct diagnosis *diagnosis,
                                        const struct consumer *consumer, struct finding_list shown)
 {
-	static const enum label labels[] = { [VERDICT_UNKNOWN] = LABEL_UNSURE,
-		                             [VERDICT_WORKS] = LABEL_OK,
-		                             [VERDICT_FAILS] = LABEL_FAILED };
 	bool has_followers = consumer->verdict == VERDICT_WORKS || consumer->framework;
 
-	return MAKE(struct statement, labels[consumer->verdict], verdict_text(diagnosis, consumer),
+	return MAKE(struct statement, label_for(diagnosis, consumer),
+	            verdict_text(diagnosis, consumer),
 	            STRLIST(is_reason_shown(consumer, shown) ? NULL : consumer->reason,
 	                    has_followers ? about_followers(diagnosis, consumer) : NULL));
 }

@@ -6,7 +6,7 @@
 #include "diagnose/diagnose.h"
 
 struct statement {
-	enum label label; /* LABEL_FAILED, LABEL_UNSURE or LABEL_OK */
+	enum label label; /* that of a verdict, or LABEL_WARNING */
 	const char *text;
 	struct strlist details; /* further lines below it */
 };

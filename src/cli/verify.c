@@ -182,7 +182,7 @@ static bool make_plans(const struct context *context, struct plan_list *plans, s
 static int report_nothing_to_prove(const struct context *context)
 {
 	struct selection selection = select_stack(context->inventory, &context->request);
-	struct proof proof = proof_not_run(NULL, "there is no consistent stack");
+	struct proof proof = proof_not_run(NULL, "no CUDA and cuDNN could be selected");
 
 	if (!context->options->json.count)
 		return report_no_stack(context, selection);

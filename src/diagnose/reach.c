@@ -161,23 +161,25 @@ static struct strlist range_sentences(const struct reach_request *request)
 	return sentences;
 }
 
+/* None if it works on all of them, since the verdict says that. */
 static struct strlist rows_for(const struct reach_request *request, struct gpu_list gpus)
 {
 	struct strlist rows = { 0 };
+	bool works_on_all = true;
 
 	for_each (struct gpu, gpu, gpus) {
 		struct finding_list findings =
 			findings_on(request, alone(gpu->name, gpu->sm), NULL);
 		const struct finding *fault = findings_first_error(findings);
+		bool is_unsure = findings_unexamined(findings) || !request->has_verdict;
 
-		strlist_add_new(&rows,
-		                str_fmt("on %s: %s", gpu_label(gpu),
-		                        fault ? str_fmt("will not work; %s", fault->message)
-		                        : findings_unexamined(findings) || !request->has_verdict
-		                                ? "could not tell"
-		                                : "will work"));
+		works_on_all &= !fault && !is_unsure;
+		strlist_add_new(&rows, str_fmt("on %s: %s", gpu_label(gpu),
+		                               fault ? str_fmt("will not work; %s", fault->message)
+		                               : is_unsure ? "could not tell"
+		                                           : "will work"));
 	}
-	return rows;
+	return works_on_all ? (struct strlist){ 0 } : rows;
 }
 
 struct strlist reach_of(const struct reach_request *request)

@@ -41,12 +41,15 @@ static void tailor_to_gpu(struct clue *clue, struct cause *cause, const struct s
 	list_add(&cause->evidence,
 	         str_fmt("the log is about sm_%d, which needs a build with %s", sm, toolkits));
 	cause->fix = str_fmt(
-		"Install a build that has code for sm_%d%s, or compile it with %s and `%s`.", sm,
+		"Install a build that has code for sm_%d%s, or compile it with %s and `%s`. For a "
+		"framework, `cudacfg advise NAME --gpu sm_%d` names one.",
+		sm,
 		arch_is_retired(sm, cuda_newest_release()->cuda) ? ", which may be an older release"
 								 : "",
 		toolkits,
 		clue_fact(clue, "torch") ? str_fmt("TORCH_CUDA_ARCH_LIST=%d.%d", sm / 10, sm % 10)
-					 : str_fmt("-DCMAKE_CUDA_ARCHITECTURES=%d", sm));
+					 : str_fmt("-DCMAKE_CUDA_ARCHITECTURES=%d", sm),
+		sm);
 	cause_set_steps(cause, plan_for(scene, clue, product_of(clue)));
 }
 

@@ -47,12 +47,14 @@ static void find_default_dirs(struct machine *machine, struct platform *platform
 	const char *triplet = platform->processor->triplet;
 	const char *multiarch = path_join("lib", triplet);
 	const char *loader = fs_real(machine, platform->processor->loader);
-	bool is_multiarch =
-		fs_exists(machine, path_join("/usr", multiarch)) || str_has(loader, triplet);
+	bool is_multiarch = str_has(loader, triplet) ||
+	                    fs_exists(machine, path_join("/usr", multiarch)) ||
+	                    fs_exists(machine, path_join("/", multiarch));
 
 	if (is_multiarch)
 		platform->lib_token = multiarch;
-	else if (str_eq(fs_real(machine, "/usr/lib64"), "/usr/lib64"))
+	else if (str_eq(fs_real(machine, "/usr/lib64"), "/usr/lib64") ||
+	         str_starts(fs_real(machine, "/lib64/libc.so.6"), "/lib64/"))
 		platform->lib_token = "lib64";
 	else
 		platform->lib_token = "lib";

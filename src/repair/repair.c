@@ -18,8 +18,8 @@ struct repair *repair_from(const struct search_result *result, bool has_plan)
 		if ((finding->is_unexamined || finding->severity > SEVERITY_NOTE ||
 		     (is_list && str_eq(finding->id, "lib-not-on-loader-path"))) &&
 		    !is_excused(result->outcome->diagnosis, finding))
-			list_add(&repair->remarks,
-			         str_fmt("After this fix: %s.", finding->message));
+			strlist_add_new(&repair->remarks,
+			                str_fmt("After this fix: %s.", finding->message));
 	if (result->doubt)
 		list_add(&repair->remarks, str_fmt("The installer has not confirmed this fix: %s",
 		                                   as_sentence(result->doubt)));
@@ -104,11 +104,24 @@ static struct step_list steps_with_cure(const struct repair *repair)
 	return steps;
 }
 
+/* What stands in the way, without repeating the finding itself. */
+static struct step *step_past_obstacle(const struct finding *finding, struct strlist obstacle)
+{
+	struct strlist news = { 0 };
+
+	for_each (const char, sentence, obstacle)
+		strlist_add(&news,
+		            str_eq(sentence, as_sentence(finding->message)) ? NULL : sentence);
+	return step_advise("%s", news.count ? strlist_join(news, " ")
+	                                    : "no release on the index works there; use a build "
+	                                      "for another CUDA, or compile it for that GPU");
+}
+
 static struct step_list steps_without_cure(const struct finding *finding,
                                            const struct search_result *result)
 {
 	if (result->obstacle.count && finding->subject && finding_blocks(finding))
-		return STEPS(step_advise("%s", strlist_join(result->obstacle, " ")));
+		return STEPS(step_past_obstacle(finding, result->obstacle));
 	if (finding->lean && !finding_blocks(finding) && (!result->doubt || !finding->steps.count))
 		return STEPS(step_advise("no other release suits the target better"));
 	return finding->steps.count

@@ -60,7 +60,7 @@ static const struct row {
 	{ "searches", "searches.picks.*", "{@} picks {path}", .if_set = "path" },
 	{ "python", "python", .text = "Python {version} at {prefix}" },
 	{ "python", "python.frameworks.*", .text = FRAMEWORK "{satisfied!, not satisfied}" },
-	{ "python", "python.frameworks.*.libraries.*", .text = "library {path}" },
+	{ "python", "python.frameworks.*.libraries.*", "library {path}", .if_set = "path" },
 	{ "python", "python.extensions.*", FRAMEWORK, .added_key = "python.extensions" },
 	{ "python", "python.extensions.*.libraries.*", "extension's library {path}",
 	  .added_key = "python.extensions" },

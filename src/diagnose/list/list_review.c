@@ -1,6 +1,7 @@
 #include "diagnose/list/list_review.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "diagnose/machine/target_faults.h"
 #include "diagnose/machine/unread.h"
 #include "plan/installed.h"
@@ -262,14 +263,30 @@ static void judge_toolkit(struct list_review *review)
 		                          review->pending.items[0]->consumer->label));
 }
 
+const char *review_unknown_name(const struct list_review *review, struct strlist likely)
+{
+	for_each (const struct product, product, products())
+		list_add(&likely, product_key(product));
+	for_each (struct requirement, entry, review->outlook->asked->entries)
+		if (str_has(review->outlook->resolution.conflict,
+		            str_fmt("Because %s was not found",
+		                    str_replace(entry->name, "_", "-"))))
+			return str_fmt("the index has no package named '%s'%s", entry->written,
+			               text_suggestion(entry->name, likely));
+	return NULL;
+}
+
 static void report_conflict(struct list_review *review)
 {
+	const char *unknown = review_unknown_name(review, (struct strlist){ 0 });
 	struct finding *finding =
 		finding_add(&review->diagnosis->findings, "wrong-python-package", SEVERITY_ERROR,
 	                    "%s cannot be installed", path_name(review->outlook->file));
 
-	finding_show(finding, "%s", review->outlook->resolution.conflict);
-	finding->steps = STEPS(step_advise("change the requirements that conflict"));
+	finding_show(finding, "%s", str_or(unknown, review->outlook->resolution.conflict));
+	finding->steps = STEPS(step_advise(
+		"%s", unknown ? "correct the name, or name the index that has the package"
+			      : "change the requirements that conflict"));
 	for_each (const char, place, review->outlook->asked->ignored_options)
 		finding->steps = STEPS(step_advise("put the option at %s on a line of its own; pip "
 		                                   "ignores it after a requirement",

@@ -20,6 +20,10 @@ struct list_review *diagnose_list(struct diagnosis *diagnosis, const struct outl
 /* A sentence for each thing that was not judged. */
 struct strlist review_omissions(const struct list_review *review);
 
+/* Words for a package that the index lacks altogether, with the nearest product or `likely` name;
+ * or NULL. */
+const char *review_unknown_name(const struct list_review *review, struct strlist likely);
+
 /* Lets reviews read what is installed there, in place of fetching it. */
 void review_use_installed(struct resolver *resolver, const struct python *python);
 

@@ -2,6 +2,7 @@
 #include "diagnose/list/list_review.h"
 
 #include "base/bounds.h"
+#include "diagnose/python/by_hand.h"
 #include "packages/wheel.h"
 #include "remedy/advice.h"
 
@@ -37,7 +38,8 @@ static bool may_use_gpu(const struct requirement *entry)
 		        depends_on(entry, "cuda_nvrtc|cuda_cudart|cudatoolkit") ||
 		        (is_unjudged_gpu_package(entry->name) && !spec_pin(entry->spec))) &&
 		       !str_matches(entry->name, OF_NVIDIA);
-	if (is_unjudged_gpu_package(entry->name) || cuda_stated_in(entry->tag).count)
+	if (is_unjudged_gpu_package(entry->name) || cuda_stated_in(entry->tag).count ||
+	    extension_facts_of(entry->name)->by_hand)
 		return true;
 	if (entry_is_source(entry))
 		return source_package_named(entry->name);
@@ -181,6 +183,10 @@ void review_others(struct list_review *review)
 		list_add(&pending->entries, entry);
 		if (!name_suits(review, consumer, entry))
 			continue;
+		if (extension_facts_of(entry->name)->by_hand) {
+			consumer->has_gpu_code = true;
+			judge_by_hand(review->diagnosis, consumer, extension_facts_of(entry->name));
+		}
 		if (entry_is_source(entry) ||
 		    (source_package_named(entry->name) && !entry->origin.file && !entry->url &&
 		     !entry->tag && !entry->build))

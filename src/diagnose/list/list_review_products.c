@@ -77,6 +77,9 @@ static const char *mismatch_of(const struct package_listing *listing, const stru
 	for_each (struct requirement, entry, listing->entries) {
 		if (entry->is_optional || entry->build || !str_matches(entry->name, product->names))
 			continue;
+		if (str_eq(entry->name, product->stub) && !product->stub_version)
+			return str_fmt("is asked for as %s, but its name on PyPI is %s",
+			               entry->written, product_key(product));
 		if (str_eq(entry->name, product->stub) &&
 		    spec_allows(entry->spec, product->stub_version))
 			return str_fmt("is asked for as %s, whose last release refuses to install",

@@ -131,7 +131,8 @@ struct strlist review_omissions(const struct list_review *review)
 		list_add(&sentences, str_fmt("not downloaded, since the check fails already: %s",
 		                             strlist_abridge(review->skipped, MOST_NAMED)));
 	if (outlook->asked->unread.count && (!listing->is_complete || listing->was_resolved))
-		list_add(&sentences, str_fmt("only a build can tell the dependencies at %s",
+		list_add(&sentences, str_fmt("the source packages in %s were not checked: only a "
+		                             "build can tell their dependencies",
 		                             strlist_abridge(outlook->asked->unread, MOST_NAMED)));
 	if (!listing->is_complete && listing->for_others)
 		list_add(&sentences,

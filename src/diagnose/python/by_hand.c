@@ -23,9 +23,23 @@ static void check_driver(struct diagnosis *diagnosis, struct consumer *consumer,
 	                       step_as_alternative(step_update_driver_in_full(cuda)));
 }
 
+void judge_by_hand(struct diagnosis *diagnosis, struct consumer *consumer,
+                   const struct extension_facts *facts)
+{
+	if (facts->driver_cuda.count &&
+	    (!facts->driver_cuda_in ||
+	     (consumer->version && spec_allows(facts->driver_cuda_in, consumer->version))))
+		check_driver(diagnosis, consumer, facts->driver_cuda);
+	else
+		finding_unexamined(
+			&diagnosis->findings, consumer->subject,
+			str_fmt("opens %s by name, and does not say which releases will do",
+		                facts->by_hand),
+			"run it on that GPU");
+}
+
 static void judge(struct diagnosis *diagnosis, const struct extension *extension)
 {
-	const struct extension_facts *facts = extension->facts;
 	const struct package *package = extension->package;
 	struct consumer *consumer = consumer_of(diagnosis, package);
 
@@ -35,15 +49,7 @@ static void judge(struct diagnosis *diagnosis, const struct extension *extension
 		                                           .python = diagnosis->inventory->python,
 		                                           .extension = extension,
 		                                           .has_gpu_code = true });
-	if (facts->driver_cuda.count &&
-	    spec_allows(str_or(facts->driver_cuda_in, ""), package->version))
-		check_driver(diagnosis, consumer, facts->driver_cuda);
-	else
-		finding_unexamined(
-			&diagnosis->findings, consumer->subject,
-			str_fmt("opens %s by name, and does not say which releases will do",
-		                facts->by_hand),
-			"run it on that GPU");
+	judge_by_hand(diagnosis, consumer, extension->facts);
 }
 
 void check_loaders_by_hand(struct diagnosis *diagnosis)

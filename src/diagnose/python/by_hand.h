@@ -4,7 +4,11 @@
 
 #include "diagnose/diagnose.h"
 
-/* After the other consumers. Each gets the verdict of its row in data/python.cfg, or a doubt. */
+/* It gets the verdict of its row in data/python.cfg, or a doubt. It need not be installed. */
+void judge_by_hand(struct diagnosis *diagnosis, struct consumer *consumer,
+                   const struct extension_facts *facts);
+
+/* The same for each one that is installed, after the other consumers. */
 void check_loaders_by_hand(struct diagnosis *diagnosis);
 
 #endif

@@ -182,14 +182,29 @@ static const struct finding_subject *subject_for(const struct diagnosis *diagnos
 	                : MAKE(struct finding_subject, package_label(package), package);
 }
 
+/* A stated pin may be mere caution. The table has a limit only where the package breaks. */
+static bool is_known_limit(const struct requirement *pin)
+{
+	return pin->is_optional && !pin->marker && is_shared_package(pin->name);
+}
+
+static enum severity severity_of(const struct requirement *pin)
+{
+	if (is_known_limit(pin))
+		return SEVERITY_ERROR;
+	/* Nothing records whether an extra was asked for, so its pin is only a hint. */
+	return pin->is_optional && pin->marker ? SEVERITY_NOTE : SEVERITY_WARNING;
+}
+
 static void report_other_pin(struct diagnosis *diagnosis, const struct package *package,
                              const struct requirement *pin, const struct package *pinned)
 {
-	/* Nothing records whether an extra was asked for, so its pin is only a hint. */
-	enum severity severity = pin->is_optional && pin->marker ? SEVERITY_NOTE : SEVERITY_WARNING;
 	struct finding *finding = finding_about(
 		&diagnosis->findings, subject_for(diagnosis, package), "wrong-python-package",
-		severity, requirement_unmet_text(pin, pinned));
+		severity_of(pin),
+		pinned && is_known_limit(pin) ? str_fmt("needs %s, but %s is installed",
+	                                                requirement_text(pin), pinned->version)
+					      : requirement_unmet_text(pin, pinned));
 
 	finding->names = STRLIST(pinned ? pinned->record : NULL);
 	strlist_add(&finding->evidence, package_from_outside(diagnosis->inventory->python, pinned));
@@ -283,6 +298,7 @@ void check_pins(struct diagnosis *diagnosis)
 		map_first_visit(&with_absent, product_key(product));
 	for_each (struct package, package, inventory->python->packages)
 		if (map_first_visit(&seen, package->name) &&
+		    (!diagnosis->imports.count || consumer_of(diagnosis, package)) &&
 		    mentions_any(inventory, package, &with_absent))
 			check_pins_of(diagnosis, package, &gpu);
 }

@@ -212,8 +212,7 @@ void rule_python(struct diagnosis *diagnosis)
 	check_loaders_by_hand(diagnosis);
 	check_compiling_packages(diagnosis);
 	check_host_tools(diagnosis);
-	if (diagnosis->imports.count)
-		return;
 	check_pins(diagnosis);
-	check_records(diagnosis);
+	if (!diagnosis->imports.count)
+		check_records(diagnosis);
 }

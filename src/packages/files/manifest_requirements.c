@@ -10,7 +10,7 @@
 #include "packages/pep440.h"
 #include "packages/spec.h"
 
-#define ONLY_IN_CONDA "pytorch|pytorch_[cg]pu|pytorch_cuda|cuda_version|cudatoolkit|cudnn|libcudnn"
+#define ONLY_IN_CONDA "pytorch_[cg]pu|pytorch_cuda|cuda_version|cudatoolkit|cudnn|libcudnn"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 /* The options that change the choice. pip takes any start of a name that no other option has. */
@@ -313,9 +313,12 @@ static bool add_file(struct line line, struct error *error)
 /*
  * A list that somebody wrote for conda has many lines that pip would take too. It shows by a line
  * in conda's syntax without a build, or by one of conda's own names. An export states each build.
+ * In a file that is named like pip's, "pytorch" is more likely a slip for "torch".
  */
-static bool is_written_for_conda(struct requirement *const *entries, size_t count)
+static bool is_written_for_conda(const char *path, struct requirement *const *entries, size_t count)
 {
+	bool is_named_for_pip = str_matches(path, "*requirements*.txt|*requirements*.in") &&
+	                        !str_has(path_name(path), "conda");
 	bool shows = false;
 
 	for (size_t i = 0; i < count; i++) {
@@ -325,7 +328,8 @@ static bool is_written_for_conda(struct requirement *const *entries, size_t coun
 		                 : entry->extras.count || entry->tag || entry->url ||
 		                           str_matches(entry->name, ONLY_ON_PYPI))
 			return false;
-		shows |= entry->build || str_matches(entry->name, ONLY_IN_CONDA);
+		shows |= entry->build || str_matches(entry->name, ONLY_IN_CONDA) ||
+		         (!is_named_for_pip && str_eq(entry->name, "pytorch"));
 	}
 	return shows;
 }
@@ -340,7 +344,7 @@ bool read_requirements(struct package_listing *listing, const char *path, struct
 	struct requirement **added =
 		listing->entries.count > before ? listing->entries.items + before : NULL;
 	size_t count = listing->entries.count - before;
-	bool is_for_conda = added && is_written_for_conda(added, count);
+	bool is_for_conda = added && is_written_for_conda(path, added, count);
 
 	for (size_t i = 0; is_for_conda && i < count; i++)
 		added[i]->build = str_or(added[i]->build, "");

@@ -106,8 +106,8 @@ static void add_remarks(struct outlook *outlook, const struct manifest *manifest
 		                 manifest->staleness));
 	if (!version_agrees(python, usual, 2))
 		list_add(&outlook->remarks,
-		         str_fmt("this is for Python %s; --python 3.N names another",
-		                 version_label(python)));
+		         str_fmt("this is for Python %s, not %s; --python 3.N names another",
+		                 version_label(python), version_label(version_first(usual, 2))));
 }
 
 /* If no Python will do, the first one's conflict is reported. */

@@ -102,7 +102,13 @@ const char *resolver_failure(struct resolver *resolver, const char *tool,
 	if (!words)
 		return str_fmt("%s %s", tool, child_end_text(result));
 
-	const char *line = strlist_join(strlist_split(with_bare_hosts(words), " \t\r\n"), " ");
+	/* libmamba draws its sentence as a tree, whose branches mean nothing on one line. */
+	struct strlist kept = { 0 };
+
+	for_each (const char, word, strlist_split(with_bare_hosts(words), " \t\r\n"))
+		strlist_add(&kept, str_matches(word, "│|├─|└─") ? NULL : word);
+
+	const char *line = strlist_join(kept, " ");
 
 	return str_fmt("%s says: %.*s%s", tool, MAX_QUOTED, line,
 	               strlen(line) > MAX_QUOTED ? "..." : "");

@@ -287,8 +287,7 @@ const char *resolver_fetch_wheels(struct resolver *resolver, const struct packag
 	run.child.if_slow =
 		resolver->keeps_nothing
 			? NULL
-			: "uv is fetching the GPU packages that cudacfg has to read; its cache "
-			  "keeps them for the install";
+			: "uv is fetching the GPU packages; its cache keeps them for the install";
 	strlist_add_all(&run.child.argv,
 	                STRLIST("--no-deps", "--link-mode=symlink", "--target", site));
 	return uv_start(&run, error) ? path_join(run.dir, site) : NULL;
