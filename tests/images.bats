@@ -217,3 +217,15 @@ make_index() {
 	kill -KILL $!
 	timeout 10 sh -c 'until [ -z "$(ls -A scratch)" ]; do sleep 0.1; done'
 }
+
+@test "the loader's own folders count in a root without /usr or ld.so.conf" {
+	need bwrap
+	local libraries=lib/x86_64-linux-gnu
+	mkdir -p root/lib64 "root/$libraries"
+	cp -L /lib64/ld-linux-x86-64.so.2 root/lib64
+	cp -L /bin/true root/job
+	expect 1 cudacfg why --root root /job
+	cp -L "/$libraries/libc.so.6" "root/$libraries"
+	expect 0 bwrap --bind root / /job
+	expect 0 cudacfg why --root root /job
+}

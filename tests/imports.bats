@@ -166,11 +166,6 @@ imports() {
 	rm -r "$SP/models-5.0.dist-info"
 	mv "$SP"/triton-3.{0,1}.0.dist-info
 	warned 1 "PyTorch 2.4.1 asks for triton==3.0.0, but 3.1.0 is installed"
-	mv "$SP"/triton-3.{1,0}.0.dist-info
-	mv "$SP"/torch-2.{4.1,2.2}.dist-info
-	mkdir "$SP/numpy-2.1.0.dist-info"
-	expect 1 isolated cudacfg check --strict --offline --python "$ENV"
-	says "asks for numpy<2"
 }
 
 @test "files for other releases of PyTorch are a warning, unless another package has brought them" {
@@ -280,4 +275,17 @@ imports() {
 	uv -q pip install --no-deps --python "$ENV" jaxlib==0.6.2
 	UV_OFFLINE=0 UV_CACHE_DIR=$TMP/cache expect 1 isolated cudacfg fix --json --python "$ENV" --gpu A100 --driver 595
 	json '.steps[].packages[], .repair.confirmed' "jaxlib==0.10.2 true"
+}
+
+@test "a limit that is known to break a package is an error, with --import too" {
+	need bwrap
+	variant "$TORCH241"
+	mv "$SP"/torch-{2.4.1,2.2.2}.dist-info
+	fake_package "$ENV" numpy 1.26.4
+	expect 0 isolated cudacfg check "$ENV" --offline
+	mv "$SP"/numpy-{1.26.4,2.1.0}.dist-info
+	for only in '' --import=torch; do
+		expect 1 isolated cudacfg check "$ENV" --offline ${only:+"$only"}
+		says "needs numpy<2, but 2.1.0 is installed"
+	done
 }

@@ -437,3 +437,30 @@ load index
 	judged 0 --group gpu
 	[[ ! -e $TMP/ran ]]
 }
+
+@test "a wrong name is corrected, and does not make pip's file a list for conda" {
+	serve
+	echo pytorch >requirements.txt
+	judged 1
+	says "its name on PyPI is torch"
+	expect 0 cudacfg fix . --gpu A100 --driver 580 --apply --yes
+	says "The fix is applied."
+	equal "$(<requirements.txt)" torch
+	echo torhc >requirements.txt
+	judged 1
+	says "did you mean 'torch'?"
+	never_says conflict
+}
+
+@test "a package that opens CUDA by name gets the verdict that it will get once installed" {
+	serve
+	kernels simple paddlepaddle-gpu 2.6.2 sm_80
+	wheel simple drjit 1.5.0
+	echo paddlepaddle-gpu >requirements.txt
+	judged 77
+	says "opens cuBLAS and cuDNN by name"
+	echo drjit==1.5.0 >requirements.txt
+	judged 0
+	verdicts drjit:true
+	expect 1 cudacfg check . --gpu A100 --driver 525
+}

@@ -67,3 +67,19 @@ screen() {
 		never_says hunter2
 	done
 }
+
+@test "a pass shows its warning, and is not called unsure" {
+	put project/requirements.txt ctranslate2==4.6.0 nvidia-cublas-cu12==12.8.4.1 nvidia-cudnn-cu12==9.10.2.21
+	screen 0 "warning: CTranslate2 4.6.0 may not work*" check project --gpu 'RTX 5090' --driver 580 --offline
+	says "the first start is slow"
+	never_says unsure
+}
+
+@test "rival causes give a shared command once, and a slip on the command line gets a hint" {
+	echo 'Unable to load any of {libcudnn_ops.so.9.1.0, libcudnn_ops.so.9.1, libcudnn_ops.so.9, libcudnn_ops.so}' >log
+	screen 0 "likely cause: *" explain --no-scan log
+	equal "$(grep -c 'pip install --target' <<<"$output")" 1
+	screen 2 "cudacfg: check does not expect '5090'; put quotes*" check . --gpu RTX 5090
+	screen 2 "cudacfg: torch is not a file or folder*" check torch
+	says "cudacfg advise torch"
+}
