@@ -28,7 +28,7 @@ broken() {
 	says "[y/N]" "nothing was changed"
 	unchanged
 	expect 0 isolated script -qec "cudacfg fix --python $ENV --apply" /dev/null <<<y
-	says "Nothing to fix"
+	says "The fix is applied."
 	expect 0 real_import "$ENV" torchaudio
 }
 
