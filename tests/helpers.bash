@@ -89,7 +89,11 @@ variant() {
 # The same for real imports. The installs' Triton lacks its large library, and so cannot be imported.
 without_triton() {
 	variant "$1"
-	[[ $1 == "$TORCH_CONDA" ]] || uv -q pip uninstall --python "$ENV" triton
+	if [[ $1 == "$TORCH_CONDA" ]]; then
+		rm -r "$SP"/triton{,-*} "$ENV"/conda-meta/triton-*
+	else
+		uv -q pip uninstall --python "$ENV" triton
+	fi
 }
 
 # Under .ci/run and tests/slow, which install what they need, such a skip is a failure.

@@ -404,6 +404,8 @@ conda_files() {
 @test "conda's changes are undone, with a dependency, the history and what a link script rewrote" {
 	slow
 	with_micromamba
+	# The packages have no libraries, and the machine's own cuDNN may need this driver.
+	T4=(--gpu T4 --driver 550 --offline)
 	ENV=$TMP/env
 	site=lib/python3.11/site-packages
 	SP=$ENV/$site

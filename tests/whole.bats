@@ -129,8 +129,8 @@ torch_accepts_nvcc() {
 	expect 0 isolated cudacfg run --python "$ENV" -- true setup.py
 	says "builds extensions only with an nvcc of CUDA 13"
 	run_quoted "to get one:"
-	expect 0 isolated cudacfg run --python "$ENV" --gpu "RTX 4090" -- sh -c 'nvcc -c "$1" && echo "$TORCH_CUDA_ARCH_LIST"' \
-		setup.py "$PROJECTS/kernel.cu"
+	expect 0 isolated cudacfg run --python "$ENV" --gpu "RTX 4090" -- \
+		sh -c 'nvcc -arch=sm_89 -c "$1" && echo "$TORCH_CUDA_ARCH_LIST"' setup.py "$PROJECTS/kernel.cu"
 	equal "$output" 8.9+PTX
 	never_says warning
 	TORCH_CUDA_ARCH_LIST=8.0 expect 0 cudacfg run --python "$ENV" -- printenv TORCH_CUDA_ARCH_LIST

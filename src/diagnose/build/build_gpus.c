@@ -192,7 +192,7 @@ static void report_mismatch(const struct survey *survey, const struct mismatch *
 		survey, finding_add(findings, mismatch_id(mismatch),
 	                            is_meant && mismatch_is_certain(mismatch) ? SEVERITY_ERROR
 	                                                                      : SEVERITY_WARNING,
-	                            "it %s", mismatch_text(mismatch)));
+	                            "the build %s", mismatch_text(mismatch)));
 
 	finding->gpus = mismatch->gpus;
 	finding->leaves_doubt = mismatch->kind != MISMATCH_ONLY_PTX;
@@ -231,11 +231,11 @@ static struct finding_list findings_of(const struct survey *survey)
 	if (!findings.count && survey->surplus.count &&
 	    (survey->target.gpus_are_given || survey->target.is_reported))
 		completed(survey,
-		          finding_add(
-				  &findings, "gpu-arch-surplus", SEVERITY_WARNING,
-				  "it compiles for %zu more architecture%s than you asked for: %s",
-				  survey->surplus.count, survey->surplus.count > 1 ? "s" : "",
-				  strlist_enumerate(arch_names(survey->surplus, "sm_"))));
+		          finding_add(&findings, "gpu-arch-surplus", SEVERITY_WARNING,
+		                      "the build compiles for %zu more architecture%s than you "
+		                      "asked for: %s",
+		                      survey->surplus.count, survey->surplus.count > 1 ? "s" : "",
+		                      strlist_enumerate(arch_names(survey->surplus, "sm_"))));
 	return findings;
 }
 

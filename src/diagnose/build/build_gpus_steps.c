@@ -86,8 +86,9 @@ static const char *changed_value(const char *name, const char *old, struct arch_
 struct step *step_to_set_arches(const struct build_folder *build, struct arch_list stated,
                                 struct arch_list wanted)
 {
-	const char *place =
-		str_or(place_in_project(build, NAMES_ARCHES), "the project's own build files");
+	/* If no command names an architecture, then no line that names one is in effect. */
+	const char *place = str_or(stated.count ? place_in_project(build, NAMES_ARCHES) : NULL,
+	                           "the project's own build files");
 	struct strlist definitions = { 0 };
 	struct arch_list held = { 0 };
 

@@ -21,11 +21,13 @@ static const struct kind_of_file {
 } kinds[] = {
 	[FILE_PROGRAM] = { "bin",
 	                   { "wrong-toolkit-selected",
-	                     "it takes an nvcc from outside the stack" } },
+	                     "the build takes an nvcc from outside the stack" } },
 	[FILE_HEADER] = { "include",
-	                  { "header-lib-mismatch", "it takes headers from outside the stack" } },
+	                  { "header-lib-mismatch",
+	                    "the build takes headers from outside the stack" } },
 	[FILE_LIBRARY] = { "lib",
-	                   { "header-lib-mismatch", "it takes libraries from outside the stack" } },
+	                   { "header-lib-mismatch",
+	                     "the build takes libraries from outside the stack" } },
 };
 
 void review_learn_stack(struct build_review *review)
@@ -211,13 +213,15 @@ struct step_list steps_for_lack(const struct build_review *review, const struct 
 static struct finding *finding_for(const struct build_review *review, const struct build_use *use,
                                    struct finding_list *findings)
 {
-	static const struct group doubtful = { "header-lib-mismatch",
-		                               "it may take headers from outside the stack, under "
-		                               "an #if that only the compiler can decide" };
-	static const struct group lacking = { "component-missing",
-		                              "it needs files that the stack does not have" };
+	static const struct group doubtful = {
+		"header-lib-mismatch", "the build may take headers from outside the stack, under "
+				       "an #if that only the compiler can decide"
+	};
+	static const struct group lacking = {
+		"component-missing", "the build needs files that the stack does not have"
+	};
 	static const struct group unfound = { "build-path-missing",
-		                              "it does not find files that the stack has" };
+		                              "the build does not find files that the stack has" };
 	const struct group *group = use->is_doubtful                                    ? &doubtful
 	                            : !review_counterpart(review, use->kind, use->name) ? &lacking
 	                            : !fs_exists(review->build->machine, use->path)
@@ -268,7 +272,7 @@ static void report_use(const struct build_review *review, const struct build_use
 static void report_no_cuda(const struct build_review *review, struct finding_list *findings)
 {
 	struct finding *finding = finding_add(findings, "build-path-missing", SEVERITY_ERROR,
-	                                      "it uses no CUDA at all");
+	                                      "the build uses no CUDA at all");
 
 	finding_show(finding,
 	             "none of its %zu commands calls nvcc, or reaches a CUDA header or library",
