@@ -893,7 +893,7 @@ dist_doc_DATA = CHANGELOG.md README.md
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
 	for page in $(srcdir)/docs/*.md; do \
-		sed -E 's#\[([^]]*)\]\(\.\./([a-z][^)]*)\)#\1 (\2 in the source)#g' "$$page" \
+		sed -E 's#\[([^]]*)\]\(\.\./([[:lower:]][^)]*)\)#\1 (\2 in the source)#g' "$$page" \
 			>"$(DESTDIR)$(docdir)/docs/$${page##*/}" && chmod 644 "$(DESTDIR)$(docdir)/docs/$${page##*/}" || exit; \
 	done
 

@@ -66,7 +66,10 @@ has_companions() {
 		doc/cudacfg/{README.md,CHANGELOG.md}; do
 		[[ -s $1/$file ]] || fail "not installed: $file"
 	done
-	diff -r "$SOURCE/docs" "$1/doc/cudacfg/docs"
+	equal "$(ls "$1/doc/cudacfg/docs")" "$(ls "$SOURCE/docs")"
+	while read -r file; do
+		[[ -s $1/doc/cudacfg/docs/$file ]] || fail "the installed manual links to $file"
+	done < <(grep -ohP '\]\(\K(?!https?:)[^)#]+' "$1"/doc/cudacfg/docs/*.md | sort -u)
 }
 
 # links_work PREFIX: the wheel installed there has no relative link, and has each page that it names.
