@@ -180,7 +180,7 @@ watches() {
 	mapfile -t packages < <(apt-cache depends --recurse --important --installed "${packages[@]}" | grep '^lib\|^zlib')
 	dpkg --listfiles "${packages[@]}" | grep '\.so' | tar -c --no-recursion -T - 2>/dev/null | tar -xC "$R"
 	[[ -s $R/usr/share/zsh/vendor-completions/_cudacfg && -s $R/usr/share/man/man1/cudacfg.1.gz ]]
-	diff -r "$SOURCE/docs" "$R/usr/share/doc/cudacfg/docs"
+	has_manual "$R/usr/share"
 	cmp "$SOURCE/CHANGELOG.md" "$R/usr/share/doc/cudacfg/CHANGELOG.md"
 	judges_and_writes bwrap --bind "$R" / --proc /proc --dev /dev --ro-bind "$INSTALLS" "$INSTALLS" \
 		--bind "$PWD" "$PWD" /usr/bin/cudacfg

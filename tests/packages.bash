@@ -66,6 +66,12 @@ has_companions() {
 		doc/cudacfg/{README.md,CHANGELOG.md}; do
 		[[ -s $1/$file ]] || fail "not installed: $file"
 	done
+	has_manual "$1"
+}
+
+# has_manual SHARE: every page is there, and none has a dead link.
+has_manual() {
+	local file
 	equal "$(ls "$1/doc/cudacfg/docs")" "$(ls "$SOURCE/docs")"
 	while read -r file; do
 		[[ -s $1/doc/cudacfg/docs/$file ]] || fail "the installed manual links to $file"
