@@ -448,7 +448,7 @@ explained_as_by_check() {
 # A large file has its size and inode in place of a hash.
 files_of() {
 	(cd "$1" && find . -mindepth 1 -name '.cudacfg-*' -prune -o -printf '%p %y %m %u %T@ %l\n' \
-		-type f \( -size -1024k -exec cksum {} + -o -printf '%p %s %i\n' \) | LC_ALL=C sort)
+		-type f \( \( -size -1024k -o -path './conda-meta/*' \) -exec cksum {} + -o -printf '%p %s %i\n' \) | LC_ALL=C sort)
 }
 
 # The first notes the files of $ENV in ./before, and the second compares them with that.

@@ -255,6 +255,34 @@ fixed() {
 	fixed environment.yml "$start\n  - pytorch <=2.4.1 cuda*  # mine\n  - cuda-version>=11.2,<13" --gpu A100 --driver 535
 }
 
+@test "conda's solver confirms the fix of an environment without running its Python" {
+	with_micromamba
+	site=lib/python3.11/site-packages
+	put "$TMP/package/pip-0/bin/python" '#!/bin/sh' "touch $TMP/started" "echo '{\"installed\": []}'"
+	chmod +x "$TMP/package/pip-0/bin/python"
+	put "$TMP/package/pip-0/info/files" bin/python
+	conda_pack pip 25.0 0 ''
+	conda_package python 3.11.0 0 ''
+	conda_package cuda-version 12.2 0 ''
+	conda_package onnxruntime 1.23.2 cuda ''
+	put "$TMP/package/onnxruntime-cpu/info/files" $site/onnxruntime{/__init__.py,-1.23.2.dist-info/INSTALLER}
+	put "$TMP/package/onnxruntime-cpu/$site/onnxruntime/__init__.py"
+	put "$TMP/package/onnxruntime-cpu/$site/onnxruntime-1.23.2.dist-info/INSTALLER" conda
+	conda_pack onnxruntime 1.23.2 cpu ''
+	mv "$TMP/channel" "$TMP/conda-forge"
+	put ~/.condarc "channel_alias: file://$TMP"
+	export MAMBA_ROOT_PREFIX=$TMP/mamba
+	micromamba create -qy -p "$TMP/env" -c conda-forge pip 'onnxruntime=*=cpu'
+	micromamba install -qy -p "$TMP/env" -c conda-forge --dry-run cuda-version
+	rm "$TMP/started"
+	expect 1 cudacfg check --json "$TMP/env" --gpu T4 --driver 535
+	json .repair.confirmed true
+	[[ ! -e $TMP/started ]]
+	put "$TMP/env/conda-meta/pinned" 'onnxruntime=*=cpu'
+	expect 1 cudacfg check --json "$TMP/env" --gpu T4 --driver 535
+	json .repair.confirmed false
+}
+
 @test "Poetry, PDM and pixi lock what was edited for them" {
 	need "$PROJECT_TOOLS" "$PIXI"
 	serve_torches

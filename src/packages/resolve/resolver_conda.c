@@ -1,6 +1,9 @@
 /* The part of resolver.h that asks micromamba, mamba or conda. */
 #include "packages/resolve/resolver.h"
 
+#include <unistd.h>
+
+#include "base/copy.h"
 #include "base/notice.h"
 #include "base/path.h"
 #include "catalog/cuda.h"
@@ -34,8 +37,29 @@ static bool check_word(const char *word, struct error *error)
 	                   "not pass it on");
 }
 
-/* The command that makes an environment for the target, or changes `prefix`. Its specs are yet to
- * be added. */
+/*
+ * micromamba runs the Python of an environment that has pip, even for a dry run. So it is given a
+ * stand-in, with links to the settings and to all records but pip's.
+ */
+static bool make_stand_in(struct machine *machine, const char *prefix, const char *stand_in,
+                          struct error *error)
+{
+	struct strlist names = STRLIST(".condarc");
+
+	if (!make_private_folders(path_join(stand_in, "conda-meta"), error))
+		return false;
+	for_each (const char, name, fs_list(machine, path_join(prefix, "conda-meta"), "")->names)
+		strlist_add(&names,
+		            str_matches(name, "pip-[0-9]*") ? NULL : path_join("conda-meta", name));
+	for_each (const char, name, names)
+		if (fs_exists(machine, path_join(prefix, name)) &&
+		    symlink(path_join(prefix, name), path_join(stand_in, name)) != 0)
+			return fail_errno(error, "link", path_join(stand_in, name));
+	return true;
+}
+
+/* The command that makes an environment for the target, or changes one like `prefix`. Its specs are
+ * yet to be added. */
 static bool prepare(struct child *child, struct resolver *resolver,
                     const struct package_listing *listing, const char *prefix, struct error *error)
 {
@@ -48,7 +72,8 @@ static bool prepare(struct child *child, struct resolver *resolver,
 		return fail(error, "%s", str_or(resolver->forbidden, NO_CONDA));
 	*child = (struct child){ .dir = resolver_folder(resolver, error),
 		                 .seconds = RESOLVE_SECONDS };
-	if (!child->dir)
+	if (!child->dir || (prefix && !make_stand_in(resolver->machine, prefix,
+	                                             path_join(child->dir, "env"), error)))
 		return false;
 	child->settings =
 		STRLIST(str_fmt("CONDA_OVERRIDE_CUDA=%s",
@@ -58,7 +83,7 @@ static bool prepare(struct child *child, struct resolver *resolver,
 	                        : NULL,
 	                str_fmt("CONDA_SUBDIR=%s", platform));
 	child->argv = STRLIST(conda, prefix ? "install" : "create", "--yes", "--prefix",
-	                      str_or(prefix, path_join(child->dir, "env")));
+	                      path_join(child->dir, "env"));
 	for_each (const char, channel, listing->channels) {
 		if (!check_word(channel, error))
 			return false;
