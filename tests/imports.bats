@@ -289,3 +289,15 @@ imports() {
 		says "needs numpy<2, but 2.1.0 is installed"
 	done
 }
+
+@test "a constraint that a conda package states on NumPy stays a warning" {
+	need bwrap
+	variant "$TORCH241"
+	rm "$SP/torch-2.4.1.dist-info/INSTALLER"
+	put "$SP/torch-2.4.1.dist-info/INSTALLER" conda
+	put "$ENV/conda-meta/torch-2.4.1-0.json" '{"depends": [], "constrains": ["numpy <2"]}'
+	put "$ENV/conda-meta/numpy-2.1.0-0.json" '{"depends": []}'
+	fake_package "$ENV" numpy 2.1.0
+	expect 0 isolated cudacfg check "$ENV" --offline
+	says "warning: PyTorch 2.4.1 asks for numpy"
+}

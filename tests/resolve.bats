@@ -446,6 +446,12 @@ load index
 	expect 0 cudacfg fix . --gpu A100 --driver 580 --apply --yes
 	says "The fix is applied."
 	equal "$(<requirements.txt)" torch
+	put old-requirements/packages.txt pytorch
+	expect 77 cudacfg check old-requirements/packages.txt --offline
+	never_says "on PyPI"
+	put requirements/base.txt pytorch
+	expect 1 cudacfg check requirements/base.txt --offline
+	says "its name on PyPI is torch"
 	echo torhc >requirements.txt
 	judged 1
 	says "did you mean 'torch'?"

@@ -182,10 +182,13 @@ static const struct finding_subject *subject_for(const struct diagnosis *diagnos
 	                : MAKE(struct finding_subject, package_label(package), package);
 }
 
-/* A stated pin may be mere caution. The table has a limit only where the package breaks. */
+/*
+ * A stated pin may be mere caution. The table has a limit only where the package breaks. The other
+ * optional pins are those of extras, which have a marker, and conda's constraints.
+ */
 static bool is_known_limit(const struct requirement *pin)
 {
-	return pin->is_optional && !pin->marker && is_shared_package(pin->name);
+	return pin->is_optional && !pin->marker && !pin->build && is_shared_package(pin->name);
 }
 
 static enum severity severity_of(const struct requirement *pin)

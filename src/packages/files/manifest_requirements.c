@@ -310,6 +310,14 @@ static bool add_file(struct line line, struct error *error)
 	return text && add_lines(line, text, error);
 }
 
+/* requirements.txt, dev-requirements.in or requirements/base.txt */
+static bool is_named_for_pip(const char *path)
+{
+	return !str_has(path_name(path), "conda") &&
+	       (str_has(path_name(path), "requirements") ||
+	        str_eq(path_name(path_dir(path)), "requirements"));
+}
+
 /*
  * A list that somebody wrote for conda has many lines that pip would take too. It shows by a line
  * in conda's syntax without a build, or by one of conda's own names. An export states each build.
@@ -317,8 +325,6 @@ static bool add_file(struct line line, struct error *error)
  */
 static bool is_written_for_conda(const char *path, struct requirement *const *entries, size_t count)
 {
-	bool is_named_for_pip = str_matches(path, "*requirements*.txt|*requirements*.in") &&
-	                        !str_has(path_name(path), "conda");
 	bool shows = false;
 
 	for (size_t i = 0; i < count; i++) {
@@ -329,7 +335,7 @@ static bool is_written_for_conda(const char *path, struct requirement *const *en
 		                           str_matches(entry->name, ONLY_ON_PYPI))
 			return false;
 		shows |= entry->build || str_matches(entry->name, ONLY_IN_CONDA) ||
-		         (!is_named_for_pip && str_eq(entry->name, "pytorch"));
+		         (!is_named_for_pip(path) && str_eq(entry->name, "pytorch"));
 	}
 	return shows;
 }
