@@ -231,3 +231,12 @@ const char *releases_date(void)
 
 	return str_until(date, "\n");
 }
+
+struct strlist product_keys(void)
+{
+	struct strlist keys = { 0 };
+
+	for_each (const struct product, product, products())
+		list_add(&keys, product_key(product));
+	return keys;
+}

@@ -73,6 +73,7 @@ bool has_product(struct product_list list, const struct product *product);
 
 /* The first of its names: "torch". */
 const char *product_key(const struct product *product);
+struct strlist product_keys(void);
 
 /* The product that it is built against, or NULL. */
 const struct product *product_leader(const struct product *product);

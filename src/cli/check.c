@@ -94,8 +94,8 @@ static struct screen screen_of(const struct context *context, const struct judge
                                int status)
 {
 	const struct diagnosis *diagnosis = judgement->diagnosis;
-	bool is_brief = status == STATUS_OK && judgement->is_survey && !context->image &&
-	                !findings_reach(diagnosis->findings, SEVERITY_WARNING);
+	bool is_clean_pass = status == STATUS_OK && judgement->is_survey && !context->image &&
+	                     !findings_reach(diagnosis->findings, SEVERITY_WARNING);
 	struct screen screen = screen_for(diagnosis, findings_to_show(judgement));
 
 	screen.verdicts =
@@ -104,13 +104,14 @@ static struct screen screen_of(const struct context *context, const struct judge
 	strlist_add(&screen.notes, screen.verdicts.count ? about_subject(judgement) : NULL);
 	strlist_add(&screen.notes, about_stack(diagnosis));
 	strlist_add_all(&screen.notes, judgement->remarks);
-	if (is_brief) {
+	if (is_clean_pass) {
 		screen.fix_remarks =
 			STRLIST(is_terminal(stdout) ? offer_to_verify(diagnosis) : NULL);
 	} else if (judgement->repair) {
+		struct project_change change = project_change_for(judgement->repair);
+
 		strlist_add_all(&screen.fix_remarks, judgement->repair->remarks);
-		strlist_add(&screen.fix_remarks,
-		            project_change_offer(judgement->repair, context->options));
+		strlist_add(&screen.fix_remarks, project_change_offer(&change, context->options));
 	}
 	return screen;
 }

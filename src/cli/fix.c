@@ -14,8 +14,7 @@ struct fix_plan {
 	struct step_list steps; /* without those that the change takes care of */
 	struct strlist remarks;
 	struct timespec examined_at;
-	bool follows_a_fix;
-	struct strlist old_failures; /* of imports, which that fix was not about */
+	struct strlist old_failures; /* of the imports that still fail after a fix */
 };
 
 static bool is_edited(const struct fix_plan *plan, const struct step *step)
@@ -89,12 +88,12 @@ static void print_fault(FILE *stream, const struct fix_plan *plan, const struct 
 			say_comment(stream, 0, line);
 }
 
-static void print_without_plan(FILE *stream, const struct fix_plan *plan)
+static void print_without_plan(FILE *stream, const struct fix_plan *plan, bool follows_a_fix)
 {
 	const struct diagnosis *diagnosis = plan->diagnosis;
 	bool is_clear = !unresolved_in(plan).count && !findings_unexamined(diagnosis->findings);
 
-	if (plan->follows_a_fix)
+	if (follows_a_fix)
 		say_comment(stream, 0,
 		            is_clear ? "The fix is applied."
 		                     : "The fix is applied, and there is nothing more to run.");
@@ -112,7 +111,7 @@ static void print_without_plan(FILE *stream, const struct fix_plan *plan)
 		say_comment(stream, 0, str_fmt("warning: %s", note));
 }
 
-static void print_plan(FILE *stream, const struct fix_plan *plan)
+static void print_plan(FILE *stream, const struct fix_plan *plan, bool follows_a_fix)
 {
 	for_each (struct finding, finding, plan->diagnosis->findings)
 		if (finding->severity > SEVERITY_NOTE)
@@ -121,7 +120,7 @@ static void print_plan(FILE *stream, const struct fix_plan *plan)
 		if (finding->is_unexamined && finding->severity == SEVERITY_NOTE)
 			say_comment(stream, 0, str_fmt("not checked: %s", finding->message));
 	if (!plan->steps.count && !plan->change.edits.count) {
-		print_without_plan(stream, plan);
+		print_without_plan(stream, plan, follows_a_fix);
 		return;
 	}
 	fprintf(stream, "\n%s", project_change_script(&plan->change, false));
@@ -158,7 +157,7 @@ static int finish(const struct options *options, const struct fix_plan *plan,
 			json_consumers(plan->diagnosis->consumers), "applied",
 			json_steps(applied->steps), "restore", json_text(applied->restore)));
 	else if (!applied->has_failed)
-		print_plan(stdout, plan);
+		print_plan(stdout, plan, applied->was_started);
 	return applied->has_failed ? STATUS_FAILED
 	                           : status_for(plan->diagnosis->findings, SEVERITY_ERROR);
 }
@@ -190,7 +189,6 @@ static bool import_again(void *context, struct error *error)
 		return false;
 	conclude_imports(changed, judgement.diagnosis, guard_repaired(&look->guard));
 	look->after = plan_for(&judgement);
-	look->after->follows_a_fix = true;
 	look->after->old_failures = guard_old_failures(&look->guard);
 	return true;
 }
@@ -204,7 +202,7 @@ static int apply_to_environment(const struct options *options, const struct fix_
 
 	if (!steps.count)
 		return finish(options, plan, &applied);
-	print_plan(stderr, plan);
+	print_plan(stderr, plan, false);
 	if (!apply_steps(plan->diagnosis, plan->examined_at, steps, options->yes.count,
 	                 (struct apply_watch){ import_before, import_again, &look }, &applied,
 	                 &error))
@@ -222,7 +220,6 @@ static bool look_again(void *context, struct error *error)
 	say(stderr, "\nThe files are changed. Checking again.\n");
 	if (!(look->after = survey(look->options, error)))
 		return false;
-	look->after->follows_a_fix = true;
 
 	const struct finding *fault = findings_first_error(look->after->diagnosis->findings);
 
@@ -236,7 +233,7 @@ static int apply_to_project(const struct options *options, const struct fix_plan
 	struct applied applied = { 0 };
 	struct error error;
 
-	print_plan(stderr, plan);
+	print_plan(stderr, plan, false);
 	if (!project_change_apply(&plan->change, options, look_again, &look, &applied, &error))
 		return report_error(&error);
 	if (!applied.was_started)
@@ -269,7 +266,7 @@ int fix_command(const struct options *options)
 	if (!plan)
 		return report_error(&error);
 	if (!options->apply.count) {
-		strlist_add(&plan->remarks, project_change_offer(plan->change.repair, options));
+		strlist_add(&plan->remarks, project_change_offer(&plan->change, options));
 		return finish(options, plan, &(struct applied){ 0 });
 	}
 	return plan->change.edits.count ? apply_to_project(options, plan)

@@ -233,10 +233,9 @@ bool project_change_apply(const struct project_change *change, const struct opti
 	return applied->was_started;
 }
 
-const char *project_change_offer(const struct repair *repair, const struct options *options)
+const char *project_change_offer(const struct project_change *change, const struct options *options)
 {
-	return project_change_for(repair).edits.count
-	               ? str_fmt("to make this edit, run `%s --apply`",
-	                         options_as_command(options, "fix"))
-	               : NULL;
+	return change->edits.count ? str_fmt("to make this edit, run `%s --apply`",
+	                                     options_as_command(options, "fix"))
+	                           : NULL;
 }

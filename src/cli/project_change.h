@@ -35,7 +35,8 @@ bool project_change_apply(const struct project_change *change, const struct opti
                           project_check *check, void *context, struct applied *applied,
                           struct error *error);
 
-/* Names the command that makes the repair's edits; NULL if it has none. */
-const char *project_change_offer(const struct repair *repair, const struct options *options);
+/* Names the command that makes its edits; NULL if it has none. */
+const char *project_change_offer(const struct project_change *change,
+                                 const struct options *options);
 
 #endif

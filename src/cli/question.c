@@ -7,10 +7,8 @@
 
 struct strlist question_package_names(void)
 {
-	struct strlist names = { 0 };
+	struct strlist names = product_keys();
 
-	for_each (const struct product, product, products())
-		list_add(&names, product_key(product));
 	strlist_add_all(&names, STRLIST("theano", "cuda", "cudnn", "nvcc"));
 	return names;
 }

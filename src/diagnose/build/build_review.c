@@ -6,11 +6,11 @@
 #include "remedy/advice.h"
 #include "remedy/blame.h"
 
-/* The files that are wrong in the same way share a finding. */
 enum {
 	MOST_NAMES = 3
 };
 
+/* The files that are wrong in the same way share a finding. */
 struct group {
 	const char *id, *message;
 };

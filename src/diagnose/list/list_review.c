@@ -265,8 +265,6 @@ static void judge_toolkit(struct list_review *review)
 
 const char *review_unknown_name(const struct list_review *review, struct strlist likely)
 {
-	for_each (const struct product, product, products())
-		list_add(&likely, product_key(product));
 	for_each (struct requirement, entry, review->outlook->asked->entries)
 		if (str_has(review->outlook->resolution.conflict,
 		            str_fmt("Because %s was not found",
@@ -278,7 +276,7 @@ const char *review_unknown_name(const struct list_review *review, struct strlist
 
 static void report_conflict(struct list_review *review)
 {
-	const char *unknown = review_unknown_name(review, (struct strlist){ 0 });
+	const char *unknown = review_unknown_name(review, product_keys());
 	struct finding *finding =
 		finding_add(&review->diagnosis->findings, "wrong-python-package", SEVERITY_ERROR,
 	                    "%s cannot be installed", path_name(review->outlook->file));
@@ -338,8 +336,7 @@ static void require_verdict(struct list_review *review)
 
 	if (review->outlook->resolution.failure)
 		help = "run this again with uv or conda, and with access to the indexes, or pin "
-		       "the "
-		       "framework";
+		       "the framework";
 	else if (asked->known_extras.count > asked->markers.extras.count)
 		help = str_fmt("name an extra with --extra: %s",
 		               str_replace(strlist_join(asked->known_extras, ", "), "_", "-"));

@@ -20,8 +20,7 @@ struct list_review *diagnose_list(struct diagnosis *diagnosis, const struct outl
 /* A sentence for each thing that was not judged. */
 struct strlist review_omissions(const struct list_review *review);
 
-/* Words for a package that the index lacks altogether, with the nearest product or `likely` name;
- * or NULL. */
+/* Words for a package that the index lacks altogether, with the nearest `likely` name; or NULL. */
 const char *review_unknown_name(const struct list_review *review, struct strlist likely);
 
 /* Lets reviews read what is installed there, in place of fetching it. */

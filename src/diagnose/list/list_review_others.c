@@ -179,13 +179,14 @@ void review_others(struct list_review *review)
 			review_consumer(review, str_replace(entry->name, "_", "-"),
 		                        entry_version(entry), cuda_by_name(review, entry));
 		struct pending *pending = MAKE(struct pending, .consumer = consumer);
+		const struct extension_facts *facts = extension_facts_of(entry->name);
 
 		list_add(&pending->entries, entry);
 		if (!name_suits(review, consumer, entry))
 			continue;
-		if (extension_facts_of(entry->name)->by_hand) {
+		if (facts->by_hand) {
 			consumer->has_gpu_code = true;
-			judge_by_hand(review->diagnosis, consumer, extension_facts_of(entry->name));
+			judge_by_hand(review->diagnosis, consumer, facts);
 		}
 		if (entry_is_source(entry) ||
 		    (source_package_named(entry->name) && !entry->origin.file && !entry->url &&
